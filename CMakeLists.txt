@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.28)
+project(skerry VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SKERRY_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Designated initialisers leave fields out on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+include(cmake/layers.cmake)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+
+add_library(skerry SHARED)
+add_library(skerry::skerry ALIAS skerry)
+target_include_directories(skerry PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(skerry PUBLIC cxx_std_20)
+
+foreach(layer core ops compiler runtime backends/native backends/opencv backends/halide backends/openvino
+              backends/onnxruntime io api)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()
+if(EXISTS ${PROJECT_SOURCE_DIR}/cli)
+  add_subdirectory(cli)
+endif()
+
+if(SKERRY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  foreach(folder examples bench)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endif()

@@ -1,0 +1,26 @@
+# skerry_layer(NAME [USES layer...] [LIBRARIES library...])
+#
+# Makes the sources below the current folder the object library skerry_NAME, a part of libskerry. Ops, kernels and
+# backends register themselves in static initialisers, which a static library would drop.
+#
+# src/ is on no include path. Each layer gets a folder that holds only a link to itself, so "core/node.hpp" is found by
+# the layers that use core, and any other include fails the build.
+function(skerry_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  # Programs that run during the build have targets of their own.
+  list(FILTER sources EXCLUDE REGEX "/tools/[^/]*$")
+
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  set(root ${PROJECT_BINARY_DIR}/layers/${name})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+
+  add_library(skerry_${name} OBJECT ${sources})
+  list(TRANSFORM arg_USES PREPEND skerry_)
+  target_include_directories(skerry_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${root})
+  target_link_libraries(skerry_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LIBRARIES})
+  target_link_libraries(skerry PRIVATE skerry_${name})
+  set_property(GLOBAL APPEND PROPERTY SKERRY_LAYERS skerry_${name})
+endfunction()

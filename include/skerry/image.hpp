@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "skerry/tensor.hpp"
+
+namespace SKERRY_API skerry {
+
+struct Plane {
+  std::byte* data = nullptr;
+  /// Bytes from one row to the next: a multiple of the element's size, and no less than a row.
+  std::ptrdiff_t stride = 0;
+};
+
+/// A handle on a picture of at least one pixel. Copies share the memory.
+class Image {
+ public:
+  /// Uninitialised memory from the buffer pool, with no padding between rows.
+  Image(PixelFormat format, Size size);
+  /// The caller's memory, without a copy: one entry for each plane of the format.
+  static Image view(PixelFormat format, Size size, std::span<const Plane> planes, Owner owner = {});
+  /// The same for a packed format. A stride of 0 means no padding.
+  static Image view(PixelFormat format, Size size, void* data, std::ptrdiff_t stride = 0, Owner owner = {});
+
+  const PixelFormat& format() const { return format_; }
+  Size size() const { return size_; }
+  int width() const { return size_.width; }
+  int height() const { return size_.height; }
+  Type type() const { return Type::image(format_, size_); }
+  const Plane& plane(int index = 0) const { return planes_[static_cast<std::size_t>(index)]; }
+  const Owner& owner() const { return owner_; }
+
+  template <class T = std::uint8_t>
+  T* row(int y, int plane_index = 0) const {
+    return reinterpret_cast<T*>(plane(plane_index).data + (y * plane(plane_index).stride));
+  }
+  /// A view of one plane, of shape HxW or HxWxC.
+  Tensor tensor(int plane_index = 0) const;
+
+  /// Copies the pixels into an image of the same type.
+  void copy_to(const Image& target) const;
+
+  /// Compares type and pixels, bit for bit.
+  bool operator==(const Image& other) const;
+
+ private:
+  Image() = default;
+
+  PixelFormat format_;
+  Size size_;
+  std::array<Plane, 3> planes_;
+  Owner owner_;
+};
+
+}  // namespace skerry

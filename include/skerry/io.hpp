@@ -1,0 +1,56 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "skerry/data.hpp"
+
+namespace SKERRY_API skerry {
+
+class Result;
+
+struct Frame {
+  Data data;
+  /// The frame's own timestamp, in seconds.
+  double time = 0;
+  /// Where it came from, if that is more exact than the source's name: a file within a folder.
+  std::string origin;
+  /// Set instead of `data` for a frame that could not be read, when the source can go on after it.
+  std::exception_ptr error;
+};
+
+struct SourceInfo {
+  /// As the user typed it.
+  std::string name;
+  /// Whether it is one picture or array rather than a sequence, however short.
+  bool single = false;
+  /// Frames per second and in all, or 0 where that is not known.
+  double rate = 0;
+  std::int64_t frames = 0;
+};
+
+/// Gives frames to a stream, which calls `read` from one thread of its own.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual SourceInfo info() const = 0;
+  /// The next frame, or nothing at the end. An exception ends the source, and reaches the consumer as its last result.
+  virtual std::optional<Frame> read() = 0;
+  /// Called from another thread when the stream stops. A source whose `read` can block must make it return.
+  virtual void cancel() {}
+};
+
+/// Takes results in frame order.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  virtual void write(const Result& result) = 0;
+  /// Completes the output. A sink destroyed without this leaves no file that looks whole.
+  virtual void finish() = 0;
+};
+
+}  // namespace skerry

@@ -1,0 +1,10 @@
+#pragma once
+
+// The whole public API, but for the headers that need a dependency's own: opencv.hpp, halide.hpp and openvino.hpp.
+#include "skerry/backend.hpp"
+#include "skerry/files.hpp"
+#include "skerry/graph.hpp"
+#include "skerry/io.hpp"
+#include "skerry/model.hpp"
+#include "skerry/pipeline.hpp"
+#include "skerry/stream.hpp"

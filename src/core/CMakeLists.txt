@@ -1,0 +1,1 @@
+skerry_layer(core LIBRARIES Threads::Threads)

@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+get_property(layers GLOBAL PROPERTY SKERRY_LAYERS)
+
+# Tests spend their time in the library, and optimising them would double the build.
+add_compile_options(-O0)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support OBJECT ${sources})
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(test_support PUBLIC GTest::gmock ${layers})
+
+# Each folder is one program, test_FOLDER, which links the layers directly and so reaches what libskerry hides.
+function(skerry_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "LIBRARIES")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE test_support ${layers} GTest::gmock_main ${arg_LIBRARIES})
+  target_precompile_headers(test_${folder} PRIVATE <gmock/gmock.h>)
+  add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(folder ${folders})
+  cmake_path(GET folder PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
