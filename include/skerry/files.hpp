@@ -1,11 +1,16 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
 #include "skerry/io.hpp"
 
 namespace SKERRY_API skerry {
+
+/// When a live source tries again. `always` also waits for one that has never answered.
+enum class Reconnect : std::uint8_t { never, after_loss, always };
 
 struct OpenOptions {
   /// Turns pictures upright by their rotation and EXIF tags.
@@ -14,18 +19,32 @@ struct OpenOptions {
   int threads = 0;
   /// Ends after this many frames. 0 means all.
   std::int64_t frames = 0;
+  /// How many seconds a URL or a camera may take to open, and then to give each frame.
+  double timeout = 10;
+  Reconnect reconnect = Reconnect::after_loss;
+  /// Options for FFmpeg's reader, such as `rtsp_transport` = `udp`, or a camera's `video_size` = `1280x720`.
+  std::map<std::string, std::string> ffmpeg;
+  /// Hears of what is no error: a file that was skipped, a camera that was lost. It may be called from the thread that
+  /// reads.
+  std::function<void(const std::string&)> note;
 };
 
-/// Opens a video, an image, a folder of images or a `.npy` array. Video and JPEG come as the decoder's own YUV planes,
-/// other pictures as BGR or gray.
+/// Opens a video, an image, a folder of images, a `.npy` array, a V4L2 camera, a URL, or "-" for standard input. Video
+/// and JPEG come as the decoder's own YUV planes, other pictures as BGR or gray. Whatever could keep it waiting (a URL,
+/// a camera, a pipe) is opened by the first `read` instead.
 std::shared_ptr<Source> open(const std::string& input, const OpenOptions& options = {});
 
 struct SaveOptions {
-  /// Where the results come from: this gives the rate, and whether a `.npy` has an axis of frames.
+  /// Where the results come from: this gives the rate and the sound, and whether a `.npy` has an axis of frames.
   SourceInfo source;
+  /// Of `.mp4` and `.jpg`, from 1 to 100. 0 means 75 for video and 95 for JPEG.
+  int quality = 0;
+  /// Encoder threads. 0 means one for each core.
+  int threads = 0;
 };
 
-/// Writes one output, by the file's extension: `.mp4`, `.png`, `.jpg` or `.npy`.
+/// Writes one output, by the file's extension: `.mp4`, `.png`, `.jpg` or `.npy`. In `path`, `{source}` stands for the
+/// result's source without its extension, and `{frame}` for its frame number.
 std::unique_ptr<Sink> save(const std::string& output, const std::string& path, const SaveOptions& options = {});
 
 /// Writes JSON Lines, a line for each result. "-" is standard output.

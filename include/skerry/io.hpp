@@ -19,16 +19,24 @@ struct Frame {
   std::string origin;
   /// Set instead of `data` for a frame that could not be read, when the source can go on after it.
   std::exception_ptr error;
+  /// When a live frame arrived, in seconds since 1970 (UTC). 0 for any other frame.
+  double utc = 0;
+  /// For how many seconds a live source was lost before this frame.
+  double gap = 0;
 };
 
 struct SourceInfo {
-  /// As the user typed it.
+  /// As the user typed it, less any password.
   std::string name;
   /// Whether it is one picture or array rather than a sequence, however short.
   bool single = false;
   /// Frames per second and in all, or 0 where that is not known.
   double rate = 0;
   std::int64_t frames = 0;
+  /// Whether frames come at their own pace, as from a camera, so that a slow consumer should drop some.
+  bool live = false;
+  /// The file or folder that it reads, if any. A saved video takes its sound and colour tags from there.
+  std::string path;
 };
 
 /// Gives frames to a stream, which calls `read` from one thread of its own.
@@ -36,6 +44,7 @@ class Source {
  public:
   virtual ~Source() = default;
 
+  /// A source that connects inside `read` may know `rate`, `frames` and `live` only once it has given a frame.
   virtual SourceInfo info() const = 0;
   /// The next frame, or nothing at the end. An exception ends the source, and reaches the consumer as its last result.
   virtual std::optional<Frame> read() = 0;
