@@ -6,5 +6,6 @@
 #include "skerry/graph.hpp"
 #include "skerry/io.hpp"
 #include "skerry/model.hpp"
+#include "skerry/ops/sampling.hpp"
 #include "skerry/pipeline.hpp"
 #include "skerry/stream.hpp"

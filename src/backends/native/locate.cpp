@@ -1,0 +1,29 @@
+#include "core/kernel_table.hpp"
+#include "ops/sampling.hpp"
+
+namespace skerry {
+namespace {
+
+void locate(const Operation& operation, Call& call) {
+  const Sampling sampling(operation.params);
+  const Size frame = call.inputs[0].image().size();
+  const Region* given = call.inputs.size() > 1 ? &call.inputs[1].region() : nullptr;
+  const Size size = sampling.size_for(frame, given);
+
+  Region located;
+  located.map = sampling.place(frame, given).to_frame *
+                Transform::onto({0, 0, static_cast<float>(size.width), static_cast<float>(size.height)});
+  if (given) {
+    located.score = given->score;
+    located.class_id = given->class_id;
+    located.label = given->label;
+    located.id = given->id;
+    located.parent = given->parent;
+  }
+  call.outputs[0] = std::move(located);
+}
+
+const bool added = add_kernel("native", {"locate", locate});
+
+}
+}

@@ -1,0 +1,12 @@
+# Debian's packages for single modules bring no CMake config.
+find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
+add_library(skerry_opencv_sdk INTERFACE)
+target_include_directories(skerry_opencv_sdk SYSTEM INTERFACE ${OPENCV_INCLUDE_DIR})
+foreach(module core imgproc)
+  find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)
+  target_link_libraries(skerry_opencv_sdk INTERFACE ${OPENCV_${module}_LIBRARY})
+endforeach()
+
+skerry_layer(opencv USES core ops LIBRARIES skerry_opencv_sdk TBB::tbb)
+target_precompile_headers(skerry_opencv PRIVATE <opencv2/imgproc.hpp> <fmt/core.h> <any> <functional>
+                          <optional> <span> <variant>)

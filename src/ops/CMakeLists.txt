@@ -1,0 +1,1 @@
+skerry_layer(ops USES core)

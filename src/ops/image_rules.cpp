@@ -1,0 +1,88 @@
+#include "ops/image_rules.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+
+namespace skerry {
+
+const Type& image_input(const Operation& operation, std::size_t index) {
+  const Type& type = operation.inputs[index];
+  if (type.kind() != Kind::image) refuse("'{}' must be an image, not {}", operation.ports[index], to_string(type));
+  return type;
+}
+
+void expect_region(const Operation& operation, std::size_t index) {
+  const Type& type = operation.inputs[index];
+  if (type.kind() != Kind::region)
+    refuse("'{}' must be a region or a list of them, not {}", operation.ports[index], to_string(type));
+}
+
+void expect_dtype(const Type& type, std::initializer_list<DType> allowed) {
+  if (std::ranges::find(allowed, type.dtype()) != allowed.end()) return;
+  std::vector<std::string> names;
+  for (const DType dtype : allowed) names.emplace_back(to_string(dtype));
+  refuse("it works on {} elements, not on {}; cast the input first", listed(names), to_string(type.dtype()));
+}
+
+void expect_pixel_dtype(const Type& type) {
+  expect_dtype(type, {DType::u8, DType::u16, DType::i16, DType::i32, DType::f32});
+}
+
+Size within_limits(Size size) {
+  if (const int side = std::max(size.width, size.height); side > max_side)
+    refuse("a side of {} pixels is over the limit of {}; work on the picture in parts", side, max_side);
+  return size;
+}
+
+std::int64_t common_length(std::int64_t a, std::int64_t b, std::string_view what) {
+  if (a != any_size && b != any_size && a != b)
+    refuse("the inputs' {} differ ({} and {}); resize, crop or pad one of them", what, a, b);
+  return std::max(a, b);
+}
+
+Size common_size(const Operation& operation) {
+  Size size;
+  for (const Type& type : operation.inputs) {
+    if (type.kind() != Kind::image) continue;
+    size.width = static_cast<int>(common_length(size.width, type.size().width, "widths"));
+    size.height = static_cast<int>(common_length(size.height, type.size().height, "heights"));
+  }
+  return size;
+}
+
+std::vector<double> per_channel(std::span<const double> numbers, int channels, std::string_view name) {
+  if (std::ssize(numbers) == channels) return {numbers.begin(), numbers.end()};
+  if (numbers.size() != 1)
+    refuse("'{}' has {} numbers for {} channels; give one, or one for each channel", name, numbers.size(), channels);
+  std::vector<double> repeated(static_cast<std::size_t>(channels), numbers[0]);
+  return repeated;
+}
+
+Value step_with(const Operation& operation, std::span<const Value> inputs) {
+  std::vector<Argument> arguments;
+  arguments.reserve(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) arguments.emplace_back(operation.ports[i], inputs[i]);
+  return step(operation.op->name, std::move(arguments), operation.params);
+}
+
+std::optional<Value> lower_planar_to_bgr(const Operation& operation, std::span<const Value> inputs) {
+  const auto planar = [](const Value& v) { return v.type().kind() == Kind::image && v.type().format().planar(); };
+  if (std::ranges::none_of(inputs, planar)) return std::nullopt;
+  std::vector<Value> packed;
+  for (const Value& input : inputs)
+    packed.push_back(planar(input) ? step("convert_color", {input}, {{"to", Color::bgr}}) : input);
+  return step_with(operation, packed);
+}
+
+Param border_param(const char* fallback, bool wraps) {
+  Param param{.name = "border",
+              .kind = ParamKind::text,
+              .doc = "What lies outside the picture, as in OpenCV.",
+              .fallback = fallback,
+              .choices = {"constant", "replicate", "reflect", "reflect_101"}};
+  if (wraps) param.choices.emplace_back("wrap");
+  return param;
+}
+
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "skerry/graph.hpp"
+
+namespace skerry {
+
+/// The longest side that an op makes or samples from. OpenCV's warps hold coordinates in 16 bits.
+inline constexpr int max_side = 32766;
+
+/// The type of input number `index`. These refuse an input of another kind.
+const Type& image_input(const Operation& operation, std::size_t index = 0);
+void expect_region(const Operation& operation, std::size_t index);
+
+/// Refuses any other element type.
+void expect_dtype(const Type& type, std::initializer_list<DType> allowed);
+/// Refuses all but u8, u16, i16, i32 and f32.
+void expect_pixel_dtype(const Type& type);
+/// Refuses a side above `max_side`.
+Size within_limits(Size size);
+
+/// The length that two inputs share, where either may be `any_size`. `what` is a plural, such as "widths".
+std::int64_t common_length(std::int64_t a, std::int64_t b, std::string_view what);
+/// The size that all the images among the inputs share.
+Size common_size(const Operation& operation);
+
+/// One number for each channel, from a parameter that has one number or that many.
+std::vector<double> per_channel(std::span<const double> numbers, int channels, std::string_view name);
+
+/// The same op and parameters on other inputs.
+Value step_with(const Operation& operation, std::span<const Value> inputs);
+
+/// An `Op::lower` for ops that need packed pixels: it puts a conversion to 8-bit BGR before each planar YUV input.
+std::optional<Value> lower_planar_to_bgr(const Operation& operation, std::span<const Value> inputs);
+
+/// The parameter `border`: constant, replicate, reflect, reflect_101 and, if `wraps`, wrap.
+Param border_param(const char* fallback, bool wraps = false);
+
+}

@@ -1,0 +1,165 @@
+#include "ops/sampling.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "ops/image_rules.hpp"
+
+namespace skerry {
+namespace {
+
+using Numbers = std::vector<double>;
+
+Param choice(std::string name, std::string doc, std::vector<std::string> choices) {
+  return {std::move(name), ParamKind::text, std::move(doc), {}, true, std::move(choices)};
+}
+
+Param numbers(std::string name, std::string doc) {
+  return {std::move(name), ParamKind::numbers, std::move(doc), {}, true};
+}
+
+Params with_preset(const Params& given) {
+  Params params{{"fit", "stretch"},    {"anchor", "center"},  {"pad", Numbers{0}},  {"keep", 1},
+                {"scale", Numbers{1}}, {"mean", Numbers{0}},  {"std", Numbers{1}},  {"interpolation", "linear"},
+                {"layout", "nchw"},    {"dtype", DType::f32}};
+  if (given.has("preset")) {
+    params.set("color", Color::rgb).set("scale", Numbers{1.0 / 255});
+    if (given.text("preset") == "ultralytics") {
+      params.set("fit", "letterbox").set("pad", Numbers{114});
+    } else {
+      params.set("fit", "center_crop").set("keep", 0.875).set("interpolation", "linear_antialias");
+      params.set("mean", Numbers{0.485, 0.456, 0.406}).set("std", Numbers{0.229, 0.224, 0.225});
+    }
+  }
+  for (const auto& [name, value] : given)
+    if (value.given()) params.set(name, value);
+  return params;
+}
+
+/// Python's `round`, which the training code of most models uses: halves go to the even side.
+int rounded(double value) { return static_cast<int>(std::nearbyint(value)); }
+
+}
+
+std::vector<std::string> interpolation_names() {
+  return {"linear", "nearest", "cubic", "area", "linear_antialias", "cubic_antialias"};
+}
+
+Interpolation parse_interpolation(std::string_view name) {
+  static const std::vector<std::string> names = interpolation_names();
+  return static_cast<Interpolation>(std::ranges::find(names, name) - names.begin());
+}
+
+const std::vector<Param>& to_tensor_params() {
+  static const std::vector<Param> params{
+      {.name = "size",
+       .kind = ParamKind::size,
+       .doc = "The tensor's width and height. The default is the picture's own.",
+       .optional = true,
+       .min = 1,
+       .max = max_side},
+      choice("color", "The channels that the model was trained on. Only a preset gives a default.",
+             {"rgb", "bgr", "gray"}),
+      choice("preset", "Fills in the keys that are left out, as that family of models wants them.",
+             {"ultralytics", "imagenet"}),
+      choice("fit", "How a picture of another shape is fitted. The default is stretch.",
+             {"stretch", "letterbox", "center_crop"}),
+      choice("anchor", "Where letterbox puts the picture. The default is center.", {"center", "top_left"}),
+      numbers("pad", "The pixel value of letterbox's bars, before normalising. The default is 0."),
+      {.name = "keep",
+       .doc = "The share of the short side that center_crop keeps. The default is 1.",
+       .optional = true,
+       .min = 0.01,
+       .max = 1},
+      choice("interpolation", "The antialiased modes are Pillow's, the others OpenCV's. The default is linear.",
+             interpolation_names()),
+      numbers("scale", "Each element is (pixel * scale - mean) / std. The default is 1."),
+      numbers("mean", "One number, or one for each channel in the order of color. The default is 0."),
+      numbers("std", "One number, or one for each channel in the order of color. The default is 1."),
+      choice("layout", "The order of the axes. The default is nchw.", {"nchw", "nhwc"}),
+      choice("dtype", "The element type; integers are rounded and saturated. The default is f32.",
+             {"f32", "f16", "f64", "u8", "i8", "u16", "i16", "i32", "i64"}),
+  };
+  return params;
+}
+
+Sampling::Sampling(const Params& given) {
+  const Params params = with_preset(given);
+  if (!params.has("color"))
+    refuse("'color' is missing; say whether the model was trained on rgb, bgr or gray pixels, or give a 'preset'");
+  if (params.has("size")) size = params.size("size");
+  color = parse_color(params.text("color"));
+  const std::string& fitting = params.text("fit");
+  fit = fitting == "letterbox" ? Fit::letterbox : fitting == "center_crop" ? Fit::center_crop : Fit::stretch;
+  centred = params.text("anchor") == "center";
+  keep = params.number("keep");
+  interpolation = parse_interpolation(params.text("interpolation"));
+  channels_last = params.text("layout") == "nhwc";
+  dtype = params.dtype("dtype");
+
+  const auto each = [&](std::string_view name) { return per_channel(params.numbers(name), channels(), name); };
+  pad = each("pad");
+  gain = each("scale");
+  offset = each("mean");
+  const Numbers deviation = each("std");
+  for (std::size_t c = 0; c < deviation.size(); ++c) {
+    if (deviation[c] == 0) refuse("'std' divides the pixels, so it cannot be 0; leave it out for no division");
+    gain[c] /= deviation[c];
+    offset[c] /= -deviation[c];
+  }
+}
+
+Size Sampling::size_for(Size frame, const Region* region) const {
+  if (size.known()) return size;
+  return region ? own_size(*region) : frame;
+}
+
+Placement Sampling::place(Size frame, const Region* region) const {
+  const Size target = size_for(frame, region);
+  const double width = region ? static_cast<double>(region->width()) : frame.width;
+  const double height = region ? static_cast<double>(region->height()) : frame.height;
+
+  // The whole picture is scaled to these sides, with its corner at `left`, `top` of the tensor.
+  double across = target.width;
+  double down = target.height;
+  double left = 0;
+  double top = 0;
+  Placement placement{.size = target};
+  if (fit == Fit::letterbox) {
+    if (across * height < down * width)
+      down = std::fmax(1, std::nearbyint(height * across / width));
+    else
+      across = std::fmax(1, std::fmin(across, std::nearbyint(width * down / height)));
+    placement.size = {rounded(across), rounded(down)};
+    if (centred) {
+      left = placement.left = (target.width - placement.size.width) / 2;
+      top = placement.top = (target.height - placement.size.height) / 2;
+    }
+  } else if (fit == Fit::center_crop) {
+    across = std::floor(across / keep);
+    down = std::floor(down / keep);
+    if (across * height > down * width)
+      down = std::floor(across * height / width);
+    else
+      across = std::floor(down * width / height);
+    left = -std::nearbyint((across - target.width) / 2);
+    top = -std::nearbyint((down - target.height) / 2);
+  }
+
+  // Without a region the scale is one division, so that it is exact wherever it can be.
+  const double x_step = (region ? 1 : width) / across;
+  const double y_step = (region ? 1 : height) / down;
+  placement.to_frame = {{x_step, 0, -left * x_step, 0, y_step, -top * y_step, 0, 0, 1}};
+  if (region) placement.to_frame = region->map * placement.to_frame;
+  return placement;
+}
+
+Size own_size(const Region& region) {
+  if (!(region.width() <= max_side && region.height() <= max_side))
+    fail("a region of {:.0f}x{:.0f} pixels is over the limit of {} a side; sample it at a given size", region.width(),
+         region.height(), max_side);
+  return {std::max(1, rounded(region.width())), std::max(1, rounded(region.height()))};
+}
+
+}

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "skerry/op.hpp"
+#include "skerry/region.hpp"
+
+namespace skerry {
+
+enum class Interpolation : std::uint8_t { linear, nearest, cubic, area, linear_antialias, cubic_antialias };
+enum class Fit : std::uint8_t { stretch, letterbox, center_crop };
+
+/// The names of the modes, in the order of `Interpolation`.
+std::vector<std::string> interpolation_names();
+Interpolation parse_interpolation(std::string_view name);
+inline bool antialiased(Interpolation mode) { return mode >= Interpolation::linear_antialias; }
+
+/// The parameters of `to_tensor` and `locate`, which are a model's `input` keys. None has a default of its own, so that
+/// a preset can tell which were left out.
+const std::vector<Param>& to_tensor_params();
+
+/// Where a picture lies in a tensor.
+struct Placement {
+  /// From the tensor's pixels to the frame's.
+  Transform to_frame;
+  /// The part of the tensor that the picture covers. The rest is padding.
+  int left = 0;
+  int top = 0;
+  Size size;
+};
+
+/// Checked parameters of `to_tensor`, with the preset and the defaults filled in.
+struct Sampling {
+  explicit Sampling(const Params& given);
+
+  int channels() const { return color == Color::gray ? 1 : 3; }
+  /// The tensor's width and height. `region` is null for the whole frame.
+  Size size_for(Size frame, const Region* region) const;
+  Placement place(Size frame, const Region* region) const;
+
+  /// Not known if the tensor takes the picture's own size.
+  Size size;
+  Color color;
+  Fit fit;
+  bool centred;
+  double keep;
+  Interpolation interpolation;
+  bool channels_last;
+  DType dtype;
+  /// For each channel. An element is pixel * gain + offset.
+  std::vector<double> pad;
+  std::vector<double> gain;
+  std::vector<double> offset;
+};
+
+/// A region's sides in whole pixels. It throws if they are over the limit.
+Size own_size(const Region& region);
+
+}

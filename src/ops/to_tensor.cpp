@@ -1,0 +1,113 @@
+#include "core/fail.hpp"
+#include "core/node.hpp"
+#include "ops/image_rules.hpp"
+#include "ops/sampling.hpp"
+#include "skerry/ops/sampling.hpp"
+
+namespace skerry {
+namespace {
+
+std::vector<Port> sampling_ports() {
+  return {{.doc = "An image in any pixel format."},
+          {.name = "region", .doc = "The part to sample, or a list of parts. The default is all of it.", .min = 0}};
+}
+
+const Type& sampled_image(const Operation& operation) {
+  const Type& image = image_input(operation);
+  expect_pixel_dtype(image);
+  within_limits(image.size());
+  if (operation.inputs.size() > 1) expect_region(operation, 1);
+  return image;
+}
+
+/// The step on the image and regions that its crops came from, so that no pixel is resampled twice.
+std::optional<Value> through_crops(const Operation& operation, std::span<const Value> inputs) {
+  const Node& source = inputs[0].node();
+  if (inputs.size() > 1 || !source.is("crop_each")) return std::nullopt;
+  return step(operation.op->name, {source.inputs[0], {"region", source.inputs[1]}}, operation.params);
+}
+
+std::optional<Value> lower_to_tensor(const Operation& operation, std::span<const Value> inputs) {
+  const Color color = sampled_image(operation).format().color;
+  if (color == Color::hsv || color == Color::lab || color == Color::yuv) {
+    std::vector<Value> converted(inputs.begin(), inputs.end());
+    converted[0] = step("convert_color", {inputs[0]}, {{"to", Color::bgr}});
+    return step_with(operation, converted);
+  }
+  if (operation.params.has("size")) return through_crops(operation, inputs);
+  if (inputs.size() > 1) return step("to_tensor", {crop_each(inputs[0], inputs[1])}, operation.params);
+  return std::nullopt;
+}
+
+Type tensor_type(const Operation& operation) {
+  const Type& image = sampled_image(operation);
+  if (image.format().channels == 2) refuse("an image of two channels has no colour; split it and take one of them");
+  const Sampling sampling(operation.params);
+  const auto [width, height] = sampling.size_for(image.size(), nullptr);
+  const int channels = sampling.channels();
+  return Type::tensor(sampling.dtype,
+                      sampling.channels_last ? Shape{1, height, width, channels} : Shape{1, channels, height, width});
+}
+
+ParamValue unless_empty(const std::vector<double>& numbers) { return numbers.empty() ? ParamValue() : numbers; }
+
+const Op& to_tensor_op = define_op({
+    .name = "to_tensor",
+    .doc = "Resamples an image or a region of it, converts its colour and normalises it, into a tensor with a batch "
+           "axis of 1. On packed pixels it is within one level of Pillow in the antialiased modes, and of OpenCV in "
+           "the others. Pixels of 10 and 16 bits are scaled to 0..255 first.",
+    .ports = sampling_ports(),
+    .params = to_tensor_params(),
+    .infer = tensor_type,
+    .lower = lower_to_tensor,
+});
+
+const Op& locate_op = define_op({
+    .name = "locate",
+    .doc = "The region that to_tensor's whole tensor covers in the frame, bars included.",
+    .ports = sampling_ports(),
+    .params = to_tensor_params(),
+    .infer =
+        [](const Operation& operation) {
+          tensor_type(operation);
+          return Type::region();
+        },
+    .lower = through_crops,
+    .internal = true,
+});
+
+const Op& crop_each_op = define_op({
+    .name = "crop_each",
+    .doc = "One upright image for each region, sampled linearly at the region's own size. A model or to_tensor that "
+           "reads the crops samples the frame itself instead, at the size that it wants.",
+    .ports = {{.doc = "An image."}, {.name = "regions", .doc = "Parts of it. Outside, the edge pixel repeats."}},
+    .infer =
+        [](const Operation& operation) {
+          const PixelFormat& format = sampled_image(operation).format();
+          return Type::image(format.planar() ? PixelFormat::of(Color::bgr) : format);
+        },
+    .sized_by_data = true,
+});
+
+}
+
+Params TensorOptions::params() const {
+  Params params;
+  params.set("size", size).set("color", color).set("preset", preset).set("fit", fit).set("anchor", anchor);
+  params.set("pad", unless_empty(pad)).set("keep", keep).set("interpolation", interpolation);
+  params.set("scale", unless_empty(scale)).set("mean", unless_empty(mean)).set("std", unless_empty(std));
+  params.set("layout", layout).set("dtype", dtype);
+  return params;
+}
+
+Value to_tensor(const Value& image, const TensorOptions& options) {
+  return step("to_tensor", {image}, options.params());
+}
+
+Value to_tensor(const Value& image, const Value& regions, const TensorOptions& options) {
+  return step("to_tensor", {image, {"region", regions}}, options.params());
+}
+
+Value crop_each(const Value& image, const Value& regions) { return step("crop_each", {image, {"regions", regions}}); }
+
+}
