@@ -1,0 +1,3 @@
+find_package(Halide REQUIRED COMPONENTS Halide)
+add_subdirectory(load)
+add_subdirectory(compile)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/halide/load/program.hpp"
+
+namespace skerry::halide {
+
+/// Divides an island into passes. There is one unless an op must have a computed input whole before it starts, or the
+/// outputs may differ in size.
+class IslandLayout {
+ public:
+  explicit IslandLayout(const Island& island);
+
+  const Island& island() const { return island_; }
+  bool is_input(int value) const { return value < std::ssize(island_.inputs); }
+  const Island::Node& node(int value) const { return island_.nodes[value - island_.inputs.size()]; }
+  const Type& type(int value) const;
+  /// Of a tensor that holds a picture.
+  Layout tensor_layout(int value) const;
+
+  /// For each pass, in order, the values that it writes to memory.
+  const std::vector<std::vector<int>>& passes() const { return passes_; }
+  /// Whether the value is in memory when this pass starts.
+  bool ready(int value, int pass) const { return is_input(value) || (written_by_[value] >= 0 && written_by_[value] < pass); }
+  /// The first value that is sure to have the same size.
+  int sized_like(int value) const;
+  /// The nodes that read it.
+  const std::vector<int>& readers(int value) const { return readers_[value]; }
+
+ private:
+  bool feeds_only(int value, int reader) const;
+  bool must_be_whole(int value, int reader) const;
+
+  const Island& island_;
+  std::vector<std::vector<int>> readers_;
+  std::vector<int> same_size_;
+  std::vector<int> written_by_;
+  std::vector<std::vector<int>> passes_;
+};
+
+}  // namespace skerry::halide

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "backends/halide/compile/stages.hpp"
+#include "skerry/backend.hpp"
+
+namespace skerry::halide {
+
+class PassBuilder;
+
+/// What an op sees of its island while it writes its formula. Inputs are numbered as in the operation.
+class NodeBuilder {
+ public:
+  NodeBuilder(PassBuilder& pass, int value) : pass_(pass), value_(value) {}
+
+  const Operation& operation() const;
+  const Params& params() const { return operation().params; }
+  /// For keeping intermediate results, and for the target.
+  Stages& stages() const;
+
+  /// A plane of an image, which may be a formula.
+  Pixels image(std::size_t input, int plane = 0) const;
+  /// The same in memory, for an op that reads each pixel more than once.
+  Pixels stored(std::size_t input, int plane = 0) const;
+  /// The same, and also valid for any row, and for `margin` columns on each side.
+  Pixels bordered(std::size_t input, const Border& border, int margin) const;
+  /// The buffer of a plane, by x * channels + c and y, for an op that reads `anywhere`.
+  Halide::ImageParam buffer(std::size_t input, int plane = 0) const;
+  /// The elements of a tensor, in one dimension.
+  Halide::ImageParam tensor(std::size_t input) const;
+  /// Empty unless the input is known now.
+  const Data& constant(std::size_t input) const;
+  /// What the op's `add_tables` makes at each call, by column and row. Its extents are the call's too.
+  Halide::ImageParam table(int index, Halide::Type type) const;
+
+  /// The size of a plane of the output, or of the picture in an output tensor.
+  Expr width(int plane = 0) const;
+  Expr height(int plane = 0) const;
+
+  /// Gives the output, or its next plane.
+  void give(const Pixels& pixels) const;
+
+ private:
+  int argument(std::size_t input) const;
+
+  PassBuilder& pass_;
+  int value_;
+};
+
+/// Which pixels of its images an op reads for one that it gives. This decides what fuses.
+enum class Reads : std::uint8_t {
+  /// Those in the same place, or around it. Its images all have the size of its output.
+  nearby,
+  /// Rows that Halide can bound by a formula in y that only rises, or only falls.
+  rows,
+  /// Any. Its images are in memory, whole, before it starts.
+  anywhere,
+};
+
+/// How the backend `halide` computes an op.
+struct Lowering {
+  std::string op;
+  std::function<void(const NodeBuilder&)> define;
+  /// Without it, every use is taken.
+  std::function<Verdict(const Operation&)> supports;
+  /// Without it, `nearby`.
+  std::function<Reads(const Operation&)> reads;
+  /// For an op that gives a picture as a tensor, whose other axes have length 1.
+  std::function<Layout(const Operation&)> layout;
+};
+
+/// It returns a value so that a static initialiser can call it.
+bool add_lowering(Lowering lowering);
+/// Null if there is none.
+const Lowering* find_lowering(const Operation& operation);
+
+}  // namespace skerry::halide

@@ -1,0 +1,106 @@
+#include "backends/halide/compile/pass_builder.hpp"
+
+#include "backends/halide/compile/lowering.hpp"
+#include "core/fail.hpp"
+
+namespace skerry::halide {
+namespace {
+
+using Role = KernelArgument::Role;
+
+}  // namespace
+
+PassBuilder::PassBuilder(const IslandLayout& layout, int pass, const Halide::Target& target)
+    : layout_(layout), pass_(pass), stages_(target, number({Role::least_columns})) {}
+
+Halide::ImageParam PassBuilder::buffer(const KernelArgument& argument, Halide::Type type) {
+  const int dimensions = argument.role == Role::elements ? 1 : 2;
+  Halide::ImageParam& buffer =
+      buffers_.try_emplace({argument.role, argument.value, argument.index}, type, dimensions).first->second;
+  for (int d = 0; d < dimensions; ++d) buffer.dim(d).set_min(0);
+  return buffer;
+}
+
+Expr PassBuilder::number(const KernelArgument& argument) {
+  return numbers_[{argument.role, argument.value, argument.index}];
+}
+
+Expr PassBuilder::side(Role role, int value, int plane) {
+  const int like = layout_.sized_like(value);
+  const Expr whole = number({role, like, static_cast<int>(layout_.tensor_layout(like))});
+  if (plane == 0) return whole;
+  const Size of_two = layout_.type(value).format().plane_size(plane, {2, 2});
+  return (role == Role::width ? of_two.width : of_two.height) == 2 ? whole : (whole + 1) / 2;
+}
+
+std::vector<Pixels>& PassBuilder::planes(int value) {
+  std::vector<Pixels>& planes = planes_[value];
+  if (!planes.empty()) return planes;
+  if (!layout_.ready(value, pass_)) {
+    find_lowering(layout_.node(value).operation)->define(NodeBuilder(*this, value));
+    return planes;
+  }
+  const PixelFormat& format = layout_.type(value).format();
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    const Halide::ImageParam memory = buffer({Role::plane, value, plane}, type_of(format.dtype));
+    planes.push_back(Pixels::by_element(side(Role::width, value, plane), side(Role::height, value, plane),
+                                        format.plane_channels(plane), [&](Expr i, Expr y) { return memory(i, y); }));
+    planes.back().cost = 0;
+  }
+  return planes;
+}
+
+void PassBuilder::give(int value, const Pixels& pixels) {
+  invariant(pixels.type() == type_of(layout_.type(value).dtype()));
+  planes_[value].push_back(pixels);
+}
+
+Pixels PassBuilder::pixels(int value, int plane) { return planes(value).at(plane); }
+
+Pixels PassBuilder::stored(int value, int plane) {
+  Pixels& pixels = planes(value).at(plane);
+  if (!pixels.in_memory()) pixels = stages_.keep(pixels, Keep::strip);
+  return pixels;
+}
+
+Pixels PassBuilder::bordered(int value, const Border& border, int margin) {
+  for (const Bordered& known : bordered_[value])
+    if (known.border == border && known.margin >= margin) return known.pixels;
+  Pixels& pixels = planes(value).at(0);
+  const Pixels kept = stages_.keep_with_border(with_rows_beyond(pixels, border), Keep::strip, border, margin);
+  if (!pixels.in_memory()) pixels = kept;
+  bordered_[value].push_back({border, margin, kept});
+  return kept;
+}
+
+PassBuilder::Built PassBuilder::build() {
+  const std::vector<int>& written = layout_.passes()[pass_];
+  std::vector<Func> outputs;
+  std::vector<KernelArgument> output_arguments;
+  for (const int value : written) planes(value);
+  for (const int value : written) {
+    const bool tensor = layout_.type(value).kind() == Kind::tensor;
+    const Layout layout = layout_.tensor_layout(value);
+    for (int plane = 0; plane < std::ssize(planes_[value]); ++plane) {
+      outputs.push_back(stages_.write(planes_[value][plane], tensor && layout == Layout::nchw));
+      output_arguments.push_back({Role::strip, value, tensor ? static_cast<int>(layout) : plane});
+    }
+  }
+
+  Pass pass{.figures = stages_.finish(outputs)};
+  pass.figures.swept = layout_.sized_like(written[0]);
+  pass.figures.layout = layout_.tensor_layout(pass.figures.swept);
+  std::vector<Halide::Argument> arguments;
+  const auto declare = [&](const auto& parameters) {
+    for (const auto& [key, parameter] : parameters) {
+      pass.arguments.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key)});
+      arguments.push_back(parameter);
+    }
+  };
+  declare(buffers_);
+  declare(numbers_);
+  pass.arguments.insert(pass.arguments.end(), output_arguments.begin(), output_arguments.end());
+  return {pass, Halide::Pipeline(outputs).compile_to_module(arguments, kernel_name(pass_), stages_.target())};
+}
+
+}  // namespace skerry::halide

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "backends/halide/compile/island_layout.hpp"
+#include "backends/halide/compile/stages.hpp"
+
+namespace skerry::halide {
+
+/// Builds the Halide pipeline of one pass, by asking each op that its outputs need for a formula.
+class PassBuilder {
+ public:
+  struct Built {
+    Pass pass;
+    Halide::Module module;
+  };
+
+  PassBuilder(const IslandLayout& layout, int pass, const Halide::Target& target);
+  Built build();
+
+  const IslandLayout& layout() const { return layout_; }
+  Stages& stages() { return stages_; }
+
+  /// See `NodeBuilder`, which is how ops reach these.
+  Pixels pixels(int value, int plane);
+  Pixels stored(int value, int plane);
+  Pixels bordered(int value, const Border& border, int margin);
+  Halide::ImageParam buffer(const KernelArgument& argument, Halide::Type type);
+  Expr number(const KernelArgument& argument);
+  Expr side(KernelArgument::Role role, int value, int plane);
+  void give(int value, const Pixels& pixels);
+
+ private:
+  using Key = std::tuple<KernelArgument::Role, int, int>;
+  struct Bordered {
+    Border border;
+    int margin = 0;
+    Pixels pixels;
+  };
+
+  std::vector<Pixels>& planes(int value);
+
+  const IslandLayout& layout_;
+  int pass_;
+  std::map<Key, Halide::ImageParam> buffers_;
+  std::map<Key, Halide::Param<std::int32_t>> numbers_;
+  Stages stages_;
+  std::map<int, std::vector<Pixels>> planes_;
+  std::map<int, std::vector<Bordered>> bordered_;
+};
+
+}  // namespace skerry::halide

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "backends/halide/compile/pixels.hpp"
+#include "backends/halide/load/program.hpp"
+
+namespace skerry::halide {
+
+/// How much of a picture is in memory at a time.
+enum class Keep : std::uint8_t {
+  /// The rows that a strip needs, for readers that look up or down.
+  strip,
+  /// One row, which stays in the first-level cache, for readers that look only along it.
+  row,
+};
+
+/// What lies outside a picture, with OpenCV's meanings.
+struct Border {
+  enum class Mode : std::uint8_t { reflect_101, reflect, replicate, constant };
+
+  Mode mode = Mode::reflect_101;
+  double value = 0;
+
+  bool operator==(const Border&) const = default;
+};
+
+/// The columns `first` to `first + count - 1`.
+struct Columns {
+  Expr first;
+  Expr count;
+};
+
+/// The same pixels, but that any row may be asked for.
+Pixels with_rows_beyond(const Pixels& pixels, const Border& border);
+
+/// The loops of one pass. Everything that depends on the kind of processor is here: ops only write formulas, and say
+/// what to keep.
+class Stages {
+ public:
+  Stages(Halide::Target target, Expr least_columns);
+
+  const Halide::Target& target() const { return target_; }
+
+  /// Computes pixels into memory: all columns, or at least those given. A reader's x must have bounds that Halide can
+  /// see, so clamp one that comes from a table.
+  Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns = {});
+  /// The same, with `margin` columns of border on each side.
+  Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin);
+  /// Notes that a strip needs this many rows more than it gives.
+  void add_halo(int rows) { figures_.halo += rows; }
+
+  /// An output of the pass: interleaved, or else with a layer for each channel.
+  Func write(const Pixels& pixels, bool layered);
+
+  /// Places the stages in the loops of these outputs.
+  Pass::Figures finish(const std::vector<Func>& outputs);
+
+ private:
+  struct Stage {
+    Func func;
+    Keep keep;
+  };
+
+  int lanes_for(const Pixels& pixels) const;
+  Func fill(const Pixels& pixels, const std::optional<Columns>& columns, bool layered);
+  Pixels add_stage(const Func& func, const Pixels& pixels, Keep keep);
+
+  Halide::Target target_;
+  Expr least_columns_;
+  std::vector<Stage> stages_;
+  Pass::Figures figures_;
+};
+
+}  // namespace skerry::halide

@@ -1,0 +1,50 @@
+#include "backends/halide/load/executable.hpp"
+
+#include <algorithm>
+
+#include "backends/halide/load/kernels.hpp"
+#include "backends/halide/load/sweep.hpp"
+#include "core/kernel_table.hpp"
+
+namespace skerry::halide {
+namespace {
+
+class LoadedProgram final : public Executable {
+ public:
+  LoadedProgram(const Island& island, Program program)
+      : island_(island), kernels_(program), passes_(std::move(program.passes)) {
+    for (const Pass& pass : passes_)
+      for (const KernelArgument& argument : pass.arguments)
+        if (argument.role >= KernelArgument::Role::strip && !std::ranges::count(island.outputs, argument.value) &&
+            !std::ranges::count(between_passes_, argument.value))
+          between_passes_.push_back(argument.value);
+  }
+
+  void run(Call& call) const override {
+    Scratch scratch;
+    const std::span<const Data*> values = scratch.make<const Data*>(call.types.size());
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) values[i] = &call.inputs[i];
+    for (std::size_t i = 0; i < call.outputs.size(); ++i) values[island_.outputs[i]] = &call.outputs[i];
+    std::vector<Data> held;
+    held.reserve(between_passes_.size());
+    for (const int value : between_passes_) values[value] = &held.emplace_back(allocate_output(call.types[value]));
+
+    for (std::size_t pass = 0; pass < passes_.size(); ++pass)
+      sweep(passes_[pass], {island_, call, values, scratch}, [this, pass](void** all) { kernels_.call(pass, all); });
+  }
+
+ private:
+  const Island& island_;
+  Kernels kernels_;
+  std::vector<Pass> passes_;
+  /// The values that one pass leaves for another, and that nothing outside reads.
+  std::vector<int> between_passes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executable> load_program(const Island& island, const Bytes& code) {
+  return std::make_unique<LoadedProgram>(island, program_from(code));
+}
+
+}  // namespace skerry::halide

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "skerry/backend.hpp"
+
+namespace skerry::halide {
+
+/// How a tensor's last three axes hold a picture.
+enum class Layout : std::int32_t { nchw, nhwc };
+
+/// How the strips' partial results become a reduction's result.
+enum class Merge : std::int32_t { sum, mean, root_of_sum, min, max };
+
+/// What the caller passes for one argument of a kernel. `value` is the number of a value in the island.
+struct KernelArgument {
+  enum class Role : std::int32_t {
+    /// Buffers that are read: plane `index` of an image, the elements of a tensor, or table `index` of a node.
+    plane,
+    elements,
+    table,
+    /// Numbers: a value's size, which for a tensor follows from the layout `index`, and the strip's rows in the value.
+    width,
+    height,
+    first_row,
+    rows,
+    least_columns,
+    /// Buffers that are written: a strip of plane `index` (for a tensor, the layout), or its part of a reduction, for
+    /// which `index` is the merge.
+    strip,
+    partial,
+  };
+
+  Role role = Role::plane;
+  std::int32_t value = 0;
+  std::int32_t index = 0;
+
+  bool operator==(const KernelArgument&) const = default;
+};
+
+/// One sweep over a picture. Its kernel computes one strip of rows at a call.
+struct Pass {
+  struct Figures {
+    /// A value whose rows the strips divide, and its layout if it is a tensor.
+    std::int32_t swept = 0;
+    Layout layout = Layout::nchw;
+    /// The widest vector. Narrower pictures are padded to it.
+    std::int32_t least_columns = 1;
+    /// The rows that a strip computes again, above and below together.
+    std::int32_t halo = 0;
+    /// For each pixel: the bytes kept for a strip, and a rough count of operations.
+    std::int32_t scratch = 0;
+    std::int32_t work = 0;
+  };
+
+  Figures figures;
+  std::vector<KernelArgument> arguments;
+};
+
+/// A compiled island: passes that run one after the other, and a shared object with a kernel for each.
+struct Program {
+  std::vector<Pass> passes;
+  Bytes shared_object;
+};
+
+std::string kernel_name(std::size_t pass);
+
+Bytes to_bytes(const Program& program);
+Program program_from(const Bytes& bytes);
+
+}  // namespace skerry::halide
