@@ -73,7 +73,7 @@ class Data {
   bool is_list() const { return std::holds_alternative<Shared<List>>(value_); }
   /// `unknown` for a list and for empty data.
   Kind kind() const;
-  /// Of a list, the type of its first entry that is not empty, with sizes left open; a list without one holds regions.
+  /// Of a list whose entries differ in size, the sizes are left open. A list with nothing in it counts as regions.
   Type type() const;
 
   /// Each throws an `Error` if the data is of another kind.

@@ -15,4 +15,9 @@ bool add_kernel(const std::string& table, Kernel kernel);
 /// Memory for a kernel's output: an image or tensor of known size, or else empty data.
 Data allocate_output(const Type& type);
 
+/// Whether there is nothing to compute from: skipped data, or a region without area.
+inline bool unusable(const Data& data) { return data.empty() || (data.kind() == Kind::region && !data.region().valid()); }
+/// Whether an op's kernel is left out for these inputs, and its output skipped.
+bool skips(const Operation& operation, std::span<const Data> inputs);
+
 }  // namespace skerry

@@ -36,14 +36,16 @@ struct Node {
   Marks marks;
 };
 
-/// The ops "input" and "constant" are the leaves of every graph. A constant's data is its parameter `value`.
-/// The op "field" picks a record's field `name`, and "record" makes one from keyed inputs.
+// The ops "input" and "constant" are the leaves of every graph. A constant's data is its parameter `value`.
+// The op "field" picks a record's field `name`, and "record" makes one from keyed inputs.
 
 /// What computes `value`: itself, or what it was lowered to.
 const Value& primitive(const Value& value);
 
 /// The nodes behind `roots`, each once and after its inputs. It does not look inside `lowered`.
 std::vector<Value> in_order(std::span<const Value> roots);
+/// The same, but only through nodes for which `enter` is true, which it may be once for each.
+std::vector<Value> in_order(std::span<const Value> roots, const std::function<bool(const Node&)>& enter);
 
 /// The port at which an operation takes its input number `index`.
 const Port& port_of(const Operation& operation, std::size_t index);
@@ -56,7 +58,7 @@ Value rebuild(const Node& node, std::span<const Value> inputs);
 /// Runs the type rule, and names the op and the types in its errors.
 Type infer_type(const Operation& operation);
 
-/// Checks `given` against the descriptions, and returns them in that order, in their normal form, with defaults.
+/// Checks `given` against the descriptions and returns them in their normal form, with defaults. Tensors become f64.
 Params check_params(std::span<const Param> described, const Params& given);
 
 /// The name of each output.

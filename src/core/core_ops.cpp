@@ -1,0 +1,141 @@
+// The ops that the compiler itself knows: the leaves of a graph, and records.
+#include "core/fail.hpp"
+#include "core/kernel_table.hpp"
+#include "core/node.hpp"
+
+namespace skerry {
+namespace {
+
+constexpr std::int64_t most_constant_elements = std::int64_t{1} << 27;
+
+std::optional<Value> lower_constant(const Operation& operation, std::span<const Value> /*inputs*/) {
+  const Tensor& value = operation.params.tensor("value");
+  Shape shape = operation.params.has("shape") ? Shape{} : value.shape();
+  if (operation.params.has("shape"))
+    for (const double length : operation.params.numbers("shape")) shape.push_back(static_cast<std::int64_t>(length));
+  if (shape.elements() > most_constant_elements)
+    refuse("the shape {} has more than the {} elements that a constant may have", to_string(shape),
+           most_constant_elements);
+  return constant(Tensor::of(operation.params.dtype("dtype"), shape, value.numbers()));
+}
+
+Type infer_field(const Operation& operation) {
+  const std::string& wanted = operation.params.text("name");
+  if (operation.inputs[0].kind() != Kind::record) refuse("the step has one output only; leave out '.{}'", wanted);
+  std::vector<std::string> known;
+  for (const auto& [name, type] : operation.inputs[0].fields()) {
+    if (name == wanted) return type;
+    known.push_back(name);
+  }
+  refuse("there is no output '{}'; {}", wanted, suggestion(wanted, known));
+}
+
+std::optional<Value> lower_field(const Operation& operation, std::span<const Value> inputs) {
+  const Node& source = inputs[0].node();
+  if (!source.is("record")) return std::nullopt;
+  const auto index = source.operation.find("in." + operation.params.text("name"));
+  // A single value in a list of records has been repeated for each entry, which only the record itself shows.
+  if (!index || source.inputs[*index].type().is_list() != source.type.is_list()) return std::nullopt;
+  return source.inputs[*index];
+}
+
+Type infer_record(const Operation& operation) {
+  Type::Fields fields;
+  for (std::size_t index = 0; index < operation.inputs.size(); ++index) {
+    if (key_of(operation.ports[index]).empty()) refuse("each value needs a name; write `in: {{NAME: STEP, ...}}`");
+    fields.emplace_back(key_of(operation.ports[index]), operation.inputs[index]);
+  }
+  return Type::record(std::move(fields));
+}
+
+void run_record(const Operation& operation, Call& call) {
+  Record record;
+  for (std::size_t index = 0; index < call.inputs.size(); ++index)
+    record.emplace_back(key_of(operation.ports[index]), call.inputs[index]);
+  call.outputs[0] = std::move(record);
+}
+
+// Leaves may be made by a static initialiser that runs before this file's, so these two are defined on first use.
+const Op& input_op() {
+  static const Op& op = define_op({
+      .name = "input",
+      .doc = "An input of the pipeline.",
+      .ports = {},
+      .infer = [](const Operation&) -> Type { refuse("list it under `inputs`"); },
+      .internal = true,
+  });
+  return op;
+}
+
+const Op& constant_op() {
+  static const Op& op = define_op({
+      .name = "constant",
+      .doc = "A tensor that is the same for every frame.",
+      .ports = {},
+      .params = {{.name = "value", .kind = ParamKind::tensor, .doc = "One number for all elements, or nested lists."},
+                 {.name = "shape",
+                  .kind = ParamKind::integers,
+                  .doc = "The length of each axis. The default is the shape of `value`.",
+                  .optional = true,
+                  .min = 0},
+                 {.name = "dtype",
+                  .kind = ParamKind::text,
+                  .doc = "The element type.",
+                  .fallback = "f32",
+                  .choices = {"u8", "i8", "u16", "i16", "i32", "i64", "f16", "f32", "f64", "bool"}}},
+      .lower = lower_constant,
+  });
+  return op;
+}
+
+[[maybe_unused]] const bool defined = [] {
+  input_op();
+  constant_op();
+  define_op({.name = "identity",
+             .doc = "The same value, under the name of this step.",
+             .ports = {{.doc = "Any value.", .whole = true}},
+             .lower = [](const Operation&, std::span<const Value> inputs) { return inputs[0]; }});
+  define_op({.name = "field",
+             .doc = "One of a step's several outputs. `STEP.NAME` is short for this.",
+             .ports = {{.doc = "A step with several outputs."}},
+             .params = {{.name = "name", .kind = ParamKind::text, .doc = "The output's name."}},
+             .infer = infer_field,
+             .lower = lower_field});
+  define_op({.name = "record",
+             .doc = "Several values as one, by name. In results it is an object.",
+             .ports = {{.doc = "A map from names to values.", .max = Port::many, .keyed = true}},
+             .infer = infer_record});
+  add_kernel("native", {.op = "field", .run = [](const Operation& operation, Call& call) {
+                          call.outputs[0] = call.inputs[0][operation.params.text("name")];
+                        }});
+  return add_kernel("native", {.op = "record", .run = run_record});
+}();
+
+}
+
+Value input(std::string name, Type type) {
+  if (name.empty()) refuse("an input needs a name");
+  auto node = std::make_shared<Node>();
+  node->operation = {.op = &input_op(), .output = type};
+  node->type = std::move(type);
+  node->marks.name = std::move(name);
+  return Value(std::move(node));
+}
+
+Value constant(Tensor tensor) {
+  // The graph must not depend on memory that its caller may free.
+  if (!tensor.owner() || !tensor.is_packed()) {
+    const Tensor copy(tensor.dtype(), tensor.shape());
+    tensor.copy_to(copy);
+    tensor = copy;
+  }
+  auto node = std::make_shared<Node>();
+  node->type = tensor.type();
+  const std::vector<double> shape(tensor.shape().begin(), tensor.shape().end());
+  node->operation = {.op = &constant_op(),
+                     .params = {{"value", tensor}, {"shape", shape}, {"dtype", tensor.dtype()}},
+                     .output = node->type};
+  return Value(std::move(node));
+}
+
+}

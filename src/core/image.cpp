@@ -1,0 +1,90 @@
+#include "skerry/image.hpp"
+
+#include "core/buffer_pool.hpp"
+#include "core/fail.hpp"
+
+namespace skerry {
+namespace {
+
+std::ptrdiff_t row_bytes(const PixelFormat& format, Size size, int plane) {
+  return static_cast<std::ptrdiff_t>(size_of(format.dtype)) * format.plane_channels(plane) *
+         format.plane_size(plane, size).width;
+}
+
+/// The format as its type has it, if the two make an image.
+PixelFormat checked(const PixelFormat& format, Size size) {
+  if (size.width < 1 || size.height < 1)
+    refuse("an image needs at least one pixel, and this one is {}x{}", size.width, size.height);
+  const PixelFormat usual = format.color == Color::plain ? PixelFormat::plain(format.channels, format.dtype)
+                                                         : PixelFormat::of(format.color, format.dtype);
+  if (usual.channels != format.channels)
+    refuse("{} has {} channels, not {}; use PixelFormat::of", to_string(format.color), usual.channels, format.channels);
+  if (format.planar() && format.dtype != DType::u8 && format.dtype != DType::u16)
+    refuse("{} holds u8, or 10 bits in u16, not {}", to_string(format.color), to_string(format.dtype));
+  return format.planar() ? format : usual;
+}
+
+}
+
+Image::Image(PixelFormat format, Size size) : format_(checked(format, size)), size_(size) {
+  std::shared_ptr<std::byte> memory = allocate(static_cast<std::size_t>(type().bytes()));
+  std::byte* next = memory.get();
+  for (int index = 0; index < format.planes(); ++index) {
+    planes_[index] = {next, row_bytes(format, size, index)};
+    next += planes_[index].stride * format.plane_size(index, size).height;
+  }
+  owner_ = std::move(memory);
+}
+
+Image Image::view(PixelFormat format, Size size, std::span<const Plane> planes, Owner owner) {
+  Image image;
+  image.format_ = checked(format, size);
+  image.size_ = size;
+  image.owner_ = std::move(owner);
+  if (std::ssize(planes) != format.planes())
+    refuse("{} has {} planes, and {} were given", to_string(format.color), format.planes(), planes.size());
+  const auto element = static_cast<std::ptrdiff_t>(size_of(format.dtype));
+  for (int index = 0; index < format.planes(); ++index) {
+    const Plane& plane = planes[index];
+    if (plane.data == nullptr) refuse("plane {} of an image needs memory, not null", index);
+    if (plane.stride < row_bytes(format, size, index) || plane.stride % element != 0)
+      refuse("plane {} of {} has a stride of {} bytes; it must be at least {}, in whole elements", index,
+             to_string(image.type()), plane.stride, row_bytes(format, size, index));
+    image.planes_[index] = plane;
+  }
+  return image;
+}
+
+Image Image::view(PixelFormat format, Size size, void* data, std::ptrdiff_t stride, Owner owner) {
+  const Plane plane{static_cast<std::byte*>(data), stride == 0 ? row_bytes(format, size, 0) : stride};
+  return view(format, size, std::span(&plane, 1), std::move(owner));
+}
+
+Tensor Image::tensor(int plane_index) const {
+  if (plane_index < 0 || plane_index >= format_.planes()) fail("{} has no plane {}", to_string(type()), plane_index);
+  const Size size = format_.plane_size(plane_index, size_);
+  const int channels = format_.plane_channels(plane_index);
+  const auto element = static_cast<std::int64_t>(size_of(format_.dtype));
+  Shape shape{size.height, size.width};
+  Shape strides{plane(plane_index).stride, element * channels};
+  if (channels > 1) {
+    shape.push_back(channels);
+    strides.push_back(element);
+  }
+  return Tensor::view(format_.dtype, shape, plane(plane_index).data, strides, owner_);
+}
+
+void Image::copy_to(const Image& target) const {
+  if (type() != target.type())
+    refuse("{} cannot be copied into {}; give memory of the same type", to_string(type()), to_string(target.type()));
+  for (int index = 0; index < format_.planes(); ++index) tensor(index).copy_to(target.tensor(index));
+}
+
+bool Image::operator==(const Image& other) const {
+  if (type() != other.type()) return false;
+  for (int index = 0; index < format_.planes(); ++index)
+    if (tensor(index) != other.tensor(index)) return false;
+  return true;
+}
+
+}
