@@ -1,0 +1,1 @@
+skerry_layer(native USES core ops)
