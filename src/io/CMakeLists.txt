@@ -1,8 +1,12 @@
+find_package(CURL REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(FFmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libswscale libswresample libavutil)
 
 # libavdevice would double the time that FFmpeg takes to load, so it is opened only when a camera is.
 skerry_layer(io USES core LIBRARIES
+  CURL::libcurl
   PkgConfig::FFmpeg
+  ZLIB::ZLIB
   ${CMAKE_DL_LIBS}
   nlohmann_json::nlohmann_json
 )

@@ -1,0 +1,118 @@
+#include "api/model_network.hpp"
+
+#include <algorithm>
+
+#include "api/model_shapes.hpp"
+#include "api/model_trial.hpp"
+#include "core/fail.hpp"
+
+namespace skerry {
+namespace {
+
+/// A folder of photos may bring a new shape with each.
+constexpr std::size_t shapes_remembered = 64;
+
+std::string obstacle_in_inputs(std::span<const ModelPort> ports, std::span<const Shape> shapes) {
+  if (shapes.empty()) return "it has no inputs";
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    if (!shapes[i].known())
+      return fmt::format("the size of its input '{}' may differ from item to item", ports[i].name);
+    if (shapes[i].empty() || shapes[i][0] != 1)
+      return fmt::format("its input '{}' has no first axis of 1", ports[i].name);
+  }
+  return {};
+}
+
+}  // namespace
+
+void ModelNetwork::check(std::span<const Shape> inputs) const {
+  if (inputs.size() != info_.inputs.size())
+    refuse("{} takes {} inputs, but is given {}", title_, info_.inputs.size(), inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Shape& own = info_.inputs[i].type.shape();
+    const auto may_match = [](std::int64_t a, std::int64_t b) { return a == b || a == any_size || b == any_size; };
+    if (!std::ranges::equal(own, inputs[i], may_match))
+      refuse("{} takes {} at its input '{}', but is given {}; change the data, or give the model a `reshape`", title_,
+             to_string(own), info_.inputs[i].name, to_string(inputs[i]));
+  }
+}
+
+ModelNetwork::Facts& ModelNetwork::facts_for(std::span<const Shape> inputs) const {
+  for (Facts& known : facts_)
+    if (std::ranges::equal(known.inputs, inputs)) return known;
+
+  check(inputs);
+  Facts facts{.inputs = {inputs.begin(), inputs.end()}};
+  const std::vector<Shape> shapes = narrowed(inputs);
+  try {
+    facts.outputs = model_->output_types(shapes);
+  } catch (const Error& error) {
+    refuse("{} cannot take {}: {}", title_, to_string(shapes), error.what());
+  }
+  for (std::size_t i = 0; i < facts.outputs.size(); ++i)
+    if (!facts.outputs[i].known()) facts.outputs[i] = info_.outputs[i].type;
+
+  if (facts_.size() == shapes_remembered) facts_.erase(facts_.begin());
+  return facts_.emplace_back(std::move(facts));
+}
+
+std::vector<Shape> ModelNetwork::narrowed(std::span<const Shape> inputs) const {
+  std::vector<Shape> shapes(inputs.begin(), inputs.end());
+  for (std::size_t i = 0; i < shapes.size(); ++i)
+    for (std::size_t axis = 0; axis < shapes[i].size(); ++axis)
+      if (shapes[i][axis] == any_size) shapes[i][axis] = info_.inputs[i].type.shape()[axis];
+  return shapes;
+}
+
+std::shared_ptr<const EngineModel> ModelNetwork::with_free_batch() const {
+  std::vector<Shape> shapes = shapes_of(info_.inputs);
+  if (std::ranges::all_of(shapes, [](const Shape& shape) { return shape[0] == any_size; })) return model_;
+  for (Shape& shape : shapes) shape[0] = any_size;
+  return model_->reshaped(shapes);
+}
+
+std::string ModelNetwork::obstacle_in_outputs(std::span<const Shape> inputs, std::vector<Type> outputs) const {
+  const auto is_open = [](const Type& type) { return !type.known() || !type.shape().known(); };
+  // An engine may know more once the inputs are fixed for good.
+  if (std::ranges::any_of(outputs, is_open) && !std::ranges::equal(inputs, shapes_of(info_.inputs)))
+    outputs = model_->reshaped(inputs)->output_types(inputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::string& name = info_.outputs[i].name;
+    if (is_open(outputs[i])) return fmt::format("the size of its output '{}' may differ from item to item", name);
+    if (outputs[i].shape().empty() || outputs[i].shape()[0] != 1)
+      return fmt::format("its output '{}' has no first axis of 1", name);
+  }
+  return {};
+}
+
+std::vector<Type> ModelNetwork::output_types(std::span<const Shape> inputs) const {
+  const std::scoped_lock lock(mutex_);
+  return facts_for(inputs).outputs;
+}
+
+std::string ModelNetwork::batch_obstacle(std::span<const Shape> inputs) const {
+  const std::scoped_lock lock(mutex_);
+  Facts& facts = facts_for(inputs);
+  if (facts.batch_obstacle) return *facts.batch_obstacle;
+
+  const std::vector<Shape> shapes = narrowed(inputs);
+  std::string obstacle = obstacle_in_inputs(info_.inputs, shapes);
+  try {
+    if (obstacle.empty()) obstacle = obstacle_in_outputs(shapes, facts.outputs);
+    if (obstacle.empty()) obstacle = obstacle_in_trial(*with_free_batch(), info_, shapes);
+  } catch (const Error& error) {
+    obstacle = fmt::format("it cannot be reshaped to a batch: {}", error.what());
+  }
+  return facts.batch_obstacle.emplace(obstacle);
+}
+
+std::unique_ptr<CompiledNetwork> ModelNetwork::compile(const NetworkUse& use) const {
+  check(use.inputs);
+  try {
+    return (use.batch > 1 ? with_free_batch() : model_)->compile({narrowed(use.inputs), use.batch, use.streams});
+  } catch (const Error&) {
+    rethrow_within(fmt::format("cannot compile {}", title_));
+  }
+}
+
+}  // namespace skerry

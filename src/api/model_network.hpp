@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/engines.hpp"
+
+namespace skerry {
+
+/// What the runtime sees of any engine's model. It checks shapes, remembers answers, and names the model in errors.
+class ModelNetwork : public Network {
+ public:
+  ModelNetwork(std::string title, std::shared_ptr<const EngineModel> model, ModelInfo info)
+      : title_(std::move(title)), model_(std::move(model)), info_(std::move(info)) {}
+
+  std::vector<Type> output_types(std::span<const Shape> inputs) const override;
+  std::string batch_obstacle(std::span<const Shape> inputs) const override;
+  std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override;
+
+  const EngineModel& engine_model() const { return *model_; }
+
+ private:
+  /// What has been worked out for one set of input shapes.
+  struct Facts {
+    std::vector<Shape> inputs;
+    std::vector<Type> outputs;
+    std::optional<std::string> batch_obstacle;
+  };
+
+  void check(std::span<const Shape> inputs) const;
+  /// With the model's own lengths for the axes that are open.
+  std::vector<Shape> narrowed(std::span<const Shape> inputs) const;
+  Facts& facts_for(std::span<const Shape> inputs) const;
+  std::shared_ptr<const EngineModel> with_free_batch() const;
+  std::string obstacle_in_outputs(std::span<const Shape> inputs, std::vector<Type> outputs) const;
+
+  std::string title_;
+  std::shared_ptr<const EngineModel> model_;
+  ModelInfo info_;
+  mutable std::mutex mutex_;
+  mutable std::vector<Facts> facts_;
+};
+
+}  // namespace skerry

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/engines.hpp"
+
+namespace skerry {
+
+// What a model does not declare is found out by running it on noise.
+
+/// Gives each output of unknown rank the rank that it has in a run, with every axis open.
+void find_output_ranks(const EngineModel& model, ModelInfo& info);
+
+/// Why a model whose first axes are free does not treat the items of a batch as it treats them alone, if it does not.
+/// Shapes cannot show this: a model may well take a mean over its batch. `inputs` are one item's.
+std::string obstacle_in_trial(const EngineModel& model, const ModelInfo& info, std::span<const Shape> inputs);
+
+}  // namespace skerry

@@ -1,0 +1,142 @@
+#include "core/engines.hpp"
+#include "core/fail.hpp"
+
+#ifdef SKERRY_ONNXRUNTIME_LIBRARY
+
+#include <algorithm>
+#include <filesystem>
+
+#include "backends/onnxruntime/library.hpp"
+#include "backends/onnxruntime/onnx_file.hpp"
+#include "backends/onnxruntime/options.hpp"
+#include "backends/onnxruntime/requests.hpp"
+#include "core/memory_file.hpp"
+#include "core/read_bytes.hpp"
+
+namespace skerry::onnxruntime {
+namespace {
+
+/// The name of a port's first axis, if that is free.
+std::string first_symbol(const Ort::TypeInfo& port) {
+  const std::vector<const char*> symbols = port.GetTensorTypeAndShapeInfo().GetSymbolicDimensions();
+  return symbols.empty() || !symbols.front() ? "" : symbols.front();
+}
+
+class OnnxModel : public EngineModel {
+ public:
+  /// The session that describes the model also serves blocking runs, so the file is read once.
+  OnnxModel(ModelSource source, ModelOptions options)
+      : source_(std::move(source)), options_(std::move(options)), session_(open(session_options(options_, 0))) {
+    std::vector<std::string> symbols;
+    for (const std::string& name : session_->GetInputNames()) {
+      const Ort::TypeInfo port = session_->GetInputTypeInfo(info_.inputs.size());
+      info_.inputs.push_back({name, type_of(port)});
+      symbols.push_back(first_symbol(port));
+    }
+    for (const std::string& name : session_->GetOutputNames()) {
+      const Ort::TypeInfo port = session_->GetOutputTypeInfo(info_.outputs.size());
+      info_.outputs.push_back({name, type_of(port)});
+      const auto same = std::ranges::find(symbols, first_symbol(port));
+      batch_from_.push_back(same == symbols.end() || same->empty() ? -1 : static_cast<int>(same - symbols.begin()));
+    }
+    const Ort::AllocatorWithDefaultOptions allocator;
+    const Ort::ModelMetadata metadata = session_->GetModelMetadata();
+    for (const auto& key : metadata.GetCustomMetadataMapKeysAllocated(allocator))
+      info_.metadata.emplace(key.get(), metadata.LookupCustomMetadataMapAllocated(key.get(), allocator).get());
+  }
+
+  ModelInfo describe() const override { return info_; }
+
+  std::shared_ptr<const EngineModel> reshaped(std::span<const Shape> inputs) const override {
+    if (source_.format == ModelFormat::compiled_onnxruntime)
+      refuse("a compiled model keeps its shapes; reshape the source model, and export that");
+    std::map<std::string, Shape> shapes;
+    for (std::size_t i = 0; i < inputs.size(); ++i) shapes.emplace(info_.inputs[i].name, inputs[i]);
+    ModelOptions options = options_;
+    if (!source_.file.empty())
+      options.config.emplace("session.model_external_initializers_file_folder_path",
+                             std::filesystem::absolute(source_.file).parent_path());
+    const ModelSource source{
+        .bytes = with_input_shapes(source_.file.empty() ? source_.bytes : read_bytes(source_.file), shapes)};
+    return guarded([&] { return std::make_shared<OnnxModel>(source, options); });
+  }
+
+  /// Exporters name other axes freely, and give axes of different lengths one name. So only the batch is followed.
+  std::vector<Type> output_types(std::span<const Shape> inputs) const override {
+    std::vector<Type> types;
+    for (std::size_t i = 0; i < info_.outputs.size(); ++i) {
+      Type& type = types.emplace_back(info_.outputs[i].type);
+      if (batch_from_[i] < 0) continue;
+      Shape shape = type.shape();
+      shape[0] = inputs[batch_from_[i]][0];
+      type = Type::tensor(type.dtype(), shape);
+    }
+    return types;
+  }
+
+  std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override {
+    if (!runs_async(options_)) return requests_for(session_, info_, false);
+    return guarded([&] { return requests_for(open(session_options(options_, use.streams)), info_, true); });
+  }
+
+  std::string exported() const override {
+    const MemoryFile file;
+    guarded([&] {
+      Ort::SessionOptions options = session_options(options_, 0);
+      // The last level lays weights out for this processor, so it is left to the import.
+      options.SetGraphOptimizationLevel(ORT_ENABLE_EXTENDED).SetOptimizedModelFilePath(file.path().c_str());
+      open(options);
+    });
+    std::string bytes = read_bytes(file.path());
+    if (has_external_weights(bytes)) fail("its weights are in other files; save it as one file first");
+    return bytes;
+  }
+
+ private:
+  std::shared_ptr<Ort::Session> open(const Ort::SessionOptions& options) const {
+    if (!source_.file.empty()) return std::make_shared<Ort::Session>(environment(), source_.file.c_str(), options);
+    return std::make_shared<Ort::Session>(environment(), source_.bytes.data(), source_.bytes.size(), options);
+  }
+
+  ModelSource source_;
+  ModelOptions options_;
+  std::shared_ptr<Ort::Session> session_;
+  ModelInfo info_;
+  /// For each output, the input whose first axis it shares, or -1.
+  std::vector<int> batch_from_;
+};
+
+std::shared_ptr<const EngineModel> read(const ModelSource& source, const ModelOptions& options) {
+  environment();
+  return guarded([&] { return std::make_shared<OnnxModel>(source, options); });
+}
+
+}  // namespace
+}  // namespace skerry::onnxruntime
+
+#else
+
+namespace skerry::onnxruntime {
+namespace {
+
+std::shared_ptr<const EngineModel> read(const ModelSource& /*source*/, const ModelOptions& /*options*/) {
+  fail("it was left out of this build; install micromamba, and run ./dev build again");
+}
+
+}  // namespace
+}  // namespace skerry::onnxruntime
+
+#endif
+
+namespace skerry {
+namespace {
+
+const bool added = add_engine({
+    .name = "onnxruntime",
+    .formats = {ModelFormat::onnx, ModelFormat::compiled_onnxruntime},
+    .read = onnxruntime::read,
+    .rank = 1,
+});
+
+}  // namespace
+}  // namespace skerry

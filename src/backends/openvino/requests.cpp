@@ -1,0 +1,141 @@
+#include "backends/openvino/requests.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <sstream>
+#include <utility>
+
+#include "backends/openvino/convert.hpp"
+
+namespace skerry::openvino {
+namespace {
+
+/// With several streams OpenVINO hands each run to a thread of its own, which a small model feels. With one, a blocking
+/// run stays on its caller. So up to this size each request has a one-stream copy of the model.
+constexpr std::size_t most_bytes_to_copy = std::size_t{8} << 20;
+
+std::exception_ptr translated(const std::exception_ptr& error) {
+  try {
+    if (error) guarded([&] { std::rethrow_exception(error); });
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+class OpenVinoRequest : public Request {
+ public:
+  /// The model is asked for by the first `bind`, so that a request that is never used costs nothing.
+  explicit OpenVinoRequest(std::function<ov::CompiledModel()> model) : model_(std::move(model)) {}
+
+  ~OpenVinoRequest() override {
+    // OpenVINO's own destructor waits too, but drops the callback first.
+    try {
+      if (started_) request_.wait();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the callback has had this error.
+    }
+  }
+
+  void bind(std::span<const Tensor> inputs) override {
+    guarded([&] {
+      if (!request_) create();
+      for (std::size_t i = 0; i < inputs.size(); ++i) request_.set_tensor(inputs_.at(i), view_of(inputs[i]));
+      for (Output& output : outputs_) {
+        if (!output.is_pooled()) continue;
+        output.tensor = Tensor(output.type.dtype(), output.type.shape());
+        request_.set_tensor(output.port, view_of(output.tensor));
+      }
+    });
+  }
+
+  void run() override {
+    guarded([&] { request_.infer(); });
+  }
+
+  void start(std::function<void(std::exception_ptr)> done) override {
+    // OpenVINO keeps a callback after calling it, so what `done` holds is let go here.
+    auto held = std::make_shared<decltype(done)>(std::move(done));
+    started_ = true;
+    guarded([&] {
+      request_.set_callback([held](const std::exception_ptr& error) { std::exchange(*held, {})(translated(error)); });
+      request_.start_async();
+    });
+  }
+
+  std::vector<Tensor> outputs() override {
+    return guarded([&] {
+      std::vector<Tensor> tensors;
+      tensors.reserve(outputs_.size());
+      for (Output& output : outputs_)
+        tensors.push_back(output.is_pooled() ? std::exchange(output.tensor, {})
+                                             : copy_of(request_.get_tensor(output.port)));
+      return tensors;
+    });
+  }
+
+ private:
+  struct Output {
+    ov::Output<const ov::Node> port;
+    Type type;
+    Tensor tensor;
+
+    bool is_pooled() const { return type.known() && type.shape().elements() > 0; }
+  };
+
+  void create() {
+    ov::CompiledModel model = model_();
+    inputs_ = model.inputs();
+    outputs_.clear();
+    for (const auto& port : model.outputs()) outputs_.push_back({port, type_of(port), {}});
+    request_ = model.create_infer_request();
+  }
+
+  std::function<ov::CompiledModel()> model_;
+  std::vector<ov::Output<const ov::Node>> inputs_;
+  std::vector<Output> outputs_;
+  bool started_ = false;
+  ov::InferRequest request_;
+};
+
+class OpenVinoNetwork : public CompiledNetwork {
+ public:
+  OpenVinoNetwork(Device device, ov::CompiledModel model, bool copies)
+      : device_(std::move(device)), model_(std::move(model)), copies_(copies) {}
+
+  std::unique_ptr<Request> make_request() const override {
+    return std::make_unique<OpenVinoRequest>([this] { return copies_ && taken_.exchange(true) ? copy() : model_; });
+  }
+  bool can_start() const override { return true; }
+
+ private:
+  /// Importing takes a third of the time of compiling.
+  ov::CompiledModel copy() const {
+    std::unique_lock lock(mutex_);
+    if (!blob_) blob_ = tensor_of_bytes(export_blob(model_));
+    lock.unlock();
+    return device_.import(blob_, 1);
+  }
+
+  Device device_;
+  ov::CompiledModel model_;
+  bool copies_;
+  mutable std::atomic<bool> taken_ = false;
+  mutable std::mutex mutex_;
+  mutable ov::Tensor blob_;
+};
+
+}  // namespace
+
+std::unique_ptr<CompiledNetwork> requests_for(const Device& device, int streams, std::size_t weight_bytes,
+                                              const std::function<ov::CompiledModel(int streams)>& compile) {
+  const bool copies = streams > 1 && device.blocks_on_cpu() && weight_bytes <= most_bytes_to_copy;
+  return std::make_unique<OpenVinoNetwork>(device, guarded([&] { return compile(copies ? 1 : streams); }), copies);
+}
+
+std::string export_blob(ov::CompiledModel compiled) {
+  std::ostringstream blob;
+  compiled.export_model(blob);
+  return std::move(blob).str();
+}
+
+}  // namespace skerry::openvino

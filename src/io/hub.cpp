@@ -1,0 +1,157 @@
+#include "io/hub.hpp"
+
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+#include <vector>
+
+#include "core/fail.hpp"
+#include "core/read_bytes.hpp"
+#include "io/replacement.hpp"
+
+namespace skerry::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Address {
+  std::string owner;
+  std::string repository;
+  std::string revision = "main";
+  fs::path file;
+};
+
+/// Without the spaces and line ends that copying leaves.
+std::string variable(const char* name) {
+  const char* set = std::getenv(name);
+  std::string value = set ? set : "";
+  std::erase_if(value, [](char letter) { return letter == '\r' || letter == '\n'; });
+  value.erase(value.find_last_not_of(' ') + 1);
+  return value;
+}
+
+Address parse(const std::string& text) {
+  const fs::path path = text.substr(std::string_view("hf://").size());
+  const std::vector<std::string> parts(path.begin(), path.end());
+  Address address;
+  if (parts.size() >= 3) {
+    const std::size_t at = parts[1].find('@');
+    address = {parts[0], parts[1].substr(0, at), at == std::string::npos ? "main" : parts[1].substr(at + 1)};
+    for (std::size_t i = 2; i < parts.size(); ++i) address.file /= parts[i];
+  }
+  // Each part becomes the name of a folder in the cache.
+  const auto is_bad = [](const std::string& part) {
+    return part.empty() || part == "." || part == ".." || part == "/";
+  };
+  if (is_bad(address.repository) || is_bad(address.revision) || std::ranges::any_of(parts, is_bad))
+    refuse("that is not a hub address; write hf://OWNER/REPO/FILE or hf://OWNER/REPO@REVISION/FILE");
+  return address;
+}
+
+fs::path cache_folder() {
+  if (const std::string own = variable("SKERRY_CACHE"); !own.empty()) return own;
+  if (const std::string shared = variable("XDG_CACHE_HOME"); !shared.empty()) return fs::path(shared) / "skerry";
+  if (const std::string home = variable("HOME"); !home.empty()) return fs::path(home) / ".cache/skerry";
+  fail("there is no folder to keep it in; set SKERRY_CACHE");
+}
+
+std::string url_of(const Address& address, const fs::path& file) {
+  const auto escaped = [](const std::string& part) {
+    const std::unique_ptr<char, void (*)(void*)> text(curl_easy_escape(nullptr, part.c_str(), 0), curl_free);
+    return std::string(text.get());
+  };
+  std::string url = variable("HF_ENDPOINT");
+  if (url.empty()) url = "https://huggingface.co";
+  url.erase(url.find_last_not_of('/') + 1);
+  // A revision comes escaped already, as in refs%2Fpr%2F1.
+  url += fmt::format("/{}/{}/resolve/{}", escaped(address.owner), escaped(address.repository), address.revision);
+  for (const fs::path& part : file) url += '/' + escaped(part);
+  return url;
+}
+
+std::size_t append(const char* bytes, std::size_t /*one*/, std::size_t count, void* stream) {
+  return static_cast<std::ofstream*>(stream)->write(bytes, static_cast<std::streamsize>(count)) ? count : 0;
+}
+
+/// Gives false if the hub has no such file.
+bool download(const std::string& url, const std::string& target) {
+  const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
+  const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(curl.get(), option, value); };
+  std::ofstream stream(target, std::ios::binary);
+  std::array<char, CURL_ERROR_SIZE> cause{};
+  set(CURLOPT_URL, url.c_str());
+  set(CURLOPT_PROTOCOLS_STR, "http,https");
+  set(CURLOPT_FOLLOWLOCATION, 1L);
+  set(CURLOPT_MAXREDIRS, 10L);
+  set(CURLOPT_FAILONERROR, 1L);
+  set(CURLOPT_NOSIGNAL, 1L);
+  set(CURLOPT_CONNECTTIMEOUT, 15L);
+  set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set(CURLOPT_LOW_SPEED_TIME, 30L);
+  set(CURLOPT_USERAGENT, "skerry");
+  set(CURLOPT_ERRORBUFFER, cause.data());
+  set(CURLOPT_WRITEFUNCTION, append);
+  set(CURLOPT_WRITEDATA, &stream);
+  const std::string token = variable("HF_TOKEN");
+  // libcurl keeps a token from any other host that the hub redirects to.
+  if (!token.empty()) {
+    set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    set(CURLOPT_XOAUTH2_BEARER, token.c_str());
+  }
+
+  const CURLcode outcome = curl_easy_perform(curl.get());
+  long status = 0;
+  curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
+  if (!stream.flush()) fail("cannot write to the cache, {}; make room, or set SKERRY_CACHE", cache_folder().string());
+  if (status == 404) return false;
+  if (status == 401 || status == 403)
+    fail("the hub refuses it (HTTP {}); check the repository's name, and set HF_TOKEN to a token that may read it",
+         status);
+  if (outcome != CURLE_OK || status != 200)
+    fail("it is not in the cache, and the download failed: {}; check the connection and HF_ENDPOINT",
+         outcome == CURLE_OK ? fmt::format("HTTP {}", status) : cause.data());
+  return true;
+}
+
+/// IR has its weights in a `.bin`. A large ONNX model names the file that holds them.
+std::vector<fs::path> weight_files(const fs::path& file, const std::string& downloaded) {
+  if (file.extension() == ".xml") return {fs::path(file).replace_extension(".bin")};
+  constexpr std::size_t largest_graph = std::size_t{32} << 20;
+  const std::string graph = read_bytes(downloaded, largest_graph);
+  std::vector<fs::path> files;
+  for (const char* suffix : {"_data", ".data"})
+    if (graph.find(file.filename().string() + suffix) != std::string::npos) files.emplace_back(file.string() + suffix);
+  return files;
+}
+
+}  // namespace
+
+std::string fetch_from_hub(const std::string& address) {
+  const Address parsed = parse(address);
+  const fs::path folder = cache_folder() / "hub" / parsed.owner / parsed.repository / parsed.revision;
+  const fs::path path = folder / parsed.file;
+  std::error_code error;
+  if (fs::is_regular_file(path, error)) return path;
+  if (const std::string offline = variable("HF_HUB_OFFLINE"); !offline.empty() && offline != "0")
+    fail("it is not in the cache, and HF_HUB_OFFLINE forbids a download; run once without that");
+  fs::create_directories(path.parent_path(), error);
+  if (error) fail("cannot make {}: {}; set SKERRY_CACHE to another folder", folder.string(), error.message());
+
+  Replacement model(path);
+  if (!download(url_of(parsed, parsed.file), model.temporary()))
+    refuse("the hub has no such file (HTTP 404); check the repository, the revision and the file's name");
+  for (const fs::path& file : weight_files(parsed.file, model.temporary())) {
+    Replacement weights(folder / file);
+    if (download(url_of(parsed, file), weights.temporary())) weights.commit();
+  }
+  // The model comes last, so that finding it in the cache means that all is there.
+  model.commit();
+  return path;
+}
+
+}  // namespace skerry::io
