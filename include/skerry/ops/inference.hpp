@@ -1,0 +1,100 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "skerry/graph.hpp"
+
+namespace SKERRY_API skerry {
+
+/// What a model is fed: one value, several in the model's order, or several by name.
+class ModelInputs {
+ public:
+  ModelInputs() = default;
+  // NOLINTBEGIN(*-explicit-constructor, *-explicit-conversions)
+  ModelInputs(Value only) : arguments_{Argument(std::move(only))} {}
+  ModelInputs(const std::vector<Value>& in_order) : arguments_(in_order.begin(), in_order.end()) {}
+  ModelInputs(std::initializer_list<Value> in_order) : arguments_(in_order.begin(), in_order.end()) {}
+  ModelInputs(std::initializer_list<std::pair<std::string, Value>> by_name) {
+    for (const auto& [name, value] : by_name) arguments_.emplace_back("in." + name, value);
+  }
+  // NOLINTEND(*-explicit-constructor, *-explicit-conversions)
+
+  const std::vector<Argument>& arguments() const { return arguments_; }
+
+ private:
+  std::vector<Argument> arguments_;
+};
+
+/// The model's output, or a record of its outputs. Images are prepared as the model's options say.
+Value infer(const Model& model, const ModelInputs& in = {});
+/// The same on one region of the images.
+Value infer(const Model& model, const ModelInputs& in, Value roi);
+Value infer(const Model& model, const ModelInputs& in, const Box& roi);
+
+/// One entry for each region, without a batch axis.
+Value infer_each(const Model& model, const ModelInputs& in, Value regions);
+/// One entry for each entry of the lists among `in`, which have one length.
+Value infer_each(const Model& model, const ModelInputs& in);
+
+struct DetectOptions {
+  /// A built-in decoder, or the name of the user's own op.
+  std::string decoder;
+  double score = 0.25;
+  /// The default is the decoder's.
+  std::optional<double> iou;
+  /// "best" or "weighted".
+  std::string merge = "best";
+  /// Keeps only the classes of these numbers or `labels`. With neither, it keeps all.
+  std::vector<int> classes;
+  std::vector<std::string> labels;
+  bool agnostic = false;
+  int limit = 300;
+  /// Looks inside each of these, in place of the whole frame.
+  std::optional<Value> regions;
+};
+
+/// Regions in the frame's pixels, best first.
+Value detect(const Model& model, const ModelInputs& in, const DetectOptions& options);
+
+struct ClassifyOptions {
+  bool softmax = false;
+  int top = 5;
+  /// Which output holds the scores, if the model has several.
+  std::optional<std::string> output;
+  std::optional<Value> regions;
+};
+
+/// The best classes of the frame, or of each region.
+Value classify(const Model& model, const ModelInputs& in, const ClassifyOptions& options = {});
+
+struct PointsOptions {
+  /// How many numbers each point has; x and y come first.
+  int values = 2;
+  /// "pixels" or "fraction" of the model's input.
+  std::string units = "pixels";
+  /// What a point's third number is: "depth" or "score".
+  std::string third = "depth";
+};
+
+/// The regions that a model was run on, with its output as their points, in the frame's pixels.
+Value to_points(Value output, const PointsOptions& options = {});
+
+struct MaskOptions {
+  /// Needed if there are several.
+  std::optional<int> channel;
+  /// "nchw" or "nhwc", if the output's layout is not the input's.
+  std::optional<std::string> layout;
+};
+
+/// One channel of a model's output as an `f32` image that lies over the frame.
+Value to_mask(Value output, const MaskOptions& options = {});
+
+/// A list of the entries of a tensor's first axis.
+Value split_batch(Value tensor);
+/// A list's tensors, stacked along a new first axis.
+Value join_batch(Value list);
+
+}

@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <cmath>
+
+#include "backends/native/floats.hpp"
+#include "core/kernel_table.hpp"
+#include "ops/readouts.hpp"
+
+namespace skerry {
+namespace {
+
+/// The two mask pixels round a place on one axis. Outside the mask, both weigh nothing.
+struct Taps {
+  Taps(double fraction, int length) {
+    if (std::isnan(fraction) || fraction < 0 || fraction > 1) return;
+    const double place = std::clamp((fraction * length) - 0.5, 0.0, length - 1.0);
+    low = static_cast<int>(place);
+    high = std::min(low + 1, length - 1);
+    high_weight = static_cast<float>(place - low);
+    low_weight = 1 - high_weight;
+  }
+
+  bool inside() const { return low_weight + high_weight > 0; }
+  float mix(float at_low, float at_high) const { return (at_low * low_weight) + (at_high * high_weight); }
+
+  int low = 0;
+  int high = 0;
+  float low_weight = 0;
+  float high_weight = 0;
+};
+
+struct Mask {
+  const float* numbers = nullptr;
+  MaskAxes axes;
+
+  float across(const Taps& column, int y) const {
+    const float* row = numbers + axes.first + (axes.step * axes.size.width * y);
+    return column.inside() ? column.mix(row[column.low * axes.step], row[column.high * axes.step]) : 0;
+  }
+};
+
+/// Stretches each row of the mask once, and then only mixes two such rows for each row of the frame.
+void resample_upright(const Mask& mask, const Transform& to_unit, const Image& out) {
+  const int width = out.width();
+  std::vector<Taps> columns;
+  columns.reserve(width);
+  for (int x = 0; x < width; ++x) columns.emplace_back((to_unit.m[0] * (x + 0.5)) + to_unit.m[2], mask.axes.size.width);
+
+  std::array<std::vector<float>, 2> rows{std::vector<float>(width), std::vector<float>(width)};
+  std::array<int, 2> held{-1, -1};
+  const auto stretched = [&](int y) {
+    std::vector<float>& row = rows[y % 2];
+    if (std::exchange(held[y % 2], y) != y)
+      for (int x = 0; x < width; ++x) row[x] = mask.across(columns[x], y);
+    return row.data();
+  };
+  for (int y = 0; y < out.height(); ++y) {
+    const Taps taps((to_unit.m[4] * (y + 0.5)) + to_unit.m[5], mask.axes.size.height);
+    auto* target = out.row<float>(y);
+    if (!taps.inside()) {
+      std::fill_n(target, width, 0);
+      continue;
+    }
+    const float* low = stretched(taps.low);
+    const float* high = stretched(taps.high);
+    for (int x = 0; x < width; ++x) target[x] = taps.mix(low[x], high[x]);
+  }
+}
+
+void resample_turned(const Mask& mask, const Transform& to_unit, const Image& out) {
+  for (int y = 0; y < out.height(); ++y) {
+    for (int x = 0; x < out.width(); ++x) {
+      const Point place = to_unit({static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F});
+      const Taps column(place.x, mask.axes.size.width);
+      const Taps row(place.y, mask.axes.size.height);
+      out.row<float>(y)[x] = row.inside() ? row.mix(mask.across(column, row.low), mask.across(column, row.high)) : 0;
+    }
+  }
+}
+
+void place_mask(const Operation& operation, Call& call) {
+  const Tensor tensor = as_floats(call.inputs[0].tensor());
+  const Mask mask{tensor.values<float>().data(), mask_axes(tensor.shape(), operation.params)};
+  const Transform& to_frame = call.inputs[2].region().map;
+  (to_frame.axis_aligned() ? resample_upright : resample_turned)(mask, to_frame.inverse(), call.outputs[0].image());
+}
+
+const bool added = add_kernel("native", {"place_mask", place_mask});
+
+}
+}

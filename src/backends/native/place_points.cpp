@@ -1,0 +1,41 @@
+#include "backends/native/floats.hpp"
+#include "core/kernel_table.hpp"
+#include "ops/model_call.hpp"
+#include "ops/readouts.hpp"
+
+namespace skerry {
+namespace {
+
+void place_points(const Operation& operation, Call& call) {
+  const Params& params = operation.params;
+  const Tensor tensor = as_floats(call.inputs[0].tensor());
+  const Image& frame = call.inputs[1].image();
+  const Region& place = call.inputs[2].region();
+  const int values = params.integer("values");
+  check_point_count(tensor.shape(), values);
+
+  const Size unit = params.text("units") == "pixels" ? view_size(operation, call.inputs) : Size{1, 1};
+  const Transform to_frame = place.map * Transform{{1.0 / unit.width, 0, 0, 0, 1.0 / unit.height, 0, 0, 0, 1}};
+  Region region = operation.find("region")
+                      ? call.inputs[3].region()
+                      : Region::of({0, 0, static_cast<float>(frame.width()), static_cast<float>(frame.height())});
+  region.points.clear();
+  region.point_depths.clear();
+  region.point_scores.clear();
+
+  const bool depths = params.text("third") == "depth";
+  std::vector<float>& thirds = depths ? region.point_depths : region.point_scores;
+  const float third_scale = depths ? place.width() / static_cast<float>(unit.width) : 1;
+  const std::span<const float> numbers = tensor.values<float>();
+  region.points.reserve(numbers.size() / values);
+  for (std::size_t i = 0; i < numbers.size(); i += values) {
+    region.points.push_back(to_frame({numbers[i], numbers[i + 1]}));
+    if (values > 2) thirds.push_back(numbers[i + 2] * third_scale);
+  }
+  call.outputs[0] = std::move(region);
+}
+
+const bool added = add_kernel("native", {"place_points", place_points});
+
+}
+}

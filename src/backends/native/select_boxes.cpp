@@ -1,0 +1,148 @@
+// From a decoder's candidates, in the pixels of the model's input, to regions in the frame.
+#include <algorithm>
+#include <cmath>
+
+#include "backends/native/floats.hpp"
+#include "backends/native/suppression.hpp"
+#include "core/fail.hpp"
+#include "core/kernel_table.hpp"
+#include "ops/model_call.hpp"
+#include "ops/model_ports.hpp"
+
+namespace skerry {
+namespace {
+
+class Candidates {
+ public:
+  explicit Candidates(const Data& decoded) {
+    const bool several = decoded.kind() == Kind::record;
+    rows_ = as_floats((several ? decoded["boxes"] : decoded).tensor());
+    if (rows_.shape()[1] != 6) fail("the decoder gave boxes of {}, not Nx6", to_string(rows_.shape()));
+    if (!several || decoded.record().size() == 1) return;
+    points_ = as_floats(decoded["points"].tensor());
+    const Shape& shape = points_.shape();
+    if (shape[0] != rows_.shape()[0] || shape[2] < 2 || shape[2] > 3)
+      fail("the decoder gave boxes of {}, but points of {}", to_string(rows_.shape()), to_string(shape));
+    point_values_ = shape[2];
+    points_length_ = shape[1] * shape[2];
+  }
+
+  std::size_t size() const { return rows_.shape()[0]; }
+  /// x1, y1, x2, y2, score and class.
+  const float* row(std::size_t i) const { return reinterpret_cast<const float*>(rows_.data()) + (6 * i); }
+  Box box(std::size_t i) const { return {row(i)[0], row(i)[1], row(i)[2], row(i)[3]}; }
+  float score(std::size_t i) const { return row(i)[4]; }
+  std::span<const float> points(std::size_t i) const {
+    return points_.values<float>().subspan(i * points_length_, points_length_);
+  }
+  std::size_t point_values() const { return point_values_; }
+
+ private:
+  Tensor rows_;
+  Tensor points_;
+  std::size_t point_values_ = 2;
+  std::size_t points_length_ = 0;
+};
+
+/// Where the model's input lies. For a model that was fed tensors, there is no frame and nothing moves.
+struct Placement {
+  Transform to_frame;
+  std::optional<Size> frame;
+
+  /// A turned box stays whole, since what the frame cuts from it is no box.
+  Transform clipped(const Box& box) const {
+    const Transform map = to_frame * Transform::onto(box);
+    return map.axis_aligned() ? Transform::onto(clamped(to_frame({box.x1, box.y1}), to_frame({box.x2, box.y2}))) : map;
+  }
+
+  bool shows(const Box& box) const {
+    const Box bounds = Region{.map = to_frame * Transform::onto(box)}.box();
+    const Box inside = clamped({bounds.x1, bounds.y1}, {bounds.x2, bounds.y2});
+    return inside.width() > 0 && inside.height() > 0;
+  }
+
+  Box clamped(Point a, Point b) const {
+    if (!frame) return {a.x, a.y, b.x, b.y};
+    const auto within = [](float place, int side) { return std::clamp(place, 0.0F, static_cast<float>(side)); };
+    return {within(a.x, frame->width), within(a.y, frame->height), within(b.x, frame->width),
+            within(b.y, frame->height)};
+  }
+};
+
+Placement placement_of(const Operation& operation, const Call& call) {
+  if (!operation.find("place")) return {};
+  const Size size = view_size(operation, call.inputs);
+  const Transform to_unit{{1.0 / size.width, 0, 0, 0, 1.0 / size.height, 0, 0, 0, 1}};
+  return {call.inputs[2].region().map * to_unit, call.inputs[1].image().size()};
+}
+
+/// The indices of the candidates that could be results, best first.
+std::vector<std::size_t> eligible(const Candidates& candidates, const Params& params, const Placement& placement) {
+  const auto lowest = static_cast<float>(params.number("score"));
+  const std::vector<double>* classes = params.has("classes") ? &params.numbers("classes") : nullptr;
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (candidates.score(i) < lowest || !std::isfinite(candidates.score(i))) continue;
+    const Box box = candidates.box(i);
+    if (box.width() <= 0 || box.height() <= 0 || !std::isfinite(box.width() * box.height())) continue;
+    const std::optional<int> class_id = as_class(candidates.row(i)[5]);
+    if (class_id && (!classes || std::ranges::count(*classes, *class_id)) && placement.shows(box)) order.push_back(i);
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return candidates.score(i); });
+  return order;
+}
+
+/// The box and then the points of a cluster, averaged by score.
+std::vector<double> average(const Candidates& candidates, std::span<const std::size_t> cluster) {
+  std::vector<double> sums(4 + candidates.points(cluster[0]).size());
+  double total = 0;
+  for (const std::size_t i : cluster) {
+    const double weight = std::max(candidates.score(i), std::numeric_limits<float>::min());
+    const std::span<const float> points = candidates.points(i);
+    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += weight * (k < 4 ? candidates.row(i)[k] : points[k - 4]);
+    total += weight;
+  }
+  for (double& sum : sums) sum /= total;
+  return sums;
+}
+
+Region region_of(const Candidates& candidates, std::span<const std::size_t> cluster, const Placement& placement) {
+  const std::vector<double> numbers = average(candidates, cluster);
+  const auto at = [&](std::size_t k) { return static_cast<float>(numbers[k]); };
+  Region region{.map = placement.clipped({at(0), at(1), at(2), at(3)}),
+                .score = candidates.score(cluster[0]),
+                .class_id = as_class(candidates.row(cluster[0])[5])};
+  for (std::size_t k = 4; k < numbers.size(); k += candidates.point_values()) {
+    region.points.push_back(placement.to_frame({at(k), at(k + 1)}));
+    if (candidates.point_values() == 3) region.point_scores.push_back(at(k + 2));
+  }
+  return region;
+}
+
+void select_boxes(const Operation& operation, Call& call) {
+  const Params& params = operation.params;
+  const Candidates candidates(call.inputs[0]);
+  const Placement placement = placement_of(operation, call);
+  const std::vector<std::size_t> order = eligible(candidates, params, placement);
+
+  const bool agnostic = params.flag("agnostic");
+  std::vector<Contender> contenders;
+  contenders.reserve(order.size());
+  for (const std::size_t i : order)
+    contenders.push_back({candidates.box(i), agnostic ? 0 : *as_class(candidates.row(i)[5])});
+  const std::optional<float> iou = params.has("iou") ? std::optional<float>(params.number("iou")) : std::nullopt;
+
+  List regions;
+  for (auto& cluster : suppress(contenders, iou, params.integer("limit"), params.text("merge") == "weighted")) {
+    for (std::size_t& rank : cluster) rank = order[rank];
+    Region region = region_of(candidates, cluster, placement);
+    region.label = label_of(*params.model("model"), *region.class_id);
+    regions.emplace_back(std::move(region));
+  }
+  call.outputs[0] = std::move(regions);
+}
+
+const bool added = add_kernel("native", {"select_boxes", select_boxes});
+
+}
+}

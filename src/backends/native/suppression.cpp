@@ -1,0 +1,65 @@
+#include "backends/native/suppression.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+namespace skerry {
+namespace {
+
+float overlap(const Box& a, const Box& b) {
+  const float width = std::min(a.x2, b.x2) - std::max(a.x1, b.x1);
+  const float height = std::min(a.y2, b.y2) - std::max(a.y1, b.y1);
+  if (width <= 0 || height <= 0) return 0;
+  const float common = width * height;
+  return common / ((a.width() * a.height()) + (b.width() * b.height()) - common);
+}
+
+/// The survivors of one group, in the order of their left sides, so that a box meets only those near it.
+class Survivors {
+ public:
+  void add(const Box& box, std::size_t cluster) { entries_.insert(from(box.x1), {box, cluster}); }
+
+  /// The first cluster whose survivor overlaps the box by more than `iou`.
+  std::optional<std::size_t> winner_over(const Box& box, float iou) const {
+    // Such a survivor's left side is less than width * (1 / iou - 1) away; the rest is room for rounding.
+    const float reach = iou > 0 ? box.width() * ((1 / iou) - 0.99F) : std::numeric_limits<float>::infinity();
+    const float last = std::min(box.x1 + reach, box.x2);
+    std::optional<std::size_t> winner;
+    for (auto entry = from(box.x1 - reach); entry != entries_.end() && entry->box.x1 <= last; ++entry)
+      if ((!winner || entry->cluster < *winner) && overlap(entry->box, box) > iou) winner = entry->cluster;
+    return winner;
+  }
+
+ private:
+  struct Entry {
+    Box box;
+    std::size_t cluster;
+  };
+
+  std::vector<Entry>::const_iterator from(float x) const {
+    return std::ranges::partition_point(entries_, [x](const Entry& entry) { return entry.box.x1 < x; });
+  }
+
+  std::vector<Entry> entries_;
+};
+
+}
+
+std::vector<std::vector<std::size_t>> suppress(std::span<const Contender> contenders, std::optional<float> iou,
+                                               std::size_t limit, bool with_losers) {
+  std::vector<std::vector<std::size_t>> clusters;
+  std::map<int, Survivors> groups;
+  for (std::size_t i = 0; i < contenders.size() && (with_losers || clusters.size() < limit); ++i) {
+    const auto& [box, group] = contenders[i];
+    if (const std::optional<std::size_t> winner = iou ? groups[group].winner_over(box, *iou) : std::nullopt) {
+      if (with_losers) clusters[*winner].push_back(i);
+    } else if (clusters.size() < limit) {
+      if (iou) groups[group].add(box, clusters.size());
+      clusters.push_back({i});
+    }
+  }
+  return clusters;
+}
+
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "skerry/region.hpp"
+
+namespace skerry {
+
+/// A finite box with an area.
+struct Contender {
+  Box box;
+  /// Only boxes of one group suppress each other.
+  int group = 0;
+};
+
+/// Greedy non-maximum suppression of boxes that come best first. Gives up to `limit` clusters, each the index of a
+/// surviving box and then, if `with_losers`, of those that it suppressed. Without `iou`, every box survives.
+std::vector<std::vector<std::size_t>> suppress(std::span<const Contender> contenders, std::optional<float> iou,
+                                               std::size_t limit, bool with_losers);
+
+}

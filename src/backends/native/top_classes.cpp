@@ -1,0 +1,39 @@
+#include <algorithm>
+#include <cmath>
+
+#include "backends/native/floats.hpp"
+#include "core/kernel_table.hpp"
+#include "ops/model_ports.hpp"
+
+namespace skerry {
+namespace {
+
+void top_classes(const Operation& operation, Call& call) {
+  const Tensor tensor = as_floats(call.inputs[0].tensor());
+  const std::span<const float> scores = tensor.values<float>();
+  std::vector<int> order;
+  order.reserve(scores.size());
+  for (int i = 0; i < std::ssize(scores); ++i)
+    if (std::isfinite(scores[i])) order.push_back(i);
+
+  const auto top = std::min<std::ptrdiff_t>(operation.params.integer("top"), std::ssize(order));
+  std::ranges::partial_sort(order, order.begin() + top,
+                            [&](int a, int b) { return scores[a] != scores[b] ? scores[a] > scores[b] : a < b; });
+
+  const bool softmax = operation.params.flag("softmax");
+  const auto odds = [&](int i) { return std::exp(scores[i] - scores[order[0]]); };
+  double total = 0;
+  if (softmax)
+    for (const int i : order) total += odds(i);
+
+  Classes classes;
+  for (const int i : std::span(order).first(top))
+    classes.push_back(
+        {i, softmax ? static_cast<float>(odds(i) / total) : scores[i], label_of(*operation.params.model("model"), i)});
+  call.outputs[0] = std::move(classes);
+}
+
+const bool added = add_kernel("native", {"top_classes", top_classes});
+
+}
+}

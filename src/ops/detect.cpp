@@ -1,0 +1,182 @@
+// detect = run_model, then a decoder that gives candidates in the input's pixels, then select_boxes.
+#include <algorithm>
+#include <charconv>
+
+#include "core/fail.hpp"
+#include "core/node.hpp"
+#include "ops/model_call.hpp"
+#include "ops/model_ports.hpp"
+#include "skerry/ops/inference.hpp"
+
+namespace skerry {
+namespace {
+
+constexpr std::string_view decoder_prefix = "decode_";
+
+const Op& find_decoder(const std::string& name) {
+  const Op* own = nullptr;
+  std::vector<std::string> known;
+  for (const Op* op : all_ops()) {
+    if (op->name == name) own = op;
+    if (!op->name.starts_with(decoder_prefix)) continue;
+    known.push_back(op->name.substr(decoder_prefix.size()));
+    if (known.back() == name) return *op;
+  }
+  if (!own) refuse("there is no decoder '{}'; {}", name, suggestion(name, known));
+  return *own;
+}
+
+const Param* declared(const Op& op, std::string_view name) {
+  const auto found = std::ranges::find(op.params, name, &Param::name);
+  return found == op.params.end() ? nullptr : &*found;
+}
+
+/// A decoder gets what it declares, so that the simplest is an op of one port and no parameters.
+Value decode(const Op& decoder, const Value& outputs, const std::optional<ModelView>& view, const Params& offered) {
+  std::vector<Argument> arguments{outputs};
+  if (view && view->picture && std::ranges::count(decoder.ports, "picture", &Port::name))
+    arguments.emplace_back("picture", *view->picture);
+  Params params;
+  for (const auto& [name, value] : offered)
+    if (declared(decoder, name)) params.set(name, value);
+  return step(decoder.name, std::move(arguments), params);
+}
+
+/// For a model that is fed tensors only, the first that can be a picture stands for the frame.
+ParamValue size_of_tensor_input(const Value& run) {
+  for (const Value& input : run.node().inputs) {
+    const Shape& shape = input.type().shape();
+    const Size size = picture_axes(shape, {}).size;
+    if (shape.size() > 2 && size.known()) return size;
+  }
+  return {};
+}
+
+ParamValue class_numbers(const ModelData& model, const Params& params) {
+  if (!params.has("classes")) return {};
+  const std::vector<std::string>& labels = model.options.labels;
+  std::vector<double> numbers;
+  for (const std::string& name : params.texts("classes")) {
+    int number = 0;
+    const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
+    if (error == std::errc() && end == name.data() + name.size()) {
+      numbers.push_back(number);
+      continue;
+    }
+    if (labels.empty())
+      refuse("class '{}' is no number, and model '{}' has no labels; give it 'labels'", name, model.options.name);
+    if (!std::ranges::count(labels, name))
+      refuse("model '{}' has no class '{}'; {}", model.options.name, name, suggestion(name, labels));
+    for (std::size_t i = 0; i < labels.size(); ++i)
+      if (labels[i] == name) numbers.push_back(static_cast<double>(i));
+  }
+  return numbers;
+}
+
+std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
+  Params params = operation.params;
+  const Op& decoder = find_decoder(params.text("decoder"));
+  const Value run = call_model(operation, inputs);
+  const std::optional<ModelView> view = view_behind(run);
+  const ParamValue size = view ? view->size : size_of_tensor_input(run);
+  if (const Param* usual = declared(decoder, "iou"); usual && !params.has("iou")) params.set("iou", usual->fallback);
+
+  std::vector<Argument> arguments{decode(decoder, run, view, {{"size", size}, {"score", params["score"]}})};
+  if (view) arguments.insert(arguments.end(), {{"frame", view->frame}, {"place", view->place}});
+  if (view && view->picture) arguments.emplace_back("picture", *view->picture);
+  params.set("classes", class_numbers(*params.model("model"), params)).set("size", size);
+  return step("select_boxes", std::move(arguments), params);
+}
+
+bool fits(const Type& type, std::size_t rank, std::int64_t fewest, std::int64_t most) {
+  if (type.kind() != Kind::tensor || type.shape().size() != rank) return false;
+  const std::int64_t last = type.shape()[rank - 1];
+  return last == any_size || (last >= fewest && last <= most);
+}
+
+Type infer_select_boxes(const Operation& operation) {
+  const Type& given = operation.inputs[0];
+  const Type::Fields fields = given.kind() == Kind::record ? given.fields() : Type::Fields{{"boxes", given}};
+  const auto allowed = [](const std::pair<std::string, Type>& field) {
+    return field.first == "boxes" ? fits(field.second, 2, 6, 6)
+                                  : field.first == "points" && fits(field.second, 3, 2, 3);
+  };
+  if (!std::ranges::all_of(fields, allowed) || !std::ranges::count(fields, "boxes", &Type::Fields::value_type::first))
+    refuse(
+        "a decoder gives a tensor of Nx6, or a record of such 'boxes' and 'points' of NxKx2 or NxKx3, but '{}' gives "
+        "{}",
+        operation.params.text("decoder"), to_string(given));
+  return Type::list(Type::region());
+}
+
+std::vector<Param> detect_params(ParamKind classes) {
+  return {
+      model_param(),
+      {.name = "decoder",
+       .kind = ParamKind::text,
+       .doc = "How to read the outputs: ssd, yunet, blazeface, yolov5, yolov8, yolox, detr, boxes, or your own op."},
+      {.name = "score", .doc = "The lowest score to keep.", .fallback = 0.25},
+      {.name = "iou",
+       .doc = "Boxes that overlap by more than this are one object. The default is the decoder's.",
+       .optional = true,
+       .min = 0,
+       .max = 1},
+      {.name = "merge",
+       .kind = ParamKind::text,
+       .doc = "Keeps the best box of an object, or averages its boxes by score.",
+       .fallback = "best",
+       .choices = {"best", "weighted"}},
+      {.name = "classes", .kind = classes, .doc = "Keeps only these classes, by number or label.", .optional = true},
+      {.name = "agnostic", .kind = ParamKind::flag, .doc = "Suppresses across classes too.", .fallback = false},
+      {.name = "limit",
+       .kind = ParamKind::integer,
+       .doc = "The most regions to give for a frame, or for each of 'regions'.",
+       .fallback = 300,
+       .min = 1},
+  };
+}
+
+const Op& detect_op = define_op({
+    .name = "detect",
+    .doc = "Runs a detector. Gives regions in the frame's pixels, best first.",
+    .ports = {model_inputs_port(), model_regions_port()},
+    .params = detect_params(ParamKind::texts),
+    .lower = lower_detect,
+});
+
+const Op& select_boxes_op = define_op({
+    .name = "select_boxes",
+    .doc = "Suppresses a decoder's candidates, and brings the rest into the frame.",
+    .ports = {{.doc = "The candidates."},
+              {.name = "frame", .doc = "Boxes are clipped to it.", .min = 0},
+              {.name = "place", .doc = "Where the model's input lies in the frame.", .min = 0},
+              view_picture_port()},
+    .params =
+        [] {
+          std::vector<Param> params = detect_params(ParamKind::integers);
+          params.push_back(view_size_param());
+          return params;
+        }(),
+    .infer = infer_select_boxes,
+    .internal = true,
+});
+
+}
+
+Value detect(const Model& model, const ModelInputs& in, const DetectOptions& options) {
+  std::vector<Argument> arguments = in.arguments();
+  if (options.regions) arguments.emplace_back("regions", *options.regions);
+  std::vector<std::string> classes = options.labels;
+  for (const int number : options.classes) classes.push_back(std::to_string(number));
+  return step("detect", std::move(arguments),
+              {{"model", model},
+               {"decoder", options.decoder},
+               {"score", options.score},
+               {"iou", options.iou},
+               {"merge", options.merge},
+               {"classes", classes.empty() ? ParamValue() : ParamValue(classes)},
+               {"agnostic", options.agnostic},
+               {"limit", options.limit}});
+}
+
+}

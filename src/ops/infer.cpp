@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "core/engine.hpp"
+#include "core/fail.hpp"
+#include "core/node.hpp"
+#include "ops/model_call.hpp"
+#include "skerry/ops/inference.hpp"
+
+namespace skerry {
+namespace {
+
+/// An open first axis may be the batch or a count of results, and only a model that takes batches has the former.
+bool has_batch_axis(const Type& output, const Node& run) {
+  if (output.shape().empty()) return false;
+  if (output.shape()[0] != any_size) return output.shape()[0] == 1;
+  std::vector<Shape> shapes;
+  shapes.reserve(run.inputs.size());
+  for (const Value& input : run.inputs) shapes.push_back(input.type().shape());
+  const ModelData& model = *run.operation.params.model("model");
+  const auto free_batch = [](const ModelPort& port) {
+    return !port.type.shape().empty() && port.type.shape()[0] == any_size;
+  };
+  if (output.shape().size() > 2 && std::ranges::any_of(model.info.inputs, free_batch)) return true;
+  return model.network->batch_obstacle(shapes).empty();
+}
+
+std::optional<Value> lower_infer_each(const Operation& operation, std::span<const Value> inputs) {
+  const bool any_list = std::ranges::any_of(inputs, [](const Value& input) { return input.type().is_list(); });
+  if (!any_list && !operation.find("regions"))
+    refuse("it needs 'regions', or a list in 'in'; to run the model once, use infer");
+
+  const Value run = call_model(operation, inputs);
+  const auto entry = [&](const Value& output) {
+    return has_batch_axis(output.type(), run.node()) ? step("drop_batch", {output}) : output;
+  };
+  if (run.type().kind() != Kind::record) return entry(run);
+  std::vector<Argument> fields;
+  for (const auto& [name, type] : run.type().fields()) fields.emplace_back("in." + name, entry(run[name]));
+  return step("record", std::move(fields));
+}
+
+const Op& infer_op = define_op({
+    .name = "infer",
+    .doc = "Runs a model once. Gives its output, or its outputs by name.",
+    .ports = {model_inputs_port(),
+              {.name = "roi",
+               .doc = "The part of the images to use: a region, x1, y1, x2, y2, or the first of a list.",
+               .min = 0}},
+    .params = {model_param()},
+    .lower = call_model,
+});
+
+const Op& infer_each_op = define_op({
+    .name = "infer_each",
+    .doc = "Runs a model on each region, or on each entry of lists of one length. The entries have no batch axis.",
+    .ports = {model_inputs_port(), model_regions_port()},
+    .params = {model_param()},
+    .lower = lower_infer_each,
+});
+
+std::vector<Argument> with(const ModelInputs& in, const char* port, Value value) {
+  std::vector<Argument> arguments = in.arguments();
+  arguments.emplace_back(port, value);
+  return arguments;
+}
+
+}
+
+Value infer(const Model& model, const ModelInputs& in) { return step("infer", in.arguments(), {{"model", model}}); }
+
+Value infer(const Model& model, const ModelInputs& in, Value roi) {
+  return step("infer", with(in, "roi", roi), {{"model", model}});
+}
+
+Value infer(const Model& model, const ModelInputs& in, const Box& roi) {
+  return infer(model, in, constant(Tensor::of(DType::f64, {4}, {roi.x1, roi.y1, roi.x2, roi.y2})));
+}
+
+Value infer_each(const Model& model, const ModelInputs& in, Value regions) {
+  return step("infer_each", with(in, "regions", regions), {{"model", model}});
+}
+
+Value infer_each(const Model& model, const ModelInputs& in) {
+  return step("infer_each", in.arguments(), {{"model", model}});
+}
+
+}

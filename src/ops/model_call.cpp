@@ -1,0 +1,188 @@
+#include "ops/model_call.hpp"
+
+#include <unordered_set>
+
+#include "core/fail.hpp"
+#include "core/node.hpp"
+#include "ops/model_ports.hpp"
+#include "skerry/ops/regions.hpp"
+
+namespace skerry {
+namespace {
+
+/// The values at `in`, in the model's order.
+std::vector<Value> in_model_order(const ModelData& model, const Operation& operation, std::span<const Value> inputs) {
+  const std::vector<ModelPort>& ports = model.info.inputs;
+  std::vector<std::optional<Value>> slots(ports.size());
+  std::size_t position = 0;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (port_of(operation, i).name != "in") continue;
+    const std::string_view key = key_of(operation.ports[i]);
+    const std::size_t index = key.empty() ? position++ : input_index(model, key);
+    if (ports.empty()) refuse("model '{}' has no inputs; leave 'in' out", model.options.name);
+    if (index >= ports.size())
+      refuse("model '{}' is given more values than it has inputs; it takes {}", model.options.name, names_of(ports));
+    if (slots[index]) refuse("input '{}' of model '{}' is given twice", ports[index].name, model.options.name);
+    slots[index] = inputs[i];
+  }
+  std::vector<Value> values;
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    if (!slots[i])
+      refuse("input '{}' of model '{}' is given nothing; 'in' must feed {}", ports[i].name, model.options.name,
+             names_of(ports));
+    values.push_back(*slots[i]);
+  }
+  return values;
+}
+
+/// The region at `roi` or the list at `regions`, either of which may be given as numbers.
+std::optional<Value> chosen_regions(const Operation& operation, std::span<const Value> inputs) {
+  const std::optional<std::size_t> roi = operation.find("roi");
+  const std::optional<std::size_t> index = roi ? roi : operation.find("regions");
+  if (!index) return std::nullopt;
+  Value regions = inputs[*index];
+  if (regions.type().kind() == Kind::tensor) {
+    const bool lone_box = regions.type().shape().size() == 1;
+    regions = to_regions(lone_box && !roi ? step("add_batch", {regions}) : regions);
+  }
+  if (regions.type().kind() != Kind::region)
+    refuse("'{}' takes regions or boxes of x1, y1, x2, y2, not {}", operation.ports[*index], to_string(regions.type()));
+  return roi && regions.type().is_list() ? pick(regions) : regions;
+}
+
+Value to_model_tensor(const ModelData& model, std::size_t input, const Value& image,
+                      const std::optional<Value>& regions) {
+  const Type& wanted = model.info.inputs[input].type;
+  const std::size_t rank = wanted.shape().size();
+  if (rank < 2 || rank > 4) refuse("it takes {}, which is no picture; feed it a tensor", to_string(wanted));
+
+  Params options = image_options(model, input);
+  if (!options.has("color") && !options.has("preset"))
+    refuse("say which colours it was trained on, with 'color' (rgb, bgr or gray) among the model's 'input' keys");
+  const PictureAxes axes = picture_axes(wanted.shape(), options["layout"]);
+  options.set("layout", axes.layout);
+  if (!options.has("dtype")) options.set("dtype", wanted.dtype());
+  if (!options.has("size") && axes.size.known()) options.set("size", axes.size);
+
+  std::vector<Argument> arguments{image};
+  if (regions) arguments.emplace_back("region", *regions);
+  Value tensor = step("to_tensor", std::move(arguments), options);
+  for (std::size_t extra = rank; extra < 4; ++extra) tensor = step("drop_batch", {tensor});
+  return tensor;
+}
+
+/// Numbers written in a file have no element type of their own, and a list's entries have no batch axis.
+Value fitted_tensor(const Type& wanted, Value tensor) {
+  const Type given = tensor.type();
+  if (tensor.node().is("constant") && given.dtype() == DType::f64) {
+    const Tensor& numbers = tensor.node().operation.params.tensor("value");
+    tensor = constant(Tensor::of(wanted.dtype(), given.shape(), numbers.numbers()));
+  }
+  const Shape& shape = wanted.shape();
+  const bool lacks_batch = given.shape().size() + 1 == shape.size() && (shape[0] == 1 || shape[0] == any_size);
+  return lacks_batch ? step("add_batch", {tensor}) : tensor;
+}
+
+ModelView view_of(const Node& to_tensor) {
+  const Params& params = to_tensor.operation.params;
+  const Value& picture = to_tensor.inputs[0];
+  // Regions that are sampled at their own size reach to_tensor as crops.
+  const std::vector<Value>& source =
+      to_tensor.inputs.size() == 1 && picture.node().is("crop_each") ? picture.node().inputs : to_tensor.inputs;
+  std::vector<Argument> arguments{source[0]};
+  if (source.size() > 1) arguments.emplace_back("region", source[1]);
+  return {.frame = source[0],
+          .region = source.size() > 1 ? std::optional(source[1]) : std::nullopt,
+          .place = step("locate", std::move(arguments), params),
+          .size = params["size"],
+          .picture = params.has("size") ? std::nullopt : std::optional(picture),
+          .layout = params.has("layout") ? params.text("layout") : "nchw"};
+}
+
+}
+
+Port model_inputs_port() {
+  return {.doc = "Images and tensors, in the model's order or by the names of its inputs.",
+          .min = 0,
+          .max = Port::many,
+          .keyed = true};
+}
+
+Port model_regions_port() {
+  return {.name = "regions",
+          .doc = "Runs the model on each of these parts of the images: regions, or rows of x1, y1, x2, y2.",
+          .min = 0};
+}
+
+Param model_param() { return {.name = "model", .kind = ParamKind::model, .doc = "The model."}; }
+
+Value call_model(const Operation& operation, std::span<const Value> inputs) {
+  const ModelData& model = *operation.params.model("model");
+  const std::optional<Value> regions = chosen_regions(operation, inputs);
+  std::vector<Argument> tensors;
+  bool any_image = false;
+  for (const Value& value : in_model_order(model, operation, inputs)) {
+    const std::size_t input = tensors.size();
+    const ModelPort& port = model.info.inputs[input];
+    const Kind kind = value.type().kind();
+    any_image |= kind == Kind::image;
+    try {
+      if (kind == Kind::record) refuse("it is given {}; pick one of them as STEP.NAME", to_string(value.type()));
+      if (kind != Kind::image && kind != Kind::tensor)
+        refuse("it takes an image or a tensor, not {}", to_string(value.type()));
+      tensors.emplace_back(kind == Kind::image ? to_model_tensor(model, input, value, regions)
+                                               : fitted_tensor(port.type, value));
+    } catch (const Error&) {
+      rethrow_within(fmt::format("input '{}' of model '{}'", port.name, model.options.name));
+    }
+  }
+  if (regions && !any_image) refuse("it is given regions, but 'in' has no image to take them from");
+  return step("run_model", std::move(tensors), {{"model", operation.params["model"]}});
+}
+
+std::optional<ModelView> view_behind(const Value& output) {
+  std::vector<const Node*> queue{&primitive(output).node()};
+  std::unordered_set<const Node*> seen;
+  for (std::size_t next = 0; next < queue.size(); ++next) {
+    const Node& node = *queue[next];
+    if (node.is("to_tensor")) return view_of(node);
+    for (const Value& input : node.inputs) {
+      const Node& source = primitive(input).node();
+      const bool numbers = source.type.kind() == Kind::tensor || source.type.kind() == Kind::record;
+      if (numbers && seen.insert(&source).second) queue.push_back(&source);
+    }
+  }
+  return std::nullopt;
+}
+
+Param view_size_param() {
+  return {.name = "size",
+          .kind = ParamKind::size,
+          .doc = "The size of the model's input, if it is fixed.",
+          .optional = true,
+          .min = 1};
+}
+
+Port view_picture_port() {
+  return {.name = "picture", .doc = "Without `size`: an image of the size of the model's input.", .min = 0};
+}
+
+Size view_size(const Operation& operation, std::span<const Data> inputs) {
+  if (operation.params.has("size")) return operation.params.size("size");
+  const std::optional<std::size_t> picture = operation.find("picture");
+  if (!picture) refuse("the size of the model's input is not known; feed the model an image");
+  return inputs.empty() ? operation.inputs[*picture].size() : inputs[*picture].image().size();
+}
+
+PictureAxes picture_axes(const Shape& shape, const ParamValue& layout) {
+  const auto from_end = [&](std::size_t n) {
+    return n <= shape.size() ? static_cast<int>(shape[shape.size() - n]) : 1;
+  };
+  const auto colours = [](int length) { return length == 1 || length == 3; };
+  const bool channels_last =
+      layout.given() ? layout == ParamValue("nhwc") : colours(from_end(1)) && !colours(from_end(3));
+  if (channels_last) return {"nhwc", {from_end(2), from_end(3)}};
+  return {"nchw", {from_end(1), from_end(2)}};
+}
+
+}

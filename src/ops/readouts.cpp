@@ -1,0 +1,165 @@
+// Ops that bring a model's output back into the frame. Each lowers to a kernel that is told where the model looked.
+#include "ops/readouts.hpp"
+
+#include "core/fail.hpp"
+#include "ops/model_call.hpp"
+#include "skerry/ops/inference.hpp"
+
+namespace skerry {
+namespace {
+
+ModelView checked_view(const Value& output) {
+  const Type& type = output.type();
+  if (type.kind() == Kind::record)
+    refuse("it takes one output, but is given {}; pick one as STEP.NAME", to_string(type));
+  if (type.kind() != Kind::tensor) refuse("it takes an output of infer or infer_each, not {}", to_string(type));
+  std::optional<ModelView> view = view_behind(output);
+  if (!view) refuse("its input has no place in a frame; give it the output of a model that is fed an image");
+  return *view;
+}
+
+Port frame_port() { return {.name = "frame", .doc = "The frame that the model looked at."}; }
+Port place_port() { return {.name = "place", .doc = "Where the model's input lies in the frame."}; }
+
+std::vector<Param> points_params() {
+  return {
+      {.name = "values",
+       .kind = ParamKind::integer,
+       .doc = "How many numbers each point has; x and y come first.",
+       .fallback = 2,
+       .min = 2},
+      {.name = "units",
+       .kind = ParamKind::text,
+       .doc = "Whether they are pixels of the model's input, or fractions of its sides.",
+       .fallback = "pixels",
+       .choices = {"pixels", "fraction"}},
+      {.name = "third",
+       .kind = ParamKind::text,
+       .doc = "What a point's third number is. A depth is scaled as x is.",
+       .fallback = "depth",
+       .choices = {"depth", "score"}},
+  };
+}
+
+std::optional<Value> lower_to_points(const Operation& operation, std::span<const Value> inputs) {
+  const ModelView view = checked_view(inputs[0]);
+  std::vector<Argument> arguments{inputs[0], {"frame", view.frame}, {"place", view.place}};
+  if (view.region) arguments.emplace_back("region", *view.region);
+  if (view.picture) arguments.emplace_back("picture", *view.picture);
+  return step("place_points", std::move(arguments), Params(operation.params).set("size", view.size));
+}
+
+Type infer_place_points(const Operation& operation) {
+  check_point_count(operation.inputs[0].shape(), operation.params.integer("values"));
+  return Type::region();
+}
+
+std::vector<Param> mask_params() {
+  return {
+      {.name = "channel",
+       .kind = ParamKind::integer,
+       .doc = "The channel to take, if there are several.",
+       .optional = true,
+       .min = 0},
+      {.name = "layout",
+       .kind = ParamKind::text,
+       .doc = "The order of the output's axes. The default is that of the model's input.",
+       .optional = true,
+       .choices = {"nchw", "nhwc"}},
+  };
+}
+
+std::optional<Value> lower_to_mask(const Operation& operation, std::span<const Value> inputs) {
+  const ModelView view = checked_view(inputs[0]);
+  Params params = operation.params;
+  if (!params.has("layout")) {
+    // An axis of 1 is the channel, whichever end it is at.
+    const Shape& shape = inputs[0].type().shape();
+    const std::size_t rank = shape.size();
+    const bool first = rank < 3 || shape[rank - 3] == 1;
+    params.set("layout", first ? "nchw" : shape[rank - 1] == 1 ? "nhwc" : view.layout);
+  }
+  return step("place_mask", {inputs[0], {"frame", view.frame}, {"place", view.place}}, params);
+}
+
+Type infer_place_mask(const Operation& operation) {
+  mask_axes(operation.inputs[0].shape(), operation.params);
+  return Type::image(PixelFormat::of(Color::gray, DType::f32), operation.inputs[1].size());
+}
+
+const Op& to_points_op = define_op({
+    .name = "to_points",
+    .doc = "The regions that a model was run on, with its output as their points, in the frame's pixels.",
+    .ports = {{.doc = "An output of infer_each or infer."}},
+    .params = points_params(),
+    .lower = lower_to_points,
+});
+
+const Op& place_points_op = define_op({
+    .name = "place_points",
+    .doc = "Maps points from a model's input to the frame.",
+    .ports =
+        {{}, frame_port(), place_port(), {.name = "region", .doc = "Gets the points.", .min = 0}, view_picture_port()},
+    .params =
+        [] {
+          std::vector<Param> params = points_params();
+          params.push_back(view_size_param());
+          return params;
+        }(),
+    .infer = infer_place_points,
+    .internal = true,
+});
+
+const Op& to_mask_op = define_op({
+    .name = "to_mask",
+    .doc = "One channel of a model's output, resampled linearly to an f32 image that lies over the frame. "
+           "It is 0 where the model did not look.",
+    .ports = {{.doc = "An output of infer."}},
+    .params = mask_params(),
+    .lower = lower_to_mask,
+});
+
+const Op& place_mask_op = define_op({
+    .name = "place_mask",
+    .doc = "Resamples a channel from a model's input to the frame.",
+    .ports = {{}, frame_port(), place_port()},
+    .params = mask_params(),
+    .infer = infer_place_mask,
+    .internal = true,
+});
+
+}
+
+void check_point_count(const Shape& shape, int values) {
+  if (shape.known() && shape.elements() % values != 0)
+    refuse("an output of {} does not divide into points of {} numbers; check 'values'", to_string(shape), values);
+}
+
+MaskAxes mask_axes(const Shape& shape, const Params& params) {
+  const std::size_t rank = shape.size();
+  const bool channels_last = params.text("layout") == "nhwc";
+  if (rank < (channels_last ? 3U : 2U) || rank > 4 || (rank == 4 && shape[0] > 1) || shape.elements() == 0)
+    refuse("a mask is height x width, with channels and a batch of 1 at most, but the output is {}", to_string(shape));
+
+  const std::int64_t channels = channels_last ? shape[rank - 1] : rank > 2 ? shape[rank - 3] : 1;
+  if (!params.has("channel") && channels > 1)
+    refuse("the output, {}, has {} channels; choose one with 'channel'", to_string(shape), channels);
+  const std::int64_t channel = params.has("channel") ? params.integer("channel") : 0;
+  if (channels != any_size && channel >= channels)
+    refuse("there is no channel {}: read as {}, the output, {}, has channels 0 to {}", channel, params.text("layout"),
+           to_string(shape), channels - 1);
+
+  const Size size = picture_axes(shape, params["layout"]).size;
+  if (channels_last) return {.size = size, .first = channel, .step = channels};
+  return {.size = size, .first = channel * size.width * size.height, .step = 1};
+}
+
+Value to_points(Value output, const PointsOptions& options) {
+  return step("to_points", {output}, {{"values", options.values}, {"units", options.units}, {"third", options.third}});
+}
+
+Value to_mask(Value output, const MaskOptions& options) {
+  return step("to_mask", {output}, {{"channel", options.channel}, {"layout", options.layout}});
+}
+
+}

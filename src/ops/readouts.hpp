@@ -1,0 +1,19 @@
+#pragma once
+
+#include "skerry/params.hpp"
+
+namespace skerry {
+
+// The kernels repeat these checks, since some outputs have their shape only after the run.
+
+void check_point_count(const Shape& shape, int values);
+
+/// Where the chosen channel lies among a tensor's elements: pixel i, in row-major order, is at `first + i * step`.
+struct MaskAxes {
+  Size size;
+  std::int64_t first = 0;
+  std::int64_t step = 1;
+};
+MaskAxes mask_axes(const Shape& shape, const Params& params);
+
+}
