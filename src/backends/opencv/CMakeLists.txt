@@ -2,7 +2,7 @@
 find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 add_library(skerry_opencv_sdk INTERFACE)
 target_include_directories(skerry_opencv_sdk SYSTEM INTERFACE ${OPENCV_INCLUDE_DIR})
-foreach(module core imgproc)
+foreach(module core imgproc video)
   find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)
   target_link_libraries(skerry_opencv_sdk INTERFACE ${OPENCV_${module}_LIBRARY})
 endforeach()

@@ -1,0 +1,149 @@
+#include "backends/opencv/canvas.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/opencv/table.hpp"
+
+namespace skerry::opencv {
+namespace {
+
+/// OpenCV takes places between pixels as integers with this many binary places.
+constexpr int shift = 4;
+constexpr int font = cv::FONT_HERSHEY_SIMPLEX;
+constexpr float tint_opacity = 0.45F;
+
+bool finite(Point point) { return std::isfinite(point.x) && std::isfinite(point.y); }
+
+cv::Point2l fixed_point(Point point) {
+  const auto scaled = [](double place) { return std::llround(std::clamp(place - 0.5, -1e7, 1e7) * (1 << shift)); };
+  return {scaled(point.x), scaled(point.y)};
+}
+
+void mix(cv::Vec3b& pixel, cv::Vec3b color, float weight) {
+  for (int c = 0; c < 3; ++c) pixel[c] = cv::saturate_cast<uchar>(pixel[c] + (weight * (color[c] - pixel[c])));
+}
+
+/// OpenCV's font has ASCII only, and would show one mark for each byte of any other character.
+std::string printable(const std::string& text) {
+  constexpr std::size_t longest = 80;
+  std::string result;
+  for (const unsigned char byte : text) {
+    const bool continues = (byte & 0xC0) == 0x80;
+    if (!continues && result.size() < longest) result += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '?';
+  }
+  return result;
+}
+
+}
+
+cv::Rect pixels_under(const Box& box, cv::Size picture) {
+  if (!finite({box.x1, box.y1}) || !finite({box.x2, box.y2})) return {};
+  const auto within = [](double place, int side) { return static_cast<int>(std::clamp<double>(place, 0, side)); };
+  return {cv::Point(within(std::floor(box.x1), picture.width), within(std::floor(box.y1), picture.height)),
+          cv::Point(within(std::ceil(box.x2), picture.width), within(std::ceil(box.y2), picture.height))};
+}
+
+Canvas::Canvas(const Image& source, const Image& target)
+    : pixels_(as_mat(target)), rgb_(target.format().color == Color::rgb) {
+  as_mat(source).convertTo(pixels_, CV_8U, source.format().dtype == DType::u16 ? 1.0 / 257 : 1);
+}
+
+cv::Vec3b Canvas::color(int red, int green, int blue) const {
+  return rgb_ ? cv::Vec3b(red, green, blue) : cv::Vec3b(blue, green, red);
+}
+
+cv::Vec3b Canvas::palette(std::int64_t index) const {
+  constexpr std::array colors{0x22D37B, 0x38BDF8, 0xFFC21A, 0xFF5C7A, 0xA78BFA, 0xFF8A3D,
+                              0x2DE2D0, 0xF472E6, 0xB5E835, 0x4F7DFF, 0xE5383B, 0xF5F0E1};
+  const int rgb = colors[static_cast<std::uint64_t>(index) % colors.size()];
+  return color(rgb >> 16, (rgb >> 8) & 255, rgb & 255);
+}
+
+int Canvas::usual_thickness() const { return 1 + ((pixels_.cols + pixels_.rows) / 1001); }
+
+int Canvas::text_height() const { return std::max(8, (pixels_.cols + pixels_.rows + 500) / 150); }
+
+void Canvas::path(std::span<const Point> points, bool closed, cv::Vec3b color, int thickness) {
+  // Lines are cut to the picture and a margin first, so that one from far away costs no more than any other.
+  const std::int64_t margin = (thickness + 2) << shift;
+  const cv::Point2l offset(margin, margin);
+  const cv::Size2l area((pixels_.cols << shift) + (2 * margin), (pixels_.rows << shift) + (2 * margin));
+  for (std::size_t i = closed ? 0 : 1; i < points.size(); ++i) {
+    const Point previous = points[(i + points.size() - 1) % points.size()];
+    if (!finite(previous) || !finite(points[i])) continue;
+    cv::Point2l from = fixed_point(previous) + offset;
+    cv::Point2l to = fixed_point(points[i]) + offset;
+    if (cv::clipLine(area, from, to))
+      cv::line(pixels_, from - offset, to - offset, color, thickness, cv::LINE_AA, shift);
+  }
+}
+
+void Canvas::outline(const Region& region, cv::Vec3b color, int thickness) {
+  if (!region.map.axis_aligned()) return path(region.corners(), true, color, thickness);
+  // Whole pixels just inside the box: sharp, and still there when the box is clipped to the frame.
+  const Box exact = region.box();
+  const Box box{std::round(exact.x1), std::round(exact.y1), std::round(exact.x2), std::round(exact.y2)};
+  const auto inset = static_cast<float>(thickness);
+  for (const Box& side : {Box{box.x1, box.y1, box.x2, box.y1 + inset}, Box{box.x1, box.y2 - inset, box.x2, box.y2},
+                          Box{box.x1, box.y1, box.x1 + inset, box.y2}, Box{box.x2 - inset, box.y1, box.x2, box.y2}})
+    pixels_(pixels_under(side, pixels_.size())).setTo(color);
+}
+
+void Canvas::dot(Point centre, float radius, cv::Vec3b color) {
+  // OpenCV's circles are lumpy at the radius of a pixel or two, which a mesh needs.
+  const float reach = radius + 0.5F;
+  const cv::Rect area =
+      pixels_under({centre.x - reach, centre.y - reach, centre.x + reach, centre.y + reach}, pixels_.size());
+  for (int y = area.y; y < area.br().y; ++y) {
+    for (int x = area.x; x < area.br().x; ++x) {
+      const auto distance = static_cast<float>(cv::norm(cv::Point2f(x + 0.5F - centre.x, y + 0.5F - centre.y)));
+      mix(pixels_.at<cv::Vec3b>(y, x), color, std::clamp(reach - distance, 0.0F, 1.0F));
+    }
+  }
+}
+
+void Canvas::tint(const Image& mask, const Transform& map, cv::Vec3b color) {
+  const cv::Rect area = pixels_under(Region{.map = map}.box(), pixels_.size());
+  if (area.empty() || mask.format().channels != 1) return;
+  const DType dtype = mask.format().dtype;
+  cv::Mat weights;
+  as_mat(mask).convertTo(weights, CV_8U, dtype == DType::u8 ? 1 : dtype == DType::u16 ? 1.0 / 257 : 255);
+
+  // OpenCV counts from the centres of pixels, on both sides.
+  const Transform from_area{{1, 0, area.x + 0.5, 0, 1, area.y + 0.5, 0, 0, 1}};
+  const Transform to_mask{{1.0 * mask.width(), 0, -0.5, 0, 1.0 * mask.height(), -0.5, 0, 0, 1}};
+  const Transform area_to_mask = to_mask * map.inverse() * from_area;
+  cv::Mat stretched;
+  cv::warpPerspective(weights, stretched, cv::Matx33d(area_to_mask.m.data()), area.size(),
+                      cv::INTER_LINEAR | cv::WARP_INVERSE_MAP,
+                      map.axis_aligned() ? cv::BORDER_REPLICATE : cv::BORDER_CONSTANT);
+  for (int y = 0; y < area.height; ++y) {
+    auto* row = pixels_.ptr<cv::Vec3b>(area.y + y) + area.x;
+    for (int x = 0; x < area.width; ++x)
+      if (const uchar weight = stretched.at<uchar>(y, x)) mix(row[x], color, weight * (tint_opacity / 255));
+  }
+}
+
+void Canvas::caption(const std::string& text, Point corner, cv::Vec3b plate) {
+  if (text.empty() || !finite(corner)) return;
+  const std::string shown = printable(text);
+  const int height = text_height();
+  const int stroke = std::max(1, height / 10);
+  const double scale = cv::getFontScaleFromHeight(font, height, stroke);
+  const int padding = std::max(2, height / 3);
+  const cv::Size size(cv::getTextSize(shown, font, scale, stroke, nullptr).width + (2 * padding),
+                      height + (2 * padding));
+
+  const auto placed = [](double wanted, int length, int side) {
+    return static_cast<int>(std::clamp<double>(std::round(wanted), 0, std::max(0, side - length)));
+  };
+  const cv::Point origin(placed(corner.x, size.width, pixels_.cols),
+                         placed(corner.y - size.height, size.height, pixels_.rows));
+  cv::rectangle(pixels_, cv::Rect(origin, size), plate, cv::FILLED);
+  const bool light = plate[0] + (4 * plate[1]) + plate[2] > 6 * 120;
+  cv::putText(pixels_, shown, origin + cv::Point(padding, padding + height - stroke), font, scale,
+              cv::Scalar::all(light ? 16 : 255), stroke, cv::LINE_AA);
+}
+
+}

@@ -1,0 +1,156 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/opencv/canvas.hpp"
+#include "backends/opencv/table.hpp"
+#include "core/fail.hpp"
+
+namespace skerry::opencv {
+namespace {
+
+/// Below this, a model says that it cannot see the point.
+constexpr float lowest_point_score = 0.5F;
+
+std::span<const Data> entries_of(const Data& data) { return data.is_list() ? data.list() : std::span(&data, 1); }
+
+cv::Vec3b pen_color(const Canvas& canvas, const Params& params, std::int64_t index) {
+  if (!params.has("color")) return canvas.palette(index);
+  const std::vector<double>& rgb = params.numbers("color");
+  return canvas.color(static_cast<int>(rgb[0]), static_cast<int>(rgb[1]), static_cast<int>(rgb[2]));
+}
+
+int pen_thickness(const Canvas& canvas, const Params& params, float subject_side = 1e6F) {
+  if (params.has("thickness")) return params.integer("thickness");
+  return static_cast<int>(std::clamp<float>(subject_side / 20, 1, canvas.usual_thickness()));
+}
+
+void append(std::string& text, const std::string& word) { text += text.empty() || word.empty() ? word : " " + word; }
+
+std::string caption_of(const ClassScore& guess) {
+  return fmt::format("{} {:.2f}", guess.label.empty() ? fmt::format("class {}", guess.class_id) : guess.label,
+                     guess.score);
+}
+
+/// The classes take the place of the region's own label and score.
+std::string caption_of(const Region& region, const Data& classes, int text_height) {
+  std::string text = region.id ? fmt::format("#{}", *region.id) : "";
+  if (!classes.empty() && !classes.classes().empty()) {
+    append(text, caption_of(classes.classes()[0]));
+    return text;
+  }
+  // A detector of one kind of thing calls it class 0, which says nothing.
+  const bool numbered = region.label.empty() && region.class_id.value_or(0) != 0;
+  append(text, numbered ? fmt::format("class {}", *region.class_id) : region.label);
+  const bool roomy = region.width() > 3.0F * static_cast<float>(text_height);
+  if (region.score && roomy) append(text, fmt::format("{:.2f}", *region.score));
+  return text;
+}
+
+void draw_points(Canvas& canvas, const Region& region, const Params& params, cv::Vec3b color, int thickness) {
+  const std::vector<Point>& points = region.points;
+  if (points.empty()) return;
+  const auto seen = [&](double i) {
+    if (i < 0 || !std::isless(i, points.size())) return false;
+    const auto index = static_cast<std::size_t>(i);
+    return index >= region.point_scores.size() || region.point_scores[index] >= lowest_point_score;
+  };
+  const std::vector<double> links = params.has("links") ? params.tensor("links").numbers() : std::vector<double>();
+  for (std::size_t k = 0; k < links.size(); k += 2)
+    if (seen(links[k]) && seen(links[k + 1]))
+      canvas.path(
+          std::array{points[static_cast<std::size_t>(links[k])], points[static_cast<std::size_t>(links[k + 1])]}, false,
+          color, thickness);
+
+  // The closer the points lie, the smaller they are, so that a mesh does not hide its face.
+  const float spacing = std::sqrt(region.width() * region.height() / static_cast<float>(points.size()));
+  const float radius = std::clamp(spacing / 12, 0.6F, 1.0F + static_cast<float>(thickness));
+  for (std::size_t i = 0; i < points.size(); ++i)
+    if (seen(static_cast<double>(i))) canvas.dot(points[i], radius, color);
+}
+
+/// The left end of the region's highest side.
+Point caption_corner(const Region& region) {
+  const std::array<Point, 4> corners = region.corners();
+  return std::ranges::min(corners, {}, [](Point corner) { return corner.y + (0.3F * corner.x); });
+}
+
+struct Caption {
+  std::string text;
+  Point corner;
+  cv::Vec3b plate;
+};
+
+void draw(const Operation& operation, Call& call) {
+  const Params& params = operation.params;
+  const Image& picture = call.inputs[0].image();
+  const Box frame{0, 0, static_cast<float>(picture.width()), static_cast<float>(picture.height())};
+  Canvas canvas(picture, call.outputs[0].image());
+  const std::optional<std::size_t> text_port = operation.find("text");
+  const Data text = text_port ? call.inputs[*text_port] : Data();
+
+  // A lone result of `classify` belongs to a lone region, or else to the frame.
+  const bool text_for_regions = operation.find("regions") && operation.inputs[1].kind() == Kind::region &&
+                                !call.inputs[1].empty() && !text.empty() && text.is_list() == call.inputs[1].is_list();
+  if (text_for_regions && entries_of(text).size() != entries_of(call.inputs[1]).size())
+    fail("'text' has {} entries for {} regions; classify the first of 'regions'", entries_of(text).size(),
+         entries_of(call.inputs[1]).size());
+
+  std::vector<Caption> captions;
+  for (std::size_t input = 1; input < text_port.value_or(call.inputs.size()); ++input) {
+    const std::span<const Data> entries = entries_of(call.inputs[input]);
+    const auto series = static_cast<std::int64_t>(input - 1);
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (entries[i].kind() == Kind::image)
+        canvas.tint(entries[i].image(), Transform::onto(frame), pen_color(canvas, params, series));
+      if (entries[i].kind() != Kind::region || !entries[i].region().valid()) continue;
+
+      const Region& region = entries[i].region();
+      const cv::Vec3b color = pen_color(canvas, params, region.id.value_or(region.class_id.value_or(0) + series));
+      const int thickness = pen_thickness(canvas, params, std::min(region.width(), region.height()));
+      if (region.mask) canvas.tint(*region.mask, region.map, color);
+      if (params.flag("boxes")) canvas.outline(region, color, thickness);
+      draw_points(canvas, region, params, color, thickness);
+      if (pixels_under(region.box(), {picture.width(), picture.height()}).empty()) continue;
+      const Data classes = text_for_regions && input == 1 ? entries_of(text)[i] : Data();
+      captions.push_back({caption_of(region, classes, canvas.text_height()), caption_corner(region), color});
+    }
+  }
+  if (!params.flag("labels")) return;
+  // Last and from the worst up, so that no line crosses a caption, and the best is on top.
+  std::ranges::reverse(captions);
+  for (const Caption& caption : captions) canvas.caption(caption.text, caption.corner, caption.plate);
+  if (text_for_regions || text.kind() != Kind::classes) return;
+  float bottom = 0;
+  for (const ClassScore& guess : text.classes()) {
+    bottom += 1.8F * static_cast<float>(canvas.text_height());
+    if (bottom <= frame.y2) canvas.caption(caption_of(guess), {0, bottom}, pen_color(canvas, params, 0));
+  }
+}
+
+void draw_lines(const Operation& operation, Call& call) {
+  const Params& params = operation.params;
+  Canvas canvas(call.inputs[0].image(), call.outputs[0].image());
+  const cv::Vec3b color = pen_color(canvas, params, 2);
+  const int thickness = pen_thickness(canvas, params);
+  for (const Data& entry : entries_of(call.inputs[1])) {
+    if (entry.kind() == Kind::region) canvas.path(entry.region().points, params.flag("closed"), color, thickness);
+    if (entry.kind() != Kind::tensor) continue;
+
+    const std::vector<double> numbers = entry.tensor().numbers();
+    std::vector<Point> points;
+    for (std::size_t k = 0; k < numbers.size(); k += 2)
+      points.push_back({static_cast<float>(numbers[k]), static_cast<float>(numbers[k + 1])});
+    const Shape& shape = entry.tensor().shape();
+    const bool segments = shape[shape.size() - 1] == 4;
+    const std::size_t length = segments ? 2 : shape.size() > 1 ? shape[shape.size() - 2] : 1;
+    for (std::size_t first = 0; first < points.size(); first += length)
+      canvas.path(std::span(points).subspan(first, length), params.flag("closed") && length > 2, color, thickness);
+  }
+}
+
+const bool added = add_kernel({"draw", draw}) && add_kernel({"draw_lines", draw_lines});
+
+}
+}

@@ -1,0 +1,271 @@
+// Image ops that look at a whole picture at once, so that they do not fuse.
+#include "skerry/ops/analysis.hpp"
+
+#include "core/fail.hpp"
+#include "ops/image_rules.hpp"
+
+namespace skerry {
+namespace {
+
+std::optional<Value> lower_to_gray(const Operation& operation, std::span<const Value> inputs) {
+  if (image_input(operation).format().color == Color::gray) return std::nullopt;
+  std::vector<Value> changed(inputs.begin(), inputs.end());
+  changed[0] = step("convert_color", {inputs[0]}, {{"to", Color::gray}});
+  return step_with(operation, changed);
+}
+
+const Type& image_of(const Operation& operation, std::initializer_list<DType> dtypes) {
+  const Type& image = image_input(operation);
+  expect_dtype(image, dtypes);
+  within_limits(image.size());
+  return image;
+}
+
+Type gray_like(const Type& image, DType dtype = DType::u8) {
+  return Type::image(PixelFormat::of(Color::gray, dtype), image.size());
+}
+
+Type resized(const Type& image, PixelFormat format, int (*side)(int)) {
+  const auto changed = [&](int length) { return length == any_size ? any_size : side(length); };
+  return Type::image(format, {changed(image.size().width), changed(image.size().height)});
+}
+
+Param whole_number(std::string name, std::string doc, int fallback, int min, int max) {
+  return {std::move(name), ParamKind::integer, std::move(doc), fallback, false, {}, 1.0 * min, 1.0 * max};
+}
+
+Param amount(std::string name, std::string doc, double fallback) {
+  return {.name = std::move(name), .doc = std::move(doc), .fallback = fallback, .min = 0, .max = 1e9};
+}
+
+Param flag(std::string name, std::string doc, bool fallback = false) {
+  return {std::move(name), ParamKind::flag, std::move(doc), fallback};
+}
+
+Port mask_port() { return {.doc = "An 8-bit image, whose pixels other than 0 are the shapes."}; }
+Param connectivity_param() { return whole_number("connectivity", "8, or 4 for no diagonal neighbours.", 8, 4, 8); }
+
+const Type& blobs_input(const Operation& operation) {
+  if (operation.params.integer("connectivity") % 4 != 0) refuse("'connectivity' is 4 or 8");
+  return image_of(operation, {DType::u8});
+}
+
+const Op& canny_op = define_op({
+    .name = "canny",
+    .doc = "Thin edges, as 255 on 0.",
+    .params = {amount("low", "Weaker gradients are no edge.", 50),
+               amount("high", "Stronger gradients start an edge.", 150),
+               whole_number("size", "Of the Sobel filter: 3, 5 or 7.", 3, 3, 7),
+               flag("l2", "Measures a gradient by its length, not by the sum of its parts.")},
+    .infer =
+        [](const Operation& operation) {
+          if (operation.params.integer("size") % 2 == 0) refuse("'size' is 3, 5 or 7");
+          return gray_like(image_of(operation, {DType::u8}));
+        },
+    .lower = lower_planar_to_bgr,
+});
+
+const Op& bilateral_filter_op = define_op({
+    .name = "bilateral_filter",
+    .doc = "Smooths the picture, but keeps its edges.",
+    .params = {whole_number("size", "The window's diameter.", 9, 1, 255),
+               amount("sigma_color", "How different two pixels can be, and still mix.", 75),
+               amount("sigma_space", "How far apart two pixels can be, and still mix.", 75)},
+    .infer =
+        [](const Operation& operation) {
+          const Type& image = image_of(operation, {DType::u8, DType::f32});
+          if (image.format().channels % 2 == 0) refuse("it takes 1 or 3 channels; use convert_color or split first");
+          return image;
+        },
+    .lower = lower_planar_to_bgr,
+});
+
+const Op& integral_op = define_op({
+    .name = "integral",
+    .doc =
+        "The sum of all pixels above and to the left of each place. It has one more row and column than the picture.",
+    .params = {{.name = "dtype",
+                .kind = ParamKind::text,
+                .doc = "The default is i32 for u8, which holds the sum of 8 million white pixels, and otherwise f64.",
+                .optional = true,
+                .choices = {"i32", "f32", "f64"}}},
+    .infer =
+        [](const Operation& operation) {
+          const Type& image = image_of(operation, {DType::u8, DType::u16, DType::i16, DType::f32});
+          const DType usual = image.dtype() == DType::u8 ? DType::i32 : DType::f64;
+          const DType dtype = operation.params.has("dtype") ? operation.params.dtype("dtype") : usual;
+          if (image.dtype() != DType::u8 && dtype != DType::f64 && dtype != image.dtype())
+            refuse("sums of {} pixels do not fit {}; use f64", to_string(image.dtype()), to_string(dtype));
+          return resized(image, PixelFormat::plain(image.format().channels, dtype), [](int side) { return side + 1; });
+        },
+    .lower = lower_planar_to_bgr,
+});
+
+Op pyramid_op(std::string name, std::string doc, int (*side)(int)) {
+  return {.name = std::move(name),
+          .doc = std::move(doc),
+          .infer =
+              [side](const Operation& operation) {
+                const Type& image = image_of(operation, {DType::u8, DType::u16, DType::i16, DType::f32});
+                Type result = resized(image, image.format(), side);
+                within_limits(result.size());
+                return result;
+              },
+          .lower = lower_planar_to_bgr};
+}
+
+const Op& pyr_down_op =
+    define_op(pyramid_op("pyr_down", "The next level of a Gaussian pyramid: half the size, rounded up.",
+                         [](int side) { return (side + 1) / 2; }));
+const Op& pyr_up_op = define_op(
+    pyramid_op("pyr_up", "Twice the size, smoothed as in a Gaussian pyramid.", [](int side) { return side * 2; }));
+
+const Op& find_contours_op = define_op({
+    .name = "find_contours",
+    .doc = "A region for each outline in a mask, largest first: its box, with the outline's corners as points.",
+    .ports = {mask_port()},
+    .params = {flag("inner", "Also gives the outlines of holes, and of what lies inside them."),
+               amount("min_area", "Leaves out outlines that enclose less.", 0)},
+    .infer =
+        [](const Operation& operation) {
+          image_of(operation, {DType::u8});
+          return Type::list(Type::region());
+        },
+    .lower = lower_to_gray,
+});
+
+const Op& connected_components_op = define_op({
+    .name = "connected_components",
+    .doc = "An i32 image in which the blobs of a mask are numbered from 1, on 0.",
+    .ports = {mask_port()},
+    .params = {connectivity_param()},
+    .infer = [](const Operation& operation) { return gray_like(blobs_input(operation), DType::i32); },
+    .lower = lower_to_gray,
+});
+
+const Op& find_components_op = define_op({
+    .name = "find_components",
+    .doc = "A region for each blob of a mask, largest first: its box, its own mask, and its centroid as a point.",
+    .ports = {mask_port()},
+    .params = {connectivity_param(), amount("min_area", "Leaves out blobs of fewer pixels.", 0)},
+    .infer =
+        [](const Operation& operation) {
+          blobs_input(operation);
+          return Type::list(Type::region());
+        },
+    .lower = lower_to_gray,
+});
+
+const Op& good_features_to_track_op = define_op({
+    .name = "good_features_to_track",
+    .doc = "Corners, as a tensor whose rows are x and y, strongest first.",
+    .params = {whole_number("limit", "The most corners to give.", 500, 1, 1 << 30),
+               {.name = "quality",
+                .doc = "The weakest corner to give, as a share of the strongest.",
+                .fallback = 0.01,
+                .min = 1e-9,
+                .max = 1},
+               amount("distance", "The least distance between two corners, in pixels.", 10),
+               whole_number("size", "Of the window in which gradients are summed.", 3, 1, 255),
+               flag("harris", "Uses the measure of Harris, not that of Shi and Tomasi.")},
+    .infer =
+        [](const Operation& operation) {
+          image_of(operation, {DType::u8, DType::f32});
+          return Type::tensor(DType::f32, {any_size, 2});
+        },
+    .lower = lower_to_gray,
+    .sized_by_data = true,
+});
+
+const Op& subtract_background_op = define_op({
+    .name = "subtract_background",
+    .doc = "A mask that is 255 where the picture differs from what its source has shown so far, and 127 for shadows.",
+    .params = {{.name = "method",
+                .kind = ParamKind::text,
+                .doc = "A mixture of Gaussians for each pixel, or its nearest neighbours.",
+                .fallback = "mog2",
+                .choices = {"mog2", "knn"}},
+               whole_number("history", "About how many frames it remembers.", 500, 1, 1 << 30),
+               {.name = "threshold",
+                .doc = "The squared distance from which a pixel differs. The default is 16 for mog2, and 400 for knn.",
+                .optional = true,
+                .min = 0},
+               flag("shadows", "Tells shadows from things.", true)},
+    .infer = [](const Operation& operation) { return gray_like(image_of(operation, {DType::u8})); },
+    .lower = lower_planar_to_bgr,
+    .stateful = true,
+});
+
+const Op& optical_flow_op = define_op({
+    .name = "optical_flow",
+    .doc =
+        "Where the previous frame's points have gone, by the method of Lucas and Kanade: a row of x and y then, and x "
+        "and y now, for each point that was found again.",
+    .ports = {{.doc = "An 8-bit image."},
+              {.name = "points", .doc = "Rows of x and y in this frame, to be looked for in the next."}},
+    .params = {whole_number("size", "Of the window that is compared.", 21, 3, 255),
+               whole_number("levels", "How many times the picture is halved, to follow large moves.", 3, 0, 15)},
+    .infer =
+        [](const Operation& operation) {
+          image_of(operation, {DType::u8});
+          const Type& points = operation.inputs[1];
+          if (points.kind() != Kind::tensor || points.shape().size() != 2 || points.shape()[1] != 2)
+            refuse("'points' takes rows of x and y, as good_features_to_track gives");
+          return Type::tensor(DType::f32, {any_size, 4});
+        },
+    .lower = lower_to_gray,
+    .stateful = true,
+    .sized_by_data = true,
+});
+
+}
+
+Value canny(Value image, const CannyOptions& options) {
+  return step("canny", {image},
+              {{"low", options.low}, {"high", options.high}, {"size", options.size}, {"l2", options.l2}});
+}
+
+Value bilateral_filter(Value image, const BilateralOptions& options) {
+  return step("bilateral_filter", {image},
+              {{"size", options.size}, {"sigma_color", options.sigma_color}, {"sigma_space", options.sigma_space}});
+}
+
+Value integral(Value image, std::optional<DType> dtype) { return step("integral", {image}, {{"dtype", dtype}}); }
+
+Value pyr_down(Value image) { return step("pyr_down", {image}); }
+Value pyr_up(Value image) { return step("pyr_up", {image}); }
+
+Value find_contours(Value mask, const ContourOptions& options) {
+  return step("find_contours", {mask}, {{"inner", options.inner}, {"min_area", options.min_area}});
+}
+
+Value connected_components(Value mask, int connectivity) {
+  return step("connected_components", {mask}, {{"connectivity", connectivity}});
+}
+
+Value find_components(Value mask, const ComponentOptions& options) {
+  return step("find_components", {mask}, {{"connectivity", options.connectivity}, {"min_area", options.min_area}});
+}
+
+Value good_features_to_track(Value image, const CornerOptions& options) {
+  return step("good_features_to_track", {image},
+              {{"limit", options.limit},
+               {"quality", options.quality},
+               {"distance", options.distance},
+               {"size", options.size},
+               {"harris", options.harris}});
+}
+
+Value subtract_background(Value image, const BackgroundOptions& options) {
+  return step("subtract_background", {image},
+              {{"method", options.method},
+               {"history", options.history},
+               {"threshold", options.threshold},
+               {"shadows", options.shadows}});
+}
+
+Value optical_flow(Value image, Value points, const FlowOptions& options) {
+  return step("optical_flow", {image, {"points", points}}, {{"size", options.size}, {"levels", options.levels}});
+}
+
+}

@@ -1,0 +1,185 @@
+#include "skerry/ops/drawing.hpp"
+
+#include "core/fail.hpp"
+#include "core/node.hpp"
+#include "ops/image_rules.hpp"
+#include "skerry/ops/regions.hpp"
+
+namespace skerry {
+namespace {
+
+bool paintable(const PixelFormat& format) {
+  return format.color == Color::bgr || format.color == Color::rgb ||
+         (format.color == Color::plain && format.channels == 3);
+}
+
+/// The same step with boxes that are given as numbers turned into regions, and on `picture`.
+std::optional<Value> redone_on(const Value& picture, const Operation& operation, std::span<const Value> inputs) {
+  std::vector<Value> changed(inputs.begin(), inputs.end());
+  changed[0] = picture;
+  bool differs = &picture.node() != &inputs[0].node();
+  for (std::size_t i = 1; i < inputs.size(); ++i) {
+    if (operation.ports[i] != "regions" || inputs[i].type().kind() != Kind::tensor) continue;
+    changed[i] = to_regions(inputs[i]);
+    differs = true;
+  }
+  return differs ? std::optional(step_with(operation, changed)) : std::nullopt;
+}
+
+Value to_bgr(const Value& image) { return step("convert_color", {image}, {{"to", Color::bgr}}); }
+
+std::optional<Value> lower_painting(const Operation& operation, std::span<const Value> inputs) {
+  return redone_on(paintable(image_input(operation).format()) ? inputs[0] : to_bgr(inputs[0]), operation, inputs);
+}
+
+Type painted_type(const Operation& operation) {
+  const Type& image = image_input(operation);
+  expect_pixel_dtype(image);
+  if (operation.params.has("color") && operation.params.numbers("color").size() != 3)
+    refuse("'color' takes red, green and blue, as in [255, 200, 0]");
+  const Color color = image.format().color == Color::rgb ? Color::rgb : Color::bgr;
+  return Type::image(PixelFormat::of(color), within_limits(image.size()));
+}
+
+Type infer_draw(const Operation& operation) {
+  for (std::size_t i = 1; i < operation.inputs.size(); ++i) {
+    const Type& type = operation.inputs[i];
+    if (operation.ports[i] == "text") {
+      if (type.kind() != Kind::classes) refuse("'text' takes what classify gives, not {}", to_string(type));
+      if (type.is_list() && !operation.find("regions")) refuse("'text' is a list, so it needs its 'regions'");
+    } else if (type.kind() != Kind::image || type.format().channels != 1) {
+      expect_region(operation, i);
+    }
+  }
+  if (operation.params.has("links") && operation.params.tensor("links").elements() % 2 != 0)
+    refuse("'links' takes pairs of points, as in [[0, 1], [1, 2]]");
+  return painted_type(operation);
+}
+
+Type infer_draw_lines(const Operation& operation) {
+  const Type& lines = operation.inputs[1];
+  const Shape& shape = lines.shape();
+  const std::int64_t columns = lines.kind() == Kind::tensor && !shape.empty() ? shape[shape.size() - 1] : 0;
+  if (lines.kind() != Kind::region && columns != 2 && columns != 4)
+    refuse("'lines' takes rows of x1, y1, x2, y2, rows of x, y, or regions with points");
+  return painted_type(operation);
+}
+
+std::vector<Param> with_pen(std::vector<Param> params) {
+  params.push_back({.name = "color",
+                    .kind = ParamKind::integers,
+                    .doc = "[red, green, blue]. The default differs by id or class.",
+                    .optional = true,
+                    .min = 0,
+                    .max = 255});
+  params.push_back({.name = "thickness",
+                    .kind = ParamKind::integer,
+                    .doc = "Of lines, in pixels. The default grows with the frame.",
+                    .optional = true,
+                    .min = 1,
+                    .max = 255});
+  return params;
+}
+
+const Op& draw_op = define_op({
+    .name = "draw",
+    .doc = "An 8-bit colour copy of the picture with boxes, labels, ids, points and masks.",
+    .ports =
+        {{.doc = "An image."},
+         {.name = "regions",
+          .doc = "Regions, or gray images that are masks of the whole frame.",
+          .min = 0,
+          .max = Port::many,
+          .whole = true},
+         {.name = "text", .doc = "Classes for the first of `regions`, or for the frame.", .min = 0, .whole = true}},
+    .params = with_pen({
+        {.name = "boxes", .kind = ParamKind::flag, .doc = "Outlines each region.", .fallback = true},
+        {.name = "labels", .kind = ParamKind::flag, .doc = "Writes ids, labels and scores.", .fallback = true},
+        {.name = "links",
+         .kind = ParamKind::tensor,
+         .doc = "Pairs of points to join with lines, as in a skeleton.",
+         .optional = true},
+    }),
+    .infer = infer_draw,
+    .lower = lower_painting,
+});
+
+const Op& draw_lines_op = define_op({
+    .name = "draw_lines",
+    .doc = "An 8-bit colour copy of the picture with lines on it.",
+    .ports =
+        {{.doc = "An image."},
+         {.name = "lines",
+          .doc = "Rows of x1, y1, x2, y2; rows of x, y, which are one path; or regions, whose points are a path each.",
+          .whole = true}},
+    .params =
+        with_pen({{.name = "closed", .kind = ParamKind::flag, .doc = "Joins each path's ends.", .fallback = false}}),
+    .infer = infer_draw_lines,
+    .lower = lower_painting,
+});
+
+Op hiding_op(std::string name, std::string doc) {
+  return {
+      .name = std::move(name),
+      .doc = std::move(doc),
+      .ports = {{.doc = "An image."},
+                {.name = "regions", .doc = "The parts to hide.", .max = Port::many, .whole = true}},
+      .params = {{.name = "detail",
+                  .kind = ParamKind::integer,
+                  .doc = "How many cells are left along a region's longer side, whatever its size.",
+                  .fallback = 6,
+                  .min = 1,
+                  .max = max_side}},
+      .infer =
+          [](const Operation& operation) {
+            const Type& image = image_input(operation);
+            expect_dtype(image, {DType::u8, DType::u16, DType::i16, DType::f32});
+            for (std::size_t i = 1; i < operation.inputs.size(); ++i) expect_region(operation, i);
+            return image;
+          },
+      .lower =
+          [](const Operation& operation, std::span<const Value> inputs) {
+            return redone_on(image_input(operation).format().planar() ? to_bgr(inputs[0]) : inputs[0], operation,
+                             inputs);
+          },
+  };
+}
+
+const Op& blur_regions_op = define_op(hiding_op("blur_regions", "The picture with its regions blurred."));
+const Op& pixelate_regions_op =
+    define_op(hiding_op("pixelate_regions", "The picture with its regions in flat blocks."));
+
+Params pen_params(const std::optional<Rgb>& color, std::optional<int> thickness) {
+  Params params{{"thickness", thickness}};
+  if (color) params.set("color", std::vector<double>(color->begin(), color->end()));
+  return params;
+}
+
+}
+
+Value draw(Value image, const std::vector<Value>& regions, const DrawOptions& options) {
+  std::vector<Argument> arguments{image};
+  for (const Value& each : regions) arguments.emplace_back("regions", each);
+  if (options.text) arguments.emplace_back("text", *options.text);
+  Params params = pen_params(options.color, options.thickness);
+  params.set("boxes", options.boxes).set("labels", options.labels);
+  std::vector<double> links;
+  for (const auto& link : options.links) links.insert(links.end(), link.begin(), link.end());
+  if (!links.empty()) params.set("links", Tensor::of(DType::f64, {std::ssize(options.links), 2}, links));
+  return step("draw", std::move(arguments), params);
+}
+
+Value draw_lines(Value image, Value lines, const LineOptions& options) {
+  return step("draw_lines", {image, {"lines", lines}},
+              pen_params(options.color, options.thickness).set("closed", options.closed));
+}
+
+Value blur_regions(Value image, Value regions, int detail) {
+  return step("blur_regions", {image, {"regions", regions}}, {{"detail", detail}});
+}
+
+Value pixelate_regions(Value image, Value regions, int detail) {
+  return step("pixelate_regions", {image, {"regions", regions}}, {{"detail", detail}});
+}
+
+}
