@@ -12,4 +12,5 @@
 #include "skerry/ops/regions.hpp"
 #include "skerry/ops/sampling.hpp"
 #include "skerry/pipeline.hpp"
+#include "skerry/pipeline_file.hpp"
 #include "skerry/stream.hpp"

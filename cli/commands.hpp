@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "skerry/files.hpp"
+#include "skerry/pipeline.hpp"
+#include "skerry/pipeline_file.hpp"
+
+/// Each command returns the exit status, or throws.
+namespace skerry::cli {
+
+/// What every command that takes a pipeline is told.
+struct JobOptions {
+  std::string pipeline;
+  std::vector<std::string> inputs;
+  std::string sources;
+  std::string target = "cpu";
+  PipelineFileOptions file;
+  CompileOptions compile;
+  OpenOptions open;
+};
+
+struct RunOptions {
+  std::string results;
+  /// Each is OUTPUT=FILE.
+  std::vector<std::string> saves;
+  std::string stats;
+  int quality = 0;
+};
+
+struct ExplainOptions {
+  std::string format = "text";
+  bool passes = false;
+};
+
+struct BenchOptions {
+  std::string format = "text";
+  /// 0 means as many as fit in a second or two.
+  int runs = 0;
+};
+
+struct OpsOptions {
+  std::string name;
+  std::string format = "text";
+};
+
+int run(const JobOptions& job_options, const RunOptions& options);
+int explain(JobOptions job_options, const ExplainOptions& options);
+int bench(const JobOptions& job_options, const BenchOptions& options);
+int ops(const OpsOptions& options);
+
+}

@@ -1,0 +1,83 @@
+#include "console.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <mutex>
+
+#include "skerry/error.hpp"
+
+namespace skerry::cli {
+namespace {
+
+std::mutex error_mutex;
+bool bar_is_drawn = false;
+
+void write_error(std::string_view text, bool is_bar) {
+  const std::scoped_lock lock(error_mutex);
+  const std::string all = fmt::format("{}{}", bar_is_drawn ? "\r\033[K" : "", text);
+  std::fwrite(all.data(), 1, all.size(), stderr);
+  bar_is_drawn = is_bar;
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    throw Error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+}
+
+void tell(std::string_view message) {
+  std::string line = "skerry: ";
+  // Names from files must not steer the terminal.
+  for (const char c : message)
+    line += (c >= 0 && c < ' ' && c != '\n') ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
+  write_error(line + "\n", false);
+}
+
+std::string message_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& caught) {
+    return caught.what();
+  } catch (...) {
+    return "an exception that is no std::exception";
+  }
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+ProgressBar::ProgressBar(bool wanted) : visible_(wanted && isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() { write_error("", false); }
+
+void ProgressBar::show(std::int64_t done, std::int64_t total) {
+  constexpr double interval = 0.1;
+  constexpr std::int64_t cells = 30;
+  if (!visible_) return;
+  const double now = clock_.seconds();
+  if (now - shown_at_ < interval) return;
+  shown_at_ = now;
+  const double rate = static_cast<double>(done) / now;
+  std::string line = fmt::format("{}, {:.1f} fps", counted(done, "frame"), rate);
+  if (total >= done) {
+    const auto left = static_cast<std::int64_t>(static_cast<double>(total - done) / rate);
+    line = fmt::format("[{:<{}}] {}/{} frames, {:.1f} fps, {}:{:02} left", std::string(done * cells / total, '#'),
+                       cells, done, total, rate, left / 60, left % 60);
+  }
+  write_error(line.substr(0, terminal_width() - 1), true);
+}
+
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <string_view>
+
+namespace skerry::cli {
+
+/// Writes to standard output, and throws if that fails.
+void print(std::string_view text);
+/// Writes a message to standard error, above the progress bar. Any thread may call it.
+void tell(std::string_view message);
+
+std::string message_of(const std::exception_ptr& error);
+/// "1 frame" or "2 frames".
+std::string counted(std::int64_t count, std::string_view noun);
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// Shown only where standard error is a terminal.
+class ProgressBar {
+ public:
+  explicit ProgressBar(bool wanted);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  /// `total` is 0 where it is not known.
+  void show(std::int64_t done, std::int64_t total);
+
+ private:
+  bool visible_;
+  Stopwatch clock_;
+  double shown_at_ = 0;
+};
+
+}

@@ -1,0 +1,43 @@
+#include "job.hpp"
+
+#include <fmt/core.h>
+
+#include "console.hpp"
+#include "peek.hpp"
+
+namespace skerry::cli {
+namespace {
+
+JobOptions checked(JobOptions options) {
+  if (options.target != "cpu")
+    throw UsageError(
+        fmt::format("--target {}: this Skerry compiles for the CPU only; use --target cpu", options.target));
+  return options;
+}
+
+}
+
+Job::Job(const JobOptions& given)
+    : options(checked(given)),
+      file(load_pipeline_file(options.pipeline, options.file)),
+      feeds(plan_feeds(file, options)),
+      pipeline(located([&] { return compile(file.graph, options.compile); })) {
+  options.open.threads = pipeline.threads();
+  options.open.note = [](const std::string& note) { tell(note); };
+}
+
+std::vector<Data> Job::first_frames() const {
+  OpenOptions one_frame = options.open;
+  one_frame.threads = 1;
+  std::vector<Feed> first{open_feed(feeds.front(), one_frame)};
+  return peek(first);
+}
+
+std::vector<Type> types_of(const std::vector<Data>& data) {
+  std::vector<Type> types;
+  types.reserve(data.size());
+  for (const Data& one : data) types.push_back(one.empty() ? Type() : one.type());
+  return types;
+}
+
+}

@@ -1,0 +1,135 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <limits>
+
+#include "commands.hpp"
+#include "console.hpp"
+
+namespace skerry::cli {
+namespace {
+
+constexpr int run_failed = 1;
+constexpr int wrong_usage = 2;
+
+struct Arguments {
+  std::vector<std::string> plugins;
+  JobOptions job;
+  RunOptions run;
+  ExplainOptions explain;
+  BenchOptions bench;
+  OpsOptions ops;
+};
+
+CLI::Validator up_to(std::int64_t most) { return CLI::Range(std::int64_t{1}, most).description(""); }
+
+/// Takes one value each time it is given, so that inputs may follow it.
+CLI::Option* add_repeatable(CLI::App& command, const std::string& name, const std::string& value,
+                            std::vector<std::string>& values, const std::string& help) {
+  return command.add_option(name, values, help)->option_text(value)->expected(1)->allow_extra_args(false)->take_all();
+}
+
+void add_format(CLI::App& command, std::string& format, const std::vector<std::string>& choices) {
+  command.add_option("--format", format, "How to print it")->check(CLI::IsMember(choices));
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  add_repeatable(command, "--plugin", "FILE.so", arguments.plugins, "Load ops, kernels and backends from a library");
+  return command;
+}
+
+void add_reading_options(CLI::App& command, JobOptions& job) {
+  command.add_option("--sources", job.sources, "Take the inputs from a sources file")->option_text("FILE");
+  command.add_flag_callback("--no-upright", [&job] { job.open.upright = false; }, "Ignore rotation and EXIF tags");
+}
+
+CLI::App& add_job_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments) {
+  CLI::App& command = add_command(app, name, help, arguments);
+  JobOptions& job = arguments.job;
+  command.add_option("PIPELINE", job.pipeline, "A pipeline file")->required();
+  command.add_option("INPUT", job.inputs,
+                     "A video, image, folder, .npy, camera or URL; NAME=INPUT feeds a named input");
+  add_repeatable(command, "--set", "KEY.PATH=VALUE", job.file.settings, "Change a value of the pipeline file");
+  add_repeatable(command, "--backends", "A,B,...", job.compile.backends, "The image backends allowed, best first")
+      ->delimiter(',');
+  command.add_option("--threads", job.compile.threads, "The thread budget; by default one for each core")
+      ->option_text("N")
+      ->check(up_to(1024));
+  command.add_option("--target", job.target, "Where kernels run")->option_text("cpu");
+  command.add_option("--precision", job.file.precision, "Of every model; auto lets the engine choose")
+      ->check(CLI::IsMember({"f32", "auto"}));
+  add_reading_options(command, job);
+  return command;
+}
+
+void describe(CLI::App& app, Arguments& arguments) {
+  app.set_version_flag("--version", "skerry " SKERRY_VERSION);
+  app.require_subcommand(0, 1);
+
+  CLI::App& run = add_job_command(app, "run", "Run a pipeline on its inputs", arguments);
+  run.add_option("--results", arguments.run.results, "Write a line of JSON for each frame")->option_text("FILE|-");
+  add_repeatable(run, "--save", "OUTPUT=FILE", arguments.run.saves,
+                 "Write an output as .mp4, .png, .jpg or .npy; FILE may hold {source} and {frame}");
+  run.add_option("--quality", arguments.run.quality, "Of .mp4 and .jpg files")
+      ->option_text("1..100")
+      ->check(up_to(100));
+  run.add_option("--frames", arguments.job.open.frames, "Stop each source after this many frames")
+      ->option_text("N")
+      ->check(up_to(std::numeric_limits<std::int64_t>::max()));
+  run.add_option("--stats", arguments.run.stats, "Write counts and times as JSON")->option_text("FILE|-");
+
+  CLI::App& explain = add_job_command(app, "explain", "Show the islands that a pipeline becomes, and why", arguments);
+  add_format(explain, arguments.explain.format, {"text", "json", "dot"});
+  explain.add_flag("--passes", arguments.explain.passes, "Also print the graph after each pass, on standard error");
+
+  CLI::App& bench = add_job_command(app, "bench", "Time a pipeline on the first frame of its inputs", arguments);
+  bench.add_option("--runs", arguments.bench.runs, "How often to run it; by default for two seconds")
+      ->option_text("N")
+      ->check(up_to(100'000'000));
+  add_format(bench, arguments.bench.format, {"text", "json"});
+
+  CLI::App& ops = add_command(app, "ops", "List the ops, or describe one", arguments);
+  ops.add_option("NAME", arguments.ops.name, "The op to describe");
+  add_format(ops, arguments.ops.format, {"text", "markdown"});
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Compiles vision pipelines, and streams video through them.", "skerry");
+  Arguments arguments;
+  describe(app, arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    throw UsageError(std::string(error.what()) + "; see `skerry " + command + "--help`");
+  }
+  for (const std::string& plugin : arguments.plugins) load_plugin(plugin);
+  if (app.got_subcommand("run")) return run(arguments.job, arguments.run);
+  if (app.got_subcommand("explain")) return explain(arguments.job, arguments.explain);
+  if (app.got_subcommand("bench")) return bench(arguments.job, arguments.bench);
+  if (app.got_subcommand("ops")) return ops(arguments.ops);
+  throw UsageError("name a command\n\n" + app.help());
+}
+
+}
+}
+
+int main(int argc, char** argv) {
+  namespace cli = skerry::cli;
+  // A closed pipe and a file past its size limit become errors of the write, which can be reported.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return cli::dispatch(argc, argv);
+  } catch (const skerry::UsageError& error) {
+    cli::tell(error.what());
+    return cli::wrong_usage;
+  } catch (const std::bad_alloc&) {
+    cli::tell("out of memory; use smaller inputs, fewer sources or fewer threads");
+  } catch (const std::exception& error) {
+    cli::tell(error.what());
+  }
+  return cli::run_failed;
+}

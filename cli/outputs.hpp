@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "claims.hpp"
+#include "job.hpp"
+
+namespace skerry::cli {
+
+/// The files that `run` writes. Those that are not finished when it is destroyed are abandoned.
+class Outputs {
+ public:
+  /// Checks the names and the paths, and writes nothing yet.
+  Outputs(const Job& job, const RunOptions& options);
+
+  /// The file's graph, less the images that nobody saves.
+  Graph wanted(const std::vector<Type>& output_types) const;
+
+  /// Opens the files for the feeds of one stream.
+  void begin(const std::vector<Feed>& feeds);
+  void write(const Result& result);
+  /// Finishes those files.
+  void end();
+  /// Finishes the files that all streams share.
+  void finish();
+
+  /// As in "a.jsonl, b.mp4", or empty.
+  std::string written() const;
+
+ private:
+  struct Save {
+    std::string output;
+    std::string path;
+    bool written = false;
+  };
+  void add_save(const std::string& argument);
+
+  const Job& job_;
+  const RunOptions& options_;
+  Claims claims_;
+  std::vector<Save> saves_;
+  std::unique_ptr<Sink> results_;
+  std::vector<Feed> feeds_;
+  /// For each feed, one for each save, from its first good frame on.
+  std::vector<std::vector<std::unique_ptr<Sink>>> sinks_;
+};
+
+}

@@ -1,0 +1,179 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "console.hpp"
+#include "interrupt.hpp"
+#include "outputs.hpp"
+#include "peek.hpp"
+#include "skerry/model.hpp"
+#include "tally.hpp"
+
+namespace skerry::cli {
+namespace {
+
+/// Each open file costs threads and frame buffers, so a shell pattern that matches thousands runs a part at a time.
+constexpr std::size_t most_files_at_once = 32;
+constexpr std::int64_t most_errors_shown = 10;
+
+bool may_be_endless(const FeedPlan& plan) {
+  return std::ranges::any_of(plan, [](const Origin& origin) {
+    std::error_code ignored;
+    return origin.path == "-" || origin.path.find("://") != std::string::npos ||
+           std::filesystem::is_other(origin.path, ignored);
+  });
+}
+
+class Run {
+ public:
+  Run(const JobOptions& job_options, const RunOptions& options)
+      : options_(options), job_(job_options), outputs_(job_, options) {}
+
+  int execute() {
+    const std::span<const FeedPlan> plans = job_.feeds;
+    const std::size_t at_once = std::ranges::any_of(plans, may_be_endless) ? plans.size() : most_files_at_once;
+    for (std::size_t first = 0; first < plans.size() && !tally_.stopped; first += at_once)
+      run_part(plans.subspan(first, std::min(at_once, plans.size() - first)));
+    if (!pipeline_) return 1;
+    outputs_.finish();
+    write_stats();
+    tell(closing_line());
+    if (errors_ > 0) return 1;
+    // A camera has no end of its own, so a signal is the way to end its run.
+    return tally_.stopped && !live_ ? 128 + interrupt_->signal() : 0;
+  }
+
+ private:
+  void report(const std::string& message) {
+    if (++errors_ <= most_errors_shown) tell(message);
+    if (errors_ == most_errors_shown + 1) tell("further errors are only counted; --results has each frame's own");
+  }
+
+  /// One source that cannot be used does not stop the others. A lone one ends the run, with its own exit status.
+  void report_or_throw(const Error& error, const std::string& source) {
+    if (job_.feeds.size() == 1) throw;
+    report(error.what());
+    tally_.sources.push_back({source, {.errors = 1}});
+  }
+
+  std::vector<Feed> open_feeds(std::span<const FeedPlan> plans) {
+    OpenOptions options = job_.options.open;
+    const auto files = std::ranges::count_if(plans.front(), [](const Origin& origin) { return !origin.path.empty(); });
+    options.threads = std::max(1, options.threads / static_cast<int>(std::max<std::size_t>(1, plans.size() * files)));
+    std::vector<Feed> feeds;
+    for (const FeedPlan& plan : plans) {
+      try {
+        feeds.push_back(open_feed(plan, options));
+      } catch (const Error& error) {
+        report_or_throw(error, name_of(plan));
+      }
+    }
+    return feeds;
+  }
+
+  void start_up(const std::vector<Type>& types) {
+    job_.located([&] {
+      pipeline_ = compile(outputs_.wanted(job_.pipeline.output_types(types)), job_.options.compile);
+      pipeline_->prepare(types);
+    });
+    interrupt_.emplace();
+    tally_.startup_seconds = since_start_.seconds();
+  }
+
+  void run_part(std::span<const FeedPlan> plans) {
+    std::vector<Feed> feeds = open_feeds(plans);
+    if (feeds.empty()) return;
+    if (!pipeline_) {
+      std::vector<Type> types;
+      try {
+        types = types_of(peek(feeds));
+      } catch (const Error& error) {
+        return report_or_throw(error, info_of(feeds.front()).name);
+      }
+      start_up(types);
+    }
+    outputs_.begin(feeds);
+    stream(feeds);
+    live_ |= std::ranges::all_of(feeds, [](const Feed& feed) { return info_of(feed).live; });
+    outputs_.end();
+  }
+
+  void stream(const std::vector<Feed>& feeds) {
+    const std::size_t first_source = tally_.sources.size();
+    for (const Feed& feed : feeds) tally_.sources.push_back({info_of(feed).name, {}});
+    const std::int64_t expected = expected_frames(feeds);
+    ProgressBar progress(options_.results != "-" || isatty(STDOUT_FILENO) == 0);
+    std::int64_t done = 0;
+
+    Stream stream = pipeline_->stream(feeds);
+    const Interrupt::Watch watch(*interrupt_, stream);
+    for (const Result& result : stream) {
+      Counts& counts = tally_.sources[first_source + static_cast<std::size_t>(result.feed)].second;
+      ++(result.error ? counts.errors : counts.frames);
+      if (result.error) report(describe_error(result));
+      outputs_.write(result);
+      tally_.seconds = since_start_.seconds() - tally_.startup_seconds;
+      progress.show(++done, expected);
+    }
+    tally_.stopped = interrupt_->signal() != 0;
+  }
+
+  /// 0 if it is not known.
+  std::int64_t expected_frames(const std::vector<Feed>& feeds) const {
+    const std::int64_t limit = job_.options.open.frames;
+    std::int64_t total = 0;
+    for (const Feed& feed : feeds) {
+      const std::int64_t known = info_of(feed).frames;
+      if (known == 0 && limit == 0) return 0;
+      total += known == 0 ? std::min<std::int64_t>(limit, 1 << 30) : known;
+    }
+    return total;
+  }
+
+  std::string describe_error(const Result& result) const {
+    const std::string message = job_.file.locate(message_of(result.error));
+    if (message.find(result.source) != std::string::npos) return message;
+    return fmt::format("{}, frame {}: {}", result.source, result.frame, message);
+  }
+
+  void write_stats() const {
+    if (options_.stats.empty()) return;
+    const std::string json = tally_.json(*pipeline_);
+    if (options_.stats == "-") return print(json);
+    std::ofstream file(options_.stats);
+    if (!(file << json).flush()) throw Error(fmt::format("cannot write {}: {}", options_.stats, std::strerror(errno)));
+  }
+
+  std::string closing_line() const {
+    std::string line = tally_.summary();
+    if (const std::string written = outputs_.written(); !written.empty()) line += "; wrote " + written;
+    const auto slow = std::ranges::find_if(job_.file.models, [](const Model& model) {
+      return model->options.precision == "f32" && !model->info.faster_precision.empty();
+    });
+    if (slow != job_.file.models.end())
+      line += fmt::format("; --precision auto would be faster here, in {}", (*slow)->info.faster_precision);
+    return line;
+  }
+
+  Stopwatch since_start_;
+  const RunOptions& options_;
+  const Job job_;
+  Outputs outputs_;
+  /// With the wanted outputs only. It is made once a first frame has shown the types.
+  std::optional<Pipeline> pipeline_;
+  std::optional<Interrupt> interrupt_;
+  Tally tally_;
+  std::int64_t errors_ = 0;
+  bool live_ = false;
+};
+
+}
+
+int run(const JobOptions& job_options, const RunOptions& options) { return Run(job_options, options).execute(); }
+
+}

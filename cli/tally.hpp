@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "skerry/pipeline.hpp"
+
+namespace skerry::cli {
+
+struct Counts {
+  std::int64_t frames = 0;
+  std::int64_t dropped = 0;
+  std::int64_t errors = 0;
+};
+
+/// What became of a run's frames.
+struct Tally {
+  Counts total() const;
+  /// For `--stats`.
+  std::string json(const Pipeline& pipeline) const;
+  /// As in "120 frames in 0.61 s, 196.7 fps".
+  std::string summary() const;
+
+  /// Each stream's name and counts.
+  std::vector<std::pair<std::string, Counts>> sources;
+  double seconds = 0;
+  double startup_seconds = 0;
+  bool stopped = false;
+};
+
+}

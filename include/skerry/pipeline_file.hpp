@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "skerry/graph.hpp"
+
+namespace SKERRY_API skerry {
+
+struct PipelineFileOptions {
+  /// Changes to the file, in order, each as "KEY.PATH=VALUE" with the value in YAML.
+  std::vector<std::string> settings;
+  /// Replaces every model's `precision`, unless it is empty.
+  std::string precision;
+};
+
+struct PipelineFile {
+  /// Its inputs, steps and outputs are named as in the file.
+  Graph graph;
+  /// The inputs that no output needs.
+  std::vector<std::string> unused_inputs;
+  /// The models that the outputs need. Others are not loaded.
+  std::vector<Model> models;
+  /// The pipeline file, and the model and label files that it names.
+  std::vector<std::string> files;
+  /// "FILE:LINE" for each "step 'NAME'" and "model 'NAME'".
+  std::map<std::string, std::string, std::less<>> places;
+
+  /// The place among the graph's inputs or outputs. For another name they throw a `UsageError` that suggests one.
+  std::size_t input_index(std::string_view name) const;
+  std::size_t output_index(std::string_view name) const;
+  /// Puts the file and the line before a message that names a step or a model, as the errors of `Pipeline` do.
+  std::string locate(std::string_view message) const;
+};
+
+/// Reads a pipeline file and its models. Errors name the file, the line and the step.
+PipelineFile load_pipeline_file(const std::string& path, const PipelineFileOptions& options = {});
+
+/// Writes a file that loads as an equal graph. Models are named by their paths, so one from memory is refused.
+void save_pipeline_file(const Graph& graph, const std::string& path);
+
+}

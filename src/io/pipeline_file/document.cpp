@@ -1,0 +1,119 @@
+#include "io/pipeline_file/document.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+
+namespace skerry::pipeline_file {
+namespace {
+
+std::string read_file(const std::string& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!file) refuse_at(0, "cannot open it: {}; check the path", std::strerror(errno));
+  std::string text;
+  std::array<char, 1 << 16> block{};
+  while (std::feof(file.get()) == 0) {
+    text.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    if (std::ferror(file.get()) != 0) refuse_at(0, "cannot read it: {}; name a YAML file", std::strerror(errno));
+    if (text.size() > max_file_bytes)
+      refuse_at(0, "it is larger than the limit of {} MiB for a YAML file", max_file_bytes >> 20);
+  }
+  return text;
+}
+
+void set_lines(Item& item, int line) {
+  item.line = line;
+  for (Item& inner : item.items) set_lines(inner, line);
+}
+
+/// Takes one key off the front of `path`. A key that the map has may hold dots, as the names of a model's inputs do.
+std::string take_key(const Item& map, std::string_view& path) {
+  std::string_view key = path.substr(0, path.find('.'));
+  for (const Item& entry : map.items)
+    if (entry.key.size() > key.size() && path.starts_with(entry.key) &&
+        (path.size() == entry.key.size() || path[entry.key.size()] == '.'))
+      key = entry.key;
+  path.remove_prefix(std::min(key.size() + 1, path.size()));
+  return std::string(key);
+}
+
+Item& list_entry(Item& list, const std::string& key, int line) {
+  std::size_t index = 0;
+  const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), index);
+  if (error != std::errc() || *end != '\0' || index >= list.items.size())
+    refuse_at(line, "'{}' is {}, so '{}' must be an entry's number, from 0", list.key, describe(list), key);
+  return list.items[index];
+}
+
+void apply_setting(Item& root, std::string_view setting, int line) {
+  const std::size_t equals = setting.find('=');
+  if (equals == std::string_view::npos || equals == 0)
+    refuse_at(line, "write KEY.PATH=VALUE, as in steps.faces.score=0.7");
+  std::string_view path = setting.substr(0, equals);
+  Item* target = &root;
+  for (int depth = 0; !path.empty(); ++depth) {
+    if (depth == max_nesting) refuse_at(line, "the path has more keys than the limit of {}", max_nesting);
+    if (target->is_null()) target->form = Item::Form::map;
+    const std::string key = take_key(*target, path);
+    if (target->is_scalar()) refuse_at(line, "'{}' holds {}, which has no key '{}'", target->key, target->text, key);
+    if (target->is_list()) {
+      target = &list_entry(*target, key, line);
+      continue;
+    }
+    if (const auto found = std::ranges::find(target->items, key, &Item::key); found != target->items.end()) {
+      target = &*found;
+      continue;
+    }
+    // A misspelt name must not make half a step or model.
+    if (depth == 1 && !path.empty() && (target->key == "steps" || target->key == "models")) {
+      std::vector<std::string> names;
+      for (const Item& entry : target->items) names.push_back(entry.key);
+      refuse_at(line, "there is no '{}' among the {}; {}", key, target->key, suggestion(key, names));
+    }
+    target->add(key, {.line = line});
+    target = &target->items.back();
+  }
+  try {
+    Item value = parse_yaml(setting.substr(equals + 1));
+    set_lines(value, line);
+    value.key = std::move(target->key);
+    *target = std::move(value);
+  } catch (const Mistake& mistake) {
+    throw Mistake(line, mistake.what());
+  }
+}
+
+}
+
+bool is_url(std::string_view path) { return path.find("://") != std::string_view::npos; }
+
+Document::Document(std::string path, std::vector<std::string> settings)
+    : path_(std::move(path)), settings_(std::move(settings)) {
+  reading([&] {
+    root_ = parse_yaml(read_file(path_));
+    int line = 0;
+    for (const std::string& setting : settings_) apply_setting(root_, setting, --line);
+  });
+}
+
+std::string Document::place(int line) const {
+  if (line < 0) return fmt::format("{}, setting {}", path_, settings_[static_cast<std::size_t>(-line - 1)]);
+  return line == 0 ? path_ : fmt::format("{}:{}", path_, line);
+}
+
+std::string Document::resolve(const std::string& path) const {
+  return is_url(path) ? path : (std::filesystem::path(path_).parent_path() / path).string();
+}
+
+void Document::report(const Mistake& mistake) const {
+  const std::string message = fmt::format("{}: {}", place(mistake.line), mistake.what());
+  if (mistake.usage) throw UsageError(message);
+  throw Error(message);
+}
+
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/pipeline_file/mistake.hpp"
+
+namespace skerry::pipeline_file {
+
+/// A YAML file, after the settings that change it.
+class Document {
+ public:
+  explicit Document(std::string path, std::vector<std::string> settings = {});
+
+  const Item& root() const { return root_; }
+  /// "FILE:LINE", or the setting that made the value.
+  std::string place(int line) const;
+  /// A path that the document names, which is relative to its folder. URLs stay as they are.
+  std::string resolve(const std::string& path) const;
+
+  /// Runs `action`, and turns its `Mistake` into an error that starts with the place.
+  template <class Action>
+  decltype(auto) reading(const Action& action) const {
+    try {
+      return action();
+    } catch (const Mistake& mistake) {
+      report(mistake);
+    }
+  }
+
+ private:
+  [[noreturn]] void report(const Mistake& mistake) const;
+
+  std::string path_;
+  std::vector<std::string> settings_;
+  Item root_;
+};
+
+bool is_url(std::string_view path);
+
+}

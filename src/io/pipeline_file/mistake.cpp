@@ -1,0 +1,48 @@
+#include "io/pipeline_file/mistake.hpp"
+
+#include <algorithm>
+
+namespace skerry::pipeline_file {
+
+void rethrow_at(int line, std::string_view context) {
+  const auto message = [&](const Error& error) {
+    const std::string_view cause = error.what();
+    return context.empty() || cause.starts_with(context) ? std::string(cause) : fmt::format("{}: {}", context, cause);
+  };
+  try {
+    throw;
+  } catch (const Mistake& mistake) {
+    throw Mistake(mistake.line != 0 ? mistake.line : line, message(mistake), mistake.usage);
+  } catch (const UsageError& error) {
+    throw Mistake(line, message(error));
+  } catch (const Error& error) {
+    throw Mistake(line, message(error), false);
+  }
+}
+
+std::string describe(const Item& item) {
+  if (item.is_list()) return fmt::format("a list of {}", item.items.size());
+  if (item.is_map()) return "a map";
+  if (item.is_null()) return "nothing";
+  return fmt::format("'{:.60}'", item.text);
+}
+
+void check_keys(const Item& map, std::span<const std::string> known) {
+  if (!map.is_map())
+    refuse_at(map.line, "expected keys and values, such as '{}: ...', and found {}", known.front(), describe(map));
+  for (const Item& entry : map.items) {
+    if (std::ranges::find(known, entry.key) != known.end()) continue;
+    const bool lacks_space = entry.is_null() && entry.key.find(':') != std::string::npos;
+    refuse_at(entry.line, "unknown key '{:.60}'; {}", entry.key,
+              lacks_space ? "put a space after the colon" : suggestion(entry.key, known));
+  }
+}
+
+std::span<const Item> entries_of(const Item& parent, std::string_view key) {
+  const Item* map = parent.find(key);
+  if (map == nullptr) return {};
+  if (!map->is_map()) refuse_at(map->line, "'{}' takes entries of the form 'NAME: ...', not {}", key, describe(*map));
+  return map->items;
+}
+
+}

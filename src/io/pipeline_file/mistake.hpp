@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/fail.hpp"
+#include "io/pipeline_file/yaml.hpp"
+
+namespace skerry::pipeline_file {
+
+/// An error on its way up to the place that knows the file's name.
+struct Mistake : Error {
+  Mistake(int at, const std::string& message, bool is_usage = true) : Error(message), line(at), usage(is_usage) {}
+
+  /// As in `Item`, or 0 for the whole file.
+  int line;
+  /// Whether it becomes a `UsageError`.
+  bool usage;
+};
+
+template <class... Args>
+[[noreturn]] void refuse_at(int line, fmt::format_string<Args...> format, Args&&... args) {
+  throw Mistake(line, fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Throws the `Error` being handled again as a `Mistake`, at `line` unless it has its own, and after "CONTEXT: ".
+[[noreturn]] void rethrow_at(int line, std::string_view context);
+
+/// Runs `action`. Its errors get a line and, unless `what` is empty, start with "WHAT 'KEY': ".
+template <class Action>
+decltype(auto) about(std::string_view what, const Item& entry, const Action& action) {
+  try {
+    return action();
+  } catch (const Error&) {
+    rethrow_at(entry.line, what.empty() ? "" : fmt::format("{} '{}'", what, entry.key));
+  }
+}
+
+/// As in "'abc'", "a list" or "nothing".
+std::string describe(const Item& item);
+/// Refuses all but a map whose keys are among `known`.
+void check_keys(const Item& map, std::span<const std::string> known);
+/// The entries of the map under `key`, which may be missing.
+std::span<const Item> entries_of(const Item& parent, std::string_view key);
+
+}

@@ -1,0 +1,296 @@
+#include "io/pipeline_file/values.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+#include "core/node.hpp"
+#include "io/pipeline_file/mistake.hpp"
+
+namespace skerry::pipeline_file {
+namespace {
+
+std::optional<double> parse_plain_number(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  const double sign = text.starts_with('-') ? -1 : 1;
+  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  if (text == ".inf" || text == ".Inf" || text == ".INF") return sign * std::numeric_limits<double>::infinity();
+  if (text == ".nan" || text == ".NaN" || text == ".NAN") return std::numeric_limits<double>::quiet_NaN();
+  // Words such as "inf" are names.
+  if (text.empty() || (std::isdigit(static_cast<unsigned char>(text[0])) == 0 && text[0] != '.')) return std::nullopt;
+  const char* last = text.data() + text.size();
+  const auto whole = [last](std::from_chars_result result) { return result.ec == std::errc() && result.ptr == last; };
+  if (std::uint64_t bits = 0; text.starts_with("0x") && whole(std::from_chars(text.data() + 2, last, bits, 16)))
+    return sign * static_cast<double>(bits);
+  if (double number = 0; whole(std::from_chars(text.data(), last, number))) return sign * number;
+  return std::nullopt;
+}
+
+double read_number(const Item& item) {
+  const std::optional<double> number = parse_number(item.text);
+  if (!number) refuse_at(item.line, "expected a number, such as 3, 0.5 or 1/255, and found {}", describe(item));
+  return *number;
+}
+
+bool read_flag(const Item& item) {
+  const auto is = [&](const char* word) { return strcasecmp(item.text.c_str(), word) == 0; };
+  if (is("true") || is("yes") || is("on")) return true;
+  if (is("false") || is("no") || is("off")) return false;
+  refuse_at(item.line, "expected true or false, and found {}", describe(item));
+}
+
+template <class Read>
+auto read_each(const Item& item, const Read& read) {
+  std::vector<std::remove_cvref_t<decltype(read(item))>> values;
+  if (!item.is_list()) values.push_back(read(item));
+  for (const Item& entry : item.items) values.push_back(read(entry));
+  return values;
+}
+
+void flatten(const Item& item, const Shape& shape, std::size_t axis, std::vector<double>& numbers) {
+  if (axis == shape.size()) return numbers.push_back(read_number(item));
+  if (!item.is_list() || std::ssize(item.items) != shape[axis])
+    refuse_at(item.line, "the rows of a tensor must be alike: expected a list of {}, and found {}", shape[axis],
+              describe(item));
+  for (const Item& entry : item.items) flatten(entry, shape, axis + 1, numbers);
+}
+
+Shape shape_of(const std::vector<double>& lengths) {
+  if (lengths.size() > Shape::max_rank) refuse("a tensor has at most {} axes", Shape::max_rank);
+  Shape shape;
+  for (const double length : lengths) shape.push_back(static_cast<std::int64_t>(length));
+  return shape;
+}
+
+ParamValue lengths_of(const Shape& shape) { return std::vector<double>(shape.begin(), shape.end()); }
+
+constexpr double max_length = std::numeric_limits<int>::max();
+
+ParamValue read_kind(const Item& item, ParamKind kind) {
+  switch (kind) {
+    case ParamKind::flag:
+      return read_flag(item);
+    case ParamKind::integer:
+    case ParamKind::number:
+      return read_number(item);
+    case ParamKind::integers:
+    case ParamKind::numbers:
+    case ParamKind::size:
+      return item.is_list() ? ParamValue(read_each(item, read_number)) : read_number(item);
+    case ParamKind::texts:
+      return read_each(item, read_text);
+    case ParamKind::tensor:
+      return read_tensor(item);
+    case ParamKind::text:
+    case ParamKind::model:
+      break;
+  }
+  return read_text(item);
+}
+
+Item write_number(double number) {
+  if (std::isnan(number)) return Item::plain(".nan");
+  if (std::isinf(number)) return Item::plain(number > 0 ? ".inf" : "-.inf");
+  return Item::plain(fmt::format("{}", number));
+}
+
+template <class Values, class Write>
+Item write_each(const Values& values, const Write& write) {
+  Item list = Item::list();
+  for (const auto& value : values) list.items.push_back(write(value));
+  return list;
+}
+
+Item nest(const Shape& shape, std::size_t axis, const double*& next) {
+  if (axis == shape.size()) return write_number(*next++);
+  Item list = Item::list();
+  for (std::int64_t i = 0; i < shape[axis]; ++i) list.items.push_back(nest(shape, axis + 1, next));
+  return list;
+}
+
+/// In the order of `Kind`.
+const std::vector<std::string> kinds{"any", "tensor", "image", "region", "classes", "record", "object"};
+const std::vector<std::string> matrices{"bt601", "bt709", "bt2020"};
+const std::vector<std::string> ranges{"limited", "full"};
+
+const Param kind_key{.name = "kind", .kind = ParamKind::text, .choices = kinds};
+const Param shape_key{.name = "shape", .kind = ParamKind::integers, .min = any_size, .max = max_length};
+
+std::vector<Param> type_keys(Kind kind) {
+  std::vector<Param> keys{kind_key, {.name = "list", .kind = ParamKind::flag, .fallback = false}};
+  if (kind == Kind::object) keys.push_back({.name = "name", .kind = ParamKind::text});
+  if (kind == Kind::tensor) {
+    keys.push_back({.name = "dtype", .kind = ParamKind::text, .fallback = "f32"});
+    keys.push_back(shape_key);
+  }
+  if (kind == Kind::image) {
+    keys.push_back({.name = "color", .kind = ParamKind::text});
+    keys.push_back({.name = "dtype", .kind = ParamKind::text, .fallback = "u8"});
+    keys.push_back({.name = "channels", .kind = ParamKind::integer, .fallback = 3, .min = 1, .max = 4});
+    keys.push_back({.name = "matrix", .kind = ParamKind::text, .fallback = "bt601", .choices = matrices});
+    keys.push_back({.name = "range", .kind = ParamKind::text, .fallback = "limited", .choices = ranges});
+    keys.push_back({.name = "size", .kind = ParamKind::size, .fallback = Size{}, .min = any_size, .max = max_length});
+  }
+  return keys;
+}
+
+Type image_type(const Params& params) {
+  const Color color = parse_color(params.text("color"));
+  PixelFormat format = color == Color::plain ? PixelFormat::plain(params.integer("channels"), params.dtype("dtype"))
+                                             : PixelFormat::of(color, params.dtype("dtype"));
+  format.matrix = choice<YuvMatrix>(matrices, params.text("matrix"));
+  format.range = choice<YuvRange>(ranges, params.text("range"));
+  return Type::image(format, params.size("size"));
+}
+
+Type entry_type(Kind kind, const Params& params, Type::Fields fields) {
+  switch (kind) {
+    case Kind::tensor:
+      return Type::tensor(params.dtype("dtype"), shape_of(params.numbers("shape")));
+    case Kind::image:
+      return image_type(params);
+    case Kind::region:
+      return Type::region();
+    case Kind::classes:
+      return Type::classes();
+    case Kind::record:
+      return Type::record(std::move(fields));
+    case Kind::object:
+      return Type::object(params.text("name"));
+    case Kind::unknown:
+      break;
+  }
+  return {};
+}
+
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  const std::optional<double> number = parse_plain_number(text.substr(0, slash));
+  if (!number || slash == std::string_view::npos) return number;
+  const std::optional<double> divisor = parse_plain_number(text.substr(slash + 1));
+  if (!divisor || *divisor == 0) return std::nullopt;
+  return *number / *divisor;
+}
+
+const std::string& read_text(const Item& item) {
+  if (!item.is_scalar() || item.is_null())
+    refuse_at(item.line, "expected a name or a text, and found {}", describe(item));
+  return item.text;
+}
+
+Tensor read_tensor(const Item& item) {
+  std::vector<double> lengths;
+  for (const Item* row = &item; row != nullptr && row->is_list();
+       row = row->items.empty() ? nullptr : row->items.data())
+    lengths.push_back(static_cast<double>(row->items.size()));
+  const Shape shape = shape_of(lengths);
+  std::vector<double> numbers;
+  flatten(item, shape, 0, numbers);
+  return Tensor::of(DType::f64, shape, numbers);
+}
+
+ParamValue read_param(const Item& item, const Param& param) {
+  if (item.is_null()) return {};
+  ParamValue value = about("key", item, [&] { return read_kind(item, param.kind); });
+  about("", item, [&] { check_params({&param, 1}, {{param.name, value}}); });
+  return value;
+}
+
+Params read_params(const Item& map, std::span<const Param> described) {
+  std::vector<std::string> names;
+  for (const Param& param : described) names.push_back(param.name);
+  check_keys(map, names);
+  Params params;
+  for (const Item& entry : map.items)
+    params.set(entry.key, read_param(entry, *std::ranges::find(described, entry.key, &Param::name)));
+  return params;
+}
+
+Shape read_shape(const Item& item) {
+  return shape_of(check_params({&shape_key, 1}, {{"shape", read_param(item, shape_key)}}).numbers("shape"));
+}
+
+Type read_type(const Item& item) {
+  if (item.is_null()) return {};
+  const Item* kind_name = item.find("kind");
+  if (kind_name == nullptr) refuse_at(item.line, "a type needs a 'kind', as in {{kind: image, color: bgr}}");
+  read_param(*kind_name, kind_key);
+  const auto kind = choice<Kind>(kinds, kind_name->text);
+
+  Item rest = item;
+  Type::Fields fields;
+  if (kind == Kind::record) {
+    for (const Item& field : entries_of(item, "fields")) fields.emplace_back(field.key, read_type(field));
+    std::erase_if(rest.items, [](const Item& entry) { return entry.key == "fields"; });
+  }
+  const std::vector<Param> keys = type_keys(kind);
+  const Params params = check_params(keys, read_params(rest, keys));
+  const Type entry = entry_type(kind, params, std::move(fields));
+  return params.flag("list") ? Type::list(entry) : entry;
+}
+
+Item write_text(std::string text) {
+  Item item = Item::plain(std::move(text));
+  item.quoted = item.is_null() || parse_number(item.text);
+  return item;
+}
+
+Item write_tensor(const Tensor& tensor) {
+  if (tensor.elements() > max_values)
+    refuse("a tensor has more elements than the limit of {}; make it an input", max_values);
+  const std::vector<double> numbers = tensor.numbers();
+  if (tensor.dtype() == DType::i64 && Tensor::of(DType::i64, tensor.shape(), numbers) != tensor)
+    refuse("a pipeline file cannot hold integers beyond 2^53 exactly; make the tensor an input");
+  const double* next = numbers.data();
+  return nest(tensor.shape(), 0, next);
+}
+
+Item write_param(const ParamValue& value) {
+  const ParamValue::Variant& held = value.variant();
+  if (const auto* flag = std::get_if<bool>(&held)) return Item::plain(*flag ? "true" : "false");
+  if (const auto* number = std::get_if<double>(&held)) return write_number(*number);
+  if (const auto* text = std::get_if<std::string>(&held)) return write_text(*text);
+  if (const auto* numbers = std::get_if<std::vector<double>>(&held)) return write_each(*numbers, write_number);
+  if (const auto* texts = std::get_if<std::vector<std::string>>(&held)) return write_each(*texts, write_text);
+  return write_tensor(std::get<Tensor>(held));
+}
+
+Item write_params(const Params& params) {
+  Item map = Item::map();
+  for (const auto& [name, value] : params) map.add(name, write_param(value));
+  return map;
+}
+
+Item write_shape(const Shape& shape) { return write_param(lengths_of(shape)); }
+
+Item write_type(const Type& type) {
+  Params params{{"kind", kinds[static_cast<std::size_t>(type.kind())]}};
+  if (type.is_list()) params.set("list", true);
+  if (type.kind() == Kind::object) params.set("name", type.name());
+  if (type.kind() == Kind::tensor) params.set("dtype", type.dtype()).set("shape", lengths_of(type.shape()));
+  if (type.kind() == Kind::image) {
+    const PixelFormat& format = type.format();
+    params.set("color", format.color).set("dtype", format.dtype);
+    if (format.color == Color::plain) params.set("channels", format.channels);
+    if (format.planar()) {
+      params.set("matrix", matrices[static_cast<std::size_t>(format.matrix)]);
+      params.set("range", ranges[static_cast<std::size_t>(format.range)]);
+    }
+    if (type.size() != Size{}) params.set("size", type.size());
+  }
+  Item map = write_params(params);
+  if (type.kind() == Kind::record) {
+    Item fields = Item::map();
+    for (const auto& [name, field] : type.fields()) fields.add(name, write_type(field));
+    map.add("fields", std::move(fields));
+  }
+  return map;
+}
+
+}

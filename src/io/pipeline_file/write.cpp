@@ -1,0 +1,229 @@
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <unordered_set>
+
+#include "core/node.hpp"
+#include "io/pipeline_file/models.hpp"
+#include "io/pipeline_file/read.hpp"
+#include "io/pipeline_file/steps.hpp"
+#include "io/pipeline_file/values.hpp"
+#include "io/replacement.hpp"
+
+namespace skerry::pipeline_file {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Hands out each name once.
+class Names {
+ public:
+  bool taken(const std::string& name) const { return index_.contains(name); }
+  const NameIndex& index() const { return index_; }
+
+  /// `wanted`, or else that with a number after it.
+  const std::string& take(const std::string& wanted) {
+    std::string name = wanted;
+    while (taken(name)) name = fmt::format("{}_{}", wanted, ++repeats_[wanted] + 1);
+    if (name.size() > max_name_bytes)
+      refuse("the name '{:.40}...' is longer than the limit of {} bytes; shorten it", name, max_name_bytes);
+    const std::string& kept = *kept_.insert(std::move(name)).first;
+    index_.emplace(kept, index_.size());
+    return kept;
+  }
+
+ private:
+  std::unordered_set<std::string> kept_;
+  NameIndex index_;
+  std::unordered_map<std::string, int> repeats_;
+};
+
+bool is_unmarked(const Node& node) { return node.marks.pin.empty() && node.marks.tag.empty(); }
+
+class Writer {
+ public:
+  Writer(const Graph& graph, fs::path folder)
+      : graph_(graph), folder_(std::move(folder)), order_(in_order(graph.outputs)) {}
+
+  Item document() {
+    if (graph_.outputs.empty()) refuse("the graph has no outputs; give it one");
+    Item inputs = name_inputs();
+    Item outputs = name_outputs();
+    name_steps();
+    Item steps = write_steps();
+
+    Item root = write_params({{"skerry", format_version}});
+    root.add("inputs", std::move(inputs));
+    if (!models_.items.empty()) root.add("models", std::move(models_));
+    root.add("steps", std::move(steps));
+    root.add("outputs", std::move(outputs));
+    return root;
+  }
+
+ private:
+  struct Entry {
+    /// Other steps use the first. A value that is several outputs is written once for each.
+    std::vector<std::string> names;
+    bool written = false;
+  };
+
+  void give_name(const Value& value, const std::string& name) {
+    entries_[&value.node()].names.push_back(names_.take(name));
+    some_name_is_a_number_ |= parse_number(name).has_value();
+  }
+
+  Item name_inputs() {
+    const bool typed = std::ranges::any_of(graph_.inputs, [](const Value& input) { return input.type() != Type(); });
+    Item inputs = typed ? Item::map() : Item::list();
+    for (const Value& input : graph_.inputs) {
+      if (!input.node().is("input")) refuse("one of the graph's inputs is a step; list only what `input` made");
+      if (names_.taken(input.name())) refuse("two inputs are called '{}'; rename one", input.name());
+      give_name(input, input.name());
+      inputs.add(input.name(), typed ? write_type(input.type()) : write_text(input.name()));
+    }
+    return inputs;
+  }
+
+  Item name_outputs() {
+    Item outputs = Item::list();
+    std::unordered_map<std::string, Value> owners;
+    for (const Value& input : graph_.inputs) owners.emplace(input.name(), input);
+    const std::vector<std::string> names = output_names(graph_);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      const Value& output = graph_.outputs[i];
+      const auto [owner, fresh] = owners.emplace(names[i], output);
+      if (&owner->second.node() != &output.node() && Graph{{}, {owner->second}} != Graph{{}, {output}})
+        refuse("the output '{}' has the name of an input or of another output; rename it", names[i]);
+      if (fresh && !output.node().is("input")) {
+        give_name(output, names[i]);
+        entries_[&output.node()].written = true;
+      }
+      outputs.items.push_back(write_text(names[i]));
+    }
+    return outputs;
+  }
+
+  void name_steps() {
+    for (const Value& value : order_) {
+      const Node& node = value.node();
+      if (entries_.contains(&node)) continue;
+      if (node.is("input")) refuse("an output needs '{}', which is not among the graph's inputs; add it", value.name());
+      if (!value.name().empty() && !is_named_as_a_field(node)) give_name(value, value.name());
+    }
+    for (const Value& value : order_)
+      if (!entries_.contains(&value.node())) give_name(value, value.node().operation.op->name);
+  }
+
+  /// As the reader names "STEP.NAME".
+  static bool is_named_as_a_field(const Node& node) {
+    return node.is("field") && node.marks.name == node.inputs[0].name() + "." + node.operation.params.text("name");
+  }
+
+  /// Goes from the outputs up, so that a step is left out if all who read it have a shorter way to say so.
+  Item write_steps() {
+    Item steps = Item::map();
+    for (auto value = order_.rbegin(); value != order_.rend(); ++value) {
+      const Entry& entry = entries_.at(&value->node());
+      if (!entry.written || value->node().is("input")) continue;
+      for (const std::string& name : entry.names) steps.add(name, write_step(value->node()));
+    }
+    std::ranges::reverse(steps.items);
+    return steps;
+  }
+
+  Item write_step(const Node& node) {
+    const Operation& operation = node.operation;
+    if (operation.op->internal)
+      refuse("the op '{}' is for Skerry's own use, so no file can hold it", operation.op->name);
+    Item step = write_params({{"op", operation.op->name}});
+    for (const Port& port : operation.op->ports) write_port(node, port, step);
+    for (const Param& param : operation.op->params) {
+      const ParamValue& value = operation.params[param.name];
+      if (!value.given() || value == param.fallback) continue;
+      const Model* model = std::get_if<Model>(&value.variant());
+      step.add(param.name, model ? write_text(model_name(*model)) : write_param(value));
+    }
+    if (!node.marks.pin.empty()) step.add("backend", write_text(node.marks.pin));
+    if (!node.marks.tag.empty()) step.add("island", write_text(node.marks.tag));
+    return step;
+  }
+
+  void write_port(const Node& node, const Port& port, Item& step) {
+    Item values = Item::list();
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      if (&port_of(node.operation, i) != &port) continue;
+      Item value = reference(node.inputs[i].node());
+      if (node.operation.ports[i] == port.name) {
+        values.items.push_back(std::move(value));
+        continue;
+      }
+      if (values.items.empty() || !values.items.back().is_map()) values.items.push_back(Item::map());
+      values.items.back().add(std::string(key_of(node.operation.ports[i])), std::move(value));
+    }
+    if (values.items.empty()) return;
+    const bool bare = values.items.size() == 1 && (port.max == 1 || !values.items[0].is_list());
+    step.add(port.name, bare ? std::move(values.items[0]) : std::move(values));
+  }
+
+  Item reference(const Node& node) {
+    Entry& entry = entries_.at(&node);
+    if (node.is("constant") && is_unmarked(node) && node.marks.name.empty() && !some_name_is_a_number_) {
+      const Tensor& value = node.operation.params.tensor("value");
+      if (value.dtype() == DType::f64 && value.elements() > 0) return write_tensor(value);
+    }
+    if (node.is("field") && is_unmarked(node) && (node.marks.name.empty() || is_named_as_a_field(node))) {
+      Entry& whole = entries_.at(&node.inputs[0].node());
+      std::string text = whole.names[0] + "." + node.operation.params.text("name");
+      if (find_name(names_.index(), text)->first == whole.names[0]) {
+        whole.written = true;
+        return write_text(std::move(text));
+      }
+    }
+    entry.written = true;
+    return write_text(entry.names[0]);
+  }
+
+  const std::string& model_name(const Model& model) {
+    const auto [entry, fresh] = model_keys_.try_emplace(model.get());
+    if (!fresh) return entry->second;
+    const ModelOptions& options = model->options;
+    if (model->path.empty() || options.context)
+      refuse("the model '{}' is from memory or has an engine's context, which no file can name; load it from a path",
+             options.name);
+    entry->second = model_names_.take(options.name.empty() ? "model" : options.name);
+    const bool relative = !is_url(model->path) && fs::path(model->path).is_relative();
+    const std::string path = relative ? fs::proximate(fs::absolute(model->path), folder_).string() : model->path;
+    models_.add(entry->second, write_model(options, entry->second, path));
+    return entry->second;
+  }
+
+  const Graph& graph_;
+  fs::path folder_;
+  std::vector<Value> order_;
+  Names names_;
+  std::unordered_map<const Node*, Entry> entries_;
+  bool some_name_is_a_number_ = false;
+  Item models_ = Item::map();
+  Names model_names_;
+  std::unordered_map<const ModelData*, std::string> model_keys_;
+};
+
+}
+}
+
+namespace skerry {
+
+void save_pipeline_file(const Graph& graph, const std::string& path) {
+  try {
+    pipeline_file::Writer writer(graph, std::filesystem::absolute(path).parent_path());
+    const std::string text = pipeline_file::emit_yaml(writer.document());
+    const io::Replacement file(path);
+    if (!(std::ofstream(file.temporary(), std::ios::binary) << text).flush()) fail("{}", std::strerror(errno));
+    file.commit();
+  } catch (...) {
+    rethrow_within("cannot save " + path);
+  }
+}
+
+}

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace skerry::pipeline_file {
+
+inline constexpr std::size_t max_file_bytes = std::size_t{64} << 20;
+inline constexpr int max_nesting = 32;
+/// Counts what anchors and aliases copy, too.
+inline constexpr std::size_t max_values = 4'000'000;
+
+/// One value of a YAML document, with aliases and merge keys resolved.
+struct Item {
+  enum class Form : std::uint8_t { scalar, list, map };
+
+  static Item plain(std::string text) { return {.text = std::move(text)}; }
+  static Item list() { return {.form = Form::list}; }
+  static Item map() { return {.form = Form::map}; }
+
+  bool is_scalar() const { return form == Form::scalar; }
+  bool is_list() const { return form == Form::list; }
+  bool is_map() const { return form == Form::map; }
+  /// Nothing, `~` or `null`.
+  bool is_null() const;
+
+  /// The entry of a map, unless it is missing or null.
+  const Item* find(std::string_view name) const;
+  /// Adds an entry to a map.
+  void add(std::string name, Item value);
+
+  Form form = Form::scalar;
+  bool quoted = false;
+  /// From 1; in a map, the key's line. Values from setting number N, counted from 1, have -N.
+  int line = 0;
+  /// Its key, if it is an entry of a map.
+  std::string key;
+  std::string text;
+  std::vector<Item> items;
+};
+
+/// Throws a `Mistake` for bad syntax, a duplicate key, a second document, and input past the limits above.
+Item parse_yaml(std::string_view text);
+/// The maps of the first two levels get a line for each entry.
+std::string emit_yaml(const Item& root);
+
+}
