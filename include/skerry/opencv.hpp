@@ -75,7 +75,8 @@ inline cv::Mat as_mat(const Image& image, int plane = 0) {
                                         image.owner());
 }
 
-/// A matrix of one channel with the tensor's axes, or one row if it has under two. A tensor that is not packed is copied.
+/// A matrix of one channel with the tensor's axes, or one row if it has under two. A tensor that is not packed is
+/// copied.
 inline cv::Mat as_mat(const Tensor& tensor) {
   const Tensor packed = tensor.packed();
   std::vector<int> sizes(packed.shape().begin(), packed.shape().end());

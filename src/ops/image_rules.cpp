@@ -85,4 +85,11 @@ Param border_param(const char* fallback, bool wraps) {
   return param;
 }
 
+Param border_value_param() {
+  return {.name = "value",
+          .kind = ParamKind::numbers,
+          .doc = "A constant border's pixel: one number, or one for each channel.",
+          .fallback = std::vector<double>{0}};
+}
+
 }

@@ -40,5 +40,7 @@ std::optional<Value> lower_planar_to_bgr(const Operation& operation, std::span<c
 
 /// The parameter `border`: constant, replicate, reflect, reflect_101 and, if `wraps`, wrap.
 Param border_param(const char* fallback, bool wraps = false);
+/// The parameter `value`: the pixel of a constant border.
+Param border_value_param();
 
 }

@@ -20,8 +20,8 @@ Param numbers(std::string name, std::string doc) {
 }
 
 Params with_preset(const Params& given) {
-  Params params{{"fit", "stretch"},    {"anchor", "center"},  {"pad", Numbers{0}},  {"keep", 1},
-                {"scale", Numbers{1}}, {"mean", Numbers{0}},  {"std", Numbers{1}},  {"interpolation", "linear"},
+  Params params{{"fit", "stretch"},    {"anchor", "center"}, {"pad", Numbers{0}}, {"keep", 1},
+                {"scale", Numbers{1}}, {"mean", Numbers{0}}, {"std", Numbers{1}}, {"interpolation", "linear"},
                 {"layout", "nchw"},    {"dtype", DType::f32}};
   if (given.has("preset")) {
     params.set("color", Color::rgb).set("scale", Numbers{1.0 / 255});
@@ -39,6 +39,8 @@ Params with_preset(const Params& given) {
 
 /// Python's `round`, which the training code of most models uses: halves go to the even side.
 int rounded(double value) { return static_cast<int>(std::nearbyint(value)); }
+
+int whole_side(double length) { return rounded(std::fmax(1, std::fmin(length, 1 << 30))); }
 
 }
 
@@ -120,22 +122,13 @@ Placement Sampling::place(Size frame, const Region* region) const {
   const double width = region ? static_cast<double>(region->width()) : frame.width;
   const double height = region ? static_cast<double>(region->height()) : frame.height;
 
-  // The whole picture is scaled to these sides, with its corner at `left`, `top` of the tensor.
   double across = target.width;
   double down = target.height;
-  double left = 0;
-  double top = 0;
-  Placement placement{.size = target};
   if (fit == Fit::letterbox) {
     if (across * height < down * width)
-      down = std::fmax(1, std::nearbyint(height * across / width));
+      down = height * across / width;
     else
-      across = std::fmax(1, std::fmin(across, std::nearbyint(width * down / height)));
-    placement.size = {rounded(across), rounded(down)};
-    if (centred) {
-      left = placement.left = (target.width - placement.size.width) / 2;
-      top = placement.top = (target.height - placement.size.height) / 2;
-    }
+      across = width * down / height;
   } else if (fit == Fit::center_crop) {
     across = std::floor(across / keep);
     down = std::floor(down / keep);
@@ -143,23 +136,31 @@ Placement Sampling::place(Size frame, const Region* region) const {
       down = std::floor(across * height / width);
     else
       across = std::floor(down * width / height);
-    left = -std::nearbyint((across - target.width) / 2);
-    top = -std::nearbyint((down - target.height) / 2);
   }
 
-  // Without a region the scale is one division, so that it is exact wherever it can be.
-  const double x_step = (region ? 1 : width) / across;
-  const double y_step = (region ? 1 : height) / down;
-  placement.to_frame = {{x_step, 0, -left * x_step, 0, y_step, -top * y_step, 0, 0, 1}};
-  if (region) placement.to_frame = region->map * placement.to_frame;
+  Placement placement = stretched(frame, region, {whole_side(across), whole_side(down)});
+  const auto start = [&](int spare) {
+    if (fit == Fit::center_crop) return rounded(spare / 2.0);
+    return centred ? spare / 2 : 0;
+  };
+  placement.left = start(target.width - placement.size.width);
+  placement.top = start(target.height - placement.size.height);
   return placement;
+}
+
+Placement stretched(Size frame, const Region* region, Size size) {
+  // OpenCV divides in this order, and the last bit decides which pixel is nearest.
+  const double x_step = 1 / (static_cast<double>(size.width) / (region ? 1 : frame.width));
+  const double y_step = 1 / (static_cast<double>(size.height) / (region ? 1 : frame.height));
+  const Transform scale{{x_step, 0, 0, 0, y_step, 0, 0, 0, 1}};
+  return {.to_frame = region ? region->map * scale : scale, .size = size};
 }
 
 Size own_size(const Region& region) {
   if (!(region.width() <= max_side && region.height() <= max_side))
     fail("a region of {:.0f}x{:.0f} pixels is over the limit of {} a side; sample it at a given size", region.width(),
          region.height(), max_side);
-  return {std::max(1, rounded(region.width())), std::max(1, rounded(region.height()))};
+  return {whole_side(region.width()), whole_side(region.height())};
 }
 
 }

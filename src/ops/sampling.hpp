@@ -20,15 +20,21 @@ inline bool antialiased(Interpolation mode) { return mode >= Interpolation::line
 /// a preset can tell which were left out.
 const std::vector<Param>& to_tensor_params();
 
-/// Where a picture lies in a tensor.
+/// Where a picture, scaled to `size`, lies in a tensor. What it leaves uncovered is padding.
 struct Placement {
-  /// From the tensor's pixels to the frame's.
+  /// From the scaled picture's pixels to the frame's.
   Transform to_frame;
-  /// The part of the tensor that the picture covers. The rest is padding.
+  /// Its corner in the tensor: negative where it is cropped.
   int left = 0;
   int top = 0;
   Size size;
 };
+
+/// A whole frame, or a region of it if that is not null, scaled to `size`.
+Placement stretched(Size frame, const Region* region, Size size);
+
+/// Whether a map can be sampled one axis at a time.
+inline bool separable(const Transform& map) { return map.axis_aligned() && map.m[8] == 1; }
 
 /// Checked parameters of `to_tensor`, with the preset and the defaults filled in.
 struct Sampling {

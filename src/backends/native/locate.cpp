@@ -9,10 +9,15 @@ void locate(const Operation& operation, Call& call) {
   const Size frame = call.inputs[0].image().size();
   const Region* given = call.inputs.size() > 1 ? &call.inputs[1].region() : nullptr;
   const Size size = sampling.size_for(frame, given);
+  const Placement placement = sampling.place(frame, given);
 
+  Transform tensor;
+  tensor.m[0] = size.width;
+  tensor.m[2] = -placement.left;
+  tensor.m[4] = size.height;
+  tensor.m[5] = -placement.top;
   Region located;
-  located.map = sampling.place(frame, given).to_frame *
-                Transform::onto({0, 0, static_cast<float>(size.width), static_cast<float>(size.height)});
+  located.map = placement.to_frame * tensor;
   if (given) {
     located.score = given->score;
     located.class_id = given->class_id;

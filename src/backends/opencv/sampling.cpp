@@ -1,0 +1,118 @@
+#include "ops/sampling.hpp"
+
+#include "backends/opencv/resample.hpp"
+#include "backends/opencv/table.hpp"
+#include "ops/color.hpp"
+
+namespace skerry::opencv {
+namespace {
+
+cv::Mat clamped_to_levels(const cv::Mat& pixels) {
+  cv::Mat flat = pixels.reshape(1);
+  cv::min(cv::Mat(cv::max(flat, 0)), 255, flat);
+  return pixels;
+}
+
+/// Red, green and blue, as floats. Each plane is resampled by itself.
+cv::Mat sample_planes(const Image& image, const Transform& to_frame, const cv::Rect& window, Interpolation mode) {
+  std::vector<cv::Mat> planes;
+  for (int plane = 0; plane < image.format().planes(); ++plane) {
+    const Size cover = subsampling(image.format(), plane);
+    const Transform to_plane{{1.0 / cover.width, 0, 0, 0, 1.0 / cover.height, 0, 0, 0, 1}};
+    planes.push_back(resample(as_mat(image, plane), to_plane * to_frame, window, mode));
+  }
+  const YuvDecoding decoding(image.format());
+  cv::Matx34d matrix;
+  for (int primary = 0; primary < 3; ++primary) {
+    const auto [y, u, v] = decoding.weights[primary];
+    for (int i = 0; i < 3; ++i) matrix(primary, i) = decoding.weights[primary][i];
+    matrix(primary, 3) = -(y * decoding.luma_zero) - ((u + v) * decoding.chroma_zero);
+  }
+  cv::Mat pixels;
+  cv::merge(planes, pixels);
+  cv::transform(pixels, pixels, matrix);
+  return clamped_to_levels(pixels);
+}
+
+/// Red, green and blue on the scale of 0..255, as floats.
+cv::Mat sample_packed(const Image& image, const Placement& placement, const cv::Rect& window, Interpolation mode,
+                      bool whole) {
+  const PixelFormat& format = image.format();
+  cv::Mat pixels;
+  if (whole && !antialiased(mode) && format.dtype != DType::i32)
+    cv::resize(as_mat(image), pixels, window.size(), 0, 0, interpolation_flag(mode));
+  else
+    pixels = resample(as_mat(image), placement.to_frame, window, mode);
+  pixels.convertTo(pixels, CV_32F, level_scale(format.dtype));
+  if (format.dtype == DType::u8 || format.dtype == DType::u16) pixels = clamped_to_levels(pixels);
+  cv::Mat primaries(pixels.size(), CV_32FC3);
+  cv::mixChannels(pixels, primaries,
+                  std::vector{channel_of(format, 0), 0, channel_of(format, 1), 1, channel_of(format, 2), 2});
+  return primaries;
+}
+
+/// `values` is one packed channel of floats.
+void store(const cv::Mat& values, const Tensor& tensor) {
+  if (tensor.dtype() != DType::i64)
+    return values.reshape(1, 1).convertTo(as_mat(tensor.reshaped({static_cast<std::int64_t>(tensor.elements())})),
+                                          to_cv_depth(tensor.dtype()));
+  const std::vector<double> numbers(values.ptr<float>(), values.ptr<float>() + values.total());
+  Tensor::of(DType::i64, tensor.shape(), numbers).copy_to(tensor);
+}
+
+void to_tensor(const Operation& operation, Call& call) {
+  const Sampling sampling(operation.params);
+  const Image& image = call.inputs[0].image();
+  const Region* region = call.inputs.size() > 1 ? &call.inputs[1].region() : nullptr;
+  const Placement placement = sampling.place(image.size(), region);
+  const Size size = sampling.size_for(image.size(), region);
+  const cv::Rect picture(placement.left, placement.top, placement.size.width, placement.size.height);
+  const cv::Rect covered = picture & cv::Rect(0, 0, size.width, size.height);
+  const cv::Rect window = covered - picture.tl();
+
+  cv::Mat pixels = image.format().planar()
+                       ? sample_planes(image, placement.to_frame, window, sampling.interpolation)
+                       : sample_packed(image, placement, window, sampling.interpolation, !region && covered == picture);
+  if (sampling.color != Color::rgb)
+    cv::cvtColor(pixels, pixels, sampling.color == Color::gray ? cv::COLOR_RGB2GRAY : cv::COLOR_RGB2BGR);
+
+  cv::Mat values(sampling.channels() * size.height, size.width, CV_32F);
+  std::vector<cv::Mat> channels;
+  for (int c = 0; c < sampling.channels(); ++c) {
+    cv::Mat& channel = channels.emplace_back(values.rowRange(c * size.height, (c + 1) * size.height));
+    channel = sampling.pad[c];
+    cv::extractChannel(pixels, channel(covered), c);
+    channel.convertTo(channel, CV_32F, sampling.gain[c], sampling.offset[c]);
+  }
+  if (sampling.channels_last) cv::merge(channels, values = cv::Mat());
+  store(values.reshape(1), call.outputs[0].tensor());
+}
+
+void crop_each(const Operation& operation, Call& call) {
+  const Image& image = call.inputs[0].image();
+  const Region& region = call.inputs[1].region();
+  const Size size = own_size(region);
+  const Transform to_frame = stretched(image.size(), &region, size).to_frame;
+  const cv::Rect all(0, 0, size.width, size.height);
+  cv::Mat pixels;
+  if (image.format().planar())
+    cv::cvtColor(sample_planes(image, to_frame, all, Interpolation::linear), pixels, cv::COLOR_RGB2BGR);
+  else
+    pixels = resample(as_mat(image), to_frame, all, Interpolation::linear);
+  const Image crop(operation.output.format(), size);
+  pixels.convertTo(as_mat(crop), to_cv_depth(crop.format().dtype));
+  call.outputs[0] = crop;
+}
+
+void resize(const Operation& operation, std::span<const cv::Mat> in, cv::Mat& out) {
+  const Interpolation mode = parse_interpolation(operation.params.text("interpolation"));
+  if (!antialiased(mode)) return cv::resize(in[0], out, out.size(), 0, 0, interpolation_flag(mode));
+  const Transform to_frame = stretched({in[0].cols, in[0].rows}, nullptr, {out.cols, out.rows}).to_frame;
+  resample(in[0], to_frame, {0, 0, out.cols, out.rows}, mode).convertTo(out, out.depth());
+}
+
+const bool added =
+    add_kernel({"to_tensor", to_tensor}) && add_kernel({"crop_each", crop_each}) && add_mat_kernel("resize", resize);
+
+}
+}

@@ -1,0 +1,132 @@
+#include "skerry/ops/geometry.hpp"
+
+#include "core/fail.hpp"
+#include "ops/image_rules.hpp"
+
+namespace skerry {
+namespace {
+
+const Type& pixels(const Operation& operation) {
+  const Type& image = image_input(operation);
+  expect_pixel_dtype(image);
+  return image;
+}
+
+Type transposed(const Type& image) { return Type::image(image.format(), {image.size().height, image.size().width}); }
+
+Param offset(std::string name, std::string doc) {
+  return {.name = std::move(name),
+          .kind = ParamKind::integer,
+          .doc = std::move(doc),
+          .fallback = 0,
+          .min = 0,
+          .max = max_side};
+}
+
+Type cropped_type(const Operation& operation) {
+  const Type& image = pixels(operation);
+  const Size size = operation.params.size("size");
+  const int right = operation.params.integer("x") + size.width;
+  const int bottom = operation.params.integer("y") + size.height;
+  const auto beyond = [](int end, int side) { return side != any_size && end > side; };
+  if (beyond(right, image.size().width) || beyond(bottom, image.size().height))
+    refuse("it needs an image of at least {}x{}; crop less, or pad the image first", right, bottom);
+  return Type::image(image.format(), size);
+}
+
+Type padded_type(const Operation& operation) {
+  const Type& image = pixels(operation);
+  per_channel(operation.params.numbers("value"), image.format().channels, "value");
+  const auto grown = [&](int side, const char* before, const char* after) {
+    return side == any_size ? any_size : side + operation.params.integer(before) + operation.params.integer(after);
+  };
+  const Size size = within_limits(image.size());
+  return Type::image(image.format(),
+                     within_limits({grown(size.width, "left", "right"), grown(size.height, "top", "bottom")}));
+}
+
+std::optional<Value> lower_rotate(const Operation& operation, std::span<const Value> inputs) {
+  const int degrees = operation.params.integer("degrees");
+  if (degrees % 90 != 0) refuse("{} degrees is not a multiple of 90; use warp_affine for other angles", degrees);
+  pixels(operation);
+  const int quarters = ((degrees / 90) + 4) % 4;
+  if (quarters == 0) return inputs[0];
+  if (quarters == 2) return flip(inputs[0], "both");
+  return flip(transpose(inputs[0]), quarters == 1 ? "horizontal" : "vertical");
+}
+
+const Op& crop_op = define_op({
+    .name = "crop",
+    .doc = "A fixed rectangle of whole pixels, which must lie inside the image.",
+    .params = {offset("x", "The first column."),
+               offset("y", "The first row."),
+               {.name = "size", .kind = ParamKind::size, .doc = "The width and height.", .min = 1, .max = max_side}},
+    .infer = cropped_type,
+    .lower = lower_planar_to_bgr,
+});
+
+const Op& flip_op = define_op({
+    .name = "flip",
+    .doc = "Mirrors an image.",
+    .params = {{.name = "direction",
+                .kind = ParamKind::text,
+                .doc = "horizontal swaps left and right, and vertical top and bottom.",
+                .fallback = "horizontal",
+                .choices = {"horizontal", "vertical", "both"}}},
+    .infer = pixels,
+    .lower = lower_planar_to_bgr,
+});
+
+const Op& transpose_op = define_op({
+    .name = "transpose",
+    .doc = "Swaps an image's rows and columns.",
+    .infer = [](const Operation& operation) { return transposed(pixels(operation)); },
+    .lower = lower_planar_to_bgr,
+});
+
+const Op& rotate_op = define_op({
+    .name = "rotate",
+    .doc = "Turns an image by quarter turns.",
+    .params = {{.name = "degrees",
+                .kind = ParamKind::integer,
+                .doc = "A multiple of 90, clockwise.",
+                .min = -360,
+                .max = 360}},
+    .lower = lower_rotate,
+});
+
+const Op& pad_op = define_op({
+    .name = "pad",
+    .doc = "Adds a border, as OpenCV's copyMakeBorder does.",
+    .params = {offset("top", "Rows added above."), offset("bottom", "Rows added below."),
+               offset("left", "Columns added on the left."), offset("right", "Columns added on the right."),
+               border_param("constant", true), border_value_param()},
+    .infer = padded_type,
+    .lower = lower_planar_to_bgr,
+});
+
+}
+
+Value crop(const Value& image, int x, int y, Size size) {
+  return step("crop", {image}, {{"x", x}, {"y", y}, {"size", size}});
+}
+
+Value flip(const Value& image, const std::string& direction) {
+  return step("flip", {image}, {{"direction", direction}});
+}
+
+Value transpose(const Value& image) { return step("transpose", {image}); }
+
+Value rotate(const Value& image, int degrees) { return step("rotate", {image}, {{"degrees", degrees}}); }
+
+Value pad(const Value& image, const PadOptions& options) {
+  return step("pad", {image},
+              {{"top", options.top},
+               {"bottom", options.bottom},
+               {"left", options.left},
+               {"right", options.right},
+               {"border", options.border},
+               {"value", options.value}});
+}
+
+}

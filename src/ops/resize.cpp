@@ -1,0 +1,67 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "ops/image_rules.hpp"
+#include "ops/sampling.hpp"
+#include "skerry/ops/geometry.hpp"
+
+namespace skerry {
+namespace {
+
+int scaled(int side, double scale) {
+  if (side == any_size) return any_size;
+  return static_cast<int>(std::clamp(std::nearbyint(side * scale), 1.0, 1e9));
+}
+
+Type resized_type(const Operation& operation) {
+  const Type& image = image_input(operation);
+  const Params& params = operation.params;
+  expect_pixel_dtype(image);
+  if (params.text("interpolation") != "nearest") expect_dtype(image, {DType::u8, DType::u16, DType::i16, DType::f32});
+  if (params.has("size") == params.has("scale")) refuse("give either 'size' or 'scale'");
+  const Size given = within_limits(image.size());
+  if (params.has("size")) return Type::image(image.format(), params.size("size"));
+  const std::vector<double>& scale = params.numbers("scale");
+  if (scale.empty() || scale.size() > 2) refuse("'scale' has {} numbers; give one, or [x, y]", scale.size());
+  return Type::image(image.format(),
+                     within_limits({scaled(given.width, scale.front()), scaled(given.height, scale.back())}));
+}
+
+const Op& resize_op = define_op({
+    .name = "resize",
+    .doc = "Resamples an image to another size. The antialiased modes are within one level of Pillow's BILINEAR and "
+           "BICUBIC. The others equal OpenCV's; fused, linear is within one level of it on 16-bit pixels.",
+    .params = {{.name = "size",
+                .kind = ParamKind::size,
+                .doc = "The new width and height.",
+                .optional = true,
+                .min = 1,
+                .max = max_side},
+               {.name = "scale",
+                .kind = ParamKind::numbers,
+                .doc = "Instead of size: a factor, or [x, y]. The sides are rounded, halves to even, to at least 1, "
+                       "and the whole picture is stretched over them.",
+                .optional = true,
+                .min = 1.0 / max_side,
+                .max = max_side},
+               {.name = "interpolation",
+                .kind = ParamKind::text,
+                .doc = "How pixels are mixed.",
+                .fallback = "linear",
+                .choices = interpolation_names()}},
+    .infer = resized_type,
+    .lower = lower_planar_to_bgr,
+});
+
+}
+
+Value resize(const Value& image, Size size, const ResizeOptions& options) {
+  return step("resize", {image}, {{"size", size}, {"interpolation", options.interpolation}});
+}
+
+Value resize(const Value& image, double scale, const ResizeOptions& options) {
+  return step("resize", {image}, {{"scale", scale}, {"interpolation", options.interpolation}});
+}
+
+}
