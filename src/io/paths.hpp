@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/fail.hpp"
+
 namespace skerry::io {
 
 inline std::string lower_case(std::string_view text) {
@@ -17,6 +19,16 @@ inline std::string lower_case(std::string_view text) {
 inline std::string extension_of(std::string_view path) {
   const std::size_t dot = path.find_last_of("./");
   return dot != std::string_view::npos && path[dot] == '.' ? lower_case(path.substr(dot)) : "";
+}
+
+/// Runs `action`, and puts the name of the file before the message of any `Error`.
+template <class Action>
+auto naming(std::string_view file, const Action& action) {
+  try {
+    return action();
+  } catch (const Error&) {
+    rethrow_within(file);
+  }
 }
 
 }

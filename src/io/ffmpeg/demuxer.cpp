@@ -1,0 +1,173 @@
+#include "io/ffmpeg/demuxer.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <thread>
+#include <vector>
+
+#include "core/fail.hpp"
+#include "io/limits.hpp"
+#include "io/paths.hpp"
+
+extern "C" {
+#include <libavdevice/version.h>
+}
+
+namespace skerry::io {
+namespace {
+
+const AVInputFormat* camera_format() {
+  static const AVInputFormat* const format = [] {
+    void* library = dlopen("libavdevice.so." AV_STRINGIFY(LIBAVDEVICE_VERSION_MAJOR), RTLD_NOW);
+    if (library == nullptr) fail("cameras need FFmpeg's libavdevice; install it ({})", dlerror());
+    reinterpret_cast<void (*)()>(dlsym(library, "avdevice_register_all"))();
+    return av_find_input_format("video4linux2");
+  }();
+  if (format == nullptr) fail("this FFmpeg was built without V4L2; install one that has it");
+  return format;
+}
+
+/// Only the extension is shown to FFmpeg, which would take "%d" or "*" in a name for a pattern.
+const AVInputFormat* probe(const FileReader& file, const std::string& path, int& status) {
+  const std::string extension = extension_of(path);
+  const bool plain = extension.find_first_of("%*?[]{}") == std::string::npos;
+  const AVInputFormat* format = nullptr;
+  status = av_probe_input_buffer2(file.stream(), &format, ("x" + (plain ? extension : "")).c_str(), nullptr, 0, 0);
+  return status >= 0 ? format : nullptr;
+}
+
+bool is_picture_format(const AVInputFormat& format, const std::string& path) {
+  const std::string_view name = format.name;
+  const std::string extension = extension_of(path);
+  return (name == "image2" || name.ends_with("_pipe")) && extension != ".mjpeg" && extension != ".mjpg";
+}
+
+/// What a playlist or a description may refer to: a local one stays local, and a remote one remote.
+const char* allowed_protocols(Location::Kind kind) {
+  return kind == Location::Kind::url ? "http,https,httpproxy,tcp,udp,rtp,srtp,tls,rtmp,rtmps,srt,crypto,data"
+                                     : "file,crypto,data";
+}
+
+}
+
+bool is_picture_file(const std::string& path) {
+  clear_log();
+  const FileReader file(path, std::make_shared<Interrupt>());
+  int status = 0;
+  const AVInputFormat* format = probe(file, path, status);
+  return format != nullptr && is_picture_format(*format, path);
+}
+
+Demuxer::Demuxer(const Location& location, const std::map<std::string, std::string>& options,
+                 std::shared_ptr<const Interrupt> interrupt)
+    : interrupt_(std::move(interrupt)) {
+  clear_log();
+  const AVInputFormat* format = nullptr;
+  std::string url = location.address;
+  if (location.kind == Location::Kind::camera) format = camera_format();
+  if (location.kind == Location::Kind::file) {
+    format = open_file(location.address);
+    url = "file:" + location.address;
+  }
+  std::map<std::string, std::string> all = options;
+  all.try_emplace("protocol_whitelist", allowed_protocols(location.kind));
+  all.try_emplace("rtsp_transport", "tcp");
+  all.try_emplace("allowed_media_types", "video");
+  all.try_emplace("scan_all_pmts", "1");
+  all.try_emplace("pattern_type", "none");
+  // Counting frames to guess the rate would keep a live source waiting for a second or two.
+  if (location.kind != Location::Kind::file) all.try_emplace("fpsprobesize", "0");
+  Dictionary dictionary(all);
+
+  AVFormatContext* context = allocated(avformat_alloc_context());
+  context->interrupt_callback = {[](void* due) -> int { return static_cast<const Interrupt*>(due)->due(); },
+                                 const_cast<Interrupt*>(interrupt_.get())};
+  if (file_) context->pb = file_->stream();
+  // V4L2 waits in a way that cannot be interrupted.
+  if (location.kind == Location::Kind::camera) context->flags |= AVFMT_FLAG_NONBLOCK;
+  check(avformat_open_input(&context, url.c_str(), format, dictionary.get()), "cannot open it");
+  context_.reset(context);
+  for (const auto& [key, value] : options)
+    if (dictionary.contains(key)) refuse("FFmpeg's {} reader has no option '{}'", context->iformat->name, key);
+  // A camera states its format, and a picture would be decoded twice.
+  if (!still_ && location.kind != Location::Kind::camera) study_tracks(location.kind == Location::Kind::file);
+}
+
+const AVInputFormat* Demuxer::open_file(const std::string& path) {
+  const FileReader& file = file_.emplace(path, interrupt_);
+  if (file.regular() && file.size() == 0) fail("the file is empty");
+  int status = 0;
+  const AVInputFormat* format = probe(file, path, status);
+  if (status == AVERROR_INVALIDDATA) fail("it is no video or picture that FFmpeg knows");
+  check(status, "cannot read it");
+  // FFmpeg would draw a text file as the video of a terminal.
+  if (std::string_view(format->name) == "tty") fail("it is text, not a video or a picture");
+  still_ = file.regular() && is_picture_format(*format, path);
+  // Unlike the readers for pipes, this one does not take a thumbnail or a depth map for a second frame.
+  return still_ ? av_find_input_format("image2") : format;
+}
+
+void Demuxer::study_tracks(bool may_wait) {
+  std::vector<AVDictionary*> options(context_->nb_streams);
+  for (AVDictionary*& track : options) {
+    av_dict_set_int(&track, "max_pixels", max_video_pixels, 0);
+    // These frames are thrown away.
+    av_dict_set(&track, "skip_loop_filter", "all", 0);
+  }
+  const int status = avformat_find_stream_info(context_.get(), options.empty() ? nullptr : options.data());
+  for (AVDictionary*& track : options) av_dict_free(&track);
+  // A file that fails here may still have frames to give, and reading will meet the fault again.
+  if (!may_wait) check(status, "cannot read it");
+}
+
+AVStream* Demuxer::best_track(AVMediaType kind) const {
+  const int index = av_find_best_stream(context_.get(), kind, -1, -1, nullptr, 0);
+  if (index < 0) return nullptr;
+  const auto moves = [kind](const AVStream* track) {
+    return track->codecpar->codec_type == kind && (track->disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
+  };
+  const std::span tracks(context_->streams, context_->nb_streams);
+  const auto other = std::ranges::find_if(tracks, moves);
+  return moves(tracks[index]) || other == tracks.end() ? tracks[index] : *other;
+}
+
+double Demuxer::rate_of(AVStream& track) const {
+  if (still_) return 0;
+  const AVRational rate =
+      track.avg_frame_rate.num > 0 ? track.avg_frame_rate : av_guess_frame_rate(context_.get(), &track, nullptr);
+  // With nothing to go by, FFmpeg gives the rate of the clock.
+  constexpr double implausible = 1000;
+  return rate.num > 0 && rate.den > 0 && av_q2d(rate) < implausible ? av_q2d(rate) : 0;
+}
+
+bool Demuxer::cut_short(AVStream& track) const {
+  if (!file_ || !file_->regular() || (context_->iformat->flags & AVFMT_GENERIC_INDEX) != 0) return false;
+  const AVIndexEntry* last = avformat_index_get_entry(&track, avformat_index_get_entries_count(&track) - 1);
+  return last != nullptr && last->pos + last->size > file_->size();
+}
+
+void Demuxer::select(const AVStream& track) {
+  selected_ = track.index;
+  for (AVStream* other : std::span(context_->streams, context_->nb_streams))
+    if (other != &track) other->discard = AVDISCARD_ALL;
+}
+
+int Demuxer::read(AVPacket& packet) {
+  while (!interrupt_->due()) {
+    av_packet_unref(&packet);
+    const int status = av_read_frame(context_.get(), &packet);
+    if (status == AVERROR(EAGAIN)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(4));
+    } else if (status < 0) {
+      // Many readers report any failure of the bytes beneath them as the end.
+      const int beneath = context_->pb != nullptr ? context_->pb->error : 0;
+      return status == AVERROR_EOF && beneath < 0 ? beneath : status;
+    } else if (packet.stream_index == selected_) {
+      return status;
+    }
+  }
+  return AVERROR_EXIT;
+}
+
+}

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+
+#include "io/ffmpeg/file_reader.hpp"
+
+namespace skerry::io {
+
+/// Where media comes from. A pipe and "-" are files.
+struct Location {
+  enum class Kind : std::uint8_t { file, url, camera };
+
+  Kind kind = Kind::file;
+  std::string address;
+};
+
+/// Whether the file holds one still picture, by its first bytes or else its extension.
+bool is_picture_file(const std::string& path);
+
+/// An open container, which gives packets. Its errors leave it to the caller to name the input.
+class Demuxer {
+ public:
+  explicit Demuxer(const Location& location, const std::map<std::string, std::string>& options = {},
+                   std::shared_ptr<const Interrupt> interrupt = std::make_shared<Interrupt>());
+
+  const AVFormatContext& context() const { return *context_; }
+  /// Whether it is one picture, which comes as one packet.
+  bool still() const { return still_; }
+  /// The track of this kind that a player would choose, or null. Cover art is the last choice.
+  AVStream* best_track(AVMediaType kind) const;
+  /// Frames per second, or 0.
+  double rate_of(AVStream& track) const;
+  /// Whether the file ends before the last packet in the track's index does.
+  bool cut_short(AVStream& track) const;
+  /// From now on, `read` gives this track alone.
+  void select(const AVStream& track);
+  /// Returns FFmpeg's status.
+  int read(AVPacket& packet);
+
+ private:
+  const AVInputFormat* open_file(const std::string& path);
+  void study_tracks(bool may_wait);
+
+  std::shared_ptr<const Interrupt> interrupt_;
+  std::optional<FileReader> file_;
+  std::unique_ptr<AVFormatContext, Releaser<avformat_close_input>> context_;
+  bool still_ = false;
+  int selected_ = -1;
+};
+
+}

@@ -1,0 +1,85 @@
+#include "io/ffmpeg/ffmpeg.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <mutex>
+
+#include "core/fail.hpp"
+
+extern "C" {
+#include <libavutil/cpu.h>
+}
+
+namespace skerry::io {
+namespace {
+
+thread_local std::string first_error;
+
+void keep_first_error(void* /*sender*/, int level, const char* format, va_list arguments) {
+  constexpr int level_bits = 0xff;  // The others are a colour.
+  if ((level & level_bits) > AV_LOG_ERROR || !first_error.empty()) return;
+  std::array<char, 400> line{};
+  std::vsnprintf(line.data(), line.size(), format, arguments);
+  first_error = line.data();
+  first_error.erase(first_error.find_last_not_of(" .!\r\n") + 1);
+  // A line may quote bytes of the file.
+  std::ranges::replace_if(first_error, [](unsigned char c) { return c < ' '; }, ' ');
+}
+
+}
+
+void free_byte_stream(AVIOContext** stream) {
+  av_free((*stream)->buffer);
+  avio_context_free(stream);
+}
+
+ByteStreamPtr byte_stream(void* owner, int (*read)(void*, std::uint8_t*, int), int (*write)(void*, std::uint8_t*, int),
+                          std::int64_t (*seek)(void*, std::int64_t, int)) {
+  constexpr int size = 64 * 1024;
+  auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(size)));
+  return ByteStreamPtr(allocated(avio_alloc_context(buffer, size, write != nullptr, owner, read, write, seek)));
+}
+
+void clear_log() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    av_log_set_callback(keep_first_error);
+    // Some encoders have a log of their own, which follows this level.
+    av_log_set_level(AV_LOG_QUIET);
+  });
+  first_error.clear();
+}
+
+const std::string& logged_error() { return first_error; }
+
+std::string cause_of(int status) {
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+  av_strerror(status, text.data(), text.size());
+  if (first_error.empty()) return text.data();
+  // A bare -1 would read "Operation not permitted".
+  const bool adds_nothing = status == -1 || status == AVERROR_INVALIDDATA || status == AVERROR(EINVAL) ||
+                            first_error.find(text.data()) != std::string::npos;
+  return adds_nothing ? first_error : fmt::format("{} ({})", text.data(), first_error);
+}
+
+int check(int status, std::string_view what) {
+  if (status < 0) fail("{}: {}", what, cause_of(status));
+  return status;
+}
+
+Dictionary::Dictionary(const std::map<std::string, std::string>& entries) {
+  for (const auto& [key, value] : entries) av_dict_set(&entries_, key.c_str(), value.c_str(), 0);
+}
+
+bool Dictionary::contains(const std::string& key) const {
+  return av_dict_get(entries_, key.c_str(), nullptr, 0) != nullptr;
+}
+
+int codec_threads(int wanted) {
+  // FFmpeg advises against more, and each thread holds frames.
+  constexpr int most = 16;
+  return std::min(wanted > 0 ? wanted : av_cpu_count(), most);
+}
+
+}

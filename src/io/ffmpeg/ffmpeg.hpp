@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <new>
+#include <string>
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+#include <libavutil/pixdesc.h>
+}
+
+namespace skerry::io {
+
+template <auto release>
+struct Releaser {
+  template <class T>
+  void operator()(T* object) const {
+    release(&object);
+  }
+};
+
+using FramePtr = std::unique_ptr<AVFrame, Releaser<av_frame_free>>;
+using PacketPtr = std::unique_ptr<AVPacket, Releaser<av_packet_free>>;
+using CodecPtr = std::unique_ptr<AVCodecContext, Releaser<avcodec_free_context>>;
+
+void free_byte_stream(AVIOContext** stream);
+using ByteStreamPtr = std::unique_ptr<AVIOContext, Releaser<free_byte_stream>>;
+
+/// FFmpeg's way to read or write through `owner`'s own functions. Those that do not apply are null.
+ByteStreamPtr byte_stream(void* owner, int (*read)(void*, std::uint8_t*, int), int (*write)(void*, std::uint8_t*, int),
+                          std::int64_t (*seek)(void*, std::int64_t, int));
+
+/// For what FFmpeg's allocators return.
+template <class T>
+T* allocated(T* object) {
+  if (object == nullptr) throw std::bad_alloc();
+  return object;
+}
+
+/// Keeps FFmpeg's log off the terminal, and forgets what it has logged on this thread.
+void clear_log();
+/// The first error that FFmpeg has logged on this thread since `clear_log`, or nothing.
+const std::string& logged_error();
+/// Why a call failed with `status`: the code's own text, and what the log adds to it.
+std::string cause_of(int status);
+/// Throws "WHAT: CAUSE" if `status` is negative.
+int check(int status, std::string_view what);
+
+/// Options for FFmpeg, which removes those that it takes.
+class Dictionary {
+ public:
+  explicit Dictionary(const std::map<std::string, std::string>& entries);
+  Dictionary(const Dictionary&) = delete;
+  Dictionary& operator=(const Dictionary&) = delete;
+  ~Dictionary() { av_dict_free(&entries_); }
+
+  AVDictionary** get() { return &entries_; }
+  bool contains(const std::string& key) const;
+
+ private:
+  AVDictionary* entries_ = nullptr;
+};
+
+/// The threads for a codec, where 0 asks for one for each core.
+int codec_threads(int wanted);
+
+}

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "io/ffmpeg/ffmpeg.hpp"
+
+namespace skerry::io {
+
+/// Ends FFmpeg's waits: for good once cancelled, or when a deadline passes.
+class Interrupt {
+ public:
+  void cancel() { cancelled_ = true; }
+  bool cancelled() const { return cancelled_; }
+  void set_deadline(double seconds_from_now);
+  bool due() const;
+
+ private:
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<double> deadline_ = std::numeric_limits<double>::infinity();
+};
+
+/// Seconds on a clock that never goes back.
+double steady_seconds();
+
+/// Hands FFmpeg the bytes of a file, a pipe or "-". FFmpeg never opens the path itself, so cannot take it for a
+/// protocol or a pattern, and a pipe that stays silent can be interrupted.
+class FileReader {
+ public:
+  FileReader(const std::string& path, std::shared_ptr<const Interrupt> interrupt);
+  FileReader(const FileReader&) = delete;
+  FileReader& operator=(const FileReader&) = delete;
+  ~FileReader();
+
+  AVIOContext* stream() const { return stream_.get(); }
+  bool regular() const { return regular_; }
+  /// Of a regular file.
+  std::int64_t size() const { return size_; }
+
+ private:
+  int read(std::uint8_t* buffer, int size) const;
+  std::int64_t seek(std::int64_t offset, int whence) const;
+
+  std::shared_ptr<const Interrupt> interrupt_;
+  int descriptor_;
+  bool regular_ = false;
+  std::int64_t size_ = 0;
+  ByteStreamPtr stream_;
+};
+
+}

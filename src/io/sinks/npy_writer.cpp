@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "io/ffmpeg/pixels.hpp"
+#include "io/npy.hpp"
+#include "io/sinks/output_file.hpp"
+#include "io/sinks/picture.hpp"
+#include "io/sinks/writers.hpp"
+
+namespace skerry::io {
+namespace {
+
+/// What stands for a missing value, so that row i stays frame i: NaN, or 0 where the type has none.
+Tensor filler(DType dtype, const Shape& shape) {
+  const bool real = dtype == DType::f16 || dtype == DType::f32 || dtype == DType::f64;
+  return Tensor::of(dtype, shape, {real ? NAN : 0});
+}
+
+class NpyWriter : public Writer {
+ public:
+  NpyWriter(const std::string& path, bool single) : file_(path), single_(single) {
+    if (!single && !file_.seekable())
+      refuse("a .npy starts with its number of frames, so it cannot go into a pipe; save it to a file");
+  }
+
+  void write(const Data& data, double /*time*/) override {
+    if (single_ && rows_ > 0) refuse("the source should have one frame, and has more; put {{frame}} in the name");
+    if (data.empty()) {
+      if (row_.known()) append(filler(row_.dtype(), row_.shape()));
+    } else {
+      const Tensor array = array_of(data);
+      if (!row_.known()) start(array.type());
+      if (array.type() != row_) {
+        refuse("frame {} is a {}, and earlier ones a {}; resize them alike, or put {{frame}} in the name", rows_,
+               to_string(array.type()), to_string(row_));
+      }
+      append(array);
+    }
+    ++rows_;
+  }
+
+  void finish() override {
+    if (!row_.known()) fail("no frame gave it a value, so the file was not written");
+    if (!single_) {
+      file_.seek(0);
+      write_header();
+    }
+    file_.commit();
+  }
+
+ private:
+  Tensor array_of(const Data& data) {
+    if (data.kind() == Kind::tensor) return data.tensor();
+    if (data.kind() == Kind::image) {
+      const Image& image = data.image();
+      if (!image.format().planar()) return image.tensor();
+      return scaler_.convert(picture_of(image), PixelFormat::of(Color::bgr), image.size()).tensor();
+    }
+    if (data.is_list()) return stacked(data.list());
+    if (data.kind() == Kind::record) refuse("it has several parts; make one of them an output, as STEP.NAME");
+    refuse("it is a {}, not an array; write it with the results", to_string(data.type()));
+  }
+
+  Tensor stacked(const List& entries) {
+    const auto first = std::ranges::find_if_not(entries, &Data::empty);
+    if (first == entries.end())
+      refuse("frame {} has an empty list, which has no shape; write it with the results", rows_);
+    const Type type = array_of(*first).type();
+    Shape shape{static_cast<std::int64_t>(entries.size())};
+    for (const std::int64_t length : type.shape()) shape.push_back(length);
+    Tensor stack(type.dtype(), shape);
+    for (std::int64_t i = 0; i < shape[0]; ++i) {
+      const Tensor entry = entries[i].empty() ? filler(type.dtype(), type.shape()) : array_of(entries[i]);
+      if (entry.type() != type)
+        refuse("its list holds a {} and a {}; resize them alike", to_string(type), to_string(entry.type()));
+      entry.copy_to(stack.slice(i, 1).reshaped(type.shape()));
+    }
+    return stack;
+  }
+
+  void start(const Type& row) {
+    row_ = row;
+    write_header();
+    for (std::int64_t i = 0; i < rows_; ++i) append(filler(row.dtype(), row.shape()));
+  }
+
+  void write_header() {
+    std::vector<std::int64_t> shape(row_.shape().begin(), row_.shape().end());
+    if (!single_) shape.insert(shape.begin(), rows_);
+    file_.write(npy_header(row_.dtype(), shape));
+  }
+
+  void append(const Tensor& array) { file_.write({array.packed().data(), array.bytes()}); }
+
+  OutputFile file_;
+  bool single_;
+  Type row_;
+  std::int64_t rows_ = 0;
+  Scaler scaler_;
+};
+
+}
+
+std::unique_ptr<Writer> npy_writer(const std::string& path, const SaveOptions& options) {
+  return std::make_unique<NpyWriter>(path, options.source.single);
+}
+
+}

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace skerry::io {
+
+/// A file that gets its name only when it is whole: until `commit` it is NAME.partial, which is removed with this
+/// object. "-", a device and a pipe are written directly. Its errors leave it to the caller to name the file.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  bool seekable() const;
+  /// Where the next write goes.
+  void seek(std::int64_t offset) const;
+  /// Throws if any write has failed.
+  void commit();
+
+ private:
+  void open_partial();
+
+  std::string target_;
+  std::string partial_;
+  int descriptor_ = -1;
+  int write_error_ = 0;
+};
+
+}

@@ -1,0 +1,199 @@
+#include "io/sinks/result_json.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <ctime>
+#include <nlohmann/json.hpp>
+
+#include "core/fail.hpp"
+
+namespace skerry::io {
+namespace {
+
+bool holds_images(const Data& data) {
+  return data.is_list() ? std::ranges::any_of(data.list(), holds_images) : data.kind() == Kind::image;
+}
+
+/// Writes straight into the text: a tree of JSON values would take longer than the models do on a face mesh.
+class JsonWriter {
+ public:
+  explicit JsonWriter(std::string& text) : text_(text) {}
+
+  void open_object() { text_ += '{'; }
+  void close_object() { text_ += '}'; }
+  void key(std::string_view name) {
+    if (text_.back() != '{') text_ += ", ";
+    write(name);
+    text_ += ": ";
+  }
+  template <class T>
+  void member(std::string_view name, const T& value) {
+    key(name);
+    write(value);
+  }
+  /// Images are left out.
+  void field(std::string_view name, const Data& data) {
+    if (!holds_images(data)) member(name, data);
+  }
+
+ private:
+  void write(std::string_view text) {
+    const auto needs_no_escape = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+    if (std::ranges::all_of(text, needs_no_escape)) {
+      text_.append(1, '"').append(text).append(1, '"');
+    } else {
+      text_ += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    }
+  }
+  void write(const std::string& text) { write(std::string_view(text)); }
+
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  void write(T number) {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (!std::isfinite(number)) return write(nullptr);
+    }
+    std::array<char, 32> digits;
+    char* end = std::to_chars(digits.begin(), digits.end(), number).ptr;
+    text_.append(digits.data(), end - digits.data());
+    if constexpr (std::is_floating_point_v<T>) {
+      if (std::none_of(digits.begin(), end, [](char c) { return c == '.' || c == 'e'; })) text_ += ".0";
+    }
+  }
+  void write(bool truth) { text_ += truth ? "true" : "false"; }
+  void write(std::nullptr_t) { text_ += "null"; }
+
+  template <class Function>
+  void write_array(std::size_t count, const Function& write_entry) {
+    text_ += '[';
+    for (std::size_t i = 0; i < count; ++i) {
+      if (i > 0) text_ += ", ";
+      write_entry(i);
+    }
+    text_ += ']';
+  }
+  template <class T>
+  void write(const std::vector<T>& entries) {
+    write_array(entries.size(), [&](std::size_t i) { write(entries[i]); });
+  }
+
+  void write(Point point) {
+    write_array(2, [&](std::size_t i) { write(i == 0 ? point.x : point.y); });
+  }
+
+  void write(const Region& region) {
+    const Box box = region.box();
+    open_object();
+    member("box", std::vector{box.x1, box.y1, box.x2, box.y2});
+    if (region.score) member("score", *region.score);
+    if (region.class_id) member("class", *region.class_id);
+    if (!region.label.empty()) member("label", region.label);
+    if (region.id) member("id", *region.id);
+    if (region.parent) member("parent", *region.parent);
+    if (!region.points.empty()) member("points", region.points);
+    if (!region.point_depths.empty()) member("point_depths", region.point_depths);
+    if (!region.point_scores.empty()) member("point_scores", region.point_scores);
+    close_object();
+  }
+
+  void write(const ClassScore& entry) {
+    open_object();
+    member("class", entry.class_id);
+    member("score", entry.score);
+    if (!entry.label.empty()) member("label", entry.label);
+    close_object();
+  }
+
+  /// Writes the axes from `axis` on, and moves `next` past their elements.
+  template <class Written, class Stored>
+  void write_axes(const Shape& shape, std::size_t axis, const Stored*& next) {
+    if (axis == shape.size()) return write(static_cast<Written>(*next++));
+    write_array(shape[axis], [&](std::size_t /*index*/) { write_axes<Written>(shape, axis + 1, next); });
+  }
+  template <class Written, class Stored = Written>
+  void write_elements(const Shape& shape, const void* elements) {
+    const auto* next = static_cast<const Stored*>(elements);
+    write_axes<Written>(shape, 0, next);
+  }
+  void write(const Tensor& tensor) {
+    const Shape& shape = tensor.shape();
+    switch (tensor.dtype()) {
+      case DType::f32:
+        return write_elements<float>(shape, tensor.packed().data());
+      case DType::i64:
+        return write_elements<std::int64_t>(shape, tensor.packed().data());
+      case DType::f64:
+        return write_elements<double>(shape, tensor.packed().data());
+      case DType::f16:
+        return write_elements<float, double>(shape, tensor.numbers().data());
+      case DType::boolean:
+        return write_elements<bool, std::uint8_t>(shape, tensor.packed().data());
+      default:
+        return write_elements<std::int64_t, double>(shape, tensor.numbers().data());
+    }
+  }
+
+  void write(const Object& object) {
+    std::string json = object.json();
+    std::ranges::replace_if(json, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    text_ += json;
+  }
+
+  void write(const Data& data) {
+    if (data.is_list()) return write(data.list());
+    switch (data.kind()) {
+      case Kind::tensor:
+        return write(data.tensor());
+      case Kind::region:
+        return write(data.region());
+      case Kind::classes:
+        return write(data.classes());
+      case Kind::object:
+        return write(data.object());
+      case Kind::record:
+        open_object();
+        for (const auto& [name, value] : data.record()) field(name, value);
+        return close_object();
+      default:
+        return write(nullptr);
+    }
+  }
+
+  std::string& text_;
+};
+
+std::string message_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& caught) {
+    return caught.what();
+  } catch (...) {
+    return "an exception of an unknown type";
+  }
+}
+
+}
+
+void append_json_line(const Result& result, std::string& text) {
+  JsonWriter json(text);
+  json.open_object();
+  json.member("source", result.source);
+  json.member("frame", result.frame);
+  json.member("time", result.time);
+  if (result.error) {
+    json.member("error", message_of(result.error));
+    json.member("outputs", nullptr);
+  } else {
+    json.key("outputs");
+    json.open_object();
+    for (std::size_t i = 0; i < result.outputs().size(); ++i) json.field(result.names()[i], result.outputs()[i]);
+    json.close_object();
+  }
+  json.close_object();
+  text += '\n';
+}
+
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "skerry/stream.hpp"
+
+namespace skerry::io {
+
+/// Adds the result to `text` as one line of JSON, with its line feed.
+void append_json_line(const Result& result, std::string& text);
+
+}

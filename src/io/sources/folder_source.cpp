@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <filesystem>
+#include <future>
+
+#include "core/fail.hpp"
+#include "io/paths.hpp"
+#include "io/sources/sources.hpp"
+
+namespace skerry::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Takes a run of digits off the front of `text`, and gives it without its leading zeros.
+std::string_view take_number(std::string_view& text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
+}
+
+/// Numbers count by their value, so that 2.jpg comes before 10.jpg, and case only breaks ties.
+bool naturally_before(const std::string& first, const std::string& second) {
+  std::string_view a = first;
+  std::string_view b = second;
+  while (!a.empty() && !b.empty()) {
+    const int from_a = std::tolower(static_cast<unsigned char>(a.front()));
+    const int from_b = std::tolower(static_cast<unsigned char>(b.front()));
+    if (std::isdigit(from_a) && std::isdigit(from_b)) {
+      const std::string_view x = take_number(a);
+      const std::string_view y = take_number(b);
+      if (x != y) return std::pair(x.size(), x) < std::pair(y.size(), y);
+    } else {
+      if (from_a != from_b) return from_a < from_b;
+      a.remove_prefix(1);
+      b.remove_prefix(1);
+    }
+  }
+  return a.empty() == b.empty() ? first < second : a.empty();
+}
+
+/// A file with a picture's extension counts as one, however broken. Any other must show it by its first bytes.
+bool is_picture(const fs::directory_entry& file) {
+  constexpr std::array known{".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".avif", ".heic"};
+  std::error_code ignored;
+  if (file.is_other(ignored)) return false;
+  if (std::ranges::count(known, extension_of(file.path().native())) > 0) return true;
+  try {
+    return is_picture_file(file.path());
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Adds the pictures below `folder`, with `prefix` before their names. Links to folders are not followed.
+void list_pictures(const fs::path& folder, const std::string& prefix, const OpenOptions& options,
+                   std::vector<std::string>& pictures) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != end(entry); entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    std::error_code ignored;
+    const char* skipped = nullptr;
+    if (name.starts_with('.')) {
+      skipped = "it is hidden";
+    } else if (!entry->is_directory(ignored)) {
+      if (is_picture(*entry)) {
+        pictures.push_back(prefix + name);
+      } else {
+        skipped = "it is no picture";
+      }
+    } else if (entry->is_symlink(ignored)) {
+      skipped = "it is a link to a folder";
+    } else {
+      list_pictures(entry->path(), prefix + name + "/", options, pictures);
+    }
+    if (skipped != nullptr && options.note)
+      options.note(fmt::format("skipped {}: {}", entry->path().native(), skipped));
+  }
+  if (!error) return;
+  if (prefix.empty() || !options.note) fail("{}: cannot list the folder: {}", folder.native(), error.message());
+  options.note(fmt::format("skipped {}: {}", folder.native(), error.message()));
+}
+
+Frame read_picture(const fs::path& folder, const std::string& name, const OpenOptions& options) {
+  Frame frame{.origin = name};
+  try {
+    frame.data = file_source(folder / name, options)->read().value().data;
+  } catch (const std::exception&) {
+    frame.error = std::current_exception();
+  }
+  return frame;
+}
+
+class FolderSource : public Source {
+ public:
+  FolderSource(std::string path, OpenOptions options)
+      : path_(std::move(path)), options_(std::move(options)), threads_(codec_threads(options_.threads)) {
+    list_pictures(path_, "", options_, pictures_);
+    if (pictures_.empty()) fail("{}: the folder holds no picture; give videos one by one", path_);
+    std::ranges::sort(pictures_, naturally_before);
+    options_.threads = 1;
+  }
+
+  SourceInfo info() const override {
+    return {.name = path_, .frames = static_cast<std::int64_t>(pictures_.size()), .path = path_};
+  }
+
+  std::optional<Frame> read() override {
+    // A picture's decoder has no use for threads, so several pictures are decoded at once.
+    const std::launch launch = threads_ > 1 ? std::launch::async : std::launch::deferred;
+    while (!cancelled_ && decoding_.size() < threads_ && started_ < pictures_.size())
+      decoding_.push_back(std::async(launch, read_picture, path_, pictures_[started_++], std::cref(options_)));
+    if (cancelled_ || decoding_.empty()) return std::nullopt;
+    Frame frame = decoding_.front().get();
+    decoding_.pop_front();
+    return frame;
+  }
+
+  void cancel() override { cancelled_ = true; }
+
+ private:
+  std::string path_;
+  OpenOptions options_;
+  std::size_t threads_;
+  std::vector<std::string> pictures_;
+  std::size_t started_ = 0;
+  std::atomic<bool> cancelled_ = false;
+  std::deque<std::future<Frame>> decoding_;
+};
+
+}
+
+std::shared_ptr<Source> folder_source(const std::string& path, const OpenOptions& options) {
+  return std::make_shared<FolderSource>(path, options);
+}
+
+}

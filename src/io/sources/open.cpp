@@ -1,0 +1,98 @@
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "core/fail.hpp"
+#include "io/limits.hpp"
+#include "io/npy.hpp"
+#include "io/paths.hpp"
+#include "io/sources/sources.hpp"
+#include "io/sources/url.hpp"
+
+namespace skerry {
+namespace io {
+namespace {
+
+class ArraySource : public Source {
+ public:
+  explicit ArraySource(std::string path) : path_(std::move(path)), data_(as_picture_if_one(read_npy(path_))) {}
+
+  SourceInfo info() const override { return {.name = path_, .single = true, .frames = 1, .path = path_}; }
+  std::optional<Frame> read() override {
+    if (data_.empty()) return std::nullopt;
+    return Frame{.data = std::exchange(data_, {})};
+  }
+
+ private:
+  static Data as_picture_if_one(const Tensor& array) {
+    const Shape& shape = array.shape();
+    const bool gray = shape.size() == 2;
+    const bool colour = shape.size() == 3 && shape[2] == 3;
+    if (array.dtype() != DType::u8 || array.elements() == 0 || !(gray || colour)) return array;
+    if (shape[0] * shape[1] > max_picture_pixels)
+      fail("it is over the limit of {} million pixels; scale it down first", max_picture_pixels / 1'000'000);
+    const Size size{static_cast<int>(shape[1]), static_cast<int>(shape[0])};
+    return Image::view(PixelFormat::of(gray ? Color::gray : Color::bgr), size, array.data(), 0, array.owner());
+  }
+
+  std::string path_;
+  Data data_;
+};
+
+class FirstFrames : public Source {
+ public:
+  FirstFrames(std::shared_ptr<Source> source, std::int64_t count) : source_(std::move(source)), count_(count) {}
+
+  SourceInfo info() const override {
+    SourceInfo info = source_->info();
+    info.frames = info.live ? count_ : std::min(info.frames, count_);
+    return info;
+  }
+  std::optional<Frame> read() override { return given_++ < count_ ? source_->read() : std::nullopt; }
+  void cancel() override { source_->cancel(); }
+
+ private:
+  std::shared_ptr<Source> source_;
+  std::int64_t count_;
+  std::int64_t given_ = 0;
+};
+
+std::shared_ptr<Source> open_url(const std::string& url, const OpenOptions& options) {
+  static const std::vector<std::string> schemes{"rtsp",  "rtsps", "http", "https", "rtmp",
+                                                "rtmps", "srt",   "udp",  "rtp",   "tcp"};
+  const std::string scheme = scheme_of(url);
+  if (std::ranges::count(schemes, scheme) == 0)
+    fail("{}: URLs of the kind '{}' cannot be read; {}", without_passwords(url), scheme, suggestion(scheme, schemes));
+  return live_source({Location::Kind::url, scheme + url.substr(scheme.size())}, options);
+}
+
+std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& options) {
+  constexpr unsigned v4l2_major = 81;
+  if (input == "-") return file_source(input, options);
+  struct stat status{};
+  if (stat(input.c_str(), &status) != 0) {
+    const int cause = errno;
+    if (!scheme_of(input).empty()) return open_url(input, options);
+    fail("{}: cannot open it: {}", without_passwords(input), std::strerror(cause));
+  }
+  if (S_ISDIR(status.st_mode)) return folder_source(input, options);
+  if (S_ISCHR(status.st_mode) && major(status.st_rdev) == v4l2_major)
+    return live_source({Location::Kind::camera, input}, options);
+  if (extension_of(input) != ".npy") return file_source(input, options);
+  return naming(input, [&] { return std::make_shared<ArraySource>(input); });
+}
+
+}
+}
+
+std::shared_ptr<Source> open(const std::string& input, const OpenOptions& options) {
+  if (options.threads < 0 || options.frames < 0) refuse("open: `threads` and `frames` cannot be negative");
+  if (!(options.timeout > 0)) refuse("open: `timeout` must be more than 0 seconds");
+  std::shared_ptr<Source> source = io::open_all(input, options);
+  return options.frames > 0 ? std::make_shared<io::FirstFrames>(source, options.frames) : source;
+}
+
+}

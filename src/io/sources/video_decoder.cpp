@@ -1,0 +1,142 @@
+#include "io/sources/video_decoder.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "io/limits.hpp"
+#include "io/sources/frame_import.hpp"
+#include "io/sources/orientation.hpp"
+#include "io/sources/url.hpp"
+
+namespace skerry::io {
+namespace {
+
+/// The rate that FFmpeg assumes where none is stated.
+constexpr double default_rate = 25;
+
+/// Only HTTP can serve a file at the reader's pace, and then it knows the file's length or size.
+bool is_live(const Location& location, const AVFormatContext& context) {
+  if (location.kind == Location::Kind::file) return false;
+  if (!scheme_of(location.address).starts_with("http")) return true;
+  const bool playlist = std::string_view(context.iformat->name) == "hls";
+  return context.duration <= 0 && (playlist || context.pb == nullptr || avio_size(context.pb) <= 0);
+}
+
+std::int64_t count_frames(const AVFormatContext& context, const AVStream& track, double rate) {
+  if (track.nb_frames > 0) return track.nb_frames;
+  if (context.duration <= 0 || context.duration_estimation_method == AVFMT_DURATION_FROM_BITRATE) return 0;
+  return std::llround(static_cast<double>(context.duration) / AV_TIME_BASE * rate);
+}
+
+}
+
+VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
+                           std::shared_ptr<const Interrupt> interrupt)
+    : demuxer_(location, options.ffmpeg, std::move(interrupt)),
+      track_(demuxer_.best_track(AVMEDIA_TYPE_VIDEO)),
+      upright_(options.upright) {
+  if (track_ == nullptr) fail("it has no video track");
+  demuxer_.select(*track_);
+  info_.single = demuxer_.still();
+  info_.live = is_live(location, demuxer_.context());
+  info_.rate = demuxer_.rate_of(*track_);
+  if (!info_.live) info_.frames = info_.single ? 1 : count_frames(demuxer_.context(), *track_, info_.rate);
+  stated_turn_ = turn_of(*track_);
+  check_size(track_->codecpar->width, track_->codecpar->height);
+  open_codec(options.threads);
+}
+
+std::int64_t VideoDecoder::max_pixels() const { return info_.single ? max_picture_pixels : max_video_pixels; }
+
+void VideoDecoder::check_size(int width, int height) const {
+  if (std::int64_t{width} * height <= max_pixels()) return;
+  fail("it is {}x{}, over the limit of {} million pixels; scale it down first", width, height,
+       max_pixels() / 1'000'000);
+}
+
+void VideoDecoder::open_codec(int threads) {
+  const AVCodecParameters& track = *track_->codecpar;
+  const AVCodec* decoder = avcodec_find_decoder(track.codec_id);
+  if (decoder == nullptr) fail("FFmpeg has no decoder for its codec ({})", avcodec_get_name(track.codec_id));
+  clear_log();
+  codec_.reset(allocated(avcodec_alloc_context3(decoder)));
+  check(avcodec_parameters_to_context(codec_.get(), &track), "cannot decode it");
+  codec_->pkt_timebase = track_->time_base;
+  codec_->max_pixels = max_pixels();
+  codec_->thread_count = info_.single ? 1 : codec_threads(threads);
+  // Each thread that decodes a frame of its own delays all frames by one, and one core keeps up with live HD.
+  constexpr int full_hd = 1920 * 1088;
+  if (info_.live && track.width * track.height <= full_hd) codec_->thread_type = FF_THREAD_SLICE;
+  // Half a picture must not pass for a whole one.
+  if (info_.single) codec_->err_recognition = AV_EF_EXPLODE;
+  check(avcodec_open2(codec_.get(), decoder, nullptr), "cannot decode it");
+}
+
+std::optional<Frame> VideoDecoder::read() {
+  // A decoder that fails again and again while draining may never reach its end.
+  constexpr int most_failures = 100;
+  FramePtr frame(allocated(av_frame_alloc()));
+  for (int failures = 0;;) {
+    clear_log();
+    const int status = avcodec_receive_frame(codec_.get(), frame.get());
+    if (status >= 0) break;
+    if (status == AVERROR_EOF || (draining_ && ++failures > most_failures)) return std::nullopt;
+    if (status != AVERROR(EAGAIN)) note_damage(cause_of(status));
+    if (!draining_ && (status == AVERROR(EAGAIN) || ++failures > most_failures)) {
+      failures = 0;
+      send_packet();
+    }
+  }
+  if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0)
+    note_damage(fmt::format("frame {} has errors", frames_));
+  last_time_ = time_of(*frame);
+  ++frames_;
+  const Turn turn = upright_ ? turn_of(*frame).value_or(stated_turn_.value_or(Turn{})) : Turn{};
+  return Frame{.data = import_frame(std::move(frame), turn, scaler_), .time = last_time_};
+}
+
+void VideoDecoder::send_packet() {
+  clear_log();
+  if (const int status = demuxer_.read(*packet_); status < 0) {
+    if (demuxer_.cut_short(*track_)) note_damage("the file is cut short");
+    if (status != AVERROR_EOF) note_damage(cause_of(status));
+    // Matroska's reader only logs that a file is cut.
+    if (!logged_error().empty()) note_damage(logged_error());
+    draining_ = true;
+    if (const int last = avcodec_send_packet(codec_.get(), nullptr); last < 0) note_damage(cause_of(last));
+    return;
+  }
+  // An empty packet repeats a frame in some containers, and would tell the decoder to end.
+  if (packet_->size == 0) return;
+  if (packets_++ == 0) starts_mid_group_ = !info_.single && (packet_->flags & AV_PKT_FLAG_KEY) == 0;
+  if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0)
+    note_damage(demuxer_.cut_short(*track_) ? "the file is cut short" : "a packet is incomplete");
+  if (info_.single) stated_turn_ = turn_of({reinterpret_cast<const char*>(packet_->data), std::size_t(packet_->size)});
+  clear_log();
+  const int status = avcodec_send_packet(codec_.get(), packet_.get());
+  if (status >= 0) return;
+  if (logged_error().starts_with("Picture size"))
+    fail("{}; the limit is {} million pixels, so scale it down first", logged_error(), max_pixels() / 1'000'000);
+  note_damage(cause_of(status));
+}
+
+void VideoDecoder::note_damage(std::string cause) {
+  // A recording may well begin between two key frames.
+  if (damage_.empty() && (frames_ > 0 || !starts_mid_group_)) damage_ = std::move(cause);
+}
+
+double VideoDecoder::time_of(const AVFrame& frame) const {
+  if (info_.single) return 0;
+  const double rate = info_.rate > 0 ? info_.rate : default_rate;
+  if ((demuxer_.context().iformat->flags & AVFMT_NOTIMESTAMPS) != 0) return static_cast<double>(frames_) / rate;
+  if (frame.best_effort_timestamp == AV_NOPTS_VALUE) return frames_ == 0 ? 0 : last_time_ + (1 / rate);
+  return static_cast<double>(frame.best_effort_timestamp) * track_->time_base.num / track_->time_base.den;
+}
+
+bool VideoDecoder::played_out() const {
+  constexpr double slack_seconds = 1;
+  const auto duration = static_cast<double>(demuxer_.context().duration) / AV_TIME_BASE;
+  return duration > 0 && last_time_ > duration - slack_seconds;
+}
+
+}
