@@ -50,7 +50,9 @@ def tidy(source: str, flags: list[str] | None) -> bool:
     stamp = PASSED / fingerprint(source, flags)
     if stamp.exists():
         return True
-    done = subprocess.run([TIDY, "--quiet", source, "--", *flags], cwd=ROOT, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [TIDY, "--quiet", source, "--", *flags], cwd=ROOT, capture_output=True, text=True, check=False
+    )
     if done.returncode == 0:
         stamp.touch()
     else:

@@ -97,7 +97,8 @@ struct Kernel {
   std::function<Verdict(const Operation&)> supports;
 };
 
-/// Adds a kernel to the backend `user`, which is asked first. So it serves a user's own op, or replaces a built-in kernel.
+/// Adds a kernel to the backend `user`, which is asked first. So it serves a user's own op, or replaces a built-in
+/// kernel.
 void define_kernel(Kernel kernel);
 
 }  // namespace skerry

@@ -63,7 +63,8 @@ struct Graph {
   std::vector<Value> outputs;
 };
 
-/// Whether two graphs have the same inputs, and the same ops, parameters, pins and tags behind outputs of the same names.
+/// Whether two graphs have the same inputs, and the same ops, parameters, pins and tags behind outputs of the same
+/// names.
 bool operator==(const Graph& a, const Graph& b);
 
 }  // namespace skerry

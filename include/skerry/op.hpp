@@ -49,8 +49,8 @@ struct Op {
   std::vector<Param> params;
 
   /// The type rule. It runs when the graph is built, with sizes that may be `any_size`, and again for each new size at
-  /// run time. For inputs that do not fit it throws a `UsageError` with the cause and the cure, to which Skerry adds the
-  /// op's name and the types.
+  /// run time. For inputs that do not fit it throws a `UsageError` with the cause and the cure, to which Skerry adds
+  /// the op's name and the types.
   std::function<Type(const Operation&)> infer;
   /// Builds the same value from other ops, or returns nothing to leave this use to `infer` and a kernel. `inputs` are
   /// typed and already lowered, and keep their lists.
@@ -58,7 +58,8 @@ struct Op {
 
   /// Keeps state from frame to frame. It runs in frame order for each source, and is never folded.
   bool stateful = false;
-  /// The output's size depends on the data, so `infer` leaves it open even at run time, and the kernel makes the output.
+  /// The output's size depends on the data, so `infer` leaves it open even at run time, and the kernel makes the
+  /// output.
   bool sized_by_data = false;
   /// Made only by lowering: left out of the reference, and refused in pipeline files.
   bool internal = false;

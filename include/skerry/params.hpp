@@ -1,8 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,8 +20,8 @@ using Model = std::shared_ptr<const ModelData>;
 /// The value of one parameter. The default is "not given".
 class ParamValue {
  public:
-  using Variant = std::variant<std::monostate, bool, double, std::string, std::vector<double>,
-                               std::vector<std::string>, Tensor, Model>;
+  using Variant = std::variant<std::monostate, bool, double, std::string, std::vector<double>, std::vector<std::string>,
+                               Tensor, Model>;
 
   ParamValue() = default;
   // NOLINTBEGIN(*-explicit-constructor, *-explicit-conversions)
@@ -33,7 +33,8 @@ class ParamValue {
   ParamValue(std::string text) : value_(std::move(text)) {}
   ParamValue(std::vector<double> numbers) : value_(std::move(numbers)) {}
   ParamValue(std::vector<std::string> texts) : value_(std::move(texts)) {}
-  ParamValue(Size size) : value_(std::vector<double>{static_cast<double>(size.width), static_cast<double>(size.height)}) {}
+  ParamValue(Size size)
+      : value_(std::vector<double>{static_cast<double>(size.width), static_cast<double>(size.height)}) {}
   ParamValue(DType dtype) : value_(std::string(to_string(dtype))) {}
   ParamValue(Color color) : value_(std::string(to_string(color))) {}
   ParamValue(Tensor tensor) : value_(std::move(tensor)) {}

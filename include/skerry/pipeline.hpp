@@ -28,8 +28,8 @@ struct PipelineStats {
   double compile_seconds = 0;
 };
 
-/// A compiled graph. It specialises for each input format that it meets, but never for a size. Copies share the compiled
-/// code and the models, and any number of threads may use it at once.
+/// A compiled graph. It specialises for each input format that it meets, but never for a size. Copies share the
+/// compiled code and the models, and any number of threads may use it at once.
 class Pipeline {
  public:
   class Impl;
@@ -40,7 +40,8 @@ class Pipeline {
   Result operator()(std::initializer_list<Data> inputs) const {
     return (*this)(std::span(inputs.begin(), inputs.size()));
   }
-  /// The same, into `outputs`: an image or a tensor there is filled, and must have the right type. All else is replaced.
+  /// The same, into `outputs`: an image or a tensor there is filled, and must have the right type. All else is
+  /// replaced.
   void run(std::span<const Data> inputs, std::span<Data> outputs) const;
 
   Stream stream(std::shared_ptr<Source> source, const StreamOptions& options = {}) const;
@@ -64,7 +65,8 @@ class Pipeline {
 /// Checks the graph and the options. Machine code is made by `prepare`, or else by the first frame of each format.
 Pipeline compile(Graph graph, CompileOptions options = {});
 
-/// Loads a shared library whose static initialisers define ops, kernels or backends.
+/// Loads a shared library and calls its `extern "C" SKERRY_API void skerry_plugin()`, which defines ops, kernels or
+/// backends.
 void load_plugin(const std::string& path);
 
 }  // namespace skerry

@@ -18,8 +18,24 @@ struct Signature {
   std::vector<Value> values;
 };
 
+/// Where and when a frame is from.
+struct FrameInfo {
+  /// The first input's name as typed, or a file's path within a folder.
+  std::string source;
+  /// Which of the stream's feeds it belongs to, counted in the order that they were added.
+  int feed = 0;
+  /// Its index in its feed, dropped frames included, and its own timestamp in seconds.
+  std::int64_t frame = 0;
+  double time = 0;
+  /// When a live frame arrived, in seconds since 1970 (UTC). 0 for any other frame.
+  double utc = 0;
+  /// Since the feed's previous result: for how many seconds its source was lost, and how many frames were dropped.
+  double gap = 0;
+  std::int64_t dropped = 0;
+};
+
 /// What became of one frame: its outputs, or an error.
-class Result {
+class Result : public FrameInfo {
  public:
   Result() = default;
   Result(std::shared_ptr<const Signature> signature, std::vector<Data> outputs)
@@ -32,12 +48,6 @@ class Result {
   /// The names of the outputs, in their order.
   const std::vector<std::string>& names() const;
 
-  /// The first input's name as typed, or a file's path within a folder.
-  std::string source;
-  /// Which of the stream's feeds it belongs to, counted in the order that they were added.
-  int feed = 0;
-  std::int64_t frame = 0;
-  double time = 0;
   std::exception_ptr error;
 
  private:

@@ -26,7 +26,8 @@ class Pool {
   std::byte* take(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
     std::byte* memory = nullptr;
-    const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Idle& idle) { return idle.bytes == bytes; });
+    const auto found =
+        std::find_if(idle_.rbegin(), idle_.rend(), [&](const Idle& idle) { return idle.bytes == bytes; });
     if (found != idle_.rend()) {
       memory = found->memory;
       idle_.erase(std::next(found).base());

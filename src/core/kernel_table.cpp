@@ -143,6 +143,8 @@ void define_kernel(Kernel kernel) {
   add_kernel("user", std::move(kernel));
 }
 
+bool runs_op_by_op(const Backend& backend) { return dynamic_cast<const KernelTable*>(&backend) != nullptr; }
+
 Data allocate_output(const Type& type) {
   if (type.is_list()) return {};
   if (type.kind() == Kind::image && type.size().known()) return Image(type.format(), type.size());

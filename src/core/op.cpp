@@ -30,7 +30,8 @@ const Op& define_op(Op op) {
   const std::scoped_lock lock(registry().mutex);
   const std::string name = op.name;
   const auto [entry, added] = registry().ops.try_emplace(name, std::move(op));
-  if (!added) refuse("there is an op '{}' already; choose another name, or replace its kernel with define_kernel", name);
+  if (!added)
+    refuse("there is an op '{}' already; choose another name, or replace its kernel with define_kernel", name);
   return entry->second;
 }
 

@@ -16,7 +16,8 @@ struct Slot {
   Data constant;
   /// The step that writes it, or -1 for an input or a constant.
   int writer = -1;
-  /// The steps that read it. Its memory goes back to the pool when they are done, unless it is `kept`.
+  /// The steps that read it, once for each of their inputs. Its memory goes back to the pool when they are done, unless
+  /// it is `kept`.
   std::vector<int> readers;
   /// It is an output of the plan.
   bool kept = false;
@@ -52,6 +53,13 @@ struct Step {
   std::vector<std::string> origins;
   /// For `explain`: why an op fell back, or why this island stayed apart from a neighbour.
   std::vector<std::string> notes;
+
+  /// For messages: the user's step if it holds only one, or else the island and its steps.
+  std::string title() const;
+  /// A node's type when the island's earlier values have these types, which may have sizes that the plan leaves open.
+  Type type_of(std::size_t node, std::span<const Type> values) const;
+  /// Of a model: the shape of each input, for one item.
+  std::vector<Shape> item_shapes() const;
 };
 
 /// All that is needed to run a graph on inputs of one format, as plain data. Each step comes after those that it reads.

@@ -37,8 +37,8 @@ void check_counts(const Operation& operation) {
     if (count >= port.min && count <= port.max) continue;
     const char* bound = count < port.min ? "at least " : "at most ";
     const int limit = count < port.min ? port.min : port.max;
-    refuse("'{}' takes {}{} value{}, not {}", port.name, port.min == port.max ? "" : bound, limit, limit == 1 ? "" : "s",
-           count);
+    refuse("'{}' takes {}{} value{}, not {}", port.name, port.min == port.max ? "" : bound, limit,
+           limit == 1 ? "" : "s", count);
   }
 }
 

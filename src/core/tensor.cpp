@@ -12,7 +12,8 @@ namespace skerry {
 namespace {
 
 Shape packed_strides(DType dtype, const Shape& shape) {
-  if (!shape.known()) refuse("a tensor's data needs the length of every axis, and {} leaves some open", to_string(shape));
+  if (!shape.known())
+    refuse("a tensor's data needs the length of every axis, and {} leaves some open", to_string(shape));
   Shape strides = shape;
   auto stride = static_cast<std::int64_t>(size_of(dtype));
   for (std::size_t axis = shape.size(); axis-- > 0;) {

@@ -7,7 +7,8 @@
 namespace skerry {
 namespace {
 
-constexpr std::array<std::string_view, 10> dtype_names{"u8", "i8", "u16", "i16", "i32", "i64", "f16", "f32", "f64", "bool"};
+constexpr std::array<std::string_view, 10> dtype_names{"u8",  "i8",  "u16", "i16", "i32",
+                                                       "i64", "f16", "f32", "f64", "bool"};
 constexpr std::array<std::size_t, 10> dtype_sizes{1, 1, 2, 2, 4, 8, 2, 4, 8, 1};
 constexpr std::array<std::string_view, 13> color_names{"gray", "bgr",   "rgb",  "bgra", "rgba", "hsv", "lab",
                                                        "yuv",  "plain", "nv12", "i420", "i422", "i444"};
@@ -93,7 +94,8 @@ std::string to_string(const PixelFormat& format) {
   const std::string_view dtype = to_string(format.dtype);
   if (format.color == Color::plain) return fmt::format("{}-channel {}", format.channels, dtype);
   if (!format.planar()) return fmt::format("{} {}", to_string(format.color), dtype);
-  return fmt::format("{} {} {} {}", to_string(format.color), dtype, matrix_names[static_cast<std::size_t>(format.matrix)],
+  return fmt::format("{} {} {} {}", to_string(format.color), dtype,
+                     matrix_names[static_cast<std::size_t>(format.matrix)],
                      format.range == YuvRange::full ? "full" : "limited");
 }
 

@@ -74,7 +74,8 @@ bool IslandLayout::feeds_only(int value, int reader) const {
   for (int other = value; !is_input(other); --other) {
     if (!behind.contains(other)) continue;
     if (std::ranges::count(island_.outputs, other) > 0) return false;
-    if (other != value && !std::ranges::all_of(readers_[other], [&](int it) { return behind.contains(it); })) return false;
+    if (other != value && !std::ranges::all_of(readers_[other], [&](int it) { return behind.contains(it); }))
+      return false;
     behind.insert(node(other).arguments.begin(), node(other).arguments.end());
   }
   return true;

@@ -22,7 +22,9 @@ class IslandLayout {
   /// For each pass, in order, the values that it writes to memory.
   const std::vector<std::vector<int>>& passes() const { return passes_; }
   /// Whether the value is in memory when this pass starts.
-  bool ready(int value, int pass) const { return is_input(value) || (written_by_[value] >= 0 && written_by_[value] < pass); }
+  bool ready(int value, int pass) const {
+    return is_input(value) || (written_by_[value] >= 0 && written_by_[value] < pass);
+  }
   /// The first value that is sure to have the same size.
   int sized_like(int value) const;
   /// The nodes that read it.

@@ -45,7 +45,8 @@ void run_linker(std::vector<std::string> command) {
   words.push_back(nullptr);
   pid_t child = 0;
   if (const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ))
-    fail("cannot start the linker '{}': {}; install binutils, or use the backend opencv", words[0], std::strerror(error));
+    fail("cannot start the linker '{}': {}; install binutils, or use the backend opencv", words[0],
+         std::strerror(error));
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }

@@ -25,8 +25,8 @@ Expr saturate(Halide::Type type, const Expr& value) {
   if (type.bits() >= 32) return Halide::saturating_cast(type, Halide::round(value));
   // Clamping first lets NaN become the least value, and leaves a plain conversion.
   const Expr least = Halide::cast(from, type.min());
-  const Expr bounded = Halide::min(Halide::strict_float(Halide::select(value > least, value, least)),
-                                   Halide::cast(from, type.max()));
+  const Expr bounded =
+      Halide::min(Halide::strict_float(Halide::select(value > least, value, least)), Halide::cast(from, type.max()));
   return Halide::cast(type, Halide::cast<std::int32_t>(Halide::round(bounded)));
 }
 

@@ -62,16 +62,17 @@ Pixels with_rows_beyond(const Pixels& pixels, const Border& border) {
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(y >= 0 && y < pixels.height, value, saturate(value.type(), Expr(border.value)));
   };
-  Pixels result =
-      pixels.element.defined()
-          ? Pixels::by_element(pixels.width, pixels.height, pixels.channels,
-                               [&](Expr i, Expr y) { return extended(y, [&](Expr row) { return pixels.element(i, row); }); })
-          : Pixels::by_pixel(pixels.width, pixels.height, [&](Expr x, Expr y) {
-              std::vector<Expr> channels(pixels.channels);
-              for (int c = 0; c < pixels.channels; ++c)
-                channels[c] = extended(y, [&](Expr row) { return pixels(x, row, c); });
-              return channels;
-            });
+  Pixels result = pixels.element.defined()
+                      ? Pixels::by_element(pixels.width, pixels.height, pixels.channels,
+                                           [&](Expr i, Expr y) {
+                                             return extended(y, [&](Expr row) { return pixels.element(i, row); });
+                                           })
+                      : Pixels::by_pixel(pixels.width, pixels.height, [&](Expr x, Expr y) {
+                          std::vector<Expr> channels(pixels.channels);
+                          for (int c = 0; c < pixels.channels; ++c)
+                            channels[c] = extended(y, [&](Expr row) { return pixels(x, row, c); });
+                          return channels;
+                        });
   result.cost = pixels.cost;
   result.lanes = pixels.lanes;
   return result;
@@ -138,7 +139,9 @@ Pixels Stages::keep_with_border(const Pixels& pixels, Keep keep, const Border& b
   if (margin == 0) return add_stage(func, pixels, keep);
 
   const RDom r(0, pixels.channels, 0, 2, 0, margin);
-  const auto column = [&](const Expr& side, const Expr& k) { return Halide::select(side == 0, -1 - k, pixels.width + k); };
+  const auto column = [&](const Expr& side, const Expr& k) {
+    return Halide::select(side == 0, -1 - k, pixels.width + k);
+  };
   const Var y("y");
   Expr value = saturate(pixels.type(), Expr(border.value));
   if (border.mode != Border::Mode::constant) {

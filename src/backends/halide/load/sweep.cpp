@@ -128,7 +128,8 @@ class Sweep {
     Scratch scratch;
     const std::span<Passed> passed = scratch.make<Passed>(bound_.size());
     const std::span<void*> addresses = scratch.make<void*>(bound_.size());
-    for (std::size_t i = 0; i < bound_.size(); ++i) addresses[i] = pass(pass_.arguments[i], bound_[i], strip, passed[i]);
+    for (std::size_t i = 0; i < bound_.size(); ++i)
+      addresses[i] = pass(pass_.arguments[i], bound_[i], strip, passed[i]);
     kernel(addresses.data());
   }
 

@@ -33,7 +33,8 @@ class NodeCall {
   /// The data of an input that comes from outside the island, as regions and constants do.
   const Data& input(std::size_t input) const;
 
-  /// Adds the next table, filled with zeros, row after row. One that is indexed by x needs `most_lanes` columns or more.
+  /// Adds the next table, filled with zeros, row after row. One that is indexed by x needs `most_lanes` columns or
+  /// more.
   template <class T>
   std::span<T> add_table(int columns, int rows = 1) {
     const std::span<T> table = scratch_->make<T>(static_cast<std::size_t>(columns) * rows);

@@ -1,0 +1,99 @@
+#include "skerry/pipeline.hpp"
+
+#include <set>
+#include <unordered_set>
+
+#include "compiler/compile.hpp"
+#include "compiler/passes.hpp"
+#include "core/backends.hpp"
+#include "core/fail.hpp"
+#include "runtime/runtime.hpp"
+
+namespace skerry {
+namespace {
+
+constexpr int most_threads = 1024;
+
+std::vector<InputSpec> input_specs(const Graph& graph) {
+  std::unordered_set<const Node*> needed;
+  for (const Value& value : in_order(graph.outputs))
+    if (value.node().is("input")) needed.insert(&value.node());
+  std::vector<InputSpec> specs;
+  std::set<std::string> names;
+  for (const Value& value : graph.inputs) {
+    if (!value.node().is("input"))
+      refuse("input {} of the graph is a {} step; make inputs with input()", specs.size(),
+             value.node().operation.op->name);
+    if (!names.insert(value.name()).second) refuse("the graph has two inputs '{}'; rename one", value.name());
+    specs.push_back({value.name(), value.type(), needed.erase(&value.node()) > 0});
+  }
+  if (!needed.empty())
+    refuse("an output needs the input '{}', which the graph does not list; add that value to its inputs",
+           (*needed.begin())->marks.name);
+  return specs;
+}
+
+CompileOptions settled(CompileOptions options) {
+  if (options.threads < 0 || options.threads > most_threads)
+    refuse("threads is {}; give 1 to {}, or 0 for one on each core", options.threads, most_threads);
+  if (options.threads == 0) options.threads = available_threads();
+  backends_in_order(options.backends);
+  return options;
+}
+
+}
+
+class Pipeline::Impl {
+ public:
+  Impl(Graph source, CompileOptions given)
+      : graph(std::move(source)),
+        options(settled(std::move(given))),
+        runtime(input_specs(graph), std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}),
+                options.threads,
+                {[this](std::span<const Type> inputs) { return make_plan(graph, inputs, options); }, generate_code}) {}
+
+  Graph graph;
+  CompileOptions options;
+  Runtime runtime;
+};
+
+Pipeline compile(Graph graph, CompileOptions options) {
+  if (graph.outputs.empty()) refuse("the graph has no outputs, so there is nothing to compute; list at least one");
+  return Pipeline(std::make_shared<Pipeline::Impl>(std::move(graph), std::move(options)));
+}
+
+Result Pipeline::operator()(std::span<const Data> inputs) const {
+  std::vector<Data> outputs(impl_->graph.outputs.size());
+  run(inputs, outputs);
+  return {impl_->runtime.signature(), std::move(outputs)};
+}
+
+void Pipeline::run(std::span<const Data> inputs, std::span<Data> outputs) const {
+  call(impl_->runtime, inputs, outputs);
+}
+
+Stream Pipeline::stream(std::shared_ptr<Source> source, const StreamOptions& options) const {
+  return stream(std::vector<Feed>{Feed{std::move(source)}}, options);
+}
+
+Stream Pipeline::stream(std::vector<Feed> feeds, const StreamOptions& options) const {
+  return start_stream({impl_, &impl_->runtime}, std::move(feeds), options);
+}
+
+std::vector<Type> Pipeline::output_types(std::span<const Type> inputs) const {
+  std::vector<Type> types;
+  const TypedGraph typed = infer_types(impl_->graph, impl_->runtime.checked(inputs));
+  for (const Value& output : typed.graph.outputs) types.push_back(output.type());
+  return types;
+}
+
+std::string Pipeline::explain(std::span<const Type> inputs, ExplainFormat format) const {
+  return skerry::explain(make_plan(impl_->graph, impl_->runtime.plan_types(inputs), impl_->options), inputs, format);
+}
+
+void Pipeline::prepare(std::span<const Type> inputs) const { impl_->runtime.plan_for(inputs); }
+const Graph& Pipeline::graph() const { return impl_->graph; }
+int Pipeline::threads() const { return impl_->options.threads; }
+PipelineStats Pipeline::stats() const { return impl_->runtime.stats(); }
+
+}

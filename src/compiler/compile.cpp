@@ -1,0 +1,41 @@
+#include "compiler/compile.hpp"
+
+#include "compiler/passes.hpp"
+#include "core/backends.hpp"
+#include "core/fail.hpp"
+
+namespace skerry {
+
+Plan make_plan(const Graph& graph, std::span<const Type> inputs, const CompileOptions& options) {
+  const std::vector<const Backend*> backends = backends_in_order(options.backends);
+  Program program;
+  const auto pass = [&](std::string_view name, const auto& apply) {
+    apply(program);
+    if (options.after_pass) options.after_pass(name, to_string(program));
+  };
+  pass("lower", [&](Program& lowered) { lowered = lower(infer_types(graph, inputs)); });
+  pass("apply_pins", apply_pins);
+  pass("fold_constants", fold_constants);
+  pass("merge_duplicates", merge_duplicates);
+  pass("drop_unused", drop_unused);
+  pass("place", [&](Program& unplaced) { place(unplaced, backends); });
+  pass("find_paces", find_paces);
+  pass("partition", partition);
+  Plan plan = plan_memory(program);
+  plan.threads = options.threads;
+  size_pools(plan);
+  return plan;
+}
+
+void generate_code(Plan& plan) {
+  for (Step& step : plan.steps) {
+    if (step.model) continue;
+    try {
+      step.code = find_backend(step.backend).compile(step.island);
+    } catch (...) {
+      rethrow_within(step.title());
+    }
+  }
+}
+
+}

@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include "compiler/passes.hpp"
+#include "core/backends.hpp"
+#include "core/fail.hpp"
+#include "core/kernel_table.hpp"
+
+namespace skerry {
+namespace {
+
+bool foldable(const Program& program, const Instruction& instruction) {
+  return !instruction.leaf() && !instruction.model() && !instruction.operation.op->stateful &&
+         std::ranges::none_of(instruction.arguments,
+                              [&](int number) { return program.code[number].constant.empty(); }) &&
+         instruction.pin == nullptr && program.marks(instruction).tag.empty() && !program.mapped(instruction);
+}
+
+/// Empty if no kernel has the op, or if the op gives nothing.
+Data evaluate(const Program& program, const Instruction& instruction) {
+  const std::vector<const Backend*> tables = backends_in_order({"opencv"});
+  const auto table = std::ranges::find_if(tables, [&](const Backend* backend) {
+    return backend->supports(instruction.operation).answer != Verdict::Answer::no;
+  });
+  Island island{.nodes = {{instruction.operation, {}}}, .outputs = {static_cast<int>(instruction.arguments.size())}};
+  std::vector<Data> inputs;
+  std::vector<Type> types;
+  for (const int argument : instruction.arguments) {
+    const Instruction& constant = program.code[argument];
+    island.nodes[0].arguments.push_back(static_cast<int>(inputs.size()));
+    island.inputs.push_back({constant.type, constant.constant});
+    inputs.push_back(constant.constant);
+    types.push_back(constant.constant.is_list() ? constant.type : constant.constant.type());
+  }
+  if (table == tables.end() || skips(instruction.operation, inputs)) return {};
+  Operation sized = instruction.operation;
+  sized.inputs = types;
+  types.push_back(infer_type(sized));
+  Data output = allocate_output(types.back());
+  std::any no_state;
+  Call call{inputs, {&output, 1}, types, no_state};
+  (*table)->load(island, {})->run(call);
+  return output;
+}
+
+}
+
+void fold_constants(Program& program) {
+  for (Instruction& instruction : program.code) {
+    if (!foldable(program, instruction)) continue;
+    try {
+      instruction.constant = evaluate(program, instruction);
+    } catch (...) {
+      rethrow_within(program.title(instruction));
+    }
+    if (instruction.constant.empty()) continue;
+    instruction.operation = {.op = &find_op("constant"), .output = instruction.type};
+    instruction.arguments.clear();
+  }
+}
+
+}

@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <set>
+
+#include "compiler/contraction.hpp"
+#include "compiler/passes.hpp"
+#include "compiler/tags.hpp"
+#include "core/fail.hpp"
+
+namespace skerry {
+namespace {
+
+struct Edge {
+  int read;
+  int reader;
+  /// Why its ends can never be in one island, or nothing.
+  std::string_view obstacle;
+};
+
+std::vector<Edge> edges_between(const Program& program, const Groups& groups) {
+  std::vector<Edge> edges;
+  for (int reader = 0; reader < program.size(); ++reader) {
+    const Instruction& instruction = program.code[reader];
+    const int to = groups.group_of[reader];
+    for (std::size_t index = 0; index < instruction.arguments.size(); ++index) {
+      const int read = instruction.arguments[index];
+      const int from = groups.group_of[read];
+      if (from < 0 || from == to) continue;
+      std::string_view obstacle = incompatibility(program.code[read], instruction);
+      if (obstacle.empty()) obstacle = barrier(program, instruction, index);
+      if (obstacle.empty() && groups.tags[from] != groups.tags[to]) obstacle = "a tag keeps other steps out";
+      edges.push_back({read, reader, obstacle});
+    }
+  }
+  return edges;
+}
+
+class Partition {
+ public:
+  explicit Partition(Program& program) : program_(program), groups_(group_by_tags(program)) {}
+
+  void run() {
+    const std::vector<Edge> edges = edges_between(program_, groups_);
+    Contraction graph(sources(edges));
+    // A merge can remove the detour that forbade an earlier one.
+    for (bool merged = true; merged;) {
+      merged = false;
+      for (const Edge& edge : edges) merged |= edge.obstacle.empty() && try_merge(graph, edge);
+    }
+    number_islands(graph);
+    note_neighbours(graph, edges);
+  }
+
+ private:
+  int vertex(int instruction) const { return vertex_of_[groups_.group_of[instruction]]; }
+
+  /// An edge with an obstacle between ops of one backend gets a vertex of its own in the middle, which is never merged.
+  /// Joining its ends by way of other edges is then a cycle like any other.
+  std::vector<std::vector<int>> sources(const std::vector<Edge>& edges) {
+    std::vector<std::vector<const Edge*>> arriving(groups_.tags.size());
+    for (const Edge& edge : edges) arriving[groups_.group_of[edge.reader]].push_back(&edge);
+    std::vector<std::vector<int>> result;
+    for (const std::vector<const Edge*>& group : arriving) {
+      std::vector<int> own;
+      for (const Edge* edge : group) {
+        own.push_back(vertex(edge->read));
+        if (edge->obstacle.empty() || !same_backend(*edge)) continue;
+        result.push_back({own.back()});
+        own.back() = static_cast<int>(result.size()) - 1;
+      }
+      vertex_of_.push_back(static_cast<int>(result.size()));
+      result.push_back(std::move(own));
+    }
+    ops_.assign(result.size(), 1);
+    return result;
+  }
+
+  bool same_backend(const Edge& edge) const {
+    const Backend* backend = program_.code[edge.read].backend;
+    return backend != nullptr && backend == program_.code[edge.reader].backend;
+  }
+
+  int joint_size(Contraction& graph, const Edge& edge) const {
+    return ops_[graph.find(vertex(edge.read))] + ops_[graph.find(vertex(edge.reader))];
+  }
+
+  bool try_merge(Contraction& graph, const Edge& edge) {
+    const int from = vertex(edge.read);
+    const int to = vertex(edge.reader);
+    if (graph.find(from) == graph.find(to)) return false;
+    const int size = joint_size(graph, edge);
+    if (size > program_.code[edge.reader].backend->island_limit() || !graph.contract(from, to)) return false;
+    ops_[graph.find(to)] = size;
+    return true;
+  }
+
+  void number_islands(Contraction& graph) {
+    std::vector<int> island_at_rank(ops_.size(), -1);
+    for (const int group : vertex_of_) island_at_rank[graph.rank(group)] = 0;
+    int count = 0;
+    for (int& island : island_at_rank)
+      if (island == 0) island = count++;
+    program_.islands.resize(count);
+    for (int number = 0; number < program_.size(); ++number) {
+      if (groups_.group_of[number] < 0) continue;
+      const int island = program_.code[number].island = island_at_rank[graph.rank(vertex(number))];
+      program_.islands[island].tag = groups_.tags[groups_.group_of[number]];
+    }
+  }
+
+  void note_neighbours(Contraction& graph, const std::vector<Edge>& edges) {
+    std::set<std::pair<int, int>> noted;
+    for (const Edge& edge : edges) {
+      const int from = program_.code[edge.read].island;
+      const int to = program_.code[edge.reader].island;
+      if (from == to || !same_backend(edge) || !noted.emplace(from, to).second) continue;
+      const int limit = program_.code[edge.reader].backend->island_limit();
+      std::string reason(edge.obstacle);
+      if (reason.empty())
+        reason = joint_size(graph, edge) > limit ? fmt::format("together they would exceed {} ops", limit)
+                                                 : "merging them would make a cycle";
+      program_.islands[to].apart.emplace_back(from, std::move(reason));
+    }
+  }
+
+  Program& program_;
+  Groups groups_;
+  std::vector<int> vertex_of_;
+  /// The size of the island that each vertex stands for.
+  std::vector<int> ops_;
+};
+
+}
+
+void partition(Program& program) { Partition(program).run(); }
+
+}

@@ -1,0 +1,1 @@
+skerry_layer(runtime USES core LIBRARIES TBB::tbb Threads::Threads)

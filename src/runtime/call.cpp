@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <future>
+
+#include "core/fail.hpp"
+#include "core/kernel_table.hpp"
+#include "runtime/job.hpp"
+#include "runtime/runtime.hpp"
+
+namespace skerry {
+namespace {
+
+bool is_buffer(const Data& data) { return data.kind() == Kind::image || data.kind() == Kind::tensor; }
+
+/// The addresses from a buffer's first byte to just past its last.
+std::pair<const std::byte*, const std::byte*> extent(const Data& data) {
+  if (data.kind() == Kind::image) {
+    const Image& image = data.image();
+    std::pair<const std::byte*, const std::byte*> range{image.plane().data, image.plane().data};
+    for (int plane = 0; plane < image.format().planes(); ++plane) {
+      range.first = std::min<const std::byte*>(range.first, image.plane(plane).data, std::less());
+      const int rows = image.format().plane_size(plane, image.size()).height;
+      range.second = std::max<const std::byte*>(range.second, image.row<std::byte>(rows, plane), std::less());
+    }
+    return range;
+  }
+  const Tensor& tensor = data.tensor();
+  std::pair<const std::byte*, const std::byte*> range{tensor.data(), tensor.data()};
+  if (tensor.elements() == 0) return range;
+  range.second += size_of(tensor.dtype());
+  for (std::size_t axis = 0; axis < tensor.shape().size(); ++axis) {
+    const std::int64_t reach = (tensor.shape()[axis] - 1) * tensor.strides()[axis];
+    (reach < 0 ? range.first : range.second) += reach;
+  }
+  return range;
+}
+
+/// Kernels cannot work in place, so outputs in an input's memory are computed elsewhere and copied at the end.
+bool writes_over_inputs(std::span<const Data> inputs, std::span<const Data> outputs) {
+  for (const Data& output : outputs) {
+    if (!is_buffer(output)) continue;
+    const auto [first, last] = extent(output);
+    for (const Data& input : inputs)
+      if (is_buffer(input))
+        if (const auto range = extent(input); std::less()(range.first, last) && std::less()(first, range.second))
+          return true;
+  }
+  return false;
+}
+
+void copy_buffer(const Data& from, const Data& to) {
+  if (from.type() != to.type())
+    refuse("it is {}, and the memory given for it is {}; ask output_types, or pass empty data", to_string(from.type()),
+           to_string(to.type()));
+  if (from.kind() == Kind::image) {
+    if (from.image().plane().data != to.image().plane().data ||
+        from.image().plane().stride != to.image().plane().stride)
+      from.image().copy_to(to.image());
+  } else if (from.tensor().data() != to.tensor().data() || from.tensor().strides() != to.tensor().strides()) {
+    from.tensor().copy_to(to.tensor());
+  }
+}
+
+void deliver(const Plan& plan, const Workspace& workspace, std::span<Data> outputs, bool in_place) {
+  // An output that is an input must be saved before another output overwrites it.
+  std::vector<Data> saved(in_place ? outputs.size() : 0);
+  for (std::size_t index = 0; index < saved.size(); ++index) {
+    const Data& result = workspace.output(index);
+    if (!is_buffer(result) || plan.slots[plan.outputs[index]].writer >= 0) continue;
+    saved[index] = allocate_output(result.type());
+    copy_buffer(result, saved[index]);
+  }
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    const Data& result = in_place && !saved[index].empty() ? saved[index] : workspace.output(index);
+    try {
+      if (is_buffer(outputs[index]) && !result.empty()) {
+        copy_buffer(result, outputs[index]);
+      } else {
+        outputs[index] = result;
+      }
+    } catch (...) {
+      rethrow_within(fmt::format("output '{}'", plan.output_names[index]));
+    }
+  }
+}
+
+void offer(Workspace& workspace, std::span<const Data> outputs) {
+  for (std::size_t index = 0; index < outputs.size(); ++index) workspace.offer(index, outputs[index]);
+}
+
+}
+
+void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs) {
+  const std::shared_ptr<const LoadedPlan> loaded = runtime.plan_for(inputs);
+  const Plan& plan = loaded->plan();
+  if (outputs.size() != plan.outputs.size())
+    refuse("the pipeline has {} outputs, and was given room for {}; pass empty data for those that it should allocate",
+           plan.outputs.size(), outputs.size());
+  const bool in_place = writes_over_inputs(inputs, outputs);
+
+  if (!loaded->has_models()) {
+    const LoadedPlan::Lease workspace = loaded->workspace();
+    workspace->begin(inputs, 0, 0);
+    if (!in_place) offer(*workspace, outputs);
+    const auto run_steps = [&] {
+      for (int step = 0; step < std::ssize(plan.steps); ++step) {
+        std::any state;
+        workspace->run(step, loaded->executable(step), state);
+      }
+    };
+    if (!plan.steps.empty()) runtime.workers().run_kernels(true, run_steps);
+    return deliver(plan, *workspace, outputs, in_place);
+  }
+
+  using Ending = std::pair<LoadedPlan::Lease, std::exception_ptr>;
+  const auto promise = std::make_shared<std::promise<Ending>>();
+  std::future<Ending> ending = promise->get_future();
+  const auto job =
+      std::make_shared<Job>(runtime.workers(), std::make_shared<Sequence>(loaded), inputs, JobOptions{.urgent = true});
+  if (!in_place) offer(job->workspace(), outputs);
+  job->start([promise](LoadedPlan::Lease workspace, std::exception_ptr error) {
+    promise->set_value({std::move(workspace), std::move(error)});
+  });
+  const auto [workspace, error] = ending.get();
+  if (error) std::rethrow_exception(error);
+  deliver(plan, *workspace, outputs, in_place);
+}
+
+}

@@ -1,0 +1,68 @@
+#include "runtime/feed_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/fail.hpp"
+
+namespace skerry {
+
+FeedReader::FeedReader(Feed feed, const std::vector<InputSpec>& inputs) : feed_(std::move(feed)), held_(feed_.size()) {
+  if (feed_.size() != inputs.size())
+    refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs.size(), feed_.size());
+  for (std::size_t index = 0; index < feed_.size(); ++index) {
+    if (!feed_[index] && inputs[index].used) refuse("the input '{}' has no source; give it one", inputs[index].name);
+    infos_.push_back(feed_[index] ? feed_[index]->info() : SourceInfo{.single = true});
+    if (!feed_[index]) held_[index].emplace();
+  }
+}
+
+void FeedReader::cancel() {
+  for (const auto& source : feed_)
+    if (source) source->cancel();
+}
+
+std::optional<Reading> FeedReader::read() {
+  if (ended_) return std::nullopt;
+  Reading reading{.single = std::ranges::all_of(infos_, &SourceInfo::single)};
+  const auto named = std::ranges::find_if(infos_, [](const SourceInfo& info) { return !info.name.empty(); });
+  if (named != infos_.end()) reading.source = named->name;
+  ended_ = true;
+  try {
+    if (!read_into(reading)) return std::nullopt;
+    ended_ = reading.single;
+  } catch (...) {
+    reading.frame.error = std::current_exception();
+  }
+  ++count_;
+  return reading;
+}
+
+bool FeedReader::read_into(Reading& reading) {
+  const SourceInfo* leader = nullptr;
+  const SourceInfo* finished = nullptr;
+  std::exception_ptr error;
+  for (std::size_t index = 0; index < feed_.size(); ++index) {
+    const SourceInfo& info = infos_[index];
+    std::optional<Frame> frame = held_[index] ? held_[index] : feed_[index]->read();
+    if (!frame) {
+      finished = &info;
+      continue;
+    }
+    if (info.single) held_[index] = frame;
+    if (!error) error = frame->error;
+    if (index == 0 && !frame->origin.empty()) reading.source = frame->origin;
+    reading.inputs.push_back(std::exchange(frame->data, {}));
+    if (leader != nullptr || (info.single && !reading.single)) continue;
+    leader = &info;
+    reading.frame = std::move(*frame);
+    reading.live = feed_[index] && feed_[index]->info().live;
+  }
+  reading.frame.error = error;
+  if (finished != nullptr && leader != nullptr)
+    fail("'{}' ended after {} frames, and '{}' has more; inputs that are paired need equally many", finished->name,
+         count_, leader->name);
+  return finished == nullptr;
+}
+
+}

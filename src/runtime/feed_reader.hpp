@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/runtime.hpp"
+#include "skerry/stream.hpp"
+
+namespace skerry {
+
+/// One frame from each source of a feed.
+struct Reading {
+  std::vector<Data> inputs;
+  /// The leading source's frame, without its data, and with the first error of any.
+  Frame frame;
+  std::string source;
+  bool live = false;
+  bool single = false;
+};
+
+/// Pairs the frames of a feed's sources. The first source that is a sequence leads.
+class FeedReader {
+ public:
+  FeedReader(Feed feed, const std::vector<InputSpec>& inputs);
+
+  /// Nothing at the end. A source that throws gives one more reading, with the error.
+  std::optional<Reading> read();
+  /// From any thread.
+  void cancel();
+
+ private:
+  bool read_into(Reading& reading);
+
+  Feed feed_;
+  std::vector<SourceInfo> infos_;
+  /// What each `single` source gave.
+  std::vector<std::optional<Frame>> held_;
+  std::int64_t count_ = 0;
+  bool ended_ = false;
+};
+
+}

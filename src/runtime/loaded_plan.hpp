@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/plan.hpp"
+#include "runtime/workspace.hpp"
+
+namespace skerry {
+
+class RequestPool;
+
+/// A plan with each step ready to run.
+class LoadedPlan {
+ public:
+  /// `pools` has an entry for each step, which is null unless the step is a model.
+  LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools);
+
+  const Plan& plan() const { return plan_; }
+  const Executable& executable(int step) const { return *executables_[step]; }
+  /// Null unless the step is a model.
+  RequestPool* pool(int step) const { return pools_[step].get(); }
+  bool has_models() const { return has_models_; }
+
+  struct Recycle {
+    const LoadedPlan* home;
+    void operator()(Workspace* workspace) const;
+  };
+  using Lease = std::unique_ptr<Workspace, Recycle>;
+  /// It must be given up before this plan is.
+  Lease workspace() const;
+
+ private:
+  Plan plan_;
+  std::vector<std::unique_ptr<Executable>> executables_;
+  std::vector<std::shared_ptr<RequestPool>> pools_;
+  bool has_models_ = false;
+
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Workspace>> idle_;
+};
+
+}

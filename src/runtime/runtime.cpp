@@ -1,0 +1,176 @@
+#include "runtime/runtime.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "core/fail.hpp"
+#include "runtime/request_pool.hpp"
+
+namespace skerry {
+namespace {
+
+Type without_image_sizes(const Type& type) {
+  Type open = type.entry();
+  if (type.kind() == Kind::image) open = Type::image(type.format());
+  if (type.kind() == Kind::record) {
+    Type::Fields fields = type.fields();
+    for (auto& [name, field] : fields) field = without_image_sizes(field);
+    open = Type::record(std::move(fields));
+  }
+  return type.is_list() ? Type::list(open) : open;
+}
+
+/// A list with nothing in it is of whatever list type is wanted.
+Type type_beside(const Type& wanted, const Data& data) {
+  const bool blank = data.is_list() && wanted.is_list() && std::ranges::all_of(data.list(), &Data::empty);
+  return blank ? wanted : data.type();
+}
+
+/// Whether `given` is `wanted` with more of its sizes known.
+bool narrows(const Type& wanted, const Type& given) {
+  if (!given.known() || !wanted.admits(given)) return false;
+  return given.kind() != Kind::tensor ||
+         std::ranges::equal(wanted.shape(), given.shape(), [](auto a, auto b) { return a < 0 || a == b; });
+}
+
+NetworkUse use_of(const Step& step, int threads) {
+  return {step.item_shapes(), step.pool.batch, std::min(step.pool.requests, threads)};
+}
+
+}
+
+struct Runtime::Format {
+  std::vector<Type> types;
+  std::atomic<bool> settled = false;
+  std::shared_ptr<const LoadedPlan> plan;
+  std::exception_ptr error;
+};
+
+Runtime::Runtime(std::vector<InputSpec> inputs, std::shared_ptr<const Signature> signature, int threads,
+                 PlanSource source)
+    : inputs_(std::move(inputs)), signature_(std::move(signature)), source_(std::move(source)), workers_(threads) {}
+
+PipelineStats Runtime::stats() const {
+  const std::scoped_lock lock(mutex_);
+  return stats_;
+}
+
+std::vector<Type> Runtime::checked(std::span<const Type> given) const {
+  if (given.size() != inputs_.size())
+    refuse("the pipeline has {} inputs, and was given {}; give one for each", inputs_.size(), given.size());
+  std::vector<Type> types(given.size());
+  for (std::size_t index = 0; index < given.size(); ++index) {
+    const auto& [name, declared, used] = inputs_[index];
+    if (!used) continue;
+    if (!declared.admits(given[index]))
+      refuse("the input '{}' is declared as {}, and was given {}; convert the data, or leave the input's type open",
+             name, to_string(declared), to_string(given[index]));
+    types[index] = given[index].known() ? given[index] : declared;
+    if (!types[index].known()) refuse("the input '{}' was given nothing, and an output needs it", name);
+  }
+  return types;
+}
+
+std::vector<Type> Runtime::plan_types(std::span<const Type> given) const {
+  std::vector<Type> types = checked(given);
+  for (std::size_t index = 0; index < types.size(); ++index)
+    if (inputs_[index].used)
+      types[index] = inputs_[index].type.known() ? inputs_[index].type : without_image_sizes(types[index]);
+  return types;
+}
+
+std::shared_ptr<const LoadedPlan> Runtime::plan_for(std::span<const Data> inputs) {
+  const auto fits = [&](const std::shared_ptr<Format>& format) {
+    for (std::size_t index = 0; index < inputs.size(); ++index)
+      if (const Type& wanted = format->types[index];
+          wanted.known() && !narrows(wanted, type_beside(wanted, inputs[index])))
+        return false;
+    return true;
+  };
+  if (const std::scoped_lock lock(mutex_); inputs.size() == inputs_.size()) {
+    const auto found = std::ranges::find_if(formats_, fits);
+    if (found != formats_.end() && (*found)->settled && !(*found)->error) {
+      formats_.splice(formats_.begin(), formats_, found);
+      return (*found)->plan;
+    }
+  }
+  std::vector<Type> types;
+  for (const Data& input : inputs) {
+    const InputSpec spec = types.size() < inputs_.size() ? inputs_[types.size()] : InputSpec{.used = false};
+    if (spec.used && input.empty()) refuse("the input '{}' was given nothing, and an output needs it", spec.name);
+    types.push_back(type_beside(spec.type, input));
+  }
+  return plan_for(types);
+}
+
+std::shared_ptr<const LoadedPlan> Runtime::plan_for(std::span<const Type> inputs) {
+  const std::vector<Type> types = plan_types(inputs);
+  std::shared_ptr<Format> format;
+  std::shared_ptr<Format> evicted;
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find_if(formats_, [&](const auto& other) { return other->types == types; });
+    if (found == formats_.end()) {
+      formats_.push_front(std::make_shared<Format>());
+      formats_.front()->types = types;
+    } else {
+      formats_.splice(formats_.begin(), formats_, found);
+    }
+    format = formats_.front();
+    if (formats_.size() > most_plans) {
+      evicted = std::move(formats_.back());
+      formats_.pop_back();
+    }
+  }
+  return ready(*format);
+}
+
+std::shared_ptr<const LoadedPlan> Runtime::ready(Format& format) {
+  std::unique_lock compiling(compiling_, std::defer_lock);
+  if (!format.settled) compiling.lock();
+  if (!format.settled) {
+    const Clock::time_point start = Clock::now();
+    try {
+      format.plan = load(format.types);
+    } catch (...) {
+      format.error = std::current_exception();
+    }
+    format.settled = true;
+    const std::scoped_lock lock(mutex_);
+    ++stats_.compiles;
+    stats_.compile_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+  }
+  if (format.error) std::rethrow_exception(format.error);
+  return format.plan;
+}
+
+std::shared_ptr<const LoadedPlan> Runtime::load(std::span<const Type> types) {
+  Plan plan = source_.plan(types);
+  std::erase_if(pools_, [](const SharedPool& shared) { return shared.pool.expired(); });
+  std::vector<std::shared_ptr<RequestPool>> pools(plan.steps.size());
+  const auto open_pools = [&] {
+    for (std::size_t index = 0; index < pools.size(); ++index) {
+      const Step& step = plan.steps[index];
+      if (!step.model) continue;
+      const NetworkUse use = use_of(step, workers_.threads());
+      for (const SharedPool& shared : pools_)
+        if (!pools[index] && shared.model == step.model && shared.use == use) pools[index] = shared.pool.lock();
+      if (pools[index]) continue;
+      try {
+        pools[index] = std::make_shared<RequestPool>(workers_, step.model->network->compile(use), step.pool);
+      } catch (...) {
+        rethrow_within(step.title());
+      }
+      pools_.push_back({step.model, use, pools[index]});
+    }
+  };
+  const bool overlap =
+      workers_.threads() > 1 && std::ranges::any_of(plan.steps, [](const Step& step) { return !!step.model; });
+  std::future<void> models = std::async(overlap ? std::launch::async : std::launch::deferred, open_pools);
+  source_.generate(plan);
+  models.get();
+  return std::make_shared<LoadedPlan>(std::move(plan), std::move(pools));
+}
+
+}

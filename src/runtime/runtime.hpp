@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "core/engine.hpp"
+#include "runtime/loaded_plan.hpp"
+#include "runtime/workers.hpp"
+#include "skerry/pipeline.hpp"
+
+namespace skerry {
+
+/// Where plans come from. The runtime knows nothing else of the compiler.
+struct PlanSource {
+  std::function<Plan(std::span<const Type> inputs)> plan;
+  /// Fills in the steps' code. The models compile meanwhile.
+  std::function<void(Plan&)> generate;
+};
+
+/// An input of a pipeline.
+struct InputSpec {
+  std::string name;
+  /// As it was declared, which may be `unknown`.
+  Type type;
+  bool used = true;
+};
+
+/// What the calls and streams of one pipeline share: its workers, its models' pools, and a plan for each recent format.
+class Runtime {
+ public:
+  static constexpr std::size_t most_plans = 32;
+
+  Runtime(std::vector<InputSpec> inputs, std::shared_ptr<const Signature> signature, int threads, PlanSource source);
+
+  const std::vector<InputSpec>& inputs() const { return inputs_; }
+  const std::shared_ptr<const Signature>& signature() const { return signature_; }
+  Workers& workers() { return workers_; }
+  PipelineStats stats() const;
+
+  /// Checks the given types against the declared ones, which stand in for those that are `unknown`.
+  std::vector<Type> checked(std::span<const Type> given) const;
+  /// The types that a plan for such inputs is made for: as declared, or else as given but with image sizes open.
+  std::vector<Type> plan_types(std::span<const Type> given) const;
+
+  /// Compiles, unless it has for this format. A format that failed gives the same error again.
+  std::shared_ptr<const LoadedPlan> plan_for(std::span<const Type> inputs);
+  std::shared_ptr<const LoadedPlan> plan_for(std::span<const Data> inputs);
+
+ private:
+  struct Format;
+  struct SharedPool {
+    Model model;
+    NetworkUse use;
+    std::weak_ptr<RequestPool> pool;
+  };
+
+  std::shared_ptr<const LoadedPlan> ready(Format& format);
+  std::shared_ptr<const LoadedPlan> load(std::span<const Type> types);
+
+  std::vector<InputSpec> inputs_;
+  std::shared_ptr<const Signature> signature_;
+  PlanSource source_;
+
+  mutable std::mutex mutex_;
+  /// The latest used first.
+  std::list<std::shared_ptr<Format>> formats_;
+  PipelineStats stats_;
+
+  /// One format compiles at a time, so that two of them share their models.
+  std::mutex compiling_;
+  std::vector<SharedPool> pools_;
+
+  /// Last, so that its threads end before anything that they use.
+  Workers workers_;
+};
+
+/// Runs one frame, on the caller's thread unless there are models to pool. See `Pipeline::run`.
+void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs);
+
+Stream start_stream(std::shared_ptr<Runtime> runtime, std::vector<Feed> feeds, const StreamOptions& options);
+
+}

@@ -1,0 +1,83 @@
+#include "runtime/workers.hpp"
+
+#include <oneapi/tbb/info.h>
+#include <pthread.h>
+
+#include <algorithm>
+
+namespace skerry {
+namespace {
+
+thread_local const Workers* employer = nullptr;
+
+}
+
+int available_threads() { return tbb::info::default_concurrency(); }
+
+Workers::Workers(int threads)
+    : threads_(threads),
+      whole_machine_(threads >= available_threads()),
+      arena_(std::min(threads, available_threads())) {}
+
+Workers::~Workers() {
+  {
+    const std::scoped_lock lock(mutex_);
+    ending_ = true;
+  }
+  wake_.notify_all();
+  for (std::thread& thread : pool_) thread.join();
+}
+
+tbb::task_arena& Workers::serial_arena() {
+  thread_local tbb::task_arena arena(1);
+  return arena;
+}
+
+void Workers::post(std::uint64_t age, Task task) {
+  const std::scoped_lock lock(mutex_);
+  while (std::ssize(pool_) < threads_) pool_.emplace_back([this] { work(); });
+  ready_.emplace(age, std::move(task));
+  // A chain of steps stays on the worker that has its data in the cache.
+  if (employer != this) wake_.notify_one();
+}
+
+void Workers::post_at(Clock::time_point time, Task task) {
+  const std::scoped_lock lock(mutex_);
+  timers_.emplace(time, std::move(task));
+  wake_.notify_one();
+}
+
+bool Workers::alone() {
+  const std::scoped_lock lock(mutex_);
+  return busy_ == 1 && ready_.empty();
+}
+
+void Workers::work() {
+  employer = this;
+  pthread_setname_np(pthread_self(), "skerry worker");
+  std::unique_lock lock(mutex_);
+  while (true) {
+    Task task;
+    if (!timers_.empty() && timers_.begin()->first <= Clock::now()) {
+      task = std::move(timers_.extract(timers_.begin()).mapped());
+    } else if (!ready_.empty()) {
+      task = std::move(ready_.extract(ready_.begin()).mapped());
+    } else if (ending_) {
+      return;
+    } else if (timers_.empty()) {
+      wake_.wait(lock);
+    } else {
+      wake_.wait_until(lock, Clock::time_point(timers_.begin()->first));
+    }
+    if (!task) continue;
+    if (!ready_.empty() || !timers_.empty()) wake_.notify_one();
+    ++busy_;
+    lock.unlock();
+    task();
+    task = nullptr;
+    lock.lock();
+    --busy_;
+  }
+}
+
+}

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <oneapi/tbb/task_arena.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace skerry {
+
+using Clock = std::chrono::steady_clock;
+
+/// The cores that this process may use.
+int available_threads();
+
+/// The thread budget: workers that take ready tasks, oldest frame first. They start with the first task, and sleep when
+/// there is none.
+class Workers {
+ public:
+  /// Tasks must not throw.
+  using Task = std::function<void()>;
+
+  explicit Workers(int threads);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  int threads() const { return threads_; }
+
+  /// `age` is the number of the task's frame. A worker posts only as its own task ends, and then looks for work itself.
+  void post(std::uint64_t age, Task task);
+  /// The task is dropped if the workers end before then.
+  void post_at(Clock::time_point time, Task task);
+
+  /// Runs kernels on this thread. Their parallel loops use the whole budget if `wide`, and else stay on this thread,
+  /// which is faster while other frames keep the other workers busy.
+  template <class Kernels>
+  void run_kernels(bool wide, const Kernels& kernels) {
+    if (whole_machine_ && (wide || threads_ == 1)) return kernels();
+    (wide && threads_ > 1 ? arena_ : serial_arena()).execute(kernels);
+  }
+  /// Whether the calling worker is the only one with something to do.
+  bool alone();
+
+ private:
+  static tbb::task_arena& serial_arena();
+  void work();
+
+  int threads_;
+  /// oneTBB's own arena is then the right one, and entering another would only cost time.
+  bool whole_machine_;
+  tbb::task_arena arena_;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::multimap<std::uint64_t, Task> ready_;
+  std::multimap<Clock::time_point, Task> timers_;
+  std::vector<std::thread> pool_;
+  int busy_ = 0;
+  bool ending_ = false;
+};
+
+}
