@@ -119,6 +119,7 @@ class FileSink : public Sink {
   }
 
   std::unique_ptr<Writer> open(const std::string& path) const {
+    if (options_.before_open) options_.before_open(path);
     if (is_input(path, options_.source.path)) refuse("{}: it is an input; choose another name", context(path));
     // If this fails, so does opening the file, with the reason.
     std::error_code ignored;
