@@ -1,0 +1,2 @@
+add_executable(example_face_mesh face_mesh.cpp)
+target_link_libraries(example_face_mesh PRIVATE skerry::skerry)
