@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <array>
+#include <optional>
+
 #include "skerry/error.hpp"
 
 namespace skerry::cli {
@@ -14,6 +18,12 @@ fs::path canonical_form(const std::string& path) {
   std::error_code error;
   fs::path canonical = fs::weakly_canonical(fs::absolute(path, error), error);
   return error ? fs::path(path) : canonical;
+}
+
+/// Whether a file in a folder of pictures is plainly none of them.
+bool is_earlier_output(const fs::path& file) {
+  constexpr std::array extensions{".json", ".jsonl", ".ndjson", ".txt", ".log"};
+  return std::ranges::count(extensions, file.extension().string()) > 0;
 }
 
 std::optional<std::pair<dev_t, ino_t>> inode_of(const fs::path& path) {
@@ -37,23 +47,24 @@ void Claims::record(const fs::path& path, const std::string& owner) {
 
 void Claims::protect(const std::string& path, const std::string& what) { record(canonical_form(path), what); }
 
-void Claims::claim(const std::string& path, const std::string& who) {
-  const fs::path file = canonical_form(path);
+void Claims::check(const std::string& path, const std::string& who) const {
   std::error_code ignored;
-  const fs::file_status status = fs::status(file, ignored);
+  const fs::file_status status = fs::status(path, ignored);
   if (fs::is_directory(status)) throw UsageError(fmt::format("{}: {} is a folder; name a file", who, path));
-  // Writing to a terminal or to /dev/null replaces nothing.
-  if (fs::is_character_file(status)) return;
-  if (const std::string* owner = owner_of(file))
+  // Writing to a terminal, a pipe or /dev/null replaces nothing.
+  if (fs::is_other(status)) return;
+  const fs::path file = canonical_form(path);
+  const std::string* owner = owner_of(file);
+  if (fs::exists(status) && !is_earlier_output(file))
+    for (fs::path folder = file; owner == nullptr && folder.has_relative_path();)
+      owner = owner_of(folder = folder.parent_path());
+  if (owner != nullptr)
     throw UsageError(fmt::format("{}: writing {} would overwrite {}; choose another name", who, path, *owner));
-  // A folder's pictures are inputs. What an earlier run left there in another form is not.
-  const fs::path extension = file.extension();
-  if (fs::exists(status) && extension != ".json" && extension != ".jsonl" && extension != ".mp4") {
-    for (fs::path folder = file; folder.has_relative_path();)
-      if (const std::string* owner = owner_of(folder = folder.parent_path()))
-        throw UsageError(fmt::format("{}: {} is a file of {}; write to another folder", who, path, *owner));
-  }
-  record(file, "the file of " + who);
+}
+
+void Claims::claim(const std::string& path, const std::string& who) {
+  check(path, who);
+  record(canonical_form(path), "the file of " + who);
 }
 
 }

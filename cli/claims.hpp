@@ -4,7 +4,6 @@
 
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -17,6 +16,8 @@ class Claims {
   /// `what` is as in "the pipeline file". A folder stands for the files in it.
   void protect(const std::string& path, const std::string& what);
   /// Throws a `UsageError` if the file is protected or claimed already.
+  void check(const std::string& path, const std::string& who) const;
+  /// The same, and then nobody else may write it.
   void claim(const std::string& path, const std::string& who);
 
  private:

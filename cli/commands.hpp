@@ -15,6 +15,8 @@ struct JobOptions {
   std::string pipeline;
   std::vector<std::string> inputs;
   std::string sources;
+  /// Each is KEY=VALUE, for `open.ffmpeg`.
+  std::vector<std::string> ffmpeg;
   std::string target = "cpu";
   PipelineFileOptions file;
   CompileOptions compile;

@@ -59,6 +59,17 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+void Throttle::tell(std::string_view message) {
+  constexpr int most_a_minute = 10;
+  const std::scoped_lock lock(mutex_);
+  if (minute_.seconds() >= 60) {
+    minute_ = {};
+    count_ = 0;
+  }
+  if (++count_ <= most_a_minute) cli::tell(message);
+  if (count_ == most_a_minute + 1) cli::tell(excuse_);
+}
+
 ProgressBar::ProgressBar(bool wanted) : visible_(wanted && isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() { write_error("", false); }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <exception>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,20 @@ class Stopwatch {
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// Tells messages of one kind, but no more than ten a minute. Any thread may use it.
+class Throttle {
+ public:
+  /// `excuse` stands in for the messages that are left out.
+  explicit Throttle(std::string excuse) : excuse_(std::move(excuse)) {}
+  void tell(std::string_view message);
+
+ private:
+  std::string excuse_;
+  std::mutex mutex_;
+  Stopwatch minute_;
+  std::int64_t count_ = 0;
 };
 
 /// Shown only where standard error is a terminal.

@@ -5,11 +5,43 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <utility>
 
 #include "console.hpp"
 
 namespace skerry::cli {
 namespace {
+
+class ConstantSource : public Source {
+ public:
+  explicit ConstantSource(Data data) : data_(std::move(data)) {}
+
+  SourceInfo info() const override { return {.single = true, .frames = 1}; }
+  std::optional<Frame> read() override {
+    if (data_.empty()) return std::nullopt;
+    return Frame{.data = std::exchange(data_, {})};
+  }
+
+ private:
+  Data data_;
+};
+
+class NamedSource : public Source {
+ public:
+  NamedSource(std::shared_ptr<Source> inner, std::string name) : inner_(std::move(inner)), name_(std::move(name)) {}
+
+  SourceInfo info() const override {
+    SourceInfo info = inner_->info();
+    info.name = name_;
+    return info;
+  }
+  std::optional<Frame> read() override { return inner_->read(); }
+  void cancel() override { inner_->cancel(); }
+
+ private:
+  std::shared_ptr<Source> inner_;
+  std::string name_;
+};
 
 /// The input that "NAME=FILE" feeds. Files and URLs may hold an equals sign too.
 std::optional<std::size_t> named_input(const PipelineFile& file, const std::string& argument) {
@@ -40,8 +72,8 @@ void place_unnamed(const PipelineFile& file, const std::vector<std::string>& unn
     return;
   }
   if (unnamed.size() > open.size())
-    throw UsageError(fmt::format("{} has {}, and none is left for '{}'; leave it out, or name each as NAME=FILE",
-                                 file.files.front(), counted(std::ssize(paths), "input"), unnamed[open.size()]));
+    throw UsageError(fmt::format("{} has {} to feed, and got {}; leave some out, or name each as NAME=FILE",
+                                 file.files.front(), counted(std::ssize(open), "input"), unnamed.size()));
   for (std::size_t i = 0; i < unnamed.size(); ++i) paths[open[i]] = {unnamed[i]};
 }
 
@@ -59,9 +91,22 @@ Paths match(const PipelineFile& file, const std::vector<std::string>& arguments)
   return paths;
 }
 
+std::vector<FeedPlan> plan_sources(const PipelineFile& file, const JobOptions& options) {
+  if (!options.inputs.empty())
+    throw UsageError("--sources takes the place of inputs on the command line; add those to the sources file");
+  std::vector<FeedPlan> plans;
+  for (const SourceEntry& source : load_sources_file(options.sources, file)) {
+    FeedPlan& plan = plans.emplace_back();
+    for (const Data& constant : source.constants) plan.push_back({.constant = constant, .name = source.name});
+    plan[source.input].path = source.url;
+  }
+  return plans;
+}
+
 }
 
 std::vector<FeedPlan> plan_feeds(const PipelineFile& file, const JobOptions& options) {
+  if (!options.sources.empty()) return plan_sources(file, options);
   const Paths paths = match(file, options.inputs);
   std::size_t streams = 1;
   for (const std::vector<std::string>& given : paths) streams = std::max(streams, given.size());
@@ -91,7 +136,12 @@ std::string name_of(const FeedPlan& plan) {
 
 Feed open_feed(const FeedPlan& plan, const OpenOptions& options) {
   Feed feed;
-  for (const Origin& origin : plan) feed.push_back(origin.path.empty() ? nullptr : open(origin.path, options));
+  for (const Origin& origin : plan) {
+    std::shared_ptr<Source>& source = feed.emplace_back();
+    if (!origin.path.empty()) source = open(origin.path, options);
+    if (!origin.constant.empty()) source = std::make_shared<ConstantSource>(origin.constant);
+    if (source && !origin.name.empty()) source = std::make_shared<NamedSource>(source, origin.name);
+  }
   return feed;
 }
 

@@ -12,6 +12,11 @@ JobOptions checked(JobOptions options) {
   if (options.target != "cpu")
     throw UsageError(
         fmt::format("--target {}: this Skerry compiles for the CPU only; use --target cpu", options.target));
+  for (const std::string& option : options.ffmpeg) {
+    const std::size_t equals = option.find('=');
+    if (equals == std::string::npos) throw UsageError(fmt::format("--ffmpeg {}: write KEY=VALUE", option));
+    options.open.ffmpeg[option.substr(0, equals)] = option.substr(equals + 1);
+  }
   return options;
 }
 
@@ -23,7 +28,8 @@ Job::Job(const JobOptions& given)
       feeds(plan_feeds(file, options)),
       pipeline(located([&] { return compile(file.graph, options.compile); })) {
   options.open.threads = pipeline.threads();
-  options.open.note = [](const std::string& note) { tell(note); };
+  options.open.note = [notes = std::make_shared<Throttle>("more notes of this minute are left out")](
+                          const std::string& note) { notes->tell(note); };
 }
 
 std::vector<Data> Job::first_frames() const {

@@ -41,6 +41,18 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 void add_reading_options(CLI::App& command, JobOptions& job) {
   command.add_option("--sources", job.sources, "Take the inputs from a sources file")->option_text("FILE");
   command.add_flag_callback("--no-upright", [&job] { job.open.upright = false; }, "Ignore rotation and EXIF tags");
+  command.add_option("--timeout", job.open.timeout, "How long a camera or a URL may stay silent; by default 10")
+      ->option_text("SECONDS")
+      ->check(CLI::Range(0.001, 1e6).description(""));
+  static const std::map<std::string, Reconnect> rules{
+      {"never", Reconnect::never}, {"after-loss", Reconnect::after_loss}, {"always", Reconnect::always}};
+  command
+      .add_option_function<std::string>(
+          "--reconnect", [&job](const std::string& rule) { job.open.reconnect = rules.at(rule); },
+          "When a live source tries again; always also waits for one that has never answered")
+      ->check(CLI::IsMember(rules));
+  add_repeatable(command, "--ffmpeg", "KEY=VALUE", job.ffmpeg,
+                 "An option for FFmpeg's reader, as in rtsp_transport=udp");
 }
 
 CLI::App& add_job_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments) {
@@ -102,15 +114,16 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
-    throw UsageError(std::string(error.what()) + "; see `skerry " + command + "--help`");
+    if (!app.get_subcommands().empty())
+      throw UsageError(std::string(error.what()) + "; see `skerry " + app.get_subcommands()[0]->get_name() +
+                       " --help`");
   }
   for (const std::string& plugin : arguments.plugins) load_plugin(plugin);
   if (app.got_subcommand("run")) return run(arguments.job, arguments.run);
   if (app.got_subcommand("explain")) return explain(arguments.job, arguments.explain);
   if (app.got_subcommand("bench")) return bench(arguments.job, arguments.bench);
   if (app.got_subcommand("ops")) return ops(arguments.ops);
-  throw UsageError("name a command\n\n" + app.help());
+  throw UsageError("start with a command: run, explain, bench or ops; see `skerry --help`");
 }
 
 }

@@ -7,6 +7,19 @@
 #include "console.hpp"
 
 namespace skerry::cli {
+namespace {
+
+bool holds(const std::string& path, std::string_view field) { return path.find(field) != std::string::npos; }
+bool is_pattern(const std::string& path) { return holds(path, "{source}") || holds(path, "{frame}"); }
+
+/// The statistics are written last, which is late to learn of a misspelt folder.
+void check_folder(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path(), ignored))
+    throw Error(fmt::format("{}: cannot write it: its folder does not exist; make that first", path));
+}
+
+}
 
 Outputs::Outputs(const Job& job, const RunOptions& options) : job_(job), options_(options) {
   for (const std::string& path : job.file.files)
@@ -20,6 +33,7 @@ Outputs::Outputs(const Job& job, const RunOptions& options) : job_(job), options
     throw UsageError("--results and --stats both go to standard output; give one of them a file");
   if (!options.results.empty()) claims_.claim(options.results == "-" ? "/dev/stdout" : options.results, "--results");
   if (!options.stats.empty()) claims_.claim(options.stats == "-" ? "/dev/stdout" : options.stats, "--stats");
+  if (!options.stats.empty()) check_folder(options.stats);
   for (const std::string& argument : options.saves) add_save(argument);
 }
 
@@ -32,10 +46,10 @@ void Outputs::add_save(const std::string& argument) {
   if (equals == std::string::npos || equals + 1 == argument.size())
     throw UsageError(fmt::format("--save {}: write OUTPUT=FILE, as in {}=out.mp4", argument, outputs.back().name()));
   const Save save{outputs[job_.file.output_index(argument.substr(0, equals))].name(), argument.substr(equals + 1)};
-  if (job_.feeds.size() > 1 && save.path.find("{source}") == std::string::npos)
+  if (job_.feeds.size() > 1 && !holds(save.path, "{source}"))
     throw UsageError(fmt::format("--save {}: {} streams would share one file; put {{source}} in its name", argument,
                                  job_.feeds.size()));
-  claims_.claim(save.path, "--save " + save.output);
+  if (!is_pattern(save.path)) claims_.claim(save.path, "--save " + save.output);
   saves_.push_back(save);
 }
 
@@ -55,32 +69,48 @@ Graph Outputs::wanted(const std::vector<Type>& output_types) const {
 
 void Outputs::begin(const std::vector<Feed>& feeds) {
   if (!results_ && !options_.results.empty()) results_ = save_results(options_.results);
-  feeds_ = feeds;
-  sinks_.resize(feeds.size());
+  for (const Feed& feed : feeds) feeds_.push_back({.feed = feed});
+  // The rate of a camera or a URL is known only with its first frame.
+  for (FeedFiles& files : feeds_)
+    if (!info_of(files.feed).path.empty()) open(files);
+}
+
+void Outputs::open(FeedFiles& files) {
+  for (const Save& wanted : saves_) {
+    SaveOptions options{.source = info_of(files.feed),
+                        .quality = options_.quality,
+                        .threads = std::max(1, job_.pipeline.threads() / static_cast<int>(feeds_.size()))};
+    if (is_pattern(wanted.path)) {
+      // Two series of frames that collide do so at their first file, so memory need not grow with the others.
+      options.before_open = [this, &wanted, claiming = true](const std::string& path) mutable {
+        if (!claiming) return claims_.check(path, "--save " + wanted.output);
+        claims_.claim(path, "--save " + wanted.output);
+        claiming = !holds(wanted.path, "{frame}");
+      };
+    }
+    files.sinks.push_back(save(wanted.output, wanted.path, options));
+  }
 }
 
 void Outputs::write(const Result& result) {
   if (results_) results_->write(result);
-  const auto feed = static_cast<std::size_t>(result.feed);
-  std::vector<std::unique_ptr<Sink>>& sinks = sinks_[feed];
-  // Only now is a camera's rate known, and a source that gives nothing leaves no file.
-  while (!result.error && sinks.size() < saves_.size()) {
-    const Save& next = saves_[sinks.size()];
-    const int threads = std::max(1, job_.pipeline.threads() / static_cast<int>(feeds_.size()));
-    sinks.push_back(save(next.output, next.path,
-                         {.source = info_of(feeds_[feed]), .quality = options_.quality, .threads = threads}));
-  }
-  for (const std::unique_ptr<Sink>& sink : sinks) sink->write(result);
+  FeedFiles& files = feeds_[static_cast<std::size_t>(result.feed)];
+  files.has_frames |= !result.error;
+  if (files.has_frames && files.sinks.empty()) open(files);
+  for (const std::unique_ptr<Sink>& sink : files.sinks) sink->write(result);
 }
 
-void Outputs::end() {
-  for (const std::vector<std::unique_ptr<Sink>>& sinks : sinks_) {
-    for (std::size_t i = 0; i < sinks.size(); ++i) {
-      sinks[i]->finish();
-      saves_[i].written = true;
+void Outputs::end(const std::function<void(const Error&)>& on_error) {
+  for (const FeedFiles& files : feeds_) {
+    for (std::size_t i = 0; files.has_frames && i < files.sinks.size(); ++i) {
+      try {
+        files.sinks[i]->finish();
+        saves_[i].written = true;
+      } catch (const Error& error) {
+        on_error(error);
+      }
     }
   }
-  sinks_.clear();
   feeds_.clear();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,8 +22,8 @@ class Outputs {
   /// Opens the files for the feeds of one stream.
   void begin(const std::vector<Feed>& feeds);
   void write(const Result& result);
-  /// Finishes those files.
-  void end();
+  /// Finishes those files, even if one of them fails. A feed that gave no frame leaves none.
+  void end(const std::function<void(const Error&)>& on_error);
   /// Finishes the files that all streams share.
   void finish();
 
@@ -35,16 +36,21 @@ class Outputs {
     std::string path;
     bool written = false;
   };
+  struct FeedFiles {
+    Feed feed;
+    /// One for each save, once they are open.
+    std::vector<std::unique_ptr<Sink>> sinks;
+    bool has_frames = false;
+  };
   void add_save(const std::string& argument);
+  void open(FeedFiles& files);
 
   const Job& job_;
   const RunOptions& options_;
   Claims claims_;
   std::vector<Save> saves_;
   std::unique_ptr<Sink> results_;
-  std::vector<Feed> feeds_;
-  /// For each feed, one for each save, from its first good frame on.
-  std::vector<std::vector<std::unique_ptr<Sink>>> sinks_;
+  std::vector<FeedFiles> feeds_;
 };
 
 }

@@ -19,7 +19,6 @@ namespace {
 
 /// Each open file costs threads and frame buffers, so a shell pattern that matches thousands runs a part at a time.
 constexpr std::size_t most_files_at_once = 32;
-constexpr std::int64_t most_errors_shown = 10;
 
 bool may_be_endless(const FeedPlan& plan) {
   return std::ranges::any_of(plan, [](const Origin& origin) {
@@ -43,15 +42,15 @@ class Run {
     outputs_.finish();
     write_stats();
     tell(closing_line());
-    if (errors_ > 0) return 1;
+    if (failed_) return 1;
     // A camera has no end of its own, so a signal is the way to end its run.
     return tally_.stopped && !live_ ? 128 + interrupt_->signal() : 0;
   }
 
  private:
   void report(const std::string& message) {
-    if (++errors_ <= most_errors_shown) tell(message);
-    if (errors_ == most_errors_shown + 1) tell("further errors are only counted; --results has each frame's own");
+    failed_ = true;
+    errors_.tell(message);
   }
 
   /// One source that cannot be used does not stop the others. A lone one ends the run, with its own exit status.
@@ -100,7 +99,10 @@ class Run {
     outputs_.begin(feeds);
     stream(feeds);
     live_ |= std::ranges::all_of(feeds, [](const Feed& feed) { return info_of(feed).live; });
-    outputs_.end();
+    outputs_.end([this](const Error& error) {
+      failed_ = true;
+      tell(error.what());
+    });
   }
 
   void stream(const std::vector<Feed>& feeds) {
@@ -168,7 +170,8 @@ class Run {
   std::optional<Pipeline> pipeline_;
   std::optional<Interrupt> interrupt_;
   Tally tally_;
-  std::int64_t errors_ = 0;
+  Throttle errors_{"more errors of this minute are only counted; --results has each frame's own"};
+  bool failed_ = false;
   bool live_ = false;
 };
 

@@ -41,4 +41,17 @@ PipelineFile load_pipeline_file(const std::string& path, const PipelineFileOptio
 /// Writes a file that loads as an equal graph. Models are named by their paths, so one from memory is refused.
 void save_pipeline_file(const Graph& graph, const std::string& path);
 
+struct SourceEntry {
+  std::string name;
+  /// What `open` takes.
+  std::string url;
+  /// The input of the pipeline that it feeds.
+  std::size_t input = 0;
+  /// One for each of the pipeline's inputs, and empty where the source gives none.
+  std::vector<Data> constants;
+};
+
+/// Reads a file that gives each of a pipeline's sources a name, a URL and its own constants.
+std::vector<SourceEntry> load_sources_file(const std::string& path, const PipelineFile& pipeline);
+
 }

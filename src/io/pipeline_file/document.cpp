@@ -9,6 +9,8 @@
 #include <filesystem>
 #include <memory>
 
+#include "io/sources/url.hpp"
+
 namespace skerry::pipeline_file {
 namespace {
 
@@ -90,7 +92,7 @@ void apply_setting(Item& root, std::string_view setting, int line) {
 
 }
 
-bool is_url(std::string_view path) { return path.find("://") != std::string_view::npos; }
+bool is_url(std::string_view path) { return !io::scheme_of(path).empty(); }
 
 Document::Document(std::string path, std::vector<std::string> settings)
     : path_(std::move(path)), settings_(std::move(settings)) {
@@ -111,7 +113,7 @@ std::string Document::resolve(const std::string& path) const {
 }
 
 void Document::report(const Mistake& mistake) const {
-  const std::string message = fmt::format("{}: {}", place(mistake.line), mistake.what());
+  const std::string message = fmt::format("{}: {}", io::without_passwords(place(mistake.line)), mistake.what());
   if (mistake.usage) throw UsageError(message);
   throw Error(message);
 }

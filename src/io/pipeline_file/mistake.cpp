@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "io/sources/url.hpp"
+
 namespace skerry::pipeline_file {
 
 void rethrow_at(int line, std::string_view context) {
@@ -24,7 +26,7 @@ std::string describe(const Item& item) {
   if (item.is_list()) return fmt::format("a list of {}", item.items.size());
   if (item.is_map()) return "a map";
   if (item.is_null()) return "nothing";
-  return fmt::format("'{:.60}'", item.text);
+  return fmt::format("'{:.60}'", io::without_passwords(item.text));
 }
 
 void check_keys(const Item& map, std::span<const std::string> known) {
@@ -33,7 +35,7 @@ void check_keys(const Item& map, std::span<const std::string> known) {
   for (const Item& entry : map.items) {
     if (std::ranges::find(known, entry.key) != known.end()) continue;
     const bool lacks_space = entry.is_null() && entry.key.find(':') != std::string::npos;
-    refuse_at(entry.line, "unknown key '{:.60}'; {}", entry.key,
+    refuse_at(entry.line, "unknown key '{:.60}'; {}", io::without_passwords(entry.key),
               lacks_space ? "put a space after the colon" : suggestion(entry.key, known));
   }
 }

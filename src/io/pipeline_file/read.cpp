@@ -18,12 +18,12 @@ void check_top_level(const Item& root) {
     refuse_at(root.line,
               "a pipeline file starts with 'skerry: {}', and this holds {}; name the pipeline before its inputs",
               format_version, describe(root));
-  check_keys(root, std::vector<std::string>{"skerry", "inputs", "models", "steps", "outputs"});
   const Item* version = root.find("skerry");
   if (version == nullptr) refuse_at(root.line, "the format's version is missing; add 'skerry: {}'", format_version);
   if (parse_number(version->text) != format_version)
     refuse_at(version->line, "this Skerry reads 'skerry: {}', not {}; correct the version, or use a newer Skerry",
               format_version, describe(*version));
+  check_keys(root, std::vector<std::string>{"skerry", "inputs", "models", "steps", "outputs"});
 }
 
 Model load_entry(const ModelEntry& entry, const ModelLoader& load) {

@@ -119,7 +119,7 @@ class Parser {
       Item key = value(depth);
       if (!key.is_scalar()) refuse_at(at, "a key must be a name, not {}", describe(key));
       if (const auto [first, fresh] = lines.emplace(key.text, at); !fresh)
-        refuse_at(at, "duplicate key '{:.60}', first on line {}; remove or rename one", key.text, first->second);
+        refuse_at(at, "duplicate key {}, first on line {}; remove or rename one", describe(key), first->second);
       next();
       Item entry = value(depth);
       entry.line = at;

@@ -1,0 +1,65 @@
+#include "io/pipeline_file/document.hpp"
+#include "io/pipeline_file/values.hpp"
+#include "skerry/pipeline_file.hpp"
+
+namespace skerry::pipeline_file {
+namespace {
+
+Tensor read_constant(const Item& item, const Type& declared) {
+  const Tensor numbers = read_tensor(item);
+  if (declared.kind() != Kind::tensor) return numbers;
+  return Tensor::of(declared.dtype(), numbers.shape(), numbers.numbers());
+}
+
+/// The one input that is needed and has no constant.
+std::size_t input_for_url(const SourceEntry& source, const PipelineFile& pipeline) {
+  std::vector<std::string> open;
+  for (std::size_t i = 0; i < source.constants.size(); ++i) {
+    const std::string& name = pipeline.graph.inputs[i].name();
+    if (source.constants[i].empty() && std::ranges::count(pipeline.unused_inputs, name) == 0) open.push_back(name);
+  }
+  if (open.empty()) refuse("no input of the pipeline is left for its URL; remove a constant");
+  if (open.size() > 1)
+    refuse("its URL feeds one of {}; give each of the others a value under 'constants'", listed(open));
+  return pipeline.input_index(open.front());
+}
+
+SourceEntry read_source(const Document& document, const Item& item, const PipelineFile& pipeline) {
+  if (!item.is_scalar()) check_keys(item, std::vector<std::string>{"url", "constants"});
+  const Item* url = item.is_scalar() ? &item : item.find("url");
+  if (url == nullptr || url->text.empty()) refuse("it has no 'url'; give it a URL or a file");
+  SourceEntry source{.name = item.key, .url = document.resolve(url->text)};
+  source.constants.resize(pipeline.graph.inputs.size());
+  for (const Item& constant : entries_of(item, "constants")) {
+    about("constant", constant, [&] {
+      const std::size_t input = pipeline.input_index(constant.key);
+      source.constants[input] = read_constant(constant, pipeline.graph.inputs[input].type());
+    });
+  }
+  source.input = input_for_url(source, pipeline);
+  return source;
+}
+
+std::vector<SourceEntry> read_sources(const Document& document, const PipelineFile& pipeline) {
+  check_keys(document.root(), std::vector<std::string>{"sources"});
+  std::vector<SourceEntry> sources;
+  for (const Item& item : entries_of(document.root(), "sources")) {
+    // The name stands in every message and result, and a URL may hold a password.
+    if (item.key.empty() || is_url(item.key)) refuse_at(item.line, "a source needs a name; write 'NAME: URL'");
+    sources.push_back(about("source", item, [&] { return read_source(document, item, pipeline); }));
+  }
+  if (sources.empty()) refuse_at(document.root().line, "there are no sources; add 'NAME: URL' under 'sources'");
+  return sources;
+}
+
+}
+}
+
+namespace skerry {
+
+std::vector<SourceEntry> load_sources_file(const std::string& path, const PipelineFile& pipeline) {
+  const pipeline_file::Document document(path);
+  return document.reading([&] { return pipeline_file::read_sources(document, pipeline); });
+}
+
+}

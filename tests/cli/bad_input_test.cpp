@@ -1,0 +1,119 @@
+#include "program.hpp"
+
+namespace skerry::test {
+namespace {
+
+using BadInput = ProgramTest;
+
+TEST_F(BadInput, AWrongCommandLineExitsWith2) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"skerry", "start with a command"},
+      {"skerry walk", "run, explain"},
+      {"skerry run", "PIPELINE"},
+      {"run p.yaml", "nothing feeds the input 'frame'"},
+      {"run clip.mp4 p.yaml", "clip.mp4:1: this is not YAML"},
+      {"run p.yaml clip.mp4 --fast", "--fast"},
+      {"run p.yaml clip.mp4 --frames 0", "--frames"},
+      {"run p.yaml clip.mp4 --threads many", "--threads"},
+      {"run p.yaml clip.mp4 --precision f8", "--precision"},
+      {"run p.yaml clip.mp4 --target cuda", "use --target cpu"},
+      {"run p.yaml clip.mp4 --backends opencv,halid", "did you mean 'halide'?"},
+      {"run p.yaml clip.mp4 --plugin none.so", "none.so"},
+      {"run p.yaml clip.mp4 --save o.mp4", "write OUTPUT=FILE"},
+      {"run p.yaml clip.mp4 --save pictrue=o.mp4", "did you mean 'picture'?"},
+      {"run p.yaml clip.mp4 --save picture=o.gif", ".mp4"},
+      {"run p.yaml clip.mp4 clip.mp4 --save picture=o.mp4", "put {source} in its name"},
+      {"run p.yaml clip.mp4 --results .", "is a folder"},
+      {"run p.yaml clip.mp4 --results - --stats -", "both go to standard output"},
+  };
+  for (const auto& [command, message] : cases) EXPECT_THAT(shell(command), Ends(2, message)) << command;
+  EXPECT_THAT(shell("skerry run --help").out, ::testing::HasSubstr("--results"));
+}
+
+TEST_F(BadInput, AWrongPipelineGivesOneMessageWithItsLine) {
+  folder.write("types.yaml",
+               "skerry: 1\ninputs: [frame]\nsteps:\n  one: {op: width, in: frame}\n"
+               "  two: {op: width, in: one}\n  part: {op: trouble, in: frame.x}\noutputs: [two]");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"none.yaml", "none.yaml: cannot open it"},
+      {"types.yaml", "types.yaml:5: step 'two': width: it takes an image"},
+      {"types.yaml --set outputs=part", "types.yaml:6: step 'frame.x': "},
+      {"p.yaml --set steps.size.backend=opencv", "p.yaml:5: step 'size'"},
+      {"p.yaml --set steps.size.op=widht", "did you mean 'width'?"},
+  };
+  for (const std::string command : {"run ", "explain ", "bench "}) {
+    for (const auto& [pipeline, message] : cases) {
+      const Outcome done = shell(command + pipeline + " clip.mp4");
+      EXPECT_THAT(done, Ends(2, message)) << command << pipeline;
+      EXPECT_EQ(std::ranges::count(done.err, '\n'), 1) << done;
+    }
+  }
+}
+
+TEST_F(BadInput, AMissingOrBrokenModelOrVideoIsNamedAndLeavesNoFile) {
+  ASSERT_THAT(shell("head -c 9000 \"$root\"/.deps/demo/face_landmark.tflite >cut.tflite; echo text >text.onnx; "
+                    "echo text >text.mp4; : >empty.mp4; head -c 20 clip.mp4 >cut.mp4"),
+              Ends(0, ""));
+  const auto check = [&](const std::string& arguments, const std::string& name) {
+    const Outcome done = shell("run " + arguments + " --results o.jsonl --save picture=o.mp4");
+    EXPECT_THAT(done, AnyOf(Ends(1, name), Ends(2, name))) << arguments;
+    EXPECT_EQ(done.err.rfind("skerry: "), 0U) << done;
+    EXPECT_FALSE(exists("o.jsonl") || exists("o.mp4")) << arguments;
+  };
+  for (const std::string video : {"none.mp4", "text.mp4", "empty.mp4", "cut.mp4"}) check("p.yaml " + video, video);
+  for (const std::string model : {"none.onnx", "text.onnx", "cut.tflite"}) {
+    folder.write("m.yaml", "skerry: 1\ninputs: [frame]\nmodels:\n  net: {path: " + model +
+                               "}\nsteps:\n  picture: {op: infer, in: frame, model: net}\noutputs: [picture]");
+    check("m.yaml clip.mp4", "m.yaml:4: model 'net': ");
+    check("m.yaml clip.mp4", model);
+  }
+}
+
+TEST_F(BadInput, ACutVideoGivesTheFramesThatItHas) {
+  const Outcome done = shell(
+      "ffmpeg -v error -i clip.mp4 -c copy -movflags faststart whole.mp4; "
+      "head -c 300000 whole.mp4 >cut.mp4; run p.yaml cut.mp4 --save picture=o.mp4");
+  EXPECT_THAT(done, Ends(1, "cut.mp4"));
+  EXPECT_THAT(frames_in("o.mp4"), AllOf(::testing::Gt(30), ::testing::Lt(120)));
+}
+
+TEST_F(BadInput, ABrokenFirstPictureOfAFolderIsOnlyThatFramesError) {
+  picture("in/2.png", 5);
+  folder.write("in/1.png", contents("in/2.png").substr(0, 40));
+  folder.write("in/notes.txt", "");
+  const Outcome done = shell("run p.yaml in --results -");
+  EXPECT_THAT(done, AllOf(Ends(1, "1.png"), Ends(1, "notes.txt"), Ends(1, "1 error")));
+  ASSERT_EQ(done.lines().size(), 2U);
+  EXPECT_EQ(done.lines()[1]["outputs"]["size"], 5);
+}
+
+TEST_F(BadInput, NothingThatIsReadIsOverwrittenByAnyOfItsNames) {
+  picture("in/1.png", 5);
+  folder.write("net.bin", "weights");
+  const std::string sums = "cksum clip.mp4 p.yaml net.bin in/*";
+  const std::string before = shell("ln -s clip.mp4 soft.mp4; ln clip.mp4 hard.mp4; ln -s . here; " + sums).out;
+  for (const std::string arguments :
+       {"clip.mp4 --save picture=clip.mp4", "clip.mp4 --save picture=soft.mp4", "soft.mp4 --save picture=hard.mp4",
+        "clip.mp4 --results here/in/../clip.mp4", "clip.mp4 --stats p.yaml", "- --save picture=clip.mp4 <clip.mp4",
+        "clip.mp4 --set 'models.net={path: net.xml}' --results net.bin", "clip.mp4 --save 'picture={source}.mp4'",
+        "in --results in/1.png", "in --save 'picture=in/{source}.png'", "clip.mp4 --results - >>clip.mp4",
+        "clip.mp4 --results o.npy --save size=here/o.npy", "clip.mp4 --save size=o.npy --save picture=./o.npy",
+        "clip.mp4 soft.mp4 --save 'picture={source}/../o.mp4'"})
+    EXPECT_THAT(shell("run p.yaml " + arguments), Ends(2, "would overwrite")) << arguments;
+  EXPECT_EQ(shell(sums).out, before);
+}
+
+TEST_F(BadInput, AFailedWriteEndsTheRunAndKeepsEarlierFiles) {
+  folder.write("o.mp4", "earlier");
+  EXPECT_THAT(shell("run p.yaml clip.mp4 --set steps.slow.sleep=20 --save picture=o.mp4 --results - | head -1"),
+              Ends(1, "Broken pipe"));
+  EXPECT_THAT(shell("run p.yaml clip.mp4 --save picture=o.mp4 --results /dev/full"), Ends(1, "No space left"));
+  EXPECT_THAT(shell("ulimit -f 8; run p.yaml clip.mp4 --save picture=o.mp4"), Ends(1, "o.mp4"));
+  EXPECT_THAT(shell("run p.yaml clip.mp4 --frames 1 --stats /dev/full"), Ends(1, "No space left"));
+  EXPECT_THAT(shell("skerry ops >/dev/full"), Ends(1, "standard output"));
+  EXPECT_EQ(contents("o.mp4"), "earlier");
+  EXPECT_EQ(shell("ls -A").out, "clip.mp4\no.mp4\np.yaml\n");
+}
+
+}
+}
