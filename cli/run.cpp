@@ -117,6 +117,7 @@ class Run {
     for (const Result& result : stream) {
       Counts& counts = tally_.sources[first_source + static_cast<std::size_t>(result.feed)].second;
       ++(result.error ? counts.errors : counts.frames);
+      counts.dropped += result.dropped;
       if (result.error) report(describe_error(result));
       outputs_.write(result);
       tally_.seconds = since_start_.seconds() - tally_.startup_seconds;

@@ -3,6 +3,8 @@
 namespace skerry::test {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::AnyOf;
 using BadInput = ProgramTest;
 
 TEST_F(BadInput, AWrongCommandLineExitsWith2) {

@@ -3,6 +3,7 @@
 namespace skerry::test {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Running = ProgramTest;

@@ -15,7 +15,9 @@ void run_trouble(const Operation& operation, Call& call) {
   call.outputs[0] = call.inputs[0];
 }
 
-[[maybe_unused]] const bool defined = [] {
+}
+
+extern "C" SKERRY_API void skerry_plugin() {
   define_op({.name = "trouble",
              .doc = "Passes its input on, slowly or not at all.",
              .params = {{.name = "sleep", .kind = ParamKind::integer, .doc = "Milliseconds.", .fallback = 0},
@@ -30,7 +32,4 @@ void run_trouble(const Operation& operation, Call& call) {
   define_kernel({.op = "width", .run = [](const Operation&, Call& call) {
                    call.outputs[0].tensor().values<int>()[0] = call.inputs[0].image().width();
                  }});
-  return true;
-}();
-
 }
