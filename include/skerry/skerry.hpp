@@ -13,6 +13,8 @@
 #include "skerry/ops/inference.hpp"
 #include "skerry/ops/regions.hpp"
 #include "skerry/ops/sampling.hpp"
+#include "skerry/ops/time.hpp"
 #include "skerry/pipeline.hpp"
 #include "skerry/pipeline_file.hpp"
+#include "skerry/push_source.hpp"
 #include "skerry/stream.hpp"

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <exception>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -32,6 +34,8 @@ struct FrameInfo {
   /// Since the feed's previous result: for how many seconds its source was lost, and how many frames were dropped.
   double gap = 0;
   std::int64_t dropped = 0;
+  /// Seconds from when it had been read until its outputs were ready.
+  double latency = 0;
 };
 
 /// What became of one frame: its outputs, or an error.
@@ -55,13 +59,28 @@ class Result : public FrameInfo {
   std::vector<Data> outputs_;
 };
 
-/// One source for each of a pipeline's inputs, in their order. Their frames are paired by index, and a `single` source
-/// is repeated beside a sequence. An input that nothing uses may have a null source.
+/// One source for each of a pipeline's inputs, in their order. Their frames are paired by index, or by time if they are
+/// live, and a `single` source is repeated beside a sequence. An input that nothing uses may have a null source.
 using Feed = std::vector<std::shared_ptr<Source>>;
+
+/// A stretch of work on one frame: an island's, or a feed's reading.
+struct Activity {
+  /// Both are empty for reading.
+  std::string_view island;
+  std::string_view backend;
+  int feed = 0;
+  std::int64_t frame = 0;
+  std::chrono::steady_clock::time_point start;
+  std::chrono::steady_clock::duration length{};
+};
 
 struct StreamOptions {
   /// The most frames of one feed that are read and not yet pulled. 0 derives it from the threads and the batch sizes.
   int in_flight = 0;
+  /// Makes live sources wait as files do. Otherwise their newest frames are kept, and the others dropped and counted.
+  bool keep_all = false;
+  /// Called from the threads that did the work, several at once. It must be quick, and must not throw.
+  std::function<void(const Activity&)> observer;
 };
 
 /// Frames running through a pipeline. Each feed's results come in its own frame order.
@@ -76,8 +95,15 @@ class Stream {
 
   /// Starts another feed, which shares the models, and returns its number.
   int add(Feed feed);
+  /// Ends one feed, and abandons its frames that were not pulled. A feed that has ended is ignored.
+  void remove(int feed);
   /// Waits for the next result. Gives nothing once every feed has ended, or after `stop`.
   std::optional<Result> pull();
+  /// The same, but also gives nothing after `patience`, which may be zero. `ended` tells the two apart.
+  std::optional<Result> pull(std::chrono::nanoseconds patience);
+  bool ended() const;
+  /// Calls `use` with each result, on this thread. If it throws, the stream stops and the exception comes out here.
+  void for_each(const std::function<void(const Result&)>& use);
   /// Abandons the frames that were not pulled. Any thread may call it, any number of times.
   void stop();
 

@@ -62,6 +62,7 @@ std::vector<std::string> manner(const Plan& plan, const Step& step) {
   if (const auto list = std::ranges::find(step.mapped, true); list != step.mapped.end())
     traits.push_back("for each of " + plan.slots[step.inputs[list - step.mapped.begin()]].name);
   if (step.period > 1) traits.push_back(fmt::format("every {} frames", step.period));
+  if (step.branch > 0) traits.emplace_back("at its own pace");
   if (step.stateful) traits.emplace_back("in frame order");
   if (step.model)
     traits.push_back(fmt::format("{} {} request{}, batches of {}{}", step.pool.requests,
@@ -129,14 +130,9 @@ std::string as_json(const Explained& explained) {
   for (const Step& step : plan.steps) {
     Json ops = Json::array();
     for (const Island::Node& node : step.island.nodes) ops.push_back(node.operation.op->name);
-    Json island{{"name", step.name},
-                {"backend", step.backend},
-                {"ops", ops},
-                {"steps", step.origins},
-                {"inputs", names(step.inputs)},
-                {"outputs", names(step.outputs)},
-                {"mapped", std::ranges::find(step.mapped, true) != step.mapped.end()},
-                {"every", step.period},
+    Json island{{"name", step.name},          {"backend", step.backend},      {"ops", ops},
+                {"steps", step.origins},      {"inputs", names(step.inputs)}, {"outputs", names(step.outputs)},
+                {"mapped", step.is_mapped()}, {"every", step.period},         {"own_pace", step.branch > 0},
                 {"notes", step.notes}};
     if (step.model)
       island.update(

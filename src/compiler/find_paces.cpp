@@ -43,6 +43,33 @@ void hoist_gates(Program& program) {
   }
 }
 
+/// Each `latest` starts a branch, and branches that share an op become one.
+void find_branches(Program& program) {
+  constexpr int unread = -1;
+  std::vector<int> joined{0};
+  const auto find = [&](int branch) {
+    while (joined[branch] != branch) branch = joined[branch] = joined[joined[branch]];
+    return branch;
+  };
+  std::vector<int> branch_of(program.code.size(), unread);
+  for (const int output : program.outputs) branch_of[output] = 0;
+  for (int number = program.size(); number-- > 0;) {
+    int reader = branch_of[number];
+    if (program.code[number].is("latest")) reader = joined.emplace_back(static_cast<int>(joined.size()));
+    for (const int argument : program.code[number].arguments) {
+      int& branch = branch_of[argument];
+      if (program.code[argument].leaf() || branch == 0 || reader == 0) {
+        branch = 0;
+      } else if (branch == unread) {
+        branch = reader;
+      } else {
+        joined[find(branch)] = find(reader);
+      }
+    }
+  }
+  for (int number = 0; number < program.size(); ++number) program.code[number].pace.branch = find(branch_of[number]);
+}
+
 }
 
 void find_paces(Program& program) {
@@ -68,6 +95,7 @@ void find_paces(Program& program) {
     if (may_be_missing(instruction)) given[number].gate = number;
   }
   hoist_gates(program);
+  find_branches(program);
   for (Instruction& instruction : program.code)
     if (instruction.backend == nullptr || runs_op_by_op(*instruction.backend)) instruction.pace.gate = none;
 }

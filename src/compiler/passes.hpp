@@ -37,7 +37,7 @@ void drop_unused(Program& program);
 /// Gives each op to the first backend that takes it.
 void place(Program& program, std::span<const Backend* const> backends);
 
-/// Finds each op's list domain, period and gate.
+/// Finds each op's list domain, period, gate and branch.
 void find_paces(Program& program);
 
 /// Merges neighbours of one backend into islands until no more can merge.

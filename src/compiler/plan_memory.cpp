@@ -96,7 +96,10 @@ class Planner {
   void add_step(const std::vector<int>& members) {
     const Instruction& last = program_.code[members.back()];
     const IslandLabel& label = program_.islands[last.island];
-    Step step{.backend = last.runner(), .period = last.pace.period};
+    Step step{.backend = last.runner(), .period = last.pace.period, .branch = last.pace.branch};
+    if (last.is("latest"))
+      if (const int read = program_.code[last.arguments[0]].pace.branch; read != step.branch) step.latest_of = read;
+    plan_.branches = std::max(plan_.branches, step.branch + 1);
     if (last.model()) step.model = last.operation.params.model("model");
     step.name = label.tag;
     if (label.tag.empty())

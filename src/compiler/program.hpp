@@ -26,6 +26,8 @@ struct Pace {
   int period = 1;
   /// The op whose missing value makes this one needless, or -1. A fused island is skipped as a whole.
   int gate = -1;
+  /// 0, or the number of the slow branch that it belongs to: the ops that only a `latest` reads.
+  int branch = 0;
 
   bool operator==(const Pace&) const = default;
 };

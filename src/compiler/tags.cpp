@@ -93,7 +93,8 @@ std::string_view incompatibility(const Instruction& a, const Instruction& b) {
   if (a.model() || b.model()) return "a model is an island of its own";
   if (a.backend != b.backend) return "they are on different backends";
   if (a.pace.domain != b.pace.domain) return "they do not run over the same list";
-  if (a.pace.period != b.pace.period) return "they run at different rates";
+  if (a.is("latest") || b.is("latest")) return "`latest` is an island of its own";
+  if (a.pace.period != b.pace.period || a.pace.branch != b.pace.branch) return "they run at different rates";
   if (a.pace.gate != b.pace.gate) return "one may be skipped while the other runs";
   return "";
 }

@@ -7,6 +7,8 @@
 
 namespace skerry {
 
+bool Step::is_mapped() const { return std::ranges::find(mapped, true) != mapped.end(); }
+
 std::string Step::title() const {
   std::vector<std::string> names;
   for (const std::string& origin : origins)

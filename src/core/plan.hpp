@@ -48,12 +48,17 @@ struct Step {
   bool stateful = false;
   /// It has data on every frame whose index is a multiple of this.
   int period = 1;
+  /// Branch 0 takes every frame. Any other is slow: it takes a frame only when it has none, and no result waits for it.
+  int branch = 0;
+  /// If not 0, the step does not wait for its input, but gives what this slow branch last made of it.
+  int latest_of = 0;
 
   /// For each node, the name of the user's step that it came from.
   std::vector<std::string> origins;
   /// For `explain`: why an op fell back, or why this island stayed apart from a neighbour.
   std::vector<std::string> notes;
 
+  bool is_mapped() const;
   /// For messages: the user's step if it holds only one, or else the island and its steps.
   std::string title() const;
   /// A node's type when the island's earlier values have these types, which may have sizes that the plan leaves open.
@@ -71,6 +76,7 @@ struct Plan {
   std::vector<int> outputs;
   std::vector<std::string> output_names;
   int threads = 1;
+  int branches = 1;
 };
 
 }  // namespace skerry

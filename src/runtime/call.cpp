@@ -111,18 +111,24 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
     return deliver(plan, *workspace, outputs, in_place);
   }
 
-  using Ending = std::pair<LoadedPlan::Lease, std::exception_ptr>;
-  const auto promise = std::make_shared<std::promise<Ending>>();
-  std::future<Ending> ending = promise->get_future();
-  const auto job =
-      std::make_shared<Job>(runtime.workers(), std::make_shared<Sequence>(loaded), inputs, JobOptions{.urgent = true});
+  const auto ending = std::make_shared<std::promise<void>>();
+  std::exception_ptr error;
+  const auto job = std::make_shared<Job>(runtime.workers(), std::make_shared<Sequence>(loaded), inputs,
+                                         JobOptions{.urgent = true, .only = true});
   if (!in_place) offer(job->workspace(), outputs);
-  job->start([promise](LoadedPlan::Lease workspace, std::exception_ptr error) {
-    promise->set_value({std::move(workspace), std::move(error)});
-  });
-  const auto [workspace, error] = ending.get();
+  const std::future<void> ended = ending->get_future();
+  job->start(
+      [&](const Workspace& workspace, const std::exception_ptr& failure) {
+        error = failure;
+        try {
+          if (!error) deliver(plan, workspace, outputs, in_place);
+        } catch (...) {
+          error = std::current_exception();
+        }
+      },
+      [ending] { ending->set_value(); });
+  ended.wait();
   if (error) std::rethrow_exception(error);
-  deliver(plan, *workspace, outputs, in_place);
 }
 
 }

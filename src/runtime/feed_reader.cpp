@@ -7,7 +7,8 @@
 
 namespace skerry {
 
-FeedReader::FeedReader(Feed feed, const std::vector<InputSpec>& inputs) : feed_(std::move(feed)), held_(feed_.size()) {
+FeedReader::FeedReader(Feed feed, const std::vector<InputSpec>& inputs)
+    : feed_(std::move(feed)), held_(feed_.size()), followers_(feed_.size()) {
   if (feed_.size() != inputs.size())
     refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs.size(), feed_.size());
   for (std::size_t index = 0; index < feed_.size(); ++index) {
@@ -38,18 +39,27 @@ std::optional<Reading> FeedReader::read() {
   return reading;
 }
 
+std::optional<Frame> FeedReader::read_source(std::size_t index, const Reading& reading) {
+  if (held_[index]) return held_[index];
+  if (followers_[index]) return reading.live ? followers_[index]->nearest(reading.frame) : std::nullopt;
+  std::optional<Frame> frame = feed_[index]->read();
+  if (infos_[index].single) held_[index] = frame;
+  if (frame && reading.live && feed_[index]->info().live)
+    followers_[index] = std::make_unique<Follower>(feed_[index], *frame);
+  return frame;
+}
+
 bool FeedReader::read_into(Reading& reading) {
   const SourceInfo* leader = nullptr;
   const SourceInfo* finished = nullptr;
   std::exception_ptr error;
   for (std::size_t index = 0; index < feed_.size(); ++index) {
     const SourceInfo& info = infos_[index];
-    std::optional<Frame> frame = held_[index] ? held_[index] : feed_[index]->read();
+    std::optional<Frame> frame = read_source(index, reading);
     if (!frame) {
       finished = &info;
       continue;
     }
-    if (info.single) held_[index] = frame;
     if (!error) error = frame->error;
     if (index == 0 && !frame->origin.empty()) reading.source = frame->origin;
     reading.inputs.push_back(std::exchange(frame->data, {}));
@@ -59,7 +69,7 @@ bool FeedReader::read_into(Reading& reading) {
     reading.live = feed_[index] && feed_[index]->info().live;
   }
   reading.frame.error = error;
-  if (finished != nullptr && leader != nullptr)
+  if (finished != nullptr && leader != nullptr && !reading.live)
     fail("'{}' ended after {} frames, and '{}' has more; inputs that are paired need equally many", finished->name,
          count_, leader->name);
   return finished == nullptr;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/follower.hpp"
 #include "runtime/runtime.hpp"
 #include "skerry/stream.hpp"
 
@@ -30,11 +31,14 @@ class FeedReader {
 
  private:
   bool read_into(Reading& reading);
+  std::optional<Frame> read_source(std::size_t index, const Reading& reading);
 
   Feed feed_;
   std::vector<SourceInfo> infos_;
   /// What each `single` source gave.
   std::vector<std::optional<Frame>> held_;
+  /// For each live source beside a live leader, from its second frame on.
+  std::vector<std::unique_ptr<Follower>> followers_;
   std::int64_t count_ = 0;
   bool ended_ = false;
 };

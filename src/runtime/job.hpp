@@ -25,16 +25,21 @@ class Sequence {
 
  private:
   friend class Job;
-  struct Turns {
+  struct Memory {
     std::any state;
+    /// The ticket whose turn it is, and the frames that came before theirs.
     std::uint64_t next = 0;
-    /// Frames that came before their turn.
     std::map<std::uint64_t, std::shared_ptr<Job>> early;
+    /// For a step that reads a slow branch: its latest value, and an error that no frame has reported yet.
+    Data latest;
+    std::exception_ptr error;
   };
 
   std::shared_ptr<const LoadedPlan> plan_;
   std::mutex mutex_;
-  std::vector<Turns> turns_;
+  std::vector<Memory> steps_;
+  /// For each slow branch, whether a frame is in it.
+  std::vector<bool> occupied_;
   std::uint64_t tickets_ = 0;
 };
 
@@ -46,7 +51,9 @@ struct JobOptions {
   double time = 0;
   /// The time of this one frame matters more than that of all, so its kernels may use idle workers' cores.
   bool urgent = false;
-  /// Once it is true, the remaining steps are passed over. It outlives the job's `done`.
+  /// No frame comes after it, so it waits for its slow branches.
+  bool only = false;
+  /// Once it is true, the remaining steps are passed over. It lives until the job has ended.
   const std::atomic<bool>* cancelled = nullptr;
   StepObserver observer;
 };
@@ -55,26 +62,44 @@ struct JobOptions {
 /// take their turns, but do nothing, so that no later frame waits for them.
 class Job : public std::enable_shared_from_this<Job> {
  public:
-  /// Called once, with the outputs in the workspace unless there is an error or the job was cancelled.
-  using Done = std::function<void(LoadedPlan::Lease, std::exception_ptr)>;
+  /// Called once, with the outputs in the workspace unless there is an error or the job was cancelled. It must not
+  /// throw.
+  using Done = std::function<void(const Workspace&, std::exception_ptr)>;
 
   Job(Workers& workers, std::shared_ptr<Sequence> sequence, std::span<const Data> inputs, JobOptions options);
 
   Workspace& workspace() { return *workspace_; }
-  /// The jobs of one sequence are started in frame order.
-  void start(Done done);
+  /// The jobs of one sequence are started in frame order. `ended` follows `done`, when the slow branches have finished
+  /// too and the job holds no more data.
+  void start(Done done, std::function<void()> ended);
 
  private:
   struct ModelRun;
+  /// This frame's way through one branch of the plan.
+  struct Branch {
+    bool entered = true;
+    std::atomic<int> unfinished = 0;
+    std::atomic<bool> failed = false;
+    std::exception_ptr error;
+  };
 
-  bool passed_over() const { return failed_ || (options_.cancelled != nullptr && *options_.cancelled); }
-  void fail_with(std::exception_ptr error);
+  const Step& planned(int step) const { return loaded_.plan().steps[step]; }
+  int branch_of(int step) const { return options_.only ? 0 : planned(step).branch; }
+  bool reads_latest(int step) const { return !options_.only && planned(step).latest_of != 0; }
+  /// A slow branch holds one frame at a time, so only the main one needs turns.
+  bool takes_turns(int step) const { return planned(step).stateful && branch_of(step) == 0; }
+  bool passed_over(int step) const;
+  void fail_with(int step, std::exception_ptr error);
+
+  void enter_branches();
   void make_ready(int step);
   void post(int step);
   void run_island(int step);
   void run_model(int step);
   std::vector<Item> items_of(int step);
+  void take_latest(int step);
   void finish(int step);
+  void leave(int branch);
 
   Workers& workers_;
   std::shared_ptr<Sequence> sequence_;
@@ -82,14 +107,14 @@ class Job : public std::enable_shared_from_this<Job> {
   LoadedPlan::Lease workspace_;
   JobOptions options_;
   Done done_;
+  std::function<void()> ended_;
   std::uint64_t age_ = 0;
   std::uint64_t ticket_ = 0;
 
   /// For each step, the inputs that other steps are still to write.
   std::vector<std::atomic<int>> missing_;
-  std::atomic<std::size_t> unfinished_;
-  std::atomic<bool> failed_ = false;
-  std::exception_ptr error_;
+  std::vector<Branch> branches_;
+  std::atomic<int> open_branches_ = 0;
 };
 
 }

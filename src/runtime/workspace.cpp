@@ -9,8 +9,6 @@
 namespace skerry {
 namespace {
 
-bool is_mapped(const Step& step) { return std::ranges::find(step.mapped, true) != step.mapped.end(); }
-
 /// Whether the data has sizes that a plan may have left open.
 bool has_sizes(const Data& data) {
   const Kind kind = data.kind();
@@ -105,7 +103,7 @@ void Workspace::gather(int step_number, std::size_t entry, std::vector<Data>& in
 
 void Workspace::store(int step_number, std::span<Data> outputs) {
   const Step& step = plan_.steps[step_number];
-  const bool mapped = is_mapped(step);
+  const bool mapped = step.is_mapped();
   bool list_skipped = false;
   for (std::size_t index = 0; index < step.inputs.size(); ++index) {
     const int slot = step.inputs[index];

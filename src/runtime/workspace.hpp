@@ -21,6 +21,7 @@ class Workspace {
   /// Runs an island, once or for each entry of its lists.
   void run(int step, const Executable& executable, std::any& state);
   const Data& output(std::size_t index) const { return slots_[plan_.outputs[index]]; }
+  Data& slot(int index) { return slots_[index]; }
   /// Lets go of all data.
   void end();
 

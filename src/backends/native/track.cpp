@@ -1,0 +1,209 @@
+// ByteTrack (Zhang et al., 2022): confident regions are matched first, and doubtful ones then keep tracks alive.
+#include <algorithm>
+#include <array>
+
+#include "backends/native/assignment.hpp"
+#include "backends/native/state.hpp"
+#include "core/kernel_table.hpp"
+
+namespace skerry {
+namespace {
+
+/// The filter's noise is tuned for this time between frames, which also stands in where time does not advance.
+constexpr double tick = 1.0 / 30;
+constexpr float confident_score = 0.5F;
+constexpr float loose_overlap = 0.2F;
+constexpr float strict_overlap = 0.5F;
+/// Detectors waver between similar classes, so another class makes a match less likely but not impossible.
+constexpr float class_penalty = 0.3F;
+
+/// A Kalman filter for one coordinate that moves at a steady speed. Its noise grows with the size of the box.
+class Motion {
+ public:
+  Motion(double place, double size)
+      : place_(place),
+        place_variance_(square(2 * place_noise * size)),
+        speed_variance_(square(10 * speed_noise * size)) {}
+
+  double place() const { return place_; }
+  void halt() { speed_ = 0; }
+
+  void predict(double ticks, double size) {
+    place_ += speed_ * ticks;
+    place_variance_ += ticks * (2 * covariance_ + ticks * speed_variance_ + square(place_noise * size));
+    covariance_ += ticks * speed_variance_;
+    speed_variance_ += ticks * square(speed_noise * size);
+  }
+
+  void correct(double seen, double size) {
+    const double spread = place_variance_ + square(place_noise * size);
+    const double place_gain = place_variance_ / spread;
+    const double speed_gain = covariance_ / spread;
+    speed_ += speed_gain * (seen - place_);
+    place_ += place_gain * (seen - place_);
+    speed_variance_ -= speed_gain * covariance_;
+    covariance_ *= 1 - place_gain;
+    place_variance_ *= 1 - place_gain;
+  }
+
+ private:
+  static constexpr double place_noise = 1.0 / 20;
+  static constexpr double speed_noise = 1.0 / 160;
+  static double square(double value) { return value * value; }
+
+  double place_;
+  double speed_ = 0;
+  double place_variance_;
+  double covariance_ = 0;
+  double speed_variance_;
+};
+
+/// Centre and size. An even index is a horizontal one.
+std::array<double, 4> coordinates(const Box& box) {
+  return {(box.x1 + box.x2) / 2.0, (box.y1 + box.y2) / 2.0, box.width(), box.height()};
+}
+
+class Track {
+ public:
+  Track(Region region, double now) : seen_(std::move(region)), seen_at_(now) {
+    const std::array<double, 4> values = coordinates(seen_.box());
+    for (std::size_t index = 0; index < values.size(); ++index) motion_.emplace_back(values[index], size(index));
+  }
+
+  const Region& seen() const { return seen_; }
+  bool lost() const { return lost_; }
+  bool lost_longer_than(double seconds, double now) const { return lost_ && now - seen_at_ > seconds + 1e-6; }
+
+  void predict(double ticks) {
+    for (std::size_t index = 0; index < motion_.size(); ++index) motion_[index].predict(ticks, size(index));
+  }
+
+  void see(const Region& region, double now) {
+    seen_ = region;
+    seen_at_ = now;
+    lost_ = false;
+    const std::array<double, 4> values = coordinates(region.box());
+    for (std::size_t index = 0; index < values.size(); ++index) motion_[index].correct(values[index], size(index));
+  }
+
+  /// A box that nobody sees keeps its size.
+  void lose() {
+    lost_ = true;
+    motion_[2].halt();
+    motion_[3].halt();
+  }
+
+  Box box() const {
+    const auto edge = [&](std::size_t axis, double side) {
+      return static_cast<float>(motion_[axis].place() +
+                                (side * std::max(motion_[axis + 2].place(), size(axis) / 4) / 2));
+    };
+    return {edge(0, -1), edge(1, -1), edge(0, 1), edge(1, 1)};
+  }
+
+  /// The region as it was last seen, points and all, moved to where it should be by now.
+  Region predicted() const {
+    const Transform move = Transform::onto(box()) * Transform::onto(seen_.box()).inverse();
+    Region region = seen_;
+    region.map = move * region.map;
+    for (Point& point : region.points) point = move(point);
+    region.parent.reset();
+    return region;
+  }
+
+ private:
+  double size(std::size_t index) const { return std::max(coordinates(seen_.box())[2 + (index % 2)], 1e-3); }
+
+  Region seen_;
+  double seen_at_;
+  bool lost_ = false;
+  std::vector<Motion> motion_;
+};
+
+float overlap(const Box& a, const Box& b) {
+  const float common = std::max(std::min(a.x2, b.x2) - std::max(a.x1, b.x1), 0.F) *
+                       std::max(std::min(a.y2, b.y2) - std::max(a.y1, b.y1), 0.F);
+  return common > 0 ? common / (a.width() * a.height() + b.width() * b.height() - common) : 0;
+}
+
+class Tracker {
+ public:
+  List advance(const Data& input, double time, double lifetime, double hold) {
+    const double seconds = time > time_ ? time - time_ : tick;
+    time_ = time;
+    now_ += seconds;
+    std::erase_if(tracks_, [&](const Track& track) { return track.lost_longer_than(std::max(lifetime, hold), now_); });
+    for (Track& track : tracks_) track.predict(seconds / tick);
+
+    List result;
+    if (!input.empty()) {
+      std::vector<Region> regions = input.regions();
+      std::erase_if(regions, [](const Region& region) { return !region.valid(); });
+      observe(regions);
+      result.assign(regions.begin(), regions.end());
+    }
+    for (const Track& track : tracks_)
+      if (track.lost() ? hold > 0 && !track.lost_longer_than(hold, now_) : input.empty())
+        result.emplace_back(track.predicted());
+    return result;
+  }
+
+ private:
+  void observe(std::vector<Region>& regions) {
+    for (Region& region : regions) region.id.reset();
+    std::vector<bool> matched(tracks_.size());
+    match(regions, matched, confident_score, loose_overlap, true);
+    match(regions, matched, std::numeric_limits<float>::lowest(), strict_overlap, false);
+    // Every region gets an id, so a doubtful one tries once more before it starts a track.
+    match(regions, matched, std::numeric_limits<float>::lowest(), loose_overlap, true);
+    for (std::size_t index = 0; index < matched.size(); ++index)
+      if (!matched[index]) tracks_[index].lose();
+    for (Region& region : regions) {
+      if (region.id) continue;
+      region.id = next_id_++;
+      tracks_.emplace_back(region, now_);
+    }
+  }
+
+  void match(std::vector<Region>& regions, std::vector<bool>& matched, float least_score, float least_overlap,
+             bool lost_too) {
+    std::vector<Region*> rows;
+    for (Region& region : regions)
+      if (!region.id && region.score.value_or(1) >= least_score) rows.push_back(&region);
+    std::vector<std::pair<std::size_t, Box>> columns;
+    for (std::size_t index = 0; index < tracks_.size(); ++index)
+      if (!matched[index] && (lost_too || !tracks_[index].lost())) columns.emplace_back(index, tracks_[index].box());
+    std::vector<float> gains;
+    for (const Region* region : rows) {
+      const Box box = region->box();
+      for (const auto& [index, expected] : columns)
+        gains.push_back(overlap(box, expected) - least_overlap -
+                        (region->class_id == tracks_[index].seen().class_id ? 0 : class_penalty));
+    }
+    const std::vector<int> pairs =
+        best_assignment(gains, static_cast<int>(rows.size()), static_cast<int>(columns.size()));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (pairs[row] < 0) continue;
+      const std::size_t index = columns[pairs[row]].first;
+      matched[index] = true;
+      rows[row]->id = tracks_[index].seen().id;
+      tracks_[index].see(*rows[row], now_);
+    }
+  }
+
+  std::vector<Track> tracks_;
+  std::int64_t next_id_ = 1;
+  /// The last frame's timestamp, and a clock that follows the timestamps but only goes forward.
+  double time_ = 0;
+  double now_ = 0;
+};
+
+void run_track(const Operation& operation, Call& call) {
+  call.outputs[0] = state_of<Tracker>(call).advance(call.inputs[0], call.time, operation.params.number("lifetime"),
+                                                    operation.params.number("hold"));
+}
+
+[[maybe_unused]] const bool added = add_kernel("native", {.op = "track", .run = run_track});
+
+}
+}

@@ -1,0 +1,163 @@
+#include "skerry/ops/time.hpp"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "backends/native/assignment.hpp"
+#include "runtime/stubs.hpp"
+#include "skerry/ops/inference.hpp"
+#include "support/stub_model.hpp"
+#include "support/support.hpp"
+
+namespace skerry::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+TEST(Delays, SkipHoldAndLookBack) {
+  const Value x = input("x");
+  const auto run = [&](const Value& output) { return drain(compile({{x}, {output}}).stream(counting(5))); };
+  const Value twice =
+      custom({every(x, 3)}, [](Call& call) { call.outputs[0] = number(2 * number_in(call.inputs[0])); });
+  EXPECT_THAT(run(twice), ElementsAre(0, -2, -2, 6, -2));
+  EXPECT_THAT(run(hold(twice)), ElementsAre(0, 0, 0, 6, 6));
+  EXPECT_THAT(run(previous(x)), ElementsAre(0, 0, 1, 2, 3));
+}
+
+TEST(Delays, PreviousStartsAgainAtANewSize) {
+  const Value x = input("x");
+  const PixelFormat gray = PixelFormat::of(Color::gray);
+  const std::vector<Data> frames{noise(gray, {4, 4}, 1), noise(gray, {5, 4}, 2), noise(gray, {5, 4}, 3)};
+  std::vector<Data> results;
+  for (const Result& result : compile({{x}, {previous(x)}}).stream(source_of(frames)))
+    results.push_back(result.outputs()[0]);
+  EXPECT_TRUE(results == (std::vector{frames[0], frames[1], frames[1]}));
+}
+
+TEST(SlowBranches, HoldUpNoFrameAndGiveTheirLatestResult) {
+  Counter released;
+  Counter runs;
+  const Value x = input("x");
+  const Value slow = custom({x}, [&](Call& call) {
+    EXPECT_TRUE(released.reaches(runs.add()));
+    if (runs.value() == 2) throw Error("slow and broken");
+    call.outputs[0] = call.inputs[0];
+  });
+  Stream stream = compile({{x}, {latest(slow)}}, {.threads = 2}).stream(counting(1 << 30));
+  const auto next_other_than = [&](double old) {
+    while (true)
+      if (const Result result = *stream.pull(); result.error || number_in(result.outputs()[0]) != old)
+        return result.error ? -1 : number_in(result.outputs()[0]);
+  };
+  for (int frame = 0; frame < 50; ++frame) ASSERT_EQ(number_in(stream.pull()->outputs()[0]), -2);
+  EXPECT_EQ(runs.value(), 1);
+  released.add();
+  EXPECT_EQ(next_other_than(-2), 0);
+  released.add();
+  EXPECT_EQ(next_other_than(0), -1) << "the branch's error reaches one frame";
+  released.add(1 << 30);
+  EXPECT_GT(next_other_than(0), 50);
+}
+
+TEST(SlowBranches, AreWaitedForInASingleCall) {
+  const Value x = input("x");
+  const Value slow = latest(custom({x}, [](Call& call) { call.outputs[0] = call.inputs[0]; }));
+  EXPECT_EQ(number_in(compile({{x}, {slow}})({number(4)})[slow]), 4);
+}
+
+Region square(float x, float y, float score = 0.9F) {
+  Region region = Region::of({x, y, x + 40, y + 40});
+  region.score = score;
+  return region;
+}
+
+/// The regions given for each frame, at 25 frames a second.
+std::vector<std::vector<Region>> tracked(const std::vector<std::vector<Region>>& frames, TrackOptions options = {}) {
+  const Value x = input("x");
+  std::vector<std::vector<Region>> results;
+  for (const Result& result : compile({{x}, {track(x, options)}}).stream(source_of({frames.begin(), frames.end()})))
+    results.push_back(result.outputs()[0].regions());
+  return results;
+}
+
+TEST(Tracks, KeepTheirIdsWhenTheyCross) {
+  std::vector<std::vector<Region>> frames;
+  for (int frame = 0; frame <= 40; ++frame) frames.push_back({square(8.F * frame, 0), square(324 - (8.F * frame), 2)});
+  for (const auto& regions : tracked(frames)) {
+    EXPECT_EQ(regions.at(0).id, 1);
+    EXPECT_EQ(regions.at(1).id, 2);
+  }
+}
+
+TEST(Tracks, GoToAConfidentRegionFirstAndLiveOnDoubtfulOnes) {
+  const auto results = tracked({{square(0, 0)}, {square(1, 0, 0.2F), square(8, 0)}, {square(12, 0, 0.2F)}});
+  EXPECT_EQ(results[1][1].id, 1);
+  EXPECT_EQ(results[1][0].id, 2);
+  EXPECT_EQ(results[2][0].id, 1);
+}
+
+TEST(Tracks, AreHeldAndThenForgotten) {
+  // A box that moves 5 pixels a frame goes unseen for 10 frames, which is 0.4 s.
+  std::vector<std::vector<Region>> frames(31);
+  for (int frame = 0; frame <= 30; ++frame)
+    if (frame < 20 || frame == 30) frames[frame] = {square(5.F * frame, 0)};
+  EXPECT_THAT(tracked(frames)[20], IsEmpty());
+  EXPECT_EQ(tracked(frames)[30].at(0).id, 1);
+  EXPECT_EQ(tracked(frames, {.lifetime = 0.3})[30].at(0).id, 2);
+  const auto held = tracked(frames, {.hold = 0.2});
+  EXPECT_NEAR(held[24].at(0).box().x1, 120, 2);
+  EXPECT_THAT(held[25], IsEmpty());
+}
+
+TEST(Tracks, CarryBoxesBetweenTheFramesOfADetector) {
+  int runs = 0;
+  const Model model = stub_model({.inputs = {{"in", Type::tensor(DType::f32, {1, 1, 50, 200})}},
+                                  .outputs = {{"out", Type::tensor(DType::f32, {1, 6})}},
+                                  .compute =
+                                      [&](std::span<const Tensor> inputs) {
+                                        ++runs;
+                                        const double x = 3 * inputs[0].numbers()[0];
+                                        return std::vector{Tensor::of(DType::f32, {1, 6}, {x, 0, x + 40, 40, 0.9, 0})};
+                                      }},
+                                 {.requests = 1});
+  const Value x = input("x");
+  const Value found = detect(model, every(x, 4), {.decoder = "boxes"});
+  const Value followed = track(found);
+  std::vector<Data> frames;
+  for (const double index : up_to(40)) frames.emplace_back(Tensor::of(DType::f32, {1, 1, 50, 200}, {index}));
+  for (const Result& result : compile({{x}, {found, followed}}).stream(source_of(frames))) {
+    EXPECT_EQ(result[found].empty(), result.frame % 4 != 0);
+    const Region region = result[followed].regions().at(0);
+    EXPECT_EQ(region.id, 1);
+    EXPECT_NEAR(region.box().x1, 3.0 * result.frame, result.frame < 16 ? 10 : 1);
+  }
+  EXPECT_EQ(runs, 10);
+}
+
+TEST(Assignment, IsAsGoodAsTryingEveryOrder) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    std::mt19937 random(seed);
+    const int rows = static_cast<int>(random() % 6);
+    const int columns = static_cast<int>(random() % 6);
+    std::vector<float> gains(static_cast<std::size_t>(rows) * columns);
+    for (float& gain : gains) gain = static_cast<float>(random() % 12) - 4;
+    const auto total = [&](const std::vector<int>& choice) {
+      float sum = 0;
+      for (int row = 0; row < rows; ++row)
+        if (choice[row] >= 0 && choice[row] < columns) sum += std::max(gains[(row * columns) + choice[row]], 0.F);
+      return sum;
+    };
+    std::vector<int> order(std::max(rows, columns));
+    std::iota(order.begin(), order.end(), 0);
+    float best = total(order);
+    while (std::ranges::next_permutation(order).found) best = std::max(best, total(order));
+    EXPECT_EQ(total(best_assignment(gains, rows, columns)), best) << seed;
+  }
+}
+
+}
+}
