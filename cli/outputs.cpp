@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "console.hpp"
 
@@ -53,17 +54,22 @@ void Outputs::add_save(const std::string& argument) {
   saves_.push_back(save);
 }
 
-Graph Outputs::wanted(const std::vector<Type>& output_types) const {
+Graph Outputs::wanted(const std::vector<Type>& input_types) const {
+  const std::vector<Type> output_types = job_.pipeline.output_types(input_types);
+  std::set<std::string> seen;
   Graph graph{.inputs = job_.file.graph.inputs};
   for (std::size_t i = 0; i < output_types.size(); ++i) {
     const Value& output = job_.file.graph.outputs[i];
     const bool saved = std::ranges::count(saves_, output.name(), &Save::output) > 0;
-    const bool repeated = job_.file.output_index(output.name()) != i;
+    const bool repeated = !seen.insert(output.name()).second;
     if (!repeated && (saved || output_types[i].kind() != Kind::image)) graph.outputs.push_back(output);
   }
-  if (graph.outputs.empty())
-    tell(fmt::format("nothing is computed, since the outputs are images that nobody saves; add --save {}=FILE",
-                     job_.file.graph.outputs.back().name()));
+  if (!graph.outputs.empty()) return graph;
+  tell(fmt::format("all outputs are images, and none is saved; add --save {}=FILE", job_.file.graph.outputs.back().name()));
+  // A graph needs an output. The pictures that come in cost nothing, and stay out of the results.
+  for (std::size_t i = 0; i < input_types.size(); ++i)
+    if (input_types[i].kind() == Kind::image) graph.outputs.push_back(graph.inputs[i]);
+  if (graph.outputs.empty()) graph.outputs.push_back(job_.file.graph.outputs.front());
   return graph;
 }
 

@@ -17,7 +17,7 @@ class Outputs {
   Outputs(const Job& job, const RunOptions& options);
 
   /// The file's graph, less the images that nobody saves.
-  Graph wanted(const std::vector<Type>& output_types) const;
+  Graph wanted(const std::vector<Type>& input_types) const;
 
   /// Opens the files for the feeds of one stream.
   void begin(const std::vector<Feed>& feeds);

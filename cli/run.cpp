@@ -77,7 +77,7 @@ class Run {
 
   void start_up(const std::vector<Type>& types) {
     job_.located([&] {
-      pipeline_ = compile(outputs_.wanted(job_.pipeline.output_types(types)), job_.options.compile);
+      pipeline_ = compile(outputs_.wanted(types), job_.options.compile);
       pipeline_->prepare(types);
     });
     interrupt_.emplace();

@@ -108,7 +108,7 @@ TEST_F(BadInput, NothingThatIsReadIsOverwrittenByAnyOfItsNames) {
 TEST_F(BadInput, AFailedWriteEndsTheRunAndKeepsEarlierFiles) {
   folder.write("o.mp4", "earlier");
   EXPECT_THAT(shell("run p.yaml clip.mp4 --set steps.slow.sleep=20 --save picture=o.mp4 --results - | head -1"),
-              Ends(1, "Broken pipe"));
+              Ends(1, "has closed it"));
   EXPECT_THAT(shell("run p.yaml clip.mp4 --save picture=o.mp4 --results /dev/full"), Ends(1, "No space left"));
   EXPECT_THAT(shell("ulimit -f 8; run p.yaml clip.mp4 --save picture=o.mp4"), Ends(1, "o.mp4"));
   EXPECT_THAT(shell("run p.yaml clip.mp4 --frames 1 --stats /dev/full"), Ends(1, "No space left"));

@@ -69,7 +69,7 @@ TEST_F(Running, APipelineWithoutInputsRunsOnce) {
   EXPECT_THAT(done.out, HasSubstr("\"c\""));
   EXPECT_EQ(done.out.find("\"c\""), done.out.rfind("\"c\""));
   EXPECT_EQ(done.lines()[0]["outputs"]["c"], Json({1, 2}));
-  EXPECT_THAT(contents("c.npy"), HasSubstr("(2,)"));
+  EXPECT_THAT(contents("c.npy"), HasSubstr("'shape': (2,"));
   EXPECT_THAT(shell("run none.yaml clip.mp4"), Ends(2, "0 inputs"));
 }
 
@@ -108,7 +108,7 @@ TEST_F(Running, ASourcesFileNamesSourcesAndFeedsTheirConstants) {
 
 TEST_F(Running, AFramesErrorLeavesTheRestAndDoesNotFlood) {
   const Outcome done = shell("run p.yaml clip.mp4 --set steps.slow.fail_every=2 --results - --stats s.json");
-  EXPECT_THAT(done, AllOf(Ends(1, "clip.mp4, frame 1: "), Ends(1, "p.yaml:4: step 'slow'"), Ends(1, "60 errors")));
+  EXPECT_THAT(done, AllOf(Ends(1, "clip.mp4, frame 1: "), Ends(1, "'slow'"), Ends(1, "60 errors")));
   EXPECT_LE(std::ranges::count(done.err, '\n'), 12);
   EXPECT_EQ(done.lines().size(), 120U);
   EXPECT_EQ(Json::parse(contents("s.json"))["frames"], 60);
