@@ -22,6 +22,9 @@ struct Arguments {
 
 CLI::Validator up_to(std::int64_t most) { return CLI::Range(std::int64_t{1}, most).description(""); }
 
+/// A shell variable that is not set must not switch an output off in silence.
+std::string not_empty(const std::string& path) { return path.empty() ? "the file's name is empty" : ""; }
+
 /// Takes one value each time it is given, so that inputs may follow it.
 CLI::Option* add_repeatable(CLI::App& command, const std::string& name, const std::string& value,
                             std::vector<std::string>& values, const std::string& help) {
@@ -59,8 +62,9 @@ CLI::App& add_job_command(CLI::App& app, const std::string& name, const std::str
   CLI::App& command = add_command(app, name, help, arguments);
   JobOptions& job = arguments.job;
   command.add_option("PIPELINE", job.pipeline, "A pipeline file")->required();
-  command.add_option("INPUT", job.inputs,
-                     "A video, image, folder, .npy, camera or URL; NAME=INPUT feeds a named input");
+  command
+      .add_option("INPUT", job.inputs, "A video, image, folder, .npy, camera or URL; NAME=INPUT feeds a named input")
+      ->take_all();
   add_repeatable(command, "--set", "KEY.PATH=VALUE", job.file.settings, "Change a value of the pipeline file");
   add_repeatable(command, "--backends", "A,B,...", job.compile.backends, "The image backends allowed, best first")
       ->delimiter(',');
@@ -77,9 +81,12 @@ CLI::App& add_job_command(CLI::App& app, const std::string& name, const std::str
 void describe(CLI::App& app, Arguments& arguments) {
   app.set_version_flag("--version", "skerry " SKERRY_VERSION);
   app.require_subcommand(0, 1);
+  app.option_defaults()->take_last();
 
   CLI::App& run = add_job_command(app, "run", "Run a pipeline on its inputs", arguments);
-  run.add_option("--results", arguments.run.results, "Write a line of JSON for each frame")->option_text("FILE|-");
+  run.add_option("--results", arguments.run.results, "Write a line of JSON for each frame")
+      ->option_text("FILE|-")
+      ->check(not_empty);
   add_repeatable(run, "--save", "OUTPUT=FILE", arguments.run.saves,
                  "Write an output as .mp4, .png, .jpg or .npy; FILE may hold {source} and {frame}");
   run.add_option("--quality", arguments.run.quality, "Of .mp4 and .jpg files")
@@ -88,7 +95,9 @@ void describe(CLI::App& app, Arguments& arguments) {
   run.add_option("--frames", arguments.job.open.frames, "Stop each source after this many frames")
       ->option_text("N")
       ->check(up_to(std::numeric_limits<std::int64_t>::max()));
-  run.add_option("--stats", arguments.run.stats, "Write counts and times as JSON")->option_text("FILE|-");
+  run.add_option("--stats", arguments.run.stats, "Write counts and times as JSON")
+      ->option_text("FILE|-")
+      ->check(not_empty);
 
   CLI::App& explain = add_job_command(app, "explain", "Show the islands that a pipeline becomes, and why", arguments);
   add_format(explain, arguments.explain.format, {"text", "json", "dot"});

@@ -65,7 +65,8 @@ Graph Outputs::wanted(const std::vector<Type>& input_types) const {
     if (!repeated && (saved || output_types[i].kind() != Kind::image)) graph.outputs.push_back(output);
   }
   if (!graph.outputs.empty()) return graph;
-  tell(fmt::format("all outputs are images, and none is saved; add --save {}=FILE", job_.file.graph.outputs.back().name()));
+  tell(fmt::format("all outputs are images, and none is saved; add --save {}=FILE",
+                   job_.file.graph.outputs.back().name()));
   // A graph needs an output. The pictures that come in cost nothing, and stay out of the results.
   for (std::size_t i = 0; i < input_types.size(); ++i)
     if (input_types[i].kind() == Kind::image) graph.outputs.push_back(graph.inputs[i]);

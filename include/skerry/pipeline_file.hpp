@@ -25,13 +25,13 @@ struct PipelineFile {
   std::vector<Model> models;
   /// The pipeline file, and the model and label files that it names.
   std::vector<std::string> files;
-  /// "FILE:LINE" for each "step 'NAME'" and "model 'NAME'".
+  /// "FILE:LINE" for each "step 'NAME'", "model 'NAME'" and "input 'NAME'".
   std::map<std::string, std::string, std::less<>> places;
 
   /// The place among the graph's inputs or outputs. For another name they throw a `UsageError` that suggests one.
   std::size_t input_index(std::string_view name) const;
   std::size_t output_index(std::string_view name) const;
-  /// Puts the file and the line before a message that names a step or a model, as the errors of `Pipeline` do.
+  /// Puts the file and the line before a message that names one of them, as the errors of `Pipeline` do.
   std::string locate(std::string_view message) const;
 };
 

@@ -25,6 +25,9 @@ TEST_F(BadInput, AWrongCommandLineExitsWith2) {
       {"run p.yaml clip.mp4 --save pictrue=o.mp4", "did you mean 'picture'?"},
       {"run p.yaml clip.mp4 --save picture=o.gif", ".mp4"},
       {"run p.yaml clip.mp4 clip.mp4 --save picture=o.mp4", "put {source} in its name"},
+      {"run p.yaml clip.mp4 --results ''", "name is empty"},
+      {"run p.yaml clip.mp4 --ffmpeg udp", "write KEY=VALUE"},
+      {"run p.yaml clip.mp4 --reconnect sometimes", "after-loss"},
       {"run p.yaml clip.mp4 --results .", "is a folder"},
       {"run p.yaml clip.mp4 --results - --stats -", "both go to standard output"},
   };
@@ -41,6 +44,7 @@ TEST_F(BadInput, AWrongPipelineGivesOneMessageWithItsLine) {
       {"types.yaml", "types.yaml:5: step 'two': width: it takes an image"},
       {"types.yaml --set outputs=part", "types.yaml:6: step 'frame.x': "},
       {"p.yaml --set steps.size.backend=opencv", "p.yaml:5: step 'size'"},
+      {"p.yaml --set 'inputs={frame: {kind: image, color: gray}}'", "p.yaml, setting inputs="},
       {"p.yaml --set steps.size.op=widht", "did you mean 'width'?"},
   };
   for (const std::string command : {"run ", "explain ", "bench "}) {

@@ -129,6 +129,27 @@ TEST_F(Running, SignalsFinishTheFiles) {
   }
 }
 
+TEST_F(Running, PassesItsOptionsToTheReaderAndTheWriter) {
+  const std::string width = "run p.yaml turned.mp4 --frames 9 --frames 1 --results - ";
+  ASSERT_THAT(shell("ffmpeg -v error -i clip.mp4 -c copy -metadata:s:v rotate=90 turned.mp4"), Ends(0, ""));
+  EXPECT_EQ(shell(width).lines().at(0)["outputs"]["size"], 144);
+  EXPECT_EQ(shell(width + "--no-upright").lines().at(0)["outputs"]["size"], 176);
+
+  ASSERT_THAT(shell("for q in 10 90; do run p.yaml clip.mp4 --frames 5 --quality $q --save picture=$q.mp4; done"),
+              Ends(0, "wrote 90.mp4"));
+  EXPECT_LT(2 * contents("10.mp4").size(), contents("90.mp4").size());
+}
+
+TEST_F(Running, ASilentFirstSourceDoesNotHoldUpTheOthers) {
+  const Outcome done = shell(R"(
+    mkfifo silent pipe
+    exec 3<>silent
+    run p.yaml - clip.mp4 --results - <silent >pipe &
+    { head -n 120; kill $!; cat; } <pipe
+    wait $!)");
+  EXPECT_THAT(done, Ends(143, "stopped after 120 frames of 2 sources"));
+}
+
 TEST_F(Running, ATerminalGetsAProgressBar) {
   const std::string command = R"("$program" run p.yaml clip.mp4 --frames 20 --plugin "$plugin" --threads 1 )"
                               "--set steps.slow.sleep=15";

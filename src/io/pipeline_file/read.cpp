@@ -76,9 +76,10 @@ class Builder {
       const Definition& definition = steps.definitions[index];
       if (definition.op == nullptr) {
         values_[index] = about("", *definition.item, [&] { return input(definition.name, definition.type); });
+        remember("input", definition.name, *definition.item);
       } else if (steps.needed[index]) {
         values_[index] = about("step", *definition.item, [&] { return build(definition); });
-        remember(definition.name, *definition.item);
+        remember("step", definition.name, *definition.item);
       } else {
         about("step", *definition.item, [&] { check(definition); });
       }
@@ -91,8 +92,8 @@ class Builder {
   }
 
  private:
-  void remember(const std::string& name, const Item& item) {
-    file_.places.emplace(fmt::format("step '{}'", name), document_.place(item.line));
+  void remember(std::string_view what, const std::string& name, const Item& item) {
+    file_.places.emplace(fmt::format("{} '{}'", what, name), document_.place(item.line));
   }
 
   Value value(const Reference& reference) {
@@ -101,7 +102,7 @@ class Builder {
     if (!reference.field) return whole;
     const Value part = about("", *reference.item, [&] { return whole[*reference.field]; });
     // Its name leads back to this line if the field turns out to be missing.
-    remember(reference.item->text, *reference.item);
+    remember("step", reference.item->text, *reference.item);
     return part.named(reference.item->text);
   }
 
@@ -183,7 +184,7 @@ std::size_t PipelineFile::output_index(std::string_view name) const {
 }
 
 std::string PipelineFile::locate(std::string_view message) const {
-  for (const std::string_view start : {"step '", "model '"}) {
+  for (const std::string_view start : {"step '", "model '", "input '"}) {
     const std::size_t first = message.find(start);
     if (first == std::string_view::npos) continue;
     // A name may hold quotes of its own.
