@@ -56,7 +56,7 @@ std::optional<std::size_t> named_input(const PipelineFile& file, const std::stri
 }
 
 bool is_needed(const PipelineFile& file, std::size_t input) {
-  return std::ranges::count(file.unused_inputs, file.graph.inputs[input].name()) == 0;
+  return !file.unused_inputs.contains(file.graph.inputs[input].name());
 }
 
 using Paths = std::vector<std::vector<std::string>>;

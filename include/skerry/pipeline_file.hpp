@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,7 @@ struct PipelineFile {
   /// Its inputs, steps and outputs are named as in the file.
   Graph graph;
   /// The inputs that no output needs.
-  std::vector<std::string> unused_inputs;
+  std::set<std::string> unused_inputs;
   /// The models that the outputs need. Others are not loaded.
   std::vector<Model> models;
   /// The pipeline file, and the model and label files that it names.

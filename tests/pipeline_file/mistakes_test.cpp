@@ -34,6 +34,7 @@ TEST_F(Mistakes, NameTheFileTheLineTheStepAndTheCure) {
       {"skerry: 1\ninputs: [a\noutputs: [a]", "p.yaml:3: bad YAML", "from line 2"},
       {"skerry: 1\ninputs: \"a\noutputs: [a]", "p.yaml:3: bad YAML", "quotes"},
       {"skerry: 1\n# caf\xe9 noir\n", "p.yaml:2: ", "UTF-8"},
+      {"skerry:\u00a01\ninputs: [a]", "p.yaml:2: bad YAML", "no-break space on line 1"},
       {"skerry: 1\n---\nskerry: 1", "p.yaml:3: a second document", "remove"},
       {"skerry: 1\ninputs: &x [*x]", "p.yaml:2: the alias *x", "before it"},
       {with_steps("  out: {op: prboe, in: a}"), "p.yaml:4: step 'out': ", "did you mean 'probe'?"},

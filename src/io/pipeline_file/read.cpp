@@ -14,9 +14,9 @@ namespace skerry::pipeline_file {
 namespace {
 
 void check_top_level(const Item& root) {
+  if (root.is_null()) refuse_at(0, "it is empty; a pipeline file starts with 'skerry: {}'", format_version);
   if (!root.is_map())
-    refuse_at(root.line,
-              "a pipeline file starts with 'skerry: {}', and this holds {}; name the pipeline before its inputs",
+    refuse_at(root.line, "a pipeline file starts with 'skerry: {}', and this holds {}; check that it is the right file",
               format_version, describe(root));
   const Item* version = root.find("skerry");
   if (version == nullptr) refuse_at(root.line, "the format's version is missing; add 'skerry: {}'", format_version);
@@ -86,7 +86,7 @@ class Builder {
     }
     for (std::size_t i = 0; i < values_.size() && steps.definitions[i].op == nullptr; ++i) {
       file_.graph.inputs.push_back(*values_[i]);
-      if (!steps.needed[i]) file_.unused_inputs.push_back(steps.definitions[i].name);
+      if (!steps.needed[i]) file_.unused_inputs.insert(steps.definitions[i].name);
     }
     for (const Reference& output : steps.outputs) file_.graph.outputs.push_back(value(output));
   }

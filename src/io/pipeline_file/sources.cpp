@@ -16,7 +16,7 @@ std::size_t input_for_url(const SourceEntry& source, const PipelineFile& pipelin
   std::vector<std::string> open;
   for (std::size_t i = 0; i < source.constants.size(); ++i) {
     const std::string& name = pipeline.graph.inputs[i].name();
-    if (source.constants[i].empty() && std::ranges::count(pipeline.unused_inputs, name) == 0) open.push_back(name);
+    if (source.constants[i].empty() && !pipeline.unused_inputs.contains(name)) open.push_back(name);
   }
   if (open.empty()) refuse("no input of the pipeline is left for its URL; remove a constant");
   if (open.size() > 1)

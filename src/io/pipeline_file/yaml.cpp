@@ -52,15 +52,22 @@ class Parser {
 
   int line() const { return static_cast<int>(event_.start_mark.line) + 1; }
 
+  int line_at(std::size_t offset) const {
+    return static_cast<int>(std::ranges::count(text_.substr(0, offset), '\n')) + 1;
+  }
+
   [[noreturn]] void refuse_syntax() const {
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
     if (parser_.error == YAML_READER_ERROR) {
-      const auto lines = std::ranges::count(text_.substr(0, parser_.problem_offset), '\n');
-      refuse_at(static_cast<int>(lines) + 1, "this is not YAML text ({}); save the file as UTF-8", parser_.problem);
+      refuse_at(line_at(parser_.problem_offset), "this is not YAML text ({}); save the file as UTF-8", parser_.problem);
     }
     const int at = static_cast<int>(parser_.problem_mark.line) + 1;
     if (parser_.buffer.pointer < parser_.buffer.last && *parser_.buffer.pointer == '\t')
       refuse_at(at, "YAML allows no tab here; indent with spaces");
+    // Text that is pasted from a web page brings these along, and nobody can see them.
+    if (const std::size_t space = text_.find("\u00a0"); space != std::string_view::npos && line_at(space) <= at)
+      refuse_at(at, "bad YAML: {}; replace the no-break space on line {} with a plain one", parser_.problem,
+                line_at(space));
     const std::string context =
         parser_.context ? fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1) : "";
     refuse_at(at, "bad YAML at column {}: {}{}; check the indentation, brackets and quotes",
