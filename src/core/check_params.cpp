@@ -51,6 +51,15 @@ Tensor as_doubles(const Param& param, const ParamValue& value) {
   return Tensor::of(DType::f64, scalar ? Shape{} : Shape{std::ssize(numbers)}, numbers);
 }
 
+/// A file cannot tell the number 2 from the text "2", so other callers need not either.
+Texts as_texts(const Param& param, const ParamValue& value) {
+  if (!std::holds_alternative<double>(value.variant()) && !std::holds_alternative<Numbers>(value.variant()))
+    return as_list<std::string>(param, value, "a list of texts");
+  Texts texts;
+  for (const double number : as_list<double>(param, value, "")) texts.push_back(fmt::format("{}", number));
+  return texts;
+}
+
 ParamValue normal_form(const Param& param, const ParamValue& value) {
   switch (param.kind) {
     case ParamKind::flag:
@@ -74,7 +83,7 @@ ParamValue normal_form(const Param& param, const ParamValue& value) {
       return numbers;
     }
     case ParamKind::texts: {
-      Texts texts = as_list<std::string>(param, value, "a list of texts");
+      Texts texts = as_texts(param, value);
       for (const std::string& text : texts) check_choice(param, text);
       return texts;
     }

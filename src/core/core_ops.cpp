@@ -1,7 +1,10 @@
 // The ops that the compiler itself knows: the leaves of a graph, and records.
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/node.hpp"
+#include "skerry/model.hpp"
 
 namespace skerry {
 namespace {
@@ -30,7 +33,28 @@ Type infer_field(const Operation& operation) {
   refuse("there is no output '{}'; {}", wanted, suggestion(wanted, known));
 }
 
+/// The model whose outputs a node hands on, through records and the loss of their batch axis.
+const ModelData* model_behind(const Node& node) {
+  const Node* source = &node;
+  while (source->is("record") || source->is("field") || source->is("drop_batch")) source = &source->inputs[0].node();
+  return source->is("run_model") ? source->operation.params.model("model").get() : nullptr;
+}
+
+/// A model's output also answers to its aliases, and a lone output to its name.
+std::optional<Value> output_by_other_name(const Value& outputs, const std::string& name) {
+  const ModelData* model = model_behind(outputs.node());
+  if (!model) return std::nullopt;
+  const std::vector<ModelPort>& ports = model->info.outputs;
+  const bool several = outputs.type().kind() == Kind::record;
+  if (several != (ports.size() > 1)) return std::nullopt;
+  if (std::ranges::count(ports, name, &ModelPort::name)) return several ? std::nullopt : std::optional(outputs);
+  for (const ModelPort& port : ports)
+    if (std::ranges::count(port.aliases, name)) return several ? outputs[port.name] : outputs;
+  return std::nullopt;
+}
+
 std::optional<Value> lower_field(const Operation& operation, std::span<const Value> inputs) {
+  if (auto output = output_by_other_name(inputs[0], operation.params.text("name"))) return output;
   const Node& source = inputs[0].node();
   if (!source.is("record")) return std::nullopt;
   const auto index = source.operation.find("in." + operation.params.text("name"));
