@@ -39,8 +39,9 @@ void join_batch(const Operation& operation, Call& call) {
   if (call.inputs[0].empty()) return;
   const List& entries = call.inputs[0].list();
   const auto first = std::ranges::find(entries, false, &Data::empty);
-  Shape shape = first == entries.end() ? operation.inputs[0].shape() : first->tensor().shape();
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = std::max<std::int64_t>(shape[axis], 0);
+  Shape shape;
+  for (const std::int64_t length : first == entries.end() ? call.types[0].shape() : first->tensor().shape())
+    shape.push_back(length == any_size ? 0 : length);
 
   const Tensor batch(operation.output.dtype(), batch_shape(std::ssize(entries), shape));
   for (std::int64_t i = 0; i < std::ssize(entries); ++i) {

@@ -88,7 +88,7 @@ std::vector<std::size_t> eligible(const Candidates& candidates, const Params& pa
     const std::optional<int> class_id = as_class(candidates.row(i)[5]);
     if (class_id && (!classes || std::ranges::count(*classes, *class_id)) && placement.shows(box)) order.push_back(i);
   }
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return candidates.score(i); });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(-candidates.score(i), i); });
   return order;
 }
 

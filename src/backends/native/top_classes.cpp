@@ -17,8 +17,7 @@ void top_classes(const Operation& operation, Call& call) {
     if (std::isfinite(scores[i])) order.push_back(i);
 
   const auto top = std::min<std::ptrdiff_t>(operation.params.integer("top"), std::ssize(order));
-  std::ranges::partial_sort(order, order.begin() + top,
-                            [&](int a, int b) { return scores[a] != scores[b] ? scores[a] > scores[b] : a < b; });
+  std::ranges::partial_sort(order, order.begin() + top, {}, [&](int i) { return std::pair(-scores[i], i); });
 
   const bool softmax = operation.params.flag("softmax");
   const auto odds = [&](int i) { return std::exp(scores[i] - scores[order[0]]); };

@@ -36,7 +36,7 @@ std::vector<int> by_area(const std::vector<double>& areas, int first, const Para
   const double least = params.number("min_area");
   for (int i = first; i < std::ssize(areas); ++i)
     if (areas[i] >= least) order.push_back(i);
-  std::ranges::stable_sort(order, std::greater(), [&](int i) { return areas[i]; });
+  std::ranges::sort(order, {}, [&](int i) { return std::pair(-areas[i], i); });
   return order;
 }
 

@@ -20,7 +20,7 @@ cv::Point2l fixed_point(Point point) {
   return {scaled(point.x), scaled(point.y)};
 }
 
-void mix(cv::Vec3b& pixel, cv::Vec3b color, float weight) {
+void mix(cv::Vec3b& pixel, const cv::Vec3b& color, float weight) {
   for (int c = 0; c < 3; ++c) pixel[c] = cv::saturate_cast<uchar>(pixel[c] + (weight * (color[c] - pixel[c])));
 }
 
@@ -64,7 +64,7 @@ int Canvas::usual_thickness() const { return 1 + ((pixels_.cols + pixels_.rows) 
 
 int Canvas::text_height() const { return std::max(8, (pixels_.cols + pixels_.rows + 500) / 150); }
 
-void Canvas::path(std::span<const Point> points, bool closed, cv::Vec3b color, int thickness) {
+void Canvas::path(std::span<const Point> points, bool closed, const cv::Vec3b& color, int thickness) {
   // Lines are cut to the picture and a margin first, so that one from far away costs no more than any other.
   const std::int64_t margin = (thickness + 2) << shift;
   const cv::Point2l offset(margin, margin);
@@ -79,7 +79,7 @@ void Canvas::path(std::span<const Point> points, bool closed, cv::Vec3b color, i
   }
 }
 
-void Canvas::outline(const Region& region, cv::Vec3b color, int thickness) {
+void Canvas::outline(const Region& region, const cv::Vec3b& color, int thickness) {
   if (!region.map.axis_aligned()) return path(region.corners(), true, color, thickness);
   // Whole pixels just inside the box: sharp, and still there when the box is clipped to the frame.
   const Box exact = region.box();
@@ -90,7 +90,7 @@ void Canvas::outline(const Region& region, cv::Vec3b color, int thickness) {
     pixels_(pixels_under(side, pixels_.size())).setTo(color);
 }
 
-void Canvas::dot(Point centre, float radius, cv::Vec3b color) {
+void Canvas::dot(Point centre, float radius, const cv::Vec3b& color) {
   // OpenCV's circles are lumpy at the radius of a pixel or two, which a mesh needs.
   const float reach = radius + 0.5F;
   const cv::Rect area =
@@ -103,7 +103,7 @@ void Canvas::dot(Point centre, float radius, cv::Vec3b color) {
   }
 }
 
-void Canvas::tint(const Image& mask, const Transform& map, cv::Vec3b color) {
+void Canvas::tint(const Image& mask, const Transform& map, const cv::Vec3b& color) {
   const cv::Rect area = pixels_under(Region{.map = map}.box(), pixels_.size());
   if (area.empty() || mask.format().channels != 1) return;
   const DType dtype = mask.format().dtype;
@@ -125,7 +125,7 @@ void Canvas::tint(const Image& mask, const Transform& map, cv::Vec3b color) {
   }
 }
 
-void Canvas::caption(const std::string& text, Point corner, cv::Vec3b plate) {
+void Canvas::caption(const std::string& text, Point corner, const cv::Vec3b& plate) {
   if (text.empty() || !finite(corner)) return;
   const std::string shown = printable(text);
   const int height = text_height();

@@ -25,13 +25,13 @@ class Canvas {
   int usual_thickness() const;
   int text_height() const;
 
-  void path(std::span<const Point> points, bool closed, cv::Vec3b color, int thickness);
-  void outline(const Region& region, cv::Vec3b color, int thickness);
-  void dot(Point centre, float radius, cv::Vec3b color);
+  void path(std::span<const Point> points, bool closed, const cv::Vec3b& color, int thickness);
+  void outline(const Region& region, const cv::Vec3b& color, int thickness);
+  void dot(Point centre, float radius, const cv::Vec3b& color);
   /// Tints by a gray mask that `map` stretches from the unit square.
-  void tint(const Image& mask, const Transform& map, cv::Vec3b color);
+  void tint(const Image& mask, const Transform& map, const cv::Vec3b& color);
   /// Text on a plate whose bottom left corner is at `corner`, moved as far as it must be to stay in the picture.
-  void caption(const std::string& text, Point corner, cv::Vec3b plate);
+  void caption(const std::string& text, Point corner, const cv::Vec3b& plate);
 
  private:
   cv::Mat pixels_;

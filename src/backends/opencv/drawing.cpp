@@ -48,7 +48,7 @@ std::string caption_of(const Region& region, const Data& classes, int text_heigh
   return text;
 }
 
-void draw_points(Canvas& canvas, const Region& region, const Params& params, cv::Vec3b color, int thickness) {
+void draw_points(Canvas& canvas, const Region& region, const Params& params, const cv::Vec3b& color, int thickness) {
   const std::vector<Point>& points = region.points;
   if (points.empty()) return;
   const auto seen = [&](double i) {
