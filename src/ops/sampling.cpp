@@ -153,7 +153,10 @@ Placement stretched(Size frame, const Region* region, Size size) {
   const double x_step = 1 / (static_cast<double>(size.width) / (region ? 1 : frame.width));
   const double y_step = 1 / (static_cast<double>(size.height) / (region ? 1 : frame.height));
   const Transform scale{{x_step, 0, 0, 0, y_step, 0, 0, 0, 1}};
-  return {.to_frame = region ? region->map * scale : scale, .size = size};
+  Placement placement{.to_frame = region ? region->map * scale : scale, .size = size};
+  const double divisor = placement.to_frame.m[8];
+  for (double& number : placement.to_frame.m) number /= divisor;
+  return placement;
 }
 
 Size own_size(const Region& region) {

@@ -33,9 +33,6 @@ struct Placement {
 /// A whole frame, or a region of it if that is not null, scaled to `size`.
 Placement stretched(Size frame, const Region* region, Size size);
 
-/// Whether a map can be sampled one axis at a time.
-inline bool separable(const Transform& map) { return map.axis_aligned() && map.m[8] == 1; }
-
 /// Checked parameters of `to_tensor`, with the preset and the defaults filled in.
 struct Sampling {
   explicit Sampling(const Params& given);

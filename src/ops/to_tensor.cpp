@@ -1,6 +1,5 @@
 #include "core/fail.hpp"
 #include "core/node.hpp"
-#include "ops/color.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/sampling.hpp"
 #include "skerry/ops/sampling.hpp"
@@ -29,10 +28,8 @@ std::optional<Value> through_crops(const Operation& operation, std::span<const V
 }
 
 std::optional<Value> lower_to_tensor(const Operation& operation, std::span<const Value> inputs) {
-  const PixelFormat& format = sampled_image(operation).format();
-  const bool converts_first = format.planar() ? antialiased(Sampling(operation.params).interpolation)
-                                              : !direct_color(format.color) && format.color != Color::plain;
-  if (converts_first) {
+  const Color color = sampled_image(operation).format().color;
+  if (color == Color::hsv || color == Color::lab || color == Color::yuv) {
     std::vector<Value> converted(inputs.begin(), inputs.end());
     converted[0] = step("convert_color", {inputs[0]}, {{"to", Color::bgr}});
     return step_with(operation, converted);

@@ -1,8 +1,9 @@
-#include "ops/color.hpp"
+#include "backends/opencv/color.hpp"
 
 #include <algorithm>
 
 #include "backends/opencv/table.hpp"
+#include "ops/color.hpp"
 
 namespace skerry::opencv {
 namespace {
@@ -63,16 +64,6 @@ void decode_by_tags(const Image& image, const cv::Mat& chroma, const Image& out)
   }
 }
 
-void decode(const Image& image, const Image& out) {
-  const PixelFormat& format = image.format();
-  const cv::Mat chroma = chroma_of(image);
-  if (format.dtype == DType::u16) return decode_by_tags<std::uint16_t>(image, chroma, out);
-  if (format != PixelFormat::of(format.color) || chroma.size() * 2 != cv::Size(image.width(), image.height()))
-    return decode_by_tags<std::uint8_t>(image, chroma, out);
-  cv::cvtColorTwoPlane(as_mat(image), chroma, as_mat(out),
-                       out.format().color == Color::rgb ? cv::COLOR_YUV2RGB_NV12 : cv::COLOR_YUV2BGR_NV12);
-}
-
 void encode(const cv::Mat& pixels, Color from, const Image& out) {
   cv::Mat even = pixels;
   if (pixels.rows % 2 != 0 || pixels.cols % 2 != 0)
@@ -103,7 +94,7 @@ void convert_color(const Operation& operation, Call& call) {
     as_mat(image).copyTo(as_mat(out));
     return set_chroma(out, chroma_of(image));
   }
-  if (image.format().planar()) return decode(image, out);
+  if (image.format().planar()) return decode_yuv(image, out);
   if (out.format().planar()) return encode(as_mat(image), from, out);
   if (const auto red = bayer_pattern(operation.params)) return demosaic(as_mat(image), *red, out);
   const int code = codes.at(static_cast<std::size_t>(from)).at(static_cast<std::size_t>(out.format().color));
@@ -114,4 +105,15 @@ void convert_color(const Operation& operation, Call& call) {
 const bool added = add_kernel({"convert_color", convert_color});
 
 }
+
+void decode_yuv(const Image& image, const Image& out) {
+  const PixelFormat& format = image.format();
+  const cv::Mat chroma = chroma_of(image);
+  if (format.dtype == DType::u16) return decode_by_tags<std::uint16_t>(image, chroma, out);
+  if (format != PixelFormat::of(format.color) || chroma.size() * 2 != cv::Size(image.width(), image.height()))
+    return decode_by_tags<std::uint8_t>(image, chroma, out);
+  cv::cvtColorTwoPlane(as_mat(image), chroma, as_mat(out),
+                       out.format().color == Color::rgb ? cv::COLOR_YUV2RGB_NV12 : cv::COLOR_YUV2BGR_NV12);
+}
+
 }

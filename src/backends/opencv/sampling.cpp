@@ -1,8 +1,10 @@
 #include "ops/sampling.hpp"
 
+#include "backends/opencv/color.hpp"
 #include "backends/opencv/resample.hpp"
 #include "backends/opencv/table.hpp"
 #include "ops/color.hpp"
+#include "ops/taps.hpp"
 
 namespace skerry::opencv {
 namespace {
@@ -16,11 +18,8 @@ cv::Mat clamped_to_levels(const cv::Mat& pixels) {
 /// Red, green and blue, as floats. Each plane is resampled by itself.
 cv::Mat sample_planes(const Image& image, const Transform& to_frame, const cv::Rect& window, Interpolation mode) {
   std::vector<cv::Mat> planes;
-  for (int plane = 0; plane < image.format().planes(); ++plane) {
-    const Size cover = subsampling(image.format(), plane);
-    const Transform to_plane{{1.0 / cover.width, 0, 0, 0, 1.0 / cover.height, 0, 0, 0, 1}};
-    planes.push_back(resample(as_mat(image, plane), to_plane * to_frame, window, mode));
-  }
+  for (int plane = 0; plane < image.format().planes(); ++plane)
+    planes.push_back(resample(as_mat(image, plane), to_plane(image.format(), plane) * to_frame, window, mode));
   const YuvDecoding decoding(image.format());
   cv::Matx34d matrix;
   for (int primary = 0; primary < 3; ++primary) {
@@ -53,16 +52,15 @@ cv::Mat sample_packed(const Image& image, const Placement& placement, const cv::
 
 /// `values` is one packed channel of floats.
 void store(const cv::Mat& values, const Tensor& tensor) {
-  if (tensor.dtype() != DType::i64)
-    return values.reshape(1, 1).convertTo(as_mat(tensor.reshaped({static_cast<std::int64_t>(tensor.elements())})),
-                                          to_cv_depth(tensor.dtype()));
+  const Tensor flat = tensor.reshaped({static_cast<std::int64_t>(tensor.elements())});
+  if (tensor.dtype() != DType::i64) return values.reshape(1, 1).convertTo(as_mat(flat), to_cv_depth(tensor.dtype()));
   const std::vector<double> numbers(values.ptr<float>(), values.ptr<float>() + values.total());
   Tensor::of(DType::i64, tensor.shape(), numbers).copy_to(tensor);
 }
 
 void to_tensor(const Operation& operation, Call& call) {
   const Sampling sampling(operation.params);
-  const Image& image = call.inputs[0].image();
+  Image image = call.inputs[0].image();
   const Region* region = call.inputs.size() > 1 ? &call.inputs[1].region() : nullptr;
   const Placement placement = sampling.place(image.size(), region);
   const Size size = sampling.size_for(image.size(), region);
@@ -70,6 +68,11 @@ void to_tensor(const Operation& operation, Call& call) {
   const cv::Rect covered = picture & cv::Rect(0, 0, size.width, size.height);
   const cv::Rect window = covered - picture.tl();
 
+  if (image.format().planar() && is_wide(sampling.interpolation) && placement.to_frame.axis_aligned()) {
+    const Image decoded(PixelFormat::of(Color::rgb), image.size());
+    decode_yuv(image, decoded);
+    image = decoded;
+  }
   cv::Mat pixels = image.format().planar()
                        ? sample_planes(image, placement.to_frame, window, sampling.interpolation)
                        : sample_packed(image, placement, window, sampling.interpolation, !region && covered == picture);

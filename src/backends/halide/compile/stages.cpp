@@ -130,6 +130,14 @@ Pixels Stages::add_stage(const Func& func, const Pixels& pixels, Keep keep) {
   return kept;
 }
 
+void Stages::adopt(const Func& func, Keep keep, const Pass::Figures& more) {
+  stages_.push_back({func, keep});
+  figures_.least_columns = std::max(figures_.least_columns, more.least_columns);
+  figures_.halo += more.halo;
+  figures_.scratch += more.scratch;
+  figures_.work += more.work;
+}
+
 Pixels Stages::keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns) {
   return add_stage(fill(pixels, columns, false), pixels, keep);
 }

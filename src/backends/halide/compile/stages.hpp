@@ -48,6 +48,9 @@ class Stages {
   Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns = {});
   /// The same, with `margin` columns of border on each side.
   Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin);
+  /// Places a stage that has loops of its own: an undefined function whose first update runs over `Var("y")`. `more` is
+  /// what it adds to the pass.
+  void adopt(const Func& func, Keep keep, const Pass::Figures& more);
   /// Notes that a strip needs this many rows more than it gives.
   void add_halo(int rows) { figures_.halo += rows; }
 

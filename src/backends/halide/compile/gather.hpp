@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "backends/halide/compile/lowering.hpp"
+
+namespace skerry::halide {
+
+using Layers = std::function<std::vector<Expr>(Expr x, Expr y)>;
+
+/// A number in the first row of a table, in a form that Halide can use in the bounds of a loop.
+Expr table_entry(const Halide::ImageParam& table, int index);
+
+/// `row`, which comes from a table for output row `y`, with the bounds that the op's `row_line_table` gives it.
+Expr near_row_line(const NodeBuilder& node, const Expr& row, const Expr& y);
+
+/// For each pixel of a row, a few runs of neighbouring elements of a plane, copied side by side.
+class Gathered {
+ public:
+  /// Element `index` of a run, in a 32-bit type.
+  Expr operator()(const Expr& x, const Expr& y, int run, int index) const;
+
+ private:
+  friend class RowStages;
+  struct Place {
+    int word;
+    int shift;
+  };
+
+  Func words_;
+  Halide::Type type_;
+  int words_in_run_ = 0;
+  std::vector<Place> places_;
+};
+
+/// Stages that hold one row of several layers, for ops that read wherever a table or a map says.
+///
+/// A vector that is gathered lane by lane is slow, so the work is split: vector code finds the places, a scalar loop only
+/// moves whole words, and vector code then unpacks and mixes them.
+class RowStages {
+ public:
+  static constexpr int lanes = 16;
+  /// Whether any of the columns `first` to `first + lanes - 1` of row `y` is needed. The rest is left undefined.
+  using Wanted = std::function<Expr(Expr first, Expr y)>;
+
+  RowStages(Stages& stages, Expr width, Wanted wanted = {});
+
+  /// A function of x, y and the layer. The layers have one type. The loop is compiled twice if `choice` is defined.
+  Func compute(const Layers& layers, const Expr& choice = {}) const;
+  /// `starts` gives each run's first element, counted from the plane's start; all `length` must lie inside the plane.
+  Gathered gather(const Halide::ImageParam& plane, int length, const Layers& starts) const;
+
+ private:
+  Func define(const Layers& layers, RDom& r) const;
+
+  Stages* stages_;
+  Expr width_;
+  Wanted wanted_;
+};
+
+}

@@ -1,0 +1,150 @@
+#include "ops/color.hpp"
+
+#include "backends/halide/compile/ops/planar_yuv.hpp"
+
+// The integer constants and their rounding are OpenCV's.
+
+namespace skerry::halide {
+namespace {
+
+using Halide::cast;
+using Triple = std::array<Expr, 3>;
+
+Expr descale(const Expr& value, int bits) { return (value + (1 << (bits - 1))) >> bits; }
+
+Expr weighted(const Triple& values, Halide::Type type, std::array<int, 3> weights) {
+  return (cast(type, values[0]) * weights[0]) + (cast(type, values[1]) * weights[1]) + (cast(type, values[2]) * weights[2]);
+}
+
+Expr to_gray(const Triple& rgb) {
+  const Halide::Type type = rgb[0].type();
+  if (type.is_float()) return (rgb[2] * 0.114F) + (rgb[1] * 0.587F) + (rgb[0] * 0.299F);
+  constexpr std::array w{9798, 19235, 3735};
+  if (type.bits() == 16) return cast(type, descale(weighted(rgb, Halide::UInt(32), w), 15));
+  // The weights' high and low bytes apart keep the same sum within 16 bits.
+  const Expr high = weighted(rgb, Halide::UInt(16), {w[0] / 256, w[1] / 256, w[2] / 256});
+  const Expr low = weighted(rgb, Halide::UInt(16), {w[0] % 256, w[1] % 256, w[2] % 256});
+  return cast(type, descale(high + (low >> 8), 7));
+}
+
+Triple to_yuv(const Triple& rgb) {
+  const Halide::Type type = rgb[0].type();
+  const Expr luma = descale(weighted(rgb, Halide::Int(32), {4899, 9617, 1868}), 14);
+  const auto chroma = [&](const Expr& primary, int weight) {
+    return saturate(type, descale((cast<int>(primary) - luma) * weight, 14) + (1 << (type.bits() - 1)));
+  };
+  return {cast(type, luma), chroma(rgb[2], 8061), chroma(rgb[0], 14369)};
+}
+
+Triple from_yuv(const Triple& yuv) {
+  const Halide::Type type = yuv[0].type();
+  const Expr u = cast<int>(yuv[1]) - (1 << (type.bits() - 1));
+  const Expr v = cast<int>(yuv[2]) - (1 << (type.bits() - 1));
+  const auto primary = [&](const Expr& chroma) { return saturate(type, cast<int>(yuv[0]) + descale(chroma, 14)); };
+  return {primary(v * 18678), primary((u * -6472) + (v * -9519)), primary(u * 33292)};
+}
+
+Triple to_hsv(const Triple& rgb) {
+  const auto& [red, green, blue] = rgb;
+  const Expr value = Halide::max(red, green, blue);
+  const Expr spread = value - Halide::min(red, green, blue);
+  const auto scaled = [](const Expr& number, int factor, const Expr& divisor) {
+    const Expr ratio = Halide::strict_float(static_cast<float>(factor << 12) / cast<float>(cast<int>(Halide::max(divisor, 1))));
+    return cast<std::int16_t>(descale(cast<int>(number) * cast<int>(Halide::round(ratio)), 12));
+  };
+  const auto hue_from = [&](const Expr& a, const Expr& b, int sixths) {
+    return cast<std::int16_t>(a) - cast<std::int16_t>(b) + (cast<std::int16_t>(spread) * sixths);
+  };
+  const Expr hue = scaled(Halide::select(value == red, hue_from(green, blue, 0), value == green, hue_from(blue, red, 2),
+                                         hue_from(red, green, 4)),
+                          30, spread);
+  return {cast<std::uint8_t>(Halide::select(hue < 0, hue + 180, hue)), cast<std::uint8_t>(scaled(spread, 255, value)), value};
+}
+
+Triple from_hsv(const Triple& hsv) {
+  const auto primary = [&](int sixths) {
+    const Expr turned = cast<std::int16_t>(hsv[0]) + (30 * sixths);
+    const Expr hue = Halide::select(turned >= 360, turned - 360, turned >= 180, turned - 180, turned);
+    const Expr depth = Halide::clamp(Halide::min(hue, 120 - hue), 0, 30) * cast<std::int16_t>(hsv[1]);
+    return cast<std::uint8_t>(cast<int>((cast<float>(hsv[2]) * (1 - (cast<float>(depth) / (30 * 255)))) + 0.5F));
+  };
+  return {primary(5), primary(3), primary(1)};
+}
+
+std::vector<Expr> convert_pixel(const std::vector<Expr>& given, const PixelFormat& from, const PixelFormat& to) {
+  if (from.color == to.color) return given;
+  Triple rgb;
+  if (direct_color(from.color))
+    rgb = {given[channel_of(from, 0)], given[channel_of(from, 1)], given[channel_of(from, 2)]};
+  else
+    rgb = (from.color == Color::hsv ? from_hsv : from_yuv)({given[0], given[1], given[2]});
+
+  if (to.color == Color::gray) return {to_gray(rgb)};
+  if (!direct_color(to.color)) {
+    const Triple other = (to.color == Color::hsv ? to_hsv : to_yuv)(rgb);
+    return {other.begin(), other.end()};
+  }
+  const Expr opaque = to.dtype == DType::f32 ? 1.0F : type_of(to.dtype).max();
+  std::vector<Expr> channels(to.channels, from.channels == 4 ? given[3] : opaque);
+  for (int primary = 0; primary < 3; ++primary) channels[channel_of(to, primary)] = rgb[primary];
+  return channels;
+}
+
+/// Bilinear. The outermost pixels repeat their neighbours.
+Pixels demosaic(const NodeBuilder& node, BayerRed red) {
+  const Border border{Border::Mode::replicate};
+  const Pixels raw = node.bordered(0, border, 1);
+  const PixelFormat& to = node.operation().output.format();
+  const Pixels inner = Pixels::by_pixel(raw.width - 2, raw.height, [&](Expr column, Expr row) {
+    const Expr x = column + 1;
+    const Expr y = Halide::clamp(row, 1, raw.height - 2);
+    const auto at = [&](int dx, int dy) { return cast(raw.type().widen(), raw(x + dx, y + dy, 0)); };
+    const Expr across = at(-1, 0) + at(1, 0);
+    const Expr down = at(0, -1) + at(0, 1);
+    const Expr corners = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1);
+    const Expr red_column = (cast(raw.type().widen(), x) & 1) == red.x;
+    const Expr red_row = y % 2 == red.y;
+    const auto primary = [&](const Expr& own_column, const Expr& own_row) {
+      return Halide::select(own_column, Halide::select(own_row, at(0, 0) * 4, down * 2), own_row, across * 2, corners);
+    };
+    const Triple fourfold{primary(red_column, red_row), Halide::select(red_column == red_row, across + down, at(0, 0) * 4),
+                          primary(!red_column, !red_row)};
+    std::vector<Expr> channels(3);
+    for (int i = 0; i < 3; ++i) channels[channel_of(to, i)] = cast(raw.type(), descale(fourfold[i], 2));
+    return channels;
+  });
+  node.stages().add_halo(2);
+  const Pixels kept = node.stages().keep_with_border(inner, Keep::row, border, 1);
+  return Pixels::by_element(raw.width, raw.height, 3, [&](Expr i, Expr y) { return kept.element(i - 3, y); });
+}
+
+void define_conversion(const NodeBuilder& node) {
+  const PixelFormat& to = node.operation().output.format();
+  const PixelFormat from = PixelFormat::of(source_color(node.operation()));
+  if (from.planar()) return node.give(decode_yuv(node, to));
+  if (to.planar()) return encode_yuv(node, from);
+  if (const auto red = bayer_pattern(node.params())) return node.give(demosaic(node, *red));
+  const Pixels source = node.image(0);
+  Pixels converted = Pixels::by_pixel(source.width, source.height, [&](Expr x, Expr y) {
+    std::vector<Expr> given(source.channels);
+    for (int c = 0; c < source.channels; ++c) given[c] = source(x, y, c);
+    return convert_pixel(given, from, to);
+  });
+  converted.cost = source.cost + (direct_color(from.color) && direct_color(to.color) ? 3 : 12);
+  node.give(converted);
+}
+
+Verdict supports_conversion(const Operation& operation) {
+  const PixelFormat& to = operation.output.format();
+  const Color from = source_color(operation);
+  if (PixelFormat::of(from).planar()) return to.planar() ? Verdict::no("it only copies planes") : Verdict::yes();
+  if (from == Color::lab || to.color == Color::lab) return Verdict::no("OpenCV looks Lab up in tables of its own");
+  if (to.dtype == DType::f32 && !(direct_color(from) && direct_color(to.color)))
+    return Verdict::no("HSV and YUV are fused only for integers");
+  return Verdict::yes();
+}
+
+const bool added = add_lowering({.op = "convert_color", .define = define_conversion, .supports = supports_conversion});
+
+}
+}

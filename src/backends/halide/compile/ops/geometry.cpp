@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include "backends/halide/compile/gather.hpp"
+#include "ops/concat.hpp"
+
+// A stage has room for whatever columns its readers ask for, and an input does not. So the ops that shift columns read
+// from a kept row.
+
+namespace skerry::halide {
+namespace {
+
+Pixels moved(const NodeBuilder& node, const Pixels& source, const Expr& right, const std::function<Expr(Expr)>& row) {
+  Pixels pixels =
+      source.element.defined()
+          ? Pixels::by_element(node.width(), node.height(), source.channels,
+                               [&](Expr i, Expr y) { return source.element(i - (right * source.channels), row(y)); })
+          : Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+              std::vector<Expr> channels(source.channels);
+              for (int c = 0; c < source.channels; ++c) channels[c] = source(x - right, row(y), c);
+              return channels;
+            });
+  pixels.cost = source.cost + 1;
+  pixels.lanes = source.lanes;
+  return pixels;
+}
+
+void define_crop(const NodeBuilder& node) {
+  const int left = node.params().integer("x");
+  const Pixels row = node.stages().keep(node.image(0), Keep::row, Columns{left, node.width()});
+  node.give(moved(node, row, -left, [&](Expr y) { return y + node.params().integer("y"); }));
+}
+
+/// Vectors can be reversed only if they hold one channel.
+Pixels mirrored(Stages& stages, const Pixels& given) {
+  const Pixels source = given.in_memory() || given.channels == 1 ? given : stages.keep(given, Keep::row);
+  std::vector<Pixels> apart;
+  for (int c = 0; c < source.channels; ++c) {
+    const auto channel = [&](Expr x, Expr y) { return std::vector{source(x, y, c)}; };
+    apart.push_back(stages.keep(Pixels::by_pixel(source.width, source.height, channel), Keep::row));
+  }
+  return Pixels::by_pixel(source.width, source.height, [&](Expr x, Expr y) {
+    std::vector<Expr> channels(source.channels);
+    for (int c = 0; c < source.channels; ++c) channels[c] = apart[c].element(source.width - 1 - x, y);
+    return channels;
+  });
+}
+
+void define_flip(const NodeBuilder& node) {
+  const std::string& direction = node.params().text("direction");
+  const Pixels source = direction == "vertical" ? node.image(0) : mirrored(node.stages(), node.image(0));
+  node.give(moved(node, source, 0, [&](Expr y) { return direction == "horizontal" ? y : node.height() - 1 - y; }));
+}
+
+void define_transpose(const NodeBuilder& node) {
+  const Halide::ImageParam memory = node.buffer(0);
+  const int channels = node.image(0).channels;
+  const Gathered gathered = RowStages(node.stages(), node.width()).gather(memory, channels, [&](Expr x, Expr y) {
+    return std::vector{(Halide::min(x, node.width() - 1) * memory.dim(1).stride()) + (y * channels)};
+  });
+  node.give(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+    std::vector<Expr> values(channels);
+    for (int c = 0; c < channels; ++c) values[c] = Halide::cast(memory.type(), gathered(x, y, 0, c));
+    return values;
+  }));
+}
+
+void define_pad(const NodeBuilder& node) {
+  const Params& params = node.params();
+  const std::string& name = params.text("border");
+  const Border border{name == "constant"    ? Border::Mode::constant
+                      : name == "replicate" ? Border::Mode::replicate
+                      : name == "reflect"   ? Border::Mode::reflect
+                                            : Border::Mode::reflect_101,
+                      params.numbers("value")[0]};
+  const int margin = std::max(params.integer("left"), params.integer("right"));
+  const Pixels row = node.stages().keep_with_border(with_rows_beyond(node.image(0), border), Keep::row, border, margin);
+  node.give(moved(node, row, params.integer("left"), [&](Expr y) { return y - params.integer("top"); }));
+}
+
+Verdict supports_pad(const Operation& operation) {
+  const std::vector<double>& value = operation.params.numbers("value");
+  if (operation.params.text("border") == "wrap") return Verdict::no("a wrapped border reads rows that lie far apart");
+  if (std::ranges::count(value, value[0]) != std::ssize(value)) return Verdict::no("a fused border has one value");
+  return Verdict::if_fused("alone, it only copies");
+}
+
+Pixels channels_joined(const NodeBuilder& node) {
+  int cost = 1;
+  Pixels joined = Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+    std::vector<Expr> channels;
+    for (std::size_t input = 0; input < node.operation().inputs.size(); ++input) {
+      const Pixels part = node.image(input);
+      cost = std::max(cost, part.cost);
+      for (int c = 0; c < part.channels; ++c) channels.push_back(part(x, y, c));
+    }
+    return channels;
+  });
+  joined.cost = cost;
+  return joined;
+}
+
+void define_concat(const NodeBuilder& node) {
+  const std::size_t axis = concat_axis(node.operation());
+  if (axis == 2) return node.give(channels_joined(node));
+  const int channels = node.operation().output.format().channels;
+  node.give(Pixels::by_element(node.width(), node.height(), channels, [&](Expr i, Expr y) {
+    Expr value;
+    Expr start = 0;
+    for (std::size_t input = 0; input < node.operation().inputs.size(); ++input) {
+      const Pixels part = node.stages().keep(node.image(input), Keep::row);
+      const Expr own = axis == 0 ? part.element(i, Halide::clamp(y - start, 0, part.height - 1)) : part.element(i - start, y);
+      value = input == 0 ? own : Halide::select((axis == 0 ? y : i) >= start, own, value);
+      start += axis == 0 ? part.height : part.width * channels;
+    }
+    return value;
+  }));
+}
+
+Verdict supports_concat(const Operation& operation) {
+  if (operation.output.kind() != Kind::image) return Verdict::no("it joins only images");
+  if (concat_axis(operation) < 2 && operation.inputs.size() > 2)
+    return Verdict::no("every part would be read for every pixel");
+  return Verdict::if_fused("alone, it only copies");
+}
+
+Verdict only_copies(const Operation& /*operation*/) { return Verdict::if_fused("alone, it only copies"); }
+Reads other_rows(const Operation& /*operation*/) { return Reads::rows; }
+
+const bool added =
+    add_lowering({"crop", define_crop, only_copies, other_rows}) &&
+    add_lowering({"flip", define_flip, only_copies,
+                  [](const Operation& flip) { return flip.params.text("direction") == "horizontal" ? Reads::nearby : Reads::rows; }}) &&
+    add_lowering({"transpose", define_transpose, only_copies, [](const Operation&) { return Reads::anywhere; }}) &&
+    add_lowering({"pad", define_pad, supports_pad, other_rows}) &&
+    add_lowering({"concat", define_concat, supports_concat,
+                  [](const Operation& concat) { return concat_axis(concat) == 2 ? Reads::nearby : Reads::rows; }});
+
+}
+}

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "backends/halide/compile/lowering.hpp"
+
+namespace skerry::halide {
+
+/// The node's first input, which is planar YUV, as 8-bit BGR or RGB.
+Pixels decode_yuv(const NodeBuilder& node, const PixelFormat& to);
+
+/// Gives the planes of the node's output, which is NV12 or I420, from 8-bit BGR or RGB.
+void encode_yuv(const NodeBuilder& node, const PixelFormat& from);
+
+}

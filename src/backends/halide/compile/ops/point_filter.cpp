@@ -1,0 +1,153 @@
+#include "backends/halide/compile/ops/point_filter.hpp"
+
+#include "backends/halide/load/sampling_tables.hpp"
+#include "ops/taps.hpp"
+
+namespace skerry::halide {
+namespace {
+
+using Halide::cast;
+
+/// Along one axis, as `AxisFilter` gives it.
+struct Window {
+  Expr first;
+  std::vector<Expr> weights;
+};
+
+std::vector<Expr> cubic_weights(const Expr& f) {
+  const float slope = opencv_cubic_slope;
+  const auto inner = [&](const Expr& d) { return ((((slope + 2) * d) - (slope + 3)) * d * d) + 1; };
+  return {slope * f * (1 - f) * (1 - f), inner(f), inner(1 - f), slope * f * f * (1 - f)};
+}
+
+Window window_at(const Expr& centre, const Expr& length, int taps) {
+  const Expr last = length - 1;
+  const auto inside = [&](const Expr& first) { return Halide::max(Halide::min(first, length - taps), 0); };
+  const auto bounded = [&](const Expr& at, int margin) {
+    return Halide::max(Halide::min(at, cast<float>(last + margin)), -margin);
+  };
+  if (taps == 1) return {inside(cast<int>(bounded(centre, 0))), {1.0F}};
+  if (taps == 2) {
+    const Expr position = bounded(centre - 0.5F, 0);
+    const Expr first = inside(cast<int>(position));
+    return {first, {1 - (position - first), position - first}};
+  }
+  const Expr position = bounded(centre - 0.5F, 2);
+  const Expr wanted = cast<int>(Halide::floor(position)) - 1;
+  const std::vector<Expr> unfolded = cubic_weights(position - Halide::floor(position));
+  Window window{inside(wanted), std::vector<Expr>(taps, 0.0F)};
+  for (int k = 0; k < taps; ++k)
+    for (int tap = 0; tap < taps; ++tap)
+      window.weights[k] += Halide::select(Halide::clamp(wanted + tap, 0, last) == window.first + k, unfolded[tap], 0.0F);
+  return window;
+}
+
+class PointFilter {
+ public:
+  PointFilter(const NodeBuilder& node, Interpolation mode)
+      : node_(node), format_(node.operation().inputs[0].format()), mode_(mode), taps_(point_taps(mode)) {}
+
+  Func sample(const RowStages& rows) {
+    const Expr choice = may_turn() && !is_wide(mode_) ? region_is_turned(node_) : Expr();
+    found_ = rows.compute([&](Expr x, Expr y) { return find(x, y); }, choice);
+    std::vector<Gathered> gathered;
+    for (int plane = 0; plane < format_.planes(); ++plane) {
+      const Halide::ImageParam memory = node_.buffer(0, plane);
+      gathered.push_back(rows.gather(memory, taps_ * format_.plane_channels(plane), [&](Expr x, Expr y) {
+        std::vector<Expr> starts(taps_);
+        for (int tap = 0; tap < taps_; ++tap)
+          starts[tap] = found_(x, y, plane) + (Halide::min(tap, Halide::max(memory.height() - 1, 0)) * memory.dim(1).stride());
+        return starts;
+      }));
+    }
+    return rows.compute([&](Expr x, Expr y) {
+      std::vector<Expr> channels;
+      for (int plane = 0; plane < format_.planes(); ++plane)
+        for (int c = 0; c < format_.plane_channels(plane); ++c) channels.push_back(mix(gathered[plane], plane, c, x, y));
+      return channels;
+    });
+  }
+
+ private:
+  bool may_turn() const { return node_.operation().inputs.size() > 1; }
+  /// Linear weights add up to 1, so the first needs no room.
+  int first_weight() const { return taps_ == 4 ? 0 : 1; }
+
+  Window from_tables(int plane, int axis, const Expr& i) const {
+    const int row = (2 * std::min(plane, 1)) + axis;
+    Window window{node_.table(point_first_table, Halide::Int(32))(i, row)};
+    for (int tap = 0; tap < taps_; ++tap)
+      window.weights.push_back(node_.table(point_weight_table, Halide::Float(32))(i, (row * taps_) + tap));
+    return window;
+  }
+
+  Window from_map(int plane, int axis, const Expr& x, const Expr& y) const {
+    const Halide::ImageParam map = node_.table(turn_table, Halide::Float(32));
+    const auto row = [&](int i) { return (map(3 * i, 0) * (x + 0.5F)) + ((map((3 * i) + 1, 0) * (y + 0.5F)) + map((3 * i) + 2, 0)); };
+    const Pixels source = node_.image(0, plane);
+    const auto scale = static_cast<float>(to_plane(format_, plane).m[4 * axis]);
+    return window_at(row(axis) * (1 / row(2)) * scale, axis == 0 ? source.width : source.height, taps_);
+  }
+
+  Window window(int plane, int axis, const Expr& x, const Expr& y) const {
+    if (is_wide(mode_)) return from_map(plane, axis, x, y);
+    Window window = from_tables(plane, axis, axis == 0 ? x : y);
+    if (!may_turn()) return window;
+    const Window turned = from_map(plane, axis, x, y);
+    const auto choose = [&](Expr& value, const Expr& other) { value = Halide::select(region_is_turned(node_), other, value); };
+    choose(window.first, turned.first);
+    for (int tap = 0; tap < taps_; ++tap) choose(window.weights[tap], turned.weights[tap]);
+    return window;
+  }
+
+  /// Where each plane's window starts, and then the weights, unless they always come from the tables.
+  std::vector<Expr> find(const Expr& x, const Expr& y) const {
+    std::vector<Expr> layers;
+    std::vector<Expr> weights;
+    for (int plane = 0; plane < format_.planes(); ++plane) {
+      const Window across = window(std::min(plane, 1), 0, x, y);
+      const Window down = window(std::min(plane, 1), 1, x, y);
+      layers.push_back((across.first * format_.plane_channels(plane)) + (down.first * node_.buffer(0, plane).dim(1).stride()));
+      if (plane > 1 || !may_turn()) continue;
+      for (const Window& axis : {across, down})
+        for (int tap = first_weight(); tap < taps_; ++tap) weights.push_back(Halide::reinterpret<int>(axis.weights[tap]));
+    }
+    layers.insert(layers.end(), weights.begin(), weights.end());
+    return layers;
+  }
+
+  Expr weight(int plane, int axis, int tap, const Expr& x, const Expr& y) const {
+    if (!may_turn()) return from_tables(plane, axis, axis == 0 ? x : y).weights[tap];
+    const int before = ((2 * std::min(plane, 1)) + axis) * (taps_ - first_weight());
+    return Halide::reinterpret<float>(found_(x, y, format_.planes() + before + tap - first_weight()));
+  }
+
+  Expr mix(const Gathered& gathered, int plane, int channel, const Expr& x, const Expr& y) const {
+    const auto along = [&](int axis, const std::function<Expr(int)>& at) {
+      if (taps_ == 1) return at(0);
+      if (taps_ == 2) return at(0) + (weight(plane, axis, 1, x, y) * (at(1) - at(0)));
+      Expr sum = 0.0F;
+      for (int tap = 0; tap < taps_; ++tap) sum += weight(plane, axis, tap, x, y) * at(tap);
+      return sum;
+    };
+    return along(1, [&](int row) {
+      return along(0, [&](int tap) { return cast<float>(gathered(x, y, row, (tap * format_.plane_channels(plane)) + channel)); });
+    });
+  }
+
+  const NodeBuilder& node_;
+  PixelFormat format_;
+  Interpolation mode_;
+  int taps_;
+  Func found_;
+};
+
+}
+
+Expr region_is_turned(const NodeBuilder& node) { return node.table(turn_table, Halide::Float(32)).width() > 0; }
+
+Func sample_points(const NodeBuilder& node, const RowStages& rows, Interpolation mode) {
+  return PointFilter(node, mode).sample(rows);
+}
+
+}

@@ -1,0 +1,110 @@
+#include "backends/halide/compile/ops/planar_yuv.hpp"
+#include "backends/halide/compile/ops/point_filter.hpp"
+#include "backends/halide/compile/ops/wide_filter.hpp"
+#include "backends/halide/load/sampling_tables.hpp"
+#include "ops/color.hpp"
+#include "ops/taps.hpp"
+
+namespace skerry::halide {
+namespace {
+
+/// Red, green and blue, as floats of 0..255.
+using Primaries = std::array<Expr, 3>;
+using Channel = std::function<Expr(int)>;
+
+Expr real(double number) { return static_cast<float>(number); }
+
+Primaries from_planes(const PixelFormat& format, const Channel& channel) {
+  const YuvDecoding decoding(format);
+  Primaries primaries;
+  for (std::size_t primary = 0; primary < 3; ++primary) {
+    const auto [y, u, v] = decoding.weights[primary];
+    Expr sum = (channel(0) * real(y)) - real((y * decoding.luma_zero) + ((u + v) * decoding.chroma_zero));
+    if (u != 0) sum += channel(1) * real(u);
+    if (v != 0) sum += channel(2) * real(v);
+    primaries[primary] = Halide::clamp(sum, 0.0F, 255.0F);
+  }
+  return primaries;
+}
+
+Primaries from_packed(const PixelFormat& format, bool overshoots, const Channel& channel) {
+  Primaries primaries;
+  for (int primary = 0; primary < 3; ++primary) {
+    const Expr level = Halide::cast<float>(channel(channel_of(format, primary))) * real(level_scale(format.dtype));
+    primaries[primary] = overshoots && type_of(format.dtype).is_uint() ? Halide::clamp(level, 0.0F, 255.0F) : level;
+  }
+  return primaries;
+}
+
+std::vector<Expr> in_order(const Primaries& primaries, Color color) {
+  const auto& [red, green, blue] = primaries;
+  if (color == Color::rgb) return {red, green, blue};
+  if (color == Color::bgr) return {blue, green, red};
+  return {(red * real(gray_weights[0])) + (green * real(gray_weights[1])) + (blue * real(gray_weights[2]))};
+}
+
+/// Whether the picture covers any of `count` columns from `x` on.
+Expr covers(const NodeBuilder& node, const Expr& x, int count, const Expr& y) {
+  const Halide::ImageParam covered = node.table(covered_table, Halide::Int(32));
+  return x + count > covered(0, 0) && x < covered(2, 0) && y >= covered(1, 0) && y < covered(3, 0);
+}
+
+using Sampler = std::function<Primaries(Expr x, Expr y)>;
+
+Sampler point_sampler(const NodeBuilder& node, const Sampling& sampling) {
+  const auto wanted = [&](Expr first, Expr y) {
+    return sampling.fit == Fit::letterbox ? covers(node, first, RowStages::lanes, y) : Halide::Internal::const_true();
+  };
+  const Expr width = is_wide(sampling.interpolation) ? Halide::select(region_is_turned(node), node.width(), 0) : node.width();
+  const Func sampled = sample_points(node, RowStages(node.stages(), width, wanted), sampling.interpolation);
+  const PixelFormat format = node.operation().inputs[0].format();
+  const bool overshoots = at_points(sampling.interpolation) == Interpolation::cubic;
+  return [=](Expr x, Expr y) {
+    const Channel channel = [&](int c) -> Expr { return sampled(x, y, c); };
+    return format.planar() ? from_planes(format, channel) : from_packed(format, overshoots, channel);
+  };
+}
+
+Sampler wide_sampler(const NodeBuilder& node) {
+  const PixelFormat& given = node.operation().inputs[0].format();
+  const PixelFormat format = given.planar() ? PixelFormat::of(Color::rgb) : given;
+  const Pixels filtered = filter_wide(node, given.planar() ? decode_yuv(node, format) : node.image(0));
+  return [=](Expr x, Expr y) { return from_packed(format, false, [&](int c) { return filtered(x, y, c); }); };
+}
+
+Sampler sampler(const NodeBuilder& node, const Sampling& sampling) {
+  if (!is_wide(sampling.interpolation)) return point_sampler(node, sampling);
+  if (node.operation().inputs.size() == 1) return wide_sampler(node);
+  return [turned = region_is_turned(node), at_points = point_sampler(node, sampling), wide = wide_sampler(node)](Expr x, Expr y) {
+    Primaries chosen = wide(x, y);
+    const Primaries other = at_points(x, y);
+    for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = Halide::select(turned, other[i], chosen[i]);
+    return chosen;
+  };
+}
+
+void define_to_tensor(const NodeBuilder& node) {
+  const Sampling sampling(node.params());
+  const Sampler sample = sampler(node, sampling);
+  Pixels tensor = Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+    std::vector<Expr> channels = in_order(sample(x, y), sampling.color);
+    for (std::size_t c = 0; c < channels.size(); ++c) {
+      Expr level = channels[c];
+      if (sampling.fit == Fit::letterbox) level = Halide::select(covers(node, x, 1, y), level, real(sampling.pad[c]));
+      channels[c] = saturate(type_of(sampling.dtype), (level * real(sampling.gain[c])) + real(sampling.offset[c]));
+    }
+    return channels;
+  });
+  tensor.lanes = RowStages::lanes;
+  node.give(tensor);
+}
+
+const bool added = add_lowering({
+    .op = "to_tensor",
+    .define = define_to_tensor,
+    .reads = [](const Operation&) { return Reads::anywhere; },
+    .layout = [](const Operation& operation) { return Sampling(operation.params).channels_last ? Layout::nhwc : Layout::nchw; },
+});
+
+}
+}

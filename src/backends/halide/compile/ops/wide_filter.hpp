@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backends/halide/compile/lowering.hpp"
+
+namespace skerry::halide {
+
+/// Resamples `source` to the node's size, with windows of any length from its tables: along the rows first, then down.
+/// The source is in memory, or else is computed for a few rows at a time.
+Pixels filter_wide(const NodeBuilder& node, const Pixels& source);
+
+}
