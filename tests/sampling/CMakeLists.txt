@@ -1,0 +1,7 @@
+skerry_test(LIBRARIES skerry_opencv_sdk)
+
+find_package(Python REQUIRED COMPONENTS Interpreter)
+add_custom_command(OUTPUT pillow/cases.txt DEPENDS make_pillow_cases.py
+                   COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/make_pillow_cases.py pillow)
+target_sources(test_sampling PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/pillow/cases.txt)
+target_compile_definitions(test_sampling PRIVATE PILLOW_CASES="${CMAKE_CURRENT_BINARY_DIR}/pillow/")
