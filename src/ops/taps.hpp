@@ -18,8 +18,8 @@ int point_taps(Interpolation mode);
 /// OpenCV's cubic filter has this slope at a distance of one pixel.
 inline constexpr float opencv_cubic_slope = -0.75F;
 
-/// The weights of resampling along one axis. Each output pixel mixes a window of neighbours that lies inside the source;
-/// the weight of what would lie outside is folded into it.
+/// The weights of resampling along one axis. Each output pixel mixes a window of neighbours that lies inside the
+/// source; the weight of what would lie outside is folded into it.
 class AxisFilter {
  public:
   /// `axis` is 0 for x and 1 for y. `to_source` is axis-aligned.

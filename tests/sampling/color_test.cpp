@@ -15,7 +15,8 @@ Pipeline converting(const std::string& backend, Color to, const ColorOptions& op
 }
 
 class ConvertColor : public ::testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(, ConvertColor, ::testing::ValuesIn(image_backends), [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(, ConvertColor, ::testing::ValuesIn(image_backends),
+                         [](const auto& test) { return test.param; });
 
 TEST_P(ConvertColor, ReadsRedUnderEveryTag) {
   using enum YuvMatrix;
@@ -29,7 +30,8 @@ TEST_P(ConvertColor, ReadsRedUnderEveryTag) {
   };
   const Pipeline pipeline = converting(GetParam(), Color::rgb);
   for (const auto& [format, levels] : reds)
-    EXPECT_THAT(numbers(run(pipeline, {flat(format, {1, 1}, levels)})), Pointwise(DoubleNear(1), {255, 0, 0})) << to_string(format);
+    EXPECT_THAT(numbers(run(pipeline, {flat(format, {1, 1}, levels)})), Pointwise(DoubleNear(1), {255, 0, 0}))
+        << to_string(format);
 }
 
 TEST_P(ConvertColor, RoundsOddChromaPlanesUp) {
@@ -51,8 +53,10 @@ TEST_P(ConvertColor, NamesBayerPatternsByTheirFirstSquare) {
   for (const std::string pattern : {"rggb", "bggr", "grbg", "gbrg"}) {
     const Image raw = drawn({5, 4}, [&](int x, int y) { return pattern[(x % 2) + (2 * (y % 2))]; });
     const Color to = pattern[0] == 'g' ? Color::rgb : Color::bgr;
-    const std::vector<double> levels = to == Color::rgb ? std::vector<double>{'r', 'g', 'b'} : std::vector<double>{'b', 'g', 'r'};
-    EXPECT_EQ(run(converting(GetParam(), to, {.from = "bayer_" + pattern}), {raw}).image(), flat(PixelFormat::of(to), {5, 4}, levels));
+    const std::vector<double> levels =
+        to == Color::rgb ? std::vector<double>{'r', 'g', 'b'} : std::vector<double>{'b', 'g', 'r'};
+    EXPECT_EQ(run(converting(GetParam(), to, {.from = "bayer_" + pattern}), {raw}).image(),
+              flat(PixelFormat::of(to), {5, 4}, levels));
   }
 }
 
@@ -67,14 +71,19 @@ TEST(ConvertColorSteps, RepackWithoutLoss) {
   PixelFormat format = PixelFormat::of(Color::i420, DType::u16);
   format.matrix = YuvMatrix::bt709;
   const Image picture = noise(format, {7, 5});
-  EXPECT_EQ(run(on("opencv", [](Value image) { return convert_color(convert_color(image, Color::nv12), Color::i420); }), {picture}).image(), picture);
+  EXPECT_EQ(run(on("opencv", [](Value image) { return convert_color(convert_color(image, Color::nv12), Color::i420); }),
+                {picture})
+                .image(),
+            picture);
 }
 
 TEST(ConvertColorSteps, GoThroughBgr) {
-  const Data green = run(converting("opencv", Color::hsv), {flat(PixelFormat::of(Color::rgba), {1, 1}, {0, 255, 0, 9})});
+  const Data green =
+      run(converting("opencv", Color::hsv), {flat(PixelFormat::of(Color::rgba), {1, 1}, {0, 255, 0, 9})});
   EXPECT_THAT(numbers(green), ElementsAre(60, 255, 255));
   EXPECT_THAT(numbers(run(converting("opencv", Color::gray), {green})), ElementsAre(150));
-  EXPECT_THAT(numbers(run(converting("opencv", Color::lab), {drawn({1, 1}, [](int, int) { return 255; })})), ElementsAre(255, 128, 128));
+  EXPECT_THAT(numbers(run(converting("opencv", Color::lab), {drawn({1, 1}, [](int, int) { return 255; })})),
+              ElementsAre(255, 128, 128));
 }
 
 TEST(ConvertColorErrors, SayWhatDoesNotFit) {

@@ -12,7 +12,9 @@ Image six() {
   return drawn({3, 2}, [](int x, int y) { return 1 + x + (3 * y); });
 }
 
-std::vector<double> of_six(const std::function<Value(Value)>& build) { return numbers(run(on("opencv", build), {six()})); }
+std::vector<double> of_six(const std::function<Value(Value)>& build) {
+  return numbers(run(on("opencv", build), {six()}));
+}
 
 TEST(Geometry, MovesPixelsWhereItsNameSays) {
   EXPECT_THAT(of_six([](Value x) { return flip(x); }), ElementsAre(3, 2, 1, 6, 5, 4));
@@ -53,19 +55,24 @@ TEST(Geometry, RefusesWhatDoesNotFit) {
   EXPECT_THAT(error_of([] { of_six([](Value x) { return crop(x, 1, 0, {3, 2}); }); }), HasSubstr("at least 4x2"));
   EXPECT_THAT(error_of([] { of_six([](Value x) { return resize(x, 20000); }); }), HasSubstr("over the limit"));
   EXPECT_THAT(error_of([] { of_six([](Value x) { return rotate(x, 45); }); }), HasSubstr("warp_affine"));
-  EXPECT_THAT(error_of([] { of_six([](Value x) { return concat({x, transpose(x)}); }); }), HasSubstr("differ (2 and 3)"));
+  EXPECT_THAT(error_of([] { of_six([](Value x) { return concat({x, transpose(x)}); }); }),
+              HasSubstr("differ (2 and 3)"));
 }
 
 TEST(Concat, JoinsTensorsOfAnyTypeAlongAnyAxis) {
   const std::vector<Data> parts{Tensor::of(DType::i64, {2, 1}, {1, 2}), Tensor::of(DType::i64, {2, 1}, {3, 4})};
-  const auto along = [&](int axis) { return run(on("opencv", [&](Value a, Value b) { return concat({a, b, a}, axis); }), parts).tensor(); };
+  const auto along = [&](int axis) {
+    return run(on("opencv", [&](Value a, Value b) { return concat({a, b, a}, axis); }), parts).tensor();
+  };
   EXPECT_EQ(along(-1), Tensor::of(DType::i64, {2, 3}, {1, 3, 1, 2, 4, 2}));
   EXPECT_EQ(along(0), Tensor::of(DType::i64, {6, 1}, {1, 2, 3, 4, 1, 2}));
 }
 
 TEST(Concat, GivesPicturesSideBySideOneColour) {
   const Pipeline pipeline = on("opencv", [](Value a, Value b) { return concat({a, b}, 1); });
-  const Image joined = run(pipeline, {drawn({1, 1}, [](int, int) { return 7; }), flat(PixelFormat::of(Color::rgb), {1, 1}, {1, 2, 3})}).image();
+  const Image joined =
+      run(pipeline, {drawn({1, 1}, [](int, int) { return 7; }), flat(PixelFormat::of(Color::rgb), {1, 1}, {1, 2, 3})})
+          .image();
   EXPECT_EQ(joined.format().color, Color::rgb);
   EXPECT_THAT(numbers(joined), ElementsAre(7, 7, 7, 1, 2, 3));
 }

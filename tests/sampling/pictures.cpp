@@ -53,7 +53,8 @@ Image fenced(const Image& image, bool at_end, int padding) {
     const std::size_t stride = (size_of(format.dtype) * size.width * format.plane_channels(plane)) + padding;
     const std::size_t bytes = (stride * size.height) - padding;
     const std::size_t room = (bytes + page - 1) / page * page;
-    auto* start = static_cast<std::byte*>(mmap(nullptr, room + (2 * page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    auto* start =
+        static_cast<std::byte*>(mmap(nullptr, room + (2 * page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     mappings->emplace_back(start, [=](std::byte* mapping) { munmap(mapping, room + (2 * page)); });
     mprotect(start + page, room, PROT_READ | PROT_WRITE);
     std::memset(start + page, 255, room);

@@ -15,7 +15,8 @@
 namespace skerry::test {
 
 inline const std::vector<std::string> image_backends{"opencv", "halide"};
-inline const std::vector<std::string> all_modes{"linear", "nearest", "cubic", "area", "linear_antialias", "cubic_antialias"};
+inline const std::vector<std::string> all_modes{"linear", "nearest",          "cubic",
+                                                "area",   "linear_antialias", "cubic_antialias"};
 
 /// One output from one or two inputs, on this backend alone.
 Pipeline on(const std::string& backend, const std::function<Value(Value)>& build);

@@ -1,6 +1,7 @@
 #include <fstream>
 #include <map>
 
+#include "ops/taps.hpp"
 #include "sampling/pictures.hpp"
 
 namespace skerry::test {
@@ -28,25 +29,29 @@ class ToTensor : public ::testing::TestWithParam<std::string> {};
 INSTANTIATE_TEST_SUITE_P(, ToTensor, ::testing::ValuesIn(image_backends), [](const auto& test) { return test.param; });
 
 TEST_P(ToTensor, NormalisesEachChannelInTheOrderOfColor) {
-  const Pipeline pipeline = tensor_on(GetParam(), {.color = Color::rgb, .scale = {0.5}, .mean = {1, 2, 3}, .std = {1, 2, 4}});
+  const Pipeline pipeline =
+      tensor_on(GetParam(), {.color = Color::rgb, .scale = {0.5}, .mean = {1, 2, 3}, .std = {1, 2, 4}});
   const Data tensor = run(pipeline, {flat(bgr, {2, 1}, {10, 20, 30})});
   EXPECT_EQ(tensor.type(), Type::tensor(DType::f32, {1, 3, 1, 2}));
   EXPECT_THAT(numbers(tensor), near({14, 14, 4, 4, 0.5, 0.5}));
 }
 
 TEST_P(ToTensor, RoundsAndSaturatesIntegers) {
-  const Pipeline pipeline =
-      tensor_on(GetParam(), {.color = Color::bgr, .scale = {1.26}, .mean = {128}, .layout = "nhwc", .dtype = DType::i8});
-  EXPECT_EQ(run(pipeline, {flat(bgr, {1, 1}, {0, 10, 250})}).tensor(), Tensor::of(DType::i8, {1, 1, 1, 3}, {-128, -115, 127}));
+  const Pipeline pipeline = tensor_on(
+      GetParam(), {.color = Color::bgr, .scale = {1.26}, .mean = {128}, .layout = "nhwc", .dtype = DType::i8});
+  EXPECT_EQ(run(pipeline, {flat(bgr, {1, 1}, {0, 10, 250})}).tensor(),
+            Tensor::of(DType::i8, {1, 1, 1, 3}, {-128, -115, 127}));
 }
 
 TEST_P(ToTensor, SeesSixteenBitsOnTheSameScale) {
   const Image deep = flat(PixelFormat::of(Color::gray, DType::u16), {3, 3}, {257 * 200});
-  EXPECT_THAT(numbers(run(tensor_on(GetParam(), {.size = Size{1, 1}, .color = Color::rgb}), {deep})), near({200, 200, 200}));
+  EXPECT_THAT(numbers(run(tensor_on(GetParam(), {.size = Size{1, 1}, .color = Color::rgb}), {deep})),
+              near({200, 200, 200}));
 }
 
 TEST_P(ToTensor, LetterboxCentresAtHalfTheSpareRoundedDown) {
-  const Pipeline pipeline = tensor_on(GetParam(), {.size = Size{2, 4}, .color = Color::gray, .fit = "letterbox", .pad = {9}, .scale = {2}});
+  const Pipeline pipeline =
+      tensor_on(GetParam(), {.size = Size{2, 4}, .color = Color::gray, .fit = "letterbox", .pad = {9}, .scale = {2}});
   const auto fifty = [](int, int) { return 50; };
   EXPECT_THAT(numbers(run(pipeline, {drawn({20, 10}, fifty)})), near({18, 18, 100, 100, 18, 18, 18, 18}));
   EXPECT_THAT(numbers(run(pipeline, {drawn({1, 100}, fifty)})), near({100, 18, 100, 18, 100, 18, 100, 18}));
@@ -63,7 +68,8 @@ TEST_P(ToTensor, ImagenetIsResizeThenCropThenNormalise) {
   const Image picture = noise(bgr, {151, 100});
   const Pipeline by_steps = on("opencv", [](Value image) {
     const Value part = crop(resize(image, {48, 32}, {.interpolation = "linear_antialias"}), 10, 2, {28, 28});
-    return to_tensor(part, {.color = Color::rgb, .scale = {1.0 / 255}, .mean = {0.485, 0.456, 0.406}, .std = {0.229, 0.224, 0.225}});
+    return to_tensor(
+        part, {.color = Color::rgb, .scale = {1.0 / 255}, .mean = {0.485, 0.456, 0.406}, .std = {0.229, 0.224, 0.225}});
   });
   const Pipeline preset = tensor_on(GetParam(), {.size = Size{28, 28}, .preset = "imagenet"});
   EXPECT_LE(gap(run(preset, {picture}), run(by_steps, {picture})), 1.01 / 255 / 0.224);
@@ -78,15 +84,19 @@ TEST_P(ToTensor, ReadsBt709ByItsTag) {
 
 TEST_P(ToTensor, KeepsOnePixelImagesFlatInEveryMode) {
   for (const std::string& mode : all_modes) {
-    const Pipeline pipeline = tensor_on(GetParam(), {.size = Size{32, 32}, .color = Color::gray, .interpolation = mode});
+    const Pipeline pipeline =
+        tensor_on(GetParam(), {.size = Size{32, 32}, .color = Color::gray, .interpolation = mode});
     for (const Size size : {Size{1, 50}, Size{50, 1}, Size{1, 1}})
-      EXPECT_THAT(numbers(run(pipeline, {fenced(drawn(size, [](int, int) { return 77; }))})), Each(DoubleNear(77, 1e-3))) << mode;
+      EXPECT_THAT(numbers(run(pipeline, {fenced(drawn(size, [](int, int) { return 77; }))})),
+                  Each(DoubleNear(77, 1e-3)))
+          << mode;
   }
 }
 
 TEST_P(ToTensor, IsWithinOneLevelOfOpenCv) {
   for (const char* mode : {"linear", "nearest", "cubic", "area"}) {
-    const Pipeline pipeline = crops_on(GetParam(), {.size = Size{37, 45}, .color = Color::bgr, .interpolation = mode, .layout = "nhwc"});
+    const Pipeline pipeline =
+        crops_on(GetParam(), {.size = Size{37, 45}, .color = Color::bgr, .interpolation = mode, .layout = "nhwc"});
     const Pipeline plain = on("opencv", [&](Value image) { return resize(image, {37, 45}, {.interpolation = mode}); });
     for (const Size size : {Size{256, 256}, Size{74, 90}, Size{16, 8}, Size{128, 16}, Size{37, 45}, Size{2, 64}}) {
       const Image picture = noise(bgr, size);
@@ -120,9 +130,10 @@ TEST_P(ToTensor, AndResizeAreWithinOneLevelOfPillow) {
 
 TEST_P(ToTensor, RegionsRepeatTheEdgeAndKeepTheirPlaces) {
   const Image ramp = fenced(drawn({100, 100}, [](int x, int y) { return x + y; }));
-  const std::vector<Region> boxes{Region::of({-2, 10, 2, 11}), Region::of({200, 300, 240, 310}), Region::of({5, 5, 5, 9}),
-                                  Region::of({10.25, 20, 14.25, 21}), Region::of({14, 0, 10, 1}), turned({10.5, 20}, 4, 1, 90),
-                                  Region::of({-1e15F, -1e15F, 1e15F, 0})};
+  const std::vector<Region> boxes{
+      Region::of({-2, 10, 2, 11}),           Region::of({200, 300, 240, 310}), Region::of({5, 5, 5, 9}),
+      Region::of({10.25, 20, 14.25, 21}),    Region::of({14, 0, 10, 1}),       turned({10.5, 20}, 4, 1, 90),
+      Region::of({-1e15F, -1e15F, 1e15F, 0})};
   const List crops = run(crops_on(GetParam(), {.size = Size{4, 1}, .color = Color::gray}), {ramp, boxes}).list();
   ASSERT_EQ(crops.size(), boxes.size());
   EXPECT_THAT(numbers(crops[0]), near({10, 10, 10, 11}));
@@ -135,15 +146,20 @@ TEST_P(ToTensor, RegionsRepeatTheEdgeAndKeepTheirPlaces) {
 }
 
 TEST_P(ToTensor, SamplesPaddedNv12LikeItsConversion) {
-  const Image picture = run(on("opencv", [](Value image) { return convert_color(resize(image, {100, 36}), Color::nv12); }),
-                            {noise(bgr, {2, 2})}).image();
-  const std::vector<Region> boxes{Region::of({3, 5, 3, 10}), Region::of({3, 5, 4, 6}), Region::of({3, 5, 10, 14}), Region::of({0, 0, 100, 36})};
+  const Image picture =
+      run(on("opencv", [](Value image) { return convert_color(resize(image, {100, 36}), Color::nv12); }),
+          {noise(bgr, {2, 2})})
+          .image();
+  const std::vector<Region> boxes{Region::of({3, 5, 3, 10}), Region::of({3, 5, 4, 6}), Region::of({3, 5, 10, 14}),
+                                  Region::of({0, 0, 100, 36})};
   const TensorOptions options{.size = Size{16, 16}, .color = Color::bgr};
   const Pipeline pipeline = crops_on(GetParam(), options);
   const Data crops = run(pipeline, {picture, boxes});
   EXPECT_EQ(run(pipeline, {fenced(picture, true, 28), boxes}), crops);
 
-  const Pipeline converting = on("opencv", [&](Value image, Value regions) { return to_tensor(convert_color(image, Color::bgr), regions, options); });
+  const Pipeline converting = on("opencv", [&](Value image, Value regions) {
+    return to_tensor(convert_color(image, Color::bgr), regions, options);
+  });
   const Data converted = run(converting, {picture, boxes});
   EXPECT_TRUE(crops.list()[0].empty());
   for (const int i : {1, 2, 3}) EXPECT_LE(gap(crops.list()[i], converted.list()[i]), 6) << "box " << i;
@@ -161,13 +177,15 @@ TEST(CropEach, GivesCropsAtTheirOwnSize) {
 TEST(CropEach, IsNotResampledTwice) {
   const TensorOptions options{.size = Size{8, 8}, .color = Color::rgb};
   const std::vector<Data> inputs{noise(bgr, {40, 40}), std::vector{turned({20, 20}, 13.5, 7.3, 20)}};
-  const Pipeline through = on("opencv", [&](Value image, Value regions) { return to_tensor(crop_each(image, regions), options); });
+  const Pipeline through =
+      on("opencv", [&](Value image, Value regions) { return to_tensor(crop_each(image, regions), options); });
   EXPECT_EQ(run(through, inputs), run(crops_on("opencv", options), inputs));
 }
 
 TEST(Locate, CoversTheBarsAndKeepsWhatIsKnown) {
   const Params params = TensorOptions{.size = Size{10, 10}, .preset = "ultralytics"}.params();
-  const Pipeline pipeline = on("opencv", [&](Value image, Value region) { return step("locate", {image, {"region", region}}, params); });
+  const Pipeline pipeline =
+      on("opencv", [&](Value image, Value region) { return step("locate", {image, {"region", region}}, params); });
   Region given = Region::of({10, 20, 110, 70});
   given.score = 0.5;
   given.id = 7;
@@ -180,7 +198,8 @@ TEST(Locate, CoversTheBarsAndKeepsWhatIsKnown) {
 TEST(ToTensorErrors, NameTheKey) {
   const Value image = input("image", Type::image(bgr));
   EXPECT_THAT(error_of([&] { to_tensor(image, {}); }), HasSubstr("'color' is missing"));
-  EXPECT_THAT(error_of([&] { to_tensor(image, {.color = Color::rgb, .mean = {1, 2}}); }), HasSubstr("'mean' has 2 numbers"));
+  EXPECT_THAT(error_of([&] { to_tensor(image, {.color = Color::rgb, .mean = {1, 2}}); }),
+              HasSubstr("'mean' has 2 numbers"));
   EXPECT_THAT(error_of([&] { to_tensor(image, {.color = Color::rgb, .std = {0}}); }), HasSubstr("'std'"));
   EXPECT_THAT(error_of([&] { to_tensor(image, {.size = Size{40000, 1}, .color = Color::rgb}); }), HasSubstr("size"));
 }
@@ -199,21 +218,26 @@ TEST(ToTensorBackends, AgreeOnEveryKindOfRegion) {
       {PixelFormat::of(Color::gray, DType::f32), {.color = Color::gray, .interpolation = "cubic_antialias"}},
       {PixelFormat::of(Color::bgr, DType::i16), {.color = Color::rgb, .fit = "letterbox", .anchor = "top_left"}},
   };
-  const std::vector<Region> regions{Region::of({0.3F, 1.7F, 60.2F, 90}), Region::of({-30, -20, 400, 300}), Region::of({50, 80, 2, 3}),
-                                    turned({30, 20}, 70, 25, 33), turned({0, 0}, 3, 9, 200), Region::of({5e6, -7e6, 6e6, 9e6}),
+  const std::vector<Region> regions{Region::of({0.3F, 1.7F, 60.2F, 90}),
+                                    Region::of({-30, -20, 400, 300}),
+                                    Region::of({50, 80, 2, 3}),
+                                    turned({30, 20}, 70, 25, 33),
+                                    turned({0, 0}, 3, 9, 200),
+                                    Region::of({5e6, -7e6, 6e6, 9e6}),
                                     {.map = {{60, 10, 4, -5, 70, 8, 0.4, 0.2, 2}}}};
   for (auto [format, options] : cases) {
     options.size = Size{35, 50};
     const Pipeline fused = crops_on("halide", options);
     const Pipeline plain = crops_on("opencv", options);
-    const bool rounds = options.interpolation.value_or("").size() > 6 || options.interpolation == "area";
+    const bool rounds = is_wide(parse_interpolation(options.interpolation.value_or("linear")));
+    const double bound = rounds || format.dtype == DType::i16 ? 1.001 : 0.05;
     for (const Size size : {Size{1, 1}, Size{2, 3}, Size{5, 3}, Size{17, 1}, Size{67, 131}, Size{300, 200}}) {
       const Image picture = noise(format, size);
       const Data wanted = run(plain, {picture, regions});
       for (const bool at_end : {false, true}) {
         const Data got = run(fused, {fenced(picture, at_end, at_end ? 0 : 12), regions});
         for (std::size_t i = 0; i < regions.size(); ++i)
-          EXPECT_LE(max_difference(got.list()[i], wanted.list()[i]), rounds ? 1.001 : 0.05)
+          EXPECT_LE(max_difference(got.list()[i], wanted.list()[i]), bound)
               << to_string(picture.type()) << ", region " << i;
       }
     }

@@ -48,7 +48,8 @@ void resample_separably(const cv::Mat& source, const Transform& map, const cv::R
     if (narrowed[y].empty())
       for (int x = 0; x < out.cols; ++x)
         for (int c = 0; c < out.channels(); ++c)
-          narrowed[y].push_back(after_pass<T>(along_row<T>(source, y, across.firsts[x], c, across.weights_of(x)), mode));
+          narrowed[y].push_back(
+              after_pass<T>(along_row<T>(source, y, across.firsts[x], c, across.weights_of(x)), mode));
     return narrowed[y];
   };
   for (int y = 0; y < out.rows; ++y) {

@@ -7,7 +7,9 @@
 namespace skerry::halide {
 
 Expr table_entry(const Halide::ImageParam& table, int index) {
-  return Halide::Internal::Call::make(table.parameter(), {index, 0});
+  // Halide does not turn a call into a load in the size of storage that it hoists.
+  namespace ir = Halide::Internal;
+  return ir::Load::make(table.type(), table.name(), index, {}, table.parameter(), ir::const_true(), {});
 }
 
 Expr near_row_line(const NodeBuilder& node, const Expr& row, const Expr& y) {

@@ -36,8 +36,8 @@ class Gathered {
 
 /// Stages that hold one row of several layers, for ops that read wherever a table or a map says.
 ///
-/// A vector that is gathered lane by lane is slow, so the work is split: vector code finds the places, a scalar loop only
-/// moves whole words, and vector code then unpacks and mixes them.
+/// A vector that is gathered lane by lane is slow, so the work is split: vector code finds the places, a scalar loop
+/// only moves whole words, and vector code then unpacks and mixes them.
 class RowStages {
  public:
   static constexpr int lanes = 16;

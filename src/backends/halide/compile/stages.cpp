@@ -190,7 +190,7 @@ Pass::Figures Stages::finish(const std::vector<Func>& outputs) {
     if (by_row) placed.emplace_back(stage->func, loops.begin()->second);
     note_reads(stage->func, by_row ? loops.begin()->second : stage->func);
   }
-  for (auto& [func, loop] : placed) func.compute_at(Halide::LoopLevel(loop, Var("y"), 1)).hoist_storage_root();
+  for (auto& [func, loop] : placed) func.compute_at(loop, Var("y")).hoist_storage_root();
   return figures_;
 }
 

@@ -20,7 +20,8 @@ enum SamplingTable : int {
   down_table,
   /// Of `int`. The first source column that a wide filter reads, and how many.
   columns_table,
-  /// Of `double`. A line a + b * y, and a last value, such that the row for y lies within `row_slack` of the clamped line.
+  /// Of `double`. A line a + b * y, and a last value, such that the row for y lies within `row_slack` of the clamped
+  /// line.
   /// Halide cannot see the bounds of a table, and needs them to tell which rows a strip reads.
   row_line_table,
   /// Of `int`. `resize` narrows only the source rows that it needs: these, in this order.

@@ -17,7 +17,8 @@ void affine_tables(NodeCall& call) {
     const std::span table = call.add_table<int>(columns, 2);
     for (int axis = 0; axis < 2; ++axis)
       for (int i = 0; i < count; ++i)
-        table[(axis * columns) + i] = static_cast<int>(std::lrint(std::fmin(std::fmax(part(3 * axis, i) * 1024, -1e9), 1e9)));
+        table[(axis * columns) + i] =
+            static_cast<int>(std::lrint(std::fmin(std::fmax(part(3 * axis, i) * 1024, -1e9), 1e9)));
   };
   add(call.output_type().size().width, [&](int row, int x) { return m[row] * x; });
   add(call.output_type().size().height, [&](int row, int y) { return (m[row + 1] * y) + m[row + 2]; });

@@ -13,7 +13,8 @@ using Triple = std::array<Expr, 3>;
 Expr descale(const Expr& value, int bits) { return (value + (1 << (bits - 1))) >> bits; }
 
 Expr weighted(const Triple& values, Halide::Type type, std::array<int, 3> weights) {
-  return (cast(type, values[0]) * weights[0]) + (cast(type, values[1]) * weights[1]) + (cast(type, values[2]) * weights[2]);
+  return (cast(type, values[0]) * weights[0]) + (cast(type, values[1]) * weights[1]) +
+         (cast(type, values[2]) * weights[2]);
 }
 
 Expr to_gray(const Triple& rgb) {
@@ -49,7 +50,8 @@ Triple to_hsv(const Triple& rgb) {
   const Expr value = Halide::max(red, green, blue);
   const Expr spread = value - Halide::min(red, green, blue);
   const auto scaled = [](const Expr& number, int factor, const Expr& divisor) {
-    const Expr ratio = Halide::strict_float(static_cast<float>(factor << 12) / cast<float>(cast<int>(Halide::max(divisor, 1))));
+    const Expr ratio =
+        Halide::strict_float(static_cast<float>(factor << 12) / cast<float>(cast<int>(Halide::max(divisor, 1))));
     return cast<std::int16_t>(descale(cast<int>(number) * cast<int>(Halide::round(ratio)), 12));
   };
   const auto hue_from = [&](const Expr& a, const Expr& b, int sixths) {
@@ -58,7 +60,8 @@ Triple to_hsv(const Triple& rgb) {
   const Expr hue = scaled(Halide::select(value == red, hue_from(green, blue, 0), value == green, hue_from(blue, red, 2),
                                          hue_from(red, green, 4)),
                           30, spread);
-  return {cast<std::uint8_t>(Halide::select(hue < 0, hue + 180, hue)), cast<std::uint8_t>(scaled(spread, 255, value)), value};
+  return {cast<std::uint8_t>(Halide::select(hue < 0, hue + 180, hue)), cast<std::uint8_t>(scaled(spread, 255, value)),
+          value};
 }
 
 Triple from_hsv(const Triple& hsv) {
@@ -107,7 +110,8 @@ Pixels demosaic(const NodeBuilder& node, BayerRed red) {
     const auto primary = [&](const Expr& own_column, const Expr& own_row) {
       return Halide::select(own_column, Halide::select(own_row, at(0, 0) * 4, down * 2), own_row, across * 2, corners);
     };
-    const Triple fourfold{primary(red_column, red_row), Halide::select(red_column == red_row, across + down, at(0, 0) * 4),
+    const Triple fourfold{primary(red_column, red_row),
+                          Halide::select(red_column == red_row, across + down, at(0, 0) * 4),
                           primary(!red_column, !red_row)};
     std::vector<Expr> channels(3);
     for (int i = 0; i < 3; ++i) channels[channel_of(to, i)] = cast(raw.type(), descale(fourfold[i], 2));

@@ -108,7 +108,8 @@ void define_concat(const NodeBuilder& node) {
     Expr start = 0;
     for (std::size_t input = 0; input < node.operation().inputs.size(); ++input) {
       const Pixels part = node.stages().keep(node.image(input), Keep::row);
-      const Expr own = axis == 0 ? part.element(i, Halide::clamp(y - start, 0, part.height - 1)) : part.element(i - start, y);
+      const Expr own =
+          axis == 0 ? part.element(i, Halide::clamp(y - start, 0, part.height - 1)) : part.element(i - start, y);
       value = input == 0 ? own : Halide::select((axis == 0 ? y : i) >= start, own, value);
       start += axis == 0 ? part.height : part.width * channels;
     }
@@ -129,7 +130,9 @@ Reads other_rows(const Operation& /*operation*/) { return Reads::rows; }
 const bool added =
     add_lowering({"crop", define_crop, only_copies, other_rows}) &&
     add_lowering({"flip", define_flip, only_copies,
-                  [](const Operation& flip) { return flip.params.text("direction") == "horizontal" ? Reads::nearby : Reads::rows; }}) &&
+                  [](const Operation& flip) {
+                    return flip.params.text("direction") == "horizontal" ? Reads::nearby : Reads::rows;
+                  }}) &&
     add_lowering({"transpose", define_transpose, only_copies, [](const Operation&) { return Reads::anywhere; }}) &&
     add_lowering({"pad", define_pad, supports_pad, other_rows}) &&
     add_lowering({"concat", define_concat, supports_concat,

@@ -16,9 +16,8 @@ Pixels wide_chroma(const NodeBuilder& node, int which) {
   const bool paired = format.color == Color::nv12;
   const Pixels plane = node.image(0, paired ? 1 : 1 + which);
   if (subsampling(format, 1).width == 1) return plane;
-  const Pixels doubled = Pixels::by_pixel(plane.width, plane.height, [&](Expr x, Expr y) {
-    return std::vector<Expr>(2, plane(x, y, paired ? which : 0));
-  });
+  const Pixels doubled = Pixels::by_pixel(
+      plane.width, plane.height, [&](Expr x, Expr y) { return std::vector<Expr>(2, plane(x, y, paired ? which : 0)); });
   return node.stages().keep(doubled, Keep::row);
 }
 

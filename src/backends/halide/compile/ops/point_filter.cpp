@@ -38,7 +38,8 @@ Window window_at(const Expr& centre, const Expr& length, int taps) {
   Window window{inside(wanted), std::vector<Expr>(taps, 0.0F)};
   for (int k = 0; k < taps; ++k)
     for (int tap = 0; tap < taps; ++tap)
-      window.weights[k] += Halide::select(Halide::clamp(wanted + tap, 0, last) == window.first + k, unfolded[tap], 0.0F);
+      window.weights[k] +=
+          Halide::select(Halide::clamp(wanted + tap, 0, last) == window.first + k, unfolded[tap], 0.0F);
   return window;
 }
 
@@ -56,14 +57,16 @@ class PointFilter {
       gathered.push_back(rows.gather(memory, taps_ * format_.plane_channels(plane), [&](Expr x, Expr y) {
         std::vector<Expr> starts(taps_);
         for (int tap = 0; tap < taps_; ++tap)
-          starts[tap] = found_(x, y, plane) + (Halide::min(tap, Halide::max(memory.height() - 1, 0)) * memory.dim(1).stride());
+          starts[tap] =
+              found_(x, y, plane) + (Halide::min(tap, Halide::max(memory.height() - 1, 0)) * memory.dim(1).stride());
         return starts;
       }));
     }
     return rows.compute([&](Expr x, Expr y) {
       std::vector<Expr> channels;
       for (int plane = 0; plane < format_.planes(); ++plane)
-        for (int c = 0; c < format_.plane_channels(plane); ++c) channels.push_back(mix(gathered[plane], plane, c, x, y));
+        for (int c = 0; c < format_.plane_channels(plane); ++c)
+          channels.push_back(mix(gathered[plane], plane, c, x, y));
       return channels;
     });
   }
@@ -83,7 +86,9 @@ class PointFilter {
 
   Window from_map(int plane, int axis, const Expr& x, const Expr& y) const {
     const Halide::ImageParam map = node_.table(turn_table, Halide::Float(32));
-    const auto row = [&](int i) { return (map(3 * i, 0) * (x + 0.5F)) + ((map((3 * i) + 1, 0) * (y + 0.5F)) + map((3 * i) + 2, 0)); };
+    const auto row = [&](int i) {
+      return (map(3 * i, 0) * (x + 0.5F)) + ((map((3 * i) + 1, 0) * (y + 0.5F)) + map((3 * i) + 2, 0));
+    };
     const Pixels source = node_.image(0, plane);
     const auto scale = static_cast<float>(to_plane(format_, plane).m[4 * axis]);
     return window_at(row(axis) * (1 / row(2)) * scale, axis == 0 ? source.width : source.height, taps_);
@@ -94,7 +99,9 @@ class PointFilter {
     Window window = from_tables(plane, axis, axis == 0 ? x : y);
     if (!may_turn()) return window;
     const Window turned = from_map(plane, axis, x, y);
-    const auto choose = [&](Expr& value, const Expr& other) { value = Halide::select(region_is_turned(node_), other, value); };
+    const auto choose = [&](Expr& value, const Expr& other) {
+      value = Halide::select(region_is_turned(node_), other, value);
+    };
     choose(window.first, turned.first);
     for (int tap = 0; tap < taps_; ++tap) choose(window.weights[tap], turned.weights[tap]);
     return window;
@@ -107,10 +114,12 @@ class PointFilter {
     for (int plane = 0; plane < format_.planes(); ++plane) {
       const Window across = window(std::min(plane, 1), 0, x, y);
       const Window down = window(std::min(plane, 1), 1, x, y);
-      layers.push_back((across.first * format_.plane_channels(plane)) + (down.first * node_.buffer(0, plane).dim(1).stride()));
+      layers.push_back((across.first * format_.plane_channels(plane)) +
+                       (down.first * node_.buffer(0, plane).dim(1).stride()));
       if (plane > 1 || !may_turn()) continue;
       for (const Window& axis : {across, down})
-        for (int tap = first_weight(); tap < taps_; ++tap) weights.push_back(Halide::reinterpret<int>(axis.weights[tap]));
+        for (int tap = first_weight(); tap < taps_; ++tap)
+          weights.push_back(Halide::reinterpret<int>(axis.weights[tap]));
     }
     layers.insert(layers.end(), weights.begin(), weights.end());
     return layers;
@@ -131,7 +140,9 @@ class PointFilter {
       return sum;
     };
     return along(1, [&](int row) {
-      return along(0, [&](int tap) { return cast<float>(gathered(x, y, row, (tap * format_.plane_channels(plane)) + channel)); });
+      return along(0, [&](int tap) {
+        return cast<float>(gathered(x, y, row, (tap * format_.plane_channels(plane)) + channel));
+      });
     });
   }
 

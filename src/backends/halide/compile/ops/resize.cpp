@@ -8,7 +8,9 @@ namespace {
 
 using Halide::cast;
 
-Interpolation mode_of(const Operation& operation) { return parse_interpolation(operation.params.text("interpolation")); }
+Interpolation mode_of(const Operation& operation) {
+  return parse_interpolation(operation.params.text("interpolation"));
+}
 
 /// OpenCV mixes 8-bit pixels with weights of 11 bits, and keeps 15 bits between its passes.
 Expr fixed_weight(const Expr& weight) { return cast<int>(Halide::round(weight * 2048.0F)); }
@@ -27,7 +29,8 @@ Pixels narrowed_rows(const NodeBuilder& node, int taps) {
     if (taps == 1) return cast(memory.type(), left);
     const Expr right = gathered(x, y, 0, channels + c);
     const Halide::ImageParam weights = node.table(point_weight_table, Halide::Float(32));
-    if (memory.type() != Halide::UInt(8)) return (cast<float>(left) * weights(x, 0)) + (cast<float>(right) * weights(x, 1));
+    if (memory.type() != Halide::UInt(8))
+      return (cast<float>(left) * weights(x, 0)) + (cast<float>(right) * weights(x, 1));
     return cast<std::int16_t>(((left * fixed_weight(weights(x, 0))) + (right * fixed_weight(weights(x, 1)))) >> 4);
   };
   const Pixels rows = Pixels::by_pixel(node.width(), kept.width(), [&](Expr x, Expr y) {
@@ -64,7 +67,7 @@ Verdict supports_resize(const Operation& operation) {
   const Interpolation mode = mode_of(operation);
   if (mode == Interpolation::cubic || mode == Interpolation::area)
     return Verdict::no("only OpenCV's own cubic and area round as OpenCV does");
-  return Verdict::yes();
+  return is_wide(mode) ? Verdict::yes() : Verdict::if_fused("alone, OpenCV's call is faster");
 }
 
 const bool added = add_lowering({

@@ -46,7 +46,8 @@ std::vector<Expr> in_order(const Primaries& primaries, Color color) {
 /// Whether the picture covers any of `count` columns from `x` on.
 Expr covers(const NodeBuilder& node, const Expr& x, int count, const Expr& y) {
   const Halide::ImageParam covered = node.table(covered_table, Halide::Int(32));
-  return x + count > covered(0, 0) && x < covered(2, 0) && y >= covered(1, 0) && y < covered(3, 0);
+  const auto side = [&](int index) { return table_entry(covered, index); };
+  return x + count > side(0) && x < side(2) && y >= side(1) && y < side(3);
 }
 
 using Sampler = std::function<Primaries(Expr x, Expr y)>;
@@ -55,7 +56,8 @@ Sampler point_sampler(const NodeBuilder& node, const Sampling& sampling) {
   const auto wanted = [&](Expr first, Expr y) {
     return sampling.fit == Fit::letterbox ? covers(node, first, RowStages::lanes, y) : Halide::Internal::const_true();
   };
-  const Expr width = is_wide(sampling.interpolation) ? Halide::select(region_is_turned(node), node.width(), 0) : node.width();
+  const Expr width =
+      is_wide(sampling.interpolation) ? Halide::select(region_is_turned(node), node.width(), 0) : node.width();
   const Func sampled = sample_points(node, RowStages(node.stages(), width, wanted), sampling.interpolation);
   const PixelFormat format = node.operation().inputs[0].format();
   const bool overshoots = at_points(sampling.interpolation) == Interpolation::cubic;
@@ -75,7 +77,8 @@ Sampler wide_sampler(const NodeBuilder& node) {
 Sampler sampler(const NodeBuilder& node, const Sampling& sampling) {
   if (!is_wide(sampling.interpolation)) return point_sampler(node, sampling);
   if (node.operation().inputs.size() == 1) return wide_sampler(node);
-  return [turned = region_is_turned(node), at_points = point_sampler(node, sampling), wide = wide_sampler(node)](Expr x, Expr y) {
+  return [turned = region_is_turned(node), at_points = point_sampler(node, sampling), wide = wide_sampler(node)](
+             Expr x, Expr y) {
     Primaries chosen = wide(x, y);
     const Primaries other = at_points(x, y);
     for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = Halide::select(turned, other[i], chosen[i]);
@@ -103,7 +106,10 @@ const bool added = add_lowering({
     .op = "to_tensor",
     .define = define_to_tensor,
     .reads = [](const Operation&) { return Reads::anywhere; },
-    .layout = [](const Operation& operation) { return Sampling(operation.params).channels_last ? Layout::nhwc : Layout::nchw; },
+    .layout =
+        [](const Operation& operation) {
+          return Sampling(operation.params).channels_last ? Layout::nhwc : Layout::nchw;
+        },
 });
 
 }

@@ -72,7 +72,8 @@ Pixels sample_at(const NodeBuilder& node, const Layers& positions) {
 void define_affine(const NodeBuilder& node) {
   const int spare = 10 - fraction_bits(node);
   const auto position = [&](const Expr& x, const Expr& y, int axis) {
-    return (node.table(0, Halide::Int(32))(x, axis) + node.table(1, Halide::Int(32))(y, axis) + (1 << (spare - 1))) >> spare;
+    return (node.table(0, Halide::Int(32))(x, axis) + node.table(1, Halide::Int(32))(y, axis) + (1 << (spare - 1))) >>
+           spare;
   };
   node.give(sample_at(node, [&](Expr x, Expr y) { return std::vector{position(x, y, 0), position(x, y, 1)}; }));
 }
@@ -84,9 +85,11 @@ void define_perspective(const NodeBuilder& node) {
     const Expr block = cast<float>(1024 / Halide::clamp(node.height(), 1, 16));
     const Expr first = cast<double>(Halide::floor((x + 0.5F) / block) * block);
     const auto row = [&](int i) {
-      return strict_float((m(i, 0) * first) + (m(i + 1, 0) * cast<double>(y)) + m(i + 2, 0) + (m(i, 0) * (cast<double>(x) - first)));
+      return strict_float((m(i, 0) * first) + (m(i + 1, 0) * cast<double>(y)) + m(i + 2, 0) +
+                          (m(i, 0) * (cast<double>(x) - first)));
     };
-    const Expr scale = strict_float(Halide::select(row(6) == 0, Expr(0.0), Expr(1.0 * (1 << fraction_bits(node))) / row(6)));
+    const Expr scale =
+        strict_float(Halide::select(row(6) == 0, Expr(0.0), Expr(1.0 * (1 << fraction_bits(node))) / row(6)));
     return std::vector{fixed(strict_float(row(0) * scale)), fixed(strict_float(row(3) * scale))};
   }));
 }
@@ -105,7 +108,8 @@ void define_remap(const NodeBuilder& node) {
 Verdict supports_warp(const Operation& operation) {
   const std::string& border = operation.params.text("border");
   if (operation.params.text("interpolation") == "cubic") return Verdict::no("cubic warps are not fused");
-  if (border != "constant" && border != "replicate") return Verdict::no("only constant and replicated borders are fused");
+  if (border != "constant" && border != "replicate")
+    return Verdict::no("only constant and replicated borders are fused");
   return Verdict::yes();
 }
 

@@ -55,8 +55,8 @@ Func narrowed_bands(const NodeBuilder& node, const Pixels& source, const Func& b
   const Var band("y");
   const RDom tap(0, weights.width());
   const Expr x = (group * pixels) + (member / channels);
-  const Expr first = Halide::unsafe_promise_clamped(node.table(first_table, Halide::Int(32))(x, 0), 0,
-                                                    source.width - weights.width());
+  const Expr first =
+      Halide::unsafe_promise_clamped(node.table(first_table, Halide::Int(32))(x, 0), 0, source.width - weights.width());
   Func sum;
   sum(row, member, group, band) = 0.0F;
   sum(row, member, group, band) +=
