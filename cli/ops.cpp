@@ -42,6 +42,7 @@ std::string takes(const Param& param) {
 
 std::vector<Key> keys_of(const Op& op) {
   std::vector<Key> keys;
+  keys.reserve(op.ports.size() + op.params.size());
   for (const Port& port : op.ports) keys.push_back({port.name, takes(port), port.min > 0 ? "required" : "", port.doc});
   for (const Param& param : op.params) {
     const std::string without = param.optional ? "" : "required";

@@ -75,6 +75,25 @@ class Run {
     return feeds;
   }
 
+  /// Nothing if no feed has a good frame.
+  std::optional<std::vector<Type>> first_types(std::vector<Feed>& feeds) {
+    try {
+      return types_of(peek(feeds));
+    } catch (const Error& error) {
+      report_or_throw(error, info_of(feeds.front()).name);
+    }
+    // That was the first feed's error. No stream will run to tell the others'.
+    for (const Feed& feed : std::span(feeds).subspan(1)) {
+      try {
+        std::vector<Feed> alone{feed};
+        peek(alone);
+      } catch (const Error& error) {
+        report_or_throw(error, info_of(feed).name);
+      }
+    }
+    return std::nullopt;
+  }
+
   void start_up(const std::vector<Type>& types) {
     job_.located([&] {
       pipeline_ = compile(outputs_.wanted(types), job_.options.compile);
@@ -88,13 +107,9 @@ class Run {
     std::vector<Feed> feeds = open_feeds(plans);
     if (feeds.empty()) return;
     if (!pipeline_) {
-      std::vector<Type> types;
-      try {
-        types = types_of(peek(feeds));
-      } catch (const Error& error) {
-        return report_or_throw(error, info_of(feeds.front()).name);
-      }
-      start_up(types);
+      const std::optional<std::vector<Type>> types = first_types(feeds);
+      if (!types) return;
+      start_up(*types);
     }
     outputs_.begin(feeds);
     stream(feeds);
@@ -139,7 +154,7 @@ class Run {
   }
 
   std::string describe_error(const Result& result) const {
-    const std::string message = job_.file.locate(message_of(result.error));
+    std::string message = job_.file.locate(message_of(result.error));
     if (message.find(result.source) != std::string::npos) return message;
     return fmt::format("{}, frame {}: {}", result.source, result.frame, message);
   }

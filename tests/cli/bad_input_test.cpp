@@ -93,6 +93,13 @@ TEST_F(BadInput, ABrokenFirstPictureOfAFolderIsOnlyThatFramesError) {
   EXPECT_EQ(done.lines()[1]["outputs"]["size"], 5);
 }
 
+TEST_F(BadInput, EachOfSeveralUselessInputsIsNamed) {
+  for (const std::string name : {"a/first.png", "b/second.png"}) folder.write(name, "text");
+  EXPECT_THAT(shell("run p.yaml a none.mp4 b --results o.jsonl"),
+              AllOf(Ends(1, "first.png"), Ends(1, "none.mp4"), Ends(1, "second.png")));
+  EXPECT_FALSE(exists("o.jsonl"));
+}
+
 TEST_F(BadInput, NothingThatIsReadIsOverwrittenByAnyOfItsNames) {
   picture("in/1.png", 5);
   folder.write("net.bin", "weights");

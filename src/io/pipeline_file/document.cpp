@@ -73,9 +73,8 @@ void apply_setting(Item& root, std::string_view setting, int line) {
     }
     // A misspelt name must not make half a step or model.
     if (depth == 1 && !path.empty() && (target->key == "steps" || target->key == "models")) {
-      std::vector<std::string> names;
-      for (const Item& entry : target->items) names.push_back(entry.key);
-      refuse_at(line, "there is no '{}' among the {}; {}", key, target->key, suggestion(key, names));
+      refuse_at(line, "there is no '{}' among the {}; {}", key, target->key,
+                suggestion(key, names_of(target->items, &Item::key)));
     }
     target->add(key, {.line = line});
     target = &target->items.back();

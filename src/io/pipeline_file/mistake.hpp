@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -34,6 +35,15 @@ decltype(auto) about(std::string_view what, const Item& entry, const Action& act
   } catch (const Error&) {
     rethrow_at(entry.line, what.empty() ? "" : fmt::format("{} '{}'", what, entry.key));
   }
+}
+
+/// For suggestions and lists of keys.
+template <class Range, class Name>
+std::vector<std::string> names_of(const Range& things, const Name& name) {
+  std::vector<std::string> names;
+  names.reserve(things.size());
+  for (const auto& thing : things) names.emplace_back(std::invoke(name, thing));
+  return names;
 }
 
 /// As in "'abc'", "a list" or "nothing".

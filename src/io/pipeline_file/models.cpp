@@ -23,8 +23,7 @@ const std::vector<Param> plain_keys{
 };
 
 Params read_plain_keys(const Item& item) {
-  std::vector<std::string> known;
-  for (const Param& key : plain_keys) known.push_back(key.name);
+  std::vector<std::string> known = names_of(plain_keys, &Param::name);
   known.insert(known.end(), {"config", "labels", "input", "inputs", "reshape"});
   check_keys(item, known);
   Params params;

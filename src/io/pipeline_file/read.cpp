@@ -108,6 +108,7 @@ class Builder {
 
   Value build(const Definition& definition) {
     std::vector<Argument> arguments;
+    arguments.reserve(definition.arguments.size());
     for (const auto& [port, reference] : definition.arguments) arguments.emplace_back(port, value(reference));
     Params params = definition.params;
     for (const ModelParam& use : definition.models) params.set(use.param, models_[use.model]);
@@ -121,6 +122,7 @@ class Builder {
     Params params = definition.params;
     for (const ModelParam& use : definition.models) params.set(use.param, Model(std::make_shared<ModelData>()));
     std::vector<Argument> arguments;
+    arguments.reserve(definition.arguments.size());
     for (const auto& [port, reference] : definition.arguments) arguments.emplace_back(port, input("unused"));
     if (arguments.empty() && !definition.models.empty())
       check_params(definition.op->params, params);
@@ -143,8 +145,7 @@ void add_files(const ModelEntry& model, std::vector<std::string>& files) {
 std::size_t index_of(const std::vector<Value>& values, std::string_view name, std::string_view what) {
   const auto found = std::ranges::find(values, name, &Value::name);
   if (found != values.end()) return static_cast<std::size_t>(found - values.begin());
-  std::vector<std::string> names;
-  for (const Value& value : values) names.push_back(value.name());
+  const std::vector<std::string> names = names_of(values, &Value::name);
   refuse("the pipeline has no {} '{}'; {}", what, name, names.empty() ? "it has none" : suggestion(name, names));
 }
 

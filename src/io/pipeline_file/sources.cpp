@@ -6,7 +6,7 @@ namespace skerry::pipeline_file {
 namespace {
 
 Tensor read_constant(const Item& item, const Type& declared) {
-  const Tensor numbers = read_tensor(item);
+  Tensor numbers = read_tensor(item);
   if (declared.kind() != Kind::tensor) return numbers;
   return Tensor::of(declared.dtype(), numbers.shape(), numbers.numbers());
 }

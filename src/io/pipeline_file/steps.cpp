@@ -1,6 +1,7 @@
 #include "io/pipeline_file/steps.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "io/pipeline_file/mistake.hpp"
 #include "io/pipeline_file/values.hpp"
@@ -47,8 +48,7 @@ class Reader {
     const std::string& text = read_text(item);
     const auto found = find_name(names_, text);
     if (found == names_.end()) {
-      std::vector<std::string> known;
-      for (const Definition& definition : definitions_) known.push_back(definition.name);
+      const std::vector<std::string> known = names_of(definitions_, &Definition::name);
       refuse_at(item.line, "there is no step or input {}; {}", describe(item),
                 suggestion(text.substr(0, std::min(text.find('.'), max_name_bytes)), known));
     }
@@ -99,8 +99,7 @@ class Reader {
   std::size_t find_model(const Item& item) const {
     const auto found = models_.find(read_text(item));
     if (found != models_.end()) return found->second;
-    std::vector<std::string> known;
-    for (const auto& model : models_) known.emplace_back(model.first);
+    std::vector<std::string> known = names_of(models_, &NameIndex::value_type::first);
     std::ranges::sort(known);
     refuse_at(item.line, "there is no model {}; {}", describe(item),
               known.empty() ? "add it under 'models', with its path" : suggestion(item.text, known));
@@ -213,9 +212,9 @@ Steps::Steps(const Item& root) {
     outputs.push_back(about("key", *wanted, [&] { return reader.named(name); }));
     needed[*outputs.back().definition] = true;
   }
-  for (auto index = order.rbegin(); index != order.rend(); ++index)
-    for (const auto& [port, reference] : definitions[*index].arguments)
-      if (needed[*index] && reference.definition) needed[*reference.definition] = true;
+  for (const std::size_t index : std::views::reverse(order))
+    for (const auto& [port, reference] : definitions[index].arguments)
+      if (needed[index] && reference.definition) needed[*reference.definition] = true;
 }
 
 }

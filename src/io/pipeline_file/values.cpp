@@ -22,11 +22,12 @@ std::optional<double> parse_plain_number(std::string_view text) {
   if (text == ".nan" || text == ".NaN" || text == ".NAN") return std::numeric_limits<double>::quiet_NaN();
   // Words such as "inf" are names.
   if (text.empty() || (std::isdigit(static_cast<unsigned char>(text[0])) == 0 && text[0] != '.')) return std::nullopt;
-  const char* last = text.data() + text.size();
+  const char* first = std::to_address(text.begin());
+  const char* last = first + text.size();
   const auto whole = [last](std::from_chars_result result) { return result.ec == std::errc() && result.ptr == last; };
-  if (std::uint64_t bits = 0; text.starts_with("0x") && whole(std::from_chars(text.data() + 2, last, bits, 16)))
+  if (std::uint64_t bits = 0; text.starts_with("0x") && whole(std::from_chars(first + 2, last, bits, 16)))
     return sign * static_cast<double>(bits);
-  if (double number = 0; whole(std::from_chars(text.data(), last, number))) return sign * number;
+  if (double number = 0; whole(std::from_chars(first, last, number))) return sign * number;
   return std::nullopt;
 }
 
@@ -203,9 +204,7 @@ ParamValue read_param(const Item& item, const Param& param) {
 }
 
 Params read_params(const Item& map, std::span<const Param> described) {
-  std::vector<std::string> names;
-  for (const Param& param : described) names.push_back(param.name);
-  check_keys(map, names);
+  check_keys(map, names_of(described, &Param::name));
   Params params;
   for (const Item& entry : map.items)
     params.set(entry.key, read_param(entry, *std::ranges::find(described, entry.key, &Param::name)));

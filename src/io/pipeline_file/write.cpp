@@ -2,6 +2,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <ranges>
 #include <unordered_set>
 
 #include "core/node.hpp"
@@ -123,10 +124,10 @@ class Writer {
   /// Goes from the outputs up, so that a step is left out if all who read it have a shorter way to say so.
   Item write_steps() {
     Item steps = Item::map();
-    for (auto value = order_.rbegin(); value != order_.rend(); ++value) {
-      const Entry& entry = entries_.at(&value->node());
-      if (!entry.written || value->node().is("input")) continue;
-      for (const std::string& name : entry.names) steps.add(name, write_step(value->node()));
+    for (const Value& value : std::views::reverse(order_)) {
+      const Entry& entry = entries_.at(&value.node());
+      if (!entry.written || value.node().is("input")) continue;
+      for (const std::string& name : entry.names) steps.add(name, write_step(value.node()));
     }
     std::ranges::reverse(steps.items);
     return steps;
