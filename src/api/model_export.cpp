@@ -6,12 +6,11 @@
 #include <zlib.h>
 
 #include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "api/model_network.hpp"
 #include "core/fail.hpp"
-#include "io/replacement.hpp"
+#include "io/sinks/output_file.hpp"
 
 namespace skerry {
 namespace {
@@ -104,10 +103,9 @@ void export_model(const Model& model, const std::string& path) {
     std::error_code not_there;
     if (std::filesystem::equivalent(model->path, path, not_there)) refuse("that is its own file; choose another name");
     const std::string body = header_of(*model) + '\n' + network->engine_model().exported();
-    io::Replacement file(path);
-    std::ofstream stream(file.temporary(), std::ios::binary);
-    stream << magic << version << '\n' << checksum(body) << '\n' << body << std::flush;
-    if (!stream) fail("{}", std::generic_category().message(errno));
+    io::OutputFile file(path);
+    file.write(fmt::format("{}{}\n{}\n", magic, version, checksum(body)));
+    file.write(body);
     file.commit();
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot export model '{}' to '{}'", model->options.name, path));

@@ -6,13 +6,11 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <memory>
 #include <vector>
 
 #include "core/fail.hpp"
-#include "core/read_bytes.hpp"
-#include "io/replacement.hpp"
+#include "io/sinks/output_file.hpp"
 
 namespace skerry::io {
 namespace {
@@ -48,7 +46,8 @@ Address parse(const std::string& text) {
   const auto is_bad = [](const std::string& part) {
     return part.empty() || part == "." || part == ".." || part == "/";
   };
-  if (is_bad(address.repository) || is_bad(address.revision) || std::ranges::any_of(parts, is_bad))
+  const bool odd_revision = is_bad(address.revision) || address.revision.find_first_of("?# ") != std::string::npos;
+  if (is_bad(address.repository) || odd_revision || std::ranges::any_of(parts, is_bad))
     refuse("that is not a hub address; write hf://OWNER/REPO/FILE or hf://OWNER/REPO@REVISION/FILE");
   return address;
 }
@@ -74,15 +73,31 @@ std::string url_of(const Address& address, const fs::path& file) {
   return url;
 }
 
-std::size_t append(const char* bytes, std::size_t /*one*/, std::size_t count, void* stream) {
-  return static_cast<std::ofstream*>(stream)->write(bytes, static_cast<std::streamsize>(count)) ? count : 0;
-}
+/// A file on its way into the cache.
+struct Download {
+  OutputFile file;
+  /// Its first bytes: enough to hold the graph of a model whose weights are elsewhere.
+  std::string head;
+  std::exception_ptr write_error;
+
+  static std::size_t append(const char* bytes, std::size_t /*one*/, std::size_t count, void* download) {
+    constexpr std::size_t largest_graph = std::size_t{16} << 20;
+    auto& self = *static_cast<Download*>(download);
+    try {
+      if (self.head.size() < largest_graph) self.head.append(bytes, count);
+      self.file.write(std::string_view(bytes, count));
+      return count;
+    } catch (...) {
+      self.write_error = std::current_exception();
+      return 0;
+    }
+  }
+};
 
 /// Gives false if the hub has no such file.
-bool download(const std::string& url, const std::string& target) {
+bool fetch(const std::string& url, Download& download) {
   const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
   const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(curl.get(), option, value); };
-  std::ofstream stream(target, std::ios::binary);
   std::array<char, CURL_ERROR_SIZE> cause{};
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
@@ -95,8 +110,8 @@ bool download(const std::string& url, const std::string& target) {
   set(CURLOPT_LOW_SPEED_TIME, 30L);
   set(CURLOPT_USERAGENT, "skerry");
   set(CURLOPT_ERRORBUFFER, cause.data());
-  set(CURLOPT_WRITEFUNCTION, append);
-  set(CURLOPT_WRITEDATA, &stream);
+  set(CURLOPT_WRITEFUNCTION, Download::append);
+  set(CURLOPT_WRITEDATA, &download);
   const std::string token = variable("HF_TOKEN");
   // libcurl keeps a token from any other host that the hub redirects to.
   if (!token.empty()) {
@@ -107,7 +122,8 @@ bool download(const std::string& url, const std::string& target) {
   const CURLcode outcome = curl_easy_perform(curl.get());
   long status = 0;
   curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
-  if (!stream.flush()) fail("cannot write to the cache, {}; make room, or set SKERRY_CACHE", cache_folder().string());
+  if (download.write_error)
+    std::rethrow_exception(within("the cache " + cache_folder().string(), download.write_error));
   if (status == 404) return false;
   if (status == 401 || status == 403)
     fail("the hub refuses it (HTTP {}); check the repository's name, and set HF_TOKEN to a token that may read it",
@@ -119,10 +135,8 @@ bool download(const std::string& url, const std::string& target) {
 }
 
 /// IR has its weights in a `.bin`. A large ONNX model names the file that holds them.
-std::vector<fs::path> weight_files(const fs::path& file, const std::string& downloaded) {
+std::vector<fs::path> weight_files(const fs::path& file, const std::string& graph) {
   if (file.extension() == ".xml") return {fs::path(file).replace_extension(".bin")};
-  constexpr std::size_t largest_graph = std::size_t{32} << 20;
-  const std::string graph = read_bytes(downloaded, largest_graph);
   std::vector<fs::path> files;
   for (const char* suffix : {"_data", ".data"})
     if (graph.find(file.filename().string() + suffix) != std::string::npos) files.emplace_back(file.string() + suffix);
@@ -142,15 +156,15 @@ std::string fetch_from_hub(const std::string& address) {
   fs::create_directories(path.parent_path(), error);
   if (error) fail("cannot make {}: {}; set SKERRY_CACHE to another folder", folder.string(), error.message());
 
-  Replacement model(path);
-  if (!download(url_of(parsed, parsed.file), model.temporary()))
+  Download model{OutputFile(path)};
+  if (!fetch(url_of(parsed, parsed.file), model))
     refuse("the hub has no such file (HTTP 404); check the repository, the revision and the file's name");
-  for (const fs::path& file : weight_files(parsed.file, model.temporary())) {
-    Replacement weights(folder / file);
-    if (download(url_of(parsed, file), weights.temporary())) weights.commit();
+  for (const fs::path& file : weight_files(parsed.file, model.head)) {
+    Download weights{OutputFile(folder / file)};
+    if (fetch(url_of(parsed, file), weights)) weights.file.commit();
   }
   // The model comes last, so that finding it in the cache means that all is there.
-  model.commit();
+  model.file.commit();
   return path;
 }
 

@@ -1,7 +1,4 @@
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <ranges>
 #include <unordered_set>
 
@@ -10,7 +7,7 @@
 #include "io/pipeline_file/read.hpp"
 #include "io/pipeline_file/steps.hpp"
 #include "io/pipeline_file/values.hpp"
-#include "io/replacement.hpp"
+#include "io/sinks/output_file.hpp"
 
 namespace skerry::pipeline_file {
 namespace {
@@ -219,8 +216,8 @@ void save_pipeline_file(const Graph& graph, const std::string& path) {
   try {
     pipeline_file::Writer writer(graph, std::filesystem::absolute(path).parent_path());
     const std::string text = pipeline_file::emit_yaml(writer.document());
-    const io::Replacement file(path);
-    if (!(std::ofstream(file.temporary(), std::ios::binary) << text).flush()) fail("{}", std::strerror(errno));
+    io::OutputFile file(path);
+    file.write(text);
     file.commit();
   } catch (...) {
     rethrow_within("cannot save " + path);
