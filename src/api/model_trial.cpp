@@ -88,6 +88,11 @@ void find_output_ranks(const EngineModel& model, ModelInfo& info) {
 }
 
 std::string obstacle_in_trial(const EngineModel& model, const ModelInfo& info, std::span<const Shape> inputs) {
+  // OpenVINO checks a layer's fixed shape here, but would write past it in a run.
+  std::vector<Shape> batched(inputs.begin(), inputs.end());
+  for (Shape& shape : batched) shape[0] = items;
+  model.output_types(batched);
+
   const auto compiled = model.compile({.inputs = {inputs.begin(), inputs.end()}, .batch = items});
   const auto request = compiled->make_request();
   std::array<Tensors, items> batch;

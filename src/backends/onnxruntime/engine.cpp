@@ -10,8 +10,8 @@
 #include "backends/onnxruntime/onnx_file.hpp"
 #include "backends/onnxruntime/options.hpp"
 #include "backends/onnxruntime/requests.hpp"
-#include "core/memory_file.hpp"
 #include "core/read_bytes.hpp"
+#include "core/temporary_file.hpp"
 
 namespace skerry::onnxruntime {
 namespace {
@@ -80,7 +80,7 @@ class OnnxModel : public EngineModel {
   }
 
   std::string exported() const override {
-    const MemoryFile file;
+    const TemporaryFile file(".onnx");
     guarded([&] {
       Ort::SessionOptions options = session_options(options_, 0);
       // The last level lays weights out for this processor, so it is left to the import.

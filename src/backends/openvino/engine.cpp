@@ -107,7 +107,7 @@ class SourceModel : public EngineModel {
 class ImportedModel : public EngineModel {
  public:
   ImportedModel(Device device, std::string_view blob)
-      : device_(std::move(device)), blob_(tensor_of_bytes(blob)), model_(device_.import(blob_, 1)) {}
+      : device_(std::move(device)), blob_(tensor_of_bytes(blob)), model_(first_import()) {}
 
   ModelInfo describe() const override { return describe_ports(model_.inputs(), model_.outputs()); }
 
@@ -127,6 +127,14 @@ class ImportedModel : public EngineModel {
   std::string exported() const override { return {static_cast<const char*>(blob_.data()), blob_.get_byte_size()}; }
 
  private:
+  ov::CompiledModel first_import() const {
+    try {
+      return device_.import(blob_, 1);
+    } catch (const std::exception& error) {
+      fail("{}; export it again, with this version of OpenVINO and for this device", cause_in(error.what()));
+    }
+  }
+
   Device device_;
   ov::Tensor blob_;
   ov::CompiledModel model_;

@@ -41,6 +41,11 @@ class OpenVinoRequest : public Request {
       if (!request_) create();
       for (std::size_t i = 0; i < inputs.size(); ++i) request_.set_tensor(inputs_.at(i), view_of(inputs[i]));
       for (Output& output : outputs_) {
+        if (output.same_as_input) {
+          const Tensor& input = inputs[*output.same_as_input];
+          output.tensor = Tensor(input.dtype(), input.shape());
+          input.copy_to(output.tensor);
+        }
         if (!output.is_pooled()) continue;
         output.tensor = Tensor(output.type.dtype(), output.type.shape());
         request_.set_tensor(output.port, view_of(output.tensor));
@@ -67,8 +72,8 @@ class OpenVinoRequest : public Request {
       std::vector<Tensor> tensors;
       tensors.reserve(outputs_.size());
       for (Output& output : outputs_)
-        tensors.push_back(output.is_pooled() ? std::exchange(output.tensor, {})
-                                             : copy_of(request_.get_tensor(output.port)));
+        tensors.push_back(output.is_pooled() || output.same_as_input ? std::exchange(output.tensor, {})
+                                                                     : copy_of(request_.get_tensor(output.port)));
       return tensors;
     });
   }
@@ -78,15 +83,24 @@ class OpenVinoRequest : public Request {
     ov::Output<const ov::Node> port;
     Type type;
     Tensor tensor;
+    /// OpenVINO takes a buffer for an output that is an input too as the input's.
+    std::optional<std::size_t> same_as_input;
 
-    bool is_pooled() const { return type.known() && type.shape().elements() > 0; }
+    bool is_pooled() const { return !same_as_input && type.known() && type.shape().elements() > 0; }
   };
+
+  std::optional<std::size_t> input_named_as(const ov::Output<const ov::Node>& output) const {
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+      for (const std::string& name : output.get_names())
+        if (inputs_[i].get_names().contains(name)) return i;
+    return std::nullopt;
+  }
 
   void create() {
     ov::CompiledModel model = model_();
     inputs_ = model.inputs();
     outputs_.clear();
-    for (const auto& port : model.outputs()) outputs_.push_back({port, type_of(port), {}});
+    for (const auto& port : model.outputs()) outputs_.push_back({port, type_of(port), {}, input_named_as(port)});
     request_ = model.create_infer_request();
   }
 
