@@ -1,0 +1,17 @@
+find_package(OpenVINO REQUIRED COMPONENTS Runtime)
+find_package(Python REQUIRED COMPONENTS Interpreter)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+skerry_test(LIBRARIES openvino::runtime PkgConfig::httplib)
+
+set(models ${CMAKE_CURRENT_BINARY_DIR}/models)
+add_custom_command(
+  OUTPUT ${models}/made
+  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/make_models.py ${models}
+  COMMAND ${CMAKE_COMMAND} -E touch ${models}/made
+  DEPENDS make_models.py
+)
+target_sources(test_engines PRIVATE ${models}/made)
+target_compile_definitions(test_engines PRIVATE
+  MODELS="${models}"
+  HAS_ONNXRUNTIME=$<BOOL:${ONNXRUNTIME_HEADERS}>
+)
