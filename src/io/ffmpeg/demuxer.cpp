@@ -12,6 +12,7 @@
 
 extern "C" {
 #include <libavdevice/version.h>
+#include <libavutil/opt.h>
 }
 
 namespace skerry::io {
@@ -86,12 +87,17 @@ Demuxer::Demuxer(const Location& location, const std::map<std::string, std::stri
   if (file_) context->pb = file_->stream();
   // V4L2 waits in a way that cannot be interrupted.
   if (location.kind == Location::Kind::camera) context->flags |= AVFMT_FLAG_NONBLOCK;
-  check(avformat_open_input(&context, url.c_str(), format, dictionary.get()), "cannot open it");
+  const int status = avformat_open_input(&context, url.c_str(), format, dictionary.get());
+  if (status < 0 && logged_error() == "moov atom not found")
+    fail("it has no MP4 index (moov atom): it is cut short, is still being recorded, or is no MP4 at all");
+  check(status, "cannot open it");
   context_.reset(context);
   for (const auto& [key, value] : options)
     if (dictionary.contains(key)) refuse("FFmpeg's {} reader has no option '{}'", context->iformat->name, key);
   // A camera states its format, and a picture would be decoded twice.
-  if (!still_ && location.kind != Location::Kind::camera) study_tracks(location.kind == Location::Kind::file);
+  if (!still_ && location.kind != Location::Kind::camera) study_tracks();
+  const AVDictionaryEntry* brand = av_dict_get(context->metadata, "major_brand", nullptr, 0);
+  if (brand != nullptr && std::string_view(brand->value) == "avif") still_ = true;
 }
 
 const AVInputFormat* Demuxer::open_file(const std::string& path) {
@@ -108,17 +114,19 @@ const AVInputFormat* Demuxer::open_file(const std::string& path) {
   return still_ ? av_find_input_format("image2") : format;
 }
 
-void Demuxer::study_tracks(bool may_wait) {
+void Demuxer::study_tracks() {
   std::vector<AVDictionary*> options(context_->nb_streams);
   for (AVDictionary*& track : options) {
     av_dict_set_int(&track, "max_pixels", max_video_pixels, 0);
     // These frames are thrown away.
     av_dict_set(&track, "skip_loop_filter", "all", 0);
   }
+  clear_log();
   const int status = avformat_find_stream_info(context_.get(), options.empty() ? nullptr : options.data());
   for (AVDictionary*& track : options) av_dict_free(&track);
   // A file that fails here may still have frames to give, and reading will meet the fault again.
-  if (!may_wait) check(status, "cannot read it");
+  if (!file_) check(status, "cannot read it");
+  damage_ = logged_container_error();
 }
 
 AVStream* Demuxer::best_track(AVMediaType kind) const {
@@ -141,33 +149,54 @@ double Demuxer::rate_of(AVStream& track) const {
   return rate.num > 0 && rate.den > 0 && av_q2d(rate) < implausible ? av_q2d(rate) : 0;
 }
 
-bool Demuxer::cut_short(AVStream& track) const {
-  if (!file_ || !file_->regular() || (context_->iformat->flags & AVFMT_GENERIC_INDEX) != 0) return false;
-  const AVIndexEntry* last = avformat_index_get_entry(&track, avformat_index_get_entries_count(&track) - 1);
-  return last != nullptr && last->pos + last->size > file_->size();
-}
-
 void Demuxer::select(const AVStream& track) {
   selected_ = track.index;
   for (AVStream* other : std::span(context_->streams, context_->nb_streams))
     if (other != &track) other->discard = AVDISCARD_ALL;
 }
 
-int Demuxer::read(AVPacket& packet) {
+bool Demuxer::read(AVPacket& packet) {
+  int status = AVERROR_EXIT;
   while (!interrupt_->due()) {
+    clear_log();
     av_packet_unref(&packet);
-    const int status = av_read_frame(context_.get(), &packet);
+    status = av_read_frame(context_.get(), &packet);
+    if (damage_.empty()) damage_ = logged_container_error();
     if (status == AVERROR(EAGAIN)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(4));
     } else if (status < 0) {
-      // Many readers report any failure of the bytes beneath them as the end.
-      const int beneath = context_->pb != nullptr ? context_->pb->error : 0;
-      return status == AVERROR_EOF && beneath < 0 ? beneath : status;
+      break;
     } else if (packet.stream_index == selected_) {
-      return status;
+      last_position_ = std::max(last_position_, packet.pos);
+      // Before the end this is no proof of damage: the seam of two joined recordings is marked so too.
+      last_incomplete_ = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+      return true;
     }
   }
-  return AVERROR_EXIT;
+  note_end(status >= 0 ? AVERROR_EXIT : status);
+  return false;
+}
+
+void Demuxer::note_end(int status) {
+  // Many readers report any failure of the bytes beneath them as the end.
+  if (context_->pb != nullptr && context_->pb->error < 0) status = context_->pb->error;
+  if (last_incomplete_ || cut_short()) {
+    damage_ = "it is cut short";
+  } else if (damage_.empty() && status != AVERROR_EOF) {
+    damage_ = cause_of(status);
+  }
+}
+
+bool Demuxer::cut_short() const {
+  if (!file_ || !file_->regular()) return false;
+  constexpr int transport_packet = 188;
+  if (std::int64_t size = 0; av_opt_get_int(context_.get(), "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &size) >= 0)
+    return size == transport_packet && last_position_ >= 0 && (file_->size() - last_position_) % size != 0;
+  if ((context_->iformat->flags & AVFMT_GENERIC_INDEX) != 0) return false;
+  return std::ranges::any_of(std::span(context_->streams, context_->nb_streams), [&](AVStream* track) {
+    const AVIndexEntry* last = avformat_index_get_entry(track, avformat_index_get_entries_count(track) - 1);
+    return last != nullptr && last->pos + last->size > file_->size();
+  });
 }
 
 }

@@ -24,28 +24,33 @@ class Demuxer {
                    std::shared_ptr<const Interrupt> interrupt = std::make_shared<Interrupt>());
 
   const AVFormatContext& context() const { return *context_; }
-  /// Whether it is one picture, which comes as one packet.
+  /// Whether it is one picture rather than a sequence.
   bool still() const { return still_; }
   /// The track of this kind that a player would choose, or null. Cover art is the last choice.
   AVStream* best_track(AVMediaType kind) const;
   /// Frames per second, or 0.
   double rate_of(AVStream& track) const;
-  /// Whether the file ends before the last packet in the track's index does.
-  bool cut_short(AVStream& track) const;
   /// From now on, `read` gives this track alone.
   void select(const AVStream& track);
-  /// Returns FFmpeg's status.
-  int read(AVPacket& packet);
+  /// False at the end, and where it cannot go on.
+  bool read(AVPacket& packet);
+  /// The first thing that was wrong with the container, or nothing.
+  const std::string& damage() const { return damage_; }
 
  private:
   const AVInputFormat* open_file(const std::string& path);
-  void study_tracks(bool may_wait);
+  void study_tracks();
+  void note_end(int status);
+  bool cut_short() const;
 
   std::shared_ptr<const Interrupt> interrupt_;
   std::optional<FileReader> file_;
   std::unique_ptr<AVFormatContext, Releaser<avformat_close_input>> context_;
   bool still_ = false;
   int selected_ = -1;
+  std::int64_t last_position_ = -1;
+  bool last_incomplete_ = false;
+  std::string damage_;
 };
 
 }

@@ -15,16 +15,20 @@ namespace skerry::io {
 namespace {
 
 thread_local std::string first_error;
+thread_local std::string first_container_error;
 
-void keep_first_error(void* /*sender*/, int level, const char* format, va_list arguments) {
+void keep_first_error(void* sender, int level, const char* format, va_list arguments) {
   constexpr int level_bits = 0xff;  // The others are a colour.
-  if ((level & level_bits) > AV_LOG_ERROR || !first_error.empty()) return;
-  std::array<char, 400> line{};
-  std::vsnprintf(line.data(), line.size(), format, arguments);
-  first_error = line.data();
-  first_error.erase(first_error.find_last_not_of(" .!\r\n") + 1);
+  if ((level & level_bits) > AV_LOG_ERROR) return;
+  std::array<char, 400> buffer{};
+  std::vsnprintf(buffer.data(), buffer.size(), format, arguments);
+  std::string line = buffer.data();
+  line.erase(line.find_last_not_of(" .!\r\n") + 1);
   // A line may quote bytes of the file.
-  std::ranges::replace_if(first_error, [](unsigned char c) { return c < ' '; }, ' ');
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
+  if (first_error.empty()) first_error = line;
+  const bool from_container = sender != nullptr && *static_cast<const AVClass**>(sender) == avformat_get_class();
+  if (from_container && first_container_error.empty()) first_container_error = line;
 }
 
 }
@@ -49,9 +53,12 @@ void clear_log() {
     av_log_set_level(AV_LOG_QUIET);
   });
   first_error.clear();
+  first_container_error.clear();
 }
 
 const std::string& logged_error() { return first_error; }
+
+const std::string& logged_container_error() { return first_container_error; }
 
 std::string cause_of(int status) {
   std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};

@@ -43,6 +43,8 @@ T* allocated(T* object) {
 void clear_log();
 /// The first error that FFmpeg has logged on this thread since `clear_log`, or nothing.
 const std::string& logged_error();
+/// The same, among those of containers. Unlike a codec's, they are never about harmless things.
+const std::string& logged_container_error();
 /// Why a call failed with `status`: the code's own text, and what the log adds to it.
 std::string cause_of(int status);
 /// Throws "WHAT: CAUSE" if `status` is negative.

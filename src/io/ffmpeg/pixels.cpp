@@ -142,7 +142,9 @@ void Scaler::prepare(const Side& from, const Side& to) {
   set("dsth", to.size.height);
   set("dst_format", to.layout);
   set("dst_range", to_full);
-  set("sws_flags", SWS_BILINEAR | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT);
+  // Else the scaler takes RGB pixels in pairs for the chroma, and pairs the last with whatever follows the row.
+  const int odd_width = from.size.width % 2 != 0 ? SWS_FULL_CHR_H_INP : 0;
+  set("sws_flags", SWS_BILINEAR | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | odd_width);
   if (sws_init_context(context.get(), nullptr, nullptr) < 0) {
     fail("cannot convert {}x{} pixels of {} to {}x{} of {}", from.size.width, from.size.height,
          av_get_pix_fmt_name(from.layout), to.size.width, to.size.height, av_get_pix_fmt_name(to.layout));

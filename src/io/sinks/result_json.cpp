@@ -165,6 +165,16 @@ class JsonWriter {
   std::string& text_;
 };
 
+std::string iso_8601(double utc) {
+  const std::int64_t milliseconds = std::llround(utc * 1000);
+  const std::time_t seconds = milliseconds / 1000;
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%T", &parts);
+  return fmt::format("{}.{:03}Z", text.data(), milliseconds % 1000);
+}
+
 std::string message_of(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
@@ -183,6 +193,9 @@ void append_json_line(const Result& result, std::string& text) {
   json.member("source", result.source);
   json.member("frame", result.frame);
   json.member("time", result.time);
+  if (result.utc > 0) json.member("utc", iso_8601(result.utc));
+  if (result.gap > 0) json.member("gap", result.gap);
+  if (result.dropped > 0) json.member("dropped", result.dropped);
   if (result.error) {
     json.member("error", message_of(result.error));
     json.member("outputs", nullptr);

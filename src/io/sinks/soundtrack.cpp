@@ -25,7 +25,7 @@ Soundtrack::Soundtrack(Demuxer& source, AVStream& track, double origin, Mp4Muxer
       to_(muxer.add_track({1, track.codecpar->sample_rate})),
       origin_(std::llround(origin / av_q2d(track.time_base))) {
   source.select(track);
-  has_next_ = source.read(*next_) >= 0;
+  has_next_ = source.read(*next_);
   av_dict_copy(&to_.metadata, track.metadata, 0);
   if (!Mp4Muxer::accepts(track.codecpar->codec_id)) {
     start_encoder();
@@ -55,7 +55,7 @@ void Soundtrack::start_encoder() {
 }
 
 void Soundtrack::write_until(double seconds) {
-  for (; has_next_; has_next_ = source_.read(*next_) >= 0) {
+  for (; has_next_; has_next_ = source_.read(*next_)) {
     if (next_->dts != AV_NOPTS_VALUE && static_cast<double>(next_->dts - origin_) * av_q2d(from_.time_base) >= seconds)
       return;
     if (encoder_) {

@@ -50,7 +50,8 @@ class FileSource : public Source {
   std::nullopt_t end() {
     const std::string damage = decoder_->damage();
     decoder_.reset();
-    if (frames_ == 0) fail("cannot decode it: {}", damage.empty() ? "it holds no frame" : damage);
+    if (damage.empty() && frames_ == 0) fail("it holds no frame");
+    if (frames_ == 0) fail("it is damaged or cut short, and cannot be decoded ({})", damage);
     if (!damage.empty()) fail("it is damaged ({}); {} frames could be read", damage, frames_);
     return std::nullopt;
   }

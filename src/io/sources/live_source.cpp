@@ -91,10 +91,12 @@ class LiveSource : public Source {
     if (!decoder_) connect();
     interrupt_->set_deadline(options_.timeout);
     std::optional<Frame> frame = decoder_->read();
+    // When the time is up, FFmpeg still gives what it had held back.
+    if (interrupt_->due()) fail("it does not answer");
     if (frame) return frame;
     const bool live = decoder_->info().live;
     if (live ? decoder_->played_out() : decoder_->damage().empty()) return std::nullopt;
-    if (!live) fail("it is damaged or cut short ({})", decoder_->damage());
+    if (!live) fail("it is damaged ({})", decoder_->damage());
     fail("the connection was lost");
   }
 

@@ -67,8 +67,8 @@ void VideoDecoder::open_codec(int threads) {
   // Each thread that decodes a frame of its own delays all frames by one, and one core keeps up with live HD.
   constexpr int full_hd = 1920 * 1088;
   if (info_.live && track.width * track.height <= full_hd) codec_->thread_type = FF_THREAD_SLICE;
-  // Half a picture must not pass for a whole one.
-  if (info_.single) codec_->err_recognition = AV_EF_EXPLODE;
+  // Half a JPEG must not pass for a whole one.
+  if (info_.single && track.codec_id == AV_CODEC_ID_MJPEG) codec_->err_recognition = AV_EF_EXPLODE;
   check(avcodec_open2(codec_.get(), decoder, nullptr), "cannot decode it");
 }
 
@@ -96,22 +96,16 @@ std::optional<Frame> VideoDecoder::read() {
 }
 
 void VideoDecoder::send_packet() {
-  clear_log();
-  if (const int status = demuxer_.read(*packet_); status < 0) {
-    if (demuxer_.cut_short(*track_)) note_damage("the file is cut short");
-    if (status != AVERROR_EOF) note_damage(cause_of(status));
-    // Matroska's reader only logs that a file is cut.
-    if (!logged_error().empty()) note_damage(logged_error());
+  if (!demuxer_.read(*packet_)) {
     draining_ = true;
-    if (const int last = avcodec_send_packet(codec_.get(), nullptr); last < 0) note_damage(cause_of(last));
+    if (const int status = avcodec_send_packet(codec_.get(), nullptr); status < 0) note_damage(cause_of(status));
     return;
   }
   // An empty packet repeats a frame in some containers, and would tell the decoder to end.
   if (packet_->size == 0) return;
   if (packets_++ == 0) starts_mid_group_ = !info_.single && (packet_->flags & AV_PKT_FLAG_KEY) == 0;
-  if ((packet_->flags & AV_PKT_FLAG_CORRUPT) != 0)
-    note_damage(demuxer_.cut_short(*track_) ? "the file is cut short" : "a packet is incomplete");
-  if (info_.single) stated_turn_ = turn_of({reinterpret_cast<const char*>(packet_->data), std::size_t(packet_->size)});
+  if (info_.single && !stated_turn_)
+    stated_turn_ = turn_of({reinterpret_cast<const char*>(packet_->data), std::size_t(packet_->size)});
   clear_log();
   const int status = avcodec_send_packet(codec_.get(), packet_.get());
   if (status >= 0) return;
@@ -128,7 +122,10 @@ void VideoDecoder::note_damage(std::string cause) {
 double VideoDecoder::time_of(const AVFrame& frame) const {
   if (info_.single) return 0;
   const double rate = info_.rate > 0 ? info_.rate : default_rate;
-  if ((demuxer_.context().iformat->flags & AVFMT_NOTIMESTAMPS) != 0) return static_cast<double>(frames_) / rate;
+  if ((demuxer_.context().iformat->flags & AVFMT_NOTIMESTAMPS) != 0) {
+    // A camera that has no clock states no true rate either.
+    return info_.live ? steady_seconds() - opened_at_ : static_cast<double>(frames_) / rate;
+  }
   if (frame.best_effort_timestamp == AV_NOPTS_VALUE) return frames_ == 0 ? 0 : last_time_ + (1 / rate);
   return static_cast<double>(frame.best_effort_timestamp) * track_->time_base.num / track_->time_base.den;
 }

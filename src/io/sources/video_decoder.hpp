@@ -18,8 +18,8 @@ class VideoDecoder {
   const SourceInfo& info() const { return info_; }
   /// Passes over what cannot be decoded, and gives nothing at the end.
   std::optional<Frame> read();
-  /// The first thing that went wrong while reading, or nothing.
-  const std::string& damage() const { return damage_; }
+  /// What went wrong while reading, or nothing.
+  const std::string& damage() const { return demuxer_.damage().empty() ? damage_ : demuxer_.damage(); }
   /// Whether it states its length, and has been read up to there.
   bool played_out() const;
 
@@ -40,6 +40,7 @@ class VideoDecoder {
   PacketPtr packet_{allocated(av_packet_alloc())};
   Scaler scaler_;
 
+  double opened_at_ = steady_seconds();
   std::int64_t packets_ = 0;
   std::int64_t frames_ = 0;
   double last_time_ = 0;
