@@ -1,0 +1,80 @@
+#include "ops/filters.hpp"
+
+#include "backends/opencv/operands.hpp"
+
+namespace skerry::opencv {
+namespace {
+
+using cv::Mat;
+
+/// Calls `filter` with the output's depth, or in floats for a pair of types that OpenCV's filters do not have.
+void add_linear_kernel(std::string op, void (*filter)(const Params&, const Mat&, Mat&, int depth)) {
+  add_mat_kernel(std::move(op), [filter](const Operation& operation, std::span<const Mat> in, Mat& out) {
+    const int from = in[0].depth();
+    if (out.depth() == from || out.depth() == CV_32F || (from == CV_8U && out.depth() == CV_16S))
+      return filter(operation.params, in[0], out, out.depth());
+    Mat wide;
+    filter(operation.params, in_depth(in[0], CV_64F), wide, CV_64F);
+    out = in_depth(wide, out.depth());
+  });
+}
+
+cv::Size window_of(const Params& params) { return {params.size("size").width, params.size("size").height}; }
+
+void gaussian_blur(const Operation& operation, std::span<const Mat> in, Mat& out) {
+  const Params& params = operation.params;
+  const Size size = gaussian_size(operation);
+  cv::GaussianBlur(in[0], out, {size.width, size.height}, gaussian_sigma(params, false), gaussian_sigma(params, true),
+                   border_of(params));
+}
+
+void erode_or_dilate(const Operation& operation, std::span<const Mat> in, Mat& out) {
+  const Params& params = operation.params;
+  const std::string& name = params.text("shape");
+  const int shape = name == "rect" ? cv::MORPH_RECT : (name == "cross" ? cv::MORPH_CROSS : cv::MORPH_ELLIPSE);
+  cv::morphologyEx(in[0], out, operation.op->name == "erode" ? cv::MORPH_ERODE : cv::MORPH_DILATE,
+                   cv::getStructuringElement(shape, window_of(params)), {-1, -1}, 1, border_of(params));
+}
+
+void median_blur(const Operation& operation, std::span<const Mat> in, Mat& out) {
+  const int size = operation.params.integer("size");
+  if (size <= 5 || in[0].channels() != 2) return cv::medianBlur(in[0], out, size);
+  // OpenCV's large median takes any number of channels but two.
+  std::vector<Mat> channels;
+  cv::split(in[0], channels);
+  for (Mat& channel : channels) cv::medianBlur(channel.clone(), channel, size);
+  cv::merge(channels, out);
+}
+
+const bool added = [] {
+  add_mat_kernel("gaussian_blur", gaussian_blur);
+  add_linear_kernel("box_filter", [](const Params& params, const Mat& in, Mat& out, int depth) {
+    cv::boxFilter(in, out, depth, window_of(params), {-1, -1}, params.flag("normalize"), border_of(params));
+  });
+  add_linear_kernel("sobel", [](const Params& params, const Mat& in, Mat& out, int depth) {
+    cv::Sobel(in, out, depth, params.integer("dx"), params.integer("dy"), params.integer("size"),
+              params.number("scale"), params.number("delta"), border_of(params));
+  });
+  add_linear_kernel("scharr", [](const Params& params, const Mat& in, Mat& out, int depth) {
+    cv::Scharr(in, out, depth, params.integer("dx"), params.integer("dy"), params.number("scale"),
+               params.number("delta"), border_of(params));
+  });
+  add_linear_kernel("laplacian", [](const Params& params, const Mat& in, Mat& out, int depth) {
+    cv::Laplacian(in, out, depth, params.integer("size"), params.number("scale"), params.number("delta"),
+                  border_of(params));
+  });
+  add_linear_kernel("filter2d", [](const Params& params, const Mat& in, Mat& out, int depth) {
+    cv::filter2D(in, out, depth, in_depth(as_mat(params.tensor("kernel")), depth == CV_64F ? CV_64F : CV_32F), {-1, -1},
+                 params.number("delta"), border_of(params));
+  });
+  add_linear_kernel("sep_filter2d", [](const Params& params, const Mat& in, Mat& out, int depth) {
+    cv::sepFilter2D(in, out, depth, params.numbers("kernel_x"), params.numbers("kernel_y"), {-1, -1},
+                    params.number("delta"), border_of(params));
+  });
+  add_mat_kernel("median_blur", median_blur);
+  add_mat_kernel("erode", erode_or_dilate);
+  return add_mat_kernel("dilate", erode_or_dilate);
+}();
+
+}  // namespace
+}  // namespace skerry::opencv

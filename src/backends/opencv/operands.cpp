@@ -1,0 +1,81 @@
+#include "backends/opencv/operands.hpp"
+
+#include <limits>
+
+#include "core/fail.hpp"
+#include "ops/elementwise.hpp"
+
+namespace skerry::opencv {
+namespace {
+
+Tensor broadcast(const Tensor& tensor, const Shape& shape) {
+  Shape strides;
+  while (strides.size() + tensor.shape().size() < shape.size()) strides.push_back(0);
+  for (std::size_t axis = 0; axis < tensor.shape().size(); ++axis)
+    strides.push_back(tensor.shape()[axis] == 1 ? 0 : tensor.strides()[axis]);
+  return Tensor::view(tensor.dtype(), shape, tensor.data(), strides, tensor.owner());
+}
+
+/// OpenCV rounds through an int, which turns all that is beyond one into the least.
+cv::Mat within_int(const cv::Mat& mat) {
+  const double most = mat.depth() == CV_32F ? 2147483520.0 : std::numeric_limits<int>::max();
+  if (cv::norm(mat, cv::NORM_INF) <= most) return mat;
+  cv::Mat wide;
+  mat.convertTo(wide, CV_64F);
+  return cv::max(cv::min(wide, std::numeric_limits<int>::max()), std::numeric_limits<int>::min());
+}
+
+}  // namespace
+
+cv::Mat flat_mat(const Data& data) {
+  if (data.kind() == Kind::image) return as_mat(data.image());
+  const Tensor& tensor = data.tensor();
+  if (tensor.elements() > std::numeric_limits<int>::max())
+    fail("{} has too many elements for OpenCV; work on it in parts", to_string(tensor.type()));
+  return as_mat(tensor.reshaped({tensor.shape().elements()}));
+}
+
+cv::Mat in_depth(const cv::Mat& mat, int depth) {
+  if (mat.depth() == depth) return mat;
+  cv::Mat converted;
+  (depth <= CV_32S && (mat.depth() == CV_32F || mat.depth() == CV_64F) ? within_int(mat) : mat)
+      .convertTo(converted, depth);
+  return converted;
+}
+
+bool Operands::is_scalar(std::size_t input) const {
+  return is_numbers(operation_, input) &&
+         (operation_.output.kind() == Kind::image || call_.inputs[input].tensor().elements() == 1);
+}
+
+cv::Scalar Operands::scalar(std::size_t input) const {
+  const std::vector<double> numbers = call_.inputs[input].tensor().numbers();
+  cv::Scalar scalar = cv::Scalar::all(numbers[0]);
+  std::ranges::copy(numbers, &scalar[0]);
+  return scalar;
+}
+
+cv::Mat Operands::full(std::size_t input, int depth) const {
+  const Data& data = call_.inputs[input];
+  const Data& output = call_.outputs[0];
+  if (depth < 0) depth = to_cv_depth(operation_.inputs[input].dtype());
+  if (data.kind() == Kind::image) return in_depth(as_mat(data.image()), depth);
+  if (output.kind() == Kind::tensor)
+    return in_depth(flat_mat(broadcast(data.tensor(), output.tensor().shape())), depth);
+  const Image& image = output.image();
+  const cv::Mat pixel = in_depth(cv::Mat(1, 1, CV_64FC(image.format().channels), scalar(input)), depth);
+  return cv::repeat(pixel, image.height(), image.width());
+}
+
+bool add_elementwise_kernel(std::string op, std::function<void(const Operands&, cv::Mat&)> run) {
+  return add_kernel({std::move(op), [run = std::move(run)](const Operation& operation, Call& call) {
+                       if (call.types.back().bytes() == 0) return;
+                       const cv::Mat target = flat_mat(call.outputs[0]);
+                       cv::Mat out = target;
+                       run(Operands(operation, call), out);
+                       if (out.data != target.data)
+                         in_depth(out, target.depth()).reshape(target.channels()).copyTo(target);
+                     }});
+}
+
+}  // namespace skerry::opencv

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "backends/opencv/table.hpp"
+
+namespace skerry::opencv {
+
+/// A packed image as it is, and a tensor as one row.
+cv::Mat flat_mat(const Data& data);
+/// `mat` itself if it has that depth.
+cv::Mat in_depth(const cv::Mat& mat, int depth);
+
+/// The inputs of an elementwise op, in the forms that OpenCV's functions take.
+class Operands {
+ public:
+  Operands(const Operation& operation, const Call& call) : operation_(operation), call_(call) {}
+
+  const Operation& operation() const { return operation_; }
+  const Params& params() const { return operation_.params; }
+  /// Whether it is one number for all elements, or one for each channel.
+  bool is_scalar(std::size_t input) const;
+  cv::Scalar scalar(std::size_t input) const;
+  /// With the output's size and channels, in `depth` or else its own. Numbers are rounded, saturated and repeated.
+  cv::Mat full(std::size_t input, int depth = -1) const;
+
+ private:
+  const Operation& operation_;
+  const Call& call_;
+};
+
+/// `run` is not called for an output without elements. It may replace `out` by a matrix of another depth.
+bool add_elementwise_kernel(std::string op, std::function<void(const Operands&, cv::Mat& out)> run);
+
+}  // namespace skerry::opencv

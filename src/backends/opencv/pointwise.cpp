@@ -1,0 +1,234 @@
+#include <cmath>
+#include <map>
+
+#include "backends/opencv/operands.hpp"
+#include "ops/elementwise.hpp"
+#include "ops/image_rules.hpp"
+
+namespace skerry::opencv {
+namespace {
+
+using cv::InputArray;
+using cv::Mat;
+
+/// Calls `function` on both operands. It is OpenCV's own call where that saturates, and else a call in a wider type.
+void arithmetic(const Operands& in, Mat& out, const std::function<void(InputArray, InputArray, Mat&)>& function) {
+  const Operation& operation = in.operation();
+  const int work = to_cv_depth(working_dtype(operation));
+  bool direct = out.depth() != CV_32S;
+  for (std::size_t i = 0; i < 2; ++i) {
+    const bool modest = in.is_scalar(i) && (out.depth() >= CV_32F || cv::norm(in.scalar(i)) < 1 << 15);
+    direct &= in.is_scalar(i) ? modest && out.total() > 4 : operation.inputs[i].dtype() == operation.output.dtype();
+  }
+  if (!direct) {
+    const int wide = work == CV_32S ? CV_64F : work;
+    Mat result;
+    function(in_depth(in.full(0, work), wide), in_depth(in.full(1, work), wide), result);
+    out = result;
+    return;
+  }
+  const auto scalar = [&](std::size_t i) {
+    return work == CV_32F ? cv::Scalar(cv::Scalar_<float>(in.scalar(i))) : in.scalar(i);
+  };
+  if (in.is_scalar(0))
+    function(scalar(0), in.full(1), out);
+  else if (in.is_scalar(1))
+    function(in.full(0), scalar(1), out);
+  else
+    function(in.full(0), in.full(1), out);
+}
+
+void divide(const Operands& in, Mat& out) {
+  const bool integers = out.depth() <= CV_32S;
+  arithmetic(in, out,
+             [&](InputArray a, InputArray b, Mat& result) { cv::divide(a, b, result, in.params().number("scale")); });
+  if (!integers || (in.is_scalar(1) && cv::countNonZero(in.scalar(1)) == 4)) return;
+  if (!in.is_scalar(0) && !in.is_scalar(1) && out.depth() <= CV_32S) return;
+  out.reshape(1).setTo(0, in.full(1).reshape(1) == 0);
+}
+
+/// For functions that take two matrices of the output's type.
+template <void (*Function)(const Mat&, const Mat&, Mat&)>
+void alike(const Operands& in, Mat& out) {
+  Function(in.full(0, out.depth()), in.full(1, out.depth()), out);
+}
+void bits_and(const Mat& a, const Mat& b, Mat& out) { cv::bitwise_and(a, b, out); }
+void bits_or(const Mat& a, const Mat& b, Mat& out) { cv::bitwise_or(a, b, out); }
+void bits_xor(const Mat& a, const Mat& b, Mat& out) { cv::bitwise_xor(a, b, out); }
+void length(const Mat& x, const Mat& y, Mat& out) { cv::magnitude(x, y, out); }
+
+void add_weighted(const Operands& in, Mat& out) {
+  const Operation& operation = in.operation();
+  const DType dtype = operation.output.dtype();
+  const bool same = operation.inputs[0].dtype() == dtype && operation.inputs[1].dtype() == dtype && dtype != DType::i32;
+  const bool wide = dtype == DType::i32 || dtype == DType::f64;
+  const int depth = same ? -1 : (wide ? CV_64F : CV_32F);
+  cv::addWeighted(in.full(0, depth), in.params().number("alpha"), in.full(1, depth), in.params().number("beta"),
+                  in.params().number("gamma"), out);
+}
+
+void blend(const Operands& in, Mat& out) {
+  const int depth = out.depth() == CV_32S || out.depth() == CV_64F ? CV_64F : CV_32F;
+  const Mat weight = in.full(2, depth).reshape(1);
+  const Mat a = in.full(0, depth).reshape(1).mul(weight);
+  const Mat b = in.full(1, depth).reshape(1).mul(Mat(1 - weight));
+  out = Mat(a + b);
+}
+
+void rescale(const Mat& a, double scale, double offset, Mat& out) {
+  if (scale == 1 && offset == 0) {
+    out = in_depth(a, out.depth());
+  } else if (a.depth() < CV_32S && out.depth() != CV_32S && std::abs(scale) + std::abs(offset) < 1 << 15) {
+    a.convertTo(out, out.depth(), scale, offset);
+  } else {
+    const bool wide = a.depth() == CV_32S || a.depth() == CV_64F || out.depth() == CV_32S || out.depth() == CV_64F;
+    Mat scaled;
+    in_depth(a, wide ? CV_64F : CV_32F).convertTo(scaled, -1, scale, offset);
+    out = scaled;
+  }
+}
+
+/// For the element types that a matrix cannot hold or scale.
+void cast_numbers(const Operation& operation, Call& call) {
+  std::vector<double> numbers = call.inputs[0].tensor().numbers();
+  if (numbers.empty()) return;
+  for (double& number : numbers)
+    number = (number * operation.params.number("scale")) + operation.params.number("offset");
+  const Tensor& out = call.outputs[0].tensor();
+  Tensor::of(out.dtype(), out.shape(), numbers).copy_to(out);
+}
+
+Verdict has_rare_dtype(const Operation& operation) {
+  for (const DType dtype : {operation.inputs[0].dtype(), operation.output.dtype()})
+    if (dtype == DType::i64 || dtype == DType::f16 || dtype == DType::boolean) return Verdict::yes();
+  return Verdict::no("a matrix holds these types");
+}
+
+Mat compared(const Operands& in, int relation) {
+  const Operation& operation = in.operation();
+  const std::size_t array = is_numbers(operation, 0) ? 1 : 0;
+  const int own = to_cv_depth(operation.inputs[array].dtype());
+  const Mat a = in.full(array).reshape(1);
+  Mat mask;
+  if (in.is_scalar(1) && in.scalar(1) == cv::Scalar::all(in.scalar(1)[0]) && a.total() > 4) {
+    cv::compare(a, in.scalar(1)[0], mask, relation);
+    return mask;
+  }
+  // Integers are compared with the numbers as they are, not rounded.
+  const int depth = own != CV_32F && is_numbers(operation, 1 - array) ? CV_64F : own;
+  cv::compare(in.full(0, depth).reshape(1), in.full(1, depth).reshape(1), mask, relation);
+  return mask;
+}
+
+void compare(const Operands& in, Mat& out) {
+  static const std::map<std::string, int> relations{{"eq", cv::CMP_EQ}, {"ne", cv::CMP_NE}, {"lt", cv::CMP_LT},
+                                                    {"le", cv::CMP_LE}, {"gt", cv::CMP_GT}, {"ge", cv::CMP_GE}};
+  out = compared(in, relations.at(in.params().text("relation")));
+}
+
+void select(const Operands& in, Mat& out) {
+  in.full(2, out.depth()).copyTo(out);
+  in.full(1, out.depth()).copyTo(out, in.full(0));
+}
+
+void threshold(const Operands& in, Mat& out) {
+  static const std::map<std::string, int> types{{"binary", cv::THRESH_BINARY},
+                                                {"binary_inv", cv::THRESH_BINARY_INV},
+                                                {"trunc", cv::THRESH_TRUNC},
+                                                {"to_zero", cv::THRESH_TOZERO},
+                                                {"to_zero_inv", cv::THRESH_TOZERO_INV}};
+  const int type = types.at(in.params().text("type"));
+  const double most = in.params().number("max");
+  const Mat a = in.full(0);
+  if (in.is_scalar(1) && in.scalar(1) == cv::Scalar::all(in.scalar(1)[0]) && a.depth() != CV_32S &&
+      a.depth() != CV_8S && std::max(std::abs(in.scalar(1)[0]), std::abs(most)) < 1e9) {
+    cv::threshold(a, out, in.scalar(1)[0], most, type);
+    return;
+  }
+  const Mat above = compared(in, cv::CMP_GT);
+  const Mat values = in_depth(a, CV_64F).reshape(1);
+  Mat result = Mat::zeros(values.size(), CV_64F);
+  if (type == cv::THRESH_TRUNC) {
+    cv::Mat_<double> level = in.full(1, CV_64F).reshape(1).clone();
+    if (a.depth() <= CV_32S) std::ranges::transform(level, level.begin(), [](double it) { return std::floor(it); });
+    result = cv::min(values, level);
+  } else if (type == cv::THRESH_BINARY || type == cv::THRESH_BINARY_INV) {
+    result.setTo(most, type == cv::THRESH_BINARY ? above : Mat(~above));
+  } else {
+    values.copyTo(result, type == cv::THRESH_TOZERO ? above : Mat(~above));
+  }
+  out = result;
+}
+
+void in_range(const Operation& operation, std::span<const Mat> in, Mat& out) {
+  const auto bound = [&](const char* name) {
+    const Mat numbers(per_channel(operation.params.numbers(name), in[0].channels(), name), true);
+    return in[0].depth() == CV_32F ? numbers : in_depth(in_depth(numbers, CV_32S), CV_64F);
+  };
+  // In a picture of a few pixels, OpenCV would take the bounds for a picture too.
+  if (in[0].total() > 4) return cv::inRange(in[0], bound("low"), bound("high"), out);
+  const Mat wide = cv::repeat(in[0], 1, 5);
+  Mat mask;
+  cv::inRange(wide, bound("low"), bound("high"), mask);
+  out = mask.colRange(0, out.cols);
+}
+
+void sine_or_cosine(const Operands& in, Mat& out) {
+  Mat other;
+  const bool sine = in.operation().op->name == "sin";
+  cv::polarToCart(cv::noArray(), in.full(0), sine ? other : out, sine ? out : other, in.params().flag("degrees"));
+}
+
+const bool added = [] {
+  const auto add_arithmetic = [](const char* op, void (*function)(InputArray, InputArray, Mat&, const Params&)) {
+    add_elementwise_kernel(op, [function](const Operands& in, Mat& out) {
+      arithmetic(in, out, [&](InputArray a, InputArray b, Mat& result) { function(a, b, result, in.params()); });
+    });
+  };
+  add_arithmetic("add", [](InputArray a, InputArray b, Mat& out, const Params&) { cv::add(a, b, out); });
+  add_arithmetic("subtract", [](InputArray a, InputArray b, Mat& out, const Params&) { cv::subtract(a, b, out); });
+  add_arithmetic("abs_diff", [](InputArray a, InputArray b, Mat& out, const Params&) { cv::absdiff(a, b, out); });
+  add_arithmetic("multiply", [](InputArray a, InputArray b, Mat& out, const Params& params) {
+    cv::multiply(a, b, out, params.number("scale"));
+  });
+  add_elementwise_kernel("divide", divide);
+  add_elementwise_kernel("min", alike<cv::min>);
+  add_elementwise_kernel("max", alike<cv::max>);
+  add_elementwise_kernel("add_weighted", add_weighted);
+  add_elementwise_kernel("blend", blend);
+  add_elementwise_kernel("cast", [](const Operands& in, Mat& out) {
+    rescale(in.full(0), in.params().number("scale"), in.params().number("offset"), out);
+  });
+  add_kernel({"cast", cast_numbers, has_rare_dtype});
+  add_elementwise_kernel(
+      "rescale", [](const Operands& in, Mat& out) { rescale(in.full(0), in.scalar(1)[0], in.scalar(1)[1], out); });
+
+  add_elementwise_kernel("sqrt", [](const Operands& in, Mat& out) { cv::sqrt(in.full(0), out); });
+  add_elementwise_kernel("magnitude", alike<length>);
+  add_elementwise_kernel("phase", [](const Operands& in, Mat& out) {
+    cv::phase(in.full(0, out.depth()), in.full(1, out.depth()), out, in.params().flag("degrees"));
+  });
+  add_elementwise_kernel("cos", sine_or_cosine);
+  add_elementwise_kernel("sin", sine_or_cosine);
+
+  add_elementwise_kernel("bitwise_and", alike<bits_and>);
+  add_elementwise_kernel("bitwise_or", alike<bits_or>);
+  add_elementwise_kernel("bitwise_xor", alike<bits_xor>);
+  add_elementwise_kernel("bitwise_not", [](const Operands& in, Mat& out) { cv::bitwise_not(in.full(0), out); });
+  add_elementwise_kernel("compare", compare);
+  add_elementwise_kernel("select", select);
+  add_elementwise_kernel("threshold", threshold);
+  add_mat_kernel("in_range", in_range);
+  add_mat_kernel("lut", [](const Operation&, std::span<const Mat> in, Mat& out) {
+    cv::LUT(in[0], in[1].reshape(static_cast<int>(in[1].total() / 256), 1), out);
+  });
+
+  add_mat_kernel("extract_channel", [](const Operation& operation, std::span<const Mat> in, Mat& out) {
+    cv::extractChannel(in[0], out, operation.params.integer("channel"));
+  });
+  return add_mat_kernel(
+      "merge", [](const Operation&, std::span<const Mat> in, Mat& out) { cv::merge(in.data(), in.size(), out); });
+}();
+
+}  // namespace
+}  // namespace skerry::opencv

@@ -1,0 +1,77 @@
+#include "core/fail.hpp"
+#include "ops/image_rules.hpp"
+#include "skerry/ops/pointwise.hpp"
+
+namespace skerry {
+namespace {
+
+Type channel_type(const Operation& operation) {
+  const Type& image = image_input(operation);
+  expect_pixel_dtype(image);
+  if (const int channel = operation.params.integer("channel"); channel >= image.format().channels)
+    refuse("there is no channel {}; this image's are 0 to {}", channel, image.format().channels - 1);
+  return Type::image(PixelFormat::of(Color::gray, image.dtype()), image.size());
+}
+
+std::optional<Value> lower_split(const Operation& operation, std::span<const Value> inputs) {
+  if (auto packed = lower_planar_to_bgr(operation, inputs)) return packed;
+  std::vector<Argument> fields;
+  for (int channel = 0; channel < image_input(operation).format().channels; ++channel)
+    fields.emplace_back("in." + std::to_string(channel), extract_channel(inputs[0], channel));
+  return step("record", std::move(fields));
+}
+
+Type merged_type(const Operation& operation) {
+  const DType dtype = image_input(operation).dtype();
+  int channels = 0;
+  for (std::size_t i = 0; i < operation.inputs.size(); ++i) {
+    const Type& image = image_input(operation, i);
+    expect_pixel_dtype(image);
+    if (image.dtype() != dtype) refuse("the element types differ; cast the images to one");
+    channels += image.format().channels;
+  }
+  if (channels > 4) refuse("the images have {} channels together, and an image holds at most 4", channels);
+  constexpr std::array usual{Color::gray, Color::plain, Color::bgr, Color::bgra};
+  const Color color = operation.params.has("color") ? parse_color(operation.params.text("color")) : usual[channels - 1];
+  const PixelFormat format =
+      color == Color::plain ? PixelFormat::plain(channels, dtype) : PixelFormat::of(color, dtype);
+  if (format.channels != channels)
+    refuse("{} has {} channels, but the images have {} together", to_string(color), format.channels, channels);
+  return Type::image(format, common_size(operation));
+}
+
+const bool defined = [] {
+  define_op({.name = "extract_channel",
+             .doc = "One channel, as a gray image.",
+             .ports = {{.doc = "An image."}},
+             .params = {{.name = "channel", .kind = ParamKind::integer, .doc = "Counted from 0.", .min = 0, .max = 3}},
+             .infer = channel_type,
+             .lower = lower_planar_to_bgr});
+  define_op({.name = "split",
+             .doc = "A gray image for each channel, in fields named 0, 1 and so on.",
+             .ports = {{.doc = "An image."}},
+             .lower = lower_split});
+  define_op({.name = "merge",
+             .doc = "One image with the channels of all its inputs.",
+             .ports = {{.doc = "Images of one size and element type.", .max = 4}},
+             .params = {{.name = "color",
+                         .kind = ParamKind::text,
+                         .doc = "What the channels mean. The default is bgr for three, and bgra for four.",
+                         .optional = true,
+                         .choices = {"gray", "bgr", "rgb", "bgra", "rgba", "hsv", "lab", "yuv", "plain"}}},
+             .infer = merged_type,
+             .lower = lower_planar_to_bgr});
+  return true;
+}();
+
+}  // namespace
+
+Value split(const Value& image) { return step("split", {image}); }
+Value extract_channel(const Value& image, int channel) {
+  return step("extract_channel", {image}, {{"channel", channel}});
+}
+Value merge(const std::vector<Value>& images, std::optional<Color> color) {
+  return step("merge", {images.begin(), images.end()}, {{"color", color}});
+}
+
+}  // namespace skerry

@@ -1,0 +1,178 @@
+#include "skerry/ops/reductions.hpp"
+
+#include "core/fail.hpp"
+#include "ops/elementwise.hpp"
+#include "ops/image_rules.hpp"
+#include "skerry/ops/pointwise.hpp"
+
+namespace skerry {
+namespace {
+
+const Type& reduced_input(const Operation& operation) {
+  const Type& type = operation.inputs[0];
+  if (type.kind() == Kind::image)
+    expect_pixel_dtype(type);
+  else if (type.kind() == Kind::tensor)
+    expect_dtype(type, {DType::u8, DType::i8, DType::u16, DType::i16, DType::i32, DType::f32, DType::f64});
+  else
+    refuse("it works on images and tensors, not on {}", to_string(type));
+  return type;
+}
+
+Type per_channel_type(const Operation& operation) {
+  const Type& type = reduced_input(operation);
+  return Type::tensor(DType::f64, type.kind() == Kind::image ? Shape{type.format().channels} : Shape{});
+}
+
+Type histogram_type(const Operation& operation) {
+  const Type& image = image_input(operation);
+  expect_dtype(image, {DType::u8, DType::u16, DType::f32});
+  if (operation.params.number("low") >= operation.params.number("high")) refuse("'low' must be under 'high'");
+  const int bins = operation.params.integer("bins");
+  const int channels = image.format().channels;
+  return Type::tensor(DType::i32, channels == 1 ? Shape{bins} : Shape{channels, bins});
+}
+
+Value gray_histogram(const Operation& operation, const Value& image) {
+  if (image_input(operation).format() != PixelFormat::of(Color::gray))
+    refuse("it works on gray u8 images; use convert_color or cast first");
+  return histogram(image);
+}
+
+std::optional<Value> lower_normalize(const Operation& operation, std::span<const Value> inputs) {
+  if (auto packed = lower_planar_to_bgr(operation, inputs)) return packed;
+  const Value& a = inputs[0];
+  const Params& params = operation.params;
+  const std::string& norm = params.text("norm");
+  const DType dtype = params.has("dtype") ? params.dtype("dtype") : reduced_input(operation).dtype();
+  const Value terms = step("normalizing_terms",
+                           norm == "min_max" ? std::vector<Argument>{reduce_min(a), reduce_max(a)}
+                                             : std::vector<Argument>{reduce_norm(a, norm)},
+                           {{"alpha", params["alpha"]}, {"beta", params["beta"]}, {"single", dtype == DType::f32}});
+  return step("rescale", {a, terms}, {{"dtype", dtype}});
+}
+
+Type rescaled_type(const Operation& operation) {
+  const Type& type = operation.inputs[0];
+  const DType dtype = operation.params.dtype("dtype");
+  if (type.kind() == Kind::tensor) return Type::tensor(dtype, type.shape());
+  PixelFormat format = type.format();
+  format.dtype = dtype;
+  return Type::image(format, type.size());
+}
+
+void define_reduction(std::string name, std::string doc, std::function<Type(const Operation&)> infer,
+                      std::vector<Param> params = {}) {
+  define_op({.name = std::move(name),
+             .doc = std::move(doc),
+             .ports = {{.doc = "An image or a tensor."}},
+             .params = std::move(params),
+             .infer = std::move(infer),
+             .lower = lower_planar_to_bgr});
+}
+
+auto one_number(DType dtype) {
+  return [dtype](const Operation& operation) {
+    reduced_input(operation);
+    return Type::tensor(dtype, {});
+  };
+}
+
+Param norm_param(std::string doc, std::vector<std::string> choices) {
+  return {
+      .name = "norm", .kind = ParamKind::text, .doc = std::move(doc), .fallback = "l2", .choices = std::move(choices)};
+}
+
+const bool reductions_defined = [] {
+  const std::string each = ", as an f64 for each channel, or one for a tensor, which is 0 if it has no elements.";
+  const std::string floats = " Sums of floats are taken in f64, in an order that depends on the backend.";
+  define_reduction("reduce_sum", "The sum" + each + floats, per_channel_type);
+  define_reduction("reduce_mean", "The mean" + each + floats, per_channel_type);
+  define_reduction("reduce_min", "The least value" + each, per_channel_type);
+  define_reduction("reduce_max", "The greatest value" + each, per_channel_type);
+  define_reduction("reduce_norm", "A norm over all channels, as one f64." + floats, one_number(DType::f64),
+                   {norm_param("The sum of the magnitudes, the root of the sum of squares, or the greatest magnitude.",
+                               {"l1", "l2", "inf"})});
+  define_reduction("count_non_zero", "How many elements are not zero, over all channels, as one i32.",
+                   one_number(DType::i32));
+  define_op(
+      {.name = "histogram",
+       .doc = "Counts in bins of equal width, as i32: of shape bins for one channel, and else channels x bins.",
+       .ports = {{.doc = "An image of u8, u16 or f32."}},
+       .params =
+           {{.name = "bins", .kind = ParamKind::integer, .doc = "How many.", .fallback = 256, .min = 1, .max = 65536},
+            {.name = "low", .doc = "Where the first starts.", .fallback = 0, .min = -1e9, .max = 1e9},
+            {.name = "high", .doc = "Where the last ends. It is left out.", .fallback = 256, .min = -1e9, .max = 1e9}},
+       .infer = histogram_type,
+       .lower = lower_planar_to_bgr});
+  return true;
+}();
+
+const bool users_defined = [] {
+  const Port gray{.doc = "A gray u8 image."};
+  define_op({.name = "equalize_hist",
+             .doc = "Spreads the gray levels so that their histogram is as flat as it can be.",
+             .ports = {gray},
+             .lower = [](const Operation& operation, std::span<const Value> in) {
+               return lut(in[0], step("equalizing_table", {gray_histogram(operation, in[0])}));
+             }});
+  define_op({.name = "otsu",
+             .doc = "The level that best parts the pixels in two by Otsu's method, as one f64, for threshold.",
+             .ports = {gray},
+             .lower = [](const Operation& operation, std::span<const Value> in) {
+               return step("otsu_level", {gray_histogram(operation, in[0])});
+             }});
+  const Param alpha{.name = "alpha", .doc = "The norm to reach, or one end of the range.", .fallback = 1};
+  const Param beta{.name = "beta", .doc = "The other end of the range.", .fallback = 0};
+  define_op({.name = "normalize",
+             .doc = "Scales all channels alike, to a norm or into a range. It rounds as cast does.",
+             .ports = {{.doc = "An image or a tensor."}},
+             .params = {norm_param("As in reduce_norm, or min_max for the range.", {"l1", "l2", "inf", "min_max"}),
+                        alpha, beta, dtype_param()},
+             .lower = lower_normalize});
+
+  const auto gives = [](DType dtype, const Shape& shape) {
+    return [type = Type::tensor(dtype, shape)](const Operation&) { return type; };
+  };
+  define_op({.name = "equalizing_table",
+             .doc = "The lookup table that flattens a histogram.",
+             .infer = gives(DType::u8, {256}),
+             .internal = true});
+  define_op(
+      {.name = "otsu_level", .doc = "Otsu's level for a histogram.", .infer = gives(DType::f64, {}), .internal = true});
+  define_op({.name = "normalizing_terms",
+             .doc = "The scale and offset for normalize, from a norm, or from the least and the greatest values.",
+             .ports = {{.max = 2}},
+             .params = {alpha, beta, {.name = "single", .kind = ParamKind::flag, .doc = "Rounds the terms to f32."}},
+             .infer = gives(DType::f64, {2}),
+             .internal = true});
+  define_op({.name = "rescale",
+             .doc = "A cast whose scale and offset are its second input.",
+             .ports = {{.min = 2, .max = 2}},
+             .params = {{.name = "dtype", .kind = ParamKind::text, .doc = "The result's element type."}},
+             .infer = rescaled_type,
+             .internal = true});
+  return true;
+}();
+
+}  // namespace
+
+Value reduce_sum(const Value& a) { return step("reduce_sum", {a}); }
+Value reduce_mean(const Value& a) { return step("reduce_mean", {a}); }
+Value reduce_min(const Value& a) { return step("reduce_min", {a}); }
+Value reduce_max(const Value& a) { return step("reduce_max", {a}); }
+Value reduce_norm(const Value& a, const std::string& norm) { return step("reduce_norm", {a}, {{"norm", norm}}); }
+Value count_non_zero(const Value& a) { return step("count_non_zero", {a}); }
+
+Value histogram(const Value& image, const HistogramOptions& options) {
+  return step("histogram", {image}, {{"bins", options.bins}, {"low", options.low}, {"high", options.high}});
+}
+
+Value normalize(const Value& a, const NormalizeOptions& options) {
+  return step("normalize", {a},
+              {{"norm", options.norm}, {"alpha", options.alpha}, {"beta", options.beta}, {"dtype", options.dtype}});
+}
+Value equalize_hist(const Value& gray) { return step("equalize_hist", {gray}); }
+Value otsu(const Value& gray) { return step("otsu", {gray}); }
+
+}  // namespace skerry
