@@ -1,5 +1,6 @@
 #include "backends/halide/compile/gather.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "backends/halide/load/sampling_tables.hpp"
@@ -22,8 +23,8 @@ Expr near_row_line(const NodeBuilder& node, const Expr& row, const Expr& y) {
 }
 
 Expr Gathered::operator()(const Expr& x, const Expr& y, int run, int index) const {
-  const auto [word, shift] = places_.at(index);
-  const Expr bits = words_(x, y, (run * words_in_run_) + word);
+  const auto [word, shift] = places_.at((run * length_) + index);
+  const Expr bits = words_(x, y, word);
   if (type_.bits() == 32) return Halide::reinterpret(type_, bits);
   const int spare = 32 - type_.bits();
   if (type_.is_int()) return Halide::reinterpret<int>(bits << (spare - shift)) >> spare;
@@ -64,31 +65,38 @@ Func RowStages::compute(const Layers& layers, const Expr& choice) const {
 Gathered RowStages::gather(const Halide::ImageParam& plane, int length, const Layers& starts) const {
   Gathered gathered;
   gathered.type_ = plane.type();
+  gathered.length_ = length;
   const int bits = plane.type().bits();
-  // No load may reach past its run, so the last pieces are shorter than a word.
-  std::vector<int> pieces;
-  for (int left = length; left > 0; left -= pieces.back()) {
-    pieces.push_back(std::min(32 / bits, static_cast<int>(std::bit_floor(static_cast<unsigned>(left)))));
-    for (int i = 0; i < pieces.back(); ++i) gathered.places_.push_back({gathered.words_in_run_, i * bits});
-    ++gathered.words_in_run_;
-  }
-
-  const auto words = [&](const Expr& x, const Expr& y) {
-    std::vector<Expr> loaded;
+  // Stores are the scarcest part of this loop, so short pieces share a word.
+  const auto pack = [&](const Expr& x, const Expr& y) {
+    std::vector<Expr> words;
+    std::vector<int> filled;
+    const auto add = [&](const std::vector<Expr>& elements) {
+      const Expr piece = elements.size() == 1 ? elements[0] : Halide::concat_bits(elements);
+      const auto has_room = [&](int used) { return used + piece.type().bits() <= 32; };
+      const auto word = static_cast<int>(std::ranges::find_if(filled, has_room) - filled.begin());
+      if (word == std::ssize(words)) {
+        words.push_back(Halide::cast<std::uint32_t>(0));
+        filled.push_back(0);
+      }
+      words[word] = words[word] + (Halide::cast<std::uint32_t>(piece) << filled[word]);
+      for (std::size_t i = 0; i < elements.size(); ++i, filled[word] += bits)
+        gathered.places_.push_back({word, filled[word]});
+    };
     for (const Expr& start : starts(x, y)) {
-      Expr next = Halide::unsafe_promise_clamped(start, 0, plane.dim(1).stride() * plane.height());
-      for (const int piece : pieces) {
-        std::vector<Expr> elements(piece);
-        for (int i = 0; i < piece; ++i) elements[i] = Halide::reinterpret(Halide::UInt(bits), plane(next + i, 0));
-        loaded.push_back(Halide::cast<std::uint32_t>(piece == 1 ? elements[0] : Halide::concat_bits(elements)));
-        next += piece;
+      const Expr first = Halide::unsafe_promise_clamped(start, 0, plane.dim(1).stride() * plane.height());
+      // No load may reach past its run, so the last pieces are shorter than a word.
+      for (int done = 0; done < length;) {
+        std::vector<Expr> elements(std::bit_floor(static_cast<unsigned>(std::min(32 / bits, length - done))));
+        for (Expr& element : elements) element = Halide::reinterpret(Halide::UInt(bits), plane(first + done++, 0));
+        add(elements);
       }
     }
-    return loaded;
+    return words;
   };
   RDom r;
-  gathered.words_ = define(words, r);
-  gathered.words_.update().unroll(r.y, pieces.size() == 1 ? 4 : 2);
+  gathered.words_ = define(pack, r);
+  gathered.words_.update().unroll(r.y, gathered.places_.back().word == 0 ? 8 : 2);
   return gathered;
 }
 

@@ -30,7 +30,7 @@ class Gathered {
 
   Func words_;
   Halide::Type type_;
-  int words_in_run_ = 0;
+  int length_ = 0;
   std::vector<Place> places_;
 };
 

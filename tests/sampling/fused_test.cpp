@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include "sampling/pictures.hpp"
+
+namespace skerry::test {
+namespace {
+
+struct Case {
+  std::string name;
+  PixelFormat format;
+  std::function<Value(Value)> build;
+  double bound = 0;
+  int least_side = 1;
+};
+
+void PrintTo(const Case& one, std::ostream* out) { *out << one.name; }
+
+const PixelFormat gray = PixelFormat::of(Color::gray);
+const PixelFormat bgr = PixelFormat::of(Color::bgr);
+const PixelFormat floats = PixelFormat::of(Color::gray, DType::f32);
+const PixelFormat deep = PixelFormat::of(Color::rgb, DType::u16);
+
+Value turn() { return constant(Tensor::of(DType::f64, {2, 3}, {0.9, 0.31, -1.7, -0.27, 1.1, 2.2})); }
+Value tilt() { return constant(Tensor::of(DType::f64, {3, 3}, {0.9, 0.3, -2, -0.2, 1.1, 2, 0.002, -0.001, 1})); }
+
+std::function<Value(Value)> into(Color to, const ColorOptions& options = {}) {
+  return [=](Value x) { return convert_color(x, to, options); };
+}
+
+std::vector<Case> cases() {
+  return {
+      {"resize", bgr, [](Value x) { return resize(x, {45, 31}); }},
+      {"resize_nearest", PixelFormat::of(Color::bgra), [](Value x) { return resize(x, 1.7, {"nearest"}); }},
+      {"resize_deep", deep, [](Value x) { return resize(x, 0.3); }, 1},
+      {"resize_floats", floats, [](Value x) { return resize(x, {70, 90}); }, 1e-3},
+      {"resize_antialias", bgr, [](Value x) { return flip(resize(x, 0.6, {"cubic_antialias"}), "both"); }, 1},
+      {"crop", bgr, [](Value x) { return crop(convert_color(x, Color::rgb), 1, 2, {2, 1}); }, 0, 3},
+      {"rotate", bgr, [](Value x) { return rotate(x, 90); }},
+      {"rotate_back", floats, [](Value x) { return rotate(x, 270); }},
+      {"pad", bgr, [](Value x) { return pad(x, {.top = 2, .right = 5, .value = {7}}); }},
+      {"pad_reflect", gray, [](Value x) { return pad(x, {9, 1, 70, 3, "reflect_101"}); }},
+      {"concat_rows", bgr, [](Value x) { return concat({x, flip(x)}, 0); }},
+      {"concat_columns", bgr, [](Value x) { return concat({convert_color(x, Color::gray), x}, 1); }},
+      {"concat_channels", bgr, [](Value x) { return concat({x, convert_color(x, Color::gray)}); }},
+      {"warp_affine", bgr, [](Value x) { return warp_affine(x, turn(), {.value = {1, 2, 3}}); }},
+      {"warp_nearest", gray, [](Value x) { return warp_affine(x, turn(), {Size{50, 20}, "nearest", "replicate"}); }},
+      {"warp_perspective", gray, [](Value x) { return warp_perspective(x, tilt()); }},
+      {"warp_deep", deep, [](Value x) { return warp_affine(x, turn(), {.border = "replicate"}); }, 1},
+      {"remap", floats, [](Value x) { return remap(x, x, flip(x), {.border = "replicate"}); }, 1e-3},
+      {"from_i420", PixelFormat::of(Color::i420), into(Color::bgr)},
+      {"from_deep_nv12", {Color::nv12, DType::u16, 3, YuvMatrix::bt709, YuvRange::full}, into(Color::gray)},
+      {"to_nv12", PixelFormat::of(Color::rgb), into(Color::nv12)},
+      {"to_i420", bgr, into(Color::i420)},
+      {"to_alpha", floats, into(Color::rgba)},
+      {"deep_gray", deep, into(Color::gray)},
+      {"deep_yuv", deep, into(Color::yuv)},
+      {"from_yuv", PixelFormat::of(Color::yuv), into(Color::rgb)},
+      {"from_hsv", PixelFormat::of(Color::hsv), into(Color::bgr), 1},
+      {"bayer", gray, into(Color::bgr, {"bayer_grbg"}), 0, 3},
+  };
+}
+
+class Fused : public ::testing::TestWithParam<Case> {};
+INSTANTIATE_TEST_SUITE_P(, Fused, ::testing::ValuesIn(cases()), [](const auto& test) { return test.param.name; });
+
+TEST_P(Fused, AgreesWithOpenCvAndStaysInsideItsBuffers) {
+  const Case& one = GetParam();
+  const Pipeline fused = on("halide", one.build);
+  const Pipeline plain = on("opencv", one.build);
+  for (const Size size : {Size{1, 1}, {2, 7}, {3, 3}, {33, 2}, {64, 16}, {90, 62}, {131, 67}, {601, 403}}) {
+    if (std::min(size.width, size.height) < one.least_side) continue;
+    const Image picture = noise(one.format, size);
+    const Data wanted = run(plain, {picture});
+    for (const bool at_end : {false, true})
+      EXPECT_LE(max_difference(run(fused, {fenced(picture, at_end, at_end ? 0 : 12)}), wanted), one.bound)
+          << to_string(picture.type());
+  }
+}
+
+}
+}
