@@ -47,10 +47,10 @@ TEST_F(ReadPicture, EachExifOrientationGivesTheSameUprightPicture) {
 }
 
 TEST(Turn, MovesEveryPixelOfEveryFormatAtAnySize) {
-  std::minstd_rand random(3);
   const std::array formats{PixelFormat::of(Color::gray), PixelFormat::of(Color::bgr), PixelFormat::of(Color::nv12),
                            PixelFormat::of(Color::i420, DType::u16)};
   for (int trial = 0; trial < 64; ++trial) {
+    std::mt19937 random(trial);
     const io::Turn turn = io::Turn::of_exif(1 + (trial % 8));
     const Size size{1 + static_cast<int>(random() % 90), 1 + static_cast<int>(random() % 90)};
     const Image image = noise(formats[trial / 8 % formats.size()], size);
@@ -125,7 +125,7 @@ TEST_F(ReadPicture, TooManyPixelsAreRefused) {
   const std::string jpeg = contents_of(clip("a.jpg", 1)) + std::string(1'000'000, '\0');
   // 15,000 and 60,000 a side: within FFmpeg's own limit, and over it.
   for (const std::string side : {"\x3a\x98", "\xea\x60"}) {
-    EXPECT_THAT(read_all(folder.write("b.png", std::string(png).replace(18, 6, side + "\0\0"s + side))).error,
+    EXPECT_THAT(read_all(folder.write("b.png", std::string(png).replace(18, 2, side).replace(22, 2, side))).error,
                 HasSubstr("the limit is 210 million pixels"));
     EXPECT_THAT(
         read_all(folder.write("b.jpg", std::string(jpeg).replace(jpeg.find("\xff\xc0") + 5, 4, side + side))).error,
@@ -198,8 +198,8 @@ TEST_F(ReadArray, SaysWhatIsWrong) {
 
 TEST_F(ReadArray, AnyDamagedHeaderIsAnArrayOrAMessage) {
   const std::string good = npy_of("{'descr': '<i2', 'fortran_order': True, 'shape': (2, 3), }", std::string(12, 'x'));
-  std::minstd_rand random(7);
   for (int trial = 0; trial < 500; ++trial) {
+    std::mt19937 random(trial);
     std::string bytes = good;
     for (int i = 0; i < 2; ++i) bytes[random() % bytes.size()] = good[random() % good.size()];
     const Reading reading = read_all(folder.write(fmt::format("{}.npy", trial), bytes));
