@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -32,6 +33,12 @@ def compile_flags() -> dict[str, list[str]]:
         command = re.sub(r"-Winvalid-pch|-fpch-\S+|-include \S+cmake_pch\S+| -o \S+ -c .*", "", entry["command"])
         flags[os.path.relpath(entry["file"], ROOT)] = shlex.split(command)[1:]
     return flags
+
+
+def lacks_headers(flags: list[str]) -> bool:
+    """Whether the source needs a package under .deps that is not installed, such as a benchmark's peer."""
+    folders = [Path(folder) for flag, folder in itertools.pairwise(flags) if flag == "-isystem"]
+    return any(".deps" in folder.parts and not folder.exists() for folder in folders)
 
 
 def fingerprint(source: str, flags: list[str]) -> str:
@@ -81,6 +88,9 @@ def main() -> int:
     PASSED.mkdir(exist_ok=True)
     flags = compile_flags()
     sources = [name for name in cpp if name.endswith(".cpp")]
+    if left_out := [name for name in sources if lacks_headers(flags.get(name, []))]:
+        print(f"lint: clang-tidy left out {', '.join(left_out)}, whose headers only micromamba can install")
+        sources = [name for name in sources if name not in left_out]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results += pool.map(lambda source: tidy(source, flags.get(source)), sources)
     print(f"lint: {len(cpp)} C++ and {len(python)} Python files, {'clean' if all(results) else 'with faults'}")

@@ -1,0 +1,2 @@
+add_custom_target(bench_calls)
+add_dependencies(bench_calls worker_skerry worker_opencv)

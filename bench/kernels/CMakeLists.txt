@@ -1,0 +1,2 @@
+add_custom_target(bench_kernels)
+add_dependencies(bench_kernels worker_skerry worker_opencv)

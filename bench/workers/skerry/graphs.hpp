@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "skerry/graph.hpp"
+
+namespace bench {
+
+/// A graph's inputs. Those past the job's own are not used.
+struct In {
+  skerry::Value a, b, c;
+};
+
+/// Several outputs are the fields of one record.
+using Graphs = std::map<std::string, std::function<skerry::Value(const In&)>>;
+
+const Graphs& chains();
+const Graphs& lone_ops();
+
+/// `length` ops on a gray picture, of which one in `period` is a stencil.
+skerry::Value long_chain(const skerry::Value& picture, int length, int period);
+
+}
