@@ -53,7 +53,7 @@ Address parse(const std::string& text) {
 }
 
 fs::path cache_folder() {
-  if (const std::string own = variable("SKERRY_CACHE"); !own.empty()) return own;
+  if (std::string own = variable("SKERRY_CACHE"); !own.empty()) return own;
   if (const std::string shared = variable("XDG_CACHE_HOME"); !shared.empty()) return fs::path(shared) / "skerry";
   if (const std::string home = variable("HOME"); !home.empty()) return fs::path(home) / ".cache/skerry";
   fail("there is no folder to keep it in; set SKERRY_CACHE");
