@@ -23,12 +23,18 @@ const PixelFormat deep = PixelFormat::of(Color::rgb, DType::u16);
 Value turn() { return constant(Tensor::of(DType::f64, {2, 3}, {0.9, 0.31, -1.7, -0.27, 1.1, 2.2})); }
 Value tilt() { return constant(Tensor::of(DType::f64, {3, 3}, {0.9, 0.3, -2, -0.2, 1.1, 2, 0.002, -0.001, 1})); }
 
+Value letterboxed(const Value& x) {
+  return to_tensor(x, {.size = Size{70, 50}, .color = Color::rgb, .fit = "letterbox"});
+}
+
 std::function<Value(Value)> into(Color to, const ColorOptions& options = {}) {
   return [=](Value x) { return convert_color(x, to, options); };
 }
 
 std::vector<Case> cases() {
   return {
+      {"tensor_i420", PixelFormat::of(Color::i420), letterboxed, 0.01},
+      {"tensor_deep_nv12", PixelFormat::of(Color::nv12, DType::u16), letterboxed, 0.01},
       {"resize", bgr, [](Value x) { return resize(x, {45, 31}); }},
       {"resize_nearest", PixelFormat::of(Color::bgra), [](Value x) { return resize(x, 1.7, {"nearest"}); }},
       {"resize_deep", deep, [](Value x) { return resize(x, 0.3); }, 1},

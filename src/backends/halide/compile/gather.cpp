@@ -63,10 +63,21 @@ Func RowStages::compute(const Layers& layers, const Expr& choice) const {
 }
 
 Gathered RowStages::gather(const Halide::ImageParam& plane, int length, const Layers& starts) const {
+  const auto element = [&](const Expr& index, const Expr& /*y*/) { return plane(index, 0); };
+  return gather(plane.type(), element, plane.dim(1).stride() * plane.height(), length, starts);
+}
+
+Gathered RowStages::gather(const Pixels& kept, int length, const Layers& starts) const {
+  const auto element = [&](const Expr& index, const Expr& y) -> Expr { return kept.element(index, y); };
+  return gather(kept.type(), element, kept.width * kept.channels, length, starts);
+}
+
+Gathered RowStages::gather(Halide::Type type, const Element& source, const Expr& end, int length,
+                           const Layers& starts) const {
   Gathered gathered;
-  gathered.type_ = plane.type();
+  gathered.type_ = type;
   gathered.length_ = length;
-  const int bits = plane.type().bits();
+  const int bits = type.bits();
   // Stores are the scarcest part of this loop, so short pieces share a word.
   const auto pack = [&](const Expr& x, const Expr& y) {
     std::vector<Expr> words;
@@ -84,11 +95,11 @@ Gathered RowStages::gather(const Halide::ImageParam& plane, int length, const La
         gathered.places_.push_back({word, filled[word]});
     };
     for (const Expr& start : starts(x, y)) {
-      const Expr first = Halide::unsafe_promise_clamped(start, 0, plane.dim(1).stride() * plane.height());
+      const Expr first = Halide::unsafe_promise_clamped(start, 0, end);
       // No load may reach past its run, so the last pieces are shorter than a word.
       for (int done = 0; done < length;) {
         std::vector<Expr> elements(std::bit_floor(static_cast<unsigned>(std::min(32 / bits, length - done))));
-        for (Expr& element : elements) element = Halide::reinterpret(Halide::UInt(bits), plane(first + done++, 0));
+        for (Expr& element : elements) element = Halide::reinterpret(Halide::UInt(bits), source(first + done++, y));
         add(elements);
       }
     }
@@ -96,7 +107,7 @@ Gathered RowStages::gather(const Halide::ImageParam& plane, int length, const La
   };
   RDom r;
   gathered.words_ = define(pack, r);
-  gathered.words_.update().unroll(r.y, gathered.places_.back().word == 0 ? 8 : 2);
+  gathered.words_.update().unroll(r.y, gathered.places_.back().word < 3 ? lanes : 2);
   return gathered;
 }
 

@@ -50,8 +50,12 @@ class RowStages {
   Func compute(const Layers& layers, const Expr& choice = {}) const;
   /// `starts` gives each run's first element, counted from the plane's start; all `length` must lie inside the plane.
   Gathered gather(const Halide::ImageParam& plane, int length, const Layers& starts) const;
+  /// The same from row y of pixels that are kept, with starts counted from that row's.
+  Gathered gather(const Pixels& kept, int length, const Layers& starts) const;
 
  private:
+  using Element = std::function<Expr(Expr index, Expr y)>;
+  Gathered gather(Halide::Type type, const Element& source, const Expr& end, int length, const Layers& starts) const;
   Func define(const Layers& layers, RDom& r) const;
 
   Stages* stages_;

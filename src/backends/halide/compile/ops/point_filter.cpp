@@ -49,6 +49,7 @@ class PointFilter {
       : node_(node), format_(node.operation().inputs[0].format()), mode_(mode), taps_(point_taps(mode)) {}
 
   Func sample(const RowStages& rows) {
+    if (format_.planar() && taps_ == 2 && !may_turn()) return sample_stacked(rows);
     const Expr choice = may_turn() && !is_wide(mode_) ? region_is_turned(node_) : Expr();
     found_ = rows.compute([&](Expr x, Expr y) { return find(x, y); }, choice);
     std::vector<Gathered> gathered;
@@ -66,7 +67,9 @@ class PointFilter {
       std::vector<Expr> channels;
       for (int plane = 0; plane < format_.planes(); ++plane)
         for (int c = 0; c < format_.plane_channels(plane); ++c)
-          channels.push_back(mix(gathered[plane], plane, c, x, y));
+          channels.push_back(mix(plane, x, y, [&](int row, int tap) {
+            return gathered[plane](x, y, row, (tap * format_.plane_channels(plane)) + c);
+          }));
       return channels;
     });
   }
@@ -131,7 +134,7 @@ class PointFilter {
     return Halide::reinterpret<float>(found_(x, y, format_.planes() + before + tap - first_weight()));
   }
 
-  Expr mix(const Gathered& gathered, int plane, int channel, const Expr& x, const Expr& y) const {
+  Expr mix(int plane, const Expr& x, const Expr& y, const std::function<Expr(int row, int tap)>& pixel) const {
     const auto along = [&](int axis, const std::function<Expr(int)>& at) {
       if (taps_ == 1) return at(0);
       if (taps_ == 2) return at(0) + (weight(plane, axis, 1, x, y) * (at(1) - at(0)));
@@ -139,10 +142,34 @@ class PointFilter {
       for (int tap = 0; tap < taps_; ++tap) sum += weight(plane, axis, tap, x, y) * at(tap);
       return sum;
     };
-    return along(1, [&](int row) {
-      return along(0, [&](int tap) {
-        return cast<float>(gathered(x, y, row, (tap * format_.plane_channels(plane)) + channel));
-      });
+    return along(1, [&](int row) { return along(0, [&](int tap) { return cast<float>(pixel(row, tap)); }); });
+  }
+
+  /// Both rows of the luma, or of U and V, interleaved: so that all that one output pixel mixes lies in one run.
+  Gathered gather_stacked(const RowStages& rows, int kind) const {
+    const Pixels plane = node_.image(0, kind);
+    const Pixels stacked = Pixels::by_pixel(plane.width, node_.height(), [&](Expr x, Expr y) {
+      std::vector<Expr> samples;
+      for (int index = kind; index < (kind == 0 ? 1 : format_.planes()); ++index)
+        for (int c = 0; c < format_.plane_channels(index); ++c)
+          for (int tap = 0; tap < taps_; ++tap)
+            samples.push_back(
+                node_.image(0, index)(x, Halide::clamp(from_tables(kind, 1, y).first + tap, 0, plane.height - 1), c));
+      return samples;
+    });
+    return rows.gather(node_.stages().keep(stacked, Keep::row), taps_ * stacked.channels, [&](Expr x, Expr /*y*/) {
+      return std::vector{from_tables(kind, 0, x).first * stacked.channels};
+    });
+  }
+
+  /// Stacking whole rows takes fewer loads than fetching each plane's windows, unless a region uses little of them.
+  Func sample_stacked(const RowStages& rows) const {
+    const Gathered luma = gather_stacked(rows, 0);
+    const Gathered chroma = gather_stacked(rows, 1);
+    return rows.compute([&](Expr x, Expr y) {
+      return std::vector{mix(0, x, y, [&](int row, int tap) { return luma(x, y, 0, (2 * tap) + row); }),
+                         mix(1, x, y, [&](int row, int tap) { return chroma(x, y, 0, (4 * tap) + row); }),
+                         mix(1, x, y, [&](int row, int tap) { return chroma(x, y, 0, (4 * tap) + 2 + row); })};
     });
   }
 
