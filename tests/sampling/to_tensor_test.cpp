@@ -43,6 +43,13 @@ TEST_P(ToTensor, RoundsAndSaturatesIntegers) {
             Tensor::of(DType::i8, {1, 1, 1, 3}, {-128, -115, 127}));
 }
 
+TEST_P(ToTensor, GivesTheElementTypesOfModels) {
+  for (const DType dtype : {DType::f16, DType::u8, DType::i32, DType::i64}) {
+    const Pipeline pipeline = tensor_on(GetParam(), {.color = Color::rgb, .dtype = dtype});
+    EXPECT_EQ(run(pipeline, {flat(bgr, {1, 1}, {0, 10, 250})}).tensor(), Tensor::of(dtype, {1, 3, 1, 1}, {250, 10, 0}));
+  }
+}
+
 TEST_P(ToTensor, SeesSixteenBitsOnTheSameScale) {
   const Image deep = flat(PixelFormat::of(Color::gray, DType::u16), {3, 3}, {257 * 200});
   EXPECT_THAT(numbers(run(tensor_on(GetParam(), {.size = Size{1, 1}, .color = Color::rgb}), {deep})),

@@ -14,7 +14,7 @@ constexpr int bits = YuvDecoding::fraction_bits;
 Pixels wide_chroma(const NodeBuilder& node, int which) {
   const PixelFormat& format = node.operation().inputs[0].format();
   const bool paired = format.color == Color::nv12;
-  const Pixels plane = node.image(0, paired ? 1 : 1 + which);
+  Pixels plane = node.image(0, paired ? 1 : 1 + which);
   if (subsampling(format, 1).width == 1) return plane;
   const Pixels doubled = Pixels::by_pixel(
       plane.width, plane.height, [&](Expr x, Expr y) { return std::vector<Expr>(2, plane(x, y, paired ? which : 0)); });
