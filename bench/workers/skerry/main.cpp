@@ -97,6 +97,7 @@ Elements elements_of(std::span<const sk::Data> outputs) {
 std::vector<Contestant> contestants(const Job& job) {
   std::vector<sk::Data> inputs;
   std::vector<sk::Type> types;
+  types.reserve(job.inputs.size());
   for (const Picture& picture : job.inputs) types.push_back(inputs.emplace_back(as_data(picture)).type());
   const sk::Pipeline& pipeline = pipeline_for(job, types);
   Contestant skerry{"Skerry", pipeline.explain(types, sk::ExplainFormat::json), [=] { pipeline.prepare(types); }};
