@@ -26,7 +26,8 @@ struct Windows {
 template <class T>
 float after_pass(float value, Interpolation mode) {
   if (!is_wide(mode) || !std::is_integral_v<T>) return value;
-  return std::clamp<float>(std::floor(value + 0.5F), std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max());
+  using Limits = std::numeric_limits<T>;
+  return std::clamp(std::floor(value + 0.5F), static_cast<float>(Limits::lowest()), static_cast<float>(Limits::max()));
 }
 
 template <class T>

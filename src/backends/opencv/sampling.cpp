@@ -18,6 +18,7 @@ cv::Mat clamped_to_levels(const cv::Mat& pixels) {
 /// Red, green and blue, as floats. Each plane is resampled by itself.
 cv::Mat sample_planes(const Image& image, const Transform& to_frame, const cv::Rect& window, Interpolation mode) {
   std::vector<cv::Mat> planes;
+  planes.reserve(image.format().planes());
   for (int plane = 0; plane < image.format().planes(); ++plane)
     planes.push_back(resample(as_mat(image, plane), to_plane(image.format(), plane) * to_frame, window, mode));
   const YuvDecoding decoding(image.format());
