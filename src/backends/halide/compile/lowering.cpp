@@ -65,4 +65,7 @@ Expr NodeBuilder::height(int plane) const { return pass_.side(Role::height, valu
 
 void NodeBuilder::give(const Pixels& pixels) const { pass_.give(value_, pixels); }
 
+Strip NodeBuilder::strip() const { return {pass_.number({Role::first_row}), pass_.number({Role::rows})}; }
+void NodeBuilder::give_total(const Func& part, Merge merge) const { pass_.give_total(value_, part, merge); }
+
 }  // namespace skerry::halide

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "backends/halide/compile/stages.hpp"
+#include "backends/halide/compile/totals.hpp"
 #include "skerry/backend.hpp"
 
 namespace skerry::halide {
@@ -41,6 +42,10 @@ class NodeBuilder {
 
   /// Gives the output, or its next plane.
   void give(const Pixels& pixels) const;
+
+  /// For reductions: the rows of the first input that this strip covers, and its part of the output tensor.
+  Strip strip() const;
+  void give_total(const Func& part, Merge merge) const;
 
  private:
   int argument(std::size_t input) const;

@@ -1,5 +1,8 @@
 #include "backends/halide/compile/pass_builder.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "backends/halide/compile/lowering.hpp"
 #include "core/fail.hpp"
 
@@ -7,6 +10,10 @@ namespace skerry::halide {
 namespace {
 
 using Role = KernelArgument::Role;
+
+/// Costs above which a formula is worth keeping for a row.
+constexpr int dearer_than_memory = 12;
+constexpr int dearer_than_shuffles = 4;
 
 }  // namespace
 
@@ -37,6 +44,9 @@ std::vector<Pixels>& PassBuilder::planes(int value) {
   std::vector<Pixels>& planes = planes_[value];
   if (!planes.empty()) return planes;
   if (!layout_.ready(value, pass_)) {
+    // All inputs first: one that another of them puts in memory is then read from there.
+    for (const int argument : layout_.node(value).arguments)
+      if (!layout_.ready(argument, pass_)) this->planes(argument);
     find_lowering(layout_.node(value).operation)->define(NodeBuilder(*this, value));
     return planes;
   }
@@ -50,8 +60,17 @@ std::vector<Pixels>& PassBuilder::planes(int value) {
   return planes;
 }
 
-void PassBuilder::give(int value, const Pixels& pixels) {
+void PassBuilder::give(int value, Pixels pixels) {
   invariant(pixels.type() == type_of(layout_.type(value).dtype()));
+  const std::vector<int>& readers = layout_.readers(value);
+  const auto uses =
+      std::set(readers.begin(), readers.end()).size() + std::ranges::count(layout_.passes()[pass_], value);
+  if (uses > 1 && pixels.cost > dearer_than_memory) {
+    pixels = stages_.keep(pixels, Keep::row);
+  } else if (pixels.element.defined() && pixels.channels > 1 && pixels.cost > dearer_than_shuffles) {
+    // A reader that takes channels apart shuffles the result once, and not each element that goes into it.
+    pixels.pixel = stages_.keep(pixels, Keep::row).pixel;
+  }
   planes_[value].push_back(pixels);
 }
 
@@ -79,6 +98,10 @@ PassBuilder::Built PassBuilder::build() {
   std::vector<KernelArgument> output_arguments;
   for (const int value : written) planes(value);
   for (const int value : written) {
+    if (const auto total = totals_.find(value); total != totals_.end()) {
+      outputs.push_back(total->second.first);
+      output_arguments.push_back({Role::partial, value, static_cast<int>(total->second.second)});
+    }
     const bool tensor = layout_.type(value).kind() == Kind::tensor;
     const Layout layout = layout_.tensor_layout(value);
     for (int plane = 0; plane < std::ssize(planes_[value]); ++plane) {

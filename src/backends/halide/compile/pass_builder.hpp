@@ -30,7 +30,8 @@ class PassBuilder {
   Halide::ImageParam buffer(const KernelArgument& argument, Halide::Type type);
   Expr number(const KernelArgument& argument);
   Expr side(KernelArgument::Role role, int value, int plane);
-  void give(int value, const Pixels& pixels);
+  void give(int value, Pixels pixels);
+  void give_total(int value, const Func& part, Merge merge) { totals_[value] = {part, merge}; }
 
  private:
   using Key = std::tuple<KernelArgument::Role, int, int>;
@@ -49,6 +50,7 @@ class PassBuilder {
   Stages stages_;
   std::map<int, std::vector<Pixels>> planes_;
   std::map<int, std::vector<Bordered>> bordered_;
+  std::map<int, std::pair<Func, Merge>> totals_;
 };
 
 }  // namespace skerry::halide

@@ -1,6 +1,21 @@
 #include "backends/halide/compile/pixels.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace skerry::halide {
+namespace {
+
+double least_of(Halide::Type integer) { return integer.is_uint() ? 0 : -std::ldexp(1, integer.bits() - 1); }
+double most_of(Halide::Type integer) { return least_of(integer) + std::ldexp(1, integer.bits()) - 1; }
+
+Expr saturated_constant(Halide::Type type, double number) {
+  if (type.is_float()) return Halide::Internal::make_const(type, number);
+  const double bounded = std::isnan(number) ? least_of(type) : std::clamp(number, least_of(type), most_of(type));
+  return Halide::Internal::make_const(type, static_cast<std::int64_t>(std::rint(bounded)));
+}
+
+}  // namespace
 
 Halide::Type type_of(DType dtype) {
   const int bits = 8 * static_cast<int>(size_of(dtype));
@@ -20,14 +35,32 @@ Halide::Type type_of(DType dtype) {
 
 Expr saturate(Halide::Type type, const Expr& value) {
   const Halide::Type from = value.type();
+  if (from == type) return value;
+  if (const auto number = Halide::Internal::as_const_float(value)) return saturated_constant(type, *number);
   if (type.is_float() || type.can_represent(from)) return Halide::cast(type, value);
   if (!from.is_float()) return Halide::saturating_cast(type, value);
   if (type.bits() >= 32) return Halide::saturating_cast(type, Halide::round(value));
-  // Clamping first lets NaN become the least value, and leaves a plain conversion.
-  const Expr least = Halide::cast(from, type.min());
-  const Expr bounded =
-      Halide::min(Halide::strict_float(Halide::select(value > least, value, least)), Halide::cast(from, type.max()));
-  return Halide::cast(type, Halide::cast<std::int32_t>(Halide::round(bounded)));
+  // In this form NaN becomes the least value.
+  const Expr least = saturate(from, Expr(least_of(type)));
+  const Expr most = saturate(from, Expr(most_of(type)));
+  const Expr raised = Halide::select(value > least, value, least);
+  // Adding this leaves no bits for a fraction, so the low bits of the sum are the rounded integer.
+  const Expr shifter = saturate(from, Expr(std::ldexp(1.5, from.bits() == 32 ? 23 : 52)));
+  const Expr sum = Halide::strict_float(Halide::select(raised < most, raised, most) + shifter);
+  return Halide::cast(type, Halide::reinterpret(Halide::UInt(from.bits()), sum));
+}
+
+Pixels Pixels::mapped(const std::function<Expr(Expr)>& function, int added_cost) const {
+  const auto each_channel = [&](Expr x, Expr y) {
+    std::vector<Expr> values(channels);
+    for (int c = 0; c < channels; ++c) values[c] = function(pixel(x, y, c));
+    return values;
+  };
+  Pixels result = element.defined()
+                      ? by_element(width, height, channels, [&](Expr i, Expr y) { return function(element(i, y)); })
+                      : by_pixel(width, height, each_channel);
+  result.cost = cost + added_cost;
+  return result;
 }
 
 Pixels Pixels::by_pixel(Expr width, Expr height, const std::function<std::vector<Expr>(Expr, Expr)>& channels) {

@@ -31,7 +31,10 @@ struct Pixels {
 
   /// Channel `c` should be a number, or become one when channels are unrolled.
   Expr operator()(const Expr& x, const Expr& y, const Expr& c) const { return pixel(x, y, c); }
+  /// The same with a function, of this cost, applied to each element.
+  Pixels mapped(const std::function<Expr(Expr)>& function, int added_cost) const;
   Halide::Type type() const { return pixel.type(); }
+  /// For a whole strip, at least.
   bool in_memory() const { return cost == 0; }
 
   Expr width;

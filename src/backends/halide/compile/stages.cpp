@@ -11,23 +11,28 @@ namespace {
 
 namespace ir = Halide::Internal;
 
-/// The place inside 0 to length - 1 that stands for `at`. Its bounds follow `at`, so a strip needs only nearby rows.
+bool reflects(Border::Mode mode) { return mode == Border::Mode::reflect || mode == Border::Mode::reflect_101; }
+
+/// The place inside 0 to length - 1 that stands for `at`.
 Expr inside(const Expr& at, const Expr& length, Border::Mode mode) {
-  const Expr last = length - 1;
-  if (mode == Border::Mode::replicate || mode == Border::Mode::constant) return Halide::clamp(at, 0, last);
+  if (!reflects(mode)) return Halide::clamp(at, 0, length - 1);
   const int repeated = mode == Border::Mode::reflect ? 1 : 0;
-  const Expr period = Halide::max(2 * (last + repeated), 1);
+  const Expr period = Halide::max(2 * (length - 1 + repeated), 1);
   const Expr phase = at % period;
-  return Halide::unsafe_promise_clamped(Halide::min(phase, period - repeated - phase),
-                                        Halide::max(Halide::min(at, (2 * last) - at), 0),
-                                        Halide::min(Halide::max(at, -at), last));
+  return Halide::min(phase, period - repeated - phase);
+}
+
+/// Tells Halide where the reflections of rows `least` to `most` lie, so that a strip needs only nearby rows.
+Expr within_reflections(const Expr& row, const Expr& least, const Expr& most, const Expr& height) {
+  return Halide::unsafe_promise_clamped(row, Halide::max(Halide::min(least, (2 * (height - 1)) - most), 0),
+                                        Halide::min(Halide::max(most, -least), height - 1));
 }
 
 /// Walks a formula as it will be once it is inlined, as far as the buffers that it reads, and the stages, which alone
 /// start out undefined.
-class Formula : ir::IRGraphVisitor {
+class Inlined : ir::IRGraphVisitor {
  public:
-  explicit Formula(const Func& func) { func.function().accept(this); }
+  explicit Inlined(const Func& func) { func.function().accept(this); }
 
   int widest_bytes = 1;
   std::set<std::string> stages_read;
@@ -58,7 +63,8 @@ class Formula : ir::IRGraphVisitor {
 
 Pixels with_rows_beyond(const Pixels& pixels, const Border& border) {
   const auto extended = [&](const Expr& y, const std::function<Expr(Expr)>& at_row) {
-    const Expr value = at_row(inside(y, pixels.height, border.mode));
+    const Expr row = inside(y, pixels.height, border.mode);
+    const Expr value = at_row(reflects(border.mode) ? within_reflections(row, y, y, pixels.height) : row);
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(y >= 0 && y < pixels.height, value, saturate(value.type(), Expr(border.value)));
   };
@@ -73,31 +79,59 @@ Pixels with_rows_beyond(const Pixels& pixels, const Border& border) {
                             channels[c] = extended(y, [&](Expr row) { return pixels(x, row, c); });
                           return channels;
                         });
-  result.cost = pixels.cost;
+  result.cost = std::max(pixels.cost, 1);
   result.lanes = pixels.lanes;
   return result;
 }
 
 Stages::Stages(Halide::Target target, Expr least_columns) : target_(target), least_columns_(std::move(least_columns)) {}
 
+// Two registers for each of the widest values fill the processor's pipelines; more would only spill.
+int Stages::lanes_for_widest(int bytes) const {
+  const int in_register = target_.natural_vector_size<std::uint8_t>();
+  return std::min({most_lanes, in_register, 2 * in_register / bytes});
+}
+
 int Stages::lanes_for(const Pixels& pixels) const {
   if (pixels.lanes > 0) return pixels.lanes;
-  // Two registers for each of the widest values fill the processor's pipelines; more would only spill.
-  const int bytes = target_.natural_vector_size<std::uint8_t>();
-  const int widest = std::max(Formula(pixels.pixel).widest_bytes, pixels.type().bytes());
-  return std::min({most_lanes, bytes, 2 * bytes / widest});
+  const Inlined formula(pixels.element.defined() ? pixels.element : pixels.pixel);
+  return lanes_for_widest(std::max(formula.widest_bytes, pixels.type().bytes()));
+}
+
+int Stages::work_for(const Pixels& pixels) const {
+  return (pixels.cost + 1) * pixels.channels * std::max(1, most_lanes / lanes_for(pixels));
+}
+
+Expr Stages::whole_vectors(const Pixels& pixels, int lanes, int cost) {
+  figures_.least_columns = std::max(figures_.least_columns, lanes);
+  figures_.work += cost * pixels.channels * std::max(1, most_lanes / lanes);
+  return Halide::max(pixels.width, least_columns_);
+}
+
+Func Stages::reflection(std::vector<Reflection>& known, const Expr& length, Border::Mode mode,
+                        const std::function<Expr(Expr)>& place) {
+  for (const Reflection& other : known)
+    if (other.mode == mode && ir::equal(other.length, length)) return other.inside;
+  const Var k("k");
+  Func table;
+  table(k) = inside(place(k), length, mode);
+  known.push_back({length, mode, table.compute_root()});
+  return table;
+}
+
+Expr Stages::row_inside(const Expr& row, const Expr& least, const Expr& most, const Expr& height,
+                        const Border& border) {
+  if (!reflects(border.mode)) return inside(row, height, border.mode);
+  return within_reflections(reflection(rows_, height, border.mode, std::identity())(row), least, most, height);
 }
 
 // The loops are spelt out as an update, so that exactly the picture's columns are computed, whatever readers ask for.
 // The last vector is shifted inwards, which needs no second copy of the loop's body.
 Func Stages::fill(const Pixels& pixels, const std::optional<Columns>& columns, bool layered) {
   const int lanes = lanes_for(pixels);
-  figures_.least_columns = std::max(figures_.least_columns, lanes);
-  figures_.work += (pixels.cost + 1) * pixels.channels * std::max(1, most_lanes / lanes);
-
   const bool flat = pixels.element.defined() && !layered;
   const int scale = flat ? pixels.channels : 1;
-  const Expr all = Halide::max(pixels.width, least_columns_) * scale;
+  const Expr all = whole_vectors(pixels, lanes, 0) * scale;
   const Expr first = columns ? columns->first * scale : 0;
   const Expr count = columns ? columns->count * scale : all;
   const RDom r(0, flat ? 1 : pixels.channels, 0, lanes, 0, (count + lanes - 1) / lanes);
@@ -116,17 +150,17 @@ Func Stages::fill(const Pixels& pixels, const std::optional<Columns>& columns, b
     else
       func((x * pixels.channels) + r.x, y) = pixels(x, y, r.x);
   }
-  func.compute_root().update().allow_race_conditions().unroll(r.x).vectorize(r.y);
+  func.compute_root().update().allow_race_conditions().unroll(r.x);
+  if (lanes > 1) func.update().vectorize(r.y);
   return func;
 }
 
 Pixels Stages::add_stage(const Func& func, const Pixels& pixels, Keep keep) {
   Func(func).align_bounds(func.args()[0], target_.natural_vector_size<std::uint8_t>() / pixels.type().bytes());
-  stages_.push_back({func, keep});
-  if (keep == Keep::strip) figures_.scratch += pixels.channels * pixels.type().bytes();
+  stages_.push_back({func, keep, pixels.channels * pixels.type().bytes(), work_for(pixels)});
   Pixels kept =
       Pixels::by_element(pixels.width, pixels.height, pixels.channels, [&](Expr i, Expr y) { return func(i, y); });
-  kept.cost = 0;
+  kept.cost = keep == Keep::strip ? 0 : 1;
   return kept;
 }
 
@@ -146,28 +180,25 @@ Pixels Stages::keep_with_border(const Pixels& pixels, Keep keep, const Border& b
   Func func = fill(pixels, {}, false);
   if (margin == 0) return add_stage(func, pixels, keep);
 
+  // Outside columns are numbered outwards, left and right in turn.
+  const auto column = [&](const Expr& k) { return Halide::select(k % 2 == 0, -1 - (k / 2), pixels.width + (k / 2)); };
   const RDom r(0, pixels.channels, 0, 2, 0, margin);
-  const auto column = [&](const Expr& side, const Expr& k) {
-    return Halide::select(side == 0, -1 - k, pixels.width + k);
-  };
+  const Expr k = (2 * r.z) + r.y;
   const Var y("y");
-  Expr value = saturate(pixels.type(), Expr(border.value));
-  if (border.mode != Border::Mode::constant) {
-    // The divisions are done once, and not for each row.
-    const Var side("side");
-    const Var k("k");
-    Func source;
-    source(side, k) = inside(column(side, k), pixels.width, border.mode);
-    source.compute_root();
-    value = func((Halide::unsafe_promise_clamped(source(r.y, r.z), 0, pixels.width - 1) * pixels.channels) + r.x, y);
-  }
-  func((column(r.y, r.z) * pixels.channels) + r.x, y) = value;
+  Expr source = Halide::select(r.y == 0, 0, pixels.width - 1);
+  if (reflects(border.mode))
+    source =
+        Halide::unsafe_promise_clamped(reflection(columns_, pixels.width, border.mode, column)(k), 0, pixels.width - 1);
+  func((Halide::select(r.y == 0, -1 - r.z, pixels.width + r.z) * pixels.channels) + r.x, y) =
+      border.mode == Border::Mode::constant ? saturate(pixels.type(), Expr(border.value))
+                                            : Expr(func((source * pixels.channels) + r.x, y));
   func.update(1).unroll(r.x).unroll(r.y);
   return add_stage(func, pixels, keep);
 }
 
 Func Stages::write(const Pixels& pixels, bool layered) {
   Func func = fill(pixels, {}, layered);
+  figures_.work += work_for(pixels);
   func.output_buffer().dim(0).set_min(0);
   if (layered) func.output_buffer().dim(2).set_bounds(0, pixels.channels);
   return func;
@@ -178,7 +209,7 @@ Func Stages::write(const Pixels& pixels, bool layered) {
 Pass::Figures Stages::finish(const std::vector<Func>& outputs) {
   std::map<std::string, std::map<std::string, Func>> loops_reading;
   const auto note_reads = [&](const Func& reader, const Func& loop) {
-    for (const std::string& name : Formula(reader).stages_read)
+    for (const std::string& name : Inlined(reader).stages_read)
       if (name != reader.name()) loops_reading[name].emplace(loop.name(), loop);
   };
   for (const Func& output : outputs) note_reads(output, output);
@@ -187,6 +218,8 @@ Pass::Figures Stages::finish(const std::vector<Func>& outputs) {
     const std::map<std::string, Func>& loops = loops_reading[stage->func.name()];
     if (loops.empty()) continue;
     const bool by_row = stage->keep == Keep::row && loops.size() == 1;
+    figures_.work += stage->work;
+    figures_.scratch += by_row ? 0 : stage->bytes;
     if (by_row) placed.emplace_back(stage->func, loops.begin()->second);
     note_reads(stage->func, by_row ? loops.begin()->second : stage->func);
   }

@@ -54,6 +54,14 @@ class Stages {
   /// Notes that a strip needs this many rows more than it gives.
   void add_halo(int rows) { figures_.halo += rows; }
 
+  /// The row that stands for `row`, which may be outside the picture and lies between `least` and `most`.
+  Expr row_inside(const Expr& row, const Expr& least, const Expr& most, const Expr& height, const Border& border);
+
+  /// The lanes of the vectors for a formula whose widest values have this size.
+  int lanes_for_widest(int bytes) const;
+  /// For a loop over `pixels` at `cost` for each element: the columns that exist, which are at least `lanes`.
+  Expr whole_vectors(const Pixels& pixels, int lanes, int cost);
+
   /// An output of the pass: interleaved, or else with a layer for each channel.
   Func write(const Pixels& pixels, bool layered);
 
@@ -64,8 +72,20 @@ class Stages {
   struct Stage {
     Func func;
     Keep keep;
+    /// For each pixel. These count only if something reads the stage.
+    int bytes = 0;
+    int work = 0;
+  };
+  /// The places that stand for those outside a picture, worked out once for all stages.
+  struct Reflection {
+    Expr length;
+    Border::Mode mode;
+    Func inside;
   };
 
+  Func reflection(std::vector<Reflection>& known, const Expr& length, Border::Mode mode,
+                  const std::function<Expr(Expr)>& place);
+  int work_for(const Pixels& pixels) const;
   int lanes_for(const Pixels& pixels) const;
   Func fill(const Pixels& pixels, const std::optional<Columns>& columns, bool layered);
   Pixels add_stage(const Func& func, const Pixels& pixels, Keep keep);
@@ -73,6 +93,8 @@ class Stages {
   Halide::Target target_;
   Expr least_columns_;
   std::vector<Stage> stages_;
+  std::vector<Reflection> rows_;
+  std::vector<Reflection> columns_;
   Pass::Figures figures_;
 };
 

@@ -1,0 +1,231 @@
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "backends/halide/compile/weights.hpp"
+#include "backends/halide/compile/windows.hpp"
+#include "ops/filters.hpp"
+
+namespace skerry::halide {
+namespace {
+
+using Halide::cast;
+using Halide::Float;
+using Halide::Int;
+using Halide::UInt;
+
+/// Longer sums are loops, which keeps the compile short.
+constexpr int most_unrolled = 50;
+
+/// The values that a formula can take.
+struct Range {
+  static Range of(Halide::Type type) {
+    if (type.is_float()) return {.whole = false};
+    const double count = std::ldexp(1, type.bits());
+    return type.is_uint() ? Range{0, count - 1} : Range{-count / 2, (count / 2) - 1};
+  }
+
+  Range weighted(const Weights& weights) const {
+    Range sum{.whole = whole};
+    for (const double weight : weights) {
+      sum.least += weight * (weight < 0 ? most : least);
+      sum.most += weight * (weight < 0 ? least : most);
+      sum.whole &= weight == std::rint(weight);
+    }
+    return sum;
+  }
+
+  /// The narrowest type that holds them.
+  Halide::Type type() const {
+    for (const Halide::Type candidate : {Int(16), UInt(16), Int(32), UInt(32)})
+      if (const Range held = of(candidate); whole && least >= held.least && most <= held.most) return candidate;
+    return Float(32);
+  }
+
+  double least = 0;
+  double most = 0;
+  bool whole = true;
+};
+
+Expr plus(const Expr& a, const Expr& b) { return a + b; }
+Expr constant(Halide::Type type, double number) { return saturate(type, Expr(number)); }
+
+/// The sum of weights[k] * term(k). Terms of equal weight share a multiplication.
+Expr weighted_sum(const Weights& weights, Halide::Type type, const std::function<Expr(const Expr& k)>& term) {
+  const auto count = static_cast<int>(weights.size());
+  if (count - std::ranges::count(weights, 0) > most_unrolled) {
+    Halide::Buffer<double> table(count);
+    std::ranges::copy(weights, table.data());
+    const RDom k(0, count);
+    return Halide::sum(cast(type, table(k)) * cast(type, term(k)));
+  }
+  std::map<double, std::vector<int>> by_magnitude;
+  for (int k = 0; k < count; ++k)
+    if (weights[k] != 0) by_magnitude[std::abs(weights[k])].push_back(k);
+  if (by_magnitude.empty()) return constant(type, 0);
+
+  std::vector<Expr> products;
+  const bool in_pairs = type == Int(32) && term(0).type() == Int(16) && by_magnitude.rbegin()->first < 32768;
+  for (const auto& [magnitude, places] : by_magnitude) {
+    Expr sum = constant(type, 0);
+    for (const int k : places) {
+      if (in_pairs)
+        products.push_back(Halide::widening_mul(term(k), constant(Int(16), weights[k])));
+      else
+        sum = weights[k] > 0 ? sum + cast(type, term(k)) : sum - cast(type, term(k));
+    }
+    if (!in_pairs) products.push_back(sum * constant(type, magnitude));
+  }
+  return fold(products, plus);
+}
+
+Expr sum_along(const Weights& weights, Halide::Type type, const Tap& tap) {
+  const int first = Reach::of(static_cast<int>(weights.size())).first;
+  return weighted_sum(weights, type, [&](const Expr& k) { return tap(k + first); });
+}
+
+/// The sums of a separable filter, before any rounding. `widest` takes those that no 32-bit integer holds.
+Pixels correlate(const NodeBuilder& node, const Weights& across, const Weights& down, Halide::Type widest = Float(32)) {
+  const Range column = Range::of(type_of(node.operation().inputs[0].dtype())).weighted(down);
+  const Range window = column.weighted(across);
+  const Halide::Type type = window.type().is_float() ? widest : window.type();
+  // Processors multiply and add pairs of i16 in one step, so u16 is moved into that range and back.
+  const bool moved = column.type() == UInt(16) && type == Int(32);
+  const double moved_sum = 32768 * std::accumulate(across.begin(), across.end(), 0.0);
+  const auto sum_down = [&](const Tap& tap) {
+    const Expr sum = sum_along(down, type.is_float() ? type : column.type(), tap);
+    return moved ? Halide::reinterpret(Int(16), sum ^ constant(UInt(16), 32768)) : sum;
+  };
+  const auto sum_across = [&](const Tap& tap) {
+    const Expr sum = sum_along(across, type, tap);
+    return moved ? sum + constant(type, moved_sum) : sum;
+  };
+  return filter_separably(node, border_of(node.params()),
+                          {.rows = Reach::of(static_cast<int>(down.size())),
+                           .columns = Reach::of(static_cast<int>(across.size())),
+                           .down = sum_down,
+                           .across = sum_across,
+                           .outside = moved ? -32768.0 : 0});
+}
+
+/// Gives sums * scale + delta, by those parameters that the op has.
+void give_scaled(const NodeBuilder& node, const Pixels& sums) {
+  const double scale = node.params().has("scale") ? node.params().number("scale") : 1;
+  const double delta = node.params().has("delta") ? node.params().number("delta") : 0;
+  const auto scaled = [&](Expr sum) {
+    if (scale != 1 || delta != 0) sum = (cast<float>(sum) * static_cast<float>(scale)) + static_cast<float>(delta);
+    return saturate(type_of(node.operation().output.dtype()), sum);
+  };
+  node.give(sums.mapped(scaled, 1));
+}
+
+void gaussian_blur(const NodeBuilder& node) {
+  const Size size = gaussian_size(node.operation());
+  std::array weights{gaussian_weights(size.width, gaussian_sigma(node.params(), false)),
+                     gaussian_weights(size.height, gaussian_sigma(node.params(), true))};
+  const Halide::Type type = type_of(node.operation().output.dtype());
+  if (!type.is_uint()) return give_scaled(node, correlate(node, weights[0], weights[1]));
+
+  int shift = 0;
+  for (Weights& axis : weights) {
+    int bits = type.bits();
+    // Smaller weights keep small windows within 16 bits.
+    for (axis = in_fixed_point(axis, bits); std::ranges::all_of(axis, [](int it) { return it % 2 == 0; }); --bits)
+      for (double& weight : axis) weight /= 2;
+    shift += bits;
+  }
+  const auto rounded = [&](Expr sum) {
+    return cast(type, shift == 0 ? sum : (sum + (cast(sum.type(), 1) << (shift - 1))) >> shift);
+  };
+  node.give(correlate(node, weights[0], weights[1], UInt(64)).mapped(rounded, 2));
+}
+
+/// OpenCV divides sums of up to 256 u8s in 23-bit fixed point, which for some even areas rounds a little early.
+Expr mean_of_bytes(const Expr& sum, int area) {
+  const double factor = std::ldexp(1, 23) / area;
+  const bool rounds_down = factor - std::floor(factor) < 0.5;
+  const int bias = (area / 2) + (rounds_down ? 1 : 0);
+  const auto whole = static_cast<std::uint32_t>(factor) + (rounds_down ? 0 : 1);
+  const auto mean = [&](int total) { return static_cast<int>((total + bias) * whole >> 23); };
+  for (const int plain_bias : {area / 2, (area / 2) + 1}) {
+    bool same = true;
+    for (int total = 0; total <= 255 * area; ++total) same &= mean(total) == (total + plain_bias) / area;
+    if (same) return (cast<std::uint16_t>(sum) + plain_bias) / area;
+  }
+  return (cast<std::uint32_t>(sum) + bias) * static_cast<int>(whole) >> 23;
+}
+
+void box_filter(const NodeBuilder& node) {
+  const Size size = node.params().size("size");
+  const int area = size.width * size.height;
+  const Halide::Type from = type_of(node.operation().inputs[0].dtype());
+  const Halide::Type to = type_of(node.operation().output.dtype());
+  const Halide::Type type = Range::of(from).weighted({1.0 * area}).type();
+  const auto finished = [&](Expr sum) {
+    if (!node.params().flag("normalize") || area == 1) return saturate(to, sum);
+    if (from == UInt(8) && to == from && area <= 256) return cast(to, mean_of_bytes(sum, area));
+    return saturate(to, Halide::strict_float(cast<float>(sum) * static_cast<float>(1.0 / area)));
+  };
+  node.give(fold_rectangle(node, border_of(node.params()), size, type, plus, false).mapped(finished, 2));
+}
+
+Pixels correlate_densely(const NodeBuilder& node, const Weights& weights, Size size) {
+  const Reach rows = Reach::of(size.height);
+  const Reach columns = Reach::of(size.width);
+  const Pixels in = node.bordered(0, border_of(node.params()), columns.margin());
+  node.stages().add_halo(size.height - 1);
+  return like_pixels(in, 2 * static_cast<int>(weights.size()), [&](Expr i, Expr y) {
+    return weighted_sum(weights, Range::of(in.type()).weighted(weights).type(), [&](const Expr& k) {
+      return in.element(i + (((k % size.width) + columns.first) * in.channels), y + (k / size.width) + rows.first);
+    });
+  });
+}
+
+void laplacian(const NodeBuilder& node) {
+  const int size = node.params().integer("size");
+  if (size == 1) return give_scaled(node, correlate_densely(node, {0, 1, 0, 1, -4, 1, 0, 1, 0}, {3, 3}));
+  if (size == 3) return give_scaled(node, correlate_densely(node, {2, 0, 2, 0, -8, 0, 2, 0, 2}, {3, 3}));
+  const Pixels along_x = correlate(node, sobel_weights(size, 2), sobel_weights(size, 0));
+  const Pixels along_y = correlate(node, sobel_weights(size, 0), sobel_weights(size, 2));
+  const Range part = Range::of(node.image(0).type()).weighted(sobel_weights(size, 0)).weighted(sobel_weights(size, 2));
+  const Halide::Type type = part.weighted({1, 1}).type();
+  give_scaled(node, like_pixels(along_x, 2 * along_x.cost, [&](Expr i, Expr y) {
+                return cast(type, along_x.element(i, y)) + cast(type, along_y.element(i, y));
+              }));
+}
+
+void filter2d(const NodeBuilder& node) {
+  const Tensor& kernel = node.params().tensor("kernel");
+  const Size size{static_cast<int>(kernel.shape()[1]), static_cast<int>(kernel.shape()[0])};
+  give_scaled(node, correlate_densely(node, kernel.numbers(), size));
+}
+
+Verdict small_enough(const Operation& operation) {
+  constexpr std::size_t most_weights = 21 * 21;
+  if (operation.params.tensor("kernel").elements() <= most_weights) return Verdict::yes();
+  return Verdict::no("for so large a kernel, OpenCV's Fourier transform is faster");
+}
+
+void sobel(const NodeBuilder& node) {
+  const auto along = [&](const char* axis) {
+    return sobel_weights(node.params().integer("size"), node.params().integer(axis));
+  };
+  give_scaled(node, correlate(node, along("dx"), along("dy")));
+}
+
+void scharr(const NodeBuilder& node) {
+  give_scaled(
+      node, correlate(node, scharr_weights(node.params().integer("dx")), scharr_weights(node.params().integer("dy"))));
+}
+
+void sep_filter2d(const NodeBuilder& node) {
+  give_scaled(node, correlate(node, node.params().numbers("kernel_x"), node.params().numbers("kernel_y")));
+}
+
+const bool added = add_lowering({"gaussian_blur", gaussian_blur}) && add_lowering({"box_filter", box_filter}) &&
+                   add_lowering({"sobel", sobel}) && add_lowering({"scharr", scharr}) &&
+                   add_lowering({"laplacian", laplacian}) && add_lowering({"filter2d", filter2d, small_enough}) &&
+                   add_lowering({"sep_filter2d", sep_filter2d});
+
+}  // namespace
+}  // namespace skerry::halide
