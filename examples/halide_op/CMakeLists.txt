@@ -1,0 +1,5 @@
+find_package(Halide REQUIRED COMPONENTS Halide)
+add_executable(example_halide_op halide_op.cpp)
+target_link_libraries(example_halide_op PRIVATE skerry::skerry Halide::Halide)
+target_compile_options(example_halide_op PRIVATE -O0)
+add_test(NAME example_halide_op COMMAND example_halide_op)

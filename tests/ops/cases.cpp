@@ -1,0 +1,88 @@
+#include "cases.hpp"
+
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "skerry/pipeline.hpp"
+#include "support/support.hpp"
+
+namespace skerry::test {
+namespace {
+
+constexpr std::uint8_t guard = 0xA5;
+
+std::size_t row_bytes(const Type& type) { return type.bytes() / type.size().height; }
+
+/// An image with guard bytes between its rows, which starts or else ends at a page that cannot be touched.
+Image fenced(const Type& type, bool at_end) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t stride = row_bytes(type) + (at_end ? 12 : 0);
+  const std::size_t used = (stride * (type.size().height - 1)) + row_bytes(type);
+  const std::size_t open = (used + page - 1) / page * page;
+  auto* all = static_cast<char*>(mmap(nullptr, open + (2 * page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(all + page, open, PROT_READ | PROT_WRITE);
+  std::memset(all + page, guard, open);
+  const Owner owner(all, [=](char* memory) { munmap(memory, open + (2 * page)); });
+  return Image::view(type.format(), type.size(), all + page + (at_end ? open - used : 0),
+                     static_cast<std::ptrdiff_t>(stride), owner);
+}
+
+bool guards_hold(const Image& image) {
+  for (int y = 1; y < image.height(); ++y)
+    if (std::any_of(image.row(y - 1) + row_bytes(image.type()), image.row(y), [](int byte) { return byte != guard; }))
+      return false;
+  return true;
+}
+
+class CaseTest : public testing::Test {
+ public:
+  explicit CaseTest(OpCase checked) : case_(std::move(checked)) {}
+
+  void TestBody() override {
+    Graph graph{{input("a"), input("b")}, {}};
+    const std::vector<Expected> expected = case_.outputs(graph.inputs[0], graph.inputs[1]);
+    for (const Expected& output : expected) graph.outputs.push_back(output.value);
+    const Pipeline fused = compile(graph, {.backends = {"halide"}});
+    const Pipeline reference = compile(graph, {.backends = {"opencv"}});
+
+    bool at_end = false;
+    for (const Size size : {Size{1, 1}, {2, 3}, {1, 9}, {7, 1}, {31, 5}, {64, 4}, {65, 17}, {128, 2}, {331, 203}}) {
+      at_end = !at_end;
+      std::vector<Data> inputs;
+      for (const unsigned seed : {1U, 2U}) {
+        inputs.emplace_back(fenced(Type::image(case_.format, size), at_end));
+        noise(case_.format, size, seed).copy_to(inputs.back().image());
+      }
+      std::vector<Data> wanted(expected.size());
+      reference.run(inputs, wanted);
+      std::vector<Data> got(expected.size());
+      for (std::size_t i = 0; i < got.size(); ++i)
+        if (wanted[i].kind() == Kind::image) got[i] = fenced(wanted[i].type(), at_end);
+      fused.run(inputs, got);
+      for (std::size_t i = 0; i < got.size(); ++i) {
+        SCOPED_TRACE("output " + std::to_string(i) + ", " + to_string(wanted[i].type()) + " from width " +
+                     std::to_string(size.width));
+        EXPECT_LE(max_difference(got[i], wanted[i]), expected[i].tolerance);
+        EXPECT_TRUE(got[i].kind() != Kind::image || guards_hold(got[i].image()));
+      }
+    }
+  }
+
+ private:
+  OpCase case_;
+};
+
+}  // namespace
+
+bool add_cases(const std::vector<OpCase>& cases) {
+  for (const OpCase& one : cases)
+    testing::RegisterTest("Fused", one.name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                          [one]() -> testing::Test* { return new CaseTest(one); });
+  return true;
+}
+
+}  // namespace skerry::test
