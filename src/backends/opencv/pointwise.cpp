@@ -15,7 +15,7 @@ using cv::Mat;
 void arithmetic(const Operands& in, Mat& out, const std::function<void(InputArray, InputArray, Mat&)>& function) {
   const Operation& operation = in.operation();
   const int work = to_cv_depth(working_dtype(operation));
-  bool direct = out.depth() != CV_32S;
+  bool direct = out.depth() != CV_32S && (out.depth() != CV_16U || operation.op->name != "multiply");
   for (std::size_t i = 0; i < 2; ++i) {
     const bool modest = in.is_scalar(i) && (out.depth() >= CV_32F || cv::norm(in.scalar(i)) < 1 << 15);
     direct &= in.is_scalar(i) ? modest && out.total() > 4 : operation.inputs[i].dtype() == operation.output.dtype();
