@@ -26,7 +26,9 @@ Data reference(const Value& output, const Data& given) {
 TEST(Reference, CompositeOpsEqualOpenCVsSingleCalls) {
   const cv::Mat gray = (as_mat(noise(PixelFormat::of(Color::gray), {45, 31})) / 3) + 20;
   cv::Mat wanted;
-  const auto gap = [&](const Value& output) { return max_difference(reference(output, as_image(gray)), as_image(wanted)); };
+  const auto gap = [&](const Value& output) {
+    return max_difference(reference(output, as_image(gray)), as_image(wanted));
+  };
   cv::equalizeHist(gray, wanted);
   EXPECT_EQ(gap(equalize_hist(x)), 0);
   cv::threshold(gray, wanted, 0, 255, cv::THRESH_OTSU);

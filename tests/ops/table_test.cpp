@@ -13,8 +13,22 @@ using In = const Value&;
 using enum DType;
 
 Outputs arithmetic(In a, In b) {
-  return {a + b, a - b,   a * b,          a / b,     abs_diff(a, b),  min(a, b),           a + 2.5, 300 - a,
-          a * 0.3, a / 7, abs_diff(a, 300), max(a, 9), blend(a, b, 0.3), subtract(a, b, {f32}), cast(a, u8), cast(a, i16, {.scale = 0.5})};
+  return {a + b,
+          a - b,
+          a * b,
+          a / b,
+          abs_diff(a, b),
+          min(a, b),
+          a + 2.5,
+          300 - a,
+          a * 0.3,
+          a / 7,
+          abs_diff(a, 300),
+          max(a, 9),
+          blend(a, b, 0.3),
+          subtract(a, b, {f32}),
+          cast(a, u8),
+          cast(a, i16, {.scale = 0.5})};
 }
 
 Outputs masks(In a, In b) {
@@ -45,7 +59,10 @@ Outputs channels(In a, In b) {
 }
 
 Outputs angles(In a, In b) {
-  return {sqrt(abs(a)), {magnitude(a, b), 1e-4}, {phase(a, b), 1e-5}, {polar_to_cart(1, a / 50)["x"], 2e-5},
+  return {sqrt(abs(a)),
+          {magnitude(a, b), 1e-4},
+          {phase(a, b), 1e-5},
+          {polar_to_cart(1, a / 50)["x"], 2e-5},
           {sin(a, {.degrees = true}), 2e-5}};
 }
 
@@ -81,18 +98,22 @@ Outputs ranks(In a, In b) {
 }
 
 Outputs float_filters(In a, In /*b*/) {
-  return {{gaussian_blur(a, {7}), 2e-3}, {gaussian_blur(a, {{61, 3}}), 2e-3}, {box_filter(a, {11}), 2e-3},
-          {sobel(a, {.dy = 1, .scale = 0.25}), 2e-3}, median_blur(a, {3}), erode(a)};
+  return {{gaussian_blur(a, {7}), 2e-3}, {gaussian_blur(a, {{61, 3}}), 2e-3},
+          {box_filter(a, {11}), 2e-3},   {sobel(a, {.dy = 1, .scale = 0.25}), 2e-3},
+          median_blur(a, {3}),           erode(a)};
 }
 
 Outputs reductions(In a, In b) {
-  return {{reduce_sum(a), 1e-5},        {reduce_mean(a - b), 1e-9}, reduce_min(a), reduce_max(a), {reduce_norm(a), 1e-6},
-          reduce_norm(a, "inf"), count_non_zero(a - b)};
+  return {{reduce_sum(a), 1e-5},  {reduce_mean(a - b), 1e-9}, reduce_min(a),        reduce_max(a),
+          {reduce_norm(a), 1e-6}, reduce_norm(a, "inf"),      count_non_zero(a - b)};
 }
 
 Outputs levels(In a, In b) {
   const Value gray = split(a)["0"] / 2;
-  return {histogram(a), equalize_hist(gray), threshold(gray, {.otsu = true}), b - reduce_mean(b),
+  return {histogram(a),
+          equalize_hist(gray),
+          threshold(gray, {.otsu = true}),
+          b - reduce_mean(b),
           {normalize(gray, {"min_max", 0, 255}), 1}};
 }
 
@@ -122,12 +143,16 @@ auto random_chain(unsigned seed) {
 
 const bool added = [] {
   const auto of = PixelFormat::plain;
-  std::vector<OpCase> cases{
-      {"channels", of(3, u8), channels},     {"angles", of(1, f32), angles},
-      {"blurs_u8", of(3, u8), blurs},        {"derivatives", of(1, u8), derivatives},
-      {"ranks_u8", of(3, u8), ranks},        {"float_filters", of(2, f32), float_filters},
-      {"levels", of(3, u8), levels},
-      {"filters_u16", of(1, u16), [](In a, In) { return Outputs{gaussian_blur(a, {3}), gaussian_blur(a, {11}), {box_filter(a, {5}), 1}}; }}};
+  std::vector<OpCase> cases{{"channels", of(3, u8), channels},
+                            {"angles", of(1, f32), angles},
+                            {"blurs_u8", of(3, u8), blurs},
+                            {"derivatives", of(1, u8), derivatives},
+                            {"ranks_u8", of(3, u8), ranks},
+                            {"float_filters", of(2, f32), float_filters},
+                            {"levels", of(3, u8), levels},
+                            {"filters_u16", of(1, u16), [](In a, In) {
+                               return Outputs{gaussian_blur(a, {3}), gaussian_blur(a, {11}), {box_filter(a, {5}), 1}};
+                             }}};
   for (const PixelFormat format : {of(3, u8), of(1, u16), of(4, i16), of(1, i32), of(2, f32)}) {
     const std::string dtype(to_string(format.dtype));
     cases.push_back({"arithmetic_" + dtype, format, arithmetic});

@@ -29,7 +29,7 @@ Func fold_strip(Stages& stages, const Pixels& stored, const Strip& strip, Merge 
 
   Func row;
   const RDom b(0, blocks);
-  const Expr in_last = (columns * stored.channels) - block + j;
+  const Expr in_last = (Halide::min(blocks * lanes, columns - lanes) * stored.channels) + j;
   const Expr left_over = in_last >= blocks * block && in_last < stored.width * stored.channels;
   row(j, y) = Halide::select(left_over, term_at(in_last), neutral(merge, type));
   row(j, y) = merged(merge, row(j, y), term_at((b * block) + j));
