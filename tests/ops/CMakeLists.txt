@@ -1,1 +1,2 @@
-skerry_test(LIBRARIES skerry_opencv_sdk)
+find_package(Halide REQUIRED COMPONENTS Halide)
+skerry_test(LIBRARIES skerry_opencv_sdk Halide::Halide)

@@ -1,11 +1,19 @@
 #include "backends/halide/load/tables.hpp"
 
 #include <map>
+#include <mutex>
+#include <shared_mutex>
 
 #include "core/fail.hpp"
 
 namespace skerry::halide {
 namespace {
+
+/// Users may define formulas while pipelines run.
+std::shared_mutex& makers_mutex() {
+  static std::shared_mutex mutex;
+  return mutex;
+}
 
 std::map<std::string, MakeTables>& makers() {
   static std::map<std::string, MakeTables> all;
@@ -25,9 +33,13 @@ const NodeCall::Table& NodeCall::table(std::size_t index) const {
   return tables_[index];
 }
 
-bool add_tables(const std::string& op, MakeTables make) { return makers().emplace(op, std::move(make)).second; }
+bool add_tables(const std::string& op, MakeTables make) {
+  const std::scoped_lock lock(makers_mutex());
+  return makers().emplace(op, std::move(make)).second;
+}
 
 const MakeTables& find_tables(const std::string& op) {
+  const std::shared_lock lock(makers_mutex());
   const auto found = makers().find(op);
   invariant(found != makers().end());
   return found->second;

@@ -169,6 +169,12 @@ void box_filter(const NodeBuilder& node) {
   node.give(fold_rectangle(node, border_of(node.params()), size, type, plus, false).mapped(finished, 2));
 }
 
+Verdict box_is_quick(const Operation& operation) {
+  const Size size = operation.params.size("size");
+  if (std::max(size.width, size.height) <= 15) return Verdict::yes();
+  return Verdict::if_fused("alone, OpenCV's running sums are faster for a box of over 15 pixels");
+}
+
 Pixels correlate_densely(const NodeBuilder& node, const Weights& weights, Size size) {
   const Reach rows = Reach::of(size.height);
   const Reach columns = Reach::of(size.width);
@@ -222,10 +228,10 @@ void sep_filter2d(const NodeBuilder& node) {
   give_scaled(node, correlate(node, node.params().numbers("kernel_x"), node.params().numbers("kernel_y")));
 }
 
-const bool added = add_lowering({"gaussian_blur", gaussian_blur}) && add_lowering({"box_filter", box_filter}) &&
-                   add_lowering({"sobel", sobel}) && add_lowering({"scharr", scharr}) &&
-                   add_lowering({"laplacian", laplacian}) && add_lowering({"filter2d", filter2d, small_enough}) &&
-                   add_lowering({"sep_filter2d", sep_filter2d});
+const bool added = add_lowering({"gaussian_blur", gaussian_blur}) &&
+                   add_lowering({"box_filter", box_filter, box_is_quick}) && add_lowering({"sobel", sobel}) &&
+                   add_lowering({"scharr", scharr}) && add_lowering({"laplacian", laplacian}) &&
+                   add_lowering({"filter2d", filter2d, small_enough}) && add_lowering({"sep_filter2d", sep_filter2d});
 
 }  // namespace
 }  // namespace skerry::halide

@@ -38,7 +38,7 @@ Verdict counts_levels(const Operation& operation) {
   const Params& params = operation.params;
   if (operation.inputs[0].dtype() == DType::u8 && params.integer("bins") == 256 && params.number("low") == 0 &&
       params.number("high") == 256)
-    return Verdict::yes();
+    return Verdict::if_fused("alone, OpenCV counts as fast");
   return Verdict::no("it fuses only with one bin for each level of u8");
 }
 
