@@ -8,7 +8,7 @@ from html import escape
 
 from contest import figure
 
-WIDTH, LEFT, RIGHT, TOP, ROW = 720, 100, 470, 62, 22
+WIDTH, LEFT, RIGHT, TOP, ROW = 720, 100, 470, 70, 22
 INK, FAINT = "#1f2328", "#656d76"
 
 

@@ -107,7 +107,7 @@ def chains(bench: Bench) -> None:
         bars = chain_table(bench, size, threads)
         if bench.options.chart and bars and (size, threads) == tables[0]:
             setting = f"{size}, {threads} thread{'s' * (threads > 1)}, {cpu_says('model name')}"
-            bench.options.chart.write_text(chart(bars, f"{setting}; {bench.peer.ask('describe')}"))
+            bench.options.chart.write_text(chart(bars, f"{setting}; {bench.peer.ask('describe').split(';')[0]}"))
 
 
 def ops(bench: Bench) -> None:

@@ -41,8 +41,8 @@ std::string description() {
   const bool avx512 = cv::checkHardwareSupport(CV_CPU_AVX512_SKX);
   const bool avx2 = cv::checkHardwareSupport(CV_CPU_AVX2);
   const std::string vectors = avx512 ? "AVX-512" : avx2 ? "AVX2" : cv::getCPUFeaturesLine();
-  return "OpenCV " + cv::getVersionString() + " (" + vectors + "; " +
-         (cv::ipp::useIPP() ? cv::ipp::getIppVersion() : "no IPP") + ")";
+  return "OpenCV " + cv::getVersionString() + " on " + vectors + "; " +
+         (cv::ipp::useIPP() ? cv::ipp::getIppVersion() : "no IPP");
 }
 
 }
