@@ -28,6 +28,7 @@ struct RunOptions {
   /// Each is OUTPUT=FILE.
   std::vector<std::string> saves;
   std::string stats;
+  std::string trace;
   int quality = 0;
 };
 

@@ -98,6 +98,9 @@ void describe(CLI::App& app, Arguments& arguments) {
   run.add_option("--stats", arguments.run.stats, "Write counts and times as JSON")
       ->option_text("FILE|-")
       ->check(not_empty);
+  run.add_option("--trace", arguments.run.trace, "Write when each island ran, for Perfetto")
+      ->option_text("FILE")
+      ->check(not_empty);
 
   CLI::App& explain = add_job_command(app, "explain", "Show the islands that a pipeline becomes, and why", arguments);
   add_format(explain, arguments.explain.format, {"text", "json", "dot"});

@@ -35,6 +35,7 @@ Outputs::Outputs(const Job& job, const RunOptions& options) : job_(job), options
   if (!options.results.empty()) claims_.claim(options.results == "-" ? "/dev/stdout" : options.results, "--results");
   if (!options.stats.empty()) claims_.claim(options.stats == "-" ? "/dev/stdout" : options.stats, "--stats");
   if (!options.stats.empty()) check_folder(options.stats);
+  if (!options.trace.empty()) claims_.claim(options.trace, "--trace");
   for (const std::string& argument : options.saves) add_save(argument);
 }
 
@@ -134,6 +135,7 @@ std::string Outputs::written() const {
   for (const Save& save : saves_)
     if (save.written) add(save.path);
   add(options_.stats);
+  add(options_.trace);
   return list;
 }
 

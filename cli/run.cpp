@@ -13,6 +13,7 @@
 #include "peek.hpp"
 #include "skerry/model.hpp"
 #include "tally.hpp"
+#include "trace.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -40,6 +41,7 @@ class Run {
       run_part(plans.subspan(first, std::min(at_once, plans.size() - first)));
     if (!pipeline_) return 1;
     outputs_.finish();
+    if (trace_) trace_->finish();
     write_stats();
     tell(closing_line());
     if (failed_) return 1;
@@ -99,6 +101,7 @@ class Run {
       pipeline_ = compile(outputs_.wanted(types), job_.options.compile);
       pipeline_->prepare(types);
     });
+    if (!options_.trace.empty()) trace_.emplace(options_.trace);
     interrupt_.emplace();
     tally_.startup_seconds = since_start_.seconds();
   }
@@ -127,14 +130,21 @@ class Run {
     ProgressBar progress(options_.results != "-" || isatty(STDOUT_FILENO) == 0);
     std::int64_t done = 0;
 
-    Stream stream = pipeline_->stream(feeds);
+    const auto observer = [&](const Activity& activity) {
+      tally_.profile.add(activity, feeds.size());
+      if (trace_) trace_->add(activity, tally_.sources[first_source + static_cast<std::size_t>(activity.feed)].first);
+    };
+    Stream stream = pipeline_->stream(feeds, {.observer = observer});
     const Interrupt::Watch watch(*interrupt_, stream);
     for (const Result& result : stream) {
       Counts& counts = tally_.sources[first_source + static_cast<std::size_t>(result.feed)].second;
       ++(result.error ? counts.errors : counts.frames);
       counts.dropped += result.dropped;
       if (result.error) report(describe_error(result));
+      counts.latencies.add(result.latency);
+      const Stopwatch writing;
       outputs_.write(result);
+      tally_.profile.add_writing(writing.seconds());
       tally_.seconds = since_start_.seconds() - tally_.startup_seconds;
       progress.show(++done, expected);
     }
@@ -169,6 +179,7 @@ class Run {
 
   std::string closing_line() const {
     std::string line = tally_.summary();
+    if (tally_.total().frames > 1) line += "; " + tally_.bottleneck(pipeline_->threads(), live_);
     if (const std::string written = outputs_.written(); !written.empty()) line += "; wrote " + written;
     const auto slow = std::ranges::find_if(job_.file.models, [](const Model& model) {
       return model->options.precision == "f32" && !model->info.faster_precision.empty();
@@ -186,6 +197,7 @@ class Run {
   std::optional<Pipeline> pipeline_;
   std::optional<Interrupt> interrupt_;
   Tally tally_;
+  std::optional<Trace> trace_;
   Throttle errors_{"more errors of this minute are only counted; --results has each frame's own"};
   bool failed_ = false;
   bool live_ = false;

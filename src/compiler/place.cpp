@@ -38,6 +38,15 @@ std::vector<bool> find_company(const Program& program) {
   return company;
 }
 
+/// Region arithmetic within a step whose work is elsewhere goes where it must, whatever the step's tag.
+void demote_native_parts(Program& program) {
+  std::vector<bool> works_elsewhere(program.steps.size());
+  for (const Instruction& part : program.code)
+    if (part.role == Role::part && !part.leaf() && part.runner() != "native") works_elsewhere[part.step] = true;
+  for (Instruction& part : program.code)
+    if (works_elsewhere[part.step] && part.runner() == "native") part.role = Role::helper;
+}
+
 }
 
 void place(Program& program, Backends backends) {
@@ -64,6 +73,7 @@ void place(Program& program, Backends backends) {
     if (instruction.backend != first) refusals.push_back(fmt::format("{}: {}", first->name(), reason));
     instruction.refusals = std::move(refusals);
   }
+  demote_native_parts(program);
 }
 
 }

@@ -14,10 +14,7 @@ namespace {
 /// A tag may exceed its backend's limit by this factor, since the user asked for it.
 constexpr int tag_allowance = 4;
 
-/// Region arithmetic inside a larger step goes where it must, like a helper.
-bool bound_by_tag(const Instruction& instruction) {
-  return instruction.role == Role::own || (instruction.role == Role::part && instruction.runner() != "native");
-}
+bool bound_by_tag(const Instruction& instruction) { return instruction.role != Role::helper; }
 
 [[noreturn]] void refuse_pair(const Program& program, const Instruction& a, const Instruction& b,
                               std::string_view why) {

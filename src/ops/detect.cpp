@@ -7,6 +7,7 @@
 #include "ops/model_call.hpp"
 #include "ops/model_ports.hpp"
 #include "skerry/ops/inference.hpp"
+#include "skerry/ops/time.hpp"
 
 namespace skerry {
 namespace {
@@ -73,10 +74,22 @@ ParamValue class_numbers(const ModelData& model, const Params& params) {
   return numbers;
 }
 
+/// A list of crops stays a `crop_each`, so that they are still sampled at the model's size.
+std::vector<Value> on_every(int n, std::span<const Value> inputs) {
+  std::vector<Value> gated(inputs.begin(), inputs.end());
+  for (Value& input : gated) {
+    const Node& node = input.node();
+    if (n > 1 && !node.is("constant"))
+      input = node.is("crop_each") ? rebuild(node, on_every(n, node.inputs)) : every(input, n);
+  }
+  return gated;
+}
+
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
   Params params = operation.params;
   const Op& decoder = find_decoder(params.text("decoder"));
-  const Value run = call_model(operation, inputs);
+  const Value run = call_model(operation, on_every(params.integer("every"), inputs));
+  params.set("every", {});
   const std::optional<ModelView> view = view_behind(run);
   const ParamValue size = view ? view->size : size_of_tensor_input(run);
   if (const Param* usual = declared(decoder, "iou"); usual && !params.has("iou")) params.set("iou", usual->fallback);
@@ -140,7 +153,17 @@ const Op& detect_op = define_op({
     .name = "detect",
     .doc = "Runs a detector. Gives regions in the frame's pixels, best first.",
     .ports = {model_inputs_port(), model_regions_port()},
-    .params = detect_params(ParamKind::texts),
+    .params =
+        [] {
+          std::vector<Param> params = detect_params(ParamKind::texts);
+          params.push_back(
+              {.name = "every",
+               .kind = ParamKind::integer,
+               .doc = "Runs on each Nth frame only, and is skipped on the others. `track` carries its boxes between.",
+               .fallback = 1,
+               .min = 1});
+          return params;
+        }(),
     .lower = lower_detect,
 });
 
@@ -176,7 +199,8 @@ Value detect(const Model& model, const ModelInputs& in, const DetectOptions& opt
                {"merge", options.merge},
                {"classes", classes.empty() ? ParamValue() : ParamValue(classes)},
                {"agnostic", options.agnostic},
-               {"limit", options.limit}});
+               {"limit", options.limit},
+               {"every", options.every}});
 }
 
 }

@@ -20,7 +20,7 @@ TEST_F(Running, WritesResultsStatsAndAClosingLineWhereverOptionsStand) {
   const Outcome done = shell(
       "run --frames 5 --set steps.slow.sleep=1 p.yaml --save picture=o.mp4 clip.mp4 --results - "
       "--stats s.json --threads 1");
-  ASSERT_THAT(done, Ends(0, "fps; wrote o.mp4, s.json\n"));
+  ASSERT_THAT(done, Ends(0, "% busy; wrote o.mp4, s.json\n"));
   EXPECT_THAT(done.err, ::testing::StartsWith("skerry: 5 frames in "));
   ASSERT_EQ(done.lines().size(), 5U);
   EXPECT_EQ(done.lines()[4]["frame"], 4);
@@ -34,6 +34,35 @@ TEST_F(Running, WritesResultsStatsAndAClosingLineWhereverOptionsStand) {
   EXPECT_EQ(stats["threads"], 1);
   EXPECT_GT(stats["seconds"], 0.005);
   EXPECT_GT(stats["startup_seconds"], 0);
+}
+
+TEST_F(Running, ShowsWhereTheTimeWentInItsStatsItsTraceAndItsClosingLine) {
+  const Outcome done = shell(
+      "cp clip.mp4 'a\"b.mp4' && run p.yaml clip.mp4 'a\"b.mp4' --frames 4 --set steps.slow.sleep=100 "
+      "--set steps.slow.island=nap --stats s.json --trace t.json --threads 2");
+  ASSERT_THAT(done, Ends(0, "the bottleneck is nap on user"));
+  const Json stats = Json::parse(contents("s.json"));
+  EXPECT_EQ(stats["islands"][0]["name"], "nap");
+  EXPECT_EQ(stats["islands"][0]["runs"], 8);
+  EXPECT_GE(stats["islands"][0]["seconds"], 0.8);
+  EXPECT_LE(stats["islands"][0]["busy"], 1);
+  EXPECT_EQ(stats["reading"]["runs"], 8);
+  EXPECT_GE(stats["sources"][1]["latency_ms"]["p50"], 100);
+  EXPECT_GE(stats["latency_ms"]["max"], stats["latency_ms"]["p50"]);
+
+  const Json trace = Json::parse(contents("t.json"));
+  std::map<std::string, int> spans;
+  std::map<int, double> row_ends;
+  for (const Json& event : trace["traceEvents"]) {
+    if (event["ph"] != "X") continue;
+    ++spans[event["name"]];
+    const double start = event["ts"];
+    EXPECT_GE(start + 1e-3, std::exchange(row_ends[event["tid"]], start + event["dur"].get<double>()))
+        << "spans overlap";
+  }
+  EXPECT_EQ(spans["nap"], 8);
+  EXPECT_EQ(spans["read a\"b.mp4"], 4);
+  EXPECT_THAT(shell("run p.yaml clip.mp4 --trace clip.mp4"), Ends(2, "an input"));
 }
 
 TEST_F(Running, DoesNotComputeAnImageThatNobodySaves) {

@@ -69,6 +69,14 @@ TEST_F(Islands, BadTagsAndPinsNameTheStepsAndTheReason) {
   EXPECT_THAT(error_for(mix({every(first, 2)}, 2).named("b").in_island("t")), HasSubstr("different rates"));
 }
 
+TEST_F(Islands, ATagHoldsForAStepThatIsAllRegionArithmetic) {
+  const Value first = a.in_island("t");
+  define_op({.name = "rejoin", .lower = [](const Operation&, std::span<const Value> inputs) {
+               return join_batch(split_batch(inputs[0]));
+             }});
+  EXPECT_THAT(error_for(step("rejoin", {first}).named("b").in_island("t")), HasSubstr("would span two backends"));
+}
+
 TEST_F(Islands, NeverMergeAcrossListsOrRates) {
   const Value each = mix({mix({split_batch(mix({x}, 7).named("s")), a}, 2).named("b")}, 3).named("c");
   EXPECT_THAT(islands_of({{x}, {each}}), testing::IsSupersetOf({"red:a", "red:b,c"}));

@@ -125,7 +125,7 @@ TEST(Tracks, CarryBoxesBetweenTheFramesOfADetector) {
                                       }},
                                  {.requests = 1});
   const Value x = input("x");
-  const Value found = detect(model, every(x, 4), {.decoder = "boxes"});
+  const Value found = detect(model, x, {.decoder = "boxes", .every = 4});
   const Value followed = track(found);
   std::vector<Data> frames;
   for (const double index : up_to(40)) frames.emplace_back(Tensor::of(DType::f32, {1, 1, 50, 200}, {index}));

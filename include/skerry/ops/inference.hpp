@@ -52,6 +52,8 @@ struct DetectOptions {
   std::vector<std::string> labels;
   bool agnostic = false;
   int limit = 300;
+  /// Runs on each Nth frame only. `track` carries its boxes between.
+  int every = 1;
   /// Looks inside each of these, in place of the whole frame.
   std::optional<Value> regions;
 };

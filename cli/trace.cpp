@@ -1,0 +1,60 @@
+#include "trace.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+namespace skerry::cli {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string text_of(const Json& event) { return event.dump(-1, ' ', false, Json::error_handler_t::replace); }
+double microseconds(std::chrono::steady_clock::duration time) {
+  return std::chrono::duration<double, std::micro>(time).count();
+}
+
+}
+
+Trace::Trace(std::string path) : path_(std::move(path)), file_(path_) {
+  file_ << R"({"traceEvents": [)" << '\n'
+        << R"({"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "skerry"}})";
+  check();
+}
+
+void Trace::check() {
+  if (!file_.flush())
+    throw Error("cannot write " + path_ + ": " + std::strerror(errno) + "; give --trace another file");
+}
+
+void Trace::add(const Activity& activity, const std::string& source) {
+  const bool reading = activity.island.empty();
+  const std::string name = reading ? "read " + source : std::string(activity.island);
+  const std::scoped_lock lock(mutex_);
+  std::vector<Row>& rows = rows_[name];
+  auto row = std::ranges::find_if(rows, [&](const Row& other) { return other.free_from <= activity.start; });
+  if (row == rows.end()) {
+    row = rows.insert(row, {++row_count_, {}});
+    file_ << ",\n"
+          << text_of(
+                 {{"ph", "M"}, {"pid", 1}, {"tid", row->number}, {"name", "thread_name"}, {"args", {{"name", name}}}});
+  }
+  row->free_from = activity.start + activity.length;
+  file_ << ",\n"
+        << text_of({{"ph", "X"},
+                    {"pid", 1},
+                    {"tid", row->number},
+                    {"name", name},
+                    {"cat", reading ? "source" : activity.backend},
+                    {"ts", microseconds(activity.start - start_)},
+                    {"dur", microseconds(activity.length)},
+                    {"args", {{"source", source}, {"frame", activity.frame}}}});
+}
+
+void Trace::finish() {
+  file_ << "\n]}\n";
+  check();
+}
+
+}

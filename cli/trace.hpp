@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "skerry/stream.hpp"
+
+namespace skerry::cli {
+
+/// Writes `--trace` as it goes, in Chrome's trace event format. Each island has a row, and more rows where its runs
+/// overlap. Rows by thread would not do: an async request runs on none of Skerry's.
+class Trace {
+ public:
+  explicit Trace(std::string path);
+
+  /// From any thread.
+  void add(const Activity& activity, const std::string& source);
+  /// Throws if any write has failed.
+  void finish();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Row {
+    int number;
+    Clock::time_point free_from;
+  };
+
+  void check();
+
+  std::string path_;
+  Clock::time_point start_ = Clock::now();
+  std::mutex mutex_;
+  std::ofstream file_;
+  std::map<std::string, std::vector<Row>> rows_;
+  int row_count_ = 0;
+};
+
+}
