@@ -22,13 +22,24 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 
+# The cache of compiled code tells builds apart by this hash.
+add_link_options(LINKER:--build-id)
+
+# The two have the same API. The second leaves out Halide, and is for running bundles.
 add_library(skerry SHARED)
 add_library(skerry::skerry ALIAS skerry)
-target_include_directories(skerry PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(skerry PUBLIC cxx_std_20)
+add_library(skerry_runtime_only SHARED)
+add_library(skerry::runtime ALIAS skerry_runtime_only)
+set_target_properties(skerry_runtime_only PROPERTIES OUTPUT_NAME skerry_runtime EXPORT_NAME runtime)
+foreach(library skerry skerry_runtime_only)
+  target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_compile_features(${library} PUBLIC cxx_std_20)
+  # A plugin may bring the one into a process that uses the other, and each must then define its ops in itself.
+  target_link_options(${library} PRIVATE LINKER:-Bsymbolic-functions)
+endforeach()
 
 foreach(layer core ops compiler runtime backends/native backends/opencv backends/halide backends/openvino
-              backends/onnxruntime io api)
+              backends/onnxruntime io store api)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()

@@ -43,6 +43,11 @@ struct BenchOptions {
   int runs = 0;
 };
 
+struct BuildOptions {
+  std::string output;
+  std::string arch;
+};
+
 struct OpsOptions {
   std::string name;
   std::string format = "text";
@@ -51,6 +56,7 @@ struct OpsOptions {
 int run(const JobOptions& job_options, const RunOptions& options);
 int explain(JobOptions job_options, const ExplainOptions& options);
 int bench(const JobOptions& job_options, const BenchOptions& options);
+int build(const JobOptions& job_options, const BuildOptions& options);
 int ops(const OpsOptions& options);
 
 }

@@ -4,6 +4,7 @@
 
 #include "console.hpp"
 #include "peek.hpp"
+#include "skerry/bundle.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -20,16 +21,40 @@ JobOptions checked(JobOptions options) {
   return options;
 }
 
+std::optional<Pipeline> load_if_bundle(const JobOptions& options) {
+  if (!is_bundle(options.pipeline)) return std::nullopt;
+  const char* fixed = !options.file.settings.empty()      ? "--set"
+                      : !options.file.precision.empty()   ? "--precision"
+                      : !options.compile.backends.empty() ? "--backends"
+                                                          : nullptr;
+  if (fixed)
+    throw UsageError(fmt::format(
+        "{} cannot change the bundle '{}', which is compiled already; give it to `skerry build` with the pipeline file",
+        fixed, options.pipeline));
+  return load(options.pipeline, {.threads = options.compile.threads});
+}
+
 }
 
 Job::Job(const JobOptions& given)
     : options(checked(given)),
-      file(load_pipeline_file(options.pipeline, options.file)),
+      bundle(load_if_bundle(options)),
+      file(bundle ? PipelineFile::of(bundle->graph()) : load_pipeline_file(options.pipeline, options.file)),
       feeds(plan_feeds(file, options)),
-      pipeline(located([&] { return compile(file.graph, options.compile); })) {
+      pipeline(bundle ? *bundle : located([&] { return compile(file.graph, options.compile); })) {
   options.open.threads = pipeline.threads();
   options.open.note = [notes = std::make_shared<Throttle>("more notes of this minute are left out")](
                           const std::string& note) { notes->tell(note); };
+}
+
+void Job::protect_inputs(Claims& claims) const {
+  if (bundle) claims.protect(options.pipeline, "the bundle");
+  for (const std::string& path : file.files)
+    claims.protect(path, &path == file.files.data() ? "the pipeline file" : "a model's file");
+  if (!options.sources.empty()) claims.protect(options.sources, "the sources file");
+  for (const FeedPlan& feed : feeds)
+    for (const Origin& origin : feed)
+      if (!origin.path.empty()) claims.protect(origin.path == "-" ? "/dev/stdin" : origin.path, "an input");
 }
 
 std::vector<Data> Job::first_frames() const {

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <optional>
+
+#include "claims.hpp"
 #include "commands.hpp"
 #include "inputs.hpp"
 
 namespace skerry::cli {
 
-/// A pipeline file, and what feeds it. Nothing is opened or compiled yet.
+/// A pipeline file or a bundle, and what feeds it. Nothing is opened or compiled yet.
 struct Job {
   explicit Job(const JobOptions& given);
 
@@ -24,7 +27,11 @@ struct Job {
   /// The first frame of each input of the first stream.
   std::vector<Data> first_frames() const;
 
+  /// Keeps outputs off every file that the job reads.
+  void protect_inputs(Claims& claims) const;
+
   JobOptions options;
+  std::optional<Pipeline> bundle;
   PipelineFile file;
   std::vector<FeedPlan> feeds;
   /// With all of the file's outputs.

@@ -17,6 +17,7 @@ struct Arguments {
   RunOptions run;
   ExplainOptions explain;
   BenchOptions bench;
+  BuildOptions build;
   OpsOptions ops;
 };
 
@@ -61,7 +62,7 @@ void add_reading_options(CLI::App& command, JobOptions& job) {
 CLI::App& add_job_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments) {
   CLI::App& command = add_command(app, name, help, arguments);
   JobOptions& job = arguments.job;
-  command.add_option("PIPELINE", job.pipeline, "A pipeline file")->required();
+  command.add_option("PIPELINE", job.pipeline, "A pipeline file or a bundle")->required();
   command
       .add_option("INPUT", job.inputs, "A video, image, folder, .npy, camera or URL; NAME=INPUT feeds a named input")
       ->take_all();
@@ -112,6 +113,14 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->check(up_to(100'000'000));
   add_format(bench, arguments.bench.format, {"text", "json"});
 
+  CLI::App& build = add_job_command(app, "build", "Compile a bundle for the formats of the inputs", arguments);
+  build.add_option("-o,--output", arguments.build.output, "The bundle to write")
+      ->option_text("BUNDLE")
+      ->required()
+      ->check(not_empty);
+  build.add_option("--arch", arguments.build.arch, "The type of machine that will run it; by default this one's")
+      ->check(CLI::IsMember({"x86-64", "arm64"}));
+
   CLI::App& ops = add_command(app, "ops", "List the ops, or describe one", arguments);
   ops.add_option("NAME", arguments.ops.name, "The op to describe");
   add_format(ops, arguments.ops.format, {"text", "markdown"});
@@ -134,8 +143,9 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("run")) return run(arguments.job, arguments.run);
   if (app.got_subcommand("explain")) return explain(arguments.job, arguments.explain);
   if (app.got_subcommand("bench")) return bench(arguments.job, arguments.bench);
+  if (app.got_subcommand("build")) return build(arguments.job, arguments.build);
   if (app.got_subcommand("ops")) return ops(arguments.ops);
-  throw UsageError("start with a command: run, explain, bench or ops; see `skerry --help`");
+  throw UsageError("start with a command: run, explain, bench, build or ops; see `skerry --help`");
 }
 
 }

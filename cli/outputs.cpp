@@ -23,12 +23,7 @@ void check_folder(const std::string& path) {
 }
 
 Outputs::Outputs(const Job& job, const RunOptions& options) : job_(job), options_(options) {
-  for (const std::string& path : job.file.files)
-    claims_.protect(path, &path == job.file.files.data() ? "the pipeline file" : "a model's file");
-  if (!job.options.sources.empty()) claims_.protect(job.options.sources, "the sources file");
-  for (const FeedPlan& feed : job.feeds)
-    for (const Origin& origin : feed)
-      if (!origin.path.empty()) claims_.protect(origin.path == "-" ? "/dev/stdin" : origin.path, "an input");
+  job.protect_inputs(claims_);
 
   if (options.results == "-" && options.stats == "-")
     throw UsageError("--results and --stats both go to standard output; give one of them a file");

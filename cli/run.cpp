@@ -98,7 +98,7 @@ class Run {
 
   void start_up(const std::vector<Type>& types) {
     job_.located([&] {
-      pipeline_ = compile(outputs_.wanted(types), job_.options.compile);
+      pipeline_ = job_.pipeline.with_outputs(outputs_.wanted(types).outputs);
       pipeline_->prepare(types);
     });
     if (!options_.trace.empty()) trace_.emplace(options_.trace);

@@ -1,12 +1,13 @@
-# skerry_layer(NAME [USES layer...] [LIBRARIES library...])
+# skerry_layer(NAME [ONLY_IN library] [USES layer...] [LIBRARIES library...])
 #
-# Makes the sources below the current folder the object library skerry_NAME, a part of libskerry. Ops, kernels and
-# backends register themselves in static initialisers, which a static library would drop.
+# Makes the sources below the current folder the object library skerry_NAME, a part of libskerry and of
+# libskerry_runtime. Ops, kernels and backends register themselves in static initialisers, which a static library
+# would drop.
 #
 # src/ is on no include path. Each layer gets a folder that holds only a link to itself, so "core/node.hpp" is found by
 # the layers that use core, and any other include fails the build.
 function(skerry_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "ONLY_IN" "USES;LIBRARIES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   # Programs that run during the build have targets of their own.
   list(FILTER sources EXCLUDE REGEX "/tools/[^/]*$")
@@ -21,6 +22,13 @@ function(skerry_layer name)
   list(TRANSFORM arg_USES PREPEND skerry_)
   target_include_directories(skerry_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${root})
   target_link_libraries(skerry_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LIBRARIES})
-  target_link_libraries(skerry PRIVATE skerry_${name})
-  set_property(GLOBAL APPEND PROPERTY SKERRY_LAYERS skerry_${name})
+  if(NOT arg_ONLY_IN)
+    set(arg_ONLY_IN skerry skerry_runtime_only)
+  endif()
+  foreach(library ${arg_ONLY_IN})
+    target_link_libraries(${library} PRIVATE skerry_${name})
+  endforeach()
+  if(skerry IN_LIST arg_ONLY_IN)
+    set_property(GLOBAL APPEND PROPERTY SKERRY_LAYERS skerry_${name})
+  endif()
 endfunction()

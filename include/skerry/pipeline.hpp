@@ -54,9 +54,13 @@ class Pipeline {
   /// Compiles now what the first call with inputs of these types would compile.
   void prepare(std::span<const Type> inputs) const;
 
+  /// A pipeline that computes only these of its graph's outputs or inputs. It loads its plans afresh.
+  Pipeline with_outputs(std::vector<Value> outputs) const;
+
   const Graph& graph() const;
   int threads() const;
   PipelineStats stats() const;
+  const Impl& impl() const { return *impl_; }
 
  private:
   std::shared_ptr<Impl> impl_;

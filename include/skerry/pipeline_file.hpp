@@ -18,6 +18,9 @@ struct PipelineFileOptions {
 };
 
 struct PipelineFile {
+  /// For a graph from elsewhere, such as a bundle's. It has no files and no places.
+  static PipelineFile of(Graph graph);
+
   /// Its inputs, steps and outputs are named as in the file.
   Graph graph;
   /// The inputs that no output needs.

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "api/model_cache.hpp"
 #include "api/model_export.hpp"
 #include "api/model_format.hpp"
 #include "api/model_network.hpp"
@@ -15,9 +16,6 @@
 
 namespace skerry {
 namespace {
-
-/// Enough to tell a format by.
-constexpr std::size_t head_bytes = 4096;
 
 std::string title_of(const ModelData& model) {
   return fmt::format("model '{}'", model.path.empty() ? model.options.name : model.path);
@@ -80,8 +78,9 @@ void reshape(std::shared_ptr<const EngineModel>& engine_model, ModelData& model)
   }
 }
 
-/// `head` is the start of the source's file or bytes.
-Model load(ModelData model, ModelSource source, std::string_view head) {
+}  // namespace
+
+Model read_model(ModelData model, ModelSource source, std::string_view head) {
   std::map<std::string, std::string> recorded_metadata;
   if (is_exported(head)) {
     ExportedModel exported =
@@ -102,17 +101,11 @@ Model load(ModelData model, ModelSource source, std::string_view head) {
   return std::make_shared<const ModelData>(std::move(model));
 }
 
-std::string text_of(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
-}  // namespace
-
 Model load_model(const std::string& path, ModelOptions options) {
   if (options.name.empty()) options.name = std::filesystem::path(path).stem();
   try {
     const std::string file = io::is_hub_address(path) ? io::fetch_from_hub(path) : path;
-    return load({.path = path, .options = std::move(options)}, {.file = file}, read_bytes(file, head_bytes));
+    return CachedNetwork::open({.path = path, .options = std::move(options)}, open_model_files(file), file);
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}'", path));
   }
@@ -121,8 +114,8 @@ Model load_model(const std::string& path, ModelOptions options) {
 Model load_model(const ModelBytes& bytes, ModelOptions options) {
   if (options.name.empty()) options.name = "model";
   try {
-    return load({.options = options}, {.bytes = text_of(bytes.model), .weights = text_of(bytes.weights)},
-                text_of(bytes.model.first(std::min(bytes.model.size(), head_bytes))));
+    const auto copy = [](std::span<const std::byte> part) { return store::Blob(std::string(store::as_text(part))); };
+    return CachedNetwork::open({.options = options}, {copy(bytes.model), copy(bytes.weights)});
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}' from memory", options.name));
   }

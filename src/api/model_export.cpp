@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "api/model_network.hpp"
+#include "api/model_cache.hpp"
 #include "core/fail.hpp"
 #include "io/sinks/output_file.hpp"
 
@@ -97,12 +97,12 @@ ExportedModel unpack_exported(std::string bytes, ModelOptions& options) {
 }
 
 void export_model(const Model& model, const std::string& path) {
-  const auto* network = model ? dynamic_cast<const ModelNetwork*>(model->network.get()) : nullptr;
+  const auto* network = model ? dynamic_cast<const CachedNetwork*>(model->network.get()) : nullptr;
   if (!network) refuse("cannot export to '{}': only a model from `load_model` can be exported", path);
   try {
     std::error_code not_there;
     if (std::filesystem::equivalent(model->path, path, not_there)) refuse("that is its own file; choose another name");
-    const std::string body = header_of(*model) + '\n' + network->engine_model().exported();
+    const std::string body = header_of(*model) + '\n' + network->uncached().engine_model().exported();
     io::OutputFile file(path);
     file.write(fmt::format("{}{}\n{}\n", magic, version, checksum(body)));
     file.write(body);

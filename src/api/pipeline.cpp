@@ -1,18 +1,30 @@
 #include "skerry/pipeline.hpp"
 
+#include <algorithm>
 #include <set>
 #include <unordered_set>
 
+#include "api/island_code.hpp"
+#include "api/pipeline_impl.hpp"
 #include "compiler/compile.hpp"
 #include "compiler/passes.hpp"
 #include "core/backends.hpp"
 #include "core/fail.hpp"
-#include "runtime/runtime.hpp"
 
 namespace skerry {
 namespace {
 
 constexpr int most_threads = 1024;
+
+CompileOptions settled(CompileOptions options) {
+  if (options.threads < 0 || options.threads > most_threads)
+    refuse("threads is {}; give 1 to {}, or 0 for one on each core", options.threads, most_threads);
+  if (options.threads == 0) options.threads = available_threads();
+  backends_in_order(options.backends);
+  return options;
+}
+
+}
 
 std::vector<InputSpec> input_specs(const Graph& graph) {
   std::unordered_set<const Node*> needed;
@@ -33,33 +45,30 @@ std::vector<InputSpec> input_specs(const Graph& graph) {
   return specs;
 }
 
-CompileOptions settled(CompileOptions options) {
-  if (options.threads < 0 || options.threads > most_threads)
-    refuse("threads is {}; give 1 to {}, or 0 for one on each core", options.threads, most_threads);
-  if (options.threads == 0) options.threads = available_threads();
-  backends_in_order(options.backends);
-  return options;
+Pipeline::Impl::Impl(Graph source, CompileOptions given, Planner plans)
+    : graph(std::move(source)),
+      options(settled(std::move(given))),
+      planner(std::move(plans)),
+      runtime(
+          input_specs(graph), std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}),
+          options.threads,
+          {[this](std::span<const Type> inputs) { return planner.plan(graph, inputs, options); }, planner.generate}) {
+  if (graph.outputs.empty()) refuse("the graph has no outputs, so there is nothing to compute; list at least one");
 }
-
-}
-
-class Pipeline::Impl {
- public:
-  Impl(Graph source, CompileOptions given)
-      : graph(std::move(source)),
-        options(settled(std::move(given))),
-        runtime(input_specs(graph), std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}),
-                options.threads,
-                {[this](std::span<const Type> inputs) { return make_plan(graph, inputs, options); }, generate_code}) {}
-
-  Graph graph;
-  CompileOptions options;
-  Runtime runtime;
-};
 
 Pipeline compile(Graph graph, CompileOptions options) {
-  if (graph.outputs.empty()) refuse("the graph has no outputs, so there is nothing to compute; list at least one");
-  return Pipeline(std::make_shared<Pipeline::Impl>(std::move(graph), std::move(options)));
+  return Pipeline(
+      std::make_shared<Pipeline::Impl>(std::move(graph), std::move(options), Planner{make_plan, generate_code}));
+}
+
+Pipeline Pipeline::with_outputs(std::vector<Value> outputs) const {
+  const Graph& whole = impl_->graph;
+  for (const Value& output : outputs) {
+    const auto is_it = [&](const Value& value) { return &value.node() == &output.node(); };
+    if (std::ranges::none_of(whole.outputs, is_it) && std::ranges::none_of(whole.inputs, is_it))
+      refuse("with_outputs was given a value that is no output or input of this pipeline; take it from graph()");
+  }
+  return Pipeline(std::make_shared<Impl>(Graph{whole.inputs, std::move(outputs)}, impl_->options, impl_->planner));
 }
 
 Result Pipeline::operator()(std::span<const Data> inputs) const {
@@ -88,7 +97,8 @@ std::vector<Type> Pipeline::output_types(std::span<const Type> inputs) const {
 }
 
 std::string Pipeline::explain(std::span<const Type> inputs, ExplainFormat format) const {
-  return skerry::explain(make_plan(impl_->graph, impl_->runtime.plan_types(inputs), impl_->options), inputs, format);
+  const Plan plan = impl_->planner.plan(impl_->graph, impl_->runtime.plan_types(inputs), impl_->options);
+  return skerry::explain(plan, inputs, format);
 }
 
 void Pipeline::prepare(std::span<const Type> inputs) const { impl_->runtime.plan_for(inputs); }

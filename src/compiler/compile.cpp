@@ -2,11 +2,10 @@
 
 #include "compiler/passes.hpp"
 #include "core/backends.hpp"
-#include "core/fail.hpp"
 
 namespace skerry {
 
-Plan make_plan(const Graph& graph, std::span<const Type> inputs, const CompileOptions& options) {
+Plan lay_out(const Graph& graph, std::span<const Type> inputs, const CompileOptions& options) {
   const std::vector<const Backend*> backends = backends_in_order(options.backends);
   Program program;
   const auto pass = [&](std::string_view name, const auto& apply) {
@@ -21,21 +20,18 @@ Plan make_plan(const Graph& graph, std::span<const Type> inputs, const CompileOp
   pass("place", [&](Program& unplaced) { place(unplaced, backends); });
   pass("find_paces", find_paces);
   pass("partition", partition);
-  Plan plan = plan_memory(program);
-  plan.threads = options.threads;
-  size_pools(plan);
-  return plan;
+  return plan_memory(program);
 }
 
-void generate_code(Plan& plan) {
-  for (Step& step : plan.steps) {
-    if (step.model) continue;
-    try {
-      step.code = find_backend(step.backend).compile(step.island);
-    } catch (...) {
-      rethrow_within(step.title());
-    }
-  }
+void fit_to_threads(Plan& plan, int threads) {
+  plan.threads = threads;
+  size_pools(plan);
+}
+
+Plan make_plan(const Graph& graph, std::span<const Type> inputs, const CompileOptions& options) {
+  Plan plan = lay_out(graph, inputs, options);
+  fit_to_threads(plan, options.threads);
+  return plan;
 }
 
 }

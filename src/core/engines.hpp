@@ -42,6 +42,12 @@ class EngineModel {
   virtual std::string exported() const = 0;
 };
 
+/// What an engine that can `import` compiles.
+class ExportableNetwork : public CompiledNetwork {
+ public:
+  virtual std::string exported() const = 0;
+};
+
 struct Engine {
   std::string name;
   std::vector<ModelFormat> formats;
@@ -49,6 +55,11 @@ struct Engine {
   std::shared_ptr<const EngineModel> (*read)(const ModelSource& source, const ModelOptions& options) = nullptr;
   /// Engines are asked in this order, the lowest first.
   int rank = 0;
+  /// With these two, its compiled models are cached. `exported` is for this version, these options and this use, but
+  /// perhaps for other streams.
+  std::string (*version)() = nullptr;
+  std::unique_ptr<CompiledNetwork> (*import)(std::string exported, const ModelOptions& options,
+                                             const NetworkUse& use) = nullptr;
 };
 
 /// It returns a value so that a static initialiser can call it.

@@ -52,13 +52,6 @@ Address parse(const std::string& text) {
   return address;
 }
 
-fs::path cache_folder() {
-  if (std::string own = variable("SKERRY_CACHE"); !own.empty()) return own;
-  if (const std::string shared = variable("XDG_CACHE_HOME"); !shared.empty()) return fs::path(shared) / "skerry";
-  if (const std::string home = variable("HOME"); !home.empty()) return fs::path(home) / ".cache/skerry";
-  fail("there is no folder to keep it in; set SKERRY_CACHE");
-}
-
 std::string url_of(const Address& address, const fs::path& file) {
   const auto escaped = [](const std::string& part) {
     const std::unique_ptr<char, void (*)(void*)> text(curl_easy_escape(nullptr, part.c_str(), 0), curl_free);
@@ -144,6 +137,13 @@ std::vector<fs::path> weight_files(const fs::path& file, const std::string& grap
 }
 
 }  // namespace
+
+fs::path cache_folder() {
+  if (std::string own = variable("SKERRY_CACHE"); !own.empty()) return own;
+  if (const std::string shared = variable("XDG_CACHE_HOME"); !shared.empty()) return fs::path(shared) / "skerry";
+  if (const std::string home = variable("HOME"); !home.empty()) return fs::path(home) / ".cache/skerry";
+  fail("there is no folder to keep it in; set SKERRY_CACHE");
+}
 
 std::string fetch_from_hub(const std::string& address) {
   const Address parsed = parse(address);

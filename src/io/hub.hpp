@@ -1,9 +1,13 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
 namespace skerry::io {
+
+/// Skerry's folder in the user's cache. It need not exist.
+std::filesystem::path cache_folder();
 
 inline bool is_hub_address(std::string_view path) { return path.starts_with("hf://"); }
 

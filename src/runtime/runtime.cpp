@@ -34,10 +34,10 @@ bool narrows(const Type& wanted, const Type& given) {
          std::ranges::equal(wanted.shape(), given.shape(), [](auto a, auto b) { return a < 0 || a == b; });
 }
 
-NetworkUse use_of(const Step& step, int threads) {
-  return {step.item_shapes(), step.pool.batch, std::min(step.pool.requests, threads)};
 }
 
+NetworkUse use_of(const Step& step, int threads) {
+  return {step.item_shapes(), step.pool.batch, std::min(step.pool.requests, threads)};
 }
 
 struct Runtime::Format {

@@ -78,6 +78,9 @@ class Runtime {
   Workers workers_;
 };
 
+/// What a model's step has its network compiled for.
+NetworkUse use_of(const Step& step, int threads);
+
 /// Runs one frame, on the caller's thread unless there are models to pool. See `Pipeline::run`.
 void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <openvino/op/constant.hpp>
+#include <utility>
 
 #include "backends/openvino/convert.hpp"
 #include "backends/openvino/read.hpp"
@@ -148,10 +149,22 @@ std::shared_ptr<const EngineModel> read(const ModelSource& source, const ModelOp
   });
 }
 
+std::unique_ptr<CompiledNetwork> import_network(std::string exported, const ModelOptions& options,
+                                                const NetworkUse& use) {
+  return guarded([&] {
+    const Device device(options);
+    const ov::Tensor blob = tensor_of_bytes(std::exchange(exported, {}));
+    return requests_for(
+        device, use.streams, blob.get_byte_size(), [&](int streams) { return device.import(blob, streams); }, blob);
+  });
+}
+
 const bool added = add_engine({
     .name = "openvino",
     .formats = {ModelFormat::ir, ModelFormat::onnx, ModelFormat::tflite, ModelFormat::compiled_openvino},
     .read = read,
+    .version = [] { return std::string(ov::get_openvino_version().buildNumber); },
+    .import = import_network,
 });
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backends/openvino/convert.hpp"
+#include "core/engines.hpp"
 
 namespace skerry::openvino {
 namespace {
@@ -111,15 +112,18 @@ class OpenVinoRequest : public Request {
   ov::InferRequest request_;
 };
 
-class OpenVinoNetwork : public CompiledNetwork {
+class OpenVinoNetwork : public ExportableNetwork {
  public:
-  OpenVinoNetwork(Device device, ov::CompiledModel model, bool copies)
-      : device_(std::move(device)), model_(std::move(model)), copies_(copies) {}
+  OpenVinoNetwork(Device device, ov::CompiledModel model, bool copies, ov::Tensor blob)
+      : device_(std::move(device)), model_(std::move(model)), copies_(copies), blob_(std::move(blob)) {}
 
   std::unique_ptr<Request> make_request() const override {
     return std::make_unique<OpenVinoRequest>([this] { return copies_ && taken_.exchange(true) ? copy() : model_; });
   }
   bool can_start() const override { return true; }
+  std::string exported() const override {
+    return guarded([&] { return export_blob(model_); });
+  }
 
  private:
   /// Importing takes a third of the time of compiling.
@@ -141,9 +145,11 @@ class OpenVinoNetwork : public CompiledNetwork {
 }  // namespace
 
 std::unique_ptr<CompiledNetwork> requests_for(const Device& device, int streams, std::size_t weight_bytes,
-                                              const std::function<ov::CompiledModel(int streams)>& compile) {
+                                              const std::function<ov::CompiledModel(int streams)>& compile,
+                                              const ov::Tensor& blob) {
   const bool copies = streams > 1 && device.blocks_on_cpu() && weight_bytes <= most_bytes_to_copy;
-  return std::make_unique<OpenVinoNetwork>(device, guarded([&] { return compile(copies ? 1 : streams); }), copies);
+  return std::make_unique<OpenVinoNetwork>(device, guarded([&] { return compile(copies ? 1 : streams); }), copies,
+                                           blob);
 }
 
 std::string export_blob(ov::CompiledModel compiled) {

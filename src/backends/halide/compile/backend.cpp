@@ -1,19 +1,14 @@
+#include "backends/halide/load/backend.hpp"
+
 #include "backends/halide/compile/link.hpp"
 #include "backends/halide/compile/lowering.hpp"
 #include "backends/halide/compile/pass_builder.hpp"
-#include "backends/halide/load/executable.hpp"
+#include "backends/halide/compile/targets.hpp"
 #include "core/backends.hpp"
 #include "core/fail.hpp"
 
 namespace skerry::halide {
 namespace {
-
-/// This machine, unless HL_TARGET names another. The caller has checked types and sizes, so kernels do not.
-Halide::Target kernel_target() {
-  Halide::Target target = Halide::get_target_from_environment();
-  target.set_features({Halide::Target::NoRuntime, Halide::Target::NoAsserts, Halide::Target::NoBoundsQuery});
-  return target;
-}
 
 Program compile_program(const Island& island, const Halide::Target& target) {
   const IslandLayout layout(island);
@@ -28,10 +23,8 @@ Program compile_program(const Island& island, const Halide::Target& target) {
   return program;
 }
 
-class HalideBackend final : public Backend {
+class HalideBackend final : public LoadingBackend {
  public:
-  std::string name() const override { return "halide"; }
-
   Verdict supports(const Operation& operation) const override {
     const Lowering* lowering = find_lowering(operation);
     if (!lowering) return Verdict::no("it has no fused form");
@@ -40,16 +33,19 @@ class HalideBackend final : public Backend {
 
   int island_limit() const override { return 32; }
 
-  Bytes compile(const Island& island) const override {
+  std::string cache_key(const Island& island) const override { return key_of_code(island); }
+  Bytes compile(const Island& island) const override { return generate(island, kernel_target()); }
+  Bytes compile_for(const Island& island, const Machine& machine) const override {
+    return generate(island, kernel_target(machine));
+  }
+
+ private:
+  static Bytes generate(const Island& island, const Halide::Target& target) {
     try {
-      return to_bytes(compile_program(island, kernel_target()));
+      return to_bytes(compile_program(island, target));
     } catch (const Halide::Error& error) {
       fail("Halide cannot compile an island; the backend opencv may run it instead. {}", error.what());
     }
-  }
-
-  std::unique_ptr<Executable> load(const Island& island, const Bytes& code) const override {
-    return load_program(island, code);
   }
 };
 

@@ -45,8 +45,8 @@ void run_linker(std::vector<std::string> command) {
   words.push_back(nullptr);
   pid_t child = 0;
   if (const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ))
-    fail("cannot start the linker '{}': {}; install binutils, or use the backend opencv", words[0],
-         std::strerror(error));
+    fail("cannot start the linker '{}': {}; install {}, or use the backend opencv", words[0], std::strerror(error),
+         command[0] == "ld" ? "binutils" : "lld");
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
@@ -58,8 +58,10 @@ void run_linker(std::vector<std::string> command) {
 Bytes link_shared_object(const std::vector<Halide::Module>& modules) {
   const TemporaryFolder folder;
   const std::string linked = folder / "kernels.so";
+  const bool foreign = modules.front().target().arch != Halide::get_host_target().arch;
   // Symbolic, because every island's kernels have the same names.
-  std::vector<std::string> command{"ld", "-shared", "-Bsymbolic", "-z", "noexecstack", "-o", linked};
+  std::vector<std::string> command{
+      foreign ? "ld.lld" : "ld", "-shared", "-Bsymbolic", "-z", "noexecstack", "-o", linked};
   for (const Halide::Module& module : modules) {
     command.push_back(folder / (module.name() + ".o"));
     module.compile({{Halide::OutputFileType::object, command.back()}});

@@ -8,7 +8,8 @@
 
 namespace skerry::halide {
 
-/// Generates machine code for the modules, and links it into one shared object with `ld`.
+/// Generates machine code for the modules, and links it into one shared object with `ld`, or with `ld.lld` for
+/// another architecture.
 Bytes link_shared_object(const std::vector<Halide::Module>& modules);
 
 }  // namespace skerry::halide

@@ -74,6 +74,8 @@ struct Lowering {
   std::function<Reads(const Operation&)> reads;
   /// For an op that gives a picture as a tensor, whose other axes have length 1.
   std::function<Layout(const Operation&)> layout;
+  /// Set it for whatever a user defines: the cache cannot tell when that changes, so it leaves such islands out.
+  bool from_user = false;
 };
 
 /// It returns a value so that a static initialiser can call it.

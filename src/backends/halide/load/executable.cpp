@@ -11,8 +11,8 @@ namespace {
 
 class LoadedProgram final : public Executable {
  public:
-  LoadedProgram(const Island& island, Program program)
-      : island_(island), kernels_(program), passes_(std::move(program.passes)) {
+  LoadedProgram(const Island& island, std::vector<Pass> passes, CallKernel kernels)
+      : island_(island), kernels_(std::move(kernels)), passes_(std::move(passes)) {
     for (const Pass& pass : passes_)
       for (const KernelArgument& argument : pass.arguments)
         if (argument.role >= KernelArgument::Role::strip && !std::ranges::count(island.outputs, argument.value) &&
@@ -30,12 +30,12 @@ class LoadedProgram final : public Executable {
     for (const int value : between_passes_) values[value] = &held.emplace_back(allocate_output(call.types[value]));
 
     for (std::size_t pass = 0; pass < passes_.size(); ++pass)
-      sweep(passes_[pass], {island_, call, values, scratch}, [this, pass](void** all) { kernels_.call(pass, all); });
+      sweep(passes_[pass], {island_, call, values, scratch}, [this, pass](void** all) { kernels_(pass, all); });
   }
 
  private:
   const Island& island_;
-  Kernels kernels_;
+  CallKernel kernels_;
   std::vector<Pass> passes_;
   /// The values that one pass leaves for another, and that nothing outside reads.
   std::vector<int> between_passes_;
@@ -44,7 +44,14 @@ class LoadedProgram final : public Executable {
 }  // namespace
 
 std::unique_ptr<Executable> load_program(const Island& island, const Bytes& code) {
-  return std::make_unique<LoadedProgram>(island, program_from(code));
+  Program program = program_from(code);
+  const auto kernels = std::make_shared<const Kernels>(program);
+  return load_passes(island, std::move(program.passes),
+                     [kernels](std::size_t pass, void** arguments) { kernels->call(pass, arguments); });
+}
+
+std::unique_ptr<Executable> load_passes(const Island& island, std::vector<Pass> passes, CallKernel kernels) {
+  return std::make_unique<LoadedProgram>(island, std::move(passes), std::move(kernels));
 }
 
 }  // namespace skerry::halide

@@ -1,0 +1,179 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "api/island_code.hpp"
+#include "api/pipeline_impl.hpp"
+#include "api/prune.hpp"
+#include "api/stored_graph.hpp"
+#include "compiler/compile.hpp"
+#include "core/backends.hpp"
+#include "core/node.hpp"
+#include "skerry/bundle.hpp"
+#include "skerry/pipeline_file.hpp"
+
+namespace skerry {
+namespace {
+
+using store::Json;
+
+/// A plan with its code, for inputs of one format.
+struct StoredPlan {
+  std::vector<Type> inputs;
+  /// The graph's value for each of the plan's outputs.
+  std::vector<const Node*> outputs;
+  Plan plan;
+};
+
+/// The best code that this processor runs.
+Bytes choose_code(const store::Archive& archive, const Json& blobs) {
+  if (blobs.empty()) return {};
+  for (const Machine& machine : machines())
+    if (machine.runs_here && blobs.contains(machine.name)) return bytes_of(archive.blob(blobs.at(machine.name)).read());
+  store::malformed("an island has no code for this processor");
+}
+
+StoredPlan decode_plan(const store::Decoder& decoder, const Json& json, const Graph& graph) {
+  StoredPlan stored{store::decode_types(json.at("inputs")),
+                    store::decode_each(json.at("outputs"),
+                                       [&](const Json& place) {
+                                         return &graph.outputs[store::index_below(place, graph.outputs.size())].node();
+                                       }),
+                    decoder.plan(json.at("plan"))};
+  if (stored.inputs.size() != graph.inputs.size() || stored.plan.inputs.size() != graph.inputs.size() ||
+      stored.outputs.size() != stored.plan.outputs.size())
+    store::malformed("a plan does not fit the graph");
+  for (std::size_t index = 0; index < stored.plan.steps.size(); ++index) {
+    Step& step = stored.plan.steps[index];
+    if (!step.model) find_backend(step.backend);
+    step.code = choose_code(decoder.archive, json.at("code").at(index));
+  }
+  return stored;
+}
+
+/// Inputs that the wanted outputs do not need are `unknown`.
+bool takes(const StoredPlan& stored, std::span<const Type> inputs) {
+  return std::ranges::equal(inputs, stored.inputs,
+                            [](const Type& given, const Type& built) { return !given.known() || given == built; });
+}
+
+/// The part of a stored plan that computes the graph's outputs, if it has them all.
+std::optional<Plan> part_for(const StoredPlan& stored, const Graph& graph) {
+  Plan plan = stored.plan;
+  std::vector<int> slots;
+  for (const Value& output : graph.outputs) {
+    const auto found = std::ranges::find(stored.outputs, &output.node());
+    const auto input = static_cast<std::size_t>(
+        std::ranges::find(graph.inputs, &output.node(), [](const Value& value) { return &value.node(); }) -
+        graph.inputs.begin());
+    if (found != stored.outputs.end()) {
+      slots.push_back(plan.outputs[found - stored.outputs.begin()]);
+    } else if (input == graph.inputs.size()) {
+      return std::nullopt;
+    } else {
+      if (plan.inputs[input] < 0) {
+        plan.inputs[input] = static_cast<int>(plan.slots.size());
+        plan.slots.push_back({output.name(), stored.inputs[input]});
+      }
+      slots.push_back(plan.inputs[input]);
+    }
+  }
+  plan = pruned(std::move(plan), slots);
+  plan.output_names = output_names(graph);
+  return plan;
+}
+
+std::string describe(std::span<const Type> format) {
+  std::string text;
+  for (const Type& type : format)
+    if (type.known()) text += (text.empty() ? "" : " with ") + to_string(type);
+  return "'" + text + "'";
+}
+
+class Bundle {
+ public:
+  Bundle(std::string path, Graph graph, std::vector<StoredPlan> plans)
+      : path_(std::move(path)), graph_(std::move(graph)), plans_(std::move(plans)) {}
+
+  Plan plan(const Graph& graph, std::span<const Type> inputs, int threads) const {
+    std::optional<Plan> best;
+    for (const StoredPlan& stored : plans_) {
+      std::optional<Plan> part = takes(stored, inputs) ? part_for(stored, graph) : std::nullopt;
+      if (part && (!best || count_ops(*part) < count_ops(*best))) best = std::move(part);
+    }
+    if (!best) refuse_format(inputs);
+    fit_to_threads(*best, threads);
+    return std::move(*best);
+  }
+
+ private:
+  [[noreturn]] void refuse_format(std::span<const Type> inputs) const {
+    std::vector<std::string> formats;
+    for (const StoredPlan& stored : plans_)
+      if (std::ranges::count(formats, describe(stored.inputs)) == 0) formats.push_back(describe(stored.inputs));
+    refuse("the bundle '{}' was built for the format{} {}, and was given {}; build it again with this input too", path_,
+           formats.size() == 1 ? "" : "s", listed(formats), describe(inputs));
+  }
+
+  std::string path_;
+  /// Keeps the nodes that the plans point to.
+  Graph graph_;
+  std::vector<StoredPlan> plans_;
+};
+
+Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const LoadOptions& load_options) {
+  const Json& content = decoder.archive.content();
+  if (const std::string arch = content.at("arch"); arch != own_arch())
+    refuse("it was built for {} machines, and this one is {}; build it with --arch {}", arch, own_arch(), own_arch());
+  if (const std::string target = content.at("target"); target != "cpu")
+    refuse("it was built for the target {}, which this Skerry lacks; build it with --target cpu", target);
+  decoder.archive.check_blobs();
+
+  Graph graph = decode_with_models(decoder);
+  CompileOptions options{.backends = content.at("backends"), .threads = load_options.threads};
+  if (content.at("plan_version") != plan_version) return compile(std::move(graph), std::move(options));
+
+  const auto bundle = std::make_shared<const Bundle>(
+      path, graph,
+      store::decode_each(content.at("plans"), [&](const Json& json) { return decode_plan(decoder, json, graph); }));
+  Planner planner{[bundle](const Graph& part, std::span<const Type> inputs, const CompileOptions& settled) {
+                    return bundle->plan(part, inputs, settled.threads);
+                  },
+                  [](Plan&) {}};
+  return Pipeline(std::make_shared<Pipeline::Impl>(std::move(graph), std::move(options), std::move(planner)));
+}
+
+}  // namespace
+
+Pipeline load(const std::string& path, const LoadOptions& options) {
+  try {
+    store::Decoder decoder{store::Archive(store::Storage::open(path), "bundle")};
+    return store::reading([&] { return read_bundle(decoder, path, options); });
+  } catch (const Error&) {
+    rethrow_within(fmt::format("cannot load the bundle '{}'", path));
+  }
+}
+
+bool is_bundle(const std::string& path) {
+  // Even opening a pipe is felt by its writer.
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  try {
+    return store::Archive::starts_like(*store::Storage::open(path));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+PipelineFile PipelineFile::of(Graph graph) {
+  PipelineFile file{.graph = std::move(graph)};
+  for (const InputSpec& input : input_specs(file.graph))
+    if (!input.used) file.unused_inputs.insert(input.name);
+  for (const Value& value : in_order(file.graph.outputs))
+    for (const auto& [name, param] : value.node().operation.params)
+      if (const auto* model = std::get_if<Model>(&param.variant());
+          model && std::ranges::count(file.models, *model) == 0)
+        file.models.push_back(*model);
+  return file;
+}
+
+}  // namespace skerry

@@ -1,0 +1,188 @@
+#include "api/model_cache.hpp"
+
+#include <filesystem>
+
+#include "api/model_export.hpp"
+#include "api/model_shapes.hpp"
+#include "backends/onnxruntime/onnx_file.hpp"
+#include "core/machine.hpp"
+#include "store/cache.hpp"
+#include "store/codec.hpp"
+
+namespace skerry {
+namespace {
+
+using store::Json;
+
+/// Beyond these, a folder of photos that each have a size of their own would fill the cache.
+constexpr std::size_t most_answers = 32;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+/// The engine that is asked first, if what it makes of this model can be keyed. For a device that needs its driver too.
+const Engine* keeping_engine(const ModelData& model, const ModelFiles& files) {
+  const ModelOptions& options = model.options;
+  if (options.context || !runs_on_cpu(options) || model.path.ends_with(".blob")) return nullptr;
+  if (is_exported(files.model.head(model_head_bytes))) return nullptr;
+  for (const Engine& engine : engines())
+    if (options.engine.empty() || options.engine == engine.name) return engine.import ? &engine : nullptr;
+  return nullptr;
+}
+
+std::string identity_of(ModelOptions options, const ModelFiles& files, const Engine& engine) {
+  options.name.clear();
+  options.labels.clear();
+  options.requests = 0;
+  store::Encoder encoder;
+  return encoder.archive.digest({files.model.digest(), files.weights.digest(), encoder.encode(options), engine.name,
+                                 engine.version(), own_features(), variable("ONEDNN_MAX_CPU_ISA"), SKERRY_VERSION});
+}
+
+/// ONNX may leave its weights in other files, which its own bytes neither hold nor identify.
+bool names_other_files(const store::Blob& model) {
+  // ONNX begins with its field `ir_version`.
+  if (model.head(1) != "\x08") return false;
+  try {
+    return onnxruntime::has_external_weights(model.read());
+  } catch (const std::exception&) {
+    // The engine will say what is wrong with it.
+    return false;
+  }
+}
+
+}  // namespace
+
+ModelFiles open_model_files(const std::string& file) {
+  ModelFiles files{store::Blob(store::Storage::open(file)), store::Blob()};
+  const std::filesystem::path weights = std::filesystem::path(file).replace_extension(".bin");
+  std::error_code ignored;
+  if (files.model.head(model_head_bytes).find("<net") != std::string::npos &&
+      std::filesystem::is_regular_file(weights, ignored))
+    files.weights = store::Blob(store::Storage::open(weights));
+  return files;
+}
+
+Model CachedNetwork::open(ModelData model, ModelFiles files, const std::string& file, Answers bundled) {
+  auto network = std::make_shared<CachedNetwork>();
+  network->given_ = model;
+  network->bundled_ = std::move(bundled);
+  network->engine_ = keeping_engine(model, files);
+  if (network->engine_) network->identity_ = identity_of(model.options, files, *network->engine_);
+  network->files_ = std::move(files);
+  network->describe(model, file);
+  model.network = std::move(network);
+  return std::make_shared<const ModelData>(std::move(model));
+}
+
+void CachedNetwork::describe(ModelData& model, const std::string& file) {
+  if (const std::optional<std::string> known = engine_ ? find(key("info")) : std::nullopt) {
+    model.engine = engine_->name;
+    model.info = store::reading([&] { return store::decode_info(Json::from_cbor(*known)); });
+    given_answers_[key("info")] = *known;
+    return;
+  }
+  read_ = file.empty() ? read_from_bytes() : read_model(given_, {.file = file}, files_.model.head(model_head_bytes));
+  model = *read_;
+  // A file that was replaced meanwhile must not lend its answers to the one that was hashed.
+  const auto replaced = [&] { return !file.empty() && open_model_files(file) != files_; };
+  if (engine_ && (engine_->name != model.engine || names_other_files(files_.model) || replaced())) engine_ = nullptr;
+  answer(key("info"), [&] { return store::to_cbor(store::encode(model.info)); });
+}
+
+const CachedNetwork& CachedNetwork::of(const Model& model) {
+  const auto* network = model ? dynamic_cast<const CachedNetwork*>(model->network.get()) : nullptr;
+  if (!network) refuse("only a model from `load_model` can be stored");
+  return *network;
+}
+
+Model CachedNetwork::read_from_bytes() const {
+  return read_model(given_, {.bytes = files_.model.read(), .weights = files_.weights.read()},
+                    files_.model.head(model_head_bytes));
+}
+
+const ModelNetwork& CachedNetwork::uncached() const {
+  const std::scoped_lock lock(reading_);
+  try {
+    if (!read_) read_ = read_from_bytes();
+  } catch (const Error&) {
+    rethrow_within(fmt::format("cannot load model '{}'", given_.options.name));
+  }
+  return dynamic_cast<const ModelNetwork&>(*read_->network);
+}
+
+const ModelFiles& CachedNetwork::files() const {
+  if (names_other_files(files_.model))
+    refuse("model '{}' has its weights in other files; save it as one file first", given_.options.name);
+  return files_;
+}
+
+std::string CachedNetwork::key(std::string_view question, std::span<const Shape> inputs) const {
+  return fmt::format("{} {} {}", identity_, question, to_string(inputs));
+}
+
+/// Streams are chosen at the import, so one export serves any thread budget.
+std::string CachedNetwork::key(const NetworkUse& use) const {
+  return key(fmt::format("compiled for {} of", use.batch), use.inputs);
+}
+
+std::optional<std::string> CachedNetwork::find(const std::string& key) const {
+  const auto found = bundled_.find(key);
+  return found == bundled_.end() ? store::cache::find(key) : found->second.read();
+}
+
+std::string CachedNetwork::answer(const std::string& key, const std::function<std::string()>& ask) const {
+  if (!engine_) return ask();
+  const std::scoped_lock lock(mutex_);
+  if (const auto given = given_answers_.find(key); given != given_answers_.end()) return given->second;
+  if (given_answers_.size() >= most_answers) return ask();
+  std::optional<std::string> found = find(key);
+  if (!found) store::cache::keep(key, store::Blob(found.emplace(ask())));
+  return given_answers_[key] = *found;
+}
+
+std::vector<Type> CachedNetwork::output_types(std::span<const Shape> inputs) const {
+  const std::string types = answer(key("outputs for", inputs),
+                                   [&] { return store::to_cbor(store::encode(uncached().output_types(inputs))); });
+  return store::reading([&] { return store::decode_types(Json::from_cbor(types)); });
+}
+
+std::string CachedNetwork::batch_obstacle(std::span<const Shape> inputs) const {
+  return answer(key("obstacle to batches of", inputs), [&] { return uncached().batch_obstacle(inputs); });
+}
+
+std::unique_ptr<CompiledNetwork> CachedNetwork::compile(const NetworkUse& use) const {
+  if (!engine_) return uncached().compile(use);
+  try {
+    if (std::optional<std::string> exported = find(key(use)))
+      return engine_->import(std::move(*exported), given_.options, use);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the source is still there.
+  }
+  std::unique_ptr<CompiledNetwork> compiled = uncached().compile(use);
+  try {
+    if (files_.model.size() + files_.weights.size() < store::cache::largest_entry())
+      store::cache::keep(key(use), store::Blob(dynamic_cast<const ExportableNetwork&>(*compiled).exported()));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): not every model can be exported.
+  }
+  return compiled;
+}
+
+Answers CachedNetwork::answers(std::span<const NetworkUse> uses) const {
+  if (!engine_) return {};
+  Answers answers;
+  for (const NetworkUse& use : uses) {
+    if (answers.contains(key(use))) continue;
+    const std::unique_ptr<CompiledNetwork> compiled = compile(use);
+    try {
+      answers.emplace(key(use), dynamic_cast<const ExportableNetwork&>(*compiled).exported());
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): not every model can be exported.
+    }
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, answer] : given_answers_) answers.emplace(key, answer);
+  return answers;
+}
+
+}  // namespace skerry

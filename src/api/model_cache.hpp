@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "api/model_network.hpp"
+#include "store/blob.hpp"
+
+namespace skerry {
+
+/// All that a model is read from.
+struct ModelFiles {
+  store::Blob model;
+  /// For OpenVINO IR.
+  store::Blob weights;
+
+  bool operator==(const ModelFiles&) const = default;
+};
+ModelFiles open_model_files(const std::string& file);
+
+/// What an engine has said and made of a model, each under a key that names the model, the engine and the processor.
+using Answers = std::map<std::string, store::Blob>;
+
+/// Has an engine read the model. `head` is the start of the source's file or bytes.
+Model read_model(ModelData model, ModelSource source, std::string_view head);
+/// Enough to tell a format by.
+inline constexpr std::size_t model_head_bytes = 4096;
+
+/// Looks each question up in a bundle's answers and then in the user's cache. The engine reads the model only when
+/// neither has the answer, so a later start skips the engine's readers, the batch trial and compiling.
+class CachedNetwork : public Network {
+ public:
+  /// `model` has its path and options. `file` is where `files` were just opened, if anywhere.
+  static Model open(ModelData model, ModelFiles files, const std::string& file = {}, Answers bundled = {});
+  /// Throws a `UsageError` for a model that `load_model` did not make.
+  static const CachedNetwork& of(const Model& model);
+
+  std::vector<Type> output_types(std::span<const Shape> inputs) const override;
+  std::string batch_obstacle(std::span<const Shape> inputs) const override;
+  std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override;
+
+  const ModelNetwork& uncached() const;
+  /// Throws a `UsageError` if they are not the whole model.
+  const ModelFiles& files() const;
+  /// The answers given so far, and the model compiled for each of `uses`.
+  Answers answers(std::span<const NetworkUse> uses) const;
+
+ private:
+  std::string key(std::string_view question, std::span<const Shape> inputs = {}) const;
+  std::string key(const NetworkUse& use) const;
+  std::optional<std::string> find(const std::string& key) const;
+  std::string answer(const std::string& key, const std::function<std::string()>& ask) const;
+  Model read_from_bytes() const;
+  void describe(ModelData& model, const std::string& file);
+
+  ModelData given_;
+  ModelFiles files_;
+  Answers bundled_;
+  /// Null if this model's answers are not kept.
+  const Engine* engine_ = nullptr;
+  std::string identity_;
+
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::string> given_answers_;
+  mutable std::mutex reading_;
+  mutable Model read_;
+};
+
+}  // namespace skerry

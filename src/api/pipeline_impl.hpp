@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/runtime.hpp"
+
+namespace skerry {
+
+/// Where a pipeline's plans come from: the compiler, or a bundle.
+struct Planner {
+  std::function<Plan(const Graph&, std::span<const Type> inputs, const CompileOptions&)> plan;
+  std::function<void(Plan&)> generate;
+};
+
+class Pipeline::Impl {
+ public:
+  Impl(Graph source, CompileOptions given, Planner plans);
+
+  Graph graph;
+  CompileOptions options;
+  Planner planner;
+  Runtime runtime;
+};
+
+/// Checks that the graph lists each input that it needs, once.
+std::vector<InputSpec> input_specs(const Graph& graph);
+
+}  // namespace skerry

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "core/plan.hpp"
+
+namespace skerry {
+
+/// The plan without the steps and inputs that these slots do not need, and with them as its outputs, unnamed.
+Plan pruned(Plan plan, std::span<const int> outputs);
+
+std::size_t count_ops(const Plan& plan);
+
+}  // namespace skerry

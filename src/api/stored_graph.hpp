@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+
+#include "api/model_cache.hpp"
+#include "store/codec.hpp"
+
+namespace skerry {
+
+/// The keys `graph` and `models` of an archive's content. The models are all that `encoder` has met, so call it last.
+store::Json encode_with_models(store::Encoder& encoder, const Graph& graph,
+                               const std::function<Answers(const Model&)>& answers_of = {});
+
+/// Loads the models into `decoder`, so call it first.
+Graph decode_with_models(store::Decoder& decoder);
+
+}  // namespace skerry

@@ -1,0 +1,42 @@
+#include "backends/halide/compile/targets.hpp"
+
+#include "backends/halide/compile/lowering.hpp"
+#include "core/fail.hpp"
+
+static_assert(HALIDE_VERSION_MAJOR == 21,
+              "Stored kernels call Halide's runtime. If an older bundle no longer runs, raise plan_version.");
+
+namespace skerry::halide {
+namespace {
+
+using Halide::Target;
+
+/// The caller has checked types and sizes, so kernels do not.
+Target for_kernels(Target target) {
+  target.set_features({Target::NoRuntime, Target::NoAsserts, Target::NoBoundsQuery});
+  return target;
+}
+
+}  // namespace
+
+Target kernel_target() { return for_kernels(Halide::get_target_from_environment()); }
+
+Target kernel_target(const Machine& machine) {
+  Target target(Target::Linux, machine.arch == "arm64" ? Target::ARM : Target::X86, 64);
+  if (machine.name == "x86-64-v4") target.set_features({Target::AVX512, Target::AVX512_Skylake});
+  if (machine.name == "x86-64-v4" || machine.name == "x86-64-v3")
+    target.set_features({Target::SSE41, Target::AVX, Target::AVX2, Target::FMA, Target::F16C});
+  return for_kernels(target);
+}
+
+std::string key_of_code(const Island& island) {
+  for (const Island::Node& node : island.nodes)
+    if (find_lowering(node.operation)->from_user) return {};
+  static const std::string halide = build_id(reinterpret_cast<const void*>(&Halide::get_host_target));
+  if (halide.empty()) return {};
+  const char* llvm_arguments = std::getenv("HL_LLVM_ARGS");
+  return fmt::format("{} {} {} {}", halide, kernel_target().to_string(), own_features(),
+                     llvm_arguments ? llvm_arguments : "");
+}
+
+}  // namespace skerry::halide

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "backends/halide/load/executable.hpp"
+#include "core/machine.hpp"
+
+namespace skerry::halide {
+
+/// The half of the backend `halide` that the runtime-only library has too.
+class LoadingBackend : public CodeGenerator {
+ public:
+  std::string name() const final { return "halide"; }
+  std::unique_ptr<Executable> load(const Island& island, const Bytes& code) const final {
+    return load_program(island, code);
+  }
+};
+
+}  // namespace skerry::halide

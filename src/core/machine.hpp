@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "skerry/backend.hpp"
+
+namespace skerry {
+
+/// A kind of processor that code can be generated for, ahead of time.
+struct Machine {
+  std::string_view arch;
+  /// For x86-64, a level of its psABI: v3 has AVX2, and v4 AVX-512.
+  std::string_view name;
+  bool runs_here = false;
+};
+
+/// The best first.
+std::span<const Machine> machines();
+/// "x86-64" or "arm64".
+std::string_view own_arch();
+/// This processor's vector instructions, by name.
+const std::string& own_features();
+
+/// The linker's hash of the program or library that holds this address. Empty if it has none.
+std::string build_id(const void* address);
+
+/// The version of all that stored plans rely on: how kernels are called, the tables and arguments that they are given,
+/// the symbols of Halide's runtime that they use, and what lowered ops mean. Raise it when any of these changes.
+/// Bundles with plans of another version are then compiled again from their graphs.
+inline constexpr int plan_version = 1;
+
+/// A backend that generates machine code, which is worth keeping and can be made for other machines.
+class CodeGenerator : public Backend {
+ public:
+  /// All that `compile` depends on besides the island and the build of Skerry, such as the target and the device.
+  /// Empty if that cannot be told, and the code is then not cached.
+  virtual std::string cache_key(const Island& island) const = 0;
+  virtual Bytes compile_for(const Island& island, const Machine& machine) const = 0;
+};
+
+}  // namespace skerry

@@ -1,0 +1,7 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+skerry_layer(store USES core io LIBRARIES nlohmann_json::nlohmann_json)
+target_include_directories(skerry_store SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_precompile_headers(skerry_store PRIVATE <nlohmann/json.hpp>)
+# The time goes to hashing, and optimising the rest would triple the build.
+target_compile_options(skerry_store PRIVATE -Og)
+set_source_files_properties(blob.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
