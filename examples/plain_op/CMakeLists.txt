@@ -9,7 +9,7 @@ skerry_expect(example_plain_op "usually 40.*usually 60.*usually 90" example_plai
 
 set(clip ${CMAKE_CURRENT_BINARY_DIR}/gray.mkv)
 add_custom_command(TARGET exposure POST_BUILD BYPRODUCTS ${clip}
-                   COMMAND ffmpeg -v error -y -f lavfi -i color=0x404040:32x32:d=0.12,format=gray -c:v ffv1 ${clip})
+                   COMMAND ffmpeg -v error -y -f lavfi -i nullsrc=32x32:d=0.12,format=gray,geq=64 -c:v ffv1 ${clip})
 set(with_plugin --plugin $<TARGET_FILE:exposure>)
 set(on_clip ${CMAKE_CURRENT_SOURCE_DIR}/exposure.yaml ${clip})
 skerry_expect(plugin_runs "\"frame\": ?2.*\"usual\": ?64" skerry_cli run ${with_plugin} ${on_clip} --results -)
