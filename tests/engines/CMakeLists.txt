@@ -6,7 +6,9 @@ skerry_test(LIBRARIES openvino::runtime PkgConfig::httplib)
 set(models ${CMAKE_CURRENT_BINARY_DIR}/models)
 add_custom_command(
   OUTPUT ${models}/made
-  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/make_models.py ${models}
+  # Importing openvino would otherwise report to its makers.
+  COMMAND ${CMAKE_COMMAND} -E env OPENVINO_TELEMETRY_OPTOUT=1
+          ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/make_models.py ${models}
   COMMAND ${CMAKE_COMMAND} -E touch ${models}/made
   DEPENDS make_models.py
 )
