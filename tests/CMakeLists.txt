@@ -8,6 +8,8 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_support PUBLIC GTest::gmock ${layers})
+set_source_files_properties(support/servers.cpp PROPERTIES
+  COMPILE_DEFINITIONS RTSP_SERVER="${CMAKE_CURRENT_SOURCE_DIR}/support/rtsp_server.py")
 
 # Each folder is one program, test_FOLDER, which links the layers directly and so reaches what libskerry hides.
 function(skerry_test)

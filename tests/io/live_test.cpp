@@ -5,7 +5,7 @@
 #include "core/fail.hpp"
 #include "io/sources/url.hpp"
 #include "media.hpp"
-#include "servers.hpp"
+#include "support/servers.hpp"
 
 namespace skerry::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "servers.hpp"
+#include "support/servers.hpp"
 
 #include <fcntl.h>
 #include <netinet/in.h>
