@@ -9,7 +9,6 @@
 #include "core/backends.hpp"
 #include "core/node.hpp"
 #include "skerry/bundle.hpp"
-#include "skerry/pipeline_file.hpp"
 
 namespace skerry {
 namespace {
@@ -24,12 +23,22 @@ struct StoredPlan {
   Plan plan;
 };
 
-/// The best code that this processor runs.
-Bytes choose_code(const store::Archive& archive, const Json& blobs) {
-  if (blobs.empty()) return {};
-  for (const Machine& machine : machines())
-    if (machine.runs_here && blobs.contains(machine.name)) return bytes_of(archive.blob(blobs.at(machine.name)).read());
-  store::malformed("an island has no code for this processor");
+/// Gives the step the best code that this processor runs.
+void choose_code(Step& step, const store::Archive& archive, const Json& blobs) {
+  if (blobs.empty()) return;
+  const auto best = std::ranges::find_if(
+      machines(), [&](const Machine& machine) { return machine.runs_here && blobs.contains(machine.name); });
+  if (best == machines().end()) store::malformed("an island has no code for this processor");
+  step.code = bytes_of(archive.blob(blobs.at(best->name)).read());
+  step.notes.push_back(fmt::format("runs the bundle's code for {}", best->name));
+}
+
+void expect_backend(const std::string& name) {
+  try {
+    find_backend(name);
+  } catch (const UsageError&) {
+    refuse("it uses the backend '{}', which is not defined here; load the plugin that it was built with", name);
+  }
 }
 
 StoredPlan decode_plan(const store::Decoder& decoder, const Json& json, const Graph& graph) {
@@ -44,20 +53,20 @@ StoredPlan decode_plan(const store::Decoder& decoder, const Json& json, const Gr
     store::malformed("a plan does not fit the graph");
   for (std::size_t index = 0; index < stored.plan.steps.size(); ++index) {
     Step& step = stored.plan.steps[index];
-    if (!step.model) find_backend(step.backend);
-    step.code = choose_code(decoder.archive, json.at("code").at(index));
+    if (!step.model) expect_backend(step.backend);
+    choose_code(step, decoder.archive, json.at("code").at(index));
   }
   return stored;
 }
 
-/// Inputs that the wanted outputs do not need are `unknown`.
+/// An input that the graph does not use is `unknown`.
 bool takes(const StoredPlan& stored, std::span<const Type> inputs) {
   return std::ranges::equal(inputs, stored.inputs,
-                            [](const Type& given, const Type& built) { return !given.known() || given == built; });
+                            [](const Type& given, const Type& built) { return !built.known() || given == built; });
 }
 
 /// The part of a stored plan that computes the graph's outputs, if it has them all.
-std::optional<Plan> part_for(const StoredPlan& stored, const Graph& graph) {
+std::optional<Plan> part_for(const StoredPlan& stored, const Graph& graph, std::span<const Type> inputs) {
   Plan plan = stored.plan;
   std::vector<int> slots;
   for (const Value& output : graph.outputs) {
@@ -72,7 +81,7 @@ std::optional<Plan> part_for(const StoredPlan& stored, const Graph& graph) {
     } else {
       if (plan.inputs[input] < 0) {
         plan.inputs[input] = static_cast<int>(plan.slots.size());
-        plan.slots.push_back({output.name(), stored.inputs[input]});
+        plan.slots.push_back({output.name(), inputs[input]});
       }
       slots.push_back(plan.inputs[input]);
     }
@@ -97,7 +106,7 @@ class Bundle {
   Plan plan(const Graph& graph, std::span<const Type> inputs, int threads) const {
     std::optional<Plan> best;
     for (const StoredPlan& stored : plans_) {
-      std::optional<Plan> part = takes(stored, inputs) ? part_for(stored, graph) : std::nullopt;
+      std::optional<Plan> part = takes(stored, inputs) ? part_for(stored, graph, inputs) : std::nullopt;
       if (part && (!best || count_ops(*part) < count_ops(*best))) best = std::move(part);
     }
     if (!best) refuse_format(inputs);
@@ -122,6 +131,9 @@ class Bundle {
 
 Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const LoadOptions& load_options) {
   const Json& content = decoder.archive.content();
+  if (content.at("plan_version") > plan_version)
+    refuse("it was built by a newer Skerry, version {}; use that one, or build it again with this",
+           content.at("skerry").get<std::string>());
   if (const std::string arch = content.at("arch"); arch != own_arch())
     refuse("it was built for {} machines, and this one is {}; build it with --arch {}", arch, own_arch(), own_arch());
   if (const std::string target = content.at("target"); target != "cpu")
@@ -130,7 +142,7 @@ Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const Loa
 
   Graph graph = decode_with_models(decoder);
   CompileOptions options{.backends = content.at("backends"), .threads = load_options.threads};
-  if (content.at("plan_version") != plan_version) return compile(std::move(graph), std::move(options));
+  if (content.at("plan_version") < plan_version) return compile(std::move(graph), std::move(options));
 
   const auto bundle = std::make_shared<const Bundle>(
       path, graph,
@@ -138,7 +150,7 @@ Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const Loa
   Planner planner{[bundle](const Graph& part, std::span<const Type> inputs, const CompileOptions& settled) {
                     return bundle->plan(part, inputs, settled.threads);
                   },
-                  [](Plan&) {}};
+                  [](Plan&) {}, graph.outputs};
   return Pipeline(std::make_shared<Pipeline::Impl>(std::move(graph), std::move(options), std::move(planner)));
 }
 
@@ -162,18 +174,6 @@ bool is_bundle(const std::string& path) {
   } catch (const Error&) {
     return false;
   }
-}
-
-PipelineFile PipelineFile::of(Graph graph) {
-  PipelineFile file{.graph = std::move(graph)};
-  for (const InputSpec& input : input_specs(file.graph))
-    if (!input.used) file.unused_inputs.insert(input.name);
-  for (const Value& value : in_order(file.graph.outputs))
-    for (const auto& [name, param] : value.node().operation.params)
-      if (const auto* model = std::get_if<Model>(&param.variant());
-          model && std::ranges::count(file.models, *model) == 0)
-        file.models.push_back(*model);
-  return file;
 }
 
 }  // namespace skerry

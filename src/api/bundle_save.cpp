@@ -106,7 +106,7 @@ class BundleWriter {
     return known;
   }
 
-  std::size_t add(const Bytes& bytes) { return encoder_.archive.add(store::Blob(std::string(store::as_text(bytes)))); }
+  std::size_t add(const Bytes& bytes) { return encoder_.archive.add(store::Blob(bytes)); }
 
   const Pipeline::Impl& pipeline_;
   std::string arch_;

@@ -18,7 +18,7 @@ Bytes generate(const CodeGenerator& backend, const Island& island, const Machine
   const std::string key = key_of(backend, island, machine);
   if (const auto found = key.empty() ? std::nullopt : store::cache::find(key)) return bytes_of(*found);
   Bytes code = machine ? backend.compile_for(island, *machine) : backend.compile(island);
-  if (!key.empty()) store::cache::keep(key, store::Blob(std::string(store::as_text(code))));
+  if (!key.empty()) store::cache::keep(key, store::Blob(code));
   return code;
 }
 

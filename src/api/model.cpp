@@ -89,7 +89,8 @@ Model read_model(ModelData model, ModelSource source, std::string_view head) {
     recorded_metadata = std::move(exported.metadata);
   } else {
     source.format = format_of(head, model.path);
-    if (source.format == ModelFormat::compiled_openvino) source.bytes = read_bytes(std::exchange(source.file, {}));
+    if (source.format == ModelFormat::compiled_openvino && !source.file.empty())
+      source.bytes = read_bytes(std::exchange(source.file, {}));
   }
   check_options(model.options);
 
@@ -105,7 +106,7 @@ Model load_model(const std::string& path, ModelOptions options) {
   if (options.name.empty()) options.name = std::filesystem::path(path).stem();
   try {
     const std::string file = io::is_hub_address(path) ? io::fetch_from_hub(path) : path;
-    return CachedNetwork::open({.path = path, .options = std::move(options)}, open_model_files(file), file);
+    return CachedNetwork::open({.path = path, .options = std::move(options)}, ModelFiles::open(file), file);
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}'", path));
   }
@@ -114,8 +115,7 @@ Model load_model(const std::string& path, ModelOptions options) {
 Model load_model(const ModelBytes& bytes, ModelOptions options) {
   if (options.name.empty()) options.name = "model";
   try {
-    const auto copy = [](std::span<const std::byte> part) { return store::Blob(std::string(store::as_text(part))); };
-    return CachedNetwork::open({.options = options}, {copy(bytes.model), copy(bytes.weights)});
+    return CachedNetwork::open({.options = options}, ModelFiles::of(bytes));
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}' from memory", options.name));
   }

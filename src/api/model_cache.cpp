@@ -4,7 +4,6 @@
 
 #include "api/model_export.hpp"
 #include "api/model_shapes.hpp"
-#include "backends/onnxruntime/onnx_file.hpp"
 #include "core/machine.hpp"
 #include "store/cache.hpp"
 #include "store/codec.hpp"
@@ -26,7 +25,7 @@ std::string variable(const char* name) {
 const Engine* keeping_engine(const ModelData& model, const ModelFiles& files) {
   const ModelOptions& options = model.options;
   if (options.context || !runs_on_cpu(options) || model.path.ends_with(".blob")) return nullptr;
-  if (is_exported(files.model.head(model_head_bytes))) return nullptr;
+  if (is_exported(files.head()) || !files.missing.empty()) return nullptr;
   for (const Engine& engine : engines())
     if (options.engine.empty() || options.engine == engine.name) return engine.import ? &engine : nullptr;
   return nullptr;
@@ -35,35 +34,21 @@ const Engine* keeping_engine(const ModelData& model, const ModelFiles& files) {
 std::string identity_of(ModelOptions options, const ModelFiles& files, const Engine& engine) {
   options.name.clear();
   options.labels.clear();
-  options.requests = 0;
   store::Encoder encoder;
-  return encoder.archive.digest({files.model.digest(), files.weights.digest(), encoder.encode(options), engine.name,
-                                 engine.version(), own_features(), variable("ONEDNN_MAX_CPU_ISA"), SKERRY_VERSION});
+  return encoder.archive.digest({files.digest(), encoder.encode(options), engine.name, engine.version(), own_features(),
+                                 variable("ONEDNN_MAX_CPU_ISA"), SKERRY_VERSION});
 }
 
-/// ONNX may leave its weights in other files, which its own bytes neither hold nor identify.
-bool names_other_files(const store::Blob& model) {
-  // ONNX begins with its field `ir_version`.
-  if (model.head(1) != "\x08") return false;
+/// Nothing for a model that its engine cannot export.
+std::optional<store::Blob> export_of(const CompiledNetwork& compiled) {
   try {
-    return onnxruntime::has_external_weights(model.read());
-  } catch (const std::exception&) {
-    // The engine will say what is wrong with it.
-    return false;
+    return store::Blob(dynamic_cast<const ExportableNetwork&>(compiled).exported());
+  } catch (const Error&) {
+    return std::nullopt;
   }
 }
 
 }  // namespace
-
-ModelFiles open_model_files(const std::string& file) {
-  ModelFiles files{store::Blob(store::Storage::open(file)), store::Blob()};
-  const std::filesystem::path weights = std::filesystem::path(file).replace_extension(".bin");
-  std::error_code ignored;
-  if (files.model.head(model_head_bytes).find("<net") != std::string::npos &&
-      std::filesystem::is_regular_file(weights, ignored))
-    files.weights = store::Blob(store::Storage::open(weights));
-  return files;
-}
 
 Model CachedNetwork::open(ModelData model, ModelFiles files, const std::string& file, Answers bundled) {
   auto network = std::make_shared<CachedNetwork>();
@@ -72,23 +57,22 @@ Model CachedNetwork::open(ModelData model, ModelFiles files, const std::string& 
   network->engine_ = keeping_engine(model, files);
   if (network->engine_) network->identity_ = identity_of(model.options, files, *network->engine_);
   network->files_ = std::move(files);
-  network->describe(model, file);
+  if (!file.empty()) network->file_ = std::filesystem::absolute(file);
+  network->describe(model);
   model.network = std::move(network);
   return std::make_shared<const ModelData>(std::move(model));
 }
 
-void CachedNetwork::describe(ModelData& model, const std::string& file) {
+void CachedNetwork::describe(ModelData& model) {
   if (const std::optional<std::string> known = engine_ ? find(key("info")) : std::nullopt) {
     model.engine = engine_->name;
     model.info = store::reading([&] { return store::decode_info(Json::from_cbor(*known)); });
     given_answers_[key("info")] = *known;
     return;
   }
-  read_ = file.empty() ? read_from_bytes() : read_model(given_, {.file = file}, files_.model.head(model_head_bytes));
+  read_ = read();
   model = *read_;
-  // A file that was replaced meanwhile must not lend its answers to the one that was hashed.
-  const auto replaced = [&] { return !file.empty() && open_model_files(file) != files_; };
-  if (engine_ && (engine_->name != model.engine || names_other_files(files_.model) || replaced())) engine_ = nullptr;
+  if (engine_ && engine_->name != model.engine) engine_ = nullptr;
   answer(key("info"), [&] { return store::to_cbor(store::encode(model.info)); });
 }
 
@@ -98,25 +82,33 @@ const CachedNetwork& CachedNetwork::of(const Model& model) {
   return *network;
 }
 
-Model CachedNetwork::read_from_bytes() const {
-  return read_model(given_, {.bytes = files_.model.read(), .weights = files_.weights.read()},
-                    files_.model.head(model_head_bytes));
+bool CachedNetwork::file_is_unchanged() const {
+  try {
+    return !file_.empty() && ModelFiles::open(file_).digest() == files_.digest();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// An engine maps a file, which saves memory. But the model is what was opened, even if its name has moved on.
+Model CachedNetwork::read() const {
+  try {
+    if (!file_.empty())
+      if (Model model = read_model(given_, {.file = file_}, files_.head()); file_is_unchanged()) return model;
+  } catch (const Error&) {
+    if (file_is_unchanged()) throw;
+  }
+  return read_model(given_, files_.read(), files_.head());
 }
 
 const ModelNetwork& CachedNetwork::uncached() const {
   const std::scoped_lock lock(reading_);
   try {
-    if (!read_) read_ = read_from_bytes();
+    if (!read_) read_ = read();
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}'", given_.options.name));
   }
   return dynamic_cast<const ModelNetwork&>(*read_->network);
-}
-
-const ModelFiles& CachedNetwork::files() const {
-  if (names_other_files(files_.model))
-    refuse("model '{}' has its weights in other files; save it as one file first", given_.options.name);
-  return files_;
 }
 
 std::string CachedNetwork::key(std::string_view question, std::span<const Shape> inputs) const {
@@ -161,11 +153,9 @@ std::unique_ptr<CompiledNetwork> CachedNetwork::compile(const NetworkUse& use) c
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the source is still there.
   }
   std::unique_ptr<CompiledNetwork> compiled = uncached().compile(use);
-  try {
-    if (files_.model.size() + files_.weights.size() < store::cache::largest_entry())
-      store::cache::keep(key(use), store::Blob(dynamic_cast<const ExportableNetwork&>(*compiled).exported()));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): not every model can be exported.
-  }
+  // Weights that were overwritten while the engine had them mapped must not be kept under the old ones' key.
+  if (files_.size() < store::cache::largest_entry() && (file_.empty() || file_is_unchanged()))
+    if (const std::optional<store::Blob> exported = export_of(*compiled)) store::cache::keep(key(use), *exported);
   return compiled;
 }
 
@@ -174,11 +164,8 @@ Answers CachedNetwork::answers(std::span<const NetworkUse> uses) const {
   Answers answers;
   for (const NetworkUse& use : uses) {
     if (answers.contains(key(use))) continue;
-    const std::unique_ptr<CompiledNetwork> compiled = compile(use);
-    try {
-      answers.emplace(key(use), dynamic_cast<const ExportableNetwork&>(*compiled).exported());
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): not every model can be exported.
-    }
+    // What OpenVINO exports of an imported model cannot be imported again.
+    if (std::optional<store::Blob> exported = export_of(*uncached().compile(use))) answers.emplace(key(use), *exported);
   }
   const std::scoped_lock lock(mutex_);
   for (const auto& [key, answer] : given_answers_) answers.emplace(key, answer);

@@ -6,28 +6,16 @@
 #include <optional>
 #include <string>
 
+#include "api/model_files.hpp"
 #include "api/model_network.hpp"
-#include "store/blob.hpp"
 
 namespace skerry {
-
-/// All that a model is read from.
-struct ModelFiles {
-  store::Blob model;
-  /// For OpenVINO IR.
-  store::Blob weights;
-
-  bool operator==(const ModelFiles&) const = default;
-};
-ModelFiles open_model_files(const std::string& file);
 
 /// What an engine has said and made of a model, each under a key that names the model, the engine and the processor.
 using Answers = std::map<std::string, store::Blob>;
 
 /// Has an engine read the model. `head` is the start of the source's file or bytes.
 Model read_model(ModelData model, ModelSource source, std::string_view head);
-/// Enough to tell a format by.
-inline constexpr std::size_t model_head_bytes = 4096;
 
 /// Looks each question up in a bundle's answers and then in the user's cache. The engine reads the model only when
 /// neither has the answer, so a later start skips the engine's readers, the batch trial and compiling.
@@ -43,8 +31,7 @@ class CachedNetwork : public Network {
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override;
 
   const ModelNetwork& uncached() const;
-  /// Throws a `UsageError` if they are not the whole model.
-  const ModelFiles& files() const;
+  const ModelFiles& files() const { return files_; }
   /// The answers given so far, and the model compiled for each of `uses`.
   Answers answers(std::span<const NetworkUse> uses) const;
 
@@ -53,11 +40,14 @@ class CachedNetwork : public Network {
   std::string key(const NetworkUse& use) const;
   std::optional<std::string> find(const std::string& key) const;
   std::string answer(const std::string& key, const std::function<std::string()>& ask) const;
-  Model read_from_bytes() const;
-  void describe(ModelData& model, const std::string& file);
+  bool file_is_unchanged() const;
+  Model read() const;
+  void describe(ModelData& model);
 
   ModelData given_;
   ModelFiles files_;
+  /// Empty for a model from memory or from a bundle.
+  std::string file_;
   Answers bundled_;
   /// Null if this model's answers are not kept.
   const Engine* engine_ = nullptr;

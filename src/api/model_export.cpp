@@ -101,7 +101,8 @@ void export_model(const Model& model, const std::string& path) {
   if (!network) refuse("cannot export to '{}': only a model from `load_model` can be exported", path);
   try {
     std::error_code not_there;
-    if (std::filesystem::equivalent(model->path, path, not_there)) refuse("that is its own file; choose another name");
+    for (const std::string& own : network->files().paths)
+      if (std::filesystem::equivalent(own, path, not_there)) refuse("that is its own file; choose another name");
     const std::string body = header_of(*model) + '\n' + network->uncached().engine_model().exported();
     io::OutputFile file(path);
     file.write(fmt::format("{}{}\n{}\n", magic, version, checksum(body)));

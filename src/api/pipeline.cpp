@@ -24,6 +24,11 @@ CompileOptions settled(CompileOptions options) {
   return options;
 }
 
+Graph with_more_outputs(Graph graph, const std::vector<Value>& more) {
+  graph.outputs.insert(graph.outputs.end(), more.begin(), more.end());
+  return graph;
+}
+
 }
 
 std::vector<InputSpec> input_specs(const Graph& graph) {
@@ -50,8 +55,8 @@ Pipeline::Impl::Impl(Graph source, CompileOptions given, Planner plans)
       options(settled(std::move(given))),
       planner(std::move(plans)),
       runtime(
-          input_specs(graph), std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}),
-          options.threads,
+          input_specs(with_more_outputs(graph, planner.also_computed)),
+          std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}), options.threads,
           {[this](std::span<const Type> inputs) { return planner.plan(graph, inputs, options); }, planner.generate}) {
   if (graph.outputs.empty()) refuse("the graph has no outputs, so there is nothing to compute; list at least one");
 }

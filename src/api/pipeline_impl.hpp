@@ -12,6 +12,8 @@ namespace skerry {
 struct Planner {
   std::function<Plan(const Graph&, std::span<const Type> inputs, const CompileOptions&)> plan;
   std::function<void(Plan&)> generate;
+  /// What the plans may compute besides the graph's outputs, since a stored island cannot be split.
+  std::vector<Value> also_computed;
 };
 
 class Pipeline::Impl {

@@ -7,15 +7,44 @@ namespace {
 
 using store::Json;
 
+using Blobs = std::map<std::string, store::Blob>;
+
+Json encode_blobs(store::Encoder& encoder, const Blobs& blobs) {
+  Json json = Json::object();
+  for (const auto& [name, blob] : blobs) json[name] = encoder.archive.add(blob);
+  return json;
+}
+
+Blobs decode_blobs(const store::Archive& archive, const Json& json) {
+  Blobs blobs;
+  for (const auto& [name, number] : json.items()) blobs.emplace(name, archive.blob(number));
+  return blobs;
+}
+
+Json encode_model(store::Encoder& encoder, const Model& model, const Answers& answers) {
+  constexpr std::uint64_t largest_onnx = std::uint64_t{1} << 31;
+  const ModelFiles& files = CachedNetwork::of(model).files();
+  if (!files.missing.empty())
+    refuse("model '{}' has weights in '{}'; load it from a file in whose folder that lies", model->options.name,
+           files.missing);
+  if (!files.external.empty() && files.size() >= largest_onnx)
+    refuse("model '{}' is over 2 GB, the limit for storing ONNX; convert it to OpenVINO IR", model->options.name);
+  return {{"path", model->path},
+          {"options", encoder.encode(model->options)},
+          {"model", encoder.archive.add(files.model)},
+          {"weights", encoder.archive.add(files.weights)},
+          {"external", encode_blobs(encoder, files.external)},
+          {"answers", encode_blobs(encoder, answers)}};
+}
+
 Model decode_model(const store::Decoder& decoder, const Json& json) {
   const store::Archive& archive = decoder.archive;
   const ModelOptions options = decoder.options(json.at("options"));
-  Answers answers;
-  for (const auto& [key, blob] : json.at("answers").items()) answers.emplace(key, archive.blob(blob));
+  ModelFiles files{archive.blob(json.at("model")), archive.blob(json.at("weights")),
+                   decode_blobs(archive, json.at("external"))};
   try {
-    return CachedNetwork::open({.path = json.at("path"), .options = options},
-                               {archive.blob(json.at("model")), archive.blob(json.at("weights"))}, {},
-                               std::move(answers));
+    return CachedNetwork::open({.path = json.at("path"), .options = options}, std::move(files), {},
+                               decode_blobs(archive, json.at("answers")));
   } catch (const Error&) {
     rethrow_within(fmt::format("model '{}'", options.name));
   }
@@ -27,14 +56,7 @@ Json encode_with_models(store::Encoder& encoder, const Graph& graph,
                         const std::function<Answers(const Model&)>& answers_of) {
   Json content{{"graph", encoder.encode(graph)}};
   content["models"] = store::encode_each(encoder.models, [&](const Model& model) {
-    const ModelFiles& files = CachedNetwork::of(model).files();
-    Json answers = Json::object();
-    for (const auto& [key, blob] : answers_of ? answers_of(model) : Answers()) answers[key] = encoder.archive.add(blob);
-    return Json{{"path", model->path},
-                {"options", encoder.encode(model->options)},
-                {"model", encoder.archive.add(files.model)},
-                {"weights", encoder.archive.add(files.weights)},
-                {"answers", std::move(answers)}};
+    return encode_model(encoder, model, answers_of ? answers_of(model) : Answers());
   });
   return content;
 }

@@ -3,7 +3,7 @@
 namespace skerry::store {
 namespace {
 
-constexpr std::string_view magic = "\x89SKERRY\n";
+constexpr std::string_view magic("\x89SKERRY\0", 8);
 /// Raise it when an older reader would misread what is written, and go on reading the older versions.
 constexpr std::uint64_t version = 1;
 
@@ -50,7 +50,10 @@ void ArchiveWriter::write(const std::string& kind, Json content, const TakeBytes
 std::string ArchiveWriter::digest(Json content) const { return digest_of(index({}, std::move(content))); }
 
 bool Archive::starts_like(const Storage& storage) {
-  return storage.size() >= magic.size() && storage.read(0, magic.size()) == magic;
+  const std::string head = storage.read(0, std::min<std::uint64_t>(storage.size(), magic.size()));
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < head.size(); ++i) wrong += head[i] != magic[i];
+  return !head.empty() && wrong <= (head.size() == magic.size() ? 1 : 0);
 }
 
 Archive::Archive(const std::shared_ptr<const Storage>& storage, const std::string& kind) {
@@ -58,9 +61,9 @@ Archive::Archive(const std::shared_ptr<const Storage>& storage, const std::strin
   if (storage->size() < header_size) cut_short();
   const std::string header = storage->read(0, header_size);
   const std::uint64_t written = number_at(header, magic.size());
-  if (written == 0) refuse("its header is damaged; copy it again");
+  if (written == 0 || !header.starts_with(magic)) refuse("its header is damaged; copy it again");
   if (written > version)
-    refuse("its format has version {}, and this Skerry reads up to {}; use a newer Skerry, or make it again with this",
+    refuse("its format has version {} and this Skerry reads up to {}, so it is newer or damaged; use a newer Skerry",
            written, version);
 
   std::uint64_t offset = header_size;

@@ -31,12 +31,14 @@ class ArchiveWriter {
 
 class Archive {
  public:
+  /// It allows for a damaged byte, so that such a file is not taken for something else.
   static bool starts_like(const Storage& storage);
 
   /// Checks all but the blobs, each of which is checked when it is read.
   Archive(const std::shared_ptr<const Storage>& storage, const std::string& kind);
   void check_blobs() const;
 
+  const std::vector<Blob>& blobs() const { return blobs_; }
   const Json& content() const { return content_; }
   const Blob& blob(const Json& number) const;
 

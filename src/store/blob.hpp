@@ -46,6 +46,7 @@ class Storage {
 class Blob {
  public:
   explicit Blob(std::string bytes = {}) : Blob(Storage::of(std::move(bytes))) {}
+  explicit Blob(std::span<const std::byte> bytes) : Blob(std::string(as_text(bytes))) {}
   explicit Blob(std::shared_ptr<const Storage> whole);
   Blob(std::shared_ptr<const Storage> storage, std::uint64_t offset, std::uint64_t size, std::string digest)
       : storage_(std::move(storage)), offset_(offset), size_(size), digest_(std::move(digest)) {}
@@ -58,8 +59,6 @@ class Blob {
   /// Hands the bytes over piece by piece.
   void read(const TakeBytes& take) const;
   void check() const;
-
-  bool operator==(const Blob& other) const { return digest_ == other.digest_; }
 
  private:
   std::string digest_while(const TakeBytes& take) const;

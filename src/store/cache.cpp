@@ -32,7 +32,11 @@ const std::string& own_build() {
 
 std::uint64_t limit() {
   std::uint32_t megabytes = default_megabytes;
-  if (const char* text = std::getenv("SKERRY_CACHE_MB")) std::from_chars(text, text + std::strlen(text), megabytes);
+  if (const char* text = std::getenv("SKERRY_CACHE_MB"); text != nullptr && *text != '\0') {
+    const auto [end, error] = std::from_chars(text, text + std::strlen(text), megabytes);
+    if (error != std::errc() || *end != '\0')
+      refuse("SKERRY_CACHE_MB is '{}'; give a whole number of megabytes, or 0 to switch the cache off", text);
+  }
   return own_build().empty() ? 0 : std::uint64_t{megabytes} << 20;
 }
 

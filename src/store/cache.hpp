@@ -7,7 +7,7 @@
 #include "store/blob.hpp"
 
 /// What is slow to make, kept in the user's cache folder: one archive for each key. A key must name all that its bytes
-/// depend on, but for the build of Skerry, which is added here. Nothing here throws: whatever fails is a miss.
+/// depend on, but for the build of Skerry, which is added here. Whatever fails on the disk is a miss.
 namespace skerry::store::cache {
 
 /// The largest entry that is kept, which is 0 if the cache is switched off.

@@ -9,6 +9,7 @@
 #include "store/archive.hpp"
 
 /// Plain data as the content of an archive, and back. Ops, parameters and the values of enums go by their names.
+/// Stored files outlive releases: a key that is added later must be optional to the reader.
 namespace skerry::store {
 
 Json encode(const Shape& shape);
@@ -19,6 +20,7 @@ Json encode(std::span<const Type> types);
 std::vector<Type> decode_types(const Json& json);
 Json encode(const ModelInfo& info);
 ModelInfo decode_info(const Json& json);
+const Op& decode_op(const Json& name);
 
 /// The elements of tensors become blobs, and a model becomes its place in `models`, which the caller stores.
 struct Encoder {

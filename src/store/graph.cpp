@@ -8,7 +8,7 @@ namespace skerry::store {
 namespace {
 
 Value decode_node(const Decoder& decoder, const Json& json, const std::vector<Value>& earlier) {
-  const std::string op = json.at("op");
+  const std::string& op = decode_op(json.at("op")).name;
   const std::string name = json.value("name", "");
   if (op == "input") return input(name, decode_type(json.at("type")));
 
@@ -25,6 +25,15 @@ Value decode_node(const Decoder& decoder, const Json& json, const std::vector<Va
 }
 
 }  // namespace
+
+const Op& decode_op(const Json& name) {
+  try {
+    return find_op(name.get<std::string>());
+  } catch (const UsageError&) {
+    refuse("it uses the op '{}', which is not defined here; load the plugin that defines it, or use a newer Skerry",
+           name.get<std::string>());
+  }
+}
 
 Json Encoder::encode(const Graph& graph) {
   std::vector<Value> roots = graph.inputs;

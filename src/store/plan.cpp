@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <limits>
 
 #include "core/node.hpp"
@@ -12,11 +11,12 @@ std::vector<int> indices_below(const Json& json, std::size_t count) {
 }
 
 Island::Node decode_node(const Decoder& decoder, const Json& json, std::size_t earlier_values) {
-  const Op& op = find_op(json.at("op").get<std::string>());
+  const Op& op = decode_op(json.at("op"));
   Island::Node node{{&op, check_params(op.params, decoder.params(json.at("params"))), json.at("ports"),
                      decode_types(json.at("inputs")), decode_type(json.at("output"))},
                     indices_below(json.at("arguments"), earlier_values)};
   const Operation& operation = node.operation;
+  // A plugin's op may have changed since.
   if (!op.infer || operation.ports.size() != node.arguments.size() || operation.inputs.size() != node.arguments.size())
     malformed(fmt::format("a use of {} does not fit the op", op.name));
   for (const Port& port : op.ports) {
@@ -57,26 +57,6 @@ Step decode_step(const Decoder& decoder, const Json& json, const Plan& plan) {
   if (const Operation& first = island.nodes[0].operation; first.op->name == "run_model")
     step.model = first.params.model("model");
   return step;
-}
-
-/// A frame would wait for ever on a slot that nothing fills.
-void check_order(const Plan& plan) {
-  std::vector<bool> filled(plan.slots.size());
-  for (std::size_t slot = 0; slot < filled.size(); ++slot) filled[slot] = !plan.slots[slot].constant.empty();
-  const auto fill = [&](int slot) {
-    if (filled[slot]) malformed(fmt::format("'{}' is written twice", plan.slots[slot].name));
-    filled[slot] = true;
-  };
-  const auto read = [&](int slot) {
-    if (!filled[slot]) malformed(fmt::format("'{}' is read before it is written", plan.slots[slot].name));
-  };
-  for (const int input : plan.inputs)
-    if (input >= 0) fill(input);
-  for (const Step& step : plan.steps) {
-    std::ranges::for_each(step.inputs, read);
-    std::ranges::for_each(step.outputs, fill);
-  }
-  std::ranges::for_each(plan.outputs, read);
 }
 
 }  // namespace
@@ -140,7 +120,6 @@ Plan Decoder::plan(const Json& json) const {
   plan.outputs = indices_below(json.at("outputs"), plan.slots.size());
   json.at("output_names").get_to(plan.output_names);
   if (plan.output_names.size() != plan.outputs.size()) malformed("the outputs and their names differ in number");
-  check_order(plan);
   connect_slots(plan);
   return plan;
 }

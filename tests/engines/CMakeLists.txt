@@ -12,8 +12,9 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -E touch ${models}/made
   DEPENDS make_models.py
 )
-target_sources(test_engines PRIVATE ${models}/made)
-target_compile_definitions(test_engines PRIVATE
+add_library(test_models INTERFACE ${models}/made)
+target_link_libraries(test_engines PRIVATE test_models)
+target_compile_definitions(test_models INTERFACE
   MODELS="${models}"
   HAS_ONNXRUNTIME=$<BOOL:${ONNXRUNTIME_HEADERS}>
 )

@@ -21,6 +21,11 @@ MODELS = {
         b = ReduceMean<axes=[2,3], keepdims=0>(right)
         sum = Add(a, shift)
         gap = Sub(b, a) }""",
+    "boxes": """(float[1,3,8,8] image) => (float[1,2,6] boxes)
+        <float[1,2,6] rows = {1, 1, 5, 4, 0.9, 0, 2, 3, 7, 7, 0.6, 1}, float[6] moves = {0.001, 0, 0, 0.002, 0, 0}> {
+        mean = ReduceMean<keepdims=0>(image)
+        shift = Mul(mean, moves)
+        boxes = Add(rows, shift) }""",
     "twice": "(float[1,4] x) => (float[1,4] y) { y = Add(x, x) }",
     "add": "(float[1,4] a, float[1,4] b) => (float[1,4] y) { y = Add(a, b) }",
     "weighted": "(float[1,4] x) => (float[1,4] y) <float[4] w = {1, 2, 3, 4}> { y = Mul(x, w) }",

@@ -27,5 +27,21 @@ TEST(Formula, MixesChannelsAndRefusesImagesOfTwoSizes) {
               testing::HasSubstr("resize it first"));
 }
 
+TEST(Formula, IsNotCachedSinceItsAuthorMayChangeIt) {
+  define_op({.name = "doubled", .infer = [](const Operation& operation) { return operation.inputs[0]; }});
+  define_formula({"doubled", [](const Operation&, const Neighbourhood& in) { return in.at(0) * 2; }});
+  const ScratchFolder cache;
+  setenv("SKERRY_CACHE", (cache / "").c_str(), 1);
+  setenv("SKERRY_CACHE_MB", "1", 1);
+  const Value a = input("a");
+  const auto fills_cache = [&](const Value& output) {
+    compile({{a}, {output.on("halide")}}).prepare(std::array{Type::image(PixelFormat::of(Color::gray))});
+    return !std::filesystem::is_empty(cache / "");
+  };
+  EXPECT_FALSE(fills_cache(step("doubled", {a})));
+  EXPECT_TRUE(fills_cache(a * 2));
+  setenv("SKERRY_CACHE_MB", "0", 1);
+}
+
 }  // namespace
 }  // namespace skerry::test

@@ -88,7 +88,7 @@ class OnnxModel : public EngineModel {
       open(options);
     });
     std::string bytes = read_bytes(file.path());
-    if (has_external_weights(bytes)) fail("its weights are in other files; save it as one file first");
+    if (!weight_files(bytes).empty()) fail("its weights are in other files; save it as one file first");
     return bytes;
   }
 

@@ -1,5 +1,7 @@
 #include "backends/onnxruntime/onnx_file.hpp"
 
+#include <array>
+#include <charconv>
 #include <functional>
 #include <optional>
 #include <protozero/pbf_reader.hpp>
@@ -13,11 +15,21 @@ namespace {
 /// Fields of onnx.proto, each after the name of its message.
 enum Field : protozero::pbf_tag_type {
   model_graph = 7,
+  model_function = 25,
+  function_node = 7,
+  node_attribute = 5,
+  attribute_tensor = 5,
+  attribute_graph = 6,
+  graph_node = 1,
   graph_initializer = 5,
   graph_input = 11,
   graph_output = 12,
   graph_value_info = 13,
+  tensor_raw_data = 9,
+  tensor_external_data = 13,
   tensor_data_location = 14,
+  entry_key = 1,
+  entry_value = 2,
   value_name = 1,
   value_type = 2,
   type_tensor = 1,
@@ -82,6 +94,51 @@ std::string with_open_axes(Message value) {
   });
 }
 
+enum class Holder : std::uint8_t { model, function, graph, node, attribute, tensor };
+
+/// Edits every tensor, those of constants and of the bodies of loops included.
+std::string with_tensors(Message message, Holder holder, const Edit& edit, int depth = 0) {
+  struct Way {
+    Holder from;
+    Field field;
+    Holder to;
+  };
+  constexpr std::array<Way, 8> ways{{{Holder::model, model_graph, Holder::graph},
+                                     {Holder::model, model_function, Holder::function},
+                                     {Holder::function, function_node, Holder::node},
+                                     {Holder::graph, graph_node, Holder::node},
+                                     {Holder::graph, graph_initializer, Holder::tensor},
+                                     {Holder::node, node_attribute, Holder::attribute},
+                                     {Holder::attribute, attribute_tensor, Holder::tensor},
+                                     {Holder::attribute, attribute_graph, Holder::graph}}};
+  // Protocol buffers nest no deeper.
+  if (depth > 100) throw protozero::exception();
+  if (holder == Holder::tensor) return *edit(message);
+  std::string result = message.to_string();
+  for (const Way& way : ways)
+    if (way.from == holder)
+      result = edited(result, way.field, [&](Message inner) { return with_tensors(inner, way.to, edit, depth + 1); });
+  return result;
+}
+
+/// "location", and perhaps "offset" and "length". Nothing for a tensor that holds its own elements.
+std::map<std::string, std::string> external_data(Message tensor) {
+  std::map<std::string, std::string> entries;
+  protozero::pbf_reader reader(tensor);
+  if (!reader.next(tensor_data_location, protozero::pbf_wire_type::varint) || reader.get_enum() == 0) return entries;
+  for (reader = protozero::pbf_reader(tensor);
+       reader.next(tensor_external_data, protozero::pbf_wire_type::length_delimited);) {
+    const Message entry = reader.get_view();
+    entries[field_of(entry, entry_key).to_string()] = field_of(entry, entry_value).to_string();
+  }
+  return entries;
+}
+
+std::size_t number_or(const std::string& text, std::size_t number) {
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
 }  // namespace
 
 std::string with_input_shapes(const std::string& model, const std::map<std::string, Shape>& inputs) {
@@ -98,12 +155,34 @@ std::string with_input_shapes(const std::string& model, const std::map<std::stri
   }
 }
 
-bool has_external_weights(const std::string& model) {
-  for (protozero::pbf_reader graph(field_of(model, model_graph)); graph.next(graph_initializer);) {
-    protozero::pbf_reader tensor = graph.get_message();
-    if (tensor.next(tensor_data_location) && tensor.get_enum() != 0) return true;
+std::set<std::string> weight_files(const std::string& model) {
+  std::set<std::string> names;
+  if (model.find("\x08location") == std::string::npos) return names;
+  try {
+    with_tensors(model, Holder::model, [&](Message tensor) {
+      if (auto place = external_data(tensor); !place.empty()) names.insert(place["location"]);
+      return std::string();
+    });
+  } catch (const protozero::exception&) {
+    return {};
   }
-  return false;
+  return names;
+}
+
+std::string with_weights_inside(const std::string& model, const std::map<std::string, std::string>& files) {
+  return with_tensors(model, Holder::model, [&](Message tensor) {
+    std::map<std::string, std::string> place = external_data(tensor);
+    if (place.empty()) return tensor.to_string();
+    const std::string_view file = files.at(place["location"]);
+    const std::size_t offset = std::min(number_or(place["offset"], 0), file.size());
+    const std::string_view elements = file.substr(offset, number_or(place["length"], file.size()));
+    std::string inside = edited(tensor, tensor_external_data, drop);
+    protozero::pbf_writer writer(inside);
+    // Of a field that stands twice, the last counts.
+    writer.add_enum(tensor_data_location, 0);
+    writer.add_bytes(tensor_raw_data, elements.data(), elements.size());
+    return inside;
+  });
 }
 
 }  // namespace skerry::onnxruntime

@@ -2,7 +2,6 @@
 
 #include "backends/halide/compile/elementwise.hpp"
 #include "backends/halide/compile/windows.hpp"
-#include "backends/halide/load/tables.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/image_rules.hpp"
@@ -65,15 +64,6 @@ class Place final : public Neighbourhood {
   mutable bool alike_ = true;
 };
 
-/// Kernels trust the sizes, which a user's type rule may not have compared. Asking for a table runs this at each call.
-void check_sizes(NodeCall& call) {
-  for (std::size_t k = 0; k < call.operation().inputs.size(); ++k)
-    if (const Type& type = call.input_type(k); type.kind() == Kind::image && type.size() != call.output_type().size())
-      refuse("{}: a formula's images must have the size of its output, but it got {} for {}; resize it first",
-             call.operation().op->name, to_string(type), to_string(call.output_type()));
-  call.add_table<int>(0);
-}
-
 void define(const NodeBuilder& node, const Formula& formula, const Border& border) {
   const Operation& operation = node.operation();
   std::vector<std::optional<Pixels>> images(operation.inputs.size());
@@ -83,6 +73,7 @@ void define(const NodeBuilder& node, const Formula& formula, const Border& borde
     images[k] = formula.radius > 0 ? node.bordered(k, border, formula.radius) : node.image(k);
     cost += images[k]->cost;
   }
+  // Asking for a table has the loader check the sizes at each call.
   node.table(0, Halide::Int(32));
   node.stages().add_halo(2 * formula.radius);
 
@@ -132,9 +123,9 @@ void define_formula(Formula formula) {
   auto define = [formula = std::move(formula), border](const halide::NodeBuilder& node) {
     halide::define(node, formula, border);
   };
-  if (!halide::add_lowering({op, std::move(define), halide::fits_a_formula}))
+  if (!halide::add_lowering(
+          {.op = op, .define = std::move(define), .supports = halide::fits_a_formula, .from_user = true}))
     refuse("'{}' has a formula already; define an op under another name", op);
-  halide::add_tables(op, halide::check_sizes);
 }
 
 }  // namespace skerry

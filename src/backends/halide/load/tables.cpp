@@ -1,18 +1,19 @@
 #include "backends/halide/load/tables.hpp"
 
 #include <map>
-#include <mutex>
-#include <shared_mutex>
 
 #include "core/fail.hpp"
 
 namespace skerry::halide {
 namespace {
 
-/// Users may define formulas while pipelines run.
-std::shared_mutex& makers_mutex() {
-  static std::shared_mutex mutex;
-  return mutex;
+/// Kernels trust the sizes, which a user's type rule may not have compared.
+void check_formula_sizes(NodeCall& call) {
+  for (std::size_t k = 0; k < call.operation().inputs.size(); ++k)
+    if (const Type& type = call.input_type(k); type.kind() == Kind::image && type.size() != call.output_type().size())
+      refuse("{}: a formula's images must have the size of its output, but it got {} for {}; resize it first",
+             call.operation().op->name, to_string(type), to_string(call.output_type()));
+  call.add_table<int>(0);
 }
 
 std::map<std::string, MakeTables>& makers() {
@@ -33,16 +34,13 @@ const NodeCall::Table& NodeCall::table(std::size_t index) const {
   return tables_[index];
 }
 
-bool add_tables(const std::string& op, MakeTables make) {
-  const std::scoped_lock lock(makers_mutex());
-  return makers().emplace(op, std::move(make)).second;
-}
+bool add_tables(const std::string& op, MakeTables make) { return makers().emplace(op, std::move(make)).second; }
 
 const MakeTables& find_tables(const std::string& op) {
-  const std::shared_lock lock(makers_mutex());
+  // A bundle runs a user's formula without its definition.
+  static const MakeTables of_formula = check_formula_sizes;
   const auto found = makers().find(op);
-  invariant(found != makers().end());
-  return found->second;
+  return found == makers().end() ? of_formula : found->second;
 }
 
 }  // namespace skerry::halide

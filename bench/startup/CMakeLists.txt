@@ -1,0 +1,1 @@
+add_custom_target(bench_startup DEPENDS skerry_runtime_cli)

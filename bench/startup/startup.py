@@ -1,0 +1,101 @@
+"""The face mesh as a whole process: its time on one photo, and its peak memory on 1080p video, however it starts."""
+
+import argparse
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from contest import CORES, PROGRAMS, print_head, print_row, verdict
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "pipelines"))
+from pipelines import cases_for, clip_for, measure
+
+MOST_SECONDS = 0.5
+MOST_MEGABYTES = 250
+
+
+@dataclass
+class Way:
+    name: str
+    program: str
+    pipeline: Path
+    cache: Path
+    cold: bool = False
+    seconds: list[float] = field(default_factory=list)
+
+    def run(self, source: Path) -> tuple[str, float, float]:
+        """Gives the results, the seconds from start to exit, and the peak memory in MB."""
+        if self.cold:
+            shutil.rmtree(self.cache, ignore_errors=True)
+        os.environ.update(SKERRY_CACHE=str(self.cache), SKERRY_CACHE_MB="")
+        start = time.perf_counter()
+        results, megabytes = measure([PROGRAMS / self.program, "run", self.pipeline, source, "--results", "-"])
+        return results, time.perf_counter() - start, megabytes
+
+
+def loading_seconds(program: str, runs: int) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        measure([PROGRAMS / program, "--version"])
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def bench(options: argparse.Namespace, scratch: Path) -> None:
+    case = cases_for(options.data)[0]
+    clip, photo, bundle = clip_for(case), case.clip_source, scratch / "face_mesh.bundle"
+    if options.data is None:
+        photo = scratch / "photo.jpg"
+        measure(["ffmpeg", "-v", "error", "-nostdin", "-i", clip, "-frames:v", "1", photo])
+    measure([PROGRAMS / "skerry", "build", case.pipeline, photo, clip, "-o", bundle])
+    ways = [
+        Way("first plain run", "skerry", case.pipeline, scratch / "cache", cold=True),
+        Way("second plain run", "skerry", case.pipeline, scratch / "cache"),
+        Way("bundle", "skerry", bundle, scratch / "empty", cold=True),
+        Way("bundle, `skerry-runtime`", "skerry-runtime", bundle, scratch / "empty", cold=True),
+    ]
+
+    # They take turns, so that a slow spell of the machine falls on all.
+    on_photo, on_clip, megabytes = set(), set(), []
+    for way in ways * options.runs:
+        results, seconds, _ = way.run(photo)
+        on_photo.add(results)
+        way.seconds.append(seconds)
+    for way in ways:
+        results, _, peak = way.run(clip)
+        on_clip.add(results)
+        megabytes.append(peak)
+    if any(len(seen) != 1 or '"points"' not in seen.pop() for seen in (on_photo, on_clip)):
+        sys.exit("The results differ, or hold no face, so these figures do not compare.")
+
+    title = f"{case.pipeline.name} on {photo.name} and {clip.name}: {CORES} cores, median of {options.runs}"
+    print_head(title, ["Start", "Seconds, one photo", "Range", "Of which loading libraries", "Peak MB, 1080p"])
+    for way, peak in zip(ways, megabytes, strict=True):
+        spread = f"{min(way.seconds):.2f} to {max(way.seconds):.2f}"
+        loading = loading_seconds(way.program, options.runs)
+        print_row([way.name, f"{statistics.median(way.seconds):.2f}", spread, f"{loading:.2f}", f"{peak:.0f}"])
+    quick = all(statistics.median(way.seconds) < MOST_SECONDS for way in ways[1:])
+    print(f"\nThe bundle has {bundle.stat().st_size / 1e6:.1f} MB. All four give the same results, byte for byte.")
+    print(f"Under {MOST_SECONDS} s as a bundle and on a second run: {verdict(quick)}")
+    print(f"A bundle under {MOST_MEGABYTES} MB: {verdict(max(megabytes[2:]) < MOST_MEGABYTES)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench startup", description=__doc__)
+    parser.add_argument("--data", type=Path, help="a folder with data/ and pipelines/; without it, the demo's files")
+    parser.add_argument("--runs", type=int, default=5)
+    options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs is at least 1")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench(options, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

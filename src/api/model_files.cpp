@@ -1,0 +1,72 @@
+#include "api/model_files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "backends/onnxruntime/onnx_file.hpp"
+
+namespace skerry {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::set<std::string> external_names(const ModelFiles& files) {
+  // ONNX begins with its field `ir_version`.
+  return files.head().starts_with('\x08') ? onnxruntime::weight_files(files.model.read()) : std::set<std::string>();
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+}  // namespace
+
+ModelFiles ModelFiles::open(const std::string& file) {
+  ModelFiles files{store::Blob(), store::Blob()};
+  const auto blob_at = [&](const fs::path& path) {
+    store::Blob blob(store::Storage::open(path));
+    files.paths.push_back(fs::absolute(path));
+    return blob;
+  };
+  files.model = blob_at(file);
+  const fs::path weights = fs::path(file).replace_extension(".bin");
+  if (files.head().find("<net") != std::string::npos && is_file(weights)) files.weights = blob_at(weights);
+  for (const std::string& name : external_names(files)) {
+    const fs::path inside = name;
+    const fs::path path = fs::path(file).parent_path() / inside;
+    // A model must not have any other file of the user's put into a bundle.
+    if (inside.is_relative() && std::ranges::count(inside, "..") == 0 && is_file(path))
+      files.external.emplace(name, blob_at(path));
+    else
+      files.missing = name;
+  }
+  return files;
+}
+
+ModelFiles ModelFiles::of(const ModelBytes& bytes) {
+  ModelFiles files{store::Blob(bytes.model), store::Blob(bytes.weights)};
+  for (const std::string& name : external_names(files)) files.missing = name;
+  return files;
+}
+
+std::uint64_t ModelFiles::size() const {
+  std::uint64_t bytes = model.size() + weights.size();
+  for (const auto& [name, blob] : external) bytes += blob.size();
+  return bytes;
+}
+
+std::string ModelFiles::digest() const {
+  std::string digests = model.digest() + weights.digest();
+  for (const auto& [name, blob] : external) digests += blob.digest();
+  return store::digest_of(digests);
+}
+
+ModelSource ModelFiles::read() const {
+  if (external.empty()) return {.bytes = model.read(), .weights = weights.read()};
+  std::map<std::string, std::string> contents;
+  for (const auto& [name, blob] : external) contents.emplace(name, blob.read());
+  return {.bytes = onnxruntime::with_weights_inside(model.read(), contents)};
+}
+
+}  // namespace skerry

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "engines/models.hpp"
+#include "skerry/bundle.hpp"
+#include "skerry/ops/pointwise.hpp"
+#include "store/archive.hpp"
+
+namespace skerry::test {
+
+using store::Json;
+using testing::HasSubstr;
+
+inline const PixelFormat gray = PixelFormat::of(Color::gray);
+
+/// Sets an environment variable for as long as it lives.
+class Variable {
+ public:
+  Variable(const char* name, const std::string& value);
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+  ~Variable();
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
+
+/// While this lives, generating code fails.
+inline Variable without_linker() { return {"PATH", "/nowhere"}; }
+
+/// The frame plus a number, in one fused kernel.
+Pipeline adding(double number);
+
+/// Saves the pipeline for one format of its one input, and returns the path.
+std::string bundled(const Pipeline& pipeline, const Type& input, const std::string& path, const std::string& arch = {});
+
+/// Writes a copy with other content and the right checksums, and returns its path.
+std::string rewritten(const std::string& bundle, const std::function<void(Json& content)>& edit);
+
+/// The largest difference between the numbers in any two values, or infinity if all else is not equal.
+double difference(const Data& a, const Data& b);
+
+}  // namespace skerry::test
