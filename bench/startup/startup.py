@@ -4,6 +4,7 @@ import argparse
 import os
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -12,11 +13,28 @@ from pathlib import Path
 
 from contest import CORES, PROGRAMS, print_head, print_row, verdict
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "pipelines"))
-from pipelines import cases_for, clip_for, measure
-
+ROOT = Path(__file__).resolve().parents[2]
 MOST_SECONDS = 0.5
 MOST_MEGABYTES = 250
+
+
+def measure(command: list[str | Path]) -> tuple[str, float]:
+    """Gives what a program printed, and its peak memory in MB."""
+    with tempfile.TemporaryFile("w+") as messages:
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages, text=True)
+        printed = process.stdout.read() if process.stdout else ""
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        if process.returncode != 0:
+            messages.seek(0)
+            sys.exit(f"{command[0]} failed: {messages.read()}")
+    return printed, usage.ru_maxrss * 1024 / 1e6
+
+
+def from_demo_clip(target: Path, frames: int) -> Path:
+    source = ROOT / ".deps/demo/carphone_pristine.mp4"
+    options = f"-vf scale=1920:1080 -frames:v {frames} -preset veryfast".split()
+    measure(["ffmpeg", "-v", "error", "-nostdin", "-i", source, *options, target])
+    return target
 
 
 @dataclass
@@ -48,15 +66,13 @@ def loading_seconds(program: str, runs: int) -> float:
 
 
 def bench(options: argparse.Namespace, scratch: Path) -> None:
-    case = cases_for(options.data)[0]
-    clip, photo, bundle = clip_for(case), case.clip_source, scratch / "face_mesh.bundle"
-    if options.data is None:
-        photo = scratch / "photo.jpg"
-        measure(["ffmpeg", "-v", "error", "-nostdin", "-i", clip, "-frames:v", "1", photo])
-    measure([PROGRAMS / "skerry", "build", case.pipeline, photo, clip, "-o", bundle])
+    pipeline, bundle = options.pipeline, scratch / "bundle"
+    photo = options.photo or from_demo_clip(scratch / "photo.jpg", 1)
+    clip = options.video or from_demo_clip(scratch / "clip.mp4", 120)
+    measure([PROGRAMS / "skerry", "build", pipeline, photo, clip, "-o", bundle])
     ways = [
-        Way("first plain run", "skerry", case.pipeline, scratch / "cache", cold=True),
-        Way("second plain run", "skerry", case.pipeline, scratch / "cache"),
+        Way("first plain run", "skerry", pipeline, scratch / "cache", cold=True),
+        Way("second plain run", "skerry", pipeline, scratch / "cache"),
         Way("bundle", "skerry", bundle, scratch / "empty", cold=True),
         Way("bundle, `skerry-runtime`", "skerry-runtime", bundle, scratch / "empty", cold=True),
     ]
@@ -74,8 +90,8 @@ def bench(options: argparse.Namespace, scratch: Path) -> None:
     if any(len(seen) != 1 or '"points"' not in seen.pop() for seen in (on_photo, on_clip)):
         sys.exit("The results differ, or hold no face, so these figures do not compare.")
 
-    title = f"{case.pipeline.name} on {photo.name} and {clip.name}: {CORES} cores, median of {options.runs}"
-    print_head(title, ["Start", "Seconds, one photo", "Range", "Of which loading libraries", "Peak MB, 1080p"])
+    title = f"{pipeline.name} on {photo.name} and {clip.name}: {CORES} cores, median of {options.runs}"
+    print_head(title, ["Start", "Seconds, one photo", "Range", "Of which loading libraries", "Peak MB, video"])
     for way, peak in zip(ways, megabytes, strict=True):
         spread = f"{min(way.seconds):.2f} to {max(way.seconds):.2f}"
         loading = loading_seconds(way.program, options.runs)
@@ -88,7 +104,9 @@ def bench(options: argparse.Namespace, scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench startup", description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder with data/ and pipelines/; without it, the demo's files")
+    parser.add_argument("--pipeline", type=Path, default=ROOT / "examples/face_mesh/face_mesh.yaml")
+    parser.add_argument("--photo", type=Path, help="by default a frame of the demo's clip")
+    parser.add_argument("--video", type=Path, help="by default the demo's clip at 1920x1080")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     if options.runs < 1:
