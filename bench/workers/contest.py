@@ -110,7 +110,8 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextlib.contextmanager
 def worker(library: str, folder: Path, environment: Mapping[str, str] | None = None) -> Iterator[Worker]:
-    pipe, variables = subprocess.PIPE, {**os.environ, **(environment or {})}
+    # Without the cache, compile times are real.
+    pipe, variables = subprocess.PIPE, {**os.environ, "SKERRY_CACHE_MB": "0", **(environment or {})}
     with subprocess.Popen(PROGRAMS / f"worker_{library}", stdin=pipe, stdout=pipe, text=True, env=variables) as process:
         yield Worker(process, folder)
 

@@ -63,7 +63,8 @@ const Op& convert_color_op = define_op({
     .doc = "Converts an image's colours as OpenCV's cvtColor does. Planar YUV of 8 or 10 bits is read by its own tags, "
            "with the nearest chroma sample, into 8-bit pixels; it is written as BT.601 of limited range, with the "
            "chroma of each square's first pixel. Integer results equal OpenCV's; fused, 8-bit pixels from HSV are "
-           "within one level.",
+           "within one level. In f32, where OpenCV interpolates in tables, fused Lab is within 0.6 of its result, and "
+           "primaries from Lab within 0.002.",
     .params = {{.name = "to",
                 .kind = ParamKind::text,
                 .doc = "The new format.",

@@ -31,7 +31,8 @@ Type resized_type(const Operation& operation) {
 const Op& resize_op = define_op({
     .name = "resize",
     .doc = "Resamples an image to another size. The antialiased modes are within one level of Pillow's BILINEAR and "
-           "BICUBIC. The others equal OpenCV's; fused, linear is within one level of it on 16-bit pixels.",
+           "BICUBIC. The others equal OpenCV's; fused, cubic and area are within one level of it, as linear is on "
+           "16-bit pixels.",
     .params = {{.name = "size",
                 .kind = ParamKind::size,
                 .doc = "The new width and height.",

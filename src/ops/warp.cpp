@@ -51,7 +51,7 @@ Op warp(std::string name, const std::string& opencv_name, int rows) {
   return {.name = std::move(name),
           .doc = "Warps an image as OpenCV 4's " + opencv_name +
                  " does, with positions rounded to 1/32 of a pixel. "
-                 "Fused, it is within one level of that on 16-bit pixels.",
+                 "Fused, it is within one level of that on 16-bit pixels, and with cubic interpolation.",
           .ports = {{.doc = "An image."},
                     {.name = "matrix", .doc = fmt::format("{}x3, on pixel indices: the first centre is 0, 0.", rows)}},
           .params = std::move(params),
@@ -75,7 +75,7 @@ const Op& warp_perspective_op = define_op(warp("warp_perspective", "warpPerspect
 const Op& remap_op = define_op({
     .name = "remap",
     .doc = "Takes each pixel from the place that two maps give, as OpenCV 4's remap does, with positions rounded to "
-           "1/32 of a pixel. Fused, it is within one level of that on 16-bit pixels.",
+           "1/32 of a pixel. Fused, it is within one level of that on 16-bit pixels, and with cubic interpolation.",
     .ports = {{.doc = "An image."},
               {.name = "x", .doc = "A gray f32 image of the output's size: the column to read."},
               {.name = "y", .doc = "The same for the row."}},

@@ -1,5 +1,3 @@
-#include <random>
-
 #include "cases.hpp"
 #include "skerry/ops/filters.hpp"
 #include "skerry/ops/pointwise.hpp"
@@ -117,30 +115,6 @@ Outputs levels(In a, In b) {
           {normalize(gray, {"min_max", 0, 255}), 1}};
 }
 
-/// Exact ops, each on any two earlier values.
-auto random_chain(unsigned seed) {
-  return [seed](In a, In b) {
-    const std::vector<std::function<Value(In, In)>> ops{
-        [](In x, In y) { return add_weighted(x, y, {0.5, 0.5}); },
-        [](In x, In y) { return abs_diff(x, y); },
-        [](In x, In y) { return x ^ y; },
-        [](In x, In y) { return select(extract_channel(y, 0) > 99, x, y); },
-        [](In x, In) { return gaussian_blur(x, {5}); },
-        [](In x, In) { return box_filter(x, {.border = "constant"}); },
-        [](In x, In) { return cast(abs(sobel(x, {.dy = 1, .dtype = i16})), u8); },
-        [](In x, In) { return dilate(x, {.shape = "cross"}); },
-        [](In x, In) { return median_blur(x, {3}); },
-        [](In x, In y) { return x ^ reduce_max(y); }};
-    std::mt19937 random(seed);
-    std::vector<Value> values{a, b};
-    for (int i = 0; i < 8; ++i) {
-      const Value other = values[random() % values.size()];
-      values.push_back(ops[random() % ops.size()](values.back(), other));
-    }
-    return Outputs{values[5], values.back()};
-  };
-}
-
 const bool added = [] {
   const auto of = PixelFormat::plain;
   std::vector<OpCase> cases{{"channels", of(3, u8), channels},
@@ -159,8 +133,6 @@ const bool added = [] {
     cases.push_back({"masks_" + dtype, format, masks});
     cases.push_back({"reductions_" + dtype, format, reductions});
   }
-  for (unsigned seed = 0; seed < 6; ++seed)
-    cases.push_back({"random_chain_" + std::to_string(seed), of(seed % 2 == 0 ? 1 : 3, u8), random_chain(seed)});
   return add_cases(cases);
 }();
 

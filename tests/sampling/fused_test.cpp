@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "sampling/pictures.hpp"
+#include "skerry/ops/pointwise.hpp"
 
 namespace skerry::test {
 namespace {
@@ -31,6 +32,14 @@ std::function<Value(Value)> into(Color to, const ColorOptions& options = {}) {
   return [=](Value x) { return convert_color(x, to, options); };
 }
 
+PixelFormat real(Color color) { return PixelFormat::of(color, DType::f32); }
+
+/// Floats have their meaning in a range of their own, to which `scale` brings the noise.
+std::function<Value(Value)> shares_into(Color to, const ColorOptions& options = {},
+                                        const std::vector<double>& scale = {0.004, 0.004, 0.004}) {
+  return [=](Value x) { return convert_color(abs(x) * scalars(scale), to, options); };
+}
+
 std::vector<Case> cases() {
   return {
       {"tensor_i420", PixelFormat::of(Color::i420), letterboxed, 0.01},
@@ -40,16 +49,22 @@ std::vector<Case> cases() {
       {"resize_deep", deep, [](Value x) { return resize(x, 0.3); }, 1},
       {"resize_floats", floats, [](Value x) { return resize(x, {70, 90}); }, 1e-3},
       {"resize_antialias", bgr, [](Value x) { return flip(resize(x, 0.6, {"cubic_antialias"}), "both"); }, 1},
+      {"resize_cubic", bgr, [](Value x) { return resize(x, {45, 131}, {"cubic"}); }, 1},
+      {"resize_area", gray, [](Value x) { return resize(x, {45, 31}, {"area"}); }, 1},
       {"crop", bgr, [](Value x) { return crop(convert_color(x, Color::rgb), 1, 2, {2, 1}); }, 0, 3},
       {"rotate", bgr, [](Value x) { return rotate(x, 90); }},
       {"rotate_back", floats, [](Value x) { return rotate(x, 270); }},
-      {"pad", bgr, [](Value x) { return pad(x, {.top = 2, .right = 5, .value = {7}}); }},
+      {"pad", bgr, [](Value x) { return pad(x, {.top = 2, .right = 5, .value = {7, 8, 9}}); }},
       {"pad_reflect", gray, [](Value x) { return pad(x, {9, 1, 70, 3, "reflect_101"}); }},
+      {"pad_wrap", bgr, [](Value x) { return pad(flip(x), {9, 1, 70, 3, "wrap"}); }},
       {"concat_rows", bgr, [](Value x) { return concat({x, flip(x)}, 0); }},
       {"concat_columns", bgr, [](Value x) { return concat({convert_color(x, Color::gray), x}, 1); }},
       {"concat_channels", bgr, [](Value x) { return concat({x, convert_color(x, Color::gray)}); }},
       {"warp_affine", bgr, [](Value x) { return warp_affine(x, turn(), {.value = {1, 2, 3}}); }},
       {"warp_nearest", gray, [](Value x) { return warp_affine(x, turn(), {Size{50, 20}, "nearest", "replicate"}); }},
+      {"warp_reflect", gray, [](Value x) { return warp_affine(x, turn(), {.border = "reflect"}); }},
+      {"warp_wrap", gray, [](Value x) { return warp_affine(x, turn(), {Size{50, 20}, "nearest", "wrap"}); }},
+      {"warp_cubic", gray, [](Value x) { return warp_affine(x, turn(), {Size{90, 70}, "cubic", "reflect_101"}); }, 1},
       {"warp_perspective", gray, [](Value x) { return warp_perspective(x, tilt()); }},
       {"warp_deep", deep, [](Value x) { return warp_affine(x, turn(), {.border = "replicate"}); }, 1},
       {"remap", floats, [](Value x) { return remap(x, x, flip(x), {.border = "replicate"}); }, 1e-3},
@@ -57,6 +72,16 @@ std::vector<Case> cases() {
       {"from_deep_nv12", {Color::nv12, DType::u16, 3, YuvMatrix::bt709, YuvRange::full}, into(Color::gray)},
       {"to_nv12", PixelFormat::of(Color::rgb), into(Color::nv12)},
       {"to_i420", bgr, into(Color::i420)},
+      {"nv12_to_i420", PixelFormat::of(Color::nv12), into(Color::i420)},
+      {"i420_to_nv12", PixelFormat::of(Color::i420), into(Color::nv12)},
+      {"to_lab", bgr, into(Color::lab)},
+      {"from_lab", PixelFormat::of(Color::lab), into(Color::rgb)},
+      {"real_hsv", real(Color::bgr), shares_into(Color::hsv), 1e-3},
+      {"real_from_hsv", real(Color::hsv), shares_into(Color::rgb, {"hsv"}, {1.4, 0.004, 0.004}), 1e-4},
+      {"real_yuv", real(Color::rgb), shares_into(Color::yuv), 1e-5},
+      {"real_from_yuv", real(Color::yuv), shares_into(Color::bgr, {"yuv"}), 1e-5},
+      {"real_lab", real(Color::bgr), shares_into(Color::lab), 0.6},
+      {"real_from_lab", real(Color::lab), shares_into(Color::bgr, {"lab"}, {0.39, 0.4, -0.4}), 2e-3},
       {"to_alpha", floats, into(Color::rgba)},
       {"deep_gray", deep, into(Color::gray)},
       {"deep_yuv", deep, into(Color::yuv)},

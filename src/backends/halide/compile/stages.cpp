@@ -15,6 +15,7 @@ bool reflects(Border::Mode mode) { return mode == Border::Mode::reflect || mode 
 
 /// The place inside 0 to length - 1 that stands for `at`.
 Expr inside(const Expr& at, const Expr& length, Border::Mode mode) {
+  if (mode == Border::Mode::wrap) return at % Halide::max(length, 1);
   if (!reflects(mode)) return Halide::clamp(at, 0, length - 1);
   const int repeated = mode == Border::Mode::reflect ? 1 : 0;
   const Expr period = Halide::max(2 * (length - 1 + repeated), 1);
@@ -186,7 +187,7 @@ Pixels Stages::keep_with_border(const Pixels& pixels, Keep keep, const Border& b
   const Expr k = (2 * r.z) + r.y;
   const Var y("y");
   Expr source = Halide::select(r.y == 0, 0, pixels.width - 1);
-  if (reflects(border.mode))
+  if (reflects(border.mode) || border.mode == Border::Mode::wrap)
     source =
         Halide::unsafe_promise_clamped(reflection(columns_, pixels.width, border.mode, column)(k), 0, pixels.width - 1);
   func((Halide::select(r.y == 0, -1 - r.z, pixels.width + r.z) * pixels.channels) + r.x, y) =

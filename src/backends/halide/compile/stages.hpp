@@ -18,7 +18,7 @@ enum class Keep : std::uint8_t {
 
 /// What lies outside a picture, with OpenCV's meanings.
 struct Border {
-  enum class Mode : std::uint8_t { reflect_101, reflect, replicate, constant };
+  enum class Mode : std::uint8_t { reflect_101, reflect, replicate, constant, wrap };
 
   Mode mode = Mode::reflect_101;
   double value = 0;

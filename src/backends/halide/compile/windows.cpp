@@ -41,6 +41,7 @@ Border border_of(const Params& params) {
   const std::string& name = params.text("border");
   if (name == "constant") return {Border::Mode::constant};
   if (name == "replicate") return {Border::Mode::replicate};
+  if (name == "wrap") return {Border::Mode::wrap};
   return {name == "reflect" ? Border::Mode::reflect : Border::Mode::reflect_101};
 }
 

@@ -88,7 +88,7 @@ void add_wide_filter(NodeCall& call, const View& view) {
   add_row_line(call, map[5] + ((0.5 - view.placement.top) * map[4]) - reach, map[4], view.source.size().height - taps);
 }
 
-/// Unlike other windows, the rows are not folded at the edges, since OpenCV rounds each row's share by itself.
+/// Unlike other windows, two rows are not folded at the edges, since OpenCV rounds each row's share by itself.
 void add_resize_rows(NodeCall& call, const View& view) {
   const int taps = point_taps(view.mode);
   const int height = view.source.size().height;
@@ -106,11 +106,14 @@ void add_resize_rows(NodeCall& call, const View& view) {
   const std::span kept = call.add_table<int>(kept_count);
   std::iota(kept.begin(), kept.end(), 0);
 
+  std::array<float, 4> window{};
   for (int y = 0; y < view.size.height; ++y) {
     const float position = filter.position(y);
-    const int first = taps == 1 ? filter.weigh(y, weights.subspan(y, 1)) : static_cast<int>(std::floor(position));
-    if (taps == 2) weights[y] = 1 - (weights[columns + y] = position - static_cast<float>(first));
+    const int first =
+        taps == 2 ? static_cast<int>(std::floor(position)) : filter.weigh(y, std::span(window).first(taps));
+    if (taps == 2) window[0] = 1 - (window[1] = position - static_cast<float>(first));
     for (int tap = 0; tap < taps; ++tap) {
+      weights[(tap * columns) + y] = window[tap];
       const int row = std::clamp(first + tap, 0, height - 1);
       kept[places[(tap * columns) + y] = skips_rows ? (y * taps) + tap : row] = row;
     }

@@ -1,5 +1,6 @@
 #include "ops/color.hpp"
 
+#include "backends/halide/compile/ops/lab.hpp"
 #include "backends/halide/compile/ops/planar_yuv.hpp"
 
 // The integer constants and their rounding are OpenCV's.
@@ -30,6 +31,10 @@ Expr to_gray(const Triple& rgb) {
 
 Triple to_yuv(const Triple& rgb) {
   const Halide::Type type = rgb[0].type();
+  if (type.is_float()) {
+    const Expr gray = to_gray(rgb);
+    return {gray, ((rgb[2] - gray) * 0.492F) + 0.5F, ((rgb[0] - gray) * 0.877F) + 0.5F};
+  }
   const Expr luma = descale(weighted(rgb, Halide::Int(32), {4899, 9617, 1868}), 14);
   const auto chroma = [&](const Expr& primary, int weight) {
     return saturate(type, descale((cast<int>(primary) - luma) * weight, 14) + (1 << (type.bits() - 1)));
@@ -39,13 +44,39 @@ Triple to_yuv(const Triple& rgb) {
 
 Triple from_yuv(const Triple& yuv) {
   const Halide::Type type = yuv[0].type();
+  if (type.is_float()) {
+    const auto primary = [&](float u, float v) { return yuv[0] + ((yuv[1] - 0.5F) * u) + ((yuv[2] - 0.5F) * v); };
+    return {primary(0, 1.140F), primary(-0.395F, -0.581F), primary(2.032F, 0)};
+  }
   const Expr u = cast<int>(yuv[1]) - (1 << (type.bits() - 1));
   const Expr v = cast<int>(yuv[2]) - (1 << (type.bits() - 1));
   const auto primary = [&](const Expr& chroma) { return saturate(type, cast<int>(yuv[0]) + descale(chroma, 14)); };
   return {primary(v * 18678), primary((u * -6472) + (v * -9519)), primary(u * 33292)};
 }
 
+/// The hue is in degrees, and the saturation at most 1.
+Triple to_real_hsv(const Triple& rgb) {
+  const auto& [red, green, blue] = rgb;
+  constexpr float tiny = std::numeric_limits<float>::epsilon();
+  const Expr value = Halide::max(red, green, blue);
+  const Expr spread = Halide::strict_float(value - Halide::min(red, green, blue));
+  const Expr step = Halide::strict_float(60 / (spread + tiny));
+  const Expr hue = Halide::select(value == red, (green - blue) * step, value == green, ((blue - red) * step) + 120,
+                                  ((red - green) * step) + 240);
+  return {Halide::select(hue < 0, hue + 360, hue), Halide::strict_float(spread / (Halide::abs(value) + tiny)), value};
+}
+
+Triple from_real_hsv(const Triple& hsv) {
+  const auto primary = [&](int sixths) {
+    const Expr turns = (hsv[0] + (60 * sixths)) / 360;
+    const Expr hue = 6 * (turns - Halide::floor(turns));
+    return hsv[2] * (1 - (hsv[1] * Halide::clamp(Halide::min(hue, 4 - hue), 0, 1)));
+  };
+  return {primary(5), primary(3), primary(1)};
+}
+
 Triple to_hsv(const Triple& rgb) {
+  if (rgb[0].type().is_float()) return to_real_hsv(rgb);
   const auto& [red, green, blue] = rgb;
   const Expr value = Halide::max(red, green, blue);
   const Expr spread = value - Halide::min(red, green, blue);
@@ -65,6 +96,7 @@ Triple to_hsv(const Triple& rgb) {
 }
 
 Triple from_hsv(const Triple& hsv) {
+  if (hsv[0].type().is_float()) return from_real_hsv(hsv);
   const auto primary = [&](int sixths) {
     const Expr turned = cast<std::int16_t>(hsv[0]) + (30 * sixths);
     const Expr hue = Halide::select(turned >= 360, turned - 360, turned >= 180, turned - 180, turned);
@@ -125,10 +157,13 @@ Pixels demosaic(const NodeBuilder& node, BayerRed red) {
 void define_conversion(const NodeBuilder& node) {
   const PixelFormat& to = node.operation().output.format();
   const PixelFormat from = PixelFormat::of(source_color(node.operation()));
+  if (from.planar() && to.planar()) return repack_yuv(node);
   if (from.planar()) return node.give(decode_yuv(node, to));
   if (to.planar()) return encode_yuv(node, from);
   if (const auto red = bayer_pattern(node.params())) return node.give(demosaic(node, *red));
   const Pixels source = node.image(0);
+  if (from.color != to.color && to.color == Color::lab) return node.give(to_lab(node.stages(), source, from));
+  if (from.color != to.color && from.color == Color::lab) return node.give(from_lab(node.stages(), source, to));
   Pixels converted = Pixels::by_pixel(source.width, source.height, [&](Expr x, Expr y) {
     std::vector<Expr> given(source.channels);
     for (int c = 0; c < source.channels; ++c) given[c] = source(x, y, c);
@@ -139,13 +174,8 @@ void define_conversion(const NodeBuilder& node) {
 }
 
 Verdict supports_conversion(const Operation& operation) {
-  const PixelFormat& to = operation.output.format();
-  const Color from = source_color(operation);
-  if (PixelFormat::of(from).planar()) return to.planar() ? Verdict::no("it only copies planes") : Verdict::yes();
-  if (from == Color::lab || to.color == Color::lab) return Verdict::no("OpenCV looks Lab up in tables of its own");
-  if (to.dtype == DType::f32 && !(direct_color(from) && direct_color(to.color)))
-    return Verdict::no("HSV and YUV are fused only for integers");
-  return Verdict::yes();
+  const bool copies = operation.inputs[0].format().planar() && operation.output.format().planar();
+  return copies ? Verdict::if_fused("alone, it only copies") : Verdict::yes();
 }
 
 const bool added = add_lowering({.op = "convert_color", .define = define_conversion, .supports = supports_conversion});

@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "backends/halide/compile/gather.hpp"
+#include "backends/halide/compile/windows.hpp"
 #include "ops/concat.hpp"
+#include "ops/image_rules.hpp"
 
 // A stage has room for whatever columns its readers ask for, and an input does not. So the ops that shift columns read
 // from a kept row.
@@ -66,23 +68,26 @@ void define_transpose(const NodeBuilder& node) {
 
 void define_pad(const NodeBuilder& node) {
   const Params& params = node.params();
-  const std::string& name = params.text("border");
-  const Border border{name == "constant"    ? Border::Mode::constant
-                      : name == "replicate" ? Border::Mode::replicate
-                      : name == "reflect"   ? Border::Mode::reflect
-                                            : Border::Mode::reflect_101,
-                      params.numbers("value")[0]};
-  const int margin = std::max(params.integer("left"), params.integer("right"));
-  const Pixels row = node.stages().keep_with_border(with_rows_beyond(node.image(0), border), Keep::row, border, margin);
-  node.give(moved(node, row, params.integer("left"), [&](Expr y) { return y - params.integer("top"); }));
+  const Pixels source = node.image(0);
+  const std::vector<double> values = per_channel(params.numbers("value"), source.channels, "value");
+  const Border border{border_of(params).mode, values[0]};
+  const int left = params.integer("left");
+  const int top = params.integer("top");
+  const Pixels row = node.stages().keep_with_border(with_rows_beyond(source, border), Keep::row, border,
+                                                    std::max(left, params.integer("right")));
+  const Pixels padded = moved(node, row, left, [&](Expr y) { return y - top; });
+  if (border.mode != Border::Mode::constant || std::ranges::count(values, values[0]) == source.channels)
+    return node.give(padded);
+  node.give(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+    const Expr inside = x >= left && x < left + source.width && y >= top && y < top + source.height;
+    std::vector<Expr> channels(source.channels);
+    for (int c = 0; c < source.channels; ++c)
+      channels[c] = Halide::select(inside, padded(x, y, c), saturate(source.type(), Expr(values[c])));
+    return channels;
+  }));
 }
 
-Verdict supports_pad(const Operation& operation) {
-  const std::vector<double>& value = operation.params.numbers("value");
-  if (operation.params.text("border") == "wrap") return Verdict::no("a wrapped border reads rows that lie far apart");
-  if (std::ranges::count(value, value[0]) != std::ssize(value)) return Verdict::no("a fused border has one value");
-  return Verdict::if_fused("alone, it only copies");
-}
+Reads pad_reads(const Operation& pad) { return pad.params.text("border") == "wrap" ? Reads::anywhere : Reads::rows; }
 
 Pixels channels_joined(const NodeBuilder& node) {
   int cost = 1;
@@ -134,7 +139,7 @@ const bool added =
                     return flip.params.text("direction") == "horizontal" ? Reads::nearby : Reads::rows;
                   }}) &&
     add_lowering({"transpose", define_transpose, only_copies, [](const Operation&) { return Reads::anywhere; }}) &&
-    add_lowering({"pad", define_pad, supports_pad, other_rows}) &&
+    add_lowering({"pad", define_pad, only_copies, pad_reads}) &&
     add_lowering({"concat", define_concat, supports_concat,
                   [](const Operation& concat) { return concat_axis(concat) == 2 ? Reads::nearby : Reads::rows; }});
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "backends/halide/compile/elementwise.hpp"
+#include "backends/halide/compile/lookup.hpp"
 #include "ops/image_rules.hpp"
 
 namespace skerry::halide {
@@ -74,22 +75,12 @@ void in_range(const NodeBuilder& node) {
 }
 
 void lut(const NodeBuilder& node) {
-  // Looking up is scalar work, which takes its elements faster from memory than from the lanes of a vector.
-  const Pixels formula = node.image(0);
-  const Pixels in = formula.in_memory() ? formula : node.stages().keep(formula, Keep::row);
   const Halide::ImageParam table = node.tensor(1);
   const int columns = static_cast<int>(node.operation().inputs[1].shape().elements() / 256);
-  const auto entry = [&](const Expr& level, int column) {
+  const auto entry = [&](const Expr& level, int column) -> Expr {
     return table((Halide::cast<int>(level) * columns) + column);
   };
-  Pixels looked_up = columns == 1 ? in.mapped([&](Expr level) { return entry(level, 0); }, 1)
-                                  : Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
-                                      std::vector<Expr> values(in.channels);
-                                      for (int c = 0; c < in.channels; ++c) values[c] = entry(in(x, y, c), c);
-                                      return values;
-                                    });
-  looked_up.lanes = 1;
-  node.give(node.stages().keep(looked_up, Keep::row));
+  node.give(look_up(node.stages(), node.image(0), entry, columns > 1));
 }
 
 void extract_channel(const NodeBuilder& node) {

@@ -48,6 +48,22 @@ Pixels decode_yuv(const NodeBuilder& node, const PixelFormat& to) {
   return pixels;
 }
 
+void repack_yuv(const NodeBuilder& node) {
+  const bool paired = node.operation().inputs[0].format().color == Color::nv12;
+  const auto give_chroma = [&](const std::vector<int>& which) {
+    node.give(Pixels::by_pixel(node.width(1), node.height(1), [&](Expr x, Expr y) {
+      std::vector<Expr> samples(which.size());
+      for (std::size_t c = 0; c < which.size(); ++c)
+        samples[c] = paired ? node.image(0, 1)(x, y, which[c]) : node.image(0, 1 + which[c])(x, y, 0);
+      return samples;
+    }));
+  };
+  node.give(node.image(0));
+  if (node.operation().output.format().color == Color::nv12) return give_chroma({0, 1});
+  give_chroma({0});
+  give_chroma({1});
+}
+
 void encode_yuv(const NodeBuilder& node, const PixelFormat& from) {
   const auto mix = [&](const Pixels& pixels, const Expr& x, const Expr& y, std::array<int, 3> weights, int zero) {
     Expr sum = (zero << bits) + (1 << (bits - 1));

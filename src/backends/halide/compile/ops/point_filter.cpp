@@ -14,12 +14,6 @@ struct Window {
   std::vector<Expr> weights;
 };
 
-std::vector<Expr> cubic_weights(const Expr& f) {
-  const float slope = opencv_cubic_slope;
-  const auto inner = [&](const Expr& d) { return ((((slope + 2) * d) - (slope + 3)) * d * d) + 1; };
-  return {slope * f * (1 - f) * (1 - f), inner(f), inner(1 - f), slope * f * f * (1 - f)};
-}
-
 Window window_at(const Expr& centre, const Expr& length, int taps) {
   const Expr last = length - 1;
   const auto inside = [&](const Expr& first) { return Halide::max(Halide::min(first, length - taps), 0); };
@@ -180,6 +174,12 @@ class PointFilter {
   Func found_;
 };
 
+}
+
+std::vector<Expr> cubic_weights(const Expr& f) {
+  const float slope = opencv_cubic_slope;
+  const auto inner = [&](const Expr& d) { return ((((slope + 2) * d) - (slope + 3)) * d * d) + 1; };
+  return {slope * f * (1 - f) * (1 - f), inner(f), inner(1 - f), slope * f * f * (1 - f)};
 }
 
 Expr region_is_turned(const NodeBuilder& node) { return node.table(turn_table, Halide::Float(32)).width() > 0; }

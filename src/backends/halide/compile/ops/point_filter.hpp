@@ -5,6 +5,9 @@
 
 namespace skerry::halide {
 
+/// OpenCV's four weights for a position that lies `f` past the second pixel.
+std::vector<Expr> cubic_weights(const Expr& f);
+
 /// Whether this call of `to_tensor` has a turned region.
 Expr region_is_turned(const NodeBuilder& node);
 

@@ -15,6 +15,14 @@ Interpolation mode_of(const Operation& operation) {
 /// OpenCV mixes 8-bit pixels with weights of 11 bits, and keeps 15 bits between its passes.
 Expr fixed_weight(const Expr& weight) { return cast<int>(Halide::round(weight * 2048.0F)); }
 
+bool in_fixed_point(Halide::Type type, int taps) { return type == Halide::UInt(8) && taps == 2; }
+
+Expr mix_floats(int taps, const std::function<Expr(int)>& at, const std::function<Expr(int)>& weight) {
+  Expr sum = cast<float>(at(0)) * weight(0);
+  for (int tap = 1; tap < taps; ++tap) sum += cast<float>(at(tap)) * weight(tap);
+  return sum;
+}
+
 /// The rows of `kept_rows_table`, at the output's width.
 Pixels narrowed_rows(const NodeBuilder& node, int taps) {
   const Halide::ImageParam memory = node.buffer(0);
@@ -25,13 +33,11 @@ Pixels narrowed_rows(const NodeBuilder& node, int taps) {
     return std::vector{(first * channels) + (kept(y, 0) * memory.dim(1).stride())};
   });
   const auto mixed = [&](const Expr& x, const Expr& y, int c) {
-    const Expr left = gathered(x, y, 0, c);
-    if (taps == 1) return cast(memory.type(), left);
-    const Expr right = gathered(x, y, 0, channels + c);
+    const auto at = [&](int tap) { return gathered(x, y, 0, (tap * channels) + c); };
+    if (taps == 1) return cast(memory.type(), at(0));
     const Halide::ImageParam weights = node.table(point_weight_table, Halide::Float(32));
-    if (memory.type() != Halide::UInt(8))
-      return (cast<float>(left) * weights(x, 0)) + (cast<float>(right) * weights(x, 1));
-    return cast<std::int16_t>(((left * fixed_weight(weights(x, 0))) + (right * fixed_weight(weights(x, 1)))) >> 4);
+    if (!in_fixed_point(memory.type(), taps)) return mix_floats(taps, at, [&](int tap) { return weights(x, tap); });
+    return cast<std::int16_t>(((at(0) * fixed_weight(weights(x, 0))) + (at(1) * fixed_weight(weights(x, 1)))) >> 4);
   };
   const Pixels rows = Pixels::by_pixel(node.width(), kept.width(), [&](Expr x, Expr y) {
     std::vector<Expr> values(channels);
@@ -50,7 +56,8 @@ Pixels resize_at_points(const NodeBuilder& node, int taps) {
     };
     if (taps == 1) return at(0);
     const Halide::ImageParam weights = node.table(down_table, Halide::Float(32));
-    if (type != Halide::UInt(8)) return saturate(type, (at(0) * weights(y, 0)) + (at(1) * weights(y, 1)));
+    if (!in_fixed_point(type, taps))
+      return saturate(type, mix_floats(taps, at, [&](int tap) { return weights(y, tap); }));
     const auto share = [&](int tap) {
       return Halide::mul_shift_right(at(tap), cast<std::int16_t>(fixed_weight(weights(y, tap))), 16);
     };
@@ -65,8 +72,6 @@ void define_resize(const NodeBuilder& node) {
 
 Verdict supports_resize(const Operation& operation) {
   const Interpolation mode = mode_of(operation);
-  if (mode == Interpolation::cubic || mode == Interpolation::area)
-    return Verdict::no("only OpenCV's own cubic and area round as OpenCV does");
   return is_wide(mode) ? Verdict::yes() : Verdict::if_fused("alone, OpenCV's call is faster");
 }
 

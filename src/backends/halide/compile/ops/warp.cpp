@@ -1,5 +1,8 @@
 #include "backends/halide/compile/gather.hpp"
+#include "backends/halide/compile/ops/point_filter.hpp"
+#include "backends/halide/compile/windows.hpp"
 #include "ops/image_rules.hpp"
+#include "ops/taps.hpp"
 
 namespace skerry::halide {
 namespace {
@@ -16,16 +19,49 @@ Expr fixed(const Expr& position) {
   return cast<int>(Halide::round(Halide::min(strict_float(Halide::select(position > -far, position, -far)), far)));
 }
 
+/// The place inside the picture that stands for `at`. Floats find the remainder, since vectors cannot divide integers.
+Expr place_inside(const Expr& at, const Expr& length, Border::Mode mode) {
+  if (mode == Border::Mode::constant || mode == Border::Mode::replicate) return Halide::clamp(at, 0, length - 1);
+  const int repeated = mode == Border::Mode::reflect ? 1 : 0;
+  const Expr period = mode == Border::Mode::wrap ? length : Halide::max(2 * (length - 1 + repeated), 1);
+  const Expr phase = at - (period * cast<int>(Halide::floor((at + 0.5F) / period)));
+  return Halide::clamp(mode == Border::Mode::wrap ? phase : Halide::min(phase, period - repeated - phase), 0,
+                       length - 1);
+}
+
+/// A square of pixels, row after row, mixed for a position that lies this many 32nds past its middle.
+Expr mixed(const std::vector<Expr>& values, const Expr& across, const Expr& down, Halide::Type type) {
+  if (values.size() == 1) return cast(type, values[0]);
+  if (values.size() == 4) {
+    const auto mix = [&](const Expr& a, const Expr& b, const Expr& share) { return (a * (32 - share)) + (b * share); };
+    const Expr sum = mix(mix(values[0], values[1], across), mix(values[2], values[3], across), down);
+    return cast(type, sum.type().is_float() ? sum / 1024 : (sum + 512) >> 10);
+  }
+  const std::array weights{cubic_weights(across / 32.0F), cubic_weights(down / 32.0F)};
+  Expr sum = 0.0F;
+  for (std::size_t row = 0; row < 4; ++row) {
+    Expr along = 0.0F;
+    for (std::size_t column = 0; column < 4; ++column) along += weights[0][column] * values[(4 * row) + column];
+    sum += weights[1][row] * along;
+  }
+  return saturate(type, sum);
+}
+
 /// `positions` gives the x and y to read.
 Pixels sample_at(const NodeBuilder& node, const Layers& positions) {
   const int bits = fraction_bits(node);
-  const int taps = bits == 0 ? 1 : 2;
+  const int taps = point_taps(parse_interpolation(node.params().text("interpolation")));
+  const Border::Mode border = border_of(node.params()).mode;
   const Pixels source = node.image(0);
   const Halide::ImageParam memory = node.buffer(0);
   const RowStages rows(node.stages(), node.width());
   const Func position = rows.compute(positions);
   const auto place = [&](const Expr& x, const Expr& y, int tap) {
-    return std::pair{(position(x, y, 0) >> bits) + (tap % taps), (position(x, y, 1) >> bits) + (tap / taps)};
+    // OpenCV holds whole positions in 16 bits.
+    const auto first = [&](int axis) {
+      return Halide::clamp(position(x, y, axis) >> bits, -32768, 32767) - ((taps - 1) / 2);
+    };
+    return std::pair{first(0) + (tap % taps), first(1) + (tap / taps)};
   };
   const auto each_tap = [&](const std::function<Expr(int)>& value) {
     std::vector<Expr> values(taps * taps);
@@ -35,8 +71,8 @@ Pixels sample_at(const NodeBuilder& node, const Layers& positions) {
   const Func start = rows.compute([&](Expr x, Expr y) {
     return each_tap([&](int tap) {
       const auto [column, row] = place(x, y, tap);
-      return (Halide::clamp(column, 0, source.width - 1) * source.channels) +
-             (Halide::clamp(row, 0, source.height - 1) * memory.dim(1).stride());
+      return (place_inside(column, source.width, border) * source.channels) +
+             (place_inside(row, source.height, border) * memory.dim(1).stride());
     });
   });
   const Gathered gathered = rows.gather(memory, source.channels, [&](Expr x, Expr y) {
@@ -44,28 +80,22 @@ Pixels sample_at(const NodeBuilder& node, const Layers& positions) {
   });
 
   const std::vector<double> outside = per_channel(node.params().numbers("value"), source.channels, "value");
-  const auto mixed = [&](const Expr& x, const Expr& y, int c) {
+  const auto channel = [&](const Expr& x, const Expr& y, int c) {
     const std::vector<Expr> values = each_tap([&](int tap) {
       Expr value = gathered(x, y, tap, c);
-      if (node.params().text("border") != "constant") return value;
+      if (border != Border::Mode::constant) return value;
       const auto [column, row] = place(x, y, tap);
       return Halide::select(column >= 0 && column < source.width && row >= 0 && row < source.height, value,
                             cast(value.type(), saturate(source.type(), Expr(outside[c]))));
     });
-    if (taps == 1) return cast(source.type(), values[0]);
-    const auto mix = [&](const Expr& a, const Expr& b, int axis) {
-      const Expr share = position(x, y, axis) & 31;
-      return (a * (32 - share)) + (b * share);
-    };
-    const Expr sum = mix(mix(values[0], values[1], 0), mix(values[2], values[3], 0), 1);
-    return cast(source.type(), sum.type().is_float() ? sum / 1024 : (sum + 512) >> 10);
+    return mixed(values, position(x, y, 0) & 31, position(x, y, 1) & 31, source.type());
   };
   Pixels pixels = Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
     std::vector<Expr> channels(source.channels);
-    for (int c = 0; c < source.channels; ++c) channels[c] = mixed(x, y, c);
+    for (int c = 0; c < source.channels; ++c) channels[c] = channel(x, y, c);
     return channels;
   });
-  pixels.cost = 20;
+  pixels.cost = 5 * taps * taps;
   return pixels;
 }
 
@@ -105,19 +135,11 @@ void define_remap(const NodeBuilder& node) {
   node.give(sample_at(node, [&](Expr x, Expr y) { return std::vector{maps[0](x, y, 0), maps[1](x, y, 0)}; }));
 }
 
-Verdict supports_warp(const Operation& operation) {
-  const std::string& border = operation.params.text("border");
-  if (operation.params.text("interpolation") == "cubic") return Verdict::no("cubic warps are not fused");
-  if (border != "constant" && border != "replicate")
-    return Verdict::no("only constant and replicated borders are fused");
-  return Verdict::yes();
-}
-
 Reads anywhere(const Operation& /*operation*/) { return Reads::anywhere; }
 
-const bool added = add_lowering({"warp_affine", define_affine, supports_warp, anywhere}) &&
-                   add_lowering({"warp_perspective", define_perspective, supports_warp, anywhere}) &&
-                   add_lowering({"remap", define_remap, supports_warp, anywhere});
+const bool added = add_lowering({"warp_affine", define_affine, {}, anywhere}) &&
+                   add_lowering({"warp_perspective", define_perspective, {}, anywhere}) &&
+                   add_lowering({"remap", define_remap, {}, anywhere});
 
 }
 }
