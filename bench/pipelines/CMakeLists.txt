@@ -1,6 +1,11 @@
 find_package(OpenVINO REQUIRED COMPONENTS Runtime)
 pkg_check_modules(Decoding REQUIRED IMPORTED_TARGET libavformat libavcodec libavutil)
 
-add_executable(bench_pipelines limit.cpp)
-set_target_properties(bench_pipelines PROPERTIES OUTPUT_NAME pipeline_limit)
-target_link_libraries(bench_pipelines PRIVATE openvino::runtime PkgConfig::Decoding Threads::Threads)
+add_executable(pipeline_limit limit.cpp)
+target_link_libraries(pipeline_limit PRIVATE openvino::runtime PkgConfig::Decoding Threads::Threads)
+
+add_executable(pipeline_gapi gapi.cpp)
+target_link_libraries(pipeline_gapi PRIVATE peer_opencv opencv_videoio nlohmann_json::nlohmann_json)
+
+add_custom_target(bench_pipelines)
+add_dependencies(bench_pipelines pipeline_limit pipeline_gapi)

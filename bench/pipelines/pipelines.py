@@ -1,33 +1,25 @@
-"""Whole pipelines on 1080p video: Skerry beside MediaPipe, and beside the limit that decoding and the models set."""
+"""Whole pipelines on 1080p video: Skerry beside its peers, and beside the limit that decoding and the models set."""
 
 import argparse
 import json
-import math
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+from agreement import agree, read_lines, skerry_faces
+from clips import FRAMES, Clip
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 DEPS = ROOT / ".deps"
+BIN = ROOT / "build/bin"
+PYTHON = DEPS / "bench-pipelines/bin/python"
 CORES = len(os.sched_getaffinity(0))
-CLIP_FRAMES = 240
-# The mean distance between the two meshes of a face, as a share of its width, up to which they count as the same.
-MESH_TOLERANCE = 0.02
-
-NOISE = "noise=alls=3:allf=t"
-TURN = f"rotate='0.45*sin(t)':ow=1920:oh=1080:c=gray,{NOISE},scale=out_color_matrix=bt709"
-FILTERS = {
-    "selfie": f"crop=320:300:64:0,scale=1600:1500,{TURN}",
-    "crowd": f"crop=1920:1080:'540+500*sin(t/2)':'620+60*sin(t)',{NOISE}",
-    "carphone": f"fps=30,scale=1760:1440,setsar=1,{TURN}",
-}
 
 Command = list[str | Path]
 
@@ -37,8 +29,6 @@ class Case:
     """A detector, and a second model that runs once for each entry of the output `faces`."""
 
     pipeline: Path
-    clip: str
-    clip_source: Path
     detector: Path
     second: Path
     faces: str
@@ -48,135 +38,126 @@ class Case:
 class Run:
     fps: float
     megabytes: float
+    cores: float
 
 
-def cases_for(folder: Path | None) -> list[Case]:
+def cases_and_clips(folder: Path | None) -> tuple[list[Case], list[Clip]]:
     mesh = ("face_detection_short_range.tflite", "face_landmark.tflite")
     if folder is None:
-        demo, pipeline = DEPS / "demo", ROOT / "examples/face_mesh/face_mesh.yaml"
-        return [Case(pipeline, "carphone", demo / "carphone_pristine.mp4", demo / mesh[0], demo / mesh[1], "mesh")]
+        demo = DEPS / "demo"
+        case = Case(ROOT / "examples/face_mesh/face_mesh.yaml", demo / mesh[0], demo / mesh[1], "mesh")
+        return [case], [Clip("carphone", demo / "carphone_pristine.mp4")]
 
-    selfie, crowd = ("selfie", "astronaut.png"), ("crowd", "solvay_1927.jpg")
     table = [
-        ("face_mesh", *selfie, *mesh, "mesh"),
-        ("face_landmarks", *crowd, "face-detection-adas-0001.xml", "landmarks-regression-retail-0009.xml", "marks"),
-        ("head_pose", *crowd, "yunet_s_640_640.onnx", "fsanet-1x1-iter-688590.onnx", "faces"),
+        ("face_mesh", *mesh, "mesh"),
+        ("face_landmarks", "face-detection-adas-0001.xml", "landmarks-regression-retail-0009.xml", "marks"),
+        ("head_pose", "yunet_s_640_640.onnx", "fsanet-1x1-iter-688590.onnx", "faces"),
     ]
     images, models = folder / "data/images", folder / "data/models"
-    return [
-        Case(folder / f"pipelines/{name}.yaml", clip, images / picture, models / detector, models / second, faces)
-        for name, clip, picture, detector, second, faces in table
-    ]
+    cases = [Case(folder / f"pipelines/{name}.yaml", models / a, models / b, faces) for name, a, b, faces in table]
+    return cases, [Clip("selfie", images / "astronaut.png"), Clip("crowd", images / "solvay_1927.jpg")]
 
 
-def clip_for(case: Case) -> Path:
-    clip = DEPS / "clips" / f"{case.clip}.mp4"
-    if not clip.exists():
-        print(f"Making {clip.name}", file=sys.stderr)
-        clip.parent.mkdir(exist_ok=True)
-        repeat = "-stream_loop -1" if case.clip_source.suffix == ".mp4" else "-loop 1 -framerate 30"
-        x264 = f"-frames:v {CLIP_FRAMES} -c:v libx264 -preset veryfast -b:v 4M -colorspace bt709 -f mp4"
-        source: Command = ["ffmpeg", "-v", "error", "-nostdin", "-y", *repeat.split(), "-i", case.clip_source]
-        partial = clip.with_suffix(".partial")
-        measure([*source, "-vf", f"{FILTERS[case.clip]},format=yuv420p", *x264.split(), partial])
-        partial.rename(clip)
-    return clip
-
-
-def measure(command: Command) -> tuple[str, float]:
-    """Gives what a program printed, and its peak memory in MB."""
+def run(command: Command) -> Run:
+    """The program prints JSON with its `fps`, or its `frames` and `seconds`. Memory and cores are the process's."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
+        start = time.perf_counter()
         process = subprocess.Popen(command, stdout=output, stderr=messages)
         _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
         output.seek(0)
         messages.seek(0)
         if process.returncode != 0:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{messages.read()}")
-        return output.read(), usage.ru_maxrss * 1024 / 1e6
+        stats = json.load(output)
+    fps = stats["fps"] if "fps" in stats else stats["frames"] / stats["seconds"]
+    return Run(fps, usage.ru_maxrss * 1024 / 1e6, (usage.ru_utime + usage.ru_stime) / seconds)
 
 
-def run(command: Command, frames: int) -> Run:
-    printed, megabytes = measure(command)
-    stats = json.loads(printed)
-    if stats.get("frames", frames) != frames:
-        sys.exit(f"{command[0]} gave {stats['frames']} frames, not {frames}")
-    return Run(stats["fps"] if "fps" in stats else frames / stats["seconds"], megabytes)
-
-
-def faces_in(results: Path, output: str) -> Iterator[list[Any]]:
-    with results.open() as lines:
-        for line in lines:
-            yield json.loads(line)["outputs"][output]
-
-
-def meshes_agree(ours: Path, theirs: Path) -> bool:
-    distances, odd_frames = [], 0
-    for mine, other in zip(faces_in(ours, "mesh"), faces_in(theirs, "mesh"), strict=True):
-        odd_frames += bool(mine) != bool(other)
-        if mine and other:
-            points = other[0]["points"]
-            width = max(x for x, _ in points) - min(x for x, _ in points)
-            pairs = zip(mine[0]["points"], points, strict=True)
-            distances.append(statistics.mean(math.dist(a, b) for a, b in pairs) / width)
-    mean = statistics.mean(distances or [math.inf])
-    print(f"  The meshes differ by {mean:.2%} of the face's width; only one finds a face in {odd_frames} frames.")
-    return mean <= MESH_TOLERANCE and odd_frames <= len(distances) / 20
+def peers_for(case: Case, precision: str) -> dict[str, Command]:
+    """Each takes VIDEO FRAMES RESULTS, and writes a line with a list of faces for each frame."""
+    name = case.pipeline.stem
+    models: Command = [precision, case.detector, case.second]
+    peers: dict[str, Command] = {}
+    # MediaPipe computes in f32, and a comparison gives both sides one precision.
+    if name == "face_mesh" and precision == "f32":
+        peers["MediaPipe"] = [PYTHON, HERE / "mediapipe_mesh.py"]
+    if name == "face_landmarks":
+        peers["G-API"] = [BIN / "pipeline_gapi", *models]
+    return peers | {"Python loop": [PYTHON, HERE / "python_loop.py", name, *models]}
 
 
 def report(runs: dict[str, list[Run]]) -> None:
     fps = {name: statistics.median(one.fps for one in each) for name, each in runs.items()}
-    print(f"  {'':10}{'fps':>8}{'range':>16}{'peak MB':>10}{'Skerry / this':>16}")
+    print(f"  {'':20}{'fps':>8}{'range':>18}{'peak MB':>10}{'cores':>8}{'of the limit':>14}{'Skerry / this':>15}")
     for name, each in runs.items():
         spread = f"{min(one.fps for one in each):.1f} to {max(one.fps for one in each):.1f}"
-        peak = max(one.megabytes for one in each)
-        print(f"  {name:10}{fps[name]:8.1f}{spread:>16}{peak:10.0f}{fps['Skerry'] / fps[name]:16.2f}")
+        costs = f"{max(one.megabytes for one in each):10.0f}{statistics.median(one.cores for one in each):8.2f}"
+        ratios = f"{fps[name] / fps['limit']:14.0%}{fps['Skerry'] / fps[name]:15.2f}"
+        print(f"  {name:20}{fps[name]:8.1f}{spread:>18}{costs}{ratios}")
 
 
-def bench(case: Case, options: argparse.Namespace, scratch: Path) -> bool:
-    clip, frames, precision = clip_for(case), str(options.frames), options.precision
-    ours, theirs = scratch / "skerry.jsonl", scratch / "mediapipe.jsonl"
-    skerry: Command = [ROOT / "build/bin/skerry", "run", case.pipeline, clip, "--frames", frames]
-    skerry += ["--precision", precision, "--results", ours, "--stats", "-"]
+def bench(case: Case, clip: Path, options: argparse.Namespace, scratch: Path) -> bool:
+    frames, precision = str(options.frames), options.precision
+    job: Command = [case.pipeline, clip, "--precision", precision]
+    skerry: Command = [BIN / "skerry", "run", *job, "--frames", frames, "--stats", "-", "--results"]
+    commands = {"Skerry": [*skerry, scratch / "Skerry"]}
     # This first run is not counted. It fills the caches, and tells how often the limit must run the second model.
-    run(skerry, options.frames)
-    faces = statistics.mean(len(found) for found in faces_in(ours, case.faces))
+    run(commands["Skerry"])
+    ours = skerry_faces(scratch / "Skerry", case.faces)
+    if len(ours) != options.frames:
+        sys.exit(f"Skerry gave {len(ours)} frames of {clip}, not {frames}")
+    faces = statistics.fmean(map(len, ours))
 
-    limit: Command = [ROOT / "build/bin/pipeline_limit", clip, frames, str(CORES), precision]
-    commands = {"Skerry": skerry, "limit": [*limit, case.detector, "1", case.second, str(faces)]}
-    # MediaPipe computes in f32, and a comparison gives both sides one precision.
-    if case.faces == "mesh" and precision == "f32":
-        commands["MediaPipe"] = [DEPS / "bench-pipelines/bin/python", HERE / "mediapipe_mesh.py", clip, frames, theirs]
+    if options.files:
+        commands[f"Skerry, {options.files} files"] = [*skerry, scratch / "files", *[clip] * (options.files - 1)]
+    if options.threads:
+        commands[f"Skerry, --threads {options.threads}"] = [*skerry, scratch / "few", f"--threads={options.threads}"]
+    limit: Command = [BIN / "pipeline_limit", clip, frames, str(CORES), precision]
+    commands["limit"] = [*limit, case.detector, "1", case.second, str(faces)]
+    peers = {} if options.no_peers else peers_for(case, precision)
+    commands |= {name: [*command, clip, frames, scratch / name] for name, command in peers.items()}
 
     # They take turns, so that a slow spell of the machine falls on all.
     runs: dict[str, list[Run]] = {name: [] for name in commands}
     for _ in range(options.runs):
         for name, command in commands.items():
-            runs[name].append(run(command, options.frames))
+            runs[name].append(run(command))
     print(f"{case.pipeline.stem} on {clip.name}, {faces:.1f} faces a frame")
     report(runs)
-    return "MediaPipe" not in commands or meshes_agree(ours, theirs)
+    latency = json.loads(subprocess.check_output([BIN / "skerry", "bench", *job, "--format", "json"]))["median_ms"]
+    print(f"  One decoded frame alone takes {latency:.1f} ms.")
+    agreed = [agree(name, ours, read_lines(scratch / name)) for name in peers]
+    return all(agreed)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench pipelines", description=__doc__)
-    parser.add_argument("names", nargs="*", help="face_mesh, face_landmarks or head_pose; all by default")
+    parser.add_argument("names", nargs="*", help="pipelines and clips, such as face_mesh and selfie; all by default")
     parser.add_argument("--data", type=Path, help="a folder with data/ and pipelines/; without it, the demo's files")
-    parser.add_argument("--frames", type=int, default=CLIP_FRAMES)
+    parser.add_argument("--frames", type=int, default=FRAMES)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--precision", choices=["f32", "auto"], default="f32")
+    parser.add_argument("--files", type=int, help="also run Skerry on this many copies of the clip at once")
+    parser.add_argument("--threads", type=int, help="also run Skerry with this thread budget")
+    parser.add_argument("--no-peers", action="store_true", help="measure only Skerry and the limit")
     options = parser.parse_args()
-    if not 1 <= options.frames <= CLIP_FRAMES or options.runs < 1:
-        parser.error(f"--frames is 1 to {CLIP_FRAMES}, and --runs at least 1")
-    cases = {case.pipeline.stem: case for case in cases_for(options.data)}
-    for name in options.names or cases:
-        if name not in cases:
-            parser.error(f"there is no {name}{'' if options.data else ' without --data'}; choose {', '.join(cases)}")
-        if not cases[name].pipeline.exists():
-            parser.error(f"there is no {cases[name].pipeline}; check --data")
+    if not 2 <= options.frames <= FRAMES or options.runs < 1:
+        parser.error(f"--frames is 2 to {FRAMES}, and --runs at least 1")
+    cases, clips = cases_and_clips(options.data)
+    known = [case.pipeline.stem for case in cases] + [clip.name for clip in clips]
+    for name in set(options.names) - set(known):
+        parser.error(f"there is no {name}{'' if options.data else ' without --data'}; choose {', '.join(known)}")
+    cases = [case for case in cases if case.pipeline.stem in options.names] or cases
+    clips = [clip for clip in clips if clip.name in options.names] or clips
+    for path in [case.pipeline for case in cases] + [clip.source for clip in clips]:
+        if not path.exists():
+            parser.error(f"there is no {path}; check --data")
 
+    videos = [clip.made_in(DEPS / "clips") for clip in clips]
     print(f"{CORES} cores, {options.frames} frames of 1080p, {options.precision}, median of {options.runs}")
     with tempfile.TemporaryDirectory() as scratch:
-        agreed = [bench(cases[name], options, Path(scratch)) for name in options.names or cases]
+        agreed = [bench(case, video, options, Path(scratch)) for case in cases for video in videos]
     if not all(agreed):
         sys.exit("The outputs differ, so these speeds do not compare.")
 

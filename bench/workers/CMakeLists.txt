@@ -7,11 +7,14 @@ target_link_libraries(worker_skerry PRIVATE bench_serve skerry::skerry)
 
 # `./dev` installs the peer when it is needed, so nothing here may look for it.
 set(peer ${PROJECT_SOURCE_DIR}/.deps/opencv-5.0.0)
+add_library(peer_opencv INTERFACE)
+target_include_directories(peer_opencv SYSTEM INTERFACE ${peer}/include/opencv5)
+target_link_directories(peer_opencv INTERFACE ${peer}/lib)
+target_link_libraries(peer_opencv INTERFACE opencv_core opencv_imgproc opencv_dnn opencv_gapi)
+
 file(GLOB sources CONFIGURE_DEPENDS opencv/*.cpp)
 add_executable(worker_opencv ${sources})
-target_include_directories(worker_opencv SYSTEM PRIVATE ${peer}/include/opencv5)
-target_link_directories(worker_opencv PRIVATE ${peer}/lib)
-target_link_libraries(worker_opencv PRIVATE bench_serve opencv_core opencv_imgproc opencv_dnn opencv_gapi)
+target_link_libraries(worker_opencv PRIVATE bench_serve peer_opencv)
 
 # These only parse requests and build graphs.
 set_source_files_properties(serve.cpp skerry/chains.cpp skerry/lone_ops.cpp PROPERTIES COMPILE_OPTIONS -O1)
