@@ -94,6 +94,9 @@ Demuxer::Demuxer(const Location& location, const std::map<std::string, std::stri
   context_.reset(context);
   for (const auto& [key, value] : options)
     if (dictionary.contains(key)) refuse("FFmpeg's {} reader has no option '{}'", context->iformat->name, key);
+  // MPEG-TS may add a track at any time, so FFmpeg would watch a live one for five seconds before its first frame.
+  if (!file_ && std::string_view(context->iformat->name) == "mpegts" && !options.contains("analyzeduration"))
+    context->max_analyze_duration = AV_TIME_BASE / 2;
   // A camera states its format, and a picture would be decoded twice.
   if (!still_ && location.kind != Location::Kind::camera) study_tracks();
   const AVDictionaryEntry* brand = av_dict_get(context->metadata, "major_brand", nullptr, 0);

@@ -185,12 +185,14 @@ std::size_t PipelineFile::output_index(std::string_view name) const {
 }
 
 std::string PipelineFile::locate(std::string_view message) const {
-  for (const std::string_view start : {"step '", "model '", "input '"}) {
-    const std::size_t first = message.find(start);
-    if (first == std::string_view::npos) continue;
+  // An island of several steps is placed at its first.
+  for (const auto& [words, kind] :
+       {std::pair<std::string_view, std::string_view>{"step '", "step"}, {"steps '", "step"}, {"model '", "model"}, {"input '", "input"}}) {
+    if (message.find(words) == std::string_view::npos) continue;
+    const std::string_view rest = message.substr(message.find(words) + words.size());
     // A name may hold quotes of its own.
-    for (std::size_t end = first + start.size(); (end = message.find('\'', end)) != std::string_view::npos; ++end)
-      if (const auto found = places.find(message.substr(first, end + 1 - first)); found != places.end())
+    for (std::size_t end = 0; (end = rest.find('\'', end)) != std::string_view::npos; ++end)
+      if (const auto found = places.find(fmt::format("{} '{}'", kind, rest.substr(0, end))); found != places.end())
         return fmt::format("{}: {}", found->second, message);
   }
   return std::string(message);
