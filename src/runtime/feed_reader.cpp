@@ -23,6 +23,12 @@ void FeedReader::cancel() {
     if (source) source->cancel();
 }
 
+bool FeedReader::reads_files() const {
+  const auto is_file = [](const SourceInfo& info) { return !info.live && !info.path.empty(); };
+  return std::ranges::any_of(infos_, is_file) &&
+         std::ranges::all_of(infos_, [&](const SourceInfo& info) { return is_file(info) || info.single; });
+}
+
 std::optional<Reading> FeedReader::read() {
   if (ended_) return std::nullopt;
   Reading reading{.single = std::ranges::all_of(infos_, &SourceInfo::single)};

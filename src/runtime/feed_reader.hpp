@@ -28,6 +28,8 @@ class FeedReader {
   std::optional<Reading> read();
   /// From any thread.
   void cancel();
+  /// Whether all its sequences are files on disk, so that reading them computes and does not wait.
+  bool reads_files() const;
 
  private:
   bool read_into(Reading& reading);

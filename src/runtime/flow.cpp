@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <future>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -31,6 +32,14 @@ std::size_t default_window(const Plan& plan, bool dropping) {
   return dropping ? narrowest : widest + plan.threads;
 }
 
+template <class Work>
+void run_on(Workers& workers, const Work& work) {
+  const auto task = std::make_shared<std::packaged_task<void()>>(work);
+  std::future<void> done = task->get_future();
+  workers.post(workers.next_age(), [task] { (*task)(); });
+  done.get();
+}
+
 }
 
 /// A frame that has been read, with its plan unless it has an error.
@@ -42,7 +51,7 @@ struct Flow::Arrival {
   std::shared_ptr<const LoadedPlan> plan;
 };
 
-/// One feed. All but `reader`, `number` and `cancelled` is guarded by the flow's mutex.
+/// One feed. All from `thread` on is guarded by the flow's mutex.
 struct Flow::Lane {
   Lane(Feed feed, const std::vector<InputSpec>& inputs) : reader(std::move(feed), inputs) {}
   bool full() const { return results.size() >= window; }
@@ -50,6 +59,8 @@ struct Flow::Lane {
 
   FeedReader reader;
   int number = 0;
+  /// Its reads take their turns on the workers, so that they count against the thread budget.
+  bool budgeted = false;
   std::atomic<bool> cancelled = false;
   std::thread thread;
   std::condition_variable room;
@@ -81,6 +92,7 @@ int Flow::add(std::vector<Feed> feeds) {
   if (stopped_) fail("a feed was added to a stream that has stopped; start a new stream");
   for (const std::shared_ptr<Lane>& lane : added) {
     lane->number = feeds_++;
+    lane->budgeted = !runtime_->workers().whole_machine() && lane->reader.reads_files();
     lane->thread = std::thread([self = shared_from_this(), lane] { self->read(*lane); });
     lanes_.push_back(lane);
   }
@@ -111,6 +123,10 @@ std::optional<Result> Flow::pull(std::optional<Clock::time_point> deadline) {
   const auto settled = [&] { return exhausted() || std::ranges::any_of(lanes_, has_result); };
   Lanes finished;
   std::unique_lock lock(mutex_);
+  // On one thread, a file's next frame waits until the consumer is done with the last, and asks again.
+  const auto takes_turns = [&](const Lane& lane) { return lane.budgeted && runtime_->workers().threads() == 1; };
+  for (const auto& lane : lanes_)
+    if (takes_turns(*lane) && !lane->full()) lane->room.notify_one();
   if (deadline) {
     changed_.wait_until(lock, *deadline, settled);
   } else {
@@ -125,7 +141,7 @@ std::optional<Result> Flow::pull(std::optional<Clock::time_point> deadline) {
   std::optional<Result> result = std::move(lane.results.front());
   lane.results.pop_front();
   if (lane.waiting && !lane.full()) launch(lane, *std::exchange(lane.waiting, {}));
-  lane.room.notify_one();
+  if (!takes_turns(lane)) lane.room.notify_one();
   if (lane.exhausted()) changed_.notify_all();
   return result;
 }
@@ -182,9 +198,15 @@ std::optional<Flow::Arrival> Flow::next_arrival(Lane& lane, std::int64_t index, 
   if (lane.cancelled) return std::nullopt;
   lane.reading = true;
   lock.unlock();
-  const Clock::time_point start = Clock::now();
-  std::optional<Reading> reading = lane.reader.read();
-  const Clock::time_point end = Clock::now();
+  Clock::time_point start;
+  Clock::time_point end;
+  std::optional<Reading> reading;
+  const auto read_next = [&] {
+    start = Clock::now();
+    if (!lane.cancelled) reading = lane.reader.read();
+    end = Clock::now();
+  };
+  lane.budgeted ? run_on(runtime_->workers(), read_next) : read_next();
   lock.lock();
   lane.reading = false;
   lock.unlock();

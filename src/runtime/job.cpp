@@ -8,9 +8,6 @@
 namespace skerry {
 namespace {
 
-/// Orders the frames of all sources by when they were started, which is fair among them.
-std::atomic<std::uint64_t> next_age = 0;
-
 /// A model's outputs as its op's type has them: one tensor, or a record.
 Data as_planned(const Type& type, std::vector<Tensor> outputs) {
   Data data;
@@ -58,7 +55,7 @@ void Job::enter_branches() {
 void Job::start(Done done, std::function<void()> ended) {
   done_ = std::move(done);
   ended_ = std::move(ended);
-  age_ = next_age++;
+  age_ = workers_.next_age();
   ticket_ = sequence_->tickets_++;
   enter_branches();
   if (missing_.empty()) return workers_.post(age_, [self = shared_from_this()] { self->leave(0); });

@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/task_arena.h>
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -31,6 +32,10 @@ class Workers {
   ~Workers();
 
   int threads() const { return threads_; }
+  /// Whether the budget is every core that the process may use, so that no other thread can exceed it.
+  bool whole_machine() const { return whole_machine_; }
+  /// Orders the frames of all sources by when they were started, which is fair among them.
+  std::uint64_t next_age() { return next_age_++; }
 
   /// `age` is the number of the task's frame. A worker posts only as its own task ends, and then looks for work itself.
   void post(std::uint64_t age, Task task);
@@ -41,6 +46,7 @@ class Workers {
   /// which is faster while other frames keep the other workers busy.
   template <class Kernels>
   void run_kernels(bool wide, const Kernels& kernels) {
+    // oneTBB's own arena is then the right one, and entering another would only cost time.
     if (whole_machine_ && (wide || threads_ == 1)) return kernels();
     (wide && threads_ > 1 ? arena_ : serial_arena()).execute(kernels);
   }
@@ -52,8 +58,8 @@ class Workers {
   void work();
 
   int threads_;
-  /// oneTBB's own arena is then the right one, and entering another would only cost time.
   bool whole_machine_;
+  std::atomic<std::uint64_t> next_age_ = 0;
   tbb::task_arena arena_;
 
   std::mutex mutex_;

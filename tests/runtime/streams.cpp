@@ -59,6 +59,22 @@ TEST(Streams, GiveResultsInOrderThoughFramesOvertakeEachOther) {
   EXPECT_EQ(drain(pipeline.stream(counting(200))), up_to(200));
 }
 
+TEST(Streams, ReadFilesWithinTheThreadBudget) {
+  if (std::thread::hardware_concurrency() == 1) GTEST_SKIP() << "one core is its own cap";
+  std::atomic<int> busy = 0;
+  const auto work = [&] {
+    EXPECT_EQ(++busy, 1);
+    std::this_thread::sleep_for(1ms);
+    --busy;
+  };
+  const auto read = [&](int index) {
+    work();
+    return index < 10 ? std::optional(Frame{.data = number(index)}) : std::nullopt;
+  };
+  const auto file = [&] { return Feed{scripted(read, {.name = "file", .path = "file"})}; };
+  EXPECT_EQ(drain(through([&](Call&) { work(); }, 1).stream({file(), file(), file()})).size(), 30U);
+}
+
 TEST(Streams, BoundTheFramesInFlight) {
   Counter read;
   const auto source = scripted([&](int index) {

@@ -186,8 +186,10 @@ std::size_t PipelineFile::output_index(std::string_view name) const {
 
 std::string PipelineFile::locate(std::string_view message) const {
   // An island of several steps is placed at its first.
-  for (const auto& [words, kind] :
-       {std::pair<std::string_view, std::string_view>{"step '", "step"}, {"steps '", "step"}, {"model '", "model"}, {"input '", "input"}}) {
+  for (const auto& [words, kind] : {std::pair<std::string_view, std::string_view>{"step '", "step"},
+                                    {"steps '", "step"},
+                                    {"model '", "model"},
+                                    {"input '", "input"}}) {
     if (message.find(words) == std::string_view::npos) continue;
     const std::string_view rest = message.substr(message.find(words) + words.size());
     // A name may hold quotes of its own.
