@@ -14,7 +14,6 @@
 #include <opencv2/gapi/infer/parsers.hpp>
 #include <opencv2/gapi/streaming/cap.hpp>
 
-
 namespace {
 
 G_API_NET(Finder, <cv::GMat(cv::GMat)>, "finder");  // NOLINT
@@ -51,8 +50,8 @@ void run(const std::vector<std::string>& arguments) {
   if (arguments.size() != 6)
     throw std::runtime_error("usage: pipeline_gapi PRECISION DETECTOR LANDMARKS VIDEO FRAMES RESULTS");
   const cv::GMat frame;
-  const cv::GArray<cv::Rect> boxes = cv::gapi::parseSSD(cv::gapi::infer<Finder>(frame),
-                                                        cv::gapi::streaming::size(frame), 0.3F, false, false);
+  const cv::GArray<cv::Rect> boxes =
+      cv::gapi::parseSSD(cv::gapi::infer<Finder>(frame), cv::gapi::streaming::size(frame), 0.3F, false, false);
   cv::GStreamingCompiled stream =
       cv::GComputation(cv::GIn(frame), cv::GOut(boxes, cv::gapi::infer<Marker>(boxes, frame)))
           .compileStreaming(cv::compile_args(

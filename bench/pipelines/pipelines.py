@@ -87,14 +87,18 @@ def peers_for(case: Case, precision: str) -> dict[str, Command]:
     return peers | {"Python loop": [PYTHON, HERE / "python_loop.py", name, *models]}
 
 
+def ratio(these: list[Run], those: list[Run]) -> float:
+    """The median over the rounds, since the machine's own speed drifts from one round to the next."""
+    return statistics.median(this.fps / that.fps for this, that in zip(these, those, strict=True))
+
+
 def report(runs: dict[str, list[Run]]) -> None:
-    fps = {name: statistics.median(one.fps for one in each) for name, each in runs.items()}
     print(f"  {'':20}{'fps':>8}{'range':>18}{'peak MB':>10}{'cores':>8}{'of the limit':>14}{'Skerry / this':>15}")
     for name, each in runs.items():
         spread = f"{min(one.fps for one in each):.1f} to {max(one.fps for one in each):.1f}"
         costs = f"{max(one.megabytes for one in each):10.0f}{statistics.median(one.cores for one in each):8.2f}"
-        ratios = f"{fps[name] / fps['limit']:14.0%}{fps['Skerry'] / fps[name]:15.2f}"
-        print(f"  {name:20}{fps[name]:8.1f}{spread:>18}{costs}{ratios}")
+        ratios = f"{ratio(each, runs['limit']):14.0%}{ratio(runs['Skerry'], each):15.2f}"
+        print(f"  {name:20}{statistics.median(one.fps for one in each):8.1f}{spread:>18}{costs}{ratios}")
 
 
 def bench(case: Case, clip: Path, options: argparse.Namespace, scratch: Path) -> bool:

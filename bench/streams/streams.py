@@ -1,4 +1,4 @@
-"""Streams that are left running: memory, threads and open files over time, an idle stream's load, and a camera's lag."""
+"""Streams that are left running: memory, threads and open files over time, load when idle, and a camera's lag."""
 
 import argparse
 import subprocess

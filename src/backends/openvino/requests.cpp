@@ -1,6 +1,7 @@
 #include "backends/openvino/requests.hpp"
 
-#include <atomic>
+#include <algorithm>
+#include <future>
 #include <mutex>
 #include <sstream>
 #include <utility>
@@ -14,6 +15,9 @@ namespace {
 /// With several streams OpenVINO hands each run to a thread of its own, which a small model feels. With one, a blocking
 /// run stays on its caller. So up to this size each request has a one-stream copy of the model.
 constexpr std::size_t most_bytes_to_copy = std::size_t{8} << 20;
+/// This many are imported side by side at the start, when the cores are idle. The rest wait for a request's first run,
+/// since a single picture may never need them.
+constexpr int most_early_copies = 4;
 
 std::exception_ptr translated(const std::exception_ptr& error) {
   try {
@@ -114,11 +118,15 @@ class OpenVinoRequest : public Request {
 
 class OpenVinoNetwork : public ExportableNetwork {
  public:
-  OpenVinoNetwork(Device device, ov::CompiledModel model, bool copies, ov::Tensor blob)
-      : device_(std::move(device)), model_(std::move(model)), copies_(copies), blob_(std::move(blob)) {}
+  OpenVinoNetwork(Device device, std::vector<ov::CompiledModel> models, bool copies, ov::Tensor blob)
+      : device_(std::move(device)),
+        model_(models.front()),
+        copies_(copies),
+        unused_(std::move(models)),
+        blob_(std::move(blob)) {}
 
   std::unique_ptr<Request> make_request() const override {
-    return std::make_unique<OpenVinoRequest>([this] { return copies_ && taken_.exchange(true) ? copy() : model_; });
+    return std::make_unique<OpenVinoRequest>([this] { return copies_ ? copy() : model_; });
   }
   bool can_start() const override { return true; }
   std::string exported() const override {
@@ -129,6 +137,11 @@ class OpenVinoNetwork : public ExportableNetwork {
   /// Importing takes a third of the time of compiling.
   ov::CompiledModel copy() const {
     std::unique_lock lock(mutex_);
+    if (!unused_.empty()) {
+      ov::CompiledModel model = std::move(unused_.back());
+      unused_.pop_back();
+      return model;
+    }
     if (!blob_) blob_ = tensor_of_bytes(export_blob(model_));
     lock.unlock();
     return device_.import(blob_, 1);
@@ -137,8 +150,8 @@ class OpenVinoNetwork : public ExportableNetwork {
   Device device_;
   ov::CompiledModel model_;
   bool copies_;
-  mutable std::atomic<bool> taken_ = false;
   mutable std::mutex mutex_;
+  mutable std::vector<ov::CompiledModel> unused_;
   mutable ov::Tensor blob_;
 };
 
@@ -148,8 +161,13 @@ std::unique_ptr<CompiledNetwork> requests_for(const Device& device, int streams,
                                               const std::function<ov::CompiledModel(int streams)>& compile,
                                               const ov::Tensor& blob) {
   const bool copies = streams > 1 && device.blocks_on_cpu() && weight_bytes <= most_bytes_to_copy;
-  return std::make_unique<OpenVinoNetwork>(device, guarded([&] { return compile(copies ? 1 : streams); }), copies,
-                                           blob);
+  return guarded([&] {
+    std::vector<std::future<ov::CompiledModel>> early(copies && blob ? std::min(streams, most_early_copies) - 1 : 0);
+    for (auto& copy : early) copy = std::async(std::launch::async, [&] { return device.import(blob, 1); });
+    std::vector models{compile(copies ? 1 : streams)};
+    for (auto& copy : early) models.push_back(copy.get());
+    return std::make_unique<OpenVinoNetwork>(device, std::move(models), copies, blob);
+  });
 }
 
 std::string export_blob(ov::CompiledModel compiled) {
