@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(skerry VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SKERRY_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SKERRY_INSTALL "Have rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,6 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
 include(cmake/layers.cmake)
+include(cmake/wheels.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
@@ -32,10 +34,15 @@ add_library(skerry_runtime_only SHARED)
 add_library(skerry::runtime ALIAS skerry_runtime_only)
 set_target_properties(skerry_runtime_only PROPERTIES OUTPUT_NAME skerry_runtime EXPORT_NAME runtime)
 foreach(library skerry skerry_runtime_only)
-  target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_compile_features(${library} PUBLIC cxx_std_20)
   # A plugin may bring the one into a process that uses the other, and each must then define its ops in itself.
   target_link_options(${library} PRIVATE LINKER:-Bsymbolic-functions)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(${library} PRIVATE LINKER:--version-script=${exports})
+  # A program is built again for each minor release.
+  set_target_properties(${library} PROPERTIES LINK_DEPENDS ${exports}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endforeach()
 
 foreach(layer core ops compiler runtime backends/native backends/opencv backends/halide backends/openvino
@@ -46,6 +53,9 @@ foreach(layer core ops compiler runtime backends/native backends/opencv backends
 endforeach()
 if(EXISTS ${PROJECT_SOURCE_DIR}/cli)
   add_subdirectory(cli)
+endif()
+if(SKERRY_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(SKERRY_TESTS)

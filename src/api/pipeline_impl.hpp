@@ -18,7 +18,7 @@ struct Planner {
 
 class Pipeline::Impl {
  public:
-  Impl(Graph source, CompileOptions given, Planner plans);
+  [[gnu::visibility("hidden")]] Impl(Graph source, CompileOptions given, Planner plans);
 
   Graph graph;
   CompileOptions options;

@@ -15,10 +15,15 @@ string(REGEX MATCHALL "=[ \n]+\"[a-z]+\\.[a-z0-9_.]+\"" keys "${header}")
 list(TRANSFORM keys REPLACE "=[ \n]+" "")
 list(JOIN keys "," keys)
 
+# It is opened by name, along the run path, so that an installed Skerry finds its own copy.
+cmake_path(GET ONNXRUNTIME_LIBRARY FILENAME library)
+cmake_path(GET ONNXRUNTIME_LIBRARY PARENT_PATH folder)
+target_link_directories(skerry_onnxruntime INTERFACE ${folder})
+
 target_include_directories(skerry_onnxruntime SYSTEM PRIVATE ${ONNXRUNTIME_HEADERS})
 target_compile_definitions(skerry_onnxruntime PRIVATE
   ORT_API_MANUAL_INIT
-  SKERRY_ONNXRUNTIME_LIBRARY="${ONNXRUNTIME_LIBRARY}"
+  SKERRY_ONNXRUNTIME_LIBRARY="${library}"
   SKERRY_ONNXRUNTIME_KEYS=${keys}
 )
 target_precompile_headers(skerry_onnxruntime PRIVATE <onnxruntime_cxx_api.h>)

@@ -1,0 +1,15 @@
+# Halide and OpenVINO, with its oneTBB, come as Python wheels. Those of the Python in use are searched after any prefix
+# that the user gave.
+find_package(Python COMPONENTS Interpreter)
+if(Python_FOUND)
+  foreach(config halide/lib64/cmake openvino/cmake)
+    string(REGEX MATCH "^[a-z]+" wheel ${config})
+    execute_process(
+      COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; print(u.find_spec('${wheel}').origin)"
+      OUTPUT_VARIABLE origin OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET
+    )
+    if(origin MATCHES "^(.*)/${wheel}/__init__.py$")
+      list(APPEND CMAKE_PREFIX_PATH ${CMAKE_MATCH_1}/${config})
+    endif()
+  endforeach()
+endif()
