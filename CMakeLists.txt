@@ -3,6 +3,7 @@ project(skerry VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SKERRY_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SKERRY_INSTALL "Have rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
+option(SKERRY_PYTHON "Build the Python package" ${SKERRY_TESTS})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -53,6 +54,9 @@ foreach(layer core ops compiler runtime backends/native backends/opencv backends
 endforeach()
 if(EXISTS ${PROJECT_SOURCE_DIR}/cli)
   add_subdirectory(cli)
+endif()
+if(SKERRY_PYTHON)
+  add_subdirectory(python)
 endif()
 if(SKERRY_INSTALL)
   include(cmake/install.cmake)

@@ -1,0 +1,60 @@
+// Graphs, pipeline files and compiled pipelines.
+#include "skerry/pipeline.hpp"
+
+#include "binding.hpp"
+#include "skerry/bundle.hpp"
+#include "skerry/pipeline_file.hpp"
+
+namespace skerry::python {
+namespace {
+
+void bind_graphs(nb::module_& module) {
+  nb::class_<Graph>(module, "Graph")
+      .def(nb::init<std::vector<Value>, std::vector<Value>>())
+      .def_prop_ro("inputs", [](const Graph& graph) { return graph.inputs; })
+      .def_prop_ro("outputs", [](const Graph& graph) { return graph.outputs; })
+      .def("to_bytes",
+           [](const Graph& graph) {
+             const std::vector<std::byte> bytes = unlocked([&] { return graph_to_bytes(graph); });
+             return nb::bytes(bytes.data(), bytes.size());
+           })
+      .def_static("from_bytes", [](const nb::bytes& bytes) {
+        const std::span span(static_cast<const std::byte*>(bytes.data()), bytes.size());
+        return unlocked([&] { return graph_from_bytes(span); });
+      });
+
+  nb::class_<PipelineFile>(module, "PipelineFile")
+      .def_static("load",
+                  [](const std::string& path, const std::vector<std::string>& settings, const std::string& precision) {
+                    return unlocked([&] { return load_pipeline_file(path, {settings, precision}); });
+                  })
+      .def_prop_ro("graph", [](const PipelineFile& file) { return file.graph; })
+      .def("locate", [](const PipelineFile& file, const std::string& message) { return file.locate(message); });
+}
+
+}  // namespace
+
+void bind_pipeline(nb::module_& module) {
+  using Types = std::vector<Type>;
+  bind_graphs(module);
+  module.def("is_bundle", &is_bundle);
+  nb::class_<Pipeline>(module, "Pipeline")
+      .def_static("compile", [](const Graph& graph, const std::vector<std::string>& backends,
+                                int threads) { return compile(graph, {.backends = backends, .threads = threads}); })
+      .def_static("load_bundle",
+                  [](const std::string& path, int threads) {
+                    return unlocked([&] { return skerry::load(path, {.threads = threads}); });
+                  })
+      .def_prop_ro("graph", [](const Pipeline& pipeline) { return pipeline.graph(); })
+      .def_prop_ro("threads", &Pipeline::threads)
+      .def("with_outputs", &Pipeline::with_outputs)
+      .def("call",
+           [](const Pipeline& pipeline, const List& inputs) { return unlocked([&] { return pipeline(inputs); }); })
+      .def("output_types", [](const Pipeline& pipeline,
+                              const Types& types) { return unlocked([&] { return pipeline.output_types(types); }); })
+      .def("explain", [](const Pipeline& pipeline, const Types& types, int format) {
+        return unlocked([&] { return pipeline.explain(types, ExplainFormat(format)); });
+      });
+}
+
+}  // namespace skerry::python

@@ -1,0 +1,106 @@
+"""Values, and the steps that make one from others."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._data import UNKNOWN, as_array, tensor_data
+from ._model import params_of
+from ._types import Type, core_type
+
+Operand: TypeAlias = "Value | float | Sequence[float] | NDArray[Any]"
+# The Python ops that a value or a pipeline needs, by their keys. C++ holds the keys alone.
+Uses: TypeAlias = Mapping[str, object]
+
+
+def _operator(op: str, reflected: bool = False, **params: str) -> Callable[["Value", Operand], "Value"]:
+    def apply(value: "Value", other: Operand) -> "Value":
+        return step(op, [("in", each) for each in ((other, value) if reflected else (value, other))], params)
+
+    return apply
+
+
+class Value:
+    """A step of a graph. Ops and operators make new values from it, and nothing is computed until a pipeline runs."""
+
+    def __init__(self, core: _core.Value, uses: Uses) -> None:
+        self._core = core
+        self._uses = uses
+
+    def named(self, name: str) -> "Value":
+        """The same step under a name for results and messages. Use the returned value from there on."""
+        return Value(self._core.named(name), self._uses)
+
+    def on(self, backend: str) -> "Value":
+        """The same step, pinned to a backend."""
+        return Value(self._core.on(backend), self._uses)
+
+    def in_island(self, tag: str) -> "Value":
+        """The same step, in the island of this tag."""
+        return Value(self._core.in_island(tag), self._uses)
+
+    def __getitem__(self, name: str | int) -> "Value":
+        """One of several outputs: a model's, or a channel of `split`."""
+        if not isinstance(name, str | int):
+            raise TypeError("a value is indexed by the name of an output; for a part of an image, use skerry.crop")
+        return step("field", [("in", self)], {"name": str(name)})
+
+    __add__, __radd__ = _operator("add"), _operator("add", True)
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", True)
+    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", True)
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", True)
+    __and__, __rand__ = _operator("bitwise_and"), _operator("bitwise_and", True)
+    __or__, __ror__ = _operator("bitwise_or"), _operator("bitwise_or", True)
+    __xor__, __rxor__ = _operator("bitwise_xor"), _operator("bitwise_xor", True)
+    __lt__, __le__ = _operator("compare", relation="lt"), _operator("compare", relation="le")
+    __gt__, __ge__ = _operator("compare", relation="gt"), _operator("compare", relation="ge")
+    # Makes `array * value` one step, not one for each element.
+    __array_ufunc__ = None
+
+    def __neg__(self) -> "Value":
+        return 0 - self
+
+    def __abs__(self) -> "Value":
+        return step("abs", [("in", self)], {})
+
+    def __invert__(self) -> "Value":
+        return step("bitwise_not", [("in", self)], {})
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a value has no truth until the pipeline runs; use &, |, ~ or skerry.select")
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("a value cannot be unpacked; pick each output, as in value[0] or value['name']")
+
+    def __repr__(self) -> str:
+        return " ".join(filter(None, ["<Value", self._core.name, f"({self._core.type})>"]))
+
+
+def input(name: str, type: Type | None = None) -> Value:
+    """An input of a pipeline. Without a type it takes whatever comes, and type errors wait until then."""
+    return Value(_core.input(name, UNKNOWN if type is None else core_type(type)), {})
+
+
+def uses_of(values: Iterable[Value]) -> Uses:
+    return {key: use for value in values for key, use in value._uses.items()}
+
+
+def _value(operand: Operand) -> Value:
+    if isinstance(operand, Value):
+        return operand
+    if isinstance(operand, list | tuple) and any(isinstance(entry, Value) for entry in operand):
+        raise TypeError("give several values one by one, as in op(a, b) or op(*values)")
+    try:
+        array = as_array(operand, np.float64)
+    except (TypeError, ValueError):
+        raise TypeError(f"{operand!r} is no value, number or array; give an op's parameters by keyword") from None
+    return Value(_core.constant(tensor_data(array)), {})
+
+
+def step(op: str, operands: Sequence[tuple[str, Operand]], params: Mapping[str, object]) -> Value:
+    values = [(port, _value(operand)) for port, operand in operands]
+    core = _core.step(op, [(port, value._core) for port, value in values], params_of(params))
+    return Value(core, uses_of(value for _, value in values))

@@ -1,0 +1,262 @@
+"""Compiling, loading, running and pickling pipelines."""
+
+import functools
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _core, _diagram
+from ._data import UNKNOWN, to_data
+from ._errors import Error, UsageError, index_of, original
+from ._files import Files
+from ._graph import Uses, Value, step, uses_of
+from ._model import Path
+from ._result import Result
+from ._sources import OpenSource, Source
+from ._stream import Stream
+from ._types import ANY_SIZE, Type, core_type
+
+_process_with_threads: int | None = None
+
+
+def _refuse_fork() -> None:
+    global _process_with_threads
+    if _process_with_threads not in (None, os.getpid()):
+        raise Error(
+            "this process was forked from one that had run a pipeline, and would wait for that one's threads; "
+            'start it with multiprocessing.get_context("spawn")'
+        )
+    _process_with_threads = os.getpid()
+
+
+@dataclass(frozen=True)
+class Options:
+    backends: tuple[str, ...] = ()
+    threads: int = 0
+
+    def compile(self, graph: _core.Graph) -> _core.Pipeline:
+        return _core.Pipeline.compile(graph, self.backends, self.threads)
+
+
+class Pipeline:
+    """A compiled graph, from `compile` or `load`. Any number of threads may use it at once, and it can be pickled."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+    def __init__(self, core: _core.Pipeline, options: Options, uses: Uses, locate: Callable[[str], str] = str) -> None:
+        self._core, self._options, self._uses, self._locate = core, options, uses, locate
+        graph = core.graph
+        self._declared = [value.type for value in graph.inputs]
+        self._names = [value.name or f"output{index}" for index, value in enumerate(graph.outputs)]
+        self._indices: dict[object, int] = {name: self._names.index(name) for name in self._names}
+        self._indices |= {value.identity: index for index, value in enumerate(graph.outputs)}
+        self._known_types: dict[tuple[str, ...], list[_core.Type]] = {}
+        self._last_types: list[_core.Type] = []
+        self.inputs = tuple(value.name for value in graph.inputs)
+        self.outputs = tuple(dict.fromkeys(self._names))
+
+    def __call__(self, /, *inputs: object, **named: object) -> Result:
+        """Runs once, on the caller's memory. Inputs go by position or by name."""
+        _refuse_fork()
+        data = list(map(to_data, self._in_order(inputs, named), self._declared))
+        types = [each.type() for each in data]
+        self._last_types = types
+        try:
+            return Result(self._core.call(data), self, lambda _: types)
+        except Error as error:
+            failure = self._explained(error)
+        raise failure
+
+    def stream(
+        self,
+        *feeds: object,
+        save: Mapping[str, Path] | None = None,
+        results: Path | None = None,
+        keep_going: bool = False,
+        keep_all: bool = False,
+        in_flight: int = 0,
+    ) -> Stream:
+        """Starts to run each feed: a source, or a dict with a source for each input.
+
+        A source is a path or a URL, an iterable or a function that gives frames, one array, or a `Source`.
+        save: Files for outputs, as in {"picture": "out.mp4"}. A name may hold {source} and {frame}.
+        results: A file for JSON Lines.
+        keep_going: Gives a frame that failed as a result with an `error`, instead of raising that.
+        keep_all: Makes live sources wait, instead of dropping their frames.
+        in_flight: The most frames of a feed that are read and not yet given. 0 derives it from the threads.
+        """
+        _refuse_fork()
+        if not feeds:
+            raise UsageError("a stream needs a source; to run a pipeline without inputs, call it")
+        threads = max(1, self._core.threads // len(feeds))
+        opened = [self._open(feed, threads) for feed in feeds]
+        sources = [[source for source in feed if source] for feed in opened]
+        files = Files(save or {}, results, self.outputs, sources, threads) if save or results is not None else None
+        cores = [[source.core if source else None for source in feed] for feed in opened]
+        stream = Stream(_core.Stream(self._core, cores, in_flight, keep_all), self, opened, files, keep_going)
+        for feed in sources:
+            for source in feed:
+                source.start()
+        return stream
+
+    def with_outputs(self, *outputs: str | Value) -> "Pipeline":
+        """A pipeline that computes only these outputs. An input's name makes that input an output."""
+        graph = self._core.graph
+        choices = graph.outputs
+        inputs = {value.name: value for value in graph.inputs if value.name not in self.outputs}
+        chosen = [inputs.get(name) if isinstance(name, str) else None for name in outputs]
+        values = [value or choices[self._output_index(name)] for name, value in zip(outputs, chosen, strict=True)]
+        return Pipeline(self._core.with_outputs(values), self._options, self._uses, self._locate)
+
+    def explain(self, *inputs: object, format: Literal["text", "json", "dot"] = "text") -> str:
+        """The islands for inputs like these: arrays, sources or `Type`s. No machine code is generated.
+
+        Without inputs it takes those of the last call, the declared types, or else BGR images.
+        """
+        number = index_of(format, ("text", "json", "dot"), "format")
+        picture = _core.Type.image("bgr", "u8", 3, ANY_SIZE, ANY_SIZE, 0, False)
+        types = list(map(type_of, self._in_order(inputs, {}), self._declared)) if inputs else self._last_types
+        try:
+            return self._core.explain(types or [picture if t.kind == "unknown" else t for t in self._declared], number)
+        except Error as error:
+            raise self._explained(error) from None
+
+    def _repr_svg_(self) -> str | None:
+        try:
+            return _diagram.svg(json.loads(self.explain(format="json")), self._names)
+        except UsageError:
+            # An input is no image, and no call has shown what it is.
+            return None
+
+    def __repr__(self) -> str:
+        return f"<Pipeline from {', '.join(self.inputs) or 'nothing'} to {', '.join(self.outputs)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (dict(self._uses), self._core.graph.to_bytes(), vars(self._options))
+
+    def _with_threads(self, threads: int) -> "Pipeline":
+        options = replace(self._options, threads=threads)
+        return Pipeline(options.compile(self._core.graph), options, self._uses, self._locate)
+
+    def _in_order(self, inputs: Sequence[object], named: Mapping[str, object]) -> list[object]:
+        if len(inputs) > len(self.inputs):
+            raise UsageError(f"the pipeline's inputs are {list(self.inputs)}, and it was given {len(inputs)}")
+        for name in named:
+            if index_of(name, self.inputs, "an input's name") < len(inputs):
+                raise UsageError(f"the input '{name}' is given twice; remove one")
+        return [*inputs, *(named.get(name) for name in self.inputs[len(inputs) :])]
+
+    def _open(self, feed: object, threads: int) -> list[OpenSource | None]:
+        given = self._in_order((), feed) if isinstance(feed, Mapping) else self._in_order([feed], {})
+        pairs = zip(given, self._declared, strict=True)
+        return [None if source is None else OpenSource(source, wanted, threads) for source, wanted in pairs]
+
+    def _output_index(self, output: str | Value) -> int:
+        keys = [output._core.identity, output._core.name] if isinstance(output, Value) else [output]
+        for key in keys:
+            if key in self._indices:
+                return self._indices[key]
+        raise KeyError(f"{output!r} is no output of this pipeline; it has {', '.join(self.outputs)}")
+
+    def _output_types(self, inputs: list[_core.Type]) -> list[_core.Type]:
+        """Right but for their sizes, since it is worked out once for all inputs of the same kinds."""
+        key = tuple(each.kind for each in inputs)
+        if key not in self._known_types:
+            self._known_types[key] = self._core.output_types(inputs)
+        return self._known_types[key]
+
+    def _explained(self, error: Error) -> BaseException:
+        exception = original(error)
+        if exception is error:
+            error.args = (self._locate(str(error)),)
+        return exception
+
+
+def type_of(given: object, declared: _core.Type = UNKNOWN) -> _core.Type:
+    if isinstance(given, Type):
+        return core_type(given)
+    if not isinstance(given, str | os.PathLike | Source):
+        return to_data(given, declared).type()
+    frame, errors = _core.input("frame", declared), []
+    with Pipeline(Options().compile(_core.Graph([frame], [frame])), Options(), {}).stream(
+        given, keep_going=True
+    ) as each:
+        for result in each:
+            if result.error is None:
+                return result._core.output(0).type()
+            errors.append(result.error)
+    raise errors[0] if errors else Error(f"{given}: it has no frames; check that it is the input that you meant")
+
+
+def _restore(uses: Uses, graph: bytes, keywords: dict[str, Any]) -> Pipeline:
+    """Pickles name this function, so it must stay."""
+    options = Options(**keywords)
+    return Pipeline(options.compile(_core.Graph.from_bytes(graph)), options, uses)
+
+
+def _options(backends: Sequence[str], threads: int) -> Options:
+    return Options((backends,) if isinstance(backends, str) else tuple(backends), threads)
+
+
+def _listed(values: Value | Sequence[Value], what: str) -> list[Value]:
+    listed = [values] if isinstance(values, Value) else list(values)
+    if not all(isinstance(value, Value) for value in listed):
+        raise TypeError(f"the {what} must be values, from skerry.input and the ops")
+    return listed
+
+
+def compile(
+    inputs: Value | Sequence[Value],
+    outputs: Value | Sequence[Value] | Mapping[str, Value],
+    *,
+    backends: Sequence[str] = (),
+    threads: int = 0,
+) -> Pipeline:
+    """Checks a graph. Machine code is made when the pipeline first meets each pixel format.
+
+    outputs: A dict names them. Others without a name are "output0", "output1" and so on.
+    backends: The image backends allowed, best first. ["opencv"] is the unfused reference.
+    threads: The thread budget. 0 means one for each core.
+    """
+    given = _listed(list(outputs.values()) if isinstance(outputs, Mapping) else outputs, "outputs")
+    values = given
+    if isinstance(outputs, Mapping):
+        values = [step("identity", [("in", value)], {}).named(name) for name, value in outputs.items()]
+    graph = _core.Graph([value._core for value in _listed(inputs, "inputs")], [value._core for value in values])
+    options = _options(backends, threads)
+    pipeline = Pipeline(options.compile(graph), options, uses_of(values))
+    pipeline._indices |= {value._core.identity: index for index, value in enumerate(given)}
+    return pipeline
+
+
+def _setting(value: object) -> object:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else os.fspath(value)  # type: ignore[call-overload]
+
+
+def load(
+    path: Path,
+    *,
+    settings: Mapping[str, object] | None = None,
+    precision: Literal["f32", "auto"] | None = None,
+    backends: Sequence[str] = (),
+    threads: int = 0,
+) -> Pipeline:
+    """Reads a pipeline file or a bundle. A bundle is executable code: trust it as you would a program.
+
+    settings: Changes to the file, as in {"steps.faces.score": 0.8}. None removes a key.
+    precision: Replaces that of every model.
+    """
+    path, options = os.fspath(path), _options(backends, threads)
+    if _core.is_bundle(path):
+        if settings or precision or backends:
+            raise UsageError(f"{path}: a bundle's settings, precision and backends are fixed; build it again with them")
+        return Pipeline(_core.Pipeline.load_bundle(path, threads), options, {})
+    as_yaml = functools.partial(json.dumps, ensure_ascii=False, default=_setting)
+    changes = [f"{key}={'' if value is None else as_yaml(value)}" for key, value in (settings or {}).items()]
+    file = _core.PipelineFile.load(path, changes, precision or "")
+    return Pipeline(options.compile(file.graph), options, {}, file.locate)

@@ -1,0 +1,48 @@
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import skerry as sk
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ["SKERRY_BUILD"]) / "bin/skerry"
+DEMO = ROOT / ".deps/demo"
+CLIP = DEMO / "carphone_pristine.mp4"
+FACE_MESH = ROOT / "examples/face_mesh/face_mesh.yaml"
+
+
+@pytest.fixture(scope="session")
+def face_mesh():
+    return sk.load(FACE_MESH)
+
+
+@pytest.fixture
+def x():
+    return sk.input("x")
+
+
+def start_script(code, **options):
+    head = "import os, sys, threading, time\nimport numpy as np\nimport skerry as sk\nx = sk.input('x')\n"
+    command = [sys.executable, "-u", "-c", head + textwrap.dedent(code)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def run_script(code, **options):
+    with start_script(code, **options) as process:
+        try:
+            printed, messages = process.communicate(timeout=400)
+        finally:
+            process.kill()
+    assert (process.returncode, messages) == (0, "")
+    return printed
+
+
+def examples_in(page, heading=""):
+    """The Python blocks of a page of the manual, from a heading on."""
+    text = (ROOT / "docs" / page).read_text()
+    return re.findall(r"```python\n(.*?)```", text[text.index(heading) :], re.DOTALL)
