@@ -62,6 +62,10 @@ struct Region {
   std::optional<std::int64_t> id;
   /// The index of the region that this one was found in.
   std::optional<int> parent;
+  /// Seconds since the track of this `id` began.
+  std::optional<float> age;
+  /// Beside a mask: the size of the picture that it was found in, which its run lengths in results cover.
+  Size frame_size;
 
   static Region of(const Box& box);
 

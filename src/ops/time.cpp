@@ -37,8 +37,8 @@ Type infer_track(const Operation& operation) {
             "nothing but this reads take a frame only when they are free."));
   define_op(
       {.name = "track",
-       .doc = "Gives each region an `id` that stays with the same thing from frame to frame, by ByteTrack's method. On "
-              "frames where its input is skipped, it gives the boxes that it predicts.",
+       .doc = "Gives each region an `id` that stays with the same thing from frame to frame, by ByteTrack's method, "
+              "and its `age` in seconds. On frames where its input is skipped, it gives the boxes that it predicts.",
        .ports = {{.doc = "Regions, such as a detector's.", .whole = true}},
        .params = {{.name = "lifetime",
                    .doc = "For how many seconds a lost track keeps its id.",

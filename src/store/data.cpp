@@ -36,7 +36,7 @@ Image decode_image(const Decoder& decoder, const Json& json) {
 }
 
 Json encode_region(Encoder& encoder, const Region& region) {
-  const auto& [map, score, class_id, label, points, point_depths, point_scores, mask, id, parent] = region;
+  const auto& [map, score, class_id, label, points, point_depths, point_scores, mask, id, parent, age, frame_size] = region;
   return {{"map", map.m},
           {"score", encode_optional(score)},
           {"class", encode_optional(class_id)},
@@ -46,7 +46,9 @@ Json encode_region(Encoder& encoder, const Region& region) {
           {"point_scores", point_scores},
           {"mask", mask ? encode_image(encoder, *mask) : Json()},
           {"id", encode_optional(id)},
-          {"parent", encode_optional(parent)}};
+          {"parent", encode_optional(parent)},
+          {"age", encode_optional(age)},
+          {"frame_size", Json::array({frame_size.width, frame_size.height})}};
 }
 
 Region decode_region(const Decoder& decoder, const Json& json) {
@@ -60,7 +62,9 @@ Region decode_region(const Decoder& decoder, const Json& json) {
       .point_scores = json.at("point_scores"),
       .id = decode_optional<std::int64_t>(json.at("id")),
       .parent = decode_optional<int>(json.at("parent")),
+      .age = decode_optional<float>(json.value("age", Json())),
   };
+  if (const auto size = json.find("frame_size"); size != json.end()) region.frame_size = {size->at(0), size->at(1)};
   for (const std::vector<float>* each : {&region.point_depths, &region.point_scores})
     if (!each->empty() && each->size() != region.points.size()) malformed("a region's points differ in number");
   if (!json.at("mask").is_null()) region.mask = decode_image(decoder, json.at("mask"));

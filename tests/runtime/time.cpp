@@ -111,6 +111,7 @@ TEST(Tracks, AreHeldAndThenForgotten) {
   const auto held = tracked(frames, {.hold = 0.2});
   EXPECT_NEAR(held[24].at(0).box().x1, 120, 2);
   EXPECT_THAT(held[25], IsEmpty());
+  for (const int frame : {0, 19, 24, 30}) EXPECT_NEAR(held[frame].at(0).age.value(), frame / 25.0, 1e-5);
 }
 
 TEST(Tracks, CarryBoxesBetweenTheFramesOfADetector) {

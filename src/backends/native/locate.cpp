@@ -24,6 +24,7 @@ void locate(const Operation& operation, Call& call) {
     located.label = given->label;
     located.id = given->id;
     located.parent = given->parent;
+    located.age = given->age;
   }
   call.outputs[0] = std::move(located);
 }

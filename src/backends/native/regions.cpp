@@ -61,7 +61,8 @@ void around(const Operation& operation, Call& call) {
                            .class_id = region.class_id,
                            .label = region.label,
                            .id = region.id,
-                           .parent = region.parent};
+                           .parent = region.parent,
+                           .age = region.age};
 }
 
 Region region_of_row(std::span<const float> row) {

@@ -65,12 +65,13 @@ std::array<double, 4> coordinates(const Box& box) {
 
 class Track {
  public:
-  Track(Region region, double now) : seen_(std::move(region)), seen_at_(now) {
+  Track(Region region, double now) : seen_(std::move(region)), began_at_(now), seen_at_(now) {
     const std::array<double, 4> values = coordinates(seen_.box());
     for (std::size_t index = 0; index < values.size(); ++index) motion_.emplace_back(values[index], size(index));
   }
 
   const Region& seen() const { return seen_; }
+  float age(double now) const { return static_cast<float>(now - began_at_); }
   bool lost() const { return lost_; }
   bool lost_longer_than(double seconds, double now) const { return lost_ && now - seen_at_ > seconds + 1e-6; }
 
@@ -102,12 +103,13 @@ class Track {
   }
 
   /// The region as it was last seen, points and all, moved to where it should be by now.
-  Region predicted() const {
+  Region predicted(double now) const {
     const Transform move = Transform::onto(box()) * Transform::onto(seen_.box()).inverse();
     Region region = seen_;
     region.map = move * region.map;
     for (Point& point : region.points) point = move(point);
     region.parent.reset();
+    region.age = age(now);
     return region;
   }
 
@@ -115,6 +117,7 @@ class Track {
   double size(std::size_t index) const { return std::max(coordinates(seen_.box())[2 + (index % 2)], 1e-3); }
 
   Region seen_;
+  double began_at_;
   double seen_at_;
   bool lost_ = false;
   std::vector<Motion> motion_;
@@ -144,7 +147,7 @@ class Tracker {
     }
     for (const Track& track : tracks_)
       if (track.lost() ? hold > 0 && !track.lost_longer_than(hold, now_) : input.empty())
-        result.emplace_back(track.predicted());
+        result.emplace_back(track.predicted(now_));
     return result;
   }
 
@@ -161,6 +164,7 @@ class Tracker {
     for (Region& region : regions) {
       if (region.id) continue;
       region.id = next_id_++;
+      region.age = 0;
       tracks_.emplace_back(region, now_);
     }
   }
@@ -187,6 +191,7 @@ class Tracker {
       const std::size_t index = columns[pairs[row]].first;
       matched[index] = true;
       rows[row]->id = tracks_[index].seen().id;
+      rows[row]->age = tracks_[index].age(now_);
       tracks_[index].see(*rows[row], now_);
     }
   }

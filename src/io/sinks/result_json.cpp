@@ -92,6 +92,7 @@ class JsonWriter {
     if (region.class_id) member("class", *region.class_id);
     if (!region.label.empty()) member("label", region.label);
     if (region.id) member("id", *region.id);
+    if (region.age) member("age", *region.age);
     if (region.parent) member("parent", *region.parent);
     if (!region.points.empty()) member("points", region.points);
     if (!region.point_depths.empty()) member("point_depths", region.point_depths);
