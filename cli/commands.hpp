@@ -27,6 +27,10 @@ struct RunOptions {
   std::string results;
   /// Each is OUTPUT=FILE.
   std::vector<std::string> saves;
+  /// Outputs that stay out of the results.
+  std::vector<std::string> omit;
+  bool resume = false;
+  std::string dump;
   std::string stats;
   std::string trace;
   int quality = 0;
@@ -57,6 +61,7 @@ int run(const JobOptions& job_options, const RunOptions& options);
 int explain(JobOptions job_options, const ExplainOptions& options);
 int bench(const JobOptions& job_options, const BenchOptions& options);
 int build(const JobOptions& job_options, const BuildOptions& options);
+int inspect(const std::string& path);
 int ops(const OpsOptions& options);
 
 }

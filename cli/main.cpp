@@ -19,6 +19,7 @@ struct Arguments {
   BenchOptions bench;
   BuildOptions build;
   OpsOptions ops;
+  std::string model;
 };
 
 CLI::Validator up_to(std::int64_t most) { return CLI::Range(std::int64_t{1}, most).description(""); }
@@ -89,7 +90,12 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->option_text("FILE|-")
       ->check(not_empty);
   add_repeatable(run, "--save", "OUTPUT=FILE", arguments.run.saves,
-                 "Write an output as .mp4, .png, .jpg or .npy; FILE may hold {source} and {frame}");
+                 "Write an output as .mp4, .png, .jpg or .npy; FILE may hold {source}, {frame}, {index} and {id}");
+  add_repeatable(run, "--omit", "OUTPUT", arguments.run.omit, "Leave an output out of the results");
+  run.add_flag("--resume", arguments.run.resume, "Go on with the files of an earlier run on a folder or a list");
+  run.add_option("--dump", arguments.run.dump, "Write what each model was given, and what it gave")
+      ->option_text("DIR")
+      ->check(not_empty);
   run.add_option("--quality", arguments.run.quality, "Of .mp4 and .jpg files")
       ->option_text("1..100")
       ->check(up_to(100));
@@ -121,6 +127,10 @@ void describe(CLI::App& app, Arguments& arguments) {
   build.add_option("--arch", arguments.build.arch, "The type of machine that will run it; by default this one's")
       ->check(CLI::IsMember({"x86-64", "arm64"}));
 
+  app.add_subcommand("inspect", "Describe a model, and print a pipeline file to start from")
+      ->add_option("MODEL", arguments.model, "A model's file, or hf://OWNER/REPO/FILE")
+      ->required();
+
   CLI::App& ops = add_command(app, "ops", "List the ops, or describe one", arguments);
   ops.add_option("NAME", arguments.ops.name, "The op to describe");
   add_format(ops, arguments.ops.format, {"text", "markdown"});
@@ -144,8 +154,9 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("explain")) return explain(arguments.job, arguments.explain);
   if (app.got_subcommand("bench")) return bench(arguments.job, arguments.bench);
   if (app.got_subcommand("build")) return build(arguments.job, arguments.build);
+  if (app.got_subcommand("inspect")) return inspect(arguments.model);
   if (app.got_subcommand("ops")) return ops(arguments.ops);
-  throw UsageError("start with a command: run, explain, bench, build or ops; see `skerry --help`");
+  throw UsageError("start with a command: run, explain, bench, build, inspect or ops; see `skerry --help`");
 }
 
 }

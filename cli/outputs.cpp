@@ -1,8 +1,10 @@
 #include "outputs.hpp"
 
 #include <fmt/core.h>
+#include <strings.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "console.hpp"
@@ -10,8 +12,20 @@
 namespace skerry::cli {
 namespace {
 
+constexpr const char* resume_inputs = "--resume is for one input, a folder or a list of pictures; leave it out";
+
 bool holds(const std::string& path, std::string_view field) { return path.find(field) != std::string::npos; }
-bool is_pattern(const std::string& path) { return holds(path, "{source}") || holds(path, "{frame}"); }
+bool is_series(const std::string& path) {
+  return holds(path, "{frame}") || holds(path, "{index}") || holds(path, "{id}");
+}
+bool is_pattern(const std::string& path) { return holds(path, "{source}") || is_series(path); }
+
+/// As the results have it: bytes that are not UTF-8 are replaced.
+std::string as_in_results(const std::string& name) {
+  using Json = nlohmann::json;
+  if (std::ranges::all_of(name, [](unsigned char c) { return c < 128; })) return name;
+  return Json::parse(Json(name).dump(-1, ' ', false, Json::error_handler_t::replace));
+}
 
 /// The statistics are written last, which is late to learn of a misspelt folder.
 void check_folder(const std::string& path) {
@@ -32,6 +46,40 @@ Outputs::Outputs(const Job& job, const RunOptions& options) : job_(job), options
   if (!options.stats.empty()) check_folder(options.stats);
   if (!options.trace.empty()) claims_.claim(options.trace, "--trace");
   for (const std::string& argument : options.saves) add_save(argument);
+  for (const std::string& name : options.omit) job.file.output_index(name);
+}
+
+void Outputs::resume(OpenOptions& options) {
+  std::error_code ignored;
+  if (options_.results.empty() || options_.results == "-" || std::filesystem::is_other(options_.results, ignored))
+    throw UsageError("--resume learns from the results which pictures are done; add --results FILE");
+  const auto is_file = [](const Origin& origin) { return !origin.path.empty(); };
+  if (job_.feeds.size() != 1 || std::ranges::count_if(job_.feeds[0], is_file) != 1) throw UsageError(resume_inputs);
+  std::vector<std::string> arrays;
+  for (const Save& save : saves_) {
+    if (is_pattern(save.path)) continue;
+    if (strcasecmp(std::filesystem::path(save.path).extension().c_str(), ".npy") != 0)
+      throw UsageError(
+          fmt::format("--resume: {} is no .npy; only those, and files for each picture, can go on", save.path));
+    arrays.push_back(save.path);
+  }
+  std::vector<std::string> sources = saved_sources(options_.results, arrays);
+  kept_ = std::ssize(sources);
+  for (std::string& source : sources) ++done_[std::move(source)];
+  options.skip = [this](const std::string& name) {
+    const auto found = done_.find(as_in_results(name));
+    const bool done = found != done_.end() && found->second-- > 0;
+    skipped_ = skipped_.value_or(0) + (done ? 1 : 0);
+    return done;
+  };
+}
+
+void Outputs::check_resumed() {
+  if (!skipped_) throw UsageError(resume_inputs);
+  if (kept() > 0 && skipped_ == 0)
+    throw UsageError(fmt::format("--resume: {} is of other pictures than these; give the same input, or another name",
+                                 options_.results));
+  done_ = {};
 }
 
 void Outputs::add_save(const std::string& argument) {
@@ -71,7 +119,8 @@ Graph Outputs::wanted(const std::vector<Type>& input_types) const {
 }
 
 void Outputs::begin(const std::vector<Feed>& feeds) {
-  if (!results_ && !options_.results.empty()) results_ = save_results(options_.results);
+  if (options_.resume) check_resumed();
+  if (!results_ && !options_.results.empty()) results_ = save_results(options_.results, {options_.omit, kept_});
   for (const Feed& feed : feeds) feeds_.push_back({.feed = feed});
   // The rate of a camera or a URL is known only with its first frame.
   for (FeedFiles& files : feeds_)
@@ -82,20 +131,22 @@ void Outputs::open(FeedFiles& files) {
   for (const Save& wanted : saves_) {
     SaveOptions options{.source = info_of(files.feed),
                         .quality = options_.quality,
-                        .threads = std::max(1, job_.options.open.threads / static_cast<int>(feeds_.size()))};
+                        .threads = std::max(1, job_.options.open.threads / static_cast<int>(feeds_.size())),
+                        .resume_after = kept_};
     if (is_pattern(wanted.path)) {
       // Two series of frames that collide do so at their first file, so memory need not grow with the others.
       options.before_open = [this, &wanted, claiming = true](const std::string& path) mutable {
         if (!claiming) return claims_.check(path, "--save " + wanted.output);
         claims_.claim(path, "--save " + wanted.output);
-        claiming = !holds(wanted.path, "{frame}");
+        claiming = !is_series(wanted.path);
       };
     }
     files.sinks.push_back(save(wanted.output, wanted.path, options));
   }
 }
 
-void Outputs::write(const Result& result) {
+void Outputs::write(Result result) {
+  result.frame += kept();
   if (results_) results_->write(result);
   FeedFiles& files = feeds_[static_cast<std::size_t>(result.feed)];
   files.has_frames |= !result.error;
@@ -131,6 +182,7 @@ std::string Outputs::written() const {
     if (save.written) add(save.path);
   add(options_.stats);
   add(options_.trace);
+  add(options_.dump);
   return list;
 }
 

@@ -8,10 +8,12 @@
 #include <fstream>
 
 #include "console.hpp"
+#include "dump.hpp"
 #include "interrupt.hpp"
 #include "outputs.hpp"
 #include "peek.hpp"
 #include "skerry/model.hpp"
+#include "skerry/ops/inference.hpp"
 #include "tally.hpp"
 #include "trace.hpp"
 
@@ -42,7 +44,10 @@ class Run {
     if (!pipeline_) return 1;
     outputs_.finish();
     if (trace_) trace_->finish();
+    if (dump_) dump_->finish();
     write_stats();
+    for (const Model& model : job_.file.models)
+      if (const std::string reason = why_nothing_found(model); !reason.empty()) tell(reason);
     tell(closing_line());
     if (failed_) return 1;
     // A camera has no end of its own, so a signal is the way to end its run.
@@ -66,6 +71,7 @@ class Run {
     OpenOptions options = job_.options.open;
     const auto files = std::ranges::count_if(plans.front(), [](const Origin& origin) { return !origin.path.empty(); });
     options.threads = std::max(1, options.threads / static_cast<int>(std::max<std::size_t>(1, plans.size() * files)));
+    if (options_.resume) outputs_.resume(options);
     std::vector<Feed> feeds;
     for (const FeedPlan& plan : plans) {
       try {
@@ -102,6 +108,7 @@ class Run {
       pipeline_->prepare(types);
     });
     if (!options_.trace.empty()) trace_.emplace(options_.trace);
+    if (!options_.dump.empty()) dump_.emplace(job_, options_.dump);
     interrupt_.emplace();
     tally_.startup_seconds = since_start_.seconds();
   }
@@ -134,7 +141,9 @@ class Run {
       tally_.profile.add(activity, feeds.size());
       if (trace_) trace_->add(activity, tally_.sources[first_source + static_cast<std::size_t>(activity.feed)].first);
     };
-    Stream stream = pipeline_->stream(feeds, {.observer = observer});
+    StreamOptions options{.observer = observer};
+    if (dump_) options.model_observer = [&](const ModelActivity& run) { dump_->add(run, first_source + run.feed); };
+    Stream stream = pipeline_->stream(feeds, options);
     const Interrupt::Watch watch(*interrupt_, stream);
     for (const Result& result : stream) {
       Counts& counts = tally_.sources[first_source + static_cast<std::size_t>(result.feed)].second;
@@ -179,6 +188,7 @@ class Run {
 
   std::string closing_line() const {
     std::string line = tally_.summary();
+    if (outputs_.kept() > 0) line += fmt::format(", after {} that the earlier run had done", outputs_.kept());
     if (tally_.total().frames > 1) line += "; " + tally_.bottleneck(pipeline_->threads(), live_);
     if (const std::string written = outputs_.written(); !written.empty()) line += "; wrote " + written;
     const auto slow = std::ranges::find_if(job_.file.models, [](const Model& model) {
@@ -198,6 +208,7 @@ class Run {
   std::optional<Interrupt> interrupt_;
   Tally tally_;
   std::optional<Trace> trace_;
+  std::optional<Dump> dump_;
   Throttle errors_{"more errors of this minute are only counted; --results has each frame's own"};
   bool failed_ = false;
   bool live_ = false;

@@ -3,7 +3,9 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "skerry/io.hpp"
 
@@ -27,11 +29,13 @@ struct OpenOptions {
   /// Hears of what is no error: a file that was skipped, a camera that was lost. It may be called from the thread that
   /// reads.
   std::function<void(const std::string&)> note;
+  /// Is asked, before `open` returns, about each picture of a folder or a list. Those that it says yes to are left out.
+  std::function<bool(const std::string& name)> skip;
 };
 
-/// Opens a video, an image, a folder of images, a `.npy` array, a V4L2 camera, a URL, or "-" for standard input. Video
-/// and JPEG come as the decoder's own YUV planes, other pictures as BGR or gray. Whatever could keep it waiting (a URL,
-/// a camera, a pipe) is opened by the first `read` instead.
+/// Opens a video, an image, a folder of images, a `.txt` that lists images, a `.npy` array, a V4L2 camera, a URL, or
+/// "-" for standard input. Video and JPEG come as the decoder's own YUV planes, other pictures as BGR or gray. Whatever
+/// could keep it waiting (a URL, a camera, a pipe) is opened by the first `read` instead.
 std::shared_ptr<Source> open(const std::string& input, const OpenOptions& options = {});
 
 struct SaveOptions {
@@ -43,13 +47,27 @@ struct SaveOptions {
   int threads = 0;
   /// Sees each file's name, with `{source}` and `{frame}` filled in, before it is opened. It may throw to forbid it.
   std::function<void(const std::string& path)> before_open;
+  /// Goes on with the `.npy` of an earlier run, after this many of its frames. See `saved_sources`.
+  std::optional<std::int64_t> resume_after;
 };
 
 /// Writes one output, by the file's extension: `.mp4`, `.png`, `.jpg` or `.npy`. In `path`, `{source}` stands for the
-/// result's source without its extension, and `{frame}` for its frame number.
+/// result's source without its extension, `{frame}` for its frame number, and for a list of crops `{index}` for each
+/// one's place and `{id}` for its region's id.
 std::unique_ptr<Sink> save(const std::string& output, const std::string& path, const SaveOptions& options = {});
 
+struct ResultsOptions {
+  /// Outputs to leave out, such as a tensor that is saved elsewhere.
+  std::vector<std::string> omit;
+  /// Goes on with the file of an earlier run, after this many of its lines.
+  std::optional<std::int64_t> resume_after;
+};
+
 /// Writes JSON Lines, a line for each result. "-" is standard output.
-std::unique_ptr<Sink> save_results(const std::string& path);
+std::unique_ptr<Sink> save_results(const std::string& path, const ResultsOptions& options = {});
+
+/// The `source` of each frame that a run, killed or finished, is sure to have written to its results and to all these
+/// `.npy` files. The last good frame is not among them, since other files of it may be missing.
+std::vector<std::string> saved_sources(const std::string& results, const std::vector<std::string>& arrays);
 
 }  // namespace skerry

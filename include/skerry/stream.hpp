@@ -51,6 +51,8 @@ class Result : public FrameInfo {
   const std::vector<Data>& outputs() const;
   /// The names of the outputs, in their order.
   const std::vector<std::string>& names() const;
+  /// Their steps in the graph.
+  const std::vector<Value>& values() const;
 
   std::exception_ptr error;
 
@@ -74,6 +76,19 @@ struct Activity {
   std::chrono::steady_clock::duration length{};
 };
 
+/// One run of a model, with its tensors in the order of the model's ports.
+struct ModelActivity {
+  Model model;
+  /// The name of its island.
+  std::string_view island;
+  int feed = 0;
+  std::int64_t frame = 0;
+  /// Which of the frame's regions, where it runs on each.
+  std::optional<std::size_t> entry;
+  std::span<const Tensor> inputs;
+  std::span<const Tensor> outputs;
+};
+
 struct StreamOptions {
   /// The most frames of one feed that are read and not yet pulled. 0 derives it from the threads and the batch sizes.
   int in_flight = 0;
@@ -81,6 +96,8 @@ struct StreamOptions {
   bool keep_all = false;
   /// Called from the threads that did the work, several at once. It must be quick, and must not throw.
   std::function<void(const Activity&)> observer;
+  /// Called as `observer` is. An exception fails the frame.
+  std::function<void(const ModelActivity&)> model_observer;
 };
 
 /// Frames running through a pipeline. Each feed's results come in its own frame order.

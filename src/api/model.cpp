@@ -7,6 +7,7 @@
 #include "api/model_cache.hpp"
 #include "api/model_export.hpp"
 #include "api/model_format.hpp"
+#include "api/model_labels.hpp"
 #include "api/model_network.hpp"
 #include "api/model_shapes.hpp"
 #include "api/model_trial.hpp"
@@ -106,7 +107,8 @@ Model load_model(const std::string& path, ModelOptions options) {
   if (options.name.empty()) options.name = std::filesystem::path(path).stem();
   try {
     const std::string file = io::is_hub_address(path) ? io::fetch_from_hub(path) : path;
-    return CachedNetwork::open({.path = path, .options = std::move(options)}, ModelFiles::open(file), file);
+    return with_own_labels(
+        CachedNetwork::open({.path = path, .options = std::move(options)}, ModelFiles::open(file), file));
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}'", path));
   }
@@ -115,7 +117,7 @@ Model load_model(const std::string& path, ModelOptions options) {
 Model load_model(const ModelBytes& bytes, ModelOptions options) {
   if (options.name.empty()) options.name = "model";
   try {
-    return CachedNetwork::open({.options = options}, ModelFiles::of(bytes));
+    return with_own_labels(CachedNetwork::open({.options = options}, ModelFiles::of(bytes)));
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}' from memory", options.name));
   }

@@ -1,57 +1,43 @@
-#include <iconv.h>
-
-#include <algorithm>
+#include "api/model_labels.hpp"
 
 #include "core/fail.hpp"
-#include "core/read_bytes.hpp"
-#include "skerry/model.hpp"
+#include "io/pipeline_file/yaml.hpp"
+#include "io/read_lines.hpp"
 
 namespace skerry {
 namespace {
 
 constexpr std::size_t most_bytes = std::size_t{64} << 20;
 
-/// Takes UTF-8, or UTF-16 with a byte order mark, as Windows saves "Unicode".
-std::string as_utf8(std::string bytes) {
-  const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", is_utf16 ? "UTF-16" : "UTF-8"),
-                                                          iconv_close);
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter.get(), &in, &in_left, &out, &out_left);
-  text.resize(text.size() - out_left);
-
-  const std::size_t zero = text.find('\0');
-  if (in_left > 0 || zero != std::string::npos)
-    refuse("line {} is not UTF-8 text; save the file as UTF-8", std::ranges::count(text.substr(0, zero), '\n') + 1);
-  return text;
-}
-
-std::vector<std::string> labels_in(std::string_view text) {
-  std::vector<std::string> labels;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(line.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-    // In a text network's dictionary, a space alone is a label.
-    const std::size_t last = line.find_last_not_of(" \t");
-    labels.emplace_back(last == std::string_view::npos ? line : line.substr(0, last + 1));
+/// A Python dictionary from numbers to names, as printed, is YAML too. Anything else gives none.
+std::vector<std::string> labels_in_metadata(const std::string& names) {
+  pipeline_file::Item entries;
+  try {
+    entries = pipeline_file::parse_yaml(names);
+  } catch (const Error&) {
+    return {};
   }
-  while (!labels.empty() && labels.back().empty()) labels.pop_back();
+  std::vector<std::string> labels;
+  for (const pipeline_file::Item& entry : entries.items) {
+    if (!entry.is_scalar() || (entries.is_map() && entry.key != std::to_string(labels.size()))) return {};
+    labels.push_back(entry.text);
+  }
   return labels;
 }
 
 }  // namespace
 
+Model with_own_labels(Model model) {
+  const auto names = model->info.metadata.find("names");
+  if (!model->options.labels.empty() || names == model->info.metadata.end()) return model;
+  const auto labelled = std::make_shared<ModelData>(*model);
+  labelled->options.labels = labels_in_metadata(names->second);
+  return labelled;
+}
+
 std::vector<std::string> read_labels(const std::string& path) {
   try {
-    std::string bytes = read_bytes(path, most_bytes + 1);
-    if (bytes.size() > most_bytes) refuse("it is larger than {} MB, the limit for labels", most_bytes >> 20);
-    std::vector<std::string> labels = labels_in(as_utf8(std::move(bytes)));
+    std::vector<std::string> labels = io::read_lines(path, most_bytes, "labels");
     if (labels.empty()) refuse("it is empty; put one label on each line");
     return labels;
   } catch (const Error&) {

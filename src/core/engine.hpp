@@ -3,10 +3,13 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "skerry/model.hpp"
+#include "skerry/region.hpp"
 
 namespace skerry {
 
@@ -47,6 +50,15 @@ struct NetworkUse {
   bool operator==(const NetworkUse&) const = default;
 };
 
+/// What `detect` has made of a model's answers so far.
+struct Sightings {
+  std::mutex mutex;
+  bool any_found = false;
+  /// Until then: the score that was asked for, once it has run, and the best candidate.
+  std::optional<float> wanted;
+  std::optional<ClassScore> best;
+};
+
 /// A model as its engine has read it. Both methods may be called from several threads.
 class Network {
  public:
@@ -58,6 +70,11 @@ class Network {
   /// Why items of these shapes cannot be stacked along the first axis, or nothing if they can.
   virtual std::string batch_obstacle(std::span<const Shape> inputs) const = 0;
   virtual std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const = 0;
+
+  Sightings& sightings() const { return sightings_; }
+
+ private:
+  mutable Sightings sightings_;
 };
 
 }  // namespace skerry

@@ -15,6 +15,11 @@ const std::vector<std::string>& Result::names() const {
   return signature_ ? signature_->names : none;
 }
 
+const std::vector<Value>& Result::values() const {
+  static const std::vector<Value> none;
+  return signature_ ? signature_->values : none;
+}
+
 const Data& Result::operator[](const Value& output) const {
   for (std::size_t index = 0; index < outputs().size() && index < signature_->values.size(); ++index)
     if (&signature_->values[index].node() == &output.node()) return outputs_[index];

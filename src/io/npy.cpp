@@ -97,6 +97,15 @@ Tensor from_column_major(const Tensor& stored) {
 
 }
 
+NpyLayout read_npy_layout(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail("cannot open it: {}", std::strerror(errno));
+  const std::string header = read_header(file);
+  const Type type = Type::tensor(parse_code(value_of(header, "descr")), parse_shape(value_of(header, "shape")));
+  check_length(type.dtype(), type.shape(), std::numeric_limits<std::int64_t>::max());
+  return {type, file.tellg()};
+}
+
 Tensor read_npy(const std::string& path) {
   std::error_code error;
   const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path, error));

@@ -7,6 +7,15 @@
 
 namespace skerry::io {
 
+struct NpyLayout {
+  Type type;
+  /// Where the elements start.
+  std::int64_t offset = 0;
+};
+
+/// What a NumPy file's header says, however many elements follow.
+NpyLayout read_npy_layout(const std::string& path);
+
 /// Reads a NumPy file into a packed tensor. Its errors leave it to the caller to name the file.
 Tensor read_npy(const std::string& path);
 

@@ -1,11 +1,14 @@
 // detect = run_model, then a decoder that gives candidates in the input's pixels, then select_boxes.
 #include <algorithm>
 #include <charconv>
+#include <map>
 
+#include "core/engine.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/model_call.hpp"
 #include "ops/model_ports.hpp"
+#include "ops/ultralytics.hpp"
 #include "skerry/ops/inference.hpp"
 #include "skerry/ops/time.hpp"
 
@@ -25,6 +28,25 @@ const Op& find_decoder(const std::string& name) {
   }
   if (!own) refuse("there is no decoder '{}'; {}", name, suggestion(name, known));
   return *own;
+}
+
+/// Fills in `decoder` from the model's metadata, or checks it against that. Gives what else the decoder must be told.
+Params settle_decoder(Params& params, const Type& outputs) {
+  const ModelData& model = *params.model("model");
+  const std::optional<Ultralytics> own = Ultralytics::of(model);
+  const bool given = params.has("decoder");
+  if (!own && !given)
+    refuse("'decoder' is missing, and model '{}' does not say what it is; `skerry inspect` shows the decoders that fit",
+           model.options.name);
+  if (!own || (given && !find_decoder(params.text("decoder")).internal)) return {};
+  const std::string fitting = own->decoder(outputs);
+  if (given && (params.text("decoder") != fitting || own->task() != "detect"))
+    refuse(
+        "decoder '{}' would misread model '{}', whose metadata says it is an Ultralytics{} export for the task '{}'; "
+        "leave 'decoder' out",
+        params.text("decoder"), model.options.name, fitting == "boxes" ? " end-to-end" : "", own->task());
+  params.set("decoder", fitting);
+  return own->decoder_params();
 }
 
 const Param* declared(const Op& op, std::string_view name) {
@@ -87,14 +109,15 @@ std::vector<Value> on_every(int n, std::span<const Value> inputs) {
 
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
   Params params = operation.params;
-  const Op& decoder = find_decoder(params.text("decoder"));
   const Value run = call_model(operation, on_every(params.integer("every"), inputs));
+  Params offered = settle_decoder(params, run.type());
+  const Op& decoder = find_decoder(params.text("decoder"));
   params.set("every", {});
   const std::optional<ModelView> view = view_behind(run);
   const ParamValue size = view ? view->size : size_of_tensor_input(run);
   if (const Param* usual = declared(decoder, "iou"); usual && !params.has("iou")) params.set("iou", usual->fallback);
 
-  std::vector<Argument> arguments{decode(decoder, run, view, {{"size", size}, {"score", params["score"]}})};
+  std::vector<Argument> arguments{decode(decoder, run, view, offered.set("size", size).set("score", params["score"]))};
   if (view) arguments.insert(arguments.end(), {{"frame", view->frame}, {"place", view->place}});
   if (view && view->picture) arguments.emplace_back("picture", *view->picture);
   params.set("classes", class_numbers(*params.model("model"), params)).set("size", size);
@@ -111,14 +134,20 @@ Type infer_select_boxes(const Operation& operation) {
   const Type& given = operation.inputs[0];
   const Type::Fields fields = given.kind() == Kind::record ? given.fields() : Type::Fields{{"boxes", given}};
   const auto allowed = [](const std::pair<std::string, Type>& field) {
-    return field.first == "boxes" ? fits(field.second, 2, 6, 6)
-                                  : field.first == "points" && fits(field.second, 3, 2, 3);
+    const auto& [name, type] = field;
+    if (name == "boxes") return fits(type, 2, 6, 6);
+    if (name == "points") return fits(type, 3, 2, 3);
+    static const std::map<std::string, std::size_t> ranks{{"angles", 1}, {"mask_weights", 2}, {"prototypes", 3}};
+    return ranks.contains(name) && type.kind() == Kind::tensor && type.shape().size() == ranks.at(name);
   };
   if (!std::ranges::all_of(fields, allowed) || !std::ranges::count(fields, "boxes", &Type::Fields::value_type::first))
     refuse(
         "a decoder gives a tensor of Nx6, or a record of such 'boxes' and 'points' of NxKx2 or NxKx3, but '{}' gives "
         "{}",
         operation.params.text("decoder"), to_string(given));
+  if (std::ranges::count(fields, "angles", &Type::Fields::value_type::first) &&
+      operation.params.text("merge") != "best")
+    refuse("turned boxes have no average; leave 'merge' out");
   return Type::list(Type::region());
 }
 
@@ -127,7 +156,9 @@ std::vector<Param> detect_params(ParamKind classes) {
       model_param(),
       {.name = "decoder",
        .kind = ParamKind::text,
-       .doc = "How to read the outputs: ssd, yunet, blazeface, yolov5, yolov8, yolox, detr, boxes, or your own op."},
+       .doc = "How to read the outputs: ssd, yunet, blazeface, yolov5, yolov8, yolox, detr, boxes, or your own op. "
+              "An Ultralytics export needs none.",
+       .optional = true},
       {.name = "score", .doc = "The lowest score to keep.", .fallback = 0.25},
       {.name = "iou",
        .doc = "Boxes that overlap by more than this are one object. The default is the decoder's.",
@@ -193,7 +224,7 @@ Value detect(const Model& model, const ModelInputs& in, const DetectOptions& opt
   for (const int number : options.classes) classes.push_back(std::to_string(number));
   return step("detect", std::move(arguments),
               {{"model", model},
-               {"decoder", options.decoder},
+               {"decoder", options.decoder.empty() ? ParamValue() : options.decoder},
                {"score", options.score},
                {"iou", options.iou},
                {"merge", options.merge},
@@ -201,6 +232,20 @@ Value detect(const Model& model, const ModelInputs& in, const DetectOptions& opt
                {"agnostic", options.agnostic},
                {"limit", options.limit},
                {"every", options.every}});
+}
+
+std::string why_nothing_found(const Model& model) {
+  Sightings& seen = model->network->sightings();
+  const std::scoped_lock lock(seen.mutex);
+  if (seen.any_found || !seen.wanted) return "";
+  const std::string start = fmt::format("model '{}' found nothing", model->options.name);
+  if (!seen.best) return start + ", and gave no candidate at all; check its 'input' keys and the decoder";
+  const auto& [class_id, score, label] = *seen.best;
+  return fmt::format("{}: its best score was {:.3g}, for {}, {}", start, score,
+                     label.empty() ? fmt::format("class {}", class_id) : "'" + label + "'",
+                     score < *seen.wanted
+                         ? fmt::format("and 'score' is {}; lower that, or check the model's 'input' keys", *seen.wanted)
+                         : "but that is not among 'classes', or its box has no area inside the frame");
 }
 
 }

@@ -97,7 +97,7 @@ const Op& draw_op = define_op({
         {.name = "labels", .kind = ParamKind::flag, .doc = "Writes ids, labels and scores.", .fallback = true},
         {.name = "links",
          .kind = ParamKind::tensor,
-         .doc = "Pairs of points to join with lines, as in a skeleton.",
+         .doc = "Pairs of points to join with lines, as in a skeleton. 17 points with scores get COCO's.",
          .optional = true},
     }),
     .infer = infer_draw,

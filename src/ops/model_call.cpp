@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/model_ports.hpp"
+#include "ops/ultralytics.hpp"
 #include "skerry/ops/regions.hpp"
 
 namespace skerry {
@@ -57,12 +58,17 @@ Value to_model_tensor(const ModelData& model, std::size_t input, const Value& im
   if (rank < 2 || rank > 4) refuse("it takes {}, which is no picture; feed it a tensor", to_string(wanted));
 
   Params options = image_options(model, input);
+  const std::optional<Ultralytics> own = Ultralytics::of(model);
+  if (own && !options.has("preset"))
+    for (const auto& [name, value] : own->preprocessing())
+      if (!options.has(name)) options.set(name, value);
   if (!options.has("color") && !options.has("preset"))
     refuse("say which colours it was trained on, with 'color' (rgb, bgr or gray) among the model's 'input' keys");
   const PictureAxes axes = picture_axes(wanted.shape(), options["layout"]);
   options.set("layout", axes.layout);
   if (!options.has("dtype")) options.set("dtype", wanted.dtype());
   if (!options.has("size") && axes.size.known()) options.set("size", axes.size);
+  if (!options.has("size") && own && model.options.reshape.empty()) options.set("size", own->size());
 
   std::vector<Argument> arguments{image};
   if (regions) arguments.emplace_back("region", *regions);

@@ -2,6 +2,7 @@
 #include "ops/readouts.hpp"
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
 #include "ops/model_call.hpp"
 #include "skerry/ops/inference.hpp"
 
@@ -87,6 +88,54 @@ Type infer_place_mask(const Operation& operation) {
   return Type::image(PixelFormat::of(Color::gray, DType::f32), operation.inputs[1].size());
 }
 
+std::vector<Param> ctc_params() {
+  return {{.name = "blank",
+           .kind = ParamKind::text,
+           .doc = "Which class stands for no character.",
+           .fallback = "first",
+           .choices = {"first", "last"}},
+          {.name = "softmax", .kind = ParamKind::flag, .doc = "Turns logits into probabilities.", .fallback = false}};
+}
+
+std::optional<Value> lower_ctc(const Operation& operation, std::span<const Value> inputs) {
+  const ModelView view = checked_view(inputs[0]);
+  Params params = operation.params;
+  // Each node comes after its inputs, so the last model is the nearest.
+  for (const Value& value : in_order(inputs))
+    if (value.node().is("run_model")) params.set("model", value.node().operation.params["model"]);
+  if (!params.has("model")) refuse("it takes the output of a text network; give it an infer_each step");
+  std::vector<Argument> arguments{inputs[0], {"frame", view.frame}};
+  if (view.region) arguments.emplace_back("region", *view.region);
+  return step("place_text", std::move(arguments), params);
+}
+
+const Op& ctc_op = define_op({
+    .name = "ctc",
+    .doc = "The regions that a text network was run on, with the likeliest characters as their label, and the mean of "
+           "those characters' scores as their score. The model's `labels` are the dictionary.",
+    .ports = {{.doc = "An output of infer_each or infer, of steps x classes or classes x steps."}},
+    .params = ctc_params(),
+    .lower = lower_ctc,
+});
+
+const Op& place_text_op = define_op({
+    .name = "place_text",
+    .doc = "Reads a text network's output into a region's label.",
+    .ports = {{}, frame_port(), {.name = "region", .doc = "Gets the text.", .min = 0}},
+    .params =
+        [] {
+          std::vector<Param> params = ctc_params();
+          params.push_back(model_param());
+          return params;
+        }(),
+    .infer =
+        [](const Operation& operation) {
+          text_axes(operation.inputs[0].shape(), *operation.params.model("model"));
+          return Type::region();
+        },
+    .internal = true,
+});
+
 const Op& to_points_op = define_op({
     .name = "to_points",
     .doc = "The regions that a model was run on, with its output as their points, in the frame's pixels.",
@@ -152,6 +201,27 @@ MaskAxes mask_axes(const Shape& shape, const Params& params) {
   const Size size = picture_axes(shape, params["layout"]).size;
   if (channels_last) return {.size = size, .first = channel, .step = channels};
   return {.size = size, .first = channel * size.width * size.height, .step = 1};
+}
+
+TextAxes text_axes(const Shape& shape, const ModelData& model) {
+  const std::int64_t labels = std::ssize(model.options.labels);
+  if (labels == 0)
+    refuse("model '{}' has no dictionary; give it 'labels', with a character on each line", model.options.name);
+  if (!shape.known()) return {};
+  Shape axes;
+  for (const std::int64_t length : shape)
+    if (length != 1) axes.push_back(length);
+  if (axes.size() == 1) axes = {1, axes[0]};
+  const auto fits = [&](std::int64_t classes) { return classes >= labels && classes <= labels + 2; };
+  if (axes.size() == 2 && fits(axes[1])) return {axes[0], axes[1], axes[1], 1};
+  if (axes.size() == 2 && fits(axes[0])) return {axes[1], axes[0], 1, axes[1]};
+  refuse(
+      "the dictionary of model '{}' has {} characters, so it should give steps x {}, but it gives {}; check 'labels'",
+      model.options.name, labels, labels + 1, to_string(shape));
+}
+
+Value ctc(Value output, const CtcOptions& options) {
+  return step("ctc", {output}, {{"blank", options.blank}, {"softmax", options.softmax}});
 }
 
 Value to_points(Value output, const PointsOptions& options) {

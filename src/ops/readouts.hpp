@@ -1,6 +1,6 @@
 #pragma once
 
-#include "skerry/params.hpp"
+#include "skerry/model.hpp"
 
 namespace skerry {
 
@@ -15,5 +15,15 @@ struct MaskAxes {
   std::int64_t step = 1;
 };
 MaskAxes mask_axes(const Shape& shape, const Params& params);
+
+/// How a text network's scores lie in its output.
+struct TextAxes {
+  std::int64_t steps = 0;
+  std::int64_t classes = 0;
+  std::int64_t step_stride = 0;
+  std::int64_t class_stride = 0;
+};
+/// It refuses a shape that does not fit the model's dictionary.
+TextAxes text_axes(const Shape& shape, const ModelData& model);
 
 }

@@ -1,6 +1,9 @@
 #include "skerry/ops/regions.hpp"
 
+#include <set>
+
 #include "core/fail.hpp"
+#include "ops/image_rules.hpp"
 
 namespace skerry {
 namespace {
@@ -72,6 +75,80 @@ const Op& around_op = define_op({
     .infer = region_to_region,
 });
 
+const Op& rectify_op = define_op({
+    .name = "rectify",
+    .doc = "The regions whose corners are four of their points, so that a model or crop_each sees them head-on. "
+           "Points that form no convex shape give an empty entry.",
+    .ports = {{.doc = "Regions with points."}},
+    .params = {{.name = "points",
+                .kind = ParamKind::integers,
+                .doc = "Which points are the top left, top right, bottom right and bottom left corners.",
+                .fallback = std::vector<double>{0, 1, 2, 3},
+                .min = 0}},
+    .infer =
+        [](const Operation& operation) {
+          const std::vector<double>& points = operation.params.numbers("points");
+          if (points.size() != 4 || std::set(points.begin(), points.end()).size() != 4)
+            refuse("'points' takes four different points, as in [0, 1, 2, 3]");
+          return region_to_region(operation);
+        },
+});
+
+const Op& align_to_template_op = define_op({
+    .name = "align_to_template",
+    .doc = "Regions turned, scaled and moved so that their points lie as near to a template's as they can.",
+    .ports = {{.doc = "Regions with as many points as the template has."}},
+    .params = {{.name = "points", .kind = ParamKind::tensor, .doc = "The template, as rows of x, y."},
+               {.name = "size", .kind = ParamKind::size, .doc = "Of the picture that the template's points are in."}},
+    .infer =
+        [](const Operation& operation) {
+          const Shape& shape = operation.params.tensor("points").shape();
+          if (shape.size() != 2 || shape[0] < 2 || shape[1] != 2)
+            refuse("'points' takes two or more rows of x, y, as in [[38, 52], [74, 52]]");
+          return region_to_region(operation);
+        },
+});
+
+const Op& tiles_op = define_op({
+    .name = "tiles",
+    .doc = "Overlapping regions that cover a picture, row by row, for the `regions` of detect.",
+    .ports = {{.doc = "An image."}},
+    .params = {{.name = "size", .kind = ParamKind::size, .doc = "Of a tile, unless the picture is smaller."},
+               {.name = "overlap",
+                .doc = "The least share of a tile's side that its neighbour covers too.",
+                .fallback = TileOptions{}.overlap,
+                .min = 0,
+                .max = 0.9},
+               {.name = "whole",
+                .kind = ParamKind::flag,
+                .doc = "Adds the whole picture, for things that are larger than a tile.",
+                .fallback = false}},
+    .infer =
+        [](const Operation& operation) {
+          image_input(operation);
+          return Type::list(Type::region());
+        },
+});
+
+const Op& merge_tiles_op = define_op({
+    .name = "merge_tiles",
+    .doc = "What detect found in tiles, with each thing once, best first. A thing that no tile shows whole gets the "
+           "bounds of its parts.",
+    .ports = {{.doc = "Regions from detect.", .whole = true},
+              {.name = "tiles", .doc = "The `regions` of that step.", .whole = true}},
+    .params = {{.name = "overlap",
+                .doc = "Boxes of one class from two tiles are one thing if, in the area that both tiles see, they "
+                       "share more than this of the smaller.",
+                .fallback = 0.5,
+                .min = 0,
+                .max = 1}},
+    .infer =
+        [](const Operation& operation) {
+          expect_region(operation, 1);
+          return Type::list(region_to_region(operation));
+        },
+});
+
 }
 
 Value to_regions(Value boxes) { return step("to_regions", {boxes}); }
@@ -86,6 +163,25 @@ Value align(Value regions, const AlignOptions& options) {
 
 Value around(Value regions, const AroundOptions& options) {
   return step("around", {regions}, {{"point", options.point}, {"scale", options.scale}});
+}
+
+Value rectify(Value regions, std::array<int, 4> points) {
+  return step("rectify", {regions}, {{"points", std::vector<double>(points.begin(), points.end())}});
+}
+
+Value align_to_template(Value regions, const std::vector<Point>& points, Size size) {
+  std::vector<double> numbers;
+  for (const Point point : points) numbers.insert(numbers.end(), {point.x, point.y});
+  return step("align_to_template", {regions},
+              {{"points", Tensor::of(DType::f64, {std::ssize(points), 2}, numbers)}, {"size", size}});
+}
+
+Value tiles(Value image, const TileOptions& options) {
+  return step("tiles", {image}, {{"size", options.size}, {"overlap", options.overlap}, {"whole", options.whole}});
+}
+
+Value merge_tiles(Value regions, Value tiles, double overlap) {
+  return step("merge_tiles", {regions, {"tiles", tiles}}, {{"overlap", overlap}});
 }
 
 }

@@ -35,23 +35,23 @@ Type infer_track(const Operation& operation) {
       delay("latest",
             "The newest result of a slow branch, without waiting for it; skipped until there is one. The steps that "
             "nothing but this reads take a frame only when they are free."));
-  define_op(
-      {.name = "track",
-       .doc = "Gives each region an `id` that stays with the same thing from frame to frame, by ByteTrack's method, "
-              "and its `age` in seconds. On frames where its input is skipped, it gives the boxes that it predicts.",
-       .ports = {{.doc = "Regions, such as a detector's.", .whole = true}},
-       .params = {{.name = "lifetime",
-                   .doc = "For how many seconds a lost track keeps its id.",
-                   .fallback = TrackOptions{}.lifetime,
-                   .min = 0,
-                   .max = day},
-                  {.name = "hold",
-                   .doc = "For how many seconds a lost track is still given, at its predicted place.",
-                   .fallback = TrackOptions{}.hold,
-                   .min = 0,
-                   .max = day}},
-       .infer = infer_track,
-       .stateful = true});
+  define_op({.name = "track",
+             .doc =
+                 "Gives each region an `id` that stays with the same thing from frame to frame, by ByteTrack's method, "
+                 "and its `age` in seconds. On frames where its input is skipped, it gives the boxes that it predicts.",
+             .ports = {{.doc = "Regions, such as a detector's.", .whole = true}},
+             .params = {{.name = "lifetime",
+                         .doc = "For how many seconds a lost track keeps its id.",
+                         .fallback = TrackOptions{}.lifetime,
+                         .min = 0,
+                         .max = day},
+                        {.name = "hold",
+                         .doc = "For how many seconds a lost track is still given, at its predicted place.",
+                         .fallback = TrackOptions{}.hold,
+                         .min = 0,
+                         .max = day}},
+             .infer = infer_track,
+             .stateful = true});
   return true;
 }();
 

@@ -270,6 +270,11 @@ void Flow::launch(Lane& lane, const Arrival& arrival) {
     options.observer = [this, feed = info.feed, frame = info.frame](const Step& step, auto start, auto length) {
       options_.observer({step.name, step.backend, feed, frame, start, length});
     };
+  if (options_.model_observer)
+    options.model_observer = [this, feed = info.feed](ModelActivity activity) {
+      activity.feed = feed;
+      options_.model_observer(activity);
+    };
   const auto done = [this, &place, result_of](const Workspace& workspace, const std::exception_ptr& error) {
     std::vector<Data> outputs;
     while (!error && outputs.size() < runtime_->signature()->names.size())

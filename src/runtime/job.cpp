@@ -131,6 +131,16 @@ void Job::run_island(int step) {
   finish(step);
 }
 
+void Job::show_model_run(int step, std::size_t entry, std::span<const Tensor> outputs) const {
+  const Step& run = planned(step);
+  std::vector<Data> given;
+  workspace_->gather(step, entry, given);
+  std::vector<Tensor> inputs;
+  for (const int argument : run.island.nodes[0].arguments) inputs.push_back(given[argument].tensor());
+  options_.model_observer(
+      {run.model, run.name, 0, options_.frame, run.is_mapped() ? std::optional(entry) : std::nullopt, inputs, outputs});
+}
+
 /// The entries of a model's step, while they are in its pool.
 struct Job::ModelRun {
   std::shared_ptr<Job> job;
@@ -142,6 +152,7 @@ struct Job::ModelRun {
     const Step& planned = job->planned(step);
     try {
       if (error) std::rethrow_exception(error);
+      if (job->options_.model_observer && !job->passed_over(step)) job->show_model_run(step, entry, tensors);
       if (!job->passed_over(step))
         outputs[entry] = as_planned(planned.island.nodes[0].operation.output, std::move(tensors));
     } catch (...) {

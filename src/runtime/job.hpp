@@ -11,6 +11,7 @@
 #include "runtime/loaded_plan.hpp"
 #include "runtime/request_pool.hpp"
 #include "runtime/workers.hpp"
+#include "skerry/stream.hpp"
 
 namespace skerry {
 
@@ -56,6 +57,8 @@ struct JobOptions {
   /// Once it is true, the remaining steps are passed over. It lives until the job has ended.
   const std::atomic<bool>* cancelled = nullptr;
   StepObserver observer;
+  /// Is told of each run of a model, but for the feed. An exception fails the frame.
+  std::function<void(ModelActivity)> model_observer;
 };
 
 /// One frame on the workers. Each step is posted when its inputs are there. After an error the remaining steps still
@@ -97,6 +100,7 @@ class Job : public std::enable_shared_from_this<Job> {
   void run_island(int step);
   void run_model(int step);
   std::vector<Item> items_of(int step);
+  void show_model_run(int step, std::size_t entry, std::span<const Tensor> outputs) const;
   void take_latest(int step);
   void finish(int step);
   void leave(int branch);

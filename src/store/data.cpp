@@ -36,7 +36,8 @@ Image decode_image(const Decoder& decoder, const Json& json) {
 }
 
 Json encode_region(Encoder& encoder, const Region& region) {
-  const auto& [map, score, class_id, label, points, point_depths, point_scores, mask, id, parent, age, frame_size] = region;
+  const auto& [map, score, class_id, label, points, point_depths, point_scores, mask, id, parent, age, frame_size] =
+      region;
   return {{"map", map.m},
           {"score", encode_optional(score)},
           {"class", encode_optional(class_id)},

@@ -40,7 +40,7 @@ Value infer_each(const Model& model, const ModelInputs& in, Value regions);
 Value infer_each(const Model& model, const ModelInputs& in);
 
 struct DetectOptions {
-  /// A built-in decoder, or the name of the user's own op.
+  /// A built-in decoder, or the name of the user's own op. An Ultralytics export needs none.
   std::string decoder;
   double score = 0.25;
   /// The default is the decoder's.
@@ -59,7 +59,10 @@ struct DetectOptions {
 };
 
 /// Regions in the frame's pixels, best first.
-Value detect(const Model& model, const ModelInputs& in, const DetectOptions& options);
+Value detect(const Model& model, const ModelInputs& in, const DetectOptions& options = {});
+
+/// If `detect` has run this model and has never found anything, a sentence with its best score. Otherwise empty.
+std::string why_nothing_found(const Model& model);
 
 struct ClassifyOptions {
   bool softmax = false;
@@ -93,6 +96,15 @@ struct MaskOptions {
 
 /// One channel of a model's output as an `f32` image that lies over the frame.
 Value to_mask(Value output, const MaskOptions& options = {});
+
+struct CtcOptions {
+  /// Whether the blank is the "first" or the "last" class.
+  std::string blank = "first";
+  bool softmax = false;
+};
+
+/// The regions that a text network was run on, with what it read as their label. The model's labels are the dictionary.
+Value ctc(Value output, const CtcOptions& options = {});
 
 /// A list of the entries of a tensor's first axis.
 Value split_batch(Value tensor);

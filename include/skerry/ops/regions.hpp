@@ -2,6 +2,8 @@
 
 #include <array>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "skerry/graph.hpp"
 
@@ -32,5 +34,51 @@ struct AroundOptions {
 
 /// A square round one point of each region, turned as the region is.
 Value around(Value regions, const AroundOptions& options);
+
+/// The regions whose corners are these four of their points, clockwise from the top left.
+Value rectify(Value regions, std::array<int, 4> points = {0, 1, 2, 3});
+
+/// Regions turned, scaled and moved so that, sampled at `size`, their points lie as near to `points` as they can.
+Value align_to_template(Value regions, const std::vector<Point>& points, Size size);
+
+struct RegionFilter {
+  /// Numbers or labels. None means all.
+  std::vector<std::string> classes;
+  std::optional<double> score;
+  std::optional<Size> min_size;
+  std::optional<Size> max_size;
+  std::optional<double> min_age;
+};
+
+Value filter_regions(Value regions, const RegionFilter& filter);
+
+/// The regions whose `anchor`, "bottom" or "center", lies in a box or in a polygon of rows of x, y.
+Value in_zone(Value regions, Value zone, const std::string& anchor = "bottom");
+
+struct CrossingOptions {
+  std::string anchor = "bottom";
+  /// How far past a line the anchor must be, as a share of the region's height.
+  double margin = 0.05;
+};
+
+/// A record of `region`, `line`, `direction` and `count` for each track that has just crossed a row of x1, y1, x2, y2.
+Value crossings(Value tracks, Value lines, const CrossingOptions& options = {});
+
+/// The regions whose id this step has not seen before.
+Value first_seen(Value tracks);
+
+struct TileOptions {
+  Size size;
+  /// The least share of a tile's side that its neighbour covers too.
+  double overlap = 0.2;
+  /// Adds the whole picture, for things that are larger than a tile.
+  bool whole = false;
+};
+
+/// Overlapping regions that cover the image.
+Value tiles(Value image, const TileOptions& options);
+
+/// What `detect` found in `tiles`, with each thing once.
+Value merge_tiles(Value regions, Value tiles, double overlap = 0.5);
 
 }

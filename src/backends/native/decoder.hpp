@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +10,16 @@
 #include "skerry/data.hpp"
 
 namespace skerry {
+
+/// The numbers that follow a candidate's box and scores in Ultralytics' exports for poses, masks and turned boxes.
+struct Tail {
+  enum class Meaning : std::uint8_t { nothing, points, angle, mask_weights };
+
+  Meaning meaning = Meaning::nothing;
+  /// It may be `any_size` before the run.
+  std::int64_t length = 0;
+  std::int64_t point_values = 2;
+};
 
 /// What a decoder is shown of a model before it runs. Any length, and the input's size, may still be `any_size`.
 struct OutputShapes {
@@ -27,6 +38,7 @@ struct OutputShapes {
 
   std::vector<Output> outputs;
   Size input;
+  Tail tail;
 };
 
 /// An output as floats, whatever its element type. The rows and columns are its last two axes.
@@ -41,18 +53,26 @@ struct Matrix {
 /// Collects a decoder's candidates, in the pixels of the model's input.
 class Findings {
  public:
-  Findings(Size input, float lowest_score) : input_(input), lowest_score_(lowest_score) {}
+  Findings(Size input, float lowest_score, const Tail& tail)
+      : input_(input), lowest_score_(lowest_score), tail_(tail) {}
 
   Size input() const { return input_; }
-  /// Asked before any work is spent on a candidate. It is false for NaN.
-  bool wants(float score) const { return score >= lowest_score_; }
+  const Tail& tail() const { return tail_; }
+  /// Asked before any work is spent on a candidate. It is false for NaN. The best is wanted however weak it is, so that
+  /// a run that finds nothing can name it.
+  bool wants(float score) const { return score >= lowest_score_ || score > best_score_; }
   float lowest_score() const { return lowest_score_; }
 
   void add(const Box& box, float score, float class_id = 0) {
     rows_.insert(rows_.end(), {box.x1, box.y1, box.x2, box.y2, score, class_id});
+    best_score_ = std::max(best_score_, score);
   }
   /// For the last box. All boxes must get equally many.
-  void add_point(float x, float y) { points_.insert(points_.end(), {x, y}); }
+  void add_point(float x, float y) { extras_.insert(extras_.end(), {x, y}); }
+  /// The last box's tail, whose numbers lie `stride` apart.
+  void add_tail(const float* numbers, std::int64_t stride) {
+    for (std::int64_t k = 0; k < tail_.length; ++k) extras_.push_back(numbers[k * stride]);
+  }
 
   /// The form that `select_boxes` takes.
   Record record() const;
@@ -60,8 +80,10 @@ class Findings {
  private:
   Size input_;
   float lowest_score_;
+  Tail tail_;
+  float best_score_ = std::numeric_limits<float>::lowest();
   std::vector<float> rows_;
-  std::vector<float> points_;
+  std::vector<float> extras_;
 };
 
 /// The indices of the outputs that a decoder reads, or none if the model does not fit it.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <complex>
 
 #include "backends/native/floats.hpp"
 #include "core/fail.hpp"
@@ -65,6 +66,60 @@ void around(const Operation& operation, Call& call) {
                            .age = region.age};
 }
 
+/// The projective map from the unit square to four corners (Heckbert, 1989).
+Transform onto_corners(Point a, Point b, Point c, Point d) {
+  const auto cross = [](double x1, double y1, double x2, double y2) { return (x1 * y2) - (y1 * x2); };
+  const double skew_x = 0.0 + a.x - b.x + c.x - d.x;
+  const double skew_y = 0.0 + a.y - b.y + c.y - d.y;
+  const double area = cross(b.x - c.x, b.y - c.y, d.x - c.x, d.y - c.y);
+  const double g = cross(skew_x, skew_y, d.x - c.x, d.y - c.y) / area;
+  const double h = cross(b.x - c.x, b.y - c.y, skew_x, skew_y) / area;
+  return {
+      {((g + 1) * b.x) - a.x, ((h + 1) * d.x) - a.x, a.x, ((g + 1) * b.y) - a.y, ((h + 1) * d.y) - a.y, a.y, g, h, 1}};
+}
+
+void give_moved(Call& call, const Transform& map) {
+  Region region = call.inputs[0].region();
+  region.map = map;
+  region.mask.reset();
+  if (region.valid()) call.outputs[0] = std::move(region);
+}
+
+void rectify(const Operation& operation, Call& call) {
+  const auto corner = [&](int i) { return point_of(call.inputs[0].region(), operation.params.numbers("points")[i]); };
+  give_moved(call, onto_corners(corner(0), corner(1), corner(2), corner(3)));
+}
+
+/// The least-squares similarity from the points to the template. As complex numbers, it is one product and one sum.
+void align_to_template(const Operation& operation, Call& call) {
+  using Complex = std::complex<double>;
+  const std::vector<Point>& points = call.inputs[0].region().points;
+  const std::vector<double> wanted = operation.params.tensor("points").numbers();
+  const std::size_t count = wanted.size() / 2;
+  if (points.size() != count)
+    fail("the template has {} points, and the region {}; points come from to_points, and from some decoders", count,
+         points.size());
+  const auto own = [&](std::size_t i) { return Complex(points[i].x, points[i].y); };
+  const auto goal = [&](std::size_t i) { return Complex(wanted[2 * i], wanted[(2 * i) + 1]); };
+  Complex own_mean;
+  Complex goal_mean;
+  for (std::size_t i = 0; i < count; ++i) {
+    own_mean += own(i) / static_cast<double>(count);
+    goal_mean += goal(i) / static_cast<double>(count);
+  }
+  Complex agreement;
+  double spread = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    agreement += std::conj(own(i) - own_mean) * (goal(i) - goal_mean);
+    spread += std::norm(own(i) - own_mean);
+  }
+  const Complex back = spread / agreement;
+  const Complex origin = own_mean - (back * goal_mean);
+  const auto [width, height] = operation.params.size("size");
+  give_moved(call, {{back.real() * width, -back.imag() * height, origin.real(), back.imag() * width,
+                     back.real() * height, origin.imag(), 0, 0, 1}});
+}
+
 Region region_of_row(std::span<const float> row) {
   // A box that ends before it starts has no area, where its map as it stands would mirror the picture.
   Region region = Region::of({row[0], row[1], std::max(row[2], row[0]), std::max(row[3], row[1])});
@@ -91,7 +146,9 @@ void pick(const Operation& operation, Call& call) {
 }
 
 const bool added = add_kernel("native", {"align", align}) && add_kernel("native", {"around", around}) &&
-                   add_kernel("native", {"to_regions", to_regions}) && add_kernel("native", {"pick", pick});
+                   add_kernel("native", {"to_regions", to_regions}) && add_kernel("native", {"pick", pick}) &&
+                   add_kernel("native", {"rectify", rectify}) &&
+                   add_kernel("native", {"align_to_template", align_to_template});
 
 }
 }

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "backends/native/floats.hpp"
+#include "backends/native/prototype_mask.hpp"
 #include "backends/native/suppression.hpp"
+#include "core/engine.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "ops/model_call.hpp"
@@ -18,13 +20,23 @@ class Candidates {
     const bool several = decoded.kind() == Kind::record;
     rows_ = as_floats((several ? decoded["boxes"] : decoded).tensor());
     if (rows_.shape()[1] != 6) fail("the decoder gave boxes of {}, not Nx6", to_string(rows_.shape()));
-    if (!several || decoded.record().size() == 1) return;
-    points_ = as_floats(decoded["points"].tensor());
-    const Shape& shape = points_.shape();
-    if (shape[0] != rows_.shape()[0] || shape[2] < 2 || shape[2] > 3)
-      fail("the decoder gave boxes of {}, but points of {}", to_string(rows_.shape()), to_string(shape));
-    point_values_ = shape[2];
-    points_length_ = shape[1] * shape[2];
+    if (!several) return;
+    for (const auto& [name, data] : decoded.record()) {
+      const Shape& shape = data.tensor().shape();
+      const bool fits = (name == "prototypes" || shape[0] == rows_.shape()[0]) &&
+                        (name != "points" || shape[2] == 2 || shape[2] == 3);
+      if (!fits) fail("the decoder gave boxes of {}, but {} of {}", to_string(rows_.shape()), name, to_string(shape));
+      if (name == "points") {
+        points_ = as_floats(data.tensor());
+        point_values_ = shape[2];
+      }
+      if (name == "angles") angles_ = as_floats(data.tensor());
+      if (name == "mask_weights") mask_weights_ = as_floats(data.tensor());
+      if (name == "prototypes") prototypes_ = as_floats(data.tensor());
+    }
+    if (has_masks() && mask_weights(0).size() != static_cast<std::size_t>(prototypes_.shape()[0]))
+      fail("the decoder gave mask_weights of {}, but prototypes of {}", to_string(mask_weights_.shape()),
+           to_string(prototypes_.shape()));
   }
 
   std::size_t size() const { return rows_.shape()[0]; }
@@ -32,16 +44,26 @@ class Candidates {
   const float* row(std::size_t i) const { return reinterpret_cast<const float*>(rows_.data()) + (6 * i); }
   Box box(std::size_t i) const { return {row(i)[0], row(i)[1], row(i)[2], row(i)[3]}; }
   float score(std::size_t i) const { return row(i)[4]; }
-  std::span<const float> points(std::size_t i) const {
-    return points_.values<float>().subspan(i * points_length_, points_length_);
-  }
+  std::span<const float> points(std::size_t i) const { return part_of(points_, i); }
   std::size_t point_values() const { return point_values_; }
+  bool turned() const { return angles_.elements() > 0; }
+  float angle(std::size_t i) const { return turned() ? angles_.values<float>()[i] : 0; }
+  bool has_masks() const { return size() > 0 && prototypes_.elements() > 0; }
+  std::span<const float> mask_weights(std::size_t i) const { return part_of(mask_weights_, i); }
+  const Tensor& prototypes() const { return prototypes_; }
 
  private:
+  std::span<const float> part_of(const Tensor& all, std::size_t i) const {
+    const std::size_t length = all.elements() / size();
+    return all.values<float>().subspan(i * length, length);
+  }
+
   Tensor rows_;
   Tensor points_;
   std::size_t point_values_ = 2;
-  std::size_t points_length_ = 0;
+  Tensor angles_;
+  Tensor mask_weights_;
+  Tensor prototypes_;
 };
 
 /// Where the model's input lies. For a model that was fed tensors, there is no frame and nothing moves.
@@ -55,8 +77,16 @@ struct Placement {
     return map.axis_aligned() ? Transform::onto(clamped(to_frame({box.x1, box.y1}), to_frame({box.x2, box.y2}))) : map;
   }
 
-  bool shows(const Box& box) const {
-    const Box bounds = Region{.map = to_frame * Transform::onto(box)}.box();
+  Transform turned(const Box& box, float angle) const {
+    const double c = std::cos(angle);
+    const double s = std::sin(angle);
+    const Transform about_centre{{c, -s, (box.x1 + box.x2) / 2.0, s, c, (box.y1 + box.y2) / 2.0, 0, 0, 1}};
+    return to_frame * about_centre *
+           Transform::onto({-box.width() / 2, -box.height() / 2, box.width() / 2, box.height() / 2});
+  }
+
+  bool shows(const Box& box, float angle) const {
+    const Box bounds = Region{.map = angle == 0 ? to_frame * Transform::onto(box) : turned(box, angle)}.box();
     const Box inside = clamped({bounds.x1, bounds.y1}, {bounds.x2, bounds.y2});
     return inside.width() > 0 && inside.height() > 0;
   }
@@ -86,7 +116,8 @@ std::vector<std::size_t> eligible(const Candidates& candidates, const Params& pa
     const Box box = candidates.box(i);
     if (box.width() <= 0 || box.height() <= 0 || !std::isfinite(box.width() * box.height())) continue;
     const std::optional<int> class_id = as_class(candidates.row(i)[5]);
-    if (class_id && (!classes || std::ranges::count(*classes, *class_id)) && placement.shows(box)) order.push_back(i);
+    if (class_id && (!classes || std::ranges::count(*classes, *class_id)) && placement.shows(box, candidates.angle(i)))
+      order.push_back(i);
   }
   std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(-candidates.score(i), i); });
   return order;
@@ -109,14 +140,30 @@ std::vector<double> average(const Candidates& candidates, std::span<const std::s
 Region region_of(const Candidates& candidates, std::span<const std::size_t> cluster, const Placement& placement) {
   const std::vector<double> numbers = average(candidates, cluster);
   const auto at = [&](std::size_t k) { return static_cast<float>(numbers[k]); };
-  Region region{.map = placement.clipped({at(0), at(1), at(2), at(3)}),
-                .score = candidates.score(cluster[0]),
-                .class_id = as_class(candidates.row(cluster[0])[5])};
+  const Box box{at(0), at(1), at(2), at(3)};
+  Region region{
+      .map = candidates.turned() ? placement.turned(box, candidates.angle(cluster[0])) : placement.clipped(box),
+      .score = candidates.score(cluster[0]),
+      .class_id = as_class(candidates.row(cluster[0])[5])};
   for (std::size_t k = 4; k < numbers.size(); k += candidates.point_values()) {
     region.points.push_back(placement.to_frame({at(k), at(k + 1)}));
     if (candidates.point_values() == 3) region.point_scores.push_back(at(k + 2));
   }
   return region;
+}
+
+void note_sightings(const Params& params, const Candidates& candidates, bool any_found) {
+  const ModelData& model = *params.model("model");
+  Sightings& seen = model.network->sightings();
+  const std::scoped_lock lock(seen.mutex);
+  seen.any_found |= any_found;
+  seen.wanted = params.number("score");
+  for (std::size_t i = 0; !seen.any_found && i < candidates.size(); ++i) {
+    const std::optional<int> class_id = as_class(candidates.row(i)[5]);
+    const float score = candidates.score(i);
+    if (class_id && std::isfinite(score) && (!seen.best || score > seen.best->score))
+      seen.best = {*class_id, score, label_of(model, *class_id)};
+  }
 }
 
 void select_boxes(const Operation& operation, Call& call) {
@@ -129,16 +176,27 @@ void select_boxes(const Operation& operation, Call& call) {
   std::vector<Contender> contenders;
   contenders.reserve(order.size());
   for (const std::size_t i : order)
-    contenders.push_back({candidates.box(i), agnostic ? 0 : *as_class(candidates.row(i)[5])});
+    contenders.push_back({candidates.box(i), agnostic ? 0 : *as_class(candidates.row(i)[5]), candidates.angle(i)});
   const std::optional<float> iou = params.has("iou") ? std::optional<float>(params.number("iou")) : std::nullopt;
 
+  const int limit = params.integer("limit");
+  auto clusters = candidates.turned() && iou ? suppress_turned(contenders, *iou, limit)
+                                             : suppress(contenders, iou, limit, params.text("merge") == "weighted");
   List regions;
-  for (auto& cluster : suppress(contenders, iou, params.integer("limit"), params.text("merge") == "weighted")) {
+  for (auto& cluster : clusters) {
     for (std::size_t& rank : cluster) rank = order[rank];
     Region region = region_of(candidates, cluster, placement);
     region.label = label_of(*params.model("model"), *region.class_id);
+    if (candidates.has_masks()) {
+      const Size input = view_size(operation, call.inputs);
+      const Transform view =
+          placement.to_frame * Transform{{1.0 * input.width, 0, 0, 0, 1.0 * input.height, 0, 0, 0, 1}};
+      add_prototype_mask(region, placement.frame.value_or(input), candidates.prototypes(),
+                         candidates.mask_weights(cluster[0]), view);
+    }
     regions.emplace_back(std::move(region));
   }
+  note_sightings(params, candidates, !regions.empty());
   call.outputs[0] = std::move(regions);
 }
 

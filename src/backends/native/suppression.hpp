@@ -13,11 +13,18 @@ struct Contender {
   Box box;
   /// Only boxes of one group suppress each other.
   int group = 0;
+  /// For `suppress_turned`: radians about the box's centre, clockwise.
+  float angle = 0;
 };
 
 /// Greedy non-maximum suppression of boxes that come best first. Gives up to `limit` clusters, each the index of a
 /// surviving box and then, if `with_losers`, of those that it suppressed. Without `iou`, every box survives.
 std::vector<std::vector<std::size_t>> suppress(std::span<const Contender> contenders, std::optional<float> iou,
                                                std::size_t limit, bool with_losers);
+
+/// The same for turned boxes, as their models are evaluated: the overlap is ProbIoU (Llerena et al., 2021), and a box
+/// suppresses worse ones even if it is suppressed itself.
+std::vector<std::vector<std::size_t>> suppress_turned(std::span<const Contender> contenders, float iou,
+                                                      std::size_t limit);
 
 }

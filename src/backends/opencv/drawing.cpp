@@ -48,6 +48,14 @@ std::string caption_of(const Region& region, const Data& classes, int text_heigh
   return text;
 }
 
+/// Seventeen points with scores are taken for COCO's: nose, eyes, ears, shoulders, elbows, wrists, hips, knees and
+/// ankles, the left one first.
+std::vector<double> links_for(const Region& region, const Params& params) {
+  if (params.has("links")) return params.tensor("links").numbers();
+  if (region.point_scores.size() != 17) return {};
+  return {0, 1, 0, 2, 1, 3, 2, 4, 5, 6, 5, 7, 7, 9, 6, 8, 8, 10, 5, 11, 6, 12, 11, 12, 11, 13, 13, 15, 12, 14, 14, 16};
+}
+
 void draw_points(Canvas& canvas, const Region& region, const Params& params, const cv::Vec3b& color, int thickness) {
   const std::vector<Point>& points = region.points;
   if (points.empty()) return;
@@ -56,7 +64,7 @@ void draw_points(Canvas& canvas, const Region& region, const Params& params, con
     const auto index = static_cast<std::size_t>(i);
     return index >= region.point_scores.size() || region.point_scores[index] >= lowest_point_score;
   };
-  const std::vector<double> links = params.has("links") ? params.tensor("links").numbers() : std::vector<double>();
+  const std::vector<double> links = links_for(region, params);
   for (std::size_t k = 0; k < links.size(); k += 2)
     if (seen(links[k]) && seen(links[k + 1]))
       canvas.path(

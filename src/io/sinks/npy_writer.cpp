@@ -6,6 +6,7 @@
 #include "io/npy.hpp"
 #include "io/sinks/output_file.hpp"
 #include "io/sinks/picture.hpp"
+#include "io/sinks/resume.hpp"
 #include "io/sinks/writers.hpp"
 
 namespace skerry::io {
@@ -23,6 +24,9 @@ class NpyWriter : public Writer {
     if (!single && !file_.seekable())
       refuse("a .npy starts with its number of frames, so it cannot go into a pipe; save it to a file");
   }
+
+  NpyWriter(const std::string& path, const EarlierRows& earlier, std::int64_t rows)
+      : file_(path, earlier.bytes_for(rows)), single_(false), row_(rows > 0 ? earlier.row : Type()), rows_(rows) {}
 
   void write(const Data& data, double /*time*/) override {
     if (single_ && rows_ > 0) refuse("the source should have one frame, and has more; put {{frame}} in the name");
@@ -103,6 +107,8 @@ class NpyWriter : public Writer {
 }
 
 std::unique_ptr<Writer> npy_writer(const std::string& path, const SaveOptions& options) {
+  if (options.resume_after && !options.source.single)
+    return std::make_unique<NpyWriter>(path, EarlierRows(path), *options.resume_after);
   return std::make_unique<NpyWriter>(path, options.source.single);
 }
 

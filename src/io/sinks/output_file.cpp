@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,9 +53,37 @@ int inherited_descriptor(const std::string& path) {
   return path == "/dev/stderr" || path == "/dev/fd/2" ? STDERR_FILENO : -1;
 }
 
+/// A link keeps pointing at the file.
+std::string target_of(const std::string& path) {
+  std::error_code missing;
+  const std::string target = std::filesystem::canonical(path, missing);
+  return missing ? path : target;
 }
 
-OutputFile::OutputFile(const std::string& path) {
+std::string partial_name(const std::string& target, int attempt) {
+  return attempt == 1 ? target + ".partial" : fmt::format("{}.{}.partial", target, attempt);
+}
+
+}
+
+std::string earlier_file(const std::string& path) {
+  constexpr int most_attempts = 100;
+  const std::string target = target_of(path);
+  std::string latest;
+  auto latest_time = std::filesystem::file_time_type::min();
+  for (int attempt = 0; attempt <= most_attempts; ++attempt) {
+    const std::string name = attempt == 0 ? target : partial_name(target, attempt);
+    std::error_code missing;
+    if (!std::filesystem::is_regular_file(name, missing)) continue;
+    const auto time = std::filesystem::last_write_time(name, missing);
+    if (time < latest_time) continue;
+    latest = name;
+    latest_time = time;
+  }
+  return latest;
+}
+
+OutputFile::OutputFile(const std::string& path, std::optional<std::int64_t> kept) : resumable_(kept.has_value()) {
   struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
   if (const int inherited = inherited_descriptor(path); inherited >= 0) {
@@ -62,9 +91,14 @@ OutputFile::OutputFile(const std::string& path) {
   } else if (exists && !S_ISREG(status.st_mode)) {
     descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else if (!exists || access(path.c_str(), W_OK) == 0) {
-    // A link keeps pointing at the file.
-    target_ = exists ? std::filesystem::canonical(path).native() : path;
-    open_partial();
+    target_ = target_of(path);
+    const std::string earlier = kept ? earlier_file(path) : "";
+    // A whole file of which nothing is kept stays until its successor is whole.
+    if (!kept || earlier.empty() || (earlier == target_ && kept == 0)) {
+      open_partial();
+    } else {
+      take_over(earlier, *kept);
+    }
     if (exists && descriptor_ >= 0) fchmod(descriptor_, status.st_mode & ACCESSPERMS);
   }
   if (descriptor_ < 0) fail_to_write(errno);
@@ -73,14 +107,29 @@ OutputFile::OutputFile(const std::string& path) {
 void OutputFile::open_partial() {
   // One that is there already belongs to another run, or holds what a killed one had written.
   for (int attempt = 1; descriptor_ < 0 && (attempt == 1 || errno == EEXIST); ++attempt) {
-    partial_ = attempt == 1 ? target_ + ".partial" : fmt::format("{}.{}.partial", target_, attempt);
+    partial_ = partial_name(target_, attempt);
     descriptor_ = ::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
   }
+  if (descriptor_ >= 0) flock(descriptor_, LOCK_EX | LOCK_NB);
+}
+
+void OutputFile::take_over(const std::string& earlier, std::int64_t kept) {
+  descriptor_ = ::open(earlier.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor_ < 0) return;
+  partial_ = earlier == target_ ? partial_name(target_, 1) : earlier;
+  const bool in_use = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!in_use && rename(earlier.c_str(), partial_.c_str()) == 0 && ftruncate(descriptor_, kept) == 0 &&
+      lseek(descriptor_, kept, SEEK_SET) == kept)
+    return;
+  const int cause = errno;
+  close(descriptor_);
+  if (in_use) fail("another run is still writing it; wait for that one, or stop it");
+  fail_to_write(cause);
 }
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!partial_.empty()) unlink(partial_.c_str());
+  if (!partial_.empty() && !resumable_) unlink(partial_.c_str());
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -11,7 +12,8 @@ namespace skerry::io {
 /// object. "-", a device and a pipe are written directly. Its errors leave it to the caller to name the file.
 class OutputFile {
  public:
-  explicit OutputFile(const std::string& path);
+  /// With `kept`, it goes on after that many bytes of `earlier_file(path)`, and its partial file is never removed.
+  explicit OutputFile(const std::string& path, std::optional<std::int64_t> kept = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -26,11 +28,16 @@ class OutputFile {
 
  private:
   void open_partial();
+  void take_over(const std::string& earlier, std::int64_t kept);
 
   std::string target_;
   std::string partial_;
   int descriptor_ = -1;
   int write_error_ = 0;
+  bool resumable_;
 };
+
+/// Of a file and the partial ones that killed runs have left for it, the one written last. Empty if there is none.
+std::string earlier_file(const std::string& path);
 
 }

@@ -86,7 +86,8 @@ Image picture_of(const Data& data) {
     if (kind == Kind::region)
       refuse("it holds regions, not a picture; put them on the frame with `draw`, or write them with the results");
     refuse("it is a {}, not one picture; {}", to_string(data.type()),
-           kind == Kind::image || kind == Kind::tensor ? "save it as .npy" : "write it with the results");
+           kind == Kind::image || kind == Kind::tensor ? "put {index} or {id} in the name, or save it as .npy"
+                                                       : "write it with the results");
   }
   const Image& image = data.image();
   const PixelFormat& format = image.format();

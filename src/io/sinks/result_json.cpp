@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/fail.hpp"
+#include "io/sinks/run_lengths.hpp"
 
 namespace skerry::io {
 namespace {
@@ -88,6 +89,10 @@ class JsonWriter {
     const Box box = region.box();
     open_object();
     member("box", std::vector{box.x1, box.y1, box.x2, box.y2});
+    if (!region.map.axis_aligned()) {
+      const std::array<Point, 4> corners = region.corners();
+      member("corners", std::vector(corners.begin(), corners.end()));
+    }
     if (region.score) member("score", *region.score);
     if (region.class_id) member("class", *region.class_id);
     if (!region.label.empty()) member("label", region.label);
@@ -97,6 +102,14 @@ class JsonWriter {
     if (!region.points.empty()) member("points", region.points);
     if (!region.point_depths.empty()) member("point_depths", region.point_depths);
     if (!region.point_scores.empty()) member("point_scores", region.point_scores);
+    if (region.mask && region.valid()) member("mask", run_lengths(region, *region.mask));
+    close_object();
+  }
+
+  void write(const RunLengths& mask) {
+    open_object();
+    member("size", std::vector{mask.size.height, mask.size.width});
+    member("counts", mask.counts);
     close_object();
   }
 
@@ -188,7 +201,7 @@ std::string message_of(const std::exception_ptr& error) {
 
 }
 
-void append_json_line(const Result& result, std::string& text) {
+void append_json_line(const Result& result, std::span<const std::string> omit, std::string& text) {
   JsonWriter json(text);
   json.open_object();
   json.member("source", result.source);
@@ -203,7 +216,8 @@ void append_json_line(const Result& result, std::string& text) {
   } else {
     json.key("outputs");
     json.open_object();
-    for (std::size_t i = 0; i < result.outputs().size(); ++i) json.field(result.names()[i], result.outputs()[i]);
+    for (std::size_t i = 0; i < result.outputs().size(); ++i)
+      if (std::ranges::count(omit, result.names()[i]) == 0) json.field(result.names()[i], result.outputs()[i]);
     json.close_object();
   }
   json.close_object();

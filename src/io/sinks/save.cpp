@@ -3,8 +3,9 @@
 #include <unordered_set>
 
 #include "io/paths.hpp"
+#include "io/sinks/file_names.hpp"
 #include "io/sinks/writers.hpp"
-#include "io/sources/url.hpp"
+#include "io/sources/sources.hpp"
 #include "skerry/stream.hpp"
 
 namespace skerry {
@@ -12,9 +13,6 @@ namespace io {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view source_field = "{source}";
-constexpr std::string_view frame_field = "{frame}";
 
 using OpenWriter = std::unique_ptr<Writer> (*)(const std::string&, const SaveOptions&);
 
@@ -26,56 +24,39 @@ OpenWriter writer_for(const std::string& path) {
   refuse("{}: the name must end in .mp4, .png, .jpg or .npy, which says how to write it", path);
 }
 
-/// What `{source}` stands for. Only a picture in a folder keeps the folders above it, so the name never leads outside.
-std::string short_name(const std::string& source, bool within_folder) {
-  if (source == "-") return "stdin";
-  if (const std::string scheme = scheme_of(source); !scheme.empty()) {
-    const std::size_t login_end = source.rfind('@');
-    std::string name = source.substr(login_end != std::string::npos ? login_end + 1 : scheme.size() + 3);
-    std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '.' && c != '-'; }, '_');
-    return name.substr(0, 100);
-  }
-  const fs::path path = fs::path(source).lexically_normal();
-  const bool stays_inside = within_folder && path.is_relative() && !path.native().starts_with("..");
-  const std::string name = stays_inside ? path.parent_path() / path.stem() : path.stem();
-  return name.empty() || name == "." || name == ".." ? "source" : name;
-}
-
-/// Whether `path` is there already, and is the input or lies within it.
-bool is_input(const std::string& path, const std::string& input) {
-  std::error_code missing;
-  if (input.empty()) return false;
-  for (fs::path part = fs::canonical(path, missing); part.has_relative_path(); part = part.parent_path())
-    if (fs::equivalent(part, input, missing)) return true;
-  return false;
-}
-
 class FileSink : public Sink {
  public:
   FileSink(std::string output, std::string pattern, SaveOptions options)
       : output_(std::move(output)),
         pattern_(std::move(pattern)),
         options_(std::move(options)),
-        open_(writer_for(pattern_)) {
+        open_(writer_for(pattern_)),
+        inputs_(options_.source.path) {
     std::error_code ignored;
-    from_folder_ = fs::is_directory(options_.source.path, ignored);
-    file_per_frame_ = holds(frame_field) || (holds(source_field) && (from_folder_ || options_.source.single));
+    from_folder_ = fs::is_directory(options_.source.path, ignored) || is_list_file(options_.source.path);
+    file_per_entry_ = holds(index_field) || holds(id_field);
+    file_per_frame_ =
+        file_per_entry_ || holds(frame_field) || (holds(source_field) && (from_folder_ || options_.source.single));
     if (open_ == picture_writer && !file_per_frame_ && options_.source.frames > 1) {
       refuse("{}: a picture holds one frame, and {} has {}; put {{frame}} in the name, or save it as .mp4", pattern_,
              options_.source.name, options_.source.frames);
     }
+    if (options_.resume_after && open_ != npy_writer && !file_per_frame_)
+      refuse("{}: only a .npy, or a file for each picture, can be resumed", pattern_);
     if (file_per_frame_) options_.source.single = true;
     // A name that cannot be written is better found before the run.
-    if (!holds(source_field) && !holds(frame_field)) file_for(pattern_);
+    if (!holds(source_field) && !file_per_frame_) file_for(pattern_);
   }
 
   void write(const Result& result) override {
-    const std::string path = path_for(result);
+    Fields fields{{source_field, short_name(result.source, from_folder_)}, {frame_field, std::to_string(result.frame)}};
+    const std::string path = filled(pattern_, fields);
     if (result.error) {
       if (!file_per_frame_) ++failed_frames_[path];
       return;
     }
     const Data& data = result[output_];
+    if (file_per_entry_) return write_entries(result, std::move(fields));
     if (file_per_frame_) return write_alone(path, data, result.time);
     fill_failed_frames(path);
     Writer& file = file_for(path);
@@ -98,29 +79,14 @@ class FileSink : public Sink {
   }
 
  private:
+  using Fields = std::map<std::string_view, std::string>;
+
   bool holds(std::string_view field) const { return pattern_.find(field) != std::string::npos; }
   std::string context(const std::string& path) const { return fmt::format("saving '{}' to {}", output_, path); }
 
-  std::string path_for(const Result& result) const {
-    std::string path;
-    for (std::string_view rest = pattern_; !rest.empty();) {
-      if (rest.starts_with(source_field)) {
-        path += short_name(result.source, from_folder_);
-        rest.remove_prefix(source_field.size());
-      } else if (rest.starts_with(frame_field)) {
-        path += std::to_string(result.frame);
-        rest.remove_prefix(frame_field.size());
-      } else {
-        path += rest.front();
-        rest.remove_prefix(1);
-      }
-    }
-    return path;
-  }
-
-  std::unique_ptr<Writer> open(const std::string& path) const {
+  std::unique_ptr<Writer> open(const std::string& path) {
     if (options_.before_open) options_.before_open(path);
-    if (is_input(path, options_.source.path)) refuse("{}: it is an input; choose another name", context(path));
+    if (inputs_.include(path)) refuse("{}: it is an input; choose another name", context(path));
     // If this fails, so does opening the file, with the reason.
     std::error_code ignored;
     if (path != pattern_) fs::create_directories(fs::path(path).parent_path(), ignored);
@@ -138,6 +104,27 @@ class FileSink : public Sink {
     for (std::int64_t i = 0; failed && i < failed.mapped(); ++i) file_for(path).write({}, 0);
   }
 
+  void write_entries(const Result& result, Fields fields) {
+    const auto entries_of = [](const Data& data) { return data.is_list() ? data.list() : std::span(&data, 1); };
+    const std::span<const Data> entries = entries_of(result[output_]);
+    std::span<const Data> regions;
+    if (holds(id_field))
+      regions = naming(context(pattern_), [&] { return entries_of(regions_behind(result, output_)); });
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (entries[i].empty()) continue;
+      fields[index_field] = std::to_string(i);
+      if (holds(id_field)) {
+        const bool known = regions.size() == entries.size() && regions[i].kind() == Kind::region;
+        const std::optional<std::int64_t> id = known ? regions[i].region().id : std::nullopt;
+        if (!id) refuse("{}: its regions have no id; track them first, or use {{index}}", context(pattern_));
+        fields[id_field] = std::to_string(*id);
+      }
+      const std::string path = filled(pattern_, fields);
+      // A track's first picture stays.
+      if (!holds(id_field) || !names_used_.contains(path)) write_alone(path, entries[i], result.time);
+    }
+  }
+
   void write_alone(const std::string& path, const Data& data, double time) {
     if (data.empty()) return;
     if (!holds(frame_field) && !names_used_.insert(path).second)
@@ -153,7 +140,9 @@ class FileSink : public Sink {
   std::string pattern_;
   SaveOptions options_;
   OpenWriter open_;
+  InputFiles inputs_;
   bool from_folder_ = false;
+  bool file_per_entry_ = false;
   bool file_per_frame_ = false;
   std::map<std::string, std::unique_ptr<Writer>> files_;
   /// For each file, those since its last good frame.

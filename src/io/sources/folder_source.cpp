@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "io/paths.hpp"
+#include "io/read_lines.hpp"
 #include "io/sources/sources.hpp"
 
 namespace skerry::io {
@@ -85,6 +86,9 @@ void list_pictures(const fs::path& folder, const std::string& prefix, const Open
 Frame read_picture(const fs::path& folder, const std::string& name, const OpenOptions& options) {
   Frame frame{.origin = name};
   try {
+    // A pipe in a list would keep all the pictures after it waiting.
+    if (std::error_code ignored; !fs::is_regular_file(folder / name, ignored))
+      fail("{}: there is no such file", (folder / name).native());
     frame.data = file_source(folder / name, options)->read().value().data;
   } catch (const std::exception&) {
     frame.error = std::current_exception();
@@ -96,9 +100,16 @@ class FolderSource : public Source {
  public:
   FolderSource(std::string path, OpenOptions options)
       : path_(std::move(path)), options_(std::move(options)), threads_(codec_threads(options_.threads)) {
-    list_pictures(path_, "", options_, pictures_);
-    if (pictures_.empty()) fail("{}: the folder holds no picture; give videos one by one", path_);
-    std::ranges::sort(pictures_, naturally_before);
+    if (is_list_file(path_)) {
+      folder_ = fs::path(path_).parent_path();
+      pictures_ = listed_pictures(path_);
+    } else {
+      folder_ = path_;
+      list_pictures(folder_, "", options_, pictures_);
+      if (pictures_.empty()) fail("{}: the folder holds no picture; give videos one by one", path_);
+      std::ranges::sort(pictures_, naturally_before);
+    }
+    if (const auto skip = std::exchange(options_.skip, {})) std::erase_if(pictures_, skip);
     options_.threads = 1;
   }
 
@@ -110,7 +121,7 @@ class FolderSource : public Source {
     // A picture's decoder has no use for threads, so several pictures are decoded at once.
     const std::launch launch = threads_ > 1 ? std::launch::async : std::launch::deferred;
     while (!cancelled_ && decoding_.size() < threads_ && started_ < pictures_.size())
-      decoding_.push_back(std::async(launch, read_picture, path_, pictures_[started_++], std::cref(options_)));
+      decoding_.push_back(std::async(launch, read_picture, folder_, pictures_[started_++], std::cref(options_)));
     if (cancelled_ || decoding_.empty()) return std::nullopt;
     Frame frame = decoding_.front().get();
     decoding_.pop_front();
@@ -121,6 +132,7 @@ class FolderSource : public Source {
 
  private:
   std::string path_;
+  fs::path folder_;
   OpenOptions options_;
   std::size_t threads_;
   std::vector<std::string> pictures_;
@@ -129,6 +141,26 @@ class FolderSource : public Source {
   std::deque<std::future<Frame>> decoding_;
 };
 
+}
+
+bool is_list_file(const std::string& path) {
+  const std::string extension = extension_of(path);
+  std::error_code ignored;
+  return (extension == ".txt" || extension == ".list") && fs::is_regular_file(path, ignored);
+}
+
+std::vector<std::string> listed_pictures(const std::string& path) {
+  constexpr std::size_t most_bytes = std::size_t{1} << 30;
+  std::vector<std::string> names = naming(path, [&] { return read_lines(path, most_bytes, "a list of pictures"); });
+  std::erase_if(names, [](const std::string& name) { return name.find_first_not_of(" \t") == std::string::npos; });
+  const auto exists = [folder = fs::path(path).parent_path()](const std::string& name) {
+    std::error_code ignored;
+    return fs::is_regular_file(folder / name, ignored);
+  };
+  if (std::ranges::none_of(names, exists))
+    fail("{}: it is text, but no line of it names a file; list one picture on each line, relative to the list's folder",
+         path);
+  return names;
 }
 
 std::shared_ptr<Source> folder_source(const std::string& path, const OpenOptions& options) {

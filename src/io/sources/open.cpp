@@ -78,7 +78,7 @@ std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& op
     if (!scheme_of(input).empty()) return open_url(input, options);
     fail("{}: cannot open it: {}", without_passwords(input), std::strerror(cause));
   }
-  if (S_ISDIR(status.st_mode)) return folder_source(input, options);
+  if (S_ISDIR(status.st_mode) || is_list_file(input)) return folder_source(input, options);
   if (S_ISCHR(status.st_mode) && major(status.st_rdev) == v4l2_major)
     return live_source({Location::Kind::camera, input}, options);
   if (extension_of(input) != ".npy") return file_source(input, options);

@@ -1,4 +1,5 @@
 // MediaPipe's single-shot detectors, whose anchors are the centres of cells.
+#include <algorithm>
 #include <cmath>
 
 #include "backends/native/decoder.hpp"
@@ -44,7 +45,8 @@ void decode(std::span<const Matrix> chosen, Findings& findings) {
   const float* logits = chosen[1].numbers;
   // A little below the threshold's own logit, so that rounding loses nothing.
   const float lowest = std::fmax(0.999F * findings.lowest_score(), 0.0F);
-  const float lowest_logit = std::log(lowest / (1 - lowest));
+  float lowest_logit = std::log(lowest / (1 - lowest));
+  if (boxes.rows > 0) lowest_logit = std::fmin(lowest_logit, *std::max_element(logits, logits + boxes.rows));
 
   std::int64_t first = 0;
   for (const Layer& layer : layers_with(boxes.rows, findings.input())) {

@@ -5,14 +5,19 @@ namespace skerry {
 namespace {
 
 Choice choose(const OutputShapes& shapes) {
-  const std::optional<std::size_t> rows = shapes.find({any_size, 6});
+  const std::int64_t tail = shapes.tail.length;
+  const std::optional<std::size_t> rows = shapes.find({any_size, tail == any_size ? any_size : 6 + tail});
   return rows ? Choice{*rows} : Choice{};
 }
 
 void decode(std::span<const Matrix> chosen, Findings& findings) {
+  const bool turned = findings.tail().meaning == Tail::Meaning::angle;
   for (std::int64_t i = 0; i < chosen[0].rows; ++i) {
     const float* row = chosen[0][i];
-    if (findings.wants(row[4])) findings.add({row[0], row[1], row[2], row[3]}, row[4], row[5]);
+    if (!findings.wants(row[4])) continue;
+    findings.add(turned ? centred(row[0], row[1], row[2], row[3]) : Box{row[0], row[1], row[2], row[3]}, row[4],
+                 row[5]);
+    findings.add_tail(row + 6, 1);
   }
 }
 

@@ -1,0 +1,72 @@
+#include "io/sinks/file_names.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "core/node.hpp"
+#include "io/sources/sources.hpp"
+#include "io/sources/url.hpp"
+
+namespace skerry::io {
+
+namespace fs = std::filesystem;
+
+std::string filled(std::string_view pattern, const std::map<std::string_view, std::string>& fields) {
+  std::string path;
+  while (!pattern.empty()) {
+    const auto field = fields.find(pattern.substr(0, pattern.find('}') + 1));
+    path += field == fields.end() ? pattern.substr(0, 1) : field->second;
+    pattern.remove_prefix(field == fields.end() ? 1 : field->first.size());
+  }
+  return path;
+}
+
+std::string short_name(const std::string& source, bool within_folder) {
+  if (source == "-") return "stdin";
+  if (const std::string scheme = scheme_of(source); !scheme.empty()) {
+    const std::size_t login_end = source.rfind('@');
+    std::string name = source.substr(login_end != std::string::npos ? login_end + 1 : scheme.size() + 3);
+    std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '.' && c != '-'; }, '_');
+    return name.substr(0, 100);
+  }
+  const fs::path path = fs::path(source).lexically_normal();
+  const bool stays_inside = within_folder && path.is_relative() && !path.native().starts_with("..");
+  const std::string name = stays_inside ? path.parent_path() / path.stem() : path.stem();
+  return name.empty() || name == "." || name == ".." ? "source" : name;
+}
+
+const Data& regions_behind(const Result& result, const std::string& output) {
+  const std::vector<Value>& values = result.values();
+  const auto place = static_cast<std::size_t>(std::ranges::find(result.names(), output) - result.names().begin());
+  const Node* node = place < values.size() ? &values[place].node() : nullptr;
+  for (; node != nullptr && !node->inputs.empty(); node = &node->inputs[0].node()) {
+    const std::optional<std::size_t> port = node->operation.find("regions");
+    if (!port || !(node->is("crop_each") || node->is("infer_each"))) continue;
+    const Value& regions = node->inputs[*port];
+    if (std::ranges::any_of(values, [&](const Value& value) { return &value.node() == &regions.node(); }))
+      return result[regions];
+    refuse("{{id}} comes from its regions; add '{}' to the outputs", regions.name());
+  }
+  refuse("{{id}} is for the entries of crop_each or infer_each; use {{index}}");
+}
+
+bool InputFiles::include(const std::string& path) {
+  struct stat status{};
+  if (input_.empty() || stat(path.c_str(), &status) != 0) return false;
+  std::error_code missing;
+  for (fs::path part = fs::canonical(path, missing); part.has_relative_path(); part = part.parent_path())
+    if (fs::equivalent(part, input_, missing)) return true;
+  if (!is_list_file(input_)) return false;
+  if (!listed_) {
+    listed_.emplace();
+    for (const std::string& name : listed_pictures(input_))
+      if (struct stat own{}; stat((fs::path(input_).parent_path() / name).c_str(), &own) == 0)
+        listed_->emplace(own.st_dev, own.st_ino);
+  }
+  return listed_->contains({status.st_dev, status.st_ino});
+}
+
+}

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "skerry/stream.hpp"
+
+namespace skerry::io {
+
+inline constexpr std::string_view source_field = "{source}";
+inline constexpr std::string_view frame_field = "{frame}";
+inline constexpr std::string_view index_field = "{index}";
+inline constexpr std::string_view id_field = "{id}";
+
+/// The pattern with each field replaced by its text, which is not searched for fields in turn.
+std::string filled(std::string_view pattern, const std::map<std::string_view, std::string>& fields);
+
+/// What `{source}` stands for. Only a picture in a folder keeps the folders above it, so the name never leads outside.
+std::string short_name(const std::string& source, bool within_folder);
+
+/// The regions that the entries of an output were cut from. It refuses if they are not among the outputs too.
+const Data& regions_behind(const Result& result, const std::string& output);
+
+/// The files that an input reads: itself, those within it, or those that it lists.
+class InputFiles {
+ public:
+  explicit InputFiles(std::string input) : input_(std::move(input)) {}
+
+  /// Whether `path` is there already, and is one of them.
+  bool include(const std::string& path);
+
+ private:
+  std::string input_;
+  /// Devices and inodes. They are looked up when they are first needed.
+  std::optional<std::set<std::pair<std::uint64_t, std::uint64_t>>> listed_;
+};
+
+}

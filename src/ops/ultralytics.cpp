@@ -1,0 +1,82 @@
+#include "ops/ultralytics.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "core/fail.hpp"
+
+namespace skerry {
+namespace {
+
+/// From text such as "[17, 3]".
+std::optional<std::array<int, 2>> positive_pair(const std::string& text) {
+  std::istringstream stream(text);
+  std::array<int, 2> pair{};
+  char mark = 0;
+  if (stream >> mark >> pair[0] >> mark >> pair[1] && pair[0] > 0 && pair[1] > 0) return pair;
+  return std::nullopt;
+}
+
+bool holds(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
+
+}
+
+std::optional<Ultralytics> Ultralytics::of(const ModelData& model) {
+  const Ultralytics own(model);
+  const bool described =
+      !own.task().empty() && !(own.said("names").empty() && own.said("imgsz").empty() && own.said("kpt_shape").empty());
+  return described ? std::optional(own) : std::nullopt;
+}
+
+const std::string& Ultralytics::said(const std::string& key) const {
+  static const std::string nothing;
+  const auto found = model_->info.metadata.find(key);
+  return found == model_->info.metadata.end() ? nothing : found->second;
+}
+
+const std::string& Ultralytics::task() const { return said("task"); }
+
+bool Ultralytics::is_rt_detr() const {
+  return said("head") == "RTDETRDecoder" || holds(said("description"), "Ultralytics rtdetr") ||
+         holds(said("description"), "Ultralytics rt-detr");
+}
+
+std::optional<Size> Ultralytics::size() const {
+  const auto sides = positive_pair(said("imgsz"));
+  return sides ? std::optional(Size{(*sides)[1], (*sides)[0]}) : std::nullopt;
+}
+
+Params Ultralytics::preprocessing() const {
+  Params params{{"preset", "ultralytics"}};
+  if (said("channels") == "1") params.set("color", Color::gray);
+  if (task() == "classify") params.set("fit", "center_crop").set("interpolation", "linear_antialias");
+  if (is_rt_detr()) params.set("fit", "stretch");
+  return params;
+}
+
+std::string Ultralytics::decoder(const Type& outputs) const {
+  const std::string& name = model_->options.name;
+  if (task() == "classify") refuse("model '{}' is a classifier, says its metadata; use classify", name);
+  constexpr std::array tasks{"detect", "pose", "segment", "obb"};
+  if (is_rt_detr() || std::ranges::count(tasks, task()) == 0)
+    refuse("model '{}' is an Ultralytics export for '{}', which no built-in decoder reads; use infer, or your own op",
+           name, is_rt_detr() ? "RT-DETR" : task());
+  if (said("end2end") == "True" || holds(said("args"), "'nms': True")) return "boxes";
+  // Older exports of YOLOv10 do not say that they are end to end.
+  const Shape& shape = outputs.kind() == Kind::tensor ? outputs.shape() : Shape();
+  const bool rows_of_six = shape.size() == 3 && shape[2] == 6 && shape[1] != 4 + std::ssize(model_->options.labels);
+  return rows_of_six && task() == "detect" && said("end2end").empty() ? "boxes" : "yolov8";
+}
+
+Params Ultralytics::decoder_params() const {
+  if (task() == "detect") return {};
+  Params params{{"task", task()}};
+  if (task() != "pose") return params;
+  const auto shape = positive_pair(said("kpt_shape"));
+  if (!shape || (*shape)[1] < 2 || (*shape)[1] > 3)
+    refuse("model '{}' is for poses, but its 'kpt_shape' is '{}' and not such as [17, 3]; export it again",
+           model_->options.name, said("kpt_shape"));
+  return params.set("point_shape", std::vector<double>(shape->begin(), shape->end()));
+}
+
+}
