@@ -57,9 +57,9 @@ def tidy(source: str, flags: list[str] | None) -> bool:
     stamp = PASSED / fingerprint(source, flags)
     if stamp.exists():
         return True
-    done = subprocess.run(
-        [TIDY, "--quiet", source, "--", *flags], cwd=ROOT, capture_output=True, text=True, check=False
-    )
+    # Clang finds a deprecated call inside GCC 12's own std::stable_sort. The build still checks Skerry's calls.
+    command = [TIDY, "--quiet", source, "--", *flags, "-Wno-deprecated-declarations"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         stamp.touch()
     else:

@@ -24,6 +24,7 @@ std::vector<Type> sized_slots(const Plan& plan, std::span<const Type> inputs) {
     if (plan.inputs[index] >= 0 && inputs[index].known()) slots[plan.inputs[index]] = inputs[index];
   for (const Step& step : plan.steps) {
     std::vector<Type> values;
+    values.reserve(step.inputs.size() + step.island.nodes.size());
     for (std::size_t index = 0; index < step.inputs.size(); ++index)
       values.push_back(step.mapped[index] ? slots[step.inputs[index]].entry() : slots[step.inputs[index]]);
     for (std::size_t node = 0; node < step.island.nodes.size(); ++node) values.push_back(step.type_of(node, values));
@@ -51,7 +52,7 @@ std::string slot_text(const Explained& explained, int slot) {
   const Data& constant = explained.plan.slots[slot].constant;
   if (constant.kind() == Kind::tensor && constant.tensor().shape().empty())
     return to_string(ParamValue(constant.tensor()));
-  const std::string text = fmt::format("{}: {}", explained.plan.slots[slot].name, to_string(type));
+  std::string text = fmt::format("{}: {}", explained.plan.slots[slot].name, to_string(type));
   if (bytes_of(type) < 0) return text;
   return fmt::format("{}, {} bytes{}", text, bytes_of(type), type.is_list() ? " each" : "");
 }

@@ -10,8 +10,8 @@ namespace {
 Type with_open_sizes(const Type& type) {
   if (type.kind() == Kind::image) return Type::image(type.format());
   if (type.kind() != Kind::tensor) return type;
-  Shape shape = type.shape();
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = any_size;
+  Shape shape;
+  while (shape.size() < type.shape().size()) shape.push_back(any_size);
   return Type::tensor(type.dtype(), shape);
 }
 

@@ -60,6 +60,7 @@ Value Value::on(std::string backend) const { return marked(*this, &Marks::pin, s
 Value Value::in_island(std::string tag) const { return marked(*this, &Marks::tag, std::move(tag)); }
 Value Value::operator[](const std::string& field) const { return step("field", {*this}, {{"name", field}}); }
 
+// NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): its callers hold the graph.
 const Value& primitive(const Value& value) { return value.node().lowered ? *value.node().lowered : value; }
 
 std::vector<Value> in_order(std::span<const Value> roots) {

@@ -60,9 +60,10 @@ std::optional<std::size_t> Operation::find(std::string_view port) const {
 
 const Port& port_of(const Operation& operation, std::size_t index) {
   const std::string_view name = port_name(operation.ports[index]);
-  std::vector<std::string> known;
   for (const Port& port : operation.op->ports)
     if (port.name == name) return port;
+  std::vector<std::string> known;
+  known.reserve(operation.op->ports.size());
   for (const Port& port : operation.op->ports) known.push_back(port.name);
   refuse("it takes no '{}'; {}", name, known.empty() ? "leave it out" : suggestion(name, known));
 }

@@ -197,7 +197,7 @@ TEST(LiveStreams, KeepTheNewestFrameAndCountTheDrops) {
 TEST(PushedFrames, AreCopiedIfTheCallerOwnsThemAndNeverDropped) {
   const auto source = std::make_shared<PushSource>();
   Stream stream = through().stream(source);
-  const auto pusher = std::async(std::launch::async, [&] {
+  const std::jthread pusher([&] {
     float value = 0;
     for (int frame = 0; frame < 100; ++frame, value += 1) source->push(Tensor::view(DType::f32, {1, 1}, &value), frame);
     source->close();
@@ -210,7 +210,7 @@ TEST(Stopping, WorksFromAnyThreadAtAnyTimeAndTwice) {
     const Pipeline pipeline = through();
     for (int round = 0; round < 200; ++round) {
       Stream stream = pipeline.stream(counting(1 << 30));
-      const auto stopper = std::async(std::launch::async, [&] {
+      const std::jthread stopper([&] {
         std::this_thread::sleep_for(std::chrono::microseconds(round * 5));
         stream.stop();
       });
