@@ -14,7 +14,7 @@ using SaveResults = MediaTest;
 
 std::string line_of(const Result& result) {
   std::string line;
-  io::append_json_line(result, line);
+  io::append_json_line(result, {}, line);
   return line;
 }
 
