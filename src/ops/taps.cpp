@@ -57,24 +57,30 @@ int AxisFilter::window_from(double first) const {
 }
 
 int AxisFilter::weigh(int i, std::span<float> weights) const {
+  if (mode_ == Interpolation::linear) return weigh_linear(i, weights);
   std::ranges::fill(weights, 0);
   const double start = origin_ + ((step_ < 0 ? i + 1 : i) * step_);
   if (mode_ == Interpolation::area) return weigh_area(start, weights);
   if (is_wide(mode_)) return weigh_antialiased(start + (std::abs(step_) / 2), weights);
-  if (mode_ != Interpolation::nearest) return weigh_point(i, weights);
+  if (mode_ != Interpolation::nearest) return weigh_cubic(i, weights);
   weights[0] = 1;
   return window_from(start);
 }
 
-int AxisFilter::weigh_point(int i, std::span<float> weights) const {
+int AxisFilter::weigh_linear(int i, std::span<float> weights) const {
+  const float at = std::clamp(position(i), 0.0F, static_cast<float>(length_ - 1));
+  const int first = std::max(0, std::min(static_cast<int>(at), length_ - 2));
+  weights[1] = at - static_cast<float>(first);
+  weights[0] = 1 - weights[1];
+  return first;
+}
+
+int AxisFilter::weigh_cubic(int i, std::span<float> weights) const {
   const float at = position(i);
-  const int wanted = static_cast<int>(at + 2.0) - 1 - (taps_ / 2);
+  const int wanted = static_cast<int>(at + 2.0) - 3;
   const int first = window_from(wanted);
-  for (int pixel = wanted; pixel < wanted + taps_; ++pixel) {
-    const float distance = static_cast<float>(pixel) - at;
-    weights[std::clamp(pixel, 0, length_ - 1) - first] +=
-        taps_ == 4 ? cubic(distance, opencv_cubic_slope) : triangle(distance);
-  }
+  for (int pixel = wanted; pixel < wanted + taps_; ++pixel)
+    weights[std::clamp(pixel, 0, length_ - 1) - first] += cubic(static_cast<float>(pixel) - at, opencv_cubic_slope);
   return first;
 }
 

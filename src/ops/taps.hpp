@@ -37,7 +37,8 @@ class AxisFilter {
  private:
   AxisFilter(double origin, double step, int length, Interpolation mode, bool shrinks);
   int window_from(double first) const;
-  int weigh_point(int i, std::span<float> weights) const;
+  int weigh_linear(int i, std::span<float> weights) const;
+  int weigh_cubic(int i, std::span<float> weights) const;
   int weigh_area(double start, std::span<float> weights) const;
   int weigh_antialiased(double centre, std::span<float> weights) const;
 

@@ -6,6 +6,15 @@
 #include "backends/halide/load/sampling_tables.hpp"
 
 namespace skerry::halide {
+namespace {
+
+constexpr int unrolled = 2;
+
+/// The column for each step of a scalar loop. Steps that are unrolled together take no neighbours, from which LLVM
+/// would build a vector lane by lane.
+Expr spread(const Expr& step) { return (step / unrolled) + (step % unrolled * (RowStages::lanes / unrolled)); }
+
+}  // namespace
 
 Expr table_entry(const Halide::ImageParam& table, int index) {
   // Halide does not turn a call into a load in the size of storage that it hoists.
@@ -34,7 +43,7 @@ Expr Gathered::operator()(const Expr& x, const Expr& y, int run, int index) cons
 RowStages::RowStages(Stages& stages, Expr width, Wanted wanted)
     : stages_(&stages), width_(std::move(width)), wanted_(std::move(wanted)) {}
 
-Func RowStages::define(const Layers& layers, RDom& r) const {
+Func RowStages::define(const Layers& layers, RDom& r, bool scalar) const {
   const Var x("x");
   const Var y("y");
   const Var layer("layer");
@@ -47,7 +56,8 @@ Func RowStages::define(const Layers& layers, RDom& r) const {
   if (wanted_) r.where(wanted_(r.z * lanes, y));
   Func func;
   func(x, y, layer) = Halide::undef(values[0].type());
-  func((r.z * lanes) + r.y, y, r.x) = formula((r.z * lanes) + r.y, y, r.x);
+  const Expr column = (r.z * lanes) + (scalar ? spread(r.y) : r.y);
+  func(column, y, r.x) = formula(column, y, r.x);
   func.compute_root().align_bounds(x, lanes).update().allow_race_conditions().unroll(r.x);
   func.update().never_partition_all();
   stages_->adopt(func, Keep::row, {.least_columns = lanes, .work = 16 * count});
@@ -67,9 +77,39 @@ Gathered RowStages::gather(const Halide::ImageParam& plane, int length, const La
   return gather(plane.type(), element, plane.dim(1).stride() * plane.height(), length, starts);
 }
 
+// A stage has room past its last column, so a whole run moves in short vectors.
 Gathered RowStages::gather(const Pixels& kept, int length, const Layers& starts) const {
-  const auto element = [&](const Expr& index, const Expr& y) -> Expr { return kept.element(index, y); };
-  return gather(kept.type(), element, kept.width * kept.channels, length, starts);
+  const auto element = [=](const Expr& index, const Expr& y) -> Expr { return kept.element(index, y); };
+  const Expr end = kept.width * kept.channels;
+  if (stages_->target().has_gpu_feature()) return gather(kept.type(), element, end, length, starts);
+
+  const int bits = kept.type().bits();
+  const int in_word = 32 / bits;
+  const int words = (length + in_word - 1) / in_word;
+  // Halide loads every fourth word by shuffling, and words that lie further apart one by one.
+  const auto piece = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min(words, 4))));
+  const Var y("y");
+  RDom r(0, piece, 0, (words + piece - 1) / piece, 0, lanes, 0, (width_ + lanes - 1) / lanes);
+  if (wanted_) r.where(wanted_(r.w * lanes, y));
+  const Expr x = (r.w * lanes) + spread(r.z);
+  const Expr first = Halide::unsafe_promise_clamped(starts(x, y).at(0), 0, end) + (((r.y * piece) + r.x) * in_word);
+  std::vector<Expr> elements(in_word);
+  for (int k = 0; k < in_word; ++k) elements[k] = Halide::reinterpret(Halide::UInt(bits), element(first + k, y));
+  Func moved;
+  moved(Var("i"), y, Var("piece")) = Halide::undef<std::uint32_t>();
+  moved((x * piece) + r.x, y, r.y) = in_word == 1 ? elements[0] : Halide::concat_bits(elements);
+  moved.compute_root().update().allow_race_conditions().never_partition_all();
+  moved.update().vectorize(r.x).unroll(r.y).unroll(r.z, unrolled);
+  stages_->adopt(moved, Keep::row, {.least_columns = lanes, .work = 16 * words});
+
+  Gathered gathered;
+  gathered.type_ = kept.type();
+  gathered.length_ = length;
+  for (int k = 0; k < length; ++k) gathered.places_.push_back({k / in_word, k % in_word * bits});
+  const Var column("x");
+  const Var word("word");
+  gathered.words_(column, y, word) = moved((column * piece) + (word % piece), y, word / piece);
+  return gathered;
 }
 
 Gathered RowStages::gather(Halide::Type type, const Element& source, const Expr& end, int length,
@@ -106,8 +146,8 @@ Gathered RowStages::gather(Halide::Type type, const Element& source, const Expr&
     return words;
   };
   RDom r;
-  gathered.words_ = define(pack, r);
-  gathered.words_.update().unroll(r.y, gathered.places_.back().word < 3 ? lanes : 2);
+  gathered.words_ = define(pack, r, true);
+  gathered.words_.update().unroll(r.y, unrolled);
   return gathered;
 }
 

@@ -56,7 +56,7 @@ class RowStages {
  private:
   using Element = std::function<Expr(Expr index, Expr y)>;
   Gathered gather(Halide::Type type, const Element& source, const Expr& end, int length, const Layers& starts) const;
-  Func define(const Layers& layers, RDom& r) const;
+  Func define(const Layers& layers, RDom& r, bool scalar = false) const;
 
   Stages* stages_;
   Expr width_;

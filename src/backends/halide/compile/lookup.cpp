@@ -12,7 +12,7 @@ Pixels look_up(Stages& stages, const Pixels& indices, const Entry& entry, bool p
   };
   Pixels entries = per_channel ? Pixels::by_pixel(in.width, in.height, each_channel)
                                : in.mapped([&](Expr index) { return entry(index, 0); }, 1);
-  entries.lanes = 1;
+  entries.scalar = true;
   return stages.keep(entries, Keep::row);
 }
 

@@ -1,9 +1,12 @@
 #include "backends/halide/compile/pass_builder.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
+#include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/lowering.hpp"
+#include "backends/halide/compile/prefetch.hpp"
 #include "core/fail.hpp"
 
 namespace skerry::halide {
@@ -47,7 +50,11 @@ std::vector<Pixels>& PassBuilder::planes(int value) {
     // All inputs first: one that another of them puts in memory is then read from there.
     for (const int argument : layout_.node(value).arguments)
       if (!layout_.ready(argument, pass_)) this->planes(argument);
+    int halo = 0;
+    for (const int argument : layout_.node(value).arguments) halo = std::max(halo, halos_[argument]);
+    const int before = stages_.halo();
     find_lowering(layout_.node(value).operation)->define(NodeBuilder(*this, value));
+    halos_[value] = halo + stages_.halo() - before;
     return planes;
   }
   const PixelFormat& format = layout_.type(value).format();
@@ -111,6 +118,13 @@ PassBuilder::Built PassBuilder::build() {
   }
 
   Pass pass{.figures = stages_.finish(outputs)};
+  // Filters side by side share the rows that they look at.
+  if (pass.figures.halo > 0) pass.figures.halo = std::ranges::max(halos_ | std::views::values);
+  // Each output has a loop of its own, and the later ones should find the strip's input in the cache.
+  if (outputs.size() > 1 && pass.figures.work > 0)
+    for (const auto& [key, buffer] : buffers_)
+      if (const auto [role, value, plane] = key; role == Role::plane)
+        pass.figures.scratch += buffer.type().bytes() * layout_.type(value).format().plane_channels(plane);
   pass.figures.swept = layout_.sized_like(written[0]);
   pass.figures.layout = layout_.tensor_layout(pass.figures.swept);
   std::vector<Halide::Argument> arguments;
@@ -123,7 +137,10 @@ PassBuilder::Built PassBuilder::build() {
   declare(buffers_);
   declare(numbers_);
   pass.arguments.insert(pass.arguments.end(), output_arguments.begin(), output_arguments.end());
-  return {pass, Halide::Pipeline(outputs).compile_to_module(arguments, kernel_name(pass_), stages_.target())};
+  Halide::Pipeline pipeline(outputs);
+  pick_instructions(pipeline, stages_.target());
+  add_prefetches(pipeline, stages_.target());
+  return {pass, pipeline.compile_to_module(arguments, kernel_name(pass_), stages_.target())};
 }
 
 }  // namespace skerry::halide

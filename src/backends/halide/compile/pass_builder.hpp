@@ -50,6 +50,8 @@ class PassBuilder {
   Stages stages_;
   std::map<int, std::vector<Pixels>> planes_;
   std::map<int, std::vector<Bordered>> bordered_;
+  /// For each value, the halos of the filters on the longest way to it.
+  std::map<int, int> halos_;
   std::map<int, std::pair<Func, Merge>> totals_;
 };
 

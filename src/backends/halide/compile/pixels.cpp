@@ -42,12 +42,21 @@ Expr saturate(Halide::Type type, const Expr& value) {
   if (type.bits() >= 32) return Halide::saturating_cast(type, Halide::round(value));
   // In this form NaN becomes the least value.
   const Expr least = saturate(from, Expr(least_of(type)));
-  const Expr most = saturate(from, Expr(most_of(type)));
-  const Expr raised = Halide::select(value > least, value, least);
-  // Adding this leaves no bits for a fraction, so the low bits of the sum are the rounded integer.
-  const Expr shifter = saturate(from, Expr(std::ldexp(1.5, from.bits() == 32 ? 23 : 52)));
-  const Expr sum = Halide::strict_float(Halide::select(raised < most, raised, most) + shifter);
-  return Halide::cast(type, Halide::reinterpret(Halide::UInt(from.bits()), sum));
+  const Expr raised = Halide::strict_float(Halide::select(value > least, value, least));
+  // Past 2^22 the integer is wrong, but still too large.
+  const Expr whole = nearest_integer(raised);
+  return Halide::cast(type, Halide::min(whole, saturate(whole.type(), Expr(most_of(type)))));
+}
+
+// Adding the shifter leaves no bits for a fraction, so the low bits of the sum are the rounded integer.
+Expr nearest_integer(const Expr& value) {
+  const Halide::Type whole = Halide::Int(value.type().bits());
+  const Expr shifter = saturate(value.type(), Expr(std::ldexp(1.5, whole.bits() == 32 ? 23 : 52)));
+  const auto bits = [&](const Expr& real) { return Halide::reinterpret(whole.with_code(Halide::Type::UInt), real); };
+  // Only this step is strict, which `strict_float` cannot say.
+  using Halide::Internal::Call;
+  const Expr sum = Call::make(value.type(), Call::strict_add, {value, shifter}, Call::PureIntrinsic);
+  return Halide::reinterpret(whole, bits(sum) - bits(shifter));
 }
 
 Pixels Pixels::mapped(const std::function<Expr(Expr)>& function, int added_cost) const {

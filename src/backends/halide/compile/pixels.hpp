@@ -19,6 +19,9 @@ Halide::Type type_of(DType dtype);
 /// Converts as OpenCV does: to an integer type by rounding halves to even, and saturating.
 Expr saturate(Halide::Type type, const Expr& value);
 
+/// A float of at most 2^22 in size as a signed integer, with halves to even. It is quicker than `Halide::round`.
+Expr nearest_integer(const Expr& value);
+
 /// One plane of a picture, as a formula. Formulas are inlined into their readers until something keeps them in memory.
 ///
 /// A formula is asked only for rows that exist. But vectors are whole, so a picture narrower than one is also asked for
@@ -48,6 +51,8 @@ struct Pixels {
   int cost = 1;
   /// The lanes of the vectors to compute it in, up to `most_lanes`, or 0 for what suits the types in the formula.
   int lanes = 0;
+  /// Whether to compute it an element at a time instead.
+  bool scalar = false;
 };
 
 }  // namespace skerry::halide

@@ -29,6 +29,12 @@ Expr within_reflections(const Expr& row, const Expr& least, const Expr& most, co
                                         Halide::min(Halide::max(most, -least), height - 1));
 }
 
+/// An `ImageParam` is read through a function of its own.
+bool reads_buffer(const ir::Call& call) {
+  const auto* inner = call.call_type == ir::Call::Halide ? ir::Function(call.func).values()[0].as<ir::Call>() : &call;
+  return inner != nullptr && inner->call_type == ir::Call::Image;
+}
+
 /// Walks a formula as it will be once it is inlined, as far as the buffers that it reads, and the stages, which alone
 /// start out undefined.
 class Inlined : ir::IRGraphVisitor {
@@ -37,17 +43,20 @@ class Inlined : ir::IRGraphVisitor {
 
   int widest_bytes = 1;
   std::set<std::string> stages_read;
+  /// Past a row's end, a buffer may end, and a stage holds anything: which as a float may be slow to compute with.
+  bool may_run_on = true;
 
  private:
   using ir::IRGraphVisitor::visit;
 
   void visit(const ir::Cast* cast) override {
-    widest_bytes = std::max(widest_bytes, cast->type.bytes());
+    // What is the same for all columns takes no vector.
+    if (cast->type.bytes() > widest_bytes && ir::expr_uses_var(cast, "x")) widest_bytes = cast->type.bytes();
     ir::IRGraphVisitor::visit(cast);
   }
   void visit(const ir::Call* call) override {
-    if (call->call_type == ir::Call::Halide || call->call_type == ir::Call::Image)
-      widest_bytes = std::max(widest_bytes, call->type.bytes());
+    if (call->type.bytes() > widest_bytes && ir::expr_uses_var(call, "x")) widest_bytes = call->type.bytes();
+    if (may_run_on && (reads_buffer(*call) || call->type.is_float())) may_run_on = !ir::expr_uses_var(call, "x");
     ir::IRGraphVisitor::visit(call);
     if (call->call_type != ir::Call::Halide || !seen_.insert(call->name).second) return;
     const ir::Function called(call->func);
@@ -94,19 +103,22 @@ int Stages::lanes_for_widest(int bytes) const {
 }
 
 int Stages::lanes_for(const Pixels& pixels) const {
+  constexpr int unrolled = 8;
+  if (pixels.scalar) return unrolled;
   if (pixels.lanes > 0) return pixels.lanes;
   const Inlined formula(pixels.element.defined() ? pixels.element : pixels.pixel);
   return lanes_for_widest(std::max(formula.widest_bytes, pixels.type().bytes()));
 }
 
 int Stages::work_for(const Pixels& pixels) const {
-  return (pixels.cost + 1) * pixels.channels * std::max(1, most_lanes / lanes_for(pixels));
+  return (pixels.cost + 1) * pixels.channels * std::max(1, most_lanes / (pixels.scalar ? 1 : lanes_for(pixels)));
 }
 
 Expr Stages::whole_vectors(const Pixels& pixels, int lanes, int cost) {
   figures_.least_columns = std::max(figures_.least_columns, lanes);
   figures_.work += cost * pixels.channels * std::max(1, most_lanes / lanes);
-  return Halide::max(pixels.width, least_columns_);
+  // `lanes` changes nothing here, but shows Halide that no vector starts before column 0.
+  return Halide::max(pixels.width, least_columns_, lanes);
 }
 
 Func Stages::reflection(std::vector<Reflection>& known, const Expr& length, Border::Mode mode,
@@ -127,16 +139,21 @@ Expr Stages::row_inside(const Expr& row, const Expr& least, const Expr& most, co
 }
 
 // The loops are spelt out as an update, so that exactly the picture's columns are computed, whatever readers ask for.
-// The last vector is shifted inwards, which needs no second copy of the loop's body.
+// The last vector is shifted inwards, which needs no second copy of the loop's body. Between stages, and unless the
+// lanes are given, it runs on past the end instead.
 Func Stages::fill(const Pixels& pixels, const std::optional<Columns>& columns, bool layered) {
-  const int lanes = lanes_for(pixels);
   const bool flat = pixels.element.defined() && !layered;
   const int scale = flat ? pixels.channels : 1;
+  int lanes = lanes_for(pixels);
   const Expr all = whole_vectors(pixels, lanes, 0) * scale;
-  const Expr first = columns ? columns->first * scale : 0;
+  const bool runs_on = pixels.lanes == 0 && flat && Inlined(pixels.element).may_run_on;
+  // In so short a loop, counting would take as long as the work.
+  if (runs_on && pixels.cost <= 8 && !pixels.scalar) lanes *= 2;
+  const Expr first = columns ? Halide::max(columns->first, 0) * scale : 0;
   const Expr count = columns ? columns->count * scale : all;
   const RDom r(0, flat ? 1 : pixels.channels, 0, lanes, 0, (count + lanes - 1) / lanes);
-  const Expr x = Halide::min(first + (r.z * lanes), all - lanes) + r.y;
+  const Expr start = first + (r.z * lanes);
+  const Expr x = (runs_on ? start : Halide::min(start, all - lanes)) + r.y;
 
   const Var i("i");
   const Var y("y");
@@ -152,7 +169,10 @@ Func Stages::fill(const Pixels& pixels, const std::optional<Columns>& columns, b
       func((x * pixels.channels) + r.x, y) = pixels(x, y, r.x);
   }
   func.compute_root().update().allow_race_conditions().unroll(r.x);
-  if (lanes > 1) func.update().vectorize(r.y);
+  if (pixels.scalar)
+    func.update().unroll(r.y);
+  else
+    func.update().vectorize(r.y);
   return func;
 }
 
@@ -198,7 +218,10 @@ Pixels Stages::keep_with_border(const Pixels& pixels, Keep keep, const Border& b
 }
 
 Func Stages::write(const Pixels& pixels, bool layered) {
-  Func func = fill(pixels, {}, layered);
+  // An output has no room past its end.
+  Pixels exact = pixels;
+  exact.lanes = lanes_for(pixels);
+  Func func = fill(exact, {}, layered);
   figures_.work += work_for(pixels);
   func.output_buffer().dim(0).set_min(0);
   if (layered) func.output_buffer().dim(2).set_bounds(0, pixels.channels);

@@ -53,6 +53,7 @@ class Stages {
   void adopt(const Func& func, Keep keep, const Pass::Figures& more);
   /// Notes that a strip needs this many rows more than it gives.
   void add_halo(int rows) { figures_.halo += rows; }
+  int halo() const { return figures_.halo; }
 
   /// The row that stands for `row`, which may be outside the picture and lies between `least` and `most`.
   Expr row_inside(const Expr& row, const Expr& least, const Expr& most, const Expr& height, const Border& border);

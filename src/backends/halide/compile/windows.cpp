@@ -85,11 +85,22 @@ Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, 
                       const Combine& combine, bool may_overlap) {
   constexpr int cost = 6;
   Stages& stages = node.stages();
-  const Pixels in = node.stored(0);
   const Reach rows = Reach::of(size.height);
   const Reach columns = Reach::of(size.width);
   stages.add_halo(rows.length() - 1);
+  // Rows of wide elements outgrow the first-level cache, so a small window is quicker without a row of its own.
+  if (node.image(0).type().bytes() >= 4 && size.width * size.height <= 9 && !node.image(0).in_memory()) {
+    const Pixels around = node.bordered(0, border, columns.margin());
+    return like_pixels(around, size.width * size.height, [&](Expr i, Expr y) {
+      std::vector<Expr> terms;
+      for (int dx = columns.first; dx <= columns.last; ++dx)
+        for (int dy = rows.first; dy <= rows.last; ++dy)
+          terms.push_back(Halide::cast(type, around.element(i + (dx * around.channels), y + dy)));
+      return fold(terms, combine);
+    });
+  }
 
+  const Pixels in = node.stored(0);
   const Shifted below = [&](const Expr& i, const Expr& y, int by) {
     return Halide::cast(type, taps_down(stages, in, border, rows, i, y)(rows.first + by));
   };

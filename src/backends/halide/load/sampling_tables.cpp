@@ -40,20 +40,32 @@ void add_placement(NodeCall& call, const View& view) {
 }
 
 void add_point_filters(NodeCall& call, const View& view) {
-  if (view.turned() || is_wide(view.mode)) return skip_tables(call, 2);
+  if (is_wide(view.mode)) return skip_tables(call, 2);
   const int rows = view.source.format().planar() ? 4 : 2;
   const int taps = point_taps(view.mode);
   const int columns = view.columns();
   const std::span firsts = call.add_table<int>(columns, rows);
   const std::span weights = call.add_table<float>(columns, rows * taps);
   std::array<float, 4> window{};
-  for (int row = 0; row < rows; ++row) {
+  for (int row = 0; row < rows && !view.turned(); ++row) {
     const int axis = row % 2;
     const AxisFilter filter = view.filter(axis, row / 2);
     for (int i = 0; i < view.length(axis); ++i) {
       firsts[(row * columns) + i] = filter.weigh(i - view.corner(axis), std::span(window).first(taps));
       for (int tap = 0; tap < taps; ++tap) weights[(((row * taps) + tap) * columns) + i] = window[tap];
     }
+  }
+}
+
+void add_point_columns(NodeCall& call, const View& view) {
+  skip_tables(call, columns_table - first_table);
+  const std::span ranges = call.add_table<int>(4);
+  const NodeCall::Table& firsts = call.table(point_first_table);
+  for (int row = 0; row < firsts.rows && !view.turned(); row += 2) {
+    const int* first = static_cast<const int*>(firsts.data) + (row * firsts.columns);
+    const auto [least, most] = std::minmax(first[0], first[view.size.width - 1]);
+    ranges[row] = least;
+    ranges[row + 1] = most + point_taps(view.mode) - least;
   }
 }
 
@@ -106,11 +118,10 @@ void add_resize_rows(NodeCall& call, const View& view) {
   const std::span kept = call.add_table<int>(kept_count);
   std::iota(kept.begin(), kept.end(), 0);
 
-  std::array<float, 4> window{};
   for (int y = 0; y < view.size.height; ++y) {
+    std::array<float, 2> window{};
     const float position = filter.position(y);
-    const int first =
-        taps == 2 ? static_cast<int>(std::floor(position)) : filter.weigh(y, std::span(window).first(taps));
+    const int first = taps == 2 ? static_cast<int>(std::floor(position)) : filter.weigh(y, window);
     if (taps == 2) window[0] = 1 - (window[1] = position - static_cast<float>(first));
     for (int tap = 0; tap < taps; ++tap) {
       weights[(tap * columns) + y] = window[tap];
@@ -128,7 +139,8 @@ void to_tensor_tables(NodeCall& call) {
                   sampling.interpolation};
   add_placement(call, view);
   add_point_filters(call, view);
-  if (is_wide(view.mode)) (view.turned() ? add_idle_filter : add_wide_filter)(call, view);
+  if (!is_wide(view.mode)) return add_point_columns(call, view);
+  (view.turned() ? add_idle_filter : add_wide_filter)(call, view);
 }
 
 void resize_tables(NodeCall& call) {
@@ -138,7 +150,7 @@ void resize_tables(NodeCall& call) {
                   parse_interpolation(call.operation().params.text("interpolation"))};
   skip_tables(call, 2);
   add_point_filters(call, view);
-  (is_wide(view.mode) ? add_wide_filter : add_resize_rows)(call, view);
+  if (view.mode != Interpolation::cubic) (is_wide(view.mode) ? add_wide_filter : add_resize_rows)(call, view);
 }
 
 const bool added = add_tables("to_tensor", to_tensor_tables) && add_tables("resize", resize_tables);

@@ -18,7 +18,7 @@ enum SamplingTable : int {
   /// Of `float`. For a wide filter, one row of weights for each output column, and for each output row.
   across_table,
   down_table,
-  /// Of `int`. The first source column that a wide filter reads, and how many.
+  /// Of `int`. The first source column that a filter reads, and how many. For points, the same for chroma follows.
   columns_table,
   /// Of `double`. A line a + b * y, and a last value, such that the row for y lies within `row_slack` of the clamped
   /// line.

@@ -83,7 +83,7 @@ int count_strips(const Pass::Figures& figures, Size size) {
   const std::int64_t pixels = std::int64_t{size.width} * size.height;
   const std::int64_t wanted =
       std::max(pixels * figures.scratch / strip_bytes, std::min(pixels * figures.work / task_work, most_tasks));
-  const int least_rows = std::max(8, 6 * figures.halo);
+  const int least_rows = std::max(8, 4 * figures.halo);
   const auto strips = static_cast<int>(std::min<std::int64_t>(wanted, size.height / least_rows));
   return std::max(1, strips - (strips % 2));
 }

@@ -1,5 +1,6 @@
 #include "ops/color.hpp"
 
+#include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/ops/lab.hpp"
 #include "backends/halide/compile/ops/planar_yuv.hpp"
 
@@ -11,19 +12,23 @@ namespace {
 using Halide::cast;
 using Triple = std::array<Expr, 3>;
 
-Expr descale(const Expr& value, int bits) { return (value + (1 << (bits - 1))) >> bits; }
-
 Expr weighted(const Triple& values, Halide::Type type, std::array<int, 3> weights) {
   return (cast(type, values[0]) * weights[0]) + (cast(type, values[1]) * weights[1]) +
          (cast(type, values[2]) * weights[2]);
 }
 
-Expr to_gray(const Triple& rgb) {
+Expr to_gray(const Triple& rgb, const Halide::Target& target = {}) {
   const Halide::Type type = rgb[0].type();
   if (type.is_float()) return (rgb[2] * 0.114F) + (rgb[1] * 0.587F) + (rgb[0] * 0.299F);
   constexpr std::array w{9798, 19235, 3735};
   if (type.bits() == 16) return cast(type, descale(weighted(rgb, Halide::UInt(32), w), 15));
   // The weights' high and low bytes apart keep the same sum within 16 bits.
+  const auto in_pairs = [&](const std::vector<double>& weights) {
+    return dot_in_pairs(target, Halide::UInt(16), {rgb[0], rgb[1], rgb[2], rgb[1]}, weights);
+  };
+  // Blue's low byte is too large for an i8, so it borrows from the high one.
+  if (const auto high = in_pairs({38, 38, 15, 37}))
+    return cast(type, descale(*high + cast<std::uint16_t>(cast<std::int16_t>(*in_pairs({70, 35, -105, 0})) >> 8), 7));
   const Expr high = weighted(rgb, Halide::UInt(16), {w[0] / 256, w[1] / 256, w[2] / 256});
   const Expr low = weighted(rgb, Halide::UInt(16), {w[0] % 256, w[1] % 256, w[2] % 256});
   return cast(type, descale(high + (low >> 8), 7));
@@ -83,7 +88,7 @@ Triple to_hsv(const Triple& rgb) {
   const auto scaled = [](const Expr& number, int factor, const Expr& divisor) {
     const Expr ratio =
         Halide::strict_float(static_cast<float>(factor << 12) / cast<float>(cast<int>(Halide::max(divisor, 1))));
-    return cast<std::int16_t>(descale(cast<int>(number) * cast<int>(Halide::round(ratio)), 12));
+    return cast<std::int16_t>(descale(cast<int>(number) * nearest_integer(ratio), 12));
   };
   const auto hue_from = [&](const Expr& a, const Expr& b, int sixths) {
     return cast<std::int16_t>(a) - cast<std::int16_t>(b) + (cast<std::int16_t>(spread) * sixths);
@@ -106,7 +111,8 @@ Triple from_hsv(const Triple& hsv) {
   return {primary(5), primary(3), primary(1)};
 }
 
-std::vector<Expr> convert_pixel(const std::vector<Expr>& given, const PixelFormat& from, const PixelFormat& to) {
+std::vector<Expr> convert_pixel(const std::vector<Expr>& given, const PixelFormat& from, const PixelFormat& to,
+                                const Halide::Target& target) {
   if (from.color == to.color) return given;
   Triple rgb;
   if (direct_color(from.color))
@@ -114,7 +120,7 @@ std::vector<Expr> convert_pixel(const std::vector<Expr>& given, const PixelForma
   else
     rgb = (from.color == Color::hsv ? from_hsv : from_yuv)({given[0], given[1], given[2]});
 
-  if (to.color == Color::gray) return {to_gray(rgb)};
+  if (to.color == Color::gray) return {to_gray(rgb, target)};
   if (!direct_color(to.color)) {
     const Triple other = (to.color == Color::hsv ? to_hsv : to_yuv)(rgb);
     return {other.begin(), other.end()};
@@ -167,7 +173,7 @@ void define_conversion(const NodeBuilder& node) {
   Pixels converted = Pixels::by_pixel(source.width, source.height, [&](Expr x, Expr y) {
     std::vector<Expr> given(source.channels);
     for (int c = 0; c < source.channels; ++c) given[c] = source(x, y, c);
-    return convert_pixel(given, from, to);
+    return convert_pixel(given, from, to, node.stages().target());
   });
   converted.cost = source.cost + (direct_color(from.color) && direct_color(to.color) ? 3 : 12);
   node.give(converted);

@@ -130,15 +130,18 @@ Verdict supports_concat(const Operation& operation) {
 }
 
 Verdict only_copies(const Operation& /*operation*/) { return Verdict::if_fused("alone, it only copies"); }
+Verdict supports_flip(const Operation& flip) {
+  return flip.params.text("direction") == "vertical" ? only_copies(flip) : Verdict::yes();
+}
 Reads other_rows(const Operation& /*operation*/) { return Reads::rows; }
 
 const bool added =
     add_lowering({"crop", define_crop, only_copies, other_rows}) &&
-    add_lowering({"flip", define_flip, only_copies,
+    add_lowering({"flip", define_flip, supports_flip,
                   [](const Operation& flip) {
                     return flip.params.text("direction") == "horizontal" ? Reads::nearby : Reads::rows;
                   }}) &&
-    add_lowering({"transpose", define_transpose, only_copies, [](const Operation&) { return Reads::anywhere; }}) &&
+    add_lowering({"transpose", define_transpose, {}, [](const Operation&) { return Reads::anywhere; }}) &&
     add_lowering({"pad", define_pad, only_copies, pad_reads}) &&
     add_lowering({"concat", define_concat, supports_concat,
                   [](const Operation& concat) { return concat_axis(concat) == 2 ? Reads::nearby : Reads::rows; }});

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/lookup.hpp"
 #include "ops/color.hpp"
 
@@ -21,8 +22,6 @@ constexpr Matrix xyz_to_rgb{{{12615, -6296, -2223}, {-3773, 7684, 185}, {217, -8
 constexpr int full_light = 255 * 8;
 constexpr int full_xyz = 1 << 14;
 constexpr int full_light_back = 1 << 12;
-
-Expr descale(const Expr& value, int bits) { return (value + (1 << (bits - 1))) >> bits; }
 
 Expr dot(const std::array<int, 3>& weights, const std::array<Expr, 3>& values) {
   return (values[0] * weights[0]) + (values[1] * weights[1]) + (values[2] * weights[2]);

@@ -2,6 +2,7 @@
 #include <map>
 #include <numeric>
 
+#include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/weights.hpp"
 #include "backends/halide/compile/windows.hpp"
 #include "ops/filters.hpp"
@@ -15,7 +16,9 @@ using Halide::Int;
 using Halide::UInt;
 
 /// Longer sums are loops, which keeps the compile short.
-constexpr int most_unrolled = 50;
+constexpr std::size_t most_unrolled = 50;
+/// Shorter ones gain nothing by pairing their terms.
+constexpr std::size_t fewest_in_pairs = 4;
 
 /// The values that a formula can take.
 struct Range {
@@ -51,9 +54,22 @@ Expr plus(const Expr& a, const Expr& b) { return a + b; }
 Expr constant(Halide::Type type, double number) { return saturate(type, Expr(number)); }
 
 /// The sum of weights[k] * term(k). Terms of equal weight share a multiplication.
-Expr weighted_sum(const Weights& weights, Halide::Type type, const std::function<Expr(const Expr& k)>& term) {
+Expr weighted_sum(const NodeBuilder& node, const Weights& weights, Halide::Type type,
+                  const std::function<Expr(const Expr& k)>& term) {
   const auto count = static_cast<int>(weights.size());
-  if (count - std::ranges::count(weights, 0) > most_unrolled) {
+  std::vector<Expr> terms;
+  Weights used;
+  for (int k = 0; k < count; ++k) {
+    if (weights[k] == 0) continue;
+    terms.push_back(term(k));
+    used.push_back(weights[k]);
+  }
+  const Halide::Target& target = node.stages().target();
+  // Halide pairs bytes in 32-byte registers only, which loses to plain sums in wider ones.
+  const bool pays = type.bits() == 32 || target.natural_vector_size<std::uint8_t>() == 32;
+  if (pays && used.size() >= fewest_in_pairs && used.size() <= 2 * most_unrolled)
+    if (const auto sum = dot_in_pairs(target, type, terms, used)) return *sum;
+  if (used.size() > most_unrolled) {
     Halide::Buffer<double> table(count);
     std::ranges::copy(weights, table.data());
     const RDom k(0, count);
@@ -65,23 +81,17 @@ Expr weighted_sum(const Weights& weights, Halide::Type type, const std::function
   if (by_magnitude.empty()) return constant(type, 0);
 
   std::vector<Expr> products;
-  const bool in_pairs = type == Int(32) && term(0).type() == Int(16) && by_magnitude.rbegin()->first < 32768;
   for (const auto& [magnitude, places] : by_magnitude) {
     Expr sum = constant(type, 0);
-    for (const int k : places) {
-      if (in_pairs)
-        products.push_back(Halide::widening_mul(term(k), constant(Int(16), weights[k])));
-      else
-        sum = weights[k] > 0 ? sum + cast(type, term(k)) : sum - cast(type, term(k));
-    }
-    if (!in_pairs) products.push_back(sum * constant(type, magnitude));
+    for (const int k : places) sum = weights[k] > 0 ? sum + cast(type, term(k)) : sum - cast(type, term(k));
+    products.push_back(sum * constant(type, magnitude));
   }
   return fold(products, plus);
 }
 
-Expr sum_along(const Weights& weights, Halide::Type type, const Tap& tap) {
+Expr sum_along(const NodeBuilder& node, const Weights& weights, Halide::Type type, const Tap& tap) {
   const int first = Reach::of(static_cast<int>(weights.size())).first;
-  return weighted_sum(weights, type, [&](const Expr& k) { return tap(k + first); });
+  return weighted_sum(node, weights, type, [&](const Expr& k) { return tap(k + first); });
 }
 
 /// The sums of a separable filter, before any rounding. `widest` takes those that no 32-bit integer holds.
@@ -93,11 +103,11 @@ Pixels correlate(const NodeBuilder& node, const Weights& across, const Weights& 
   const bool moved = column.type() == UInt(16) && type == Int(32);
   const double moved_sum = 32768 * std::accumulate(across.begin(), across.end(), 0.0);
   const auto sum_down = [&](const Tap& tap) {
-    const Expr sum = sum_along(down, type.is_float() ? type : column.type(), tap);
+    const Expr sum = sum_along(node, down, type.is_float() ? type : column.type(), tap);
     return moved ? Halide::reinterpret(Int(16), sum ^ constant(UInt(16), 32768)) : sum;
   };
   const auto sum_across = [&](const Tap& tap) {
-    const Expr sum = sum_along(across, type, tap);
+    const Expr sum = sum_along(node, across, type, tap);
     return moved ? sum + constant(type, moved_sum) : sum;
   };
   return filter_separably(node, border_of(node.params()),
@@ -134,9 +144,7 @@ void gaussian_blur(const NodeBuilder& node) {
       for (double& weight : axis) weight /= 2;
     shift += bits;
   }
-  const auto rounded = [&](Expr sum) {
-    return cast(type, shift == 0 ? sum : (sum + (cast(sum.type(), 1) << (shift - 1))) >> shift);
-  };
+  const auto rounded = [&](Expr sum) { return cast(type, shift == 0 ? sum : descale(sum, shift)); };
   node.give(correlate(node, weights[0], weights[1], UInt(64)).mapped(rounded, 2));
 }
 
@@ -181,7 +189,7 @@ Pixels correlate_densely(const NodeBuilder& node, const Weights& weights, Size s
   const Pixels in = node.bordered(0, border_of(node.params()), columns.margin());
   node.stages().add_halo(size.height - 1);
   return like_pixels(in, 2 * static_cast<int>(weights.size()), [&](Expr i, Expr y) {
-    return weighted_sum(weights, Range::of(in.type()).weighted(weights).type(), [&](const Expr& k) {
+    return weighted_sum(node, weights, Range::of(in.type()).weighted(weights).type(), [&](const Expr& k) {
       return in.element(i + (((k % size.width) + columns.first) * in.channels), y + (k / size.width) + rows.first);
     });
   });

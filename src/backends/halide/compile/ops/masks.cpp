@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "backends/halide/compile/elementwise.hpp"
+#include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/lookup.hpp"
 #include "ops/image_rules.hpp"
 
@@ -77,6 +78,9 @@ void in_range(const NodeBuilder& node) {
 void lut(const NodeBuilder& node) {
   const Halide::ImageParam table = node.tensor(1);
   const int columns = static_cast<int>(node.operation().inputs[1].shape().elements() / 256);
+  const auto at_once = [&](const Expr& level) { return byte_of_table(node.stages().target(), table, level); };
+  if (columns == 1 && at_once(Halide::cast<std::uint8_t>(0)))
+    return node.give(node.image(0).mapped([&](Expr level) { return *at_once(level); }, 16));
   const auto entry = [&](const Expr& level, int column) -> Expr {
     return table((Halide::cast<int>(level) * columns) + column);
   };
@@ -119,9 +123,7 @@ const bool added = [] {
   });
   add_elementwise("threshold", threshold);
   add_lowering({.op = "in_range", .define = in_range});
-  add_lowering({.op = "lut", .define = lut, .supports = [](const Operation&) {
-                  return Verdict::if_fused("alone, OpenCV's lookup is as fast");
-                }});
+  add_lowering({.op = "lut", .define = lut});
   add_lowering({.op = "extract_channel", .define = extract_channel});
   return add_lowering({.op = "merge", .define = merge});
 }();

@@ -1,5 +1,6 @@
 #include "backends/halide/compile/ops/point_filter.hpp"
 
+#include "backends/halide/compile/prefetch.hpp"
 #include "backends/halide/load/sampling_tables.hpp"
 #include "ops/taps.hpp"
 
@@ -43,8 +44,7 @@ class PointFilter {
       : node_(node), format_(node.operation().inputs[0].format()), mode_(mode), taps_(point_taps(mode)) {}
 
   Func sample(const RowStages& rows) {
-    if (format_.planar() && taps_ == 2 && !may_turn()) return sample_stacked(rows);
-    const Expr choice = may_turn() && !is_wide(mode_) ? region_is_turned(node_) : Expr();
+    const Expr choice = may_turn() && !only_turned() ? region_is_turned(node_) : Expr();
     found_ = rows.compute([&](Expr x, Expr y) { return find(x, y); }, choice);
     std::vector<Gathered> gathered;
     for (int plane = 0; plane < format_.planes(); ++plane) {
@@ -68,8 +68,26 @@ class PointFilter {
     });
   }
 
+  Func sample_stacked(const RowStages& rows) {
+    stacked_ = true;
+    std::vector<Gathered> kinds{gather_stacked(rows, 0)};
+    if (format_.planar()) kinds.push_back(gather_stacked(rows, 1));
+    return rows.compute([&](Expr x, Expr y) {
+      std::vector<Expr> channels;
+      for (int kind = 0; kind < std::ssize(kinds); ++kind) {
+        const int count = kind == 0 ? format_.plane_channels(0) : 2;
+        for (int c = 0; c < count; ++c)
+          channels.push_back(
+              mix(kind, x, y, [&](int row, int tap) { return kinds[kind](x, y, 0, (2 * ((tap * count) + c)) + row); }));
+      }
+      channels[0] = fetching_rows(x, Halide::min(y + 2, node_.height() - 1), channels[0]);
+      return channels;
+    });
+  }
+
  private:
-  bool may_turn() const { return node_.operation().inputs.size() > 1; }
+  bool may_turn() const { return node_.operation().inputs.size() > 1 && !stacked_; }
+  bool only_turned() const { return is_wide(mode_) || stacks_rows(node_, mode_); }
   /// Linear weights add up to 1, so the first needs no room.
   int first_weight() const { return taps_ == 4 ? 0 : 1; }
 
@@ -92,7 +110,7 @@ class PointFilter {
   }
 
   Window window(int plane, int axis, const Expr& x, const Expr& y) const {
-    if (is_wide(mode_)) return from_map(plane, axis, x, y);
+    if (only_turned()) return from_map(plane, axis, x, y);
     Window window = from_tables(plane, axis, axis == 0 ? x : y);
     if (!may_turn()) return window;
     const Window turned = from_map(plane, axis, x, y);
@@ -139,7 +157,8 @@ class PointFilter {
     return along(1, [&](int row) { return along(0, [&](int tap) { return cast<float>(pixel(row, tap)); }); });
   }
 
-  /// Both rows of the luma, or of U and V, interleaved: so that all that one output pixel mixes lies in one run.
+  /// The channels of the first plane, or else of the others, with both rows interleaved: so that all that one output
+  /// pixel mixes lies in one run.
   Gathered gather_stacked(const RowStages& rows, int kind) const {
     const Pixels plane = node_.image(0, kind);
     const Pixels stacked = Pixels::by_pixel(plane.width, node_.height(), [&](Expr x, Expr y) {
@@ -147,30 +166,36 @@ class PointFilter {
       for (int index = kind; index < (kind == 0 ? 1 : format_.planes()); ++index)
         for (int c = 0; c < format_.plane_channels(index); ++c)
           for (int tap = 0; tap < taps_; ++tap)
-            samples.push_back(
-                node_.image(0, index)(x, Halide::clamp(from_tables(kind, 1, y).first + tap, 0, plane.height - 1), c));
+            samples.push_back(node_.image(0, index)(x, source_row(kind, tap, y), c));
       return samples;
     });
-    return rows.gather(node_.stages().keep(stacked, Keep::row), taps_ * stacked.channels, [&](Expr x, Expr /*y*/) {
+    const Halide::ImageParam range = node_.table(columns_table, Halide::Int(32));
+    const Columns used{table_entry(range, 2 * kind), table_entry(range, (2 * kind) + 1)};
+    const Pixels kept = node_.stages().keep(stacked, Keep::row, used);
+    return rows.gather(kept, taps_ * stacked.channels, [&](Expr x, Expr /*y*/) {
       return std::vector{from_tables(kind, 0, x).first * stacked.channels};
     });
   }
 
-  /// Stacking whole rows takes fewer loads than fetching each plane's windows, unless a region uses little of them.
-  Func sample_stacked(const RowStages& rows) const {
-    const Gathered luma = gather_stacked(rows, 0);
-    const Gathered chroma = gather_stacked(rows, 1);
-    return rows.compute([&](Expr x, Expr y) {
-      return std::vector{mix(0, x, y, [&](int row, int tap) { return luma(x, y, 0, (2 * tap) + row); }),
-                         mix(1, x, y, [&](int row, int tap) { return chroma(x, y, 0, (4 * tap) + row); }),
-                         mix(1, x, y, [&](int row, int tap) { return chroma(x, y, 0, (4 * tap) + 2 + row); })};
-    });
+  /// The rows that a shrunken picture takes lie too far apart for the processor to foresee.
+  Expr fetching_rows(const Expr& x, const Expr& y, Expr value) const {
+    for (int plane = 0; plane < format_.planes(); ++plane)
+      for (int tap = 0; tap < taps_; ++tap)
+        value =
+            fetching(node_.stages().target(), node_.buffer(0, plane),
+                     from_tables(plane, 0, x).first * format_.plane_channels(plane), source_row(plane, tap, y), value);
+    return value;
+  }
+
+  Expr source_row(int kind, int tap, const Expr& y) const {
+    return Halide::clamp(from_tables(kind, 1, y).first + tap, 0, node_.image(0, kind).height - 1);
   }
 
   const NodeBuilder& node_;
   PixelFormat format_;
   Interpolation mode_;
   int taps_;
+  bool stacked_ = false;
   Func found_;
 };
 
@@ -183,6 +208,14 @@ std::vector<Expr> cubic_weights(const Expr& f) {
 }
 
 Expr region_is_turned(const NodeBuilder& node) { return node.table(turn_table, Halide::Float(32)).width() > 0; }
+
+bool stacks_rows(const NodeBuilder& node, Interpolation mode) {
+  return mode == Interpolation::linear && !node.stages().target().has_gpu_feature();
+}
+
+Func sample_upright(const NodeBuilder& node, const RowStages& rows) {
+  return PointFilter(node, Interpolation::linear).sample_stacked(rows);
+}
 
 Func sample_points(const NodeBuilder& node, const RowStages& rows, Interpolation mode) {
   return PointFilter(node, mode).sample(rows);

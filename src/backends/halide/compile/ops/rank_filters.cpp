@@ -97,10 +97,9 @@ void sort(std::vector<Expr>& values) {
 }
 
 /// Once a square is sorted down its columns and along its rows, few of its places can hold the median.
-Expr median_of(std::vector<std::vector<Expr>> columns) {
+Expr median_of(const std::vector<std::vector<Expr>>& columns) {
   const auto side = static_cast<int>(columns.size());
   const int half = side * side / 2;
-  for (std::vector<Expr>& column : columns) sort(column);
   std::vector<Expr> candidates;
   for (int r = 0; r < side; ++r) {
     std::vector<Expr> row(side);
@@ -113,16 +112,28 @@ Expr median_of(std::vector<std::vector<Expr>> columns) {
   return candidates[candidates.size() / 2];
 }
 
+/// Each column is sorted once, for all the windows that hold it.
 void median_blur(const NodeBuilder& node) {
+  Stages& stages = node.stages();
+  const Border border{Border::Mode::replicate};
   const int side = node.params().integer("size");
   const Reach reach = Reach::of(side);
-  const Pixels in = node.bordered(0, {Border::Mode::replicate}, reach.margin());
-  node.stages().add_halo(side - 1);
+  const Pixels in = node.stored(0);
+  stages.add_halo(side - 1);
+  std::vector<Pixels> ranks;
+  for (int rank = 0; rank < side; ++rank) {
+    const Pixels ranked = like_pixels(in, 2 * side, [&](Expr i, Expr y) {
+      std::vector<Expr> column(side);
+      for (int k = 0; k < side; ++k) column[k] = taps_down(stages, in, border, reach, i, y)(reach.first + k);
+      sort(column);
+      return column[rank];
+    });
+    ranks.push_back(stages.keep_with_border(ranked, Keep::row, border, reach.margin()));
+  }
   node.give(like_pixels(in, side * side * side, [&](Expr i, Expr y) {
     std::vector<std::vector<Expr>> columns(side);
     for (int dx = reach.first; dx <= reach.last; ++dx)
-      for (int dy = reach.first; dy <= reach.last; ++dy)
-        columns[dx - reach.first].push_back(in.element(i + (dx * in.channels), y + dy));
+      for (const Pixels& rank : ranks) columns[dx - reach.first].push_back(rank.element(i + (dx * in.channels), y));
     return median_of(columns);
   }));
 }

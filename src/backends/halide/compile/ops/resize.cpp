@@ -13,7 +13,7 @@ Interpolation mode_of(const Operation& operation) {
 }
 
 /// OpenCV mixes 8-bit pixels with weights of 11 bits, and keeps 15 bits between its passes.
-Expr fixed_weight(const Expr& weight) { return cast<int>(Halide::round(weight * 2048.0F)); }
+Expr fixed_weight(const Expr& weight) { return nearest_integer(weight * 2048.0F); }
 
 bool in_fixed_point(Halide::Type type, int taps) { return type == Halide::UInt(8) && taps == 2; }
 
@@ -65,14 +65,51 @@ Pixels resize_at_points(const NodeBuilder& node, int taps) {
   });
 }
 
+/// Down first, where vectors need no gathering.
+Pixels resize_cubic(const NodeBuilder& node) {
+  constexpr int taps = 4;
+  const Pixels source = node.image(0);
+  const int channels = source.channels;
+  const Halide::ImageParam firsts = node.table(point_first_table, Halide::Int(32));
+  const Halide::ImageParam weights = node.table(point_weight_table, Halide::Float(32));
+  const Pixels down = Pixels::by_element(source.width, node.height(), channels, [&](Expr i, Expr y) {
+    const auto at = [&](int tap) -> Expr {
+      return source.element(i, Halide::clamp(firsts(y, 1) + tap, 0, source.height - 1));
+    };
+    return mix_floats(taps, at, [&](int tap) { return weights(y, taps + tap); });
+  });
+  const RowStages rows(node.stages(), node.width());
+  const Gathered gathered = rows.gather(node.stages().keep(down, Keep::row), taps * channels,
+                                        [&](Expr x, Expr /*y*/) { return std::vector{firsts(x, 0) * channels}; });
+  const Func across = rows.compute([&](Expr x, Expr y) {
+    std::vector<Expr> values(channels);
+    for (int c = 0; c < channels; ++c)
+      values[c] = mix_floats(
+          taps, [&](int tap) { return gathered(x, y, 0, (tap * channels) + c); },
+          [&](int tap) { return weights(x, tap); });
+    return values;
+  });
+  return Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+    std::vector<Expr> values(channels);
+    for (int c = 0; c < channels; ++c) values[c] = saturate(source.type(), across(x, y, c));
+    return values;
+  });
+}
+
 void define_resize(const NodeBuilder& node) {
   const Interpolation mode = mode_of(node.operation());
+  if (mode == Interpolation::cubic) return node.give(resize_cubic(node));
   node.give(is_wide(mode) ? filter_wide(node, node.image(0)) : resize_at_points(node, point_taps(mode)));
 }
 
 Verdict supports_resize(const Operation& operation) {
   const Interpolation mode = mode_of(operation);
-  return is_wide(mode) ? Verdict::yes() : Verdict::if_fused("alone, OpenCV's call is faster");
+  const auto half = [](double scale) { return scale == 0.5; };
+  // OpenCV has a loop of its own for halving.
+  const bool halves = mode == Interpolation::area && operation.params.has("scale") &&
+                      std::ranges::all_of(operation.params.numbers("scale"), half);
+  const bool slower = halves || mode == Interpolation::linear || mode == Interpolation::nearest;
+  return slower ? Verdict::if_fused("alone, OpenCV's call is faster") : Verdict::yes();
 }
 
 const bool added = add_lowering({

@@ -52,13 +52,14 @@ Expr covers(const NodeBuilder& node, const Expr& x, int count, const Expr& y) {
 
 using Sampler = std::function<Primaries(Expr x, Expr y)>;
 
-Sampler point_sampler(const NodeBuilder& node, const Sampling& sampling) {
-  const auto wanted = [&](Expr first, Expr y) {
-    return sampling.fit == Fit::letterbox ? covers(node, first, RowStages::lanes, y) : Halide::Internal::const_true();
+RowStages rows_of(const NodeBuilder& node, const Sampling& sampling, const Expr& chosen) {
+  const auto wanted = [node, boxed = sampling.fit == Fit::letterbox](Expr first, Expr y) {
+    return boxed ? covers(node, first, RowStages::lanes, y) : Halide::Internal::const_true();
   };
-  const Expr width =
-      is_wide(sampling.interpolation) ? Halide::select(region_is_turned(node), node.width(), 0) : node.width();
-  const Func sampled = sample_points(node, RowStages(node.stages(), width, wanted), sampling.interpolation);
+  return {node.stages(), Halide::select(chosen, node.width(), 0), wanted};
+}
+
+Sampler from_samples(const NodeBuilder& node, const Sampling& sampling, const Func& sampled) {
   const PixelFormat format = node.operation().inputs[0].format();
   const bool overshoots = at_points(sampling.interpolation) == Interpolation::cubic;
   return [=](Expr x, Expr y) {
@@ -74,11 +75,27 @@ Sampler wide_sampler(const NodeBuilder& node) {
   return [=](Expr x, Expr y) { return from_packed(format, false, [&](int c) { return filtered(x, y, c); }); };
 }
 
+/// Some modes have a quicker way for what is not turned. Of the two, the one that a call does not take gets no columns.
 Sampler sampler(const NodeBuilder& node, const Sampling& sampling) {
-  if (!is_wide(sampling.interpolation)) return point_sampler(node, sampling);
-  if (node.operation().inputs.size() == 1) return wide_sampler(node);
-  return [turned = region_is_turned(node), at_points = point_sampler(node, sampling), wide = wide_sampler(node)](
-             Expr x, Expr y) {
+  const Interpolation mode = sampling.interpolation;
+  const auto sample = [&](const Expr& chosen) { return sample_points(node, rows_of(node, sampling, chosen), mode); };
+  const Expr always = Halide::Internal::const_true();
+  if (!is_wide(mode) && !stacks_rows(node, mode)) return from_samples(node, sampling, sample(always));
+  if (node.operation().inputs.size() == 1)
+    return is_wide(mode) ? wide_sampler(node)
+                         : from_samples(node, sampling, sample_upright(node, rows_of(node, sampling, always)));
+
+  const Expr turned = region_is_turned(node);
+  if (!is_wide(mode)) {
+    const Halide::Var x("x");
+    const Halide::Var y("y");
+    const Halide::Var c("c");
+    Func either;
+    either(x, y, c) = Halide::select(turned, sample(turned)(x, y, c),
+                                     sample_upright(node, rows_of(node, sampling, !turned))(x, y, c));
+    return from_samples(node, sampling, either);
+  }
+  return [turned, at_points = from_samples(node, sampling, sample(turned)), wide = wide_sampler(node)](Expr x, Expr y) {
     Primaries chosen = wide(x, y);
     const Primaries other = at_points(x, y);
     for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = Halide::select(turned, other[i], chosen[i]);

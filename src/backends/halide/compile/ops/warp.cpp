@@ -16,7 +16,7 @@ int fraction_bits(const NodeBuilder& node) { return node.params().text("interpol
 /// What is not a number lands outside the picture.
 Expr fixed(const Expr& position) {
   const Expr far = cast(position.type(), 1 << 21);
-  return cast<int>(Halide::round(Halide::min(strict_float(Halide::select(position > -far, position, -far)), far)));
+  return cast<int>(nearest_integer(Halide::min(strict_float(Halide::select(position > -far, position, -far)), far)));
 }
 
 /// The place inside the picture that stands for `at`. Floats find the remainder, since vectors cannot divide integers.

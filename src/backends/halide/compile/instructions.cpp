@@ -1,0 +1,134 @@
+#include "backends/halide/compile/instructions.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace skerry::halide {
+namespace {
+
+namespace ir = Halide::Internal;
+using Halide::Int;
+using Halide::Target;
+using Halide::UInt;
+
+const std::string dot_name = "skerry_dot";
+/// The table's name follows it.
+const std::string lookup_name = "skerry_byte_of:";
+
+/// The order in which the two unpacking instructions take lanes: the low halves of a register's 16-byte blocks, and
+/// then the high halves. Sums are made in that order and put right once.
+std::vector<int> unpacked_order(int lanes, int in_block, int in_register) {
+  std::vector<int> order(lanes);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {},
+                           [&](int lane) { return std::pair(lane / in_register, lane % in_block / (in_block / 2)); });
+  return order;
+}
+
+class Picker : public ir::IRMutator {
+ public:
+  explicit Picker(const Target& target) : target_(target) {}
+
+ private:
+  using ir::IRMutator::visit;
+
+  Expr visit(const ir::Call* given) override {
+    Expr visited = ir::IRMutator::visit(given);
+    const ir::Call& call = *visited.as<ir::Call>();
+    if (call.name == dot_name) return dot(call);
+    return call.name.starts_with(lookup_name) ? look_up(call) : visited;
+  }
+
+  /// The arguments are a term, its weight, the next term, and so on.
+  Expr dot(const ir::Call& call) const {
+    const int lanes = call.type.lanes();
+    const int bytes = call.args[0].type().bytes();
+    // Channels that were shuffled apart can be shuffled into any order at no more cost.
+    const int in_block = 16 / bytes;
+    const std::vector<int> order = unpacked_order(
+        lanes, in_block, call.args[0].as<ir::Load>() ? target_.natural_vector_size(Int(8 * bytes)) : in_block);
+    std::vector<int> paired;
+    std::vector<int> restored(lanes);
+    for (int k = 0; k < lanes; ++k) {
+      paired.insert(paired.end(), {order[k], lanes + order[k]});
+      restored[order[k]] = k;
+    }
+    Expr sum;
+    for (std::size_t k = 0; k < call.args.size(); k += 4) {
+      const Expr products = Halide::widening_mul(ir::Shuffle::make({call.args[k], call.args[k + 2]}, paired),
+                                                 ir::Shuffle::make_interleave({call.args[k + 1], call.args[k + 3]}));
+      const Expr pairs = Halide::reinterpret(
+          call.type.with_code(Halide::Type::UInt),
+          ir::VectorReduce::make(bytes == 1 ? ir::VectorReduce::SaturatingAdd : ir::VectorReduce::Add, products,
+                                 lanes));
+      sum = sum.defined() ? sum + pairs : pairs;
+    }
+    return Halide::reinterpret(call.type, ir::Shuffle::make({sum}, restored));
+  }
+
+  /// Halide cannot shuffle by a variable, so the vector goes through the stack to `runtime/lookups.cpp`.
+  Expr look_up(const ir::Call& call) const {
+    const bool wide = target_.features_any_of(
+        {Target::AVX512_Cannonlake, Target::AVX512_Zen4, Target::AVX512_Zen5, Target::AVX512_SapphireRapids});
+    const int lanes = call.type.lanes();
+    const int copies = std::max(1, (wide ? 64 : 32) / lanes);
+    const Expr levels = ir::Call::make(Halide::Handle(), ir::Call::make_struct, std::vector<Expr>(copies, call.args[0]),
+                                       ir::Call::Intrinsic);
+    const Expr table = host_of(call.name.substr(lookup_name.size()));
+    const std::string entries = ir::unique_name("entries");
+    return ir::Let::make(entries,
+                         ir::Call::make(Halide::Handle(), wide ? "skerry_look_up_vbmi" : "skerry_look_up_avx2",
+                                        {table, levels, copies * lanes}, ir::Call::Extern),
+                         ir::Load::make(call.type, entries, lanes == 1 ? Expr(0) : ir::Ramp::make(0, 1, lanes), {}, {},
+                                        ir::const_true(lanes), {}));
+  }
+
+  Target target_;
+};
+
+}  // namespace
+
+bool has_avx2(const Target& target) {
+  return target.arch == Target::X86 && !target.has_gpu_feature() && target.natural_vector_size<std::uint8_t>() >= 32;
+}
+
+std::optional<Expr> dot_in_pairs(const Target& target, Halide::Type type, const std::vector<Expr>& terms,
+                                 const std::vector<double>& weights) {
+  const Halide::Type narrow = terms.at(0).type();
+  if (!has_avx2(target) || type.is_float() || type.bits() != 2 * narrow.bits()) return std::nullopt;
+  if (narrow != UInt(8) && narrow != Int(16)) return std::nullopt;
+  std::vector<Expr> arguments;
+  for (std::size_t k = 0; k < terms.size(); k += 2) {
+    const std::size_t next = std::min(k + 1, terms.size() - 1);
+    const double a = weights[k];
+    const double b = next > k ? weights[next] : 0;
+    // The instruction for bytes saturates.
+    if (narrow == UInt(8) && std::max({std::abs(a), std::abs(b), std::abs(a + b) - 1}) > 127) return std::nullopt;
+    if (std::max(std::abs(a), std::abs(b)) > 32767) return std::nullopt;
+    const Halide::Type weight = Int(narrow.bits());
+    arguments.insert(arguments.end(), {terms[k], saturate(weight, Expr(a)), terms[next], saturate(weight, Expr(b))});
+  }
+  return ir::Call::make(type, dot_name, arguments, ir::Call::PureExtern);
+}
+
+std::optional<Expr> byte_of_table(const Target& target, const Halide::ImageParam& table, const Expr& level) {
+  if (!has_avx2(target) || table.type() != UInt(8)) return std::nullopt;
+  return ir::Call::make(UInt(8), lookup_name + table.name(), {level}, ir::Call::PureExtern);
+}
+
+// Halide takes the plain form for a shift that must not overflow, and spends five instructions on it.
+Expr descale(const Expr& value, int bits) {
+  if (value.type() != Int(32)) return (value + (Halide::cast(value.type(), 1) << (bits - 1))) >> bits;
+  return Halide::reinterpret(Int(32), Halide::reinterpret(UInt(32), value) + (1 << (bits - 1))) >> bits;
+}
+
+Expr host_of(const std::string& name) {
+  const Expr buffer = ir::Variable::make(Halide::type_of<halide_buffer_t*>(), name + ".buffer");
+  return ir::Call::make(Halide::Handle(), ir::Call::buffer_get_host, {buffer}, ir::Call::Extern);
+}
+
+void pick_instructions(Halide::Pipeline& pipeline, const Target& target) {
+  if (has_avx2(target)) pipeline.add_custom_lowering_pass(new Picker(target));  // The pipeline deletes it.
+}
+
+}  // namespace skerry::halide

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "backends/halide/compile/pixels.hpp"
+
+// Instructions of x86 that Halide does not find by itself. A formula holds a stand-in for one, which
+// `pick_instructions` replaces once the loops are vectorised. Where the target lacks it there is no stand-in, and the
+// caller writes the plain formula.
+
+namespace skerry::halide {
+
+bool has_avx2(const Halide::Target& target);
+
+/// The sum of weights[k] * terms[k], two terms at a step: of u8 in 16 bits, or of i16 in 32.
+std::optional<Expr> dot_in_pairs(const Halide::Target& target, Halide::Type type, const std::vector<Expr>& terms,
+                                 const std::vector<double>& weights);
+
+/// The entry of a table of 256 u8, for a whole vector of levels at a step.
+std::optional<Expr> byte_of_table(const Halide::Target& target, const Halide::ImageParam& table, const Expr& level);
+
+/// (value + half) >> bits, where the sum fits the type.
+Expr descale(const Expr& value, int bits);
+
+/// The address of the memory of a kernel's argument.
+Expr host_of(const std::string& name);
+
+void pick_instructions(Halide::Pipeline& pipeline, const Halide::Target& target);
+
+}  // namespace skerry::halide

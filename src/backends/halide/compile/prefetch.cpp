@@ -1,0 +1,110 @@
+#include "backends/halide/compile/prefetch.hpp"
+
+#include <set>
+
+#include "backends/halide/compile/instructions.hpp"
+
+namespace skerry::halide {
+namespace {
+
+namespace ir = Halide::Internal;
+
+/// The plane's name follows it.
+const std::string fetch_name = "skerry_fetch_from:";
+constexpr int line_bytes = 64;
+constexpr int ahead_bytes = 2048;
+/// A loop with more loads than this goes down a window, most of whose rows are in the cache already.
+constexpr int most_streams = 10;
+
+/// `value`, after asking for a byte. No address can make that fail.
+Expr after_prefetch(const Expr& base, const Expr& byte, const Expr& value) {
+  // Halide's own prefetch keeps the line out of the larger caches, which is slower than none.
+  const Expr address = Halide::reinterpret(Halide::Handle(), Halide::reinterpret<std::int64_t>(base) + byte);
+  const Expr request = ir::Call::make(Halide::Int(32), "llvm.prefetch.p0", {address, 0, 3, 1}, ir::Call::Extern);
+  return ir::Let::make(ir::unique_name("unused"), request, value);
+}
+
+bool streams(const Halide::Parameter& buffer, const Expr& index) {
+  const auto* ramp = index.as<ir::Ramp>();
+  return buffer.defined() && buffer.dimensions() > 1 && ramp != nullptr && ir::is_const_one(ramp->stride);
+}
+
+Expr after_looking_ahead(const std::string& name, const Expr& index, Expr value) {
+  const int size = value.type().bytes();
+  const Expr first = Halide::cast<std::int64_t>(index.as<ir::Ramp>()->base) * size;
+  for (int byte = 0; byte < size * value.type().lanes(); byte += line_bytes)
+    value = after_prefetch(ir::Variable::make(Halide::Handle(), name), first + (ahead_bytes + byte), value);
+  return value;
+}
+
+class Survey : ir::IRVisitor {
+ public:
+  explicit Survey(const ir::For* loop) { loop->body.accept(this); }
+
+  int loads = 0;
+  /// The planes for which `fetching` says what comes next.
+  std::set<std::string> foretold;
+
+ private:
+  using ir::IRVisitor::visit;
+
+  void visit(const ir::Load* load) override {
+    loads += streams(load->param, load->index) ? 1 : 0;
+    ir::IRVisitor::visit(load);
+  }
+  void visit(const ir::Call* call) override {
+    if (call->name.starts_with(fetch_name)) foretold.insert(call->name.substr(fetch_name.size()));
+    ir::IRVisitor::visit(call);
+  }
+};
+
+class Prefetcher : public ir::IRMutator {
+  using ir::IRMutator::visit;
+
+  ir::Stmt visit(const ir::For* loop) override {
+    Survey survey(loop);
+    foretold_.merge(survey.foretold);
+    few_streams_ = survey.loads <= most_streams;
+    return ir::IRMutator::visit(loop);
+  }
+
+  Expr visit(const ir::Load* load) override {
+    Expr visited = ir::IRMutator::visit(load);
+    if (!few_streams_ || !streams(load->param, load->index) || foretold_.contains(load->name)) return visited;
+    return after_looking_ahead(load->name, load->index, visited);
+  }
+
+  ir::Stmt visit(const ir::Store* store) override {
+    if (!streams(store->param, store->index)) return ir::IRMutator::visit(store);
+    return ir::Store::make(store->name, after_looking_ahead(store->name, store->index, mutate(store->value)),
+                           store->index, store->param, store->predicate, store->alignment);
+  }
+
+  Expr visit(const ir::Call* call) override {
+    if (!call->name.starts_with(fetch_name)) return ir::IRMutator::visit(call);
+    Expr value = mutate(call->args[0]);
+    // Two lanes stand for all.
+    for (const int lane : {0, call->type.lanes() / 2})
+      value =
+          after_prefetch(host_of(call->name.substr(fetch_name.size())), ir::extract_lane(call->args[1], lane), value);
+    return value;
+  }
+
+  std::set<std::string> foretold_;
+  bool few_streams_ = false;
+};
+
+}  // namespace
+
+Expr fetching(const Halide::Target& target, const Halide::ImageParam& plane, const Expr& i, const Expr& y,
+              const Expr& value) {
+  if (!has_avx2(target)) return value;
+  const Expr byte = Halide::cast<std::int64_t>(i + (y * plane.dim(1).stride())) * plane.type().bytes();
+  return ir::Call::make(value.type(), fetch_name + plane.name(), {value, byte}, ir::Call::PureExtern);
+}
+
+void add_prefetches(Halide::Pipeline& pipeline, const Halide::Target& target) {
+  if (has_avx2(target)) pipeline.add_custom_lowering_pass(new Prefetcher);  // The pipeline deletes it.
+}
+
+}  // namespace skerry::halide
