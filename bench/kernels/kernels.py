@@ -13,9 +13,9 @@ from cases import CHAINS, LONE_OPS
 from chart import Bar, chart
 from contest import (
     CORES,
-    TURNS,
     Case,
     CaseError,
+    Contestant,
     Worker,
     enter_checked,
     figure,
@@ -29,6 +29,8 @@ from contest import (
 
 SIZES = {"720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160), "8K": (7680, 4320)}
 HD = SIZES["1080p"]
+# The best turn counts: on a shared machine, neighbours only ever add time.
+TURNS = 15
 PEERS = ["OpenCV", "single call", "G-API", "Fluid"]
 AVX2_ONLY = {
     "HL_TARGET": "x86-64-linux-sse41-avx-avx2-f16c-fma",
@@ -55,6 +57,9 @@ class Bench:
             return list(filter(usual, cases))
         return [case for case in cases if any(fnmatch.fnmatch(case.name, pattern) for pattern in self.options.only)]
 
+    def race(self, contestants: Sequence[Contestant]) -> list[float]:
+        return race(contestants, self.options.seconds, TURNS, min)
+
     @contextlib.contextmanager
     def row(self, case: Case) -> Iterator[None]:
         """A case that fails has no figures, and the others go on."""
@@ -75,7 +80,7 @@ def chain_table(bench: Bench, size: str, threads: int, vectors: str = "") -> lis
         with bench.row(case):
             entered = enter_checked(bench.skerry, bench.peer, case, SIZES[size], threads)
             able = [one for one in entered if one.able]
-            times = dict(zip((one.name for one in able), race(able, bench.options.seconds), strict=True))
+            times = dict(zip((one.name for one in able), bench.race(able), strict=True))
             cells = {name: figure(seconds * 1e3) for name, seconds in times.items()}
             for one in entered[1:]:
                 if one.note:
@@ -119,7 +124,7 @@ def ops(bench: Bench) -> None:
     for case in cases:
         with bench.row(case):
             entered = enter_checked(bench.skerry, bench.peer, case, HD, 1, only=["OpenCV"])
-            ours, theirs = race(entered, bench.options.seconds)
+            ours, theirs = bench.race(entered)
             backends = ", ".join(sorted({island["backend"] for island in entered[0].islands()}))
             times = [figure(ours * 1e3), figure(theirs * 1e3), f"{ours / theirs:.2f}"]
             print_row([case.name, case.inputs, case.bound, backends, *times, verdict(ours <= 1.2 * theirs)])
@@ -135,7 +140,7 @@ def threads(bench: Bench) -> None:
     for case in bench.chosen(CHAINS, lambda case: case.stencil):
         with bench.row(case):
             entered = [enter_checked(bench.skerry, bench.peer, case, HD, count, ["OpenCV"])[0] for count in (1, 2)]
-            one, two = race(entered, bench.options.seconds)
+            one, two = bench.race(entered)
             print_row([case.name, figure(one * 1e3), figure(two * 1e3), f"{one / two:.2f}", verdict(one >= 1.6 * two)])
 
 
@@ -145,7 +150,7 @@ def pixels(bench: Bench) -> None:
     for case in bench.chosen(CHAINS, lambda case: case.name in ("edges", "harris", "sharpen", "morphology")):
         with bench.row(case):
             entered = [enter_checked(bench.skerry, bench.peer, case, size, 1, ["OpenCV"])[0] for size in SIZES.values()]
-            times = zip(race(entered, bench.options.seconds), SIZES.values(), strict=True)
+            times = zip(bench.race(entered), SIZES.values(), strict=True)
             each = [seconds * 1e9 / (width * height) for seconds, (width, height) in times]
             growth = each[-1] / each[-2]
             print_row([case.name, *map(figure, each), f"{growth:.2f}", verdict(growth <= 1.25)])
@@ -240,9 +245,7 @@ def main() -> None:
     options = parse_options()
     with scratch_folder() as folder, started(options, folder) as bench:
         print(f"# Image kernels\n\n{cpu_says('model name')}, {CORES} cores; {bench.peer.ask('describe')}.")
-        print(
-            f"Contestants take {TURNS} turns each, and a time is the median. Outputs and temporaries exist beforehand."
-        )
+        print(f"A time is the median call of the best of {TURNS} turns. Outputs and temporaries exist beforehand.")
         print("The copy reads and writes as many bytes in all as the inputs and outputs hold.")
         for name in options.sections or SECTIONS:
             SECTIONS[name](bench)

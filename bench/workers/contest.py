@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -139,15 +139,20 @@ def enter_checked(
     return [ours, *peers]
 
 
-def race(contestants: Sequence[Contestant], seconds: float) -> list[float]:
-    """Each one's median time for a call. They take turns, so that a slow spell of the machine falls on all."""
+def race(
+    contestants: Sequence[Contestant],
+    seconds: float,
+    count: int = TURNS,
+    summary: Callable[[list[float]], float] = statistics.median,
+) -> list[float]:
+    """Each one's time for a call, over `count` turns. They take turns, so that a slow spell falls on all."""
     turns: list[list[float]] = [[] for _ in contestants]
-    for _ in range(TURNS):
+    for _ in range(count):
         for one, times in zip(contestants, turns, strict=True):
-            times.append(one.worker.ask("time", id=one.id, seconds=seconds / TURNS))
+            times.append(one.worker.ask("time", id=one.id, seconds=seconds / count))
             if one.threads > 1:
                 time.sleep(0.01)  # Its threads spin for a while before they sleep.
-    return [statistics.median(times) for times in turns]
+    return [summary(times) for times in turns]
 
 
 def print_row(cells: Iterable[object]) -> None:
