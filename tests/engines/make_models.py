@@ -57,6 +57,10 @@ MODELS = {
     "shuffles_batch": """(float[1,4] x) => (float[1,4] y) <int64[2] shape = {-1, 4}> {
         turned = Transpose(x)
         y = Reshape(turned, shape) }""",
+    "slice_and_gather": """(float[1,4] x) => (float[1,2] y)
+        <int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2}, int64[1,2] rows = {0, 0}> {
+        front = Slice(x, zero, two, one)
+        y = GatherElements<axis=0>(front, rows) }""",
     "text": "(string[1] x) => (string[1] y) { y = Identity(x) }",
     "unknown_op": "(float[1,4] x) => (float[1,4] y) { y = made.up.Frobnicate(x) }",
     # OpenVINO has no reader for this op.

@@ -108,6 +108,10 @@ TEST_P(Shapes, ExplainSaysWhyAModelRunsOneItemAtATime) {
               HasSubstr("mixes the items"));
 }
 
+TEST_P(Shapes, ASliceBeforeAGatherKeepsItsShape) {
+  EXPECT_EQ(run_once(load("slice_and_gather"), row({1, 2, 3, 4})), row({1, 2}));
+}
+
 INSTANTIATE_TEST_SUITE_P(Engines, Shapes, testing::ValuesIn(engines_built()), engine_name);
 
 }  // namespace

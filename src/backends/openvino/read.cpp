@@ -1,8 +1,13 @@
 #include "backends/openvino/read.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <openvino/frontend/manager.hpp>
+#include <openvino/op/constant.hpp>
+#include <openvino/op/gather_elements.hpp>
+#include <openvino/op/slice.hpp>
+#include <openvino/op/util/broadcast_base.hpp>
 #include <sstream>
 
 #include "backends/openvino/convert.hpp"
@@ -38,6 +43,27 @@ std::shared_ptr<ov::Model> parse(const ov::Core& core, const ModelSource& source
   return core.read_model(source.bytes, tensor_of_bytes(source.weights));
 }
 
+/// OpenVINO 2026.5 drops a slice from 0 that feeds a GatherElements, and then refuses the shapes. Ultralytics'
+/// end-to-end exports have one. A start far before the beginning means the same, and is left alone.
+void keep_slices_before_gathers(const ov::Model& model) {
+  using ov::op::v0::Constant;
+  for (const auto& node : model.get_ops()) {
+    if (!ov::is_type<ov::op::v6::GatherElements>(node)) continue;
+    ov::Node* slice = node->get_input_node_ptr(0);
+    if (!ov::is_type<ov::op::v8::Slice>(slice)) continue;
+    const auto* starts = ov::as_type<Constant>(slice->get_input_node_ptr(1));
+    // Steps that the file leaves out are a broadcast 1.
+    ov::Node* given = slice->get_input_node_ptr(3);
+    const auto* steps =
+        ov::as_type<Constant>(ov::is_type<ov::op::util::BroadcastBase>(given) ? given->get_input_node_ptr(0) : given);
+    if (starts == nullptr || steps == nullptr) continue;
+    if (std::ranges::any_of(steps->cast_vector<std::int64_t>(), [](std::int64_t step) { return step != 1; })) continue;
+    std::vector<std::int64_t> places = starts->cast_vector<std::int64_t>();
+    std::ranges::replace(places, 0, -std::numeric_limits<std::int32_t>::max());
+    slice->input(1).replace_source_output(Constant::create(starts->get_element_type(), starts->get_shape(), places));
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const ov::Model> read_model(const ov::Core& core, const ModelSource& source) {
@@ -54,6 +80,7 @@ std::shared_ptr<const ov::Model> read_model(const ov::Core& core, const ModelSou
   }
   if (!model->get_variables().empty())
     fail("it keeps state between runs, which requests cannot share; export it with the state as inputs and outputs");
+  keep_slices_before_gathers(*model);
   return model;
 }
 
