@@ -10,3 +10,14 @@ target_compile_definitions(test_cli PRIVATE
   SKERRY_EXAMPLE="$<TARGET_FILE:example_face_mesh>"
   SKERRY_ROOT="${PROJECT_SOURCE_DIR}"
 )
+
+find_package(Python REQUIRED COMPONENTS Interpreter)
+set(models ${CMAKE_CURRENT_BINARY_DIR}/models)
+add_custom_command(
+  OUTPUT ${models}/made
+  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/make_models.py ${models}
+  COMMAND ${CMAKE_COMMAND} -E touch ${models}/made
+  DEPENDS make_models.py
+)
+target_sources(test_cli PRIVATE ${models}/made)
+target_compile_definitions(test_cli PRIVATE MADE_UP_MODELS="${models}")

@@ -1,0 +1,69 @@
+// Finding out why a model's answers are wrong.
+#include "job_test.hpp"
+
+namespace skerry::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class Diagnosis : public JobTest {
+ protected:
+  void SetUp() override {
+    JobTest::SetUp();
+    std::filesystem::copy(MADE_UP_MODELS, folder / "");
+    paint("red.png", {320, 160}, {{{10, 20, 50, 60}, {255, 0, 0}}});
+  }
+};
+
+TEST_F(Diagnosis, InspectDescribesAModelInAPipelineFileThatRuns) {
+  const Outcome run = shell(
+      "cp people.onnx 'a: #b.onnx'; skerry inspect 'a: #b.onnx' >own.yaml && skerry run own.yaml red.png --results -");
+  ASSERT_THAT(run, Ends(0, "1 frame"));
+  EXPECT_THAT(contents("own.yaml"),
+              AllOf(HasSubstr("images: f32 ?x3x?x?"), HasSubstr("output0: f32 ?x7x3"), HasSubstr("task: detect"),
+                    HasSubstr("openvino: accepts it"), HasSubstr("onnxruntime: ")));
+  const Json found = run.lines().at(0)["outputs"]["answer"].at(0);
+  EXPECT_EQ(found["label"], "person");
+  EXPECT_THAT(found["box"], is_about({10, 20, 50, 60}, 0.01));
+}
+
+TEST_F(Diagnosis, InspectGuessesForAModelThatSaysNothing) {
+  const Outcome face = shell(R"(skerry inspect "$root"/.deps/demo/face_detection_short_range.tflite)");
+  EXPECT_THAT(face.out,
+              AllOf(HasSubstr("decoder: blazeface"), HasSubstr("onnxruntime: refuses it"), HasSubstr("color: rgb")));
+  EXPECT_THAT(shell("skerry inspect quarters_112.onnx >q.yaml && skerry run q.yaml red.png --results -").out,
+              HasSubstr("\"class\": 0"));
+  EXPECT_THAT(shell("skerry inspect clip.mp4").err, HasSubstr("cannot load model 'clip.mp4'"));
+}
+
+TEST_F(Diagnosis, ARunThatFindsNothingNamesTheBestScore) {
+  const std::string run = "skerry inspect people.onnx >own.yaml; skerry run own.yaml ";
+  EXPECT_THAT(shell(run + "red.png --set steps.answer.score=0.95"),
+              Ends(0, "model 'net' found nothing: its best score was 0.9, for 'person', and 'score' is 0.95"));
+  EXPECT_THAT(shell(run + "red.png --set steps.answer.classes=dog"), Ends(0, "not among 'classes'"));
+  EXPECT_THAT(shell(run + "clip.mp4 --frames 3"), Ends(0, "its best score was 0.05"));
+  EXPECT_THAT(shell(run + "clip.mp4 red.png --frames 3").err, Not(HasSubstr("found nothing")));
+}
+
+TEST_F(Diagnosis, DumpShowsWhatEachModelWasGivenAndGave) {
+  ASSERT_THAT(shell("skerry inspect people.onnx >own.yaml; skerry run own.yaml red.png --dump d"), Ends(0, "wrote d"));
+  const Tensor given = read("d/net.frame0.input0.images.npy").tensor();
+  ASSERT_EQ(given.shape(), (Shape{1, 3, 320, 320}));
+  EXPECT_NEAR(given.values<float>()[0], 114 / 255.0, 1e-6);
+  const Image shown = read("d/net.frame0.input0.images.png").image();
+  EXPECT_EQ(shown.row(0)[0], 114);
+  EXPECT_THAT(std::span(shown.row(80 + 30) + (3 * 30), 3), testing::ElementsAre(0, 0, 255));
+  EXPECT_EQ(read("d/net.frame0.output0.output0.npy").tensor().values<float>()[0], 30);
+  EXPECT_THAT(contents("d/ranges.txt"), AllOf(HasSubstr("input0.images.npy: f32 1x3x320x320, min 0, max 1, mean 0.2"),
+                                              HasSubstr("output0.output0.npy: f32 1x7x3, min -320, max 160")));
+
+  shell("skerry run own.yaml clip.mp4 --dump video --set 'steps.answer.regions=[[0, 0, 50, 50], [9, 9, 40, 90]]'");
+  EXPECT_TRUE(exists("video/net.frame9.region1.input0.images.png"));
+  EXPECT_FALSE(exists("video/net.frame10.region1.input0.images.png"));
+  EXPECT_THAT(shell("skerry run own.yaml red.png --dump red.png"), Ends(1, "cannot make the folder"));
+}
+
+}
+}
