@@ -136,11 +136,11 @@ nb::tuple columns_of(const Data& data) {
     add("boxes", std::array{box.x1, box.y1, box.x2, box.y2});
     add("maps", (entry.empty() ? Transform::onto(box) : region.map).m);
     add("scores", std::array{or_nan(region.score)});
-    add("ages", std::array{NAN});
+    add("ages", std::array{or_nan(region.age)});
     add("classes", std::array{region.class_id.value_or(-1)});
     add("ids", std::array{region.id.value_or(-1)});
     add("parents", std::array{region.parent.value_or(-1)});
-    add("frame_sizes", std::array{-1, -1});
+    add("frame_sizes", std::array{region.frame_size.width, region.frame_size.height});
     add("counts", std::array{region.points.size(), region.point_depths.size(), region.point_scores.size()});
     Numbers& points = columns["points"];
     for (const Point& point : region.points) points.insert(points.end(), {point.x, point.y});
@@ -169,12 +169,14 @@ Data region_of(const Columns& columns, const std::string& label, const Data& mas
   // A box that was changed outranks the map that it came from.
   if (region.box() != box) region.map = Transform::onto(box);
   if (!std::isnan(number("scores"))) region.score = number("scores");
+  if (!std::isnan(number("ages"))) region.age = number("ages");
   if (number("classes") >= 0) region.class_id = number("classes");
   if (number("ids") >= 0) region.id = number("ids");
   if (number("parents") >= 0) region.parent = number("parents");
   const std::vector<float> points = floats("points");
   for (std::size_t i = 0; i + 1 < points.size(); i += 2) region.points.push_back({points[i], points[i + 1]});
   if (!mask.empty()) region.mask = mask.image();
+  region.frame_size = {static_cast<int>(number("frame_sizes")), static_cast<int>(columns.at("frame_sizes").at(1))};
   return region;
 }
 

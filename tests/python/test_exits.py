@@ -12,8 +12,8 @@ import skerry as sk
 
 
 def test_exit_with_async_inference_in_flight_a_hundred_times(tmp_path):
-    model = """<ir_version: 8, opset_import: ["": 13]> pool (float[1,3,256,256] x) => (float[1,3,226,226] y) {
-        y = MaxPool<kernel_shape = [31, 31]>(x)
+    model = """<ir_version: 8, opset_import: ["": 13]> pool (float[1,3,256,256] x) => (float[1,3,248,248] y) {
+        y = MaxPool<kernel_shape = [9, 9]>(x)
     }"""
     onnx.save(onnx.parser.parse_model(model), tmp_path / "pool.onnx")
     # Forks of a process that has only imported Skerry save most of the time, and each ends as a script does.
