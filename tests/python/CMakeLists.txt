@@ -10,3 +10,5 @@ function(skerry_pytest name)
 endfunction()
 
 skerry_pytest(python --ignore test_ray.py)
+skerry_pytest(ray test_ray.py)
+set_tests_properties(ray PROPERTIES TIMEOUT 1200)

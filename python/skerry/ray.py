@@ -1,0 +1,132 @@
+"""Runs a pipeline over many videos or pictures on a Ray cluster."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+try:
+    import ray
+    import ray.data
+except ImportError as error:
+    raise ImportError(f"{error}; install skerry[ray]") from None
+
+from . import _model
+from ._errors import Error, UsageError, index_of
+from ._parts import Folder, Worker
+from ._pipeline import Pipeline
+
+__all__ = ["Report", "run"]
+
+_PICTURES = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
+_PICTURES_IN_A_PART = 256
+_RETRIES = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """What became of each input."""
+
+    done: list[str]
+    skipped: list[str]
+    """An earlier run had finished them."""
+    failed: dict[str, str]
+    """With the reason. The next run tries them again."""
+    _folder: Folder = field(repr=False)
+
+    def dataset(self) -> ray.data.Dataset:
+        """All results in the folder, those of earlier runs too: a row for each frame."""
+        files = [str(path) for path in self._folder.parts()]
+        if not files:
+            return ray.data.from_items([])
+        if self._folder.format == "parquet":
+            return ray.data.read_parquet(files, partitioning=None)
+        return ray.data.read_json(files, lines=True, partitioning=None)
+
+
+def _parts(sources: Sequence[str], workers: int) -> Iterator[list[str]]:
+    """Videos go first, since they take longest. Pictures share files, but still leave work for every worker."""
+    yield from ([source] for source in sources if not source.lower().endswith(_PICTURES))
+    pictures = [source for source in sources if source.lower().endswith(_PICTURES)]
+    size = min(_PICTURES_IN_A_PART, len(pictures) // (4 * workers) + 1)
+    yield from (pictures[first : first + size] for first in range(0, len(pictures), size))
+
+
+def _distribute(parts: deque[list[str]], actors: list[Any], pipeline: bytes) -> dict[str, str]:
+    """Gives the inputs that failed. Ray restarts a dead actor, and repeats its task."""
+    failed: dict[str, str] = {}
+    running: dict[Any, tuple[Any, list[str]]] = {}
+    # In a list, Ray hands over the reference, and a worker fetches the models only once.
+    stored = [ray.put(pipeline)]
+
+    def give_work(actor: Any) -> None:
+        if parts:
+            sources = parts.popleft()
+            running[actor.run.remote(stored, sources)] = actor, sources
+        else:
+            # An actor whose machine has died may be waiting for these CPUs.
+            ray.kill(actor)
+
+    for actor in actors:
+        give_work(actor)
+    while running:
+        [task], _ = ray.wait(list(running))
+        actor, sources = running.pop(task)
+        try:
+            failed |= ray.get(task)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from error
+        except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
+            if len(sources) > 1:
+                parts.extend([source] for source in sources)
+            else:
+                failed[sources[0]] = f"its worker died {_RETRIES + 1} times; run it alone to see why"
+        give_work(actor)
+    return failed
+
+
+def run(
+    pipeline: Pipeline,
+    inputs: Iterable[_model.Path],
+    folder: _model.Path,
+    *,
+    format: Literal["jsonl", "parquet"] = "jsonl",
+    cpus: int = 1,
+    workers: int | None = None,
+) -> Report:
+    """Runs each file or URL once, and skips those that an earlier run into this folder has finished.
+
+    Every machine must see the inputs and the folder under the same paths.
+    cpus: What each worker reserves, and so its threads.
+    workers: By default as many as the cluster has room for.
+    """
+    index_of(format, ("jsonl", "parquet"), "format")
+    if isinstance(inputs, str | os.PathLike):
+        raise UsageError("inputs is one path; give a list of files, as in Path(folder).glob('*.mp4')")
+    if len(pipeline.inputs) != 1:
+        raise UsageError(f"the pipeline has {len(pipeline.inputs)} inputs; it needs exactly one, for the files")
+    if cpus < 1 or (workers is not None and workers < 1):
+        raise UsageError("cpus and workers must be at least 1")
+    if not ray.is_initialized():
+        raise Error("Ray is not running; call ray.init() first, with the address of your cluster")
+    room = sum(int(node["Resources"].get("CPU", 0)) // cpus for node in ray.nodes() if node["Alive"])
+    if not (workers := workers or room):
+        raise UsageError(f"no machine of the cluster has {cpus} CPUs; ask for fewer, or give workers if it will grow")
+
+    names = (os.fspath(source) for source in inputs)
+    sources = list(dict.fromkeys(name if "://" in name else os.path.abspath(name) for name in names))
+    results = Folder(Path(folder).absolute(), format)
+    with results.claimed_for(pipeline) as finished:
+        waiting = [source for source in sources if source not in finished]
+        parts = deque(_parts(waiting, workers))
+        actor_class = ray.remote(num_cpus=cpus, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
+        actors = [actor_class.remote(results, cpus) for _ in range(min(workers, len(parts)))]
+        try:
+            failed = _distribute(parts, actors, ray.cloudpickle.dumps(pipeline))
+        finally:
+            for actor in actors:
+                ray.kill(actor)
+    done = [source for source in waiting if source not in failed]
+    return Report(done=done, skipped=[each for each in sources if each in finished], failed=failed, _folder=results)
