@@ -8,4 +8,4 @@ add_executable(pipeline_gapi gapi.cpp)
 target_link_libraries(pipeline_gapi PRIVATE peer_opencv opencv_videoio nlohmann_json::nlohmann_json)
 
 add_custom_target(bench_pipelines)
-add_dependencies(bench_pipelines pipeline_limit pipeline_gapi)
+add_dependencies(bench_pipelines pipeline_limit pipeline_gapi skerry_python)

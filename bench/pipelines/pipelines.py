@@ -117,6 +117,9 @@ def bench(case: Case, clip: Path, options: argparse.Namespace, scratch: Path) ->
         commands[f"Skerry, {options.files} files"] = [*skerry, scratch / "files", *[clip] * (options.files - 1)]
     if options.threads:
         commands[f"Skerry, --threads {options.threads}"] = [*skerry, scratch / "few", f"--threads={options.threads}"]
+    if options.python:
+        script: Command = ["env", f"PYTHONPATH={ROOT / 'build/python'}", sys.executable, HERE / "from_python.py"]
+        commands["Skerry from Python"] = [*script, case.pipeline, precision, clip, frames, scratch / "module"]
     limit: Command = [BIN / "pipeline_limit", clip, frames, str(CORES), precision]
     commands["limit"] = [*limit, case.detector, "1", case.second, str(faces)]
     peers = {} if options.no_peers else peers_for(case, precision)
@@ -132,6 +135,8 @@ def bench(case: Case, clip: Path, options: argparse.Namespace, scratch: Path) ->
     latency = json.loads(subprocess.check_output([BIN / "skerry", "bench", *job, "--format", "json"]))["median_ms"]
     print(f"  One decoded frame alone takes {latency:.1f} ms.")
     agreed = [agree(name, ours, read_lines(scratch / name)) for name in peers]
+    if options.python:
+        agreed.append((scratch / "module").read_bytes() == (scratch / "Skerry").read_bytes())
     return all(agreed)
 
 
@@ -144,6 +149,7 @@ def main() -> None:
     parser.add_argument("--precision", choices=["f32", "auto"], default="f32")
     parser.add_argument("--files", type=int, help="also run Skerry on this many copies of the clip at once")
     parser.add_argument("--threads", type=int, help="also run Skerry with this thread budget")
+    parser.add_argument("--python", action="store_true", help="also run Skerry through its Python package")
     parser.add_argument("--no-peers", action="store_true", help="measure only Skerry and the limit")
     options = parser.parse_args()
     if not 2 <= options.frames <= FRAMES or options.runs < 1:
