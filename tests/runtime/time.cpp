@@ -156,8 +156,30 @@ TEST(Assignment, IsAsGoodAsTryingEveryOrder) {
     std::iota(order.begin(), order.end(), 0);
     float best = total(order);
     while (std::ranges::next_permutation(order).found) best = std::max(best, total(order));
-    EXPECT_EQ(total(best_assignment(gains, rows, columns)), best) << seed;
+    std::vector<Pairing> pairings;
+    for (int at = 0; const float gain : gains) {
+      pairings.push_back({at / columns, at % columns, gain});
+      ++at;
+    }
+    EXPECT_EQ(total(best_assignment(pairings, rows, columns)), best) << seed;
   }
+}
+
+TEST(Assignment, FindsEveryOverlap) {
+  std::mt19937 random(1);
+  const auto up_to = [&](unsigned most) { return static_cast<float>(random() % most); };
+  std::vector<Box> boxes(400);
+  for (Box& box : boxes) {
+    box = {up_to(100), up_to(100)};
+    box = {box.x1, box.y1, box.x1 + up_to(30), box.y1 + up_to(30)};
+  }
+  const auto rows = std::span(boxes).first(150);
+  const auto columns = std::span(boxes).subspan(150);
+  std::size_t count = 0;
+  for (const Box& a : rows)
+    for (const Box& b : columns)
+      count += std::min(a.x2, b.x2) > std::max(a.x1, b.x1) && std::min(a.y2, b.y2) > std::max(a.y1, b.y1);
+  EXPECT_EQ(overlaps(rows, columns).size(), count);
 }
 
 }

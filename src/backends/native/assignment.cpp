@@ -2,10 +2,23 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <numeric>
+
+#include "core/fail.hpp"
 
 namespace skerry {
+namespace {
 
-std::vector<int> best_assignment(const std::vector<float>& gains, int rows, int columns) {
+/// Boxes that hang together by their overlaps are matched as one group, whose time grows with its square or more.
+constexpr std::size_t most_in_a_group = 3000;
+
+[[noreturn]] void fail_as_crowded() {
+  fail("more boxes overlap one another than the limit of {}; suppress them first, as with `iou`", most_in_a_group);
+}
+
+/// The Hungarian method. `gains` is row by row.
+std::vector<int> assign_group(const std::vector<float>& gains, int rows, int columns) {
   // Spare columns without gain make sure that every row has a place. The very last is where each search starts.
   const int places = std::max(rows, columns);
   const int start = places;
@@ -51,6 +64,87 @@ std::vector<int> best_assignment(const std::vector<float>& gains, int rows, int 
   for (int column = 0; column < columns; ++column)
     if (holder[column] >= 0 && gain(holder[column], column) > 0) assignment[holder[column]] = column;
   return assignment;
+}
+
+/// The pairings with a gain, in groups that share no row and no column.
+std::map<int, std::vector<Pairing>> groups_of(std::span<const Pairing> pairings, int rows, int columns) {
+  std::vector<int> leader(rows + columns);
+  std::iota(leader.begin(), leader.end(), 0);
+  const auto root = [&](int member) {
+    while (leader[member] != member) member = leader[member] = leader[leader[member]];
+    return member;
+  };
+  for (const auto& [row, column, gain] : pairings)
+    if (gain > 0) leader[root(row)] = root(rows + column);
+  std::map<int, std::vector<Pairing>> groups;
+  for (const Pairing& pairing : pairings)
+    if (pairing.gain > 0) groups[root(pairing.row)].push_back(pairing);
+  return groups;
+}
+
+/// Numbers one side of a group from 0, and returns what each new number stands for.
+std::vector<int> renumber(std::vector<Pairing>& group, int Pairing::* side) {
+  std::vector<int> members;
+  members.reserve(group.size());
+  for (const Pairing& pairing : group) members.push_back(pairing.*side);
+  std::ranges::sort(members);
+  members.erase(std::ranges::unique(members).begin(), members.end());
+  if (members.size() > most_in_a_group) fail_as_crowded();
+  for (Pairing& pairing : group)
+    pairing.*side = static_cast<int>(std::ranges::lower_bound(members, pairing.*side) - members.begin());
+  return members;
+}
+
+float overlap(const Box& a, const Box& b) {
+  const float common = std::max(std::min(a.x2, b.x2) - std::max(a.x1, b.x1), 0.F) *
+                       std::max(std::min(a.y2, b.y2) - std::max(a.y1, b.y1), 0.F);
+  return common > 0 ? common / (a.width() * a.height() + b.width() * b.height() - common) : 0;
+}
+
+}
+
+std::vector<int> best_assignment(std::span<const Pairing> pairings, int rows, int columns) {
+  std::vector<int> assignment(rows, -1);
+  for (auto& [leader, group] : groups_of(pairings, rows, columns)) {
+    const std::vector<int> own_rows = renumber(group, &Pairing::row);
+    const std::vector<int> own_columns = renumber(group, &Pairing::column);
+    std::vector<float> gains(own_rows.size() * own_columns.size());
+    for (const auto& [row, column, gain] : group) gains[(row * own_columns.size()) + column] = gain;
+    const std::vector<int> chosen =
+        assign_group(gains, static_cast<int>(own_rows.size()), static_cast<int>(own_columns.size()));
+    for (std::size_t row = 0; row < chosen.size(); ++row)
+      if (chosen[row] >= 0) assignment[own_rows[row]] = own_columns[chosen[row]];
+  }
+  return assignment;
+}
+
+/// Sweeps from left to right, so that a box meets only those that share some of its width.
+std::vector<Pairing> overlaps(std::span<const Box> rows, std::span<const Box> columns) {
+  struct Entry {
+    Box box;
+    bool is_row;
+    int index;
+  };
+  std::vector<Entry> entries;
+  for (const bool is_row : {true, false})
+    for (int index = 0; const Box& box : is_row ? rows : columns) entries.push_back({box, is_row, index++});
+  std::erase_if(entries, [](const Entry& entry) { return !(entry.box.width() > 0); });
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.box.x1; });
+
+  std::vector<Pairing> pairings;
+  std::vector<Entry> open_rows;
+  std::vector<Entry> open_columns;
+  for (const Entry& entry : entries) {
+    std::vector<Entry>& others = entry.is_row ? open_columns : open_rows;
+    std::erase_if(others, [&](const Entry& other) { return other.box.x2 <= entry.box.x1; });
+    for (const Entry& other : others)
+      if (const float share = overlap(entry.box, other.box); share > 0)
+        pairings.push_back(entry.is_row ? Pairing{entry.index, other.index, share}
+                                        : Pairing{other.index, entry.index, share});
+    if (pairings.size() > most_in_a_group * most_in_a_group) fail_as_crowded();
+    (entry.is_row ? open_rows : open_columns).push_back(entry);
+  }
+  return pairings;
 }
 
 }

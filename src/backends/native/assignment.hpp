@@ -1,11 +1,23 @@
 #pragma once
 
+#include <span>
 #include <vector>
+
+#include "skerry/region.hpp"
 
 namespace skerry {
 
-/// Pairs rows with columns so that the sum of their gains is greatest, by the Hungarian method. `gains` is row by row,
-/// and a pair whose gain is not positive is never made. Returns each row's column, or -1.
-std::vector<int> best_assignment(const std::vector<float>& gains, int rows, int columns);
+struct Pairing {
+  int row = 0;
+  int column = 0;
+  float gain = 0;
+};
+
+/// Chooses among the pairings so that the sum of their gains is greatest, and no row or column is in two. One whose
+/// gain is not positive is never chosen. Returns each row's column, or -1.
+std::vector<int> best_assignment(std::span<const Pairing> pairings, int rows, int columns);
+
+/// The pairs of boxes that overlap, each with its intersection over union as the gain.
+std::vector<Pairing> overlaps(std::span<const Box> rows, std::span<const Box> columns);
 
 }

@@ -123,12 +123,6 @@ class Track {
   std::vector<Motion> motion_;
 };
 
-float overlap(const Box& a, const Box& b) {
-  const float common = std::max(std::min(a.x2, b.x2) - std::max(a.x1, b.x1), 0.F) *
-                       std::max(std::min(a.y2, b.y2) - std::max(a.y1, b.y1), 0.F);
-  return common > 0 ? common / (a.width() * a.height() + b.width() * b.height() - common) : 0;
-}
-
 class Tracker {
  public:
   List advance(const Data& input, double time, double lifetime, double hold) {
@@ -172,23 +166,27 @@ class Tracker {
   void match(std::vector<Region>& regions, std::vector<bool>& matched, float least_score, float least_overlap,
              bool lost_too) {
     std::vector<Region*> rows;
-    for (Region& region : regions)
-      if (!region.id && region.score.value_or(1) >= least_score) rows.push_back(&region);
-    std::vector<std::pair<std::size_t, Box>> columns;
-    for (std::size_t index = 0; index < tracks_.size(); ++index)
-      if (!matched[index] && (lost_too || !tracks_[index].lost())) columns.emplace_back(index, tracks_[index].box());
-    std::vector<float> gains;
-    for (const Region* region : rows) {
-      const Box box = region->box();
-      for (const auto& [index, expected] : columns)
-        gains.push_back(overlap(box, expected) - least_overlap -
-                        (region->class_id == tracks_[index].seen().class_id ? 0 : class_penalty));
+    std::vector<Box> seen;
+    for (Region& region : regions) {
+      if (region.id || !(region.score.value_or(1) >= least_score)) continue;
+      rows.push_back(&region);
+      seen.push_back(region.box());
     }
+    std::vector<std::size_t> columns;
+    std::vector<Box> expected;
+    for (std::size_t index = 0; index < tracks_.size(); ++index) {
+      if (matched[index] || (!lost_too && tracks_[index].lost())) continue;
+      columns.push_back(index);
+      expected.push_back(tracks_[index].box());
+    }
+    std::vector<Pairing> pairings = overlaps(seen, expected);
+    for (auto& [row, column, gain] : pairings)
+      gain -= least_overlap + (rows[row]->class_id == tracks_[columns[column]].seen().class_id ? 0 : class_penalty);
     const std::vector<int> pairs =
-        best_assignment(gains, static_cast<int>(rows.size()), static_cast<int>(columns.size()));
+        best_assignment(pairings, static_cast<int>(rows.size()), static_cast<int>(columns.size()));
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (pairs[row] < 0) continue;
-      const std::size_t index = columns[pairs[row]].first;
+      const std::size_t index = columns[pairs[row]];
       matched[index] = true;
       rows[row]->id = tracks_[index].seen().id;
       rows[row]->age = tracks_[index].age(now_);
