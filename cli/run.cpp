@@ -2,10 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "console.hpp"
 #include "dump.hpp"
@@ -182,8 +179,9 @@ class Run {
     if (options_.stats.empty()) return;
     const std::string json = tally_.json(*pipeline_);
     if (options_.stats == "-") return print(json);
-    std::ofstream file(options_.stats);
-    if (!(file << json).flush()) throw Error(fmt::format("cannot write {}: {}", options_.stats, std::strerror(errno)));
+    const std::unique_ptr<WholeFile> file = create_file(options_.stats);
+    file->write(json);
+    file->finish();
   }
 
   std::string closing_line() const {

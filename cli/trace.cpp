@@ -1,9 +1,8 @@
 #include "trace.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 namespace skerry::cli {
 namespace {
@@ -17,15 +16,17 @@ double microseconds(std::chrono::steady_clock::duration time) {
 
 }
 
-Trace::Trace(std::string path) : path_(std::move(path)), file_(path_) {
-  file_ << R"({"traceEvents": [)" << '\n'
-        << R"({"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "skerry"}})";
-  check();
-}
+Trace::Trace(const std::string& path)
+    : file_(create_file(path)), unwritten_(R"({"traceEvents": [
+{"ph": "M", "pid": 1, "name": "process_name", "args": {"name": "skerry"}})") {}
 
-void Trace::check() {
-  if (!file_.flush())
-    throw Error("cannot write " + path_ + ": " + std::strerror(errno) + "; give --trace another file");
+void Trace::append(const std::string& event) {
+  constexpr std::size_t piece = 64 << 10;
+  unwritten_ += ",\n" + event;
+  try {
+    if (unwritten_.size() >= piece) file_->write(std::exchange(unwritten_, {}));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): an observer must not throw, so `finish` reports it.
+  }
 }
 
 void Trace::add(const Activity& activity, const std::string& source) {
@@ -36,25 +37,23 @@ void Trace::add(const Activity& activity, const std::string& source) {
   auto row = std::ranges::find_if(rows, [&](const Row& other) { return other.free_from <= activity.start; });
   if (row == rows.end()) {
     row = rows.insert(row, {++row_count_, {}});
-    file_ << ",\n"
-          << text_of(
-                 {{"ph", "M"}, {"pid", 1}, {"tid", row->number}, {"name", "thread_name"}, {"args", {{"name", name}}}});
+    append(
+        text_of({{"ph", "M"}, {"pid", 1}, {"tid", row->number}, {"name", "thread_name"}, {"args", {{"name", name}}}}));
   }
   row->free_from = activity.start + activity.length;
-  file_ << ",\n"
-        << text_of({{"ph", "X"},
-                    {"pid", 1},
-                    {"tid", row->number},
-                    {"name", name},
-                    {"cat", reading ? "source" : activity.backend},
-                    {"ts", microseconds(activity.start - start_)},
-                    {"dur", microseconds(activity.length)},
-                    {"args", {{"source", source}, {"frame", activity.frame}}}});
+  append(text_of({{"ph", "X"},
+                  {"pid", 1},
+                  {"tid", row->number},
+                  {"name", name},
+                  {"cat", reading ? "source" : activity.backend},
+                  {"ts", microseconds(activity.start - start_)},
+                  {"dur", microseconds(activity.length)},
+                  {"args", {{"source", source}, {"frame", activity.frame}}}}));
 }
 
 void Trace::finish() {
-  file_ << "\n]}\n";
-  check();
+  file_->write(unwritten_ + "\n]}\n");
+  file_->finish();
 }
 
 }

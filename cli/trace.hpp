@@ -1,13 +1,13 @@
 #pragma once
 
 #include <chrono>
-#include <fstream>
 #include <map>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "skerry/stream.hpp"
+#include "skerry/whole_file.hpp"
 
 namespace skerry::cli {
 
@@ -15,7 +15,7 @@ namespace skerry::cli {
 /// overlap. Rows by thread would not do: an async request runs on none of Skerry's.
 class Trace {
  public:
-  explicit Trace(std::string path);
+  explicit Trace(const std::string& path);
 
   /// From any thread.
   void add(const Activity& activity, const std::string& source);
@@ -29,12 +29,12 @@ class Trace {
     Clock::time_point free_from;
   };
 
-  void check();
+  void append(const std::string& event);
 
-  std::string path_;
   Clock::time_point start_ = Clock::now();
   std::mutex mutex_;
-  std::ofstream file_;
+  std::unique_ptr<WholeFile> file_;
+  std::string unwritten_;
   std::map<std::string, std::vector<Row>> rows_;
   int row_count_ = 0;
 };

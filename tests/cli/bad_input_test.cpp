@@ -116,6 +116,22 @@ TEST_F(BadInput, NothingThatIsReadIsOverwrittenByAnyOfItsNames) {
   EXPECT_EQ(shell(sums).out, before);
 }
 
+TEST_F(BadInput, OddNamesOfFilesAndStepsStayText) {
+  const std::string name = "a \"b\" \\n <x>, {y} %d 顔";
+  const std::string quoted = "'" + name + "'";
+  folder.write(name + "/p.yaml", "skerry: 1\ninputs: [frame]\nsteps:\n  " + quoted +
+                                     ": {op: width, in: frame, island: " + quoted + "}\noutputs: [" + quoted + "]");
+  picture("1.png", 5);
+  std::filesystem::rename(folder / "1.png", folder / name + "/-%d.png");
+  const Outcome done =
+      shell("cd " + quoted + "; run --results - --stats ../s.json --trace ../t.json -- \"$PWD\"/p.yaml -%d.png");
+  ASSERT_THAT(done, Ends(0, "1 frame"));
+  EXPECT_EQ(done.lines().at(0)["source"], "-%d.png");
+  EXPECT_EQ(done.lines().at(0)["outputs"][name], 5);
+  EXPECT_THAT(Json::parse(contents("s.json")).dump(), ::testing::HasSubstr(Json(name).dump()));
+  EXPECT_THAT(Json::parse(contents("t.json")).dump(), ::testing::HasSubstr(Json(name).dump()));
+}
+
 TEST_F(BadInput, AFailedWriteEndsTheRunAndKeepsEarlierFiles) {
   folder.write("o.mp4", "earlier");
   EXPECT_THAT(shell("run p.yaml clip.mp4 --set steps.slow.sleep=20 --save picture=o.mp4 --results - | head -1"),
@@ -123,6 +139,9 @@ TEST_F(BadInput, AFailedWriteEndsTheRunAndKeepsEarlierFiles) {
   EXPECT_THAT(shell("run p.yaml clip.mp4 --save picture=o.mp4 --results /dev/full"), Ends(1, "No space left"));
   EXPECT_THAT(shell("ulimit -f 8; run p.yaml clip.mp4 --save picture=o.mp4"), Ends(1, "o.mp4"));
   EXPECT_THAT(shell("run p.yaml clip.mp4 --frames 1 --stats /dev/full"), Ends(1, "No space left"));
+  for (const std::string option : {"--stats", "--trace", "--results"})
+    EXPECT_THAT(shell("(ulimit -f 0; run p.yaml clip.mp4 " + option + " o.mp4) 2>&1 | cat >&2"),
+                Ends(1, "File too large"));
   EXPECT_THAT(shell("skerry ops >/dev/full"), Ends(1, "standard output"));
   EXPECT_EQ(contents("o.mp4"), "earlier");
   EXPECT_EQ(shell("ls -A").out, "clip.mp4\no.mp4\np.yaml\n");

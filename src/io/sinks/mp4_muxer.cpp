@@ -62,6 +62,9 @@ void Mp4Muxer::write(AVPacket& packet, AVRational time_base, const AVStream& tra
 void Mp4Muxer::finish() {
   clear_log();
   check_file(av_write_trailer(context_.get()));
+  // The owner of a byte stream flushes it.
+  avio_flush(stream_.get());
+  check_file(stream_->error);
   file_.commit();
 }
 
