@@ -2,6 +2,7 @@
 #include <random>
 
 #include "engines/models.hpp"
+#include "skerry/pipeline_file.hpp"
 
 namespace skerry::test {
 namespace {
@@ -187,9 +188,22 @@ TEST_P(Exporting, NeverWritesOverTheSourceOrLeavesHalfAFile) {
   EXPECT_THAT(error_of([&] { export_model(model, folder / "no/such"); }), HasSubstr("no/such"));
   EXPECT_EQ(read_bytes(model->path), bytes_of("means"));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder / ""), {}), 1);
+
+  const std::string weights = folder.write("external.onnx.data", bytes_of("external.onnx.data"));
+  const Model apart = load_model(folder.write("external.onnx", bytes_of("external")), {.engine = GetParam()});
+  EXPECT_THAT(error_of([&] { export_model(apart, weights); }), HasSubstr("its own file"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Engines, Exporting, testing::ValuesIn(engines_built()), engine_name);
+
+TEST(PipelineFiles, ListTheWeightsThatAnOnnxModelKeepsApart) {
+  const ScratchFolder folder;
+  const std::string path =
+      folder.write("p.yaml", "skerry: 1\ninputs: [x]\nmodels: {m: {path: '" + model_path("external") +
+                                 "'}}\nsteps: {y: {op: infer, in: x, model: m}}\noutputs: [y]");
+  EXPECT_EQ(load_pipeline_file(path).files,
+            (std::vector{path, model_path("external"), model_path("external.onnx.data")}));
+}
 
 TEST(Labels, AreTheSameHoweverTheFileWasSaved) {
   using namespace std::string_literals;

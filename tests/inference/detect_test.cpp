@@ -4,6 +4,8 @@
 #include "backends/native/suppression.hpp"
 #include "helpers.hpp"
 #include "skerry/ops/sampling.hpp"
+#include "skerry/pipeline.hpp"
+#include "support/stub_model.hpp"
 
 namespace skerry::test {
 namespace {
@@ -124,6 +126,25 @@ TEST(Detect, NothingFoundIsAnEmptyList) {
     return to_points(infer_each(finder, frame, detect(finder, frame, {.decoder = "boxes"})));
   });
   EXPECT_THAT(marks.list(), IsEmpty());
+}
+
+TEST(Detect, AFrameWithNothingInItIsAResultAmongTheOthers) {
+  const std::vector answers{rows({0, 0, 4, 4, 0.9, 0}), rows({0, 0, 4, 4, 0.1, 0}),
+                            rows({0, 0, 4, 4, 0.9, 0, 5, 5, 8, 8, 0.8, 0})};
+  const Model finder =
+      stub_model({.inputs = {{"in", floats({1, 1, 8, 8})}},
+                  .outputs = {{"out", floats({1, any_size, 6})}},
+                  .compute = [&](std::span<const Tensor> in) {
+                    return std::vector{answers.at(static_cast<std::size_t>(in[0].numbers()[0]))[0].second.tensor()};
+                  }});
+  const Value index = input("index");
+  const Value found = detect(finder, index, {.decoder = "boxes"});
+  std::vector<std::size_t> counts;
+  for (const Result& result :
+       compile({{index}, {found}})
+           .stream(source_of({floats({1, 1, 8, 8}, {0}), floats({1, 1, 8, 8}, {1}), floats({1, 1, 8, 8}, {2})})))
+    counts.push_back(result[found].list().size());
+  EXPECT_THAT(counts, ElementsAre(1, 0, 2));
 }
 
 TEST(Suppression, EqualsComparingEveryPair) {

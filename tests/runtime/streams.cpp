@@ -194,6 +194,27 @@ TEST(LiveStreams, KeepTheNewestFrameAndCountTheDrops) {
   EXPECT_THAT(seen, ElementsAre(std::tuple(0, 0, 0), std::tuple(1, 0, 0), std::tuple(99, 97, 2)));
 }
 
+TEST(LiveStreams, DoNotLagFurtherAndFurtherBehindASlowStep) {
+  // The camera gives five frames while the step does one, so time is counted in frames.
+  Counter allowed;
+  Counter read;
+  const Pipeline pipeline = through([&](Call&) { EXPECT_TRUE(read.reaches(std::min(allowed.add(5), 500))); }, 1);
+  const auto camera = scripted(
+      [&](int index) -> std::optional<Frame> {
+        if (index == 500) return std::nullopt;
+        EXPECT_TRUE(allowed.reaches(index));
+        read.add();
+        return Frame{.data = number(index)};
+      },
+      {.name = "camera", .live = true});
+  std::int64_t accounted = 0;
+  for (const Result& result : pipeline.stream(camera)) {
+    EXPECT_LT(read.value() - result.frame, 40);
+    accounted += 1 + result.dropped;
+  }
+  EXPECT_EQ(accounted, 500);
+}
+
 TEST(PushedFrames, AreCopiedIfTheCallerOwnsThemAndNeverDropped) {
   const auto source = std::make_shared<PushSource>();
   Stream stream = through().stream(source);
@@ -220,6 +241,17 @@ TEST(Stopping, WorksFromAnyThreadAtAnyTimeAndTwice) {
     }
     EXPECT_EQ(drain(pipeline.stream(counting(5))), up_to(5));
     EXPECT_EQ(pipeline.stats().compiles, 1);
+  }
+  EXPECT_TRUE(all_threads_end());
+}
+
+TEST(Stopping, WorksWhenNobodyHasPulledAndTheQueuesAreFull) {
+  {
+    Counter done;
+    Stream stream = through([&](Call&) { done.add(); }).stream(counting(100), {.in_flight = 3});
+    ASSERT_TRUE(done.reaches(3));
+    stream.stop();
+    EXPECT_FALSE(stream.pull());
   }
   EXPECT_TRUE(all_threads_end());
 }
