@@ -6,6 +6,9 @@
 #include <mutex>
 #include <new>
 
+#include "core/fail.hpp"
+#include "core/limits.hpp"
+
 namespace skerry {
 namespace {
 
@@ -86,6 +89,8 @@ Pool& pool() {
 
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {
   if (bytes < page) return {from_system(bytes), to_system};
+  if (bytes > max_value_bytes)
+    fail("a value of {} MiB is over the limit of {} GiB; make it smaller", bytes >> 20, max_value_bytes >> 30);
   const std::size_t rounded = size_class(bytes);
   return {pool().take(rounded), [rounded](std::byte* memory) { pool().give_back(memory, rounded); }};
 }

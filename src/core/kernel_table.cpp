@@ -7,6 +7,7 @@
 
 #include "core/backends.hpp"
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "core/node.hpp"
 
 namespace skerry {
@@ -69,8 +70,10 @@ class KernelSequence : public Executable {
     } catch (...) {
       rethrow_within(operation.op->name);
     }
-    // The next kernel trusts the type rule with its memory.
     const Data& output = call.outputs[0];
+    if (output.is_list() && output.list().size() > max_entries)
+      fail_as_too_long(operation.op->name, output.list().size());
+    // The next kernel trusts the type rule with its memory.
     if (!output.is_list() && !call.types.back().admits(output.type()))
       fail("{}: its kernel gave {}, and its type rule {}; make them agree", operation.op->name,
            to_string(output.type()), to_string(call.types.back()));

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "core/fail.hpp"
+#include "io/limits.hpp"
 
 namespace skerry::io {
 namespace {
@@ -106,6 +107,10 @@ NpyLayout read_npy_layout(const std::string& path) {
   return {type, file.tellg()};
 }
 
+bool is_picture_array(DType dtype, const Shape& shape) {
+  return dtype == DType::u8 && shape.elements() > 0 && (shape.size() == 2 || (shape.size() == 3 && shape[2] == 3));
+}
+
 Tensor read_npy(const std::string& path) {
   std::error_code error;
   const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path, error));
@@ -117,6 +122,8 @@ Tensor read_npy(const std::string& path) {
   const DType dtype = parse_code(code);
   const Shape shape = parse_shape(value_of(header, "shape"));
   check_length(dtype, shape, size - file.tellg());
+  if (is_picture_array(dtype, shape) && shape[0] * shape[1] > max_picture_pixels)
+    fail("it is over the limit of {} million pixels; scale it down first", max_picture_pixels / 1'000'000);
 
   const Tensor array(dtype, shape);
   if (!file.read(reinterpret_cast<char*>(array.data()), static_cast<std::streamsize>(array.bytes())))

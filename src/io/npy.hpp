@@ -16,6 +16,9 @@ struct NpyLayout {
 /// What a NumPy file's header says, however many elements follow.
 NpyLayout read_npy_layout(const std::string& path);
 
+/// Bytes of HxW are a gray picture, and of HxWx3 a BGR one.
+bool is_picture_array(DType dtype, const Shape& shape);
+
 /// Reads a NumPy file into a packed tensor. Its errors leave it to the caller to name the file.
 Tensor read_npy(const std::string& path);
 

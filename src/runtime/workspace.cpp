@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
+#include "core/limits.hpp"
 #include "core/node.hpp"
 
 namespace skerry {
@@ -22,6 +23,21 @@ void mark_skipped(const Island& island, std::vector<bool>& skipped) {
     for (std::size_t index = 0; index < arguments.size(); ++index)
       if (skipped[arguments[index]] && !port_of(operation, index).whole) skipped[value] = true;
     ++value;
+  }
+}
+
+std::size_t checked_length(const Step& step, std::size_t length) {
+  if (length > max_entries) fail_as_too_long(step.title(), length);
+  return length;
+}
+
+/// Refuses, before any of it is taken, the memory for a list whose entries have a size that the plan fixes.
+void check_memory(const Step& step, std::size_t count) {
+  for (const int value : step.island.outputs) {
+    const Type& entry = step.island.nodes[value - step.island.inputs.size()].operation.output;
+    if (entry.bytes() > static_cast<std::int64_t>(max_value_bytes / count))
+      fail("{}: {} entries of {} are over the limit of {} GiB; keep fewer regions, or make them smaller", step.title(),
+           count, to_string(entry), max_value_bytes >> 30);
   }
 }
 
@@ -88,7 +104,7 @@ std::size_t Workspace::entries(int step_number) const {
            step.title(), plan_.slots[first].name, plan_.slots[slot].name, slots_[first].list().size(),
            slots_[slot].list().size());
   }
-  return first < 0 ? 1 : slots_[first].list().size();
+  return first < 0 ? 1 : checked_length(step, slots_[first].list().size());
 }
 
 void Workspace::gather(int step_number, std::size_t entry, std::vector<Data>& inputs) const {
@@ -160,7 +176,9 @@ void Workspace::run(int step_number, const Executable& executable, std::any& sta
   Scratch& scratch = scratch_[step_number];
   const std::size_t count = entries(step_number);
   const std::size_t width = step.outputs.size();
+  if (count > 1) check_memory(step, count);
   scratch.outputs.resize(count * width);
+  std::size_t listed = 0;
   for (std::size_t entry = 0; entry < count; ++entry) {
     gather(step_number, entry, scratch.inputs);
     if (!size_up(step, scratch)) continue;
@@ -178,6 +196,10 @@ void Workspace::run(int step_number, const Executable& executable, std::any& sta
     } catch (...) {
       rethrow_within(step.title());
     }
+    std::size_t longest = 0;
+    for (const Data& output : outputs)
+      if (output.is_list()) longest = std::max(longest, output.list().size());
+    listed = checked_length(step, listed + longest);
   }
   scratch.inputs.clear();
   store(step_number, scratch.outputs);

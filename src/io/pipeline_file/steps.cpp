@@ -61,6 +61,8 @@ class Reader {
   Definition& declare(const std::string& name, const Item& item) {
     if (name.empty() || name.size() > max_name_bytes)
       refuse_at(item.line, "a name must have 1 to {} bytes, and this has {}", max_name_bytes, name.size());
+    if (definitions_.size() == max_steps)
+      refuse_at(item.line, "there are more steps than the limit of {}; split the pipeline", max_steps);
     if (!names_.emplace(name, definitions_.size()).second)
       refuse_at(item.line, "there is already an input called '{}'; rename one of the two", name);
     return definitions_.emplace_back(Definition{.name = name, .item = &item});

@@ -41,6 +41,8 @@ struct Definition {
 
 /// Bounds the work of looking up a name's every prefix.
 inline constexpr std::size_t max_name_bytes = 1024;
+/// Inputs count too.
+inline constexpr std::size_t max_steps = 200'000;
 
 using NameIndex = std::unordered_map<std::string_view, std::size_t>;
 

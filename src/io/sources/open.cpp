@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "core/fail.hpp"
-#include "io/limits.hpp"
 #include "io/npy.hpp"
 #include "io/paths.hpp"
 #include "io/sources/sources.hpp"
@@ -29,11 +28,8 @@ class ArraySource : public Source {
  private:
   static Data as_picture_if_one(const Tensor& array) {
     const Shape& shape = array.shape();
+    if (!is_picture_array(array.dtype(), shape)) return array;
     const bool gray = shape.size() == 2;
-    const bool colour = shape.size() == 3 && shape[2] == 3;
-    if (array.dtype() != DType::u8 || array.elements() == 0 || !(gray || colour)) return array;
-    if (shape[0] * shape[1] > max_picture_pixels)
-      fail("it is over the limit of {} million pixels; scale it down first", max_picture_pixels / 1'000'000);
     const Size size{static_cast<int>(shape[1]), static_cast<int>(shape[0])};
     return Image::view(PixelFormat::of(gray ? Color::gray : Color::bgr), size, array.data(), 0, array.owner());
   }
