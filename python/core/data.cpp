@@ -149,10 +149,11 @@ nb::tuple columns_of(const Data& data) {
     labels.append(region.label);
     masks.append(region.mask ? arrays_of(copied(*region.mask), true)[0] : nb::object(nb::none()));
   }
-  nb::dict arrays;
+  // Bytes cost a fraction of what arrays do, and this runs for every frame.
+  nb::dict doubles;
   for (const auto& [name, numbers] : columns)
-    arrays[name.c_str()] = array_of(Tensor::of(DType::f64, {std::ssize(numbers)}, numbers));
-  return nb::make_tuple(arrays, labels, masks);
+    doubles[name.c_str()] = nb::bytes(numbers.data(), numbers.size() * sizeof(double));
+  return nb::make_tuple(doubles, labels, masks);
 }
 
 /// The inverse of `columns_of`, for one region.

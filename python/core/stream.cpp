@@ -117,6 +117,21 @@ void finish_work() {
   wait_for_unlocked_threads();
 }
 
+/// What readers have to say waits here for Python to log it, so that they never need its lock.
+struct Notes {
+  void add(const std::string& note) {
+    const std::scoped_lock lock(mutex);
+    if (waiting.size() < 1000) waiting.push_back(note);
+  }
+  std::vector<std::string> take() {
+    const std::scoped_lock lock(mutex);
+    return std::exchange(waiting, {});
+  }
+
+  std::mutex mutex;
+  std::vector<std::string> waiting;
+}& notes = *new Notes;
+
 SourceHandle open_file(const std::string& path, bool upright, int threads, std::int64_t frames, double timeout,
                        int reconnect, const std::map<std::string, std::string>& ffmpeg) {
   const OpenOptions options{.upright = upright,
@@ -124,7 +139,8 @@ SourceHandle open_file(const std::string& path, bool upright, int threads, std::
                             .frames = frames,
                             .timeout = timeout,
                             .reconnect = static_cast<Reconnect>(reconnect),
-                            .ffmpeg = ffmpeg};
+                            .ffmpeg = ffmpeg,
+                            .note = [](const std::string& note) { notes.add(note); }};
   return {std::make_shared<Input>(unlocked([&] { return open(path, options); }))};
 }
 
@@ -176,6 +192,7 @@ void bind_stream(nb::module_& module) {
       .def("pull", &StreamHandle::pull)
       .def("stop", &StreamHandle::stop)
       .def("wait_for_end", &StreamHandle::wait_for_end);
+  module.def("take_notes", [] { return notes.take(); });
   Py_AtExit(finish_work);
 }
 

@@ -70,6 +70,8 @@ class Pipeline:
             return Result(self._core.call(data), self, lambda _: types)
         except Error as error:
             failure = self._explained(error)
+        if isinstance(failure, UsageError) and any(each.kind == "tensor" and each.rank in (2, 3) for each in types):
+            failure.add_note("Only uint8 arrays of the shape HxW or HxWx3 are images; wrap any other in skerry.Image.")
         raise failure
 
     def stream(
@@ -93,7 +95,9 @@ class Pipeline:
         _refuse_fork()
         if not feeds:
             raise UsageError("a stream needs a source; to run a pipeline without inputs, call it")
-        threads = max(1, self._core.threads // len(feeds))
+        # Codecs run beside the workers. Unless the machine itself caps the sum, they get half of the budget.
+        budget = self._core.threads
+        threads = max(1, (budget if budget >= (os.cpu_count() or 1) else (budget + 1) // 2) // len(feeds))
         opened = [self._open(feed, threads) for feed in feeds]
         sources = [[source for source in feed if source] for feed in opened]
         files = Files(save or {}, results, self.outputs, sources, threads) if save or results is not None else None
@@ -152,6 +156,8 @@ class Pipeline:
         return [*inputs, *(named.get(name) for name in self.inputs[len(inputs) :])]
 
     def _open(self, feed: object, threads: int) -> list[OpenSource | None]:
+        if isinstance(feed, int):
+            raise UsageError(f"{feed} is no source; for a camera, give its path, as in '/dev/video{feed}'")
         given = self._in_order((), feed) if isinstance(feed, Mapping) else self._in_order([feed], {})
         pairs = zip(given, self._declared, strict=True)
         return [None if source is None else OpenSource(source, wanted, threads) for source, wanted in pairs]

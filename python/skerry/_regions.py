@@ -129,15 +129,20 @@ def check(regions: Regions) -> None:
             raise UsageError("a region's point_depths and point_scores must be empty, or one for each of its points")
 
 
-def from_columns(columns: dict[str, NDArray[Any]], labels: list[str], masks: Sequence[object]) -> Regions:
+def from_columns(doubles: dict[str, bytes], labels: list[str], masks: Sequence[object]) -> Regions:
     if not labels:
         return Regions()
-    regions = Regions.__new__(Regions)
+    regions, count = Regions.__new__(Regions), len(labels)
     for name, (dtype, entry, _) in FIXED.items():
-        setattr(regions, name, columns[name.lstrip("_")].astype(dtype).reshape(-1, *entry))
-    for (name, entry), counts in zip(PER_POINT.items(), columns["counts"].astype(int).reshape(-1, 3).T, strict=True):
-        flat = columns[name].astype(np.float32).reshape(-1, *entry)
-        setattr(regions, name, stacked(np.split(flat, counts.cumsum()[:-1]), entry))
+        setattr(regions, name, np.ndarray((count, *entry), buffer=doubles[name.lstrip("_")]).astype(dtype))
+    all_lengths = [int(length) for length in memoryview(doubles["counts"]).cast("d")]
+    for index, (name, entry) in enumerate(PER_POINT.items()):
+        lengths = all_lengths[index :: len(PER_POINT)]
+        flat = np.ndarray((sum(lengths), *entry), buffer=doubles[name]).astype(np.float32)
+        if len(set(lengths)) == 1:
+            setattr(regions, name, flat.reshape(count, lengths[0], *entry))
+        else:
+            setattr(regions, name, objects(np.split(flat, np.cumsum(lengths[:-1]))))
     regions.labels, regions.masks = objects(labels), objects(masks)
     return regions
 

@@ -66,7 +66,7 @@ class OpenSource:
         self._source = source = given if isinstance(given, Source) else Source(given)
         self._wanted = wanted
         self._failures = Failures()
-        self.path = os.fspath(source.origin) if isinstance(source.origin, str | os.PathLike) else None
+        self.path = os.fsdecode(source.origin) if isinstance(source.origin, str | bytes | os.PathLike) else None
         self.single = self.path is None and _is_single(source.origin)
         if self.path is not None:
             reconnect = index_of(source.reconnect, ("never", "after_loss", "always"), "reconnect")

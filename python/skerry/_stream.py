@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import functools
+import logging
 import os
 import sys
 import time
@@ -51,6 +52,8 @@ class Stream:
         core, ended = None, False
         while core is None and not ended:
             core, ended = self._core.pull(_PATIENCE)
+            for note in _core.take_notes():
+                logging.getLogger("skerry").warning(note)
         if core is None:
             self.close()
             raise StopIteration

@@ -231,3 +231,10 @@ def test_an_input_is_never_overwritten(x, tmp_path, monkeypatch, name):
     with pytest.raises(sk.Error, match="reads or writes this file already"):
         list(sk.compile(x, x).stream("clip.mp4", save={"x": name}))
     assert (tmp_path / "clip.mp4").read_bytes() == CLIP.read_bytes()
+
+
+def test_a_file_that_a_folder_skips_is_logged(x, tmp_path, caplog):
+    list(sk.compile(x, x).stream(sk.Source(CLIP, frames=2), save={"x": tmp_path / "{frame}.png"}))
+    (tmp_path / "notes.doc").write_text("no picture")
+    assert len(list(sk.compile(x, x).stream(tmp_path))) == 2
+    assert "notes.doc" in caplog.text
