@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <atomic>
-#include <deque>
 #include <filesystem>
-#include <future>
 
 #include "core/fail.hpp"
 #include "io/paths.hpp"
 #include "io/read_lines.hpp"
+#include "io/sources/read_ahead.hpp"
 #include "io/sources/sources.hpp"
 
 namespace skerry::io {
@@ -118,14 +117,13 @@ class FolderSource : public Source {
   }
 
   std::optional<Frame> read() override {
+    if (cancelled_ || given_ == pictures_.size()) return std::nullopt;
+    const auto picture = [this](std::size_t index) { return read_picture(folder_, pictures_[index], options_); };
+    if (threads_ == 1) return picture(given_++);
     // A picture's decoder has no use for threads, so several pictures are decoded at once.
-    const std::launch launch = threads_ > 1 ? std::launch::async : std::launch::deferred;
-    while (!cancelled_ && decoding_.size() < threads_ && started_ < pictures_.size())
-      decoding_.push_back(std::async(launch, read_picture, folder_, pictures_[started_++], std::cref(options_)));
-    if (cancelled_ || decoding_.empty()) return std::nullopt;
-    Frame frame = decoding_.front().get();
-    decoding_.pop_front();
-    return frame;
+    if (!ahead_) ahead_.emplace(pictures_.size(), threads_, picture);
+    ++given_;
+    return ahead_->next();
   }
 
   void cancel() override { cancelled_ = true; }
@@ -134,11 +132,11 @@ class FolderSource : public Source {
   std::string path_;
   fs::path folder_;
   OpenOptions options_;
-  std::size_t threads_;
+  int threads_;
   std::vector<std::string> pictures_;
-  std::size_t started_ = 0;
+  std::size_t given_ = 0;
   std::atomic<bool> cancelled_ = false;
-  std::deque<std::future<Frame>> decoding_;
+  std::optional<ReadAhead> ahead_;
 };
 
 }
