@@ -47,20 +47,26 @@ bool accepts(const char* op, const Model& model, Params params = {}) {
 std::vector<std::string> decoders_for(const Model& model) {
   constexpr std::string_view prefix = "decode_";
   std::vector<std::string> names;
+  // A plain vector would pass for one candidate.
+  const auto is_vector = [](const ModelPort& port) {
+    return std::ranges::count_if(port.type.shape(), [](std::int64_t length) { return length != 1; }) < 2;
+  };
+  if (std::ranges::all_of(model->info.outputs, is_vector)) return names;
   for (const Op* op : all_ops())
     if (op->name.starts_with(prefix) && accepts("detect", model, {{"decoder", op->name.substr(prefix.size())}}))
       names.push_back(op->name.substr(prefix.size()));
   return names;
 }
 
-bool gives_classes(const Model& model) {
-  constexpr std::int64_t fewest = 2;
+/// Where the model does not say, a few numbers are as likely to be points or angles.
+bool gives_classes(const Model& model, bool describes_itself) {
+  const std::int64_t fewest = describes_itself ? 2 : 100;
   return accepts("classify", model) && model->info.outputs[0].type.shape().elements() >= fewest;
 }
 
 std::string step_for(const Model& model, bool describes_itself) {
   if (describes_itself && accepts("detect", model)) return "{op: detect, model: net, in: frame, score: 0.25}";
-  if (gives_classes(model))
+  if (gives_classes(model, describes_itself))
     return describes_itself ? "{op: classify, model: net, in: frame}"
                             : "{op: classify, model: net, in: frame}  # a guess; `infer` gives the numbers as they are";
   const std::vector<std::string> decoders = decoders_for(model);

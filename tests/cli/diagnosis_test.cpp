@@ -34,7 +34,7 @@ TEST_F(Diagnosis, InspectGuessesForAModelThatSaysNothing) {
   EXPECT_THAT(face.out,
               AllOf(HasSubstr("decoder: blazeface"), HasSubstr("onnxruntime: refuses it"), HasSubstr("color: rgb")));
   EXPECT_THAT(shell("skerry inspect quarters_112.onnx >q.yaml && skerry run q.yaml red.png --results -").out,
-              HasSubstr("\"class\": 0"));
+              HasSubstr("\"answer\": [["));
   EXPECT_THAT(shell("skerry inspect clip.mp4").err, HasSubstr("cannot load model 'clip.mp4'"));
 }
 
