@@ -19,22 +19,22 @@ Param numbers(std::string name, std::string doc) {
   return {std::move(name), ParamKind::numbers, std::move(doc), {}, true};
 }
 
-Params with_preset(const Params& given) {
-  Params params{{"fit", "stretch"},    {"anchor", "center"}, {"pad", Numbers{0}}, {"keep", 1},
-                {"scale", Numbers{1}}, {"mean", Numbers{0}}, {"std", Numbers{1}}, {"interpolation", "linear"},
-                {"layout", "nchw"},    {"dtype", DType::f32}};
-  if (given.has("preset")) {
-    params.set("color", Color::rgb).set("scale", Numbers{1.0 / 255});
-    if (given.text("preset") == "ultralytics") {
-      params.set("fit", "letterbox").set("pad", Numbers{114});
-    } else {
-      params.set("fit", "center_crop").set("keep", 0.875).set("interpolation", "linear_antialias");
-      params.set("mean", Numbers{0.485, 0.456, 0.406}).set("std", Numbers{0.229, 0.224, 0.225});
-    }
-  }
-  for (const auto& [name, value] : given)
-    if (value.given()) params.set(name, value);
-  return params;
+/// The keys that are left out. A kernel's tables ask for them at each call.
+const Params& defaults_for(const Params& given) {
+  static const Params plain{{"fit", "stretch"},   {"anchor", "center"},        {"pad", Numbers{0}},
+                            {"keep", 1},          {"scale", Numbers{1}},       {"mean", Numbers{0}},
+                            {"std", Numbers{1}},  {"interpolation", "linear"}, {"layout", "nchw"},
+                            {"dtype", DType::f32}};
+  static const Params unit_rgb = Params(plain).set("color", Color::rgb).set("scale", Numbers{1.0 / 255});
+  static const Params ultralytics = Params(unit_rgb).set("fit", "letterbox").set("pad", Numbers{114});
+  static const Params imagenet = Params(unit_rgb)
+                                     .set("fit", "center_crop")
+                                     .set("keep", 0.875)
+                                     .set("interpolation", "linear_antialias")
+                                     .set("mean", Numbers{0.485, 0.456, 0.406})
+                                     .set("std", Numbers{0.229, 0.224, 0.225});
+  if (!given.has("preset")) return plain;
+  return given.text("preset") == "ultralytics" ? ultralytics : imagenet;
 }
 
 /// Python's `round`, which the training code of most models uses: halves go to the even side.
@@ -87,20 +87,22 @@ const std::vector<Param>& to_tensor_params() {
 }
 
 Sampling::Sampling(const Params& given) {
-  const Params params = with_preset(given);
-  if (!params.has("color"))
+  const Params& defaults = defaults_for(given);
+  const auto source = [&](std::string_view name) -> const Params& { return given.has(name) ? given : defaults; };
+  const auto text = [&](std::string_view name) -> const std::string& { return source(name).text(name); };
+  if (!source("color").has("color"))
     refuse("'color' is missing; say whether the model was trained on rgb, bgr or gray pixels, or give a 'preset'");
-  if (params.has("size")) size = params.size("size");
-  color = parse_color(params.text("color"));
-  const std::string& fitting = params.text("fit");
+  if (given.has("size")) size = given.size("size");
+  color = parse_color(text("color"));
+  const std::string& fitting = text("fit");
   fit = fitting == "letterbox" ? Fit::letterbox : fitting == "center_crop" ? Fit::center_crop : Fit::stretch;
-  centred = params.text("anchor") == "center";
-  keep = params.number("keep");
-  interpolation = parse_interpolation(params.text("interpolation"));
-  channels_last = params.text("layout") == "nhwc";
-  dtype = params.dtype("dtype");
+  centred = text("anchor") == "center";
+  keep = source("keep").number("keep");
+  interpolation = parse_interpolation(text("interpolation"));
+  channels_last = text("layout") == "nhwc";
+  dtype = source("dtype").dtype("dtype");
 
-  const auto each = [&](std::string_view name) { return per_channel(params.numbers(name), channels(), name); };
+  const auto each = [&](std::string_view name) { return per_channel(source(name).numbers(name), channels(), name); };
   pad = each("pad");
   gain = each("scale");
   offset = each("mean");

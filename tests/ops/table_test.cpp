@@ -1,5 +1,6 @@
 #include "cases.hpp"
 #include "skerry/ops/filters.hpp"
+#include "skerry/ops/geometry.hpp"
 #include "skerry/ops/pointwise.hpp"
 #include "skerry/ops/reductions.hpp"
 
@@ -81,6 +82,7 @@ Outputs derivatives(In a, In b) {
           laplacian(a, {.dtype = i16}),
           laplacian(a, {.size = 5, .dtype = f32}),
           filter2d(b, Tensor::of(f32, {2, 3}, {0, -1, 2, -1, 5, -3}), {.delta = 4}),
+          sep_filter2d(b, {100, 28, -27, 7, 3}, {-9, 97, 1, -2}, {.dtype = f32}),
           {sep_filter2d(b, {0.2, 0.5, 0.3}, {0.6, 0.4}), 1},
           {box_filter(a, {4}), 1}};
 }
@@ -99,6 +101,14 @@ Outputs float_filters(In a, In /*b*/) {
   return {{gaussian_blur(a, {7}), 2e-3}, {gaussian_blur(a, {{61, 3}}), 2e-3},
           {box_filter(a, {11}), 2e-3},   {sobel(a, {.dy = 1, .scale = 0.25}), 2e-3},
           median_blur(a, {3}),           erode(a)};
+}
+
+/// Small windows on wide elements that are computed, and not read.
+Outputs wide_boxes(In a, In b) {
+  const Value product = cast(a, f32) * cast(b, f32);
+  return {box_filter(product, {.normalize = false}),
+          box_filter(product + 1, {.size = {2, 4}, .normalize = false, .border = "constant"}),
+          dilate(cast(merge({a, b}), f32)), flip(erode(product))};
 }
 
 Outputs reductions(In a, In b) {
@@ -123,6 +133,7 @@ const bool added = [] {
                             {"derivatives", of(1, u8), derivatives},
                             {"ranks_u8", of(3, u8), ranks},
                             {"float_filters", of(2, f32), float_filters},
+                            {"wide_boxes", of(1, u8), wide_boxes},
                             {"levels", of(3, u8), levels},
                             {"filters_u16", of(1, u16), [](In a, In) {
                                return Outputs{gaussian_blur(a, {3}), gaussian_blur(a, {11}), {box_filter(a, {5}), 1}};

@@ -12,6 +12,8 @@ using Halide::Target;
 using Halide::UInt;
 
 const std::string dot_name = "skerry_dot";
+const std::string before_name = "skerry_before";
+const std::string after_name = "skerry_after";
 /// The table's name follows it.
 const std::string lookup_name = "skerry_byte_of:";
 
@@ -36,7 +38,20 @@ class Picker : public ir::IRMutator {
     Expr visited = ir::IRMutator::visit(given);
     const ir::Call& call = *visited.as<ir::Call>();
     if (call.name == dot_name) return dot(call);
+    if (call.name == before_name || call.name == after_name) return slide(call);
     return call.name.starts_with(lookup_name) ? look_up(call) : visited;
+  }
+
+  /// The arguments are the neighbour, the middle, and the middle's place.
+  static Expr slide(const ir::Call& call) {
+    const auto* places = call.args[2].as<ir::Ramp>();
+    if (places == nullptr || !ir::is_const_one(places->stride)) return call.args[0];
+    const int lanes = call.type.lanes();
+    const bool before = call.name == before_name;
+    const Expr edge = ir::Broadcast::make(ir::extract_lane(call.args[0], before ? 0 : lanes - 1), lanes);
+    std::vector<int> taken(lanes);
+    std::iota(taken.begin(), taken.end(), before ? lanes - 1 : 1);
+    return before ? ir::Shuffle::make({edge, call.args[1]}, taken) : ir::Shuffle::make({call.args[1], edge}, taken);
   }
 
   /// The arguments are a term, its weight, the next term, and so on.
@@ -114,6 +129,12 @@ std::optional<Expr> dot_in_pairs(const Target& target, Halide::Type type, const 
 std::optional<Expr> byte_of_table(const Target& target, const Halide::ImageParam& table, const Expr& level) {
   if (!has_avx2(target) || table.type() != UInt(8)) return std::nullopt;
   return ir::Call::make(UInt(8), lookup_name + table.name(), {level}, ir::Call::PureExtern);
+}
+
+Expr neighbour(const Target& target, const std::function<Expr(Expr)>& at, const Expr& i, int offset) {
+  if (!has_avx2(target) || std::abs(offset) != 1) return at(i + offset);
+  return ir::Call::make(at(i).type(), offset < 0 ? before_name : after_name, {at(i + offset), at(i), i},
+                        ir::Call::PureExtern);
 }
 
 // Halide takes the plain form for a shift that must not overflow, and spends five instructions on it.

@@ -20,6 +20,10 @@ std::optional<Expr> dot_in_pairs(const Halide::Target& target, Halide::Type type
 /// The entry of a table of 256 u8, for a whole vector of levels at a step.
 std::optional<Expr> byte_of_table(const Halide::Target& target, const Halide::ImageParam& table, const Expr& level);
 
+/// at(i + offset), beside at(i). A vector takes all lanes but one from that, since its own loads would straddle cache
+/// lines.
+Expr neighbour(const Halide::Target& target, const std::function<Expr(Expr)>& at, const Expr& i, int offset);
+
 /// (value + half) >> bits, where the sum fits the type.
 Expr descale(const Expr& value, int bits);
 

@@ -26,7 +26,9 @@ Expr after_prefetch(const Expr& base, const Expr& byte, const Expr& value) {
 
 bool streams(const Halide::Parameter& buffer, const Expr& index) {
   const auto* ramp = index.as<ir::Ramp>();
-  return buffer.defined() && buffer.dimensions() > 1 && ramp != nullptr && ir::is_const_one(ramp->stride);
+  if (!buffer.defined() || buffer.dimensions() < 2 || ramp == nullptr) return false;
+  // Other vectors go down squares, and not along rows.
+  return ir::is_const_one(ramp->stride) && (ramp->lanes * buffer.type().bytes()) % (line_bytes / 2) == 0;
 }
 
 Expr after_looking_ahead(const std::string& name, const Expr& index, Expr value) {
@@ -65,12 +67,16 @@ class Prefetcher : public ir::IRMutator {
     Survey survey(loop);
     foretold_.merge(survey.foretold);
     few_streams_ = survey.loads <= most_streams;
-    return ir::IRMutator::visit(loop);
+    ir::Stmt visited = ir::IRMutator::visit(loop);
+    // Later loops find in the cache what this one has read.
+    foretold_.merge(asked_);
+    return visited;
   }
 
   Expr visit(const ir::Load* load) override {
     Expr visited = ir::IRMutator::visit(load);
     if (!few_streams_ || !streams(load->param, load->index) || foretold_.contains(load->name)) return visited;
+    asked_.insert(load->name);
     return after_looking_ahead(load->name, load->index, visited);
   }
 
@@ -91,6 +97,7 @@ class Prefetcher : public ir::IRMutator {
   }
 
   std::set<std::string> foretold_;
+  std::set<std::string> asked_;
   bool few_streams_ = false;
 };
 

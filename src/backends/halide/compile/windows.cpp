@@ -1,5 +1,7 @@
 #include "backends/halide/compile/windows.hpp"
 
+#include "backends/halide/compile/instructions.hpp"
+
 namespace skerry::halide {
 namespace {
 
@@ -92,10 +94,15 @@ Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, 
   if (node.image(0).type().bytes() >= 4 && size.width * size.height <= 9 && !node.image(0).in_memory()) {
     const Pixels around = node.bordered(0, border, columns.margin());
     return like_pixels(around, size.width * size.height, [&](Expr i, Expr y) {
+      const auto column = [&](const Expr& at) {
+        std::vector<Expr> terms;
+        for (int dy = rows.first; dy <= rows.last; ++dy)
+          terms.push_back(Halide::cast(type, around.element(at, y + dy)));
+        return fold(terms, combine);
+      };
       std::vector<Expr> terms;
       for (int dx = columns.first; dx <= columns.last; ++dx)
-        for (int dy = rows.first; dy <= rows.last; ++dy)
-          terms.push_back(Halide::cast(type, around.element(i + (dx * around.channels), y + dy)));
+        terms.push_back(neighbour(stages.target(), column, i, dx * around.channels));
       return fold(terms, combine);
     });
   }

@@ -19,7 +19,7 @@ namespace {
 using Role = KernelArgument::Role;
 
 /// What a strip keeps should stay in the second-level cache, beside the rows that stream through it.
-constexpr std::int64_t strip_bytes = 192 << 10;
+constexpr std::int64_t strip_bytes = 256 << 10;
 /// The least work, in the units of `Pass::Figures`, that is worth handing to another thread: about 20 microseconds.
 constexpr std::int64_t task_work = 2'000'000;
 constexpr std::int64_t most_tasks = 64;
@@ -81,10 +81,14 @@ void copy(const Rows& from, const Rows& to) {
 /// It depends on the size alone, so that sums of floats do not change with the number of threads.
 int count_strips(const Pass::Figures& figures, Size size) {
   const std::int64_t pixels = std::int64_t{size.width} * size.height;
-  const std::int64_t wanted =
-      std::max(pixels * figures.scratch / strip_bytes, std::min(pixels * figures.work / task_work, most_tasks));
-  const int least_rows = std::max(8, 4 * figures.halo);
-  const auto strips = static_cast<int>(std::min<std::int64_t>(wanted, size.height / least_rows));
+  const auto with_rows = [&](int per_halo_row) -> std::int64_t {
+    return size.height / std::max(8, per_halo_row * figures.halo);
+  };
+  // Each strip computes its halo again. That is worth more to stay in the cache than to feed more threads.
+  const std::int64_t for_cache = std::min(pixels * figures.scratch / strip_bytes, with_rows(4));
+  const std::int64_t for_threads =
+      std::min({pixels * figures.work / task_work, most_tasks, with_rows(figures.scratch > 0 ? 16 : 2)});
+  const auto strips = static_cast<int>(std::max(for_cache, for_threads));
   return std::max(1, strips - (strips % 2));
 }
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "backends/halide/compile/gather.hpp"
 #include "backends/halide/compile/windows.hpp"
 #include "ops/concat.hpp"
 #include "ops/image_rules.hpp"
@@ -34,7 +33,8 @@ void define_crop(const NodeBuilder& node) {
 
 /// Vectors can be reversed only if they hold one channel.
 Pixels mirrored(Stages& stages, const Pixels& given) {
-  const Pixels source = given.in_memory() || given.channels == 1 ? given : stages.keep(given, Keep::row);
+  const bool read_apart = !given.element.defined() && given.cost <= 1;
+  const Pixels source = given.in_memory() || given.channels == 1 || read_apart ? given : stages.keep(given, Keep::row);
   std::vector<Pixels> apart;
   for (int c = 0; c < source.channels; ++c) {
     const auto channel = [&](Expr x, Expr y) { return std::vector{source(x, y, c)}; };
@@ -53,15 +53,45 @@ void define_flip(const NodeBuilder& node) {
   node.give(moved(node, source, 0, [&](Expr y) { return direction == "horizontal" ? y : node.height() - 1 - y; }));
 }
 
-void define_transpose(const NodeBuilder& node) {
-  const Halide::ImageParam memory = node.buffer(0);
-  const int channels = node.image(0).channels;
-  const Gathered gathered = RowStages(node.stages(), node.width()).gather(memory, channels, [&](Expr x, Expr y) {
-    return std::vector{(Halide::min(x, node.width() - 1) * memory.dim(1).stride()) + (y * channels)};
+/// Turns squares of one channel in registers, a band of rows at a time.
+Pixels transposed_by_squares(const NodeBuilder& node) {
+  constexpr int side = 16;
+  const Pixels source = node.image(0);
+  const Var x("x");
+  const Var row("row");
+  const Var c("c");
+  const Var chunk("chunk");
+  const Var band("y");
+  const auto top = [&](const Expr& of) { return Halide::min(of * side, Halide::max(source.width, side) - side); };
+  Func apart;
+  apart(row, x, c, chunk, band) = source(top(band) + row, Halide::min((chunk * side) + x, source.height - 1), c);
+  Func square;
+  square(x, row, c, chunk, band) = apart(row, x, c, chunk, band);
+
+  const RDom r(0, side, 0, side, 0, source.channels, 0, (source.height + side - 1) / side);
+  Func bands;
+  bands(x, row, c, band) = Halide::undef(source.type());
+  bands((r.w * side) + r.x, r.y, r.z, band) = square(r.x, r.y, r.z, r.w, band);
+  bands.compute_root().update().allow_race_conditions().vectorize(r.x).unroll(r.y);
+  square.compute_at(bands, r.z).unroll(x).vectorize(row);
+  if (source.channels > 1)
+    apart.compute_at(bands, r.w).bound(c, 0, source.channels).reorder(row, c, x).vectorize(row).unroll(c);
+  const int bytes = source.channels * source.type().bytes();
+  node.stages().adopt(bands, Keep::strip, {.least_columns = side, .halo = side, .scratch = bytes, .work = 8 * bytes});
+  return Pixels::by_pixel(node.width(), node.height(), [&](Expr column, Expr y) {
+    std::vector<Expr> values(source.channels);
+    const Expr in_band = Halide::unsafe_promise_clamped(y - top(y / side), 0, side - 1);
+    for (int k = 0; k < source.channels; ++k) values[k] = bands(column, in_band, k, y / side);
+    return values;
   });
+}
+
+void define_transpose(const NodeBuilder& node) {
+  if (!node.stages().target().has_gpu_feature()) return node.give(transposed_by_squares(node));
+  const Pixels source = node.image(0);
   node.give(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
-    std::vector<Expr> values(channels);
-    for (int c = 0; c < channels; ++c) values[c] = Halide::cast(memory.type(), gathered(x, y, 0, c));
+    std::vector<Expr> values(source.channels);
+    for (int c = 0; c < source.channels; ++c) values[c] = source(y, x, c);
     return values;
   }));
 }

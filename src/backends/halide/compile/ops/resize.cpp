@@ -99,7 +99,7 @@ Pixels resize_cubic(const NodeBuilder& node) {
 void define_resize(const NodeBuilder& node) {
   const Interpolation mode = mode_of(node.operation());
   if (mode == Interpolation::cubic) return node.give(resize_cubic(node));
-  node.give(is_wide(mode) ? filter_wide(node, node.image(0)) : resize_at_points(node, point_taps(mode)));
+  node.give(is_wide(mode) ? filter_wide(node, node.image(0), mode) : resize_at_points(node, point_taps(mode)));
 }
 
 Verdict supports_resize(const Operation& operation) {

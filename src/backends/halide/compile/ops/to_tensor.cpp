@@ -71,7 +71,8 @@ Sampler from_samples(const NodeBuilder& node, const Sampling& sampling, const Fu
 Sampler wide_sampler(const NodeBuilder& node) {
   const PixelFormat& given = node.operation().inputs[0].format();
   const PixelFormat format = given.planar() ? PixelFormat::of(Color::rgb) : given;
-  const Pixels filtered = filter_wide(node, given.planar() ? decode_yuv(node, format) : node.image(0));
+  const Pixels filtered = filter_wide(node, given.planar() ? decode_yuv(node, format) : node.image(0),
+                                      Sampling(node.params()).interpolation);
   return [=](Expr x, Expr y) { return from_packed(format, false, [&](int c) { return filtered(x, y, c); }); };
 }
 

@@ -91,24 +91,43 @@ Func upright_bands(Stages& stages, const Func& narrowed, const Expr& elements) {
   return upright;
 }
 
-}
+/// An element of a source row that has been filtered along.
+using Narrowed = std::function<Expr(const Expr& i, const Expr& row)>;
 
-Pixels filter_wide(const NodeBuilder& node, const Pixels& source) {
+Narrowed narrow_by_bands(const NodeBuilder& node, const Pixels& source) {
   Stages& stages = node.stages();
   const Halide::ImageParam range = node.table(columns_table, Halide::Int(32));
   const Columns columns{table_entry(range, 0), table_entry(range, 1)};
   const Pixels stored = source.in_memory() ? source : stages.keep(source, Keep::row, columns);
   const Func narrowed = narrowed_bands(node, source, transposed_bands(stages, stored, columns));
   const Func upright = upright_bands(stages, narrowed, node.width() * source.channels);
+  return [=](const Expr& i, const Expr& row) -> Expr { return upright(i, row % band_rows, row / band_rows); };
+}
 
+}
+
+Pixels filter_wide(const NodeBuilder& node, const Pixels& source, Interpolation mode) {
+  Stages& stages = node.stages();
   const Halide::ImageParam weights = node.table(down_table, Halide::Float(32));
-  const Pixels filtered = Pixels::by_element(node.width(), node.height(), source.channels, [&](Expr i, Expr y) {
-    const RDom tap(0, weights.width());
-    const Expr row = near_row_line(node, node.table(first_table, Halide::Int(32))(y, 1), y) + tap;
-    return after_pass(source.type(),
-                      Halide::sum(weights(tap, y) * cast<float>(upright(i, row % band_rows, row / band_rows))));
-  });
-  return stages.keep(filtered, Keep::row);
+  const Halide::ImageParam firsts = node.table(first_table, Halide::Int(32));
+  const auto down = [&](const Expr& width, const Narrowed& at, const std::function<Expr(Expr)>& first) {
+    return Pixels::by_element(width, node.height(), source.channels, [&](Expr i, Expr y) {
+      const RDom tap(0, weights.width());
+      return after_pass(source.type(), Halide::sum(weights(tap, y) * cast<float>(at(i, first(y) + tap))));
+    });
+  };
+  // Going down first leaves few rows to transpose. But Pillow goes along first, which shows where a filter overshoots.
+  if (source.in_memory() && mode != Interpolation::cubic_antialias && !stages.target().has_gpu_feature()) {
+    Pixels shorter = down(
+        source.width, [&](const Expr& i, const Expr& row) -> Expr { return source.element(i, row); },
+        [&](Expr y) { return Halide::unsafe_promise_clamped(firsts(y, 1), 0, source.height - weights.width()); });
+    shorter.lanes = stages.lanes_for_widest(2);
+    stages.add_halo(band_rows / 2);
+    return Pixels::by_element(node.width(), node.height(), source.channels, narrow_by_bands(node, shorter));
+  }
+  const Narrowed narrowed = narrow_by_bands(node, source);
+  return stages.keep(down(node.width(), narrowed, [&](Expr y) { return near_row_line(node, firsts(y, 1), y); }),
+                     Keep::row);
 }
 
 }
