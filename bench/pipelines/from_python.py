@@ -1,4 +1,4 @@
-"""Does the work of `skerry run --results` from Python, and also reads each frame's outputs as arrays."""
+"""Does the work of `skerry run --results` from Python, and also reads each frame's boxes, scores and points."""
 
 import json
 import sys
@@ -11,12 +11,14 @@ def main() -> None:
     file, precision, video, frames, results = sys.argv[1:]
     whole = sk.load(file, precision="auto" if precision == "auto" else "f32")
     pipeline = whole.with_outputs(*(name for name in whole.outputs if name != "picture"))
-    # The program's figure leaves out compiling and opening too.
-    list(pipeline.stream(sk.Source(video, frames=1)))
-    stream = pipeline.stream(sk.Source(video, frames=int(frames)), results=results)
-    start = time.perf_counter()
-    count = sum(bool(dict(result)) for result in stream)
-    print(json.dumps({"frames": count, "seconds": time.perf_counter() - start}))
+    times = []
+    for result in pipeline.stream(sk.Source(video, frames=int(frames)), results=results):
+        for output in result.values():
+            if isinstance(output, sk.Regions):
+                _ = output.boxes, output.scores, output.points
+        times.append(time.perf_counter())
+    # The program's clock runs from when it has compiled and has a frame, until its last result.
+    print(json.dumps({"frames": len(times) - 1, "seconds": times[-1] - times[0]}))
 
 
 if __name__ == "__main__":

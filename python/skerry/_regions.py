@@ -1,7 +1,7 @@
 """A list of regions, as one array for each thing that is known of them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -97,6 +97,20 @@ class Regions:
         kept = np.isclose(bounds, self.boxes, atol=1e-3).all(axis=1)
         return np.where(kept[:, None, None], turned, self.boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NDArray[Any]:
+            """A result's arrays are made when they are first read, since most never are."""
+            if name not in COLUMNS:
+                raise AttributeError(f"regions have no '{name}'")
+            return vars(self).setdefault(name, _column(name, *self._unread))
+
+    def __getstate__(self) -> dict[str, NDArray[Any]]:
+        return {name: getattr(self, name) for name in COLUMNS}
+
+    def __dir__(self) -> list[str]:
+        return [*COLUMNS, "corners"]
+
     def __len__(self) -> int:
         return len(self.boxes)
 
@@ -132,19 +146,23 @@ def check(regions: Regions) -> None:
 def from_columns(doubles: dict[str, bytes], labels: list[str], masks: Sequence[object]) -> Regions:
     if not labels:
         return Regions()
-    regions, count = Regions.__new__(Regions), len(labels)
-    for name, (dtype, entry, _) in FIXED.items():
-        setattr(regions, name, np.ndarray((count, *entry), buffer=doubles[name.lstrip("_")]).astype(dtype))
-    all_lengths = [int(length) for length in memoryview(doubles["counts"]).cast("d")]
-    for index, (name, entry) in enumerate(PER_POINT.items()):
-        lengths = all_lengths[index :: len(PER_POINT)]
-        flat = np.ndarray((sum(lengths), *entry), buffer=doubles[name]).astype(np.float32)
-        if len(set(lengths)) == 1:
-            setattr(regions, name, flat.reshape(count, lengths[0], *entry))
-        else:
-            setattr(regions, name, objects(np.split(flat, np.cumsum(lengths[:-1]))))
-    regions.labels, regions.masks = objects(labels), objects(masks)
+    regions = Regions.__new__(Regions)
+    vars(regions)["_unread"] = doubles, labels, masks
     return regions
+
+
+def _column(name: str, doubles: dict[str, bytes], labels: list[str], masks: Sequence[object]) -> NDArray[Any]:
+    if name in FIXED:
+        dtype, entry, _ = FIXED[name]
+        return np.ndarray((len(labels), *entry), buffer=doubles[name.lstrip("_")]).astype(dtype)
+    if name not in PER_POINT:
+        return objects(labels if name == "labels" else masks)
+    counts = memoryview(doubles["counts"]).cast("d")
+    lengths = [int(length) for length in counts[list(PER_POINT).index(name) :: len(PER_POINT)]]
+    flat = np.ndarray((sum(lengths), *PER_POINT[name]), buffer=doubles[name]).astype(np.float32)
+    if len(set(lengths)) == 1:
+        return flat.reshape(len(labels), lengths[0], *PER_POINT[name])
+    return objects(np.split(flat, np.cumsum(lengths[:-1])))
 
 
 def columns_of(regions: Regions, index: int) -> dict[str, list[float]]:

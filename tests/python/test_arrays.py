@@ -1,6 +1,7 @@
 """Arrays on their way in and out."""
 
 import gc
+import pickle
 import weakref
 
 import numpy as np
@@ -141,7 +142,7 @@ def test_bad_input_is_refused(invert, make, error, message):
 def test_regions_keep_all_that_is_known_of_them(x):
     points = [[[1, 1], [3, 3]], [[5, 6]]]
     given = sk.Regions([[0, 0, 4, 4], [5, 6, 7, 9]], scores=[0.5, np.nan], labels=["é", ""], ids=[7, -1], points=points)
-    back = sk.compile(x, sk.identity(x))(given)["output0"]
+    back = pickle.loads(pickle.dumps(sk.compile(x, sk.identity(x))(given)["output0"]))
     assert np.array_equal(back.boxes, given.boxes) and np.array_equal(back.scores, given.scores, equal_nan=True)
     assert (back.labels.tolist(), back.ids.tolist(), back.classes.tolist()) == (["é", ""], [7, -1], [-1, -1])
     assert [row.tolist() for row in back.points] == points
