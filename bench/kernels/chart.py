@@ -40,7 +40,7 @@ def chart(bars: Sequence[Bar], setting: str) -> str:
         text(
             16,
             24,
-            f"Skerry's speed over the fastest of OpenCV and G-API: {mean:.1f} times (geometric mean)",
+            f"Skerry's speed over the fastest of OpenCV and G-API: {mean:.2f} times (geometric mean)",
             weight="bold",
         ),
         text(16, 42, setting, fill=FAINT),

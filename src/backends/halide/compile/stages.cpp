@@ -144,11 +144,9 @@ Expr Stages::row_inside(const Expr& row, const Expr& least, const Expr& most, co
 Func Stages::fill(const Pixels& pixels, const std::optional<Columns>& columns, bool layered) {
   const bool flat = pixels.element.defined() && !layered;
   const int scale = flat ? pixels.channels : 1;
-  int lanes = lanes_for(pixels);
+  const int lanes = lanes_for(pixels);
   const Expr all = whole_vectors(pixels, lanes, 0) * scale;
   const bool runs_on = pixels.lanes == 0 && flat && Inlined(pixels.element).may_run_on;
-  // In so short a loop, counting would take as long as the work.
-  if (runs_on && pixels.cost <= 8 && !pixels.scalar) lanes *= 2;
   const Expr first = columns ? Halide::max(columns->first, 0) * scale : 0;
   const Expr count = columns ? columns->count * scale : all;
   const RDom r(0, flat ? 1 : pixels.channels, 0, lanes, 0, (count + lanes - 1) / lanes);
