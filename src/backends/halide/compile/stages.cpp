@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "backends/halide/load/tables.hpp"
@@ -74,7 +75,7 @@ class Inlined : ir::IRGraphVisitor {
 Pixels with_rows_beyond(const Pixels& pixels, const Border& border) {
   const auto extended = [&](const Expr& y, const std::function<Expr(Expr)>& at_row) {
     const Expr row = inside(y, pixels.height, border.mode);
-    const Expr value = at_row(reflects(border.mode) ? within_reflections(row, y, y, pixels.height) : row);
+    Expr value = at_row(reflects(border.mode) ? within_reflections(row, y, y, pixels.height) : row);
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(y >= 0 && y < pixels.height, value, saturate(value.type(), Expr(border.value)));
   };
@@ -236,14 +237,14 @@ Pass::Figures Stages::finish(const std::vector<Func>& outputs) {
   };
   for (const Func& output : outputs) note_reads(output, output);
   std::vector<std::pair<Func, Func>> placed;
-  for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
-    const std::map<std::string, Func>& loops = loops_reading[stage->func.name()];
+  for (const Stage& stage : std::views::reverse(stages_)) {
+    const std::map<std::string, Func>& loops = loops_reading[stage.func.name()];
     if (loops.empty()) continue;
-    const bool by_row = stage->keep == Keep::row && loops.size() == 1;
-    figures_.work += stage->work;
-    figures_.scratch += by_row ? 0 : stage->bytes;
-    if (by_row) placed.emplace_back(stage->func, loops.begin()->second);
-    note_reads(stage->func, by_row ? loops.begin()->second : stage->func);
+    const bool by_row = stage.keep == Keep::row && loops.size() == 1;
+    figures_.work += stage.work;
+    figures_.scratch += by_row ? 0 : stage.bytes;
+    if (by_row) placed.emplace_back(stage.func, loops.begin()->second);
+    note_reads(stage.func, by_row ? loops.begin()->second : stage.func);
   }
   for (auto& [func, loop] : placed) func.compute_at(loop, Var("y")).hoist_storage_root();
   return figures_;
