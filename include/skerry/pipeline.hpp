@@ -18,6 +18,8 @@ struct CompileOptions {
   int threads = 0;
   /// Called with each pass's name and the graph after it, as text.
   std::function<void(std::string_view pass, const std::string& graph)> after_pass;
+  /// Where fused kernels run: "cpu", "opencl" or "cuda". A number picks a device, as in "cuda:1".
+  std::string target = "cpu";
 };
 
 enum class ExplainFormat : std::uint8_t { text, json, dot };
