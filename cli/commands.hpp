@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,8 @@ struct JobOptions {
   std::string sources;
   /// Each is KEY=VALUE, for `open.ffmpeg`.
   std::vector<std::string> ffmpeg;
-  std::string target = "cpu";
+  /// Empty unless it was given.
+  std::optional<std::string> target;
   PipelineFileOptions file;
   CompileOptions compile;
   OpenOptions open;
@@ -63,5 +65,6 @@ int bench(const JobOptions& job_options, const BenchOptions& options);
 int build(const JobOptions& job_options, const BuildOptions& options);
 int inspect(const std::string& path);
 int ops(const OpsOptions& options);
+int devices();
 
 }

@@ -13,9 +13,7 @@ namespace skerry::cli {
 namespace {
 
 JobOptions checked(JobOptions options) {
-  if (options.target != "cpu")
-    throw UsageError(
-        fmt::format("--target {}: this Skerry compiles for the CPU only; use --target cpu", options.target));
+  options.compile.target = options.target.value_or("cpu");
   for (const std::string& option : options.ffmpeg) {
     const std::size_t equals = option.find('=');
     if (equals == std::string::npos) throw UsageError(fmt::format("--ffmpeg {}: write KEY=VALUE", option));
@@ -34,7 +32,7 @@ std::optional<Pipeline> load_if_bundle(const JobOptions& options) {
     throw UsageError(fmt::format(
         "{} cannot change the bundle '{}', which is compiled already; give it to `skerry build` with the pipeline file",
         fixed, options.pipeline));
-  return load(options.pipeline, {.threads = options.compile.threads});
+  return load(options.pipeline, {.threads = options.compile.threads, .target = options.target.value_or("")});
 }
 
 }

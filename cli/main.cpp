@@ -73,7 +73,8 @@ CLI::App& add_job_command(CLI::App& app, const std::string& name, const std::str
   command.add_option("--threads", job.compile.threads, "The thread budget; by default one for each core")
       ->option_text("N")
       ->check(up_to(1024));
-  command.add_option("--target", job.target, "Where kernels run")->option_text("cpu");
+  command.add_option("--target", job.target, "Where fused kernels run; a number picks a device, as in cuda:1")
+      ->option_text("cpu|opencl|cuda");
   command.add_option("--precision", job.file.precision, "Of every model; auto lets the engine choose")
       ->check(CLI::IsMember({"f32", "auto"}));
   add_reading_options(command, job);
@@ -130,6 +131,7 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.add_subcommand("inspect", "Describe a model, and print a pipeline file to start from")
       ->add_option("MODEL", arguments.model, "A model's file, or hf://OWNER/REPO/FILE")
       ->required();
+  app.add_subcommand("devices", "List what fused kernels can run on here");
 
   CLI::App& ops = add_command(app, "ops", "List the ops, or describe one", arguments);
   ops.add_option("NAME", arguments.ops.name, "The op to describe");
@@ -155,8 +157,9 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("bench")) return bench(arguments.job, arguments.bench);
   if (app.got_subcommand("build")) return build(arguments.job, arguments.build);
   if (app.got_subcommand("inspect")) return inspect(arguments.model);
+  if (app.got_subcommand("devices")) return devices();
   if (app.got_subcommand("ops")) return ops(arguments.ops);
-  throw UsageError("start with a command: run, explain, bench, build, inspect or ops; see `skerry --help`");
+  throw UsageError("start with a command: run, explain, bench, build, inspect, devices or ops; see `skerry --help`");
 }
 
 }

@@ -11,6 +11,10 @@ target_link_libraries(test_support PUBLIC GTest::gmock ${layers})
 set_source_files_properties(support/servers.cpp PROPERTIES
   COMPILE_DEFINITIONS RTSP_SERVER="${CMAKE_CURRENT_SOURCE_DIR}/support/rtsp_server.py")
 
+find_package(Python REQUIRED COMPONENTS Interpreter)
+find_program(PTXAS ptxas HINTS ${Python_SITELIB}/nvidia/cuda_nvcc/bin REQUIRED)
+set_property(SOURCE support/targets.cpp PROPERTY COMPILE_DEFINITIONS PTXAS="${PTXAS}")
+
 # Each folder is one program, test_FOLDER, which links the layers directly and so reaches what libskerry hides.
 function(skerry_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "LIBRARIES")
@@ -20,6 +24,14 @@ function(skerry_test)
   target_link_libraries(test_${folder} PRIVATE test_support ${layers} GTest::gmock_main ${arg_LIBRARIES})
   target_precompile_headers(test_${folder} PRIVATE <gmock/gmock.h>)
   add_test(NAME ${folder} COMMAND test_${folder} --gtest_brief=1)
+endfunction()
+
+# Runs some of this folder's tests again, as FOLDER_TARGET, with their fused kernels on a device.
+function(skerry_test_on target filter)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  add_test(NAME ${folder}_${target} COMMAND test_${folder} --gtest_brief=1 --gtest_filter=${filter})
+  set_property(TEST ${folder}_${target} PROPERTY ENVIRONMENT SKERRY_TEST_TARGET=${target}
+               POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl)
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)

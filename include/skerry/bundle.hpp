@@ -21,6 +21,8 @@ void save_bundle(const Pipeline& pipeline, std::span<const std::vector<Type>> fo
 struct LoadOptions {
   /// The thread budget. 0 means one for each core that the process may use.
   int threads = 0;
+  /// Another device of the kind that the bundle was built for, as in "cuda:1". The default is the one named then.
+  std::string target;
 };
 
 /// Loads a bundle, which needs no compiler and no other file. A bundle is executable code: trust it as you would a

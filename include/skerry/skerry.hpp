@@ -3,6 +3,7 @@
 // The whole public API, but for the headers that need a dependency's own: opencv.hpp, halide.hpp and openvino.hpp.
 #include "skerry/backend.hpp"
 #include "skerry/bundle.hpp"
+#include "skerry/devices.hpp"
 #include "skerry/files.hpp"
 #include "skerry/graph.hpp"
 #include "skerry/io.hpp"

@@ -7,6 +7,7 @@
 #include "api/stored_graph.hpp"
 #include "compiler/compile.hpp"
 #include "core/backends.hpp"
+#include "core/device_backend.hpp"
 #include "core/node.hpp"
 #include "skerry/bundle.hpp"
 
@@ -103,14 +104,15 @@ class Bundle {
   Bundle(std::string path, Graph graph, std::vector<StoredPlan> plans)
       : path_(std::move(path)), graph_(std::move(graph)), plans_(std::move(plans)) {}
 
-  Plan plan(const Graph& graph, std::span<const Type> inputs, int threads) const {
+  Plan plan(const Graph& graph, std::span<const Type> inputs, const CompileOptions& options) const {
     std::optional<Plan> best;
     for (const StoredPlan& stored : plans_) {
       std::optional<Plan> part = takes(stored, inputs) ? part_for(stored, graph, inputs) : std::nullopt;
       if (part && (!best || count_ops(*part) < count_ops(*best))) best = std::move(part);
     }
     if (!best) refuse_format(inputs);
-    fit_to_threads(*best, threads);
+    fit_to_threads(*best, options.threads);
+    move_to_target(*best, Target::parse(options.target));
     return std::move(*best);
   }
 
@@ -136,19 +138,21 @@ Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const Loa
            content.at("skerry").get<std::string>());
   if (const std::string arch = content.at("arch"); arch != own_arch())
     refuse("it was built for {} machines, and this one is {}; build it with --arch {}", arch, own_arch(), own_arch());
-  if (const std::string target = content.at("target"); target != "cpu")
-    refuse("it was built for the target {}, which this Skerry lacks; build it with --target cpu", target);
+  const std::string built_for = content.at("target");
+  const std::string target = load_options.target.empty() ? built_for : load_options.target;
+  if (Target::parse(target).api != Target::parse(built_for).api)
+    refuse("it was built for the target {}; build it again with --target {}", built_for, target);
   decoder.archive.check_blobs();
 
   Graph graph = decode_with_models(decoder);
-  CompileOptions options{.backends = content.at("backends"), .threads = load_options.threads};
+  CompileOptions options{.backends = content.at("backends"), .threads = load_options.threads, .target = target};
   if (content.at("plan_version") < plan_version) return compile(std::move(graph), std::move(options));
 
   const auto bundle = std::make_shared<const Bundle>(
       path, graph,
       store::decode_each(content.at("plans"), [&](const Json& json) { return decode_plan(decoder, json, graph); }));
   Planner planner{[bundle](const Graph& part, std::span<const Type> inputs, const CompileOptions& settled) {
-                    return bundle->plan(part, inputs, settled.threads);
+                    return bundle->plan(part, inputs, settled);
                   },
                   [](Plan&) {}, graph.outputs};
   return Pipeline(std::make_shared<Pipeline::Impl>(std::move(graph), std::move(options), std::move(planner)));

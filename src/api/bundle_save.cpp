@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "api/island_code.hpp"
 #include "api/pipeline_impl.hpp"
@@ -67,7 +68,7 @@ class BundleWriter {
     });
     content.update({{"skerry", SKERRY_VERSION},
                     {"arch", arch_},
-                    {"target", "cpu"},
+                    {"target", pipeline_.options.target},
                     {"backends", pipeline_.options.backends},
                     {"plan_version", plan_version},
                     {"plans", std::move(plans_)}});
@@ -101,8 +102,12 @@ class BundleWriter {
     // Formats and choices of outputs often have islands in common.
     const std::string digest = digest_of(step.island);
     Json& known = digest.empty() ? blobs : compiled_[step.backend + digest];
-    for (const Machine& machine : machines())
-      if (machine.arch == arch_ && !known.contains(machine.name)) known[machine.name] = add(code_of(step, &machine));
+    for (const Machine& machine : machines() | std::views::reverse) {
+      if (machine.arch != arch_) continue;
+      if (!known.contains(machine.name)) known[machine.name] = add(code_of(step, &machine));
+      // The host's part only starts the device's kernels, and the baseline does that as well as any.
+      if (step.target.is_device()) break;
+    }
     return known;
   }
 

@@ -9,7 +9,9 @@
 #include "compiler/compile.hpp"
 #include "compiler/passes.hpp"
 #include "core/backends.hpp"
+#include "core/device_backend.hpp"
 #include "core/fail.hpp"
+#include "skerry/devices.hpp"
 
 namespace skerry {
 namespace {
@@ -20,7 +22,10 @@ CompileOptions settled(CompileOptions options) {
   if (options.threads < 0 || options.threads > most_threads)
     refuse("threads is {}; give 1 to {}, or 0 for one on each core", options.threads, most_threads);
   if (options.threads == 0) options.threads = available_threads();
-  backends_in_order(options.backends);
+  const std::vector<const Backend*> backends = backends_in_order(options.backends);
+  if (Target::parse(options.target).is_device() &&
+      std::ranges::none_of(backends, [](const Backend* backend) { return DeviceBackend::of(*backend); }))
+    refuse("none of the backends allowed runs on the target {}; allow halide too", options.target);
   return options;
 }
 
@@ -54,10 +59,13 @@ Pipeline::Impl::Impl(Graph source, CompileOptions given, Planner plans)
     : graph(std::move(source)),
       options(settled(std::move(given))),
       planner(std::move(plans)),
-      runtime(
-          input_specs(with_more_outputs(graph, planner.also_computed)),
-          std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}), options.threads,
-          {[this](std::span<const Type> inputs) { return planner.plan(graph, inputs, options); }, planner.generate}) {
+      runtime(input_specs(with_more_outputs(graph, planner.also_computed)),
+              std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}), options.threads,
+              {[this](std::span<const Type> inputs) { return planner.plan(graph, inputs, options); },
+               [this](Plan& plan) {
+                 check_target(options.target);
+                 planner.generate(plan);
+               }}) {
   if (graph.outputs.empty()) refuse("the graph has no outputs, so there is nothing to compute; list at least one");
 }
 

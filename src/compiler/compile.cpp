@@ -2,11 +2,13 @@
 
 #include "compiler/passes.hpp"
 #include "core/backends.hpp"
+#include "core/device_backend.hpp"
 
 namespace skerry {
 
 Plan lay_out(const Graph& graph, std::span<const Type> inputs, const CompileOptions& options) {
   const std::vector<const Backend*> backends = backends_in_order(options.backends);
+  const Target target = Target::parse(options.target);
   Program program;
   const auto pass = [&](std::string_view name, const auto& apply) {
     apply(program);
@@ -17,10 +19,12 @@ Plan lay_out(const Graph& graph, std::span<const Type> inputs, const CompileOpti
   pass("fold_constants", fold_constants);
   pass("merge_duplicates", merge_duplicates);
   pass("drop_unused", drop_unused);
-  pass("place", [&](Program& unplaced) { place(unplaced, backends); });
+  pass("place", [&](Program& unplaced) { place(unplaced, backends, target); });
   pass("find_paces", find_paces);
   pass("partition", partition);
-  return plan_memory(program);
+  Plan plan = plan_memory(program);
+  move_to_target(plan, target);
+  return plan;
 }
 
 void fit_to_threads(Plan& plan, int threads) {

@@ -4,6 +4,7 @@
 #include "compiler/compile.hpp"
 #include "compiler/program.hpp"
 #include "core/fail.hpp"
+#include "core/transfers.hpp"
 
 namespace skerry {
 namespace {
@@ -60,6 +61,7 @@ std::string slot_text(const Explained& explained, int slot) {
 /// How a step runs, besides its backend.
 std::vector<std::string> manner(const Plan& plan, const Step& step) {
   std::vector<std::string> traits;
+  if (step.target.is_device()) traits.push_back(step.target.name());
   if (const auto list = std::ranges::find(step.mapped, true); list != step.mapped.end())
     traits.push_back("for each of " + plan.slots[step.inputs[list - step.mapped.begin()]].name);
   if (step.period > 1) traits.push_back(fmt::format("every {} frames", step.period));
@@ -78,9 +80,26 @@ std::vector<std::string> copies(const Plan& plan) {
   for (const int input : plan.inputs)
     if (input >= 0 && plan.slots[input].type.kind() == Kind::tensor && !plan.slots[input].readers.empty())
       found.push_back(fmt::format("{} is packed if it is strided", plan.slots[input].name));
+  for (const Slot& slot : plan.slots) {
+    if (is_downloaded(plan, slot)) found.push_back(fmt::format("{} is downloaded", slot.name));
+    if (is_uploaded(plan, slot)) found.push_back(fmt::format("{} is uploaded", slot.name));
+  }
   for (const Step& step : plan.steps)
     if (step.pool.batch > 1) found.push_back(fmt::format("the inputs of {} are gathered into batches", step.name));
   return found;
+}
+
+/// What a step on a device does to get at an input, or to hand on an output.
+std::string_view upload_note(const Plan& plan, int step, int slot) {
+  if (!plan.steps[step].target.is_device() || !is_uploaded(plan, plan.slots[slot])) return "";
+  const auto on_device = [&](int reader) { return plan.steps[reader].target.is_device(); };
+  const bool first = *std::ranges::find_if(plan.slots[slot].readers, on_device) == step;
+  return first || plan.slots[slot].type.kind() != Kind::image ? " (upload)" : " (on the device already)";
+}
+
+std::string_view download_note(const Plan& plan, int step, int slot) {
+  if (!plan.steps[step].target.is_device()) return "";
+  return is_downloaded(plan, plan.slots[slot]) ? " (download)" : " (stays on the device)";
 }
 
 std::string as_text(const Explained& explained) {
@@ -88,15 +107,18 @@ std::string as_text(const Explained& explained) {
   std::string text;
   for (const int input : plan.inputs)
     if (input >= 0) text += fmt::format("input {}\n", slot_text(explained, input));
-  for (const Step& step : plan.steps) {
+  for (int index = 0; index < std::ssize(plan.steps); ++index) {
+    const Step& step = plan.steps[index];
     text += fmt::format("\nisland {} on {}", step.name, step.backend);
     for (const std::string& trait : manner(plan, step)) text += ", " + trait;
     text += '\n';
-    for (const int slot : step.inputs) text += fmt::format("  in    {}\n", slot_text(explained, slot));
+    for (const int slot : step.inputs)
+      text += fmt::format("  in    {}{}\n", slot_text(explained, slot), upload_note(plan, index, slot));
     for (std::size_t node = 0; node < step.island.nodes.size(); ++node)
       text += fmt::format("  op    {}{}{}\n", step.origins[node], step.origins[node].empty() ? "" : ": ",
                           describe(step.island.nodes[node].operation));
-    for (const int slot : step.outputs) text += fmt::format("  out   {}\n", slot_text(explained, slot));
+    for (const int slot : step.outputs)
+      text += fmt::format("  out   {}{}\n", slot_text(explained, slot), download_note(plan, index, slot));
     for (const std::string& note : step.notes) text += fmt::format("  note  {}\n", note);
   }
   text += '\n';
@@ -117,7 +139,9 @@ Json slot_json(const Explained& explained, std::size_t index) {
           {"bytes", bytes < 0 ? Json() : Json(bytes)},
           {"constant", !slot.constant.empty()},
           {"writer", slot.writer < 0 ? Json() : Json(plan.steps[slot.writer].name)},
-          {"readers", readers}};
+          {"readers", readers},
+          {"upload", is_uploaded(plan, slot)},
+          {"download", is_downloaded(plan, slot)}};
 }
 
 std::string as_json(const Explained& explained) {
@@ -135,6 +159,7 @@ std::string as_json(const Explained& explained) {
                 {"steps", step.origins},      {"inputs", names(step.inputs)}, {"outputs", names(step.outputs)},
                 {"mapped", step.is_mapped()}, {"every", step.period},         {"own_pace", step.branch > 0},
                 {"notes", step.notes}};
+    if (!step.model) island["target"] = step.target.name();
     if (step.model)
       island.update(
           {{"requests", step.pool.requests}, {"batch", step.pool.batch}, {"mode", step.pool.async ? "async" : "sync"}});

@@ -35,7 +35,7 @@ void merge_duplicates(Program& program);
 void drop_unused(Program& program);
 
 /// Gives each op to the first backend that takes it.
-void place(Program& program, std::span<const Backend* const> backends);
+void place(Program& program, std::span<const Backend* const> backends, const Target& target);
 
 /// Finds each op's list domain, period, gate and branch.
 void find_paces(Program& program);

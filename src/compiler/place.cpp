@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/passes.hpp"
+#include "core/device_backend.hpp"
 #include "core/fail.hpp"
 
 namespace skerry {
@@ -49,7 +50,7 @@ void demote_native_parts(Program& program) {
 
 }
 
-void place(Program& program, Backends backends) {
+void place(Program& program, Backends backends, const Target& target) {
   std::vector<std::pair<int, std::string>> better_fused;
   for (int number = 0; number < program.size(); ++number) {
     Instruction& instruction = program.code[number];
@@ -57,7 +58,9 @@ void place(Program& program, Backends backends) {
     if (instruction.leaf() || instruction.model() || instruction.pin != nullptr) continue;
     Verdict verdict = ask(instruction, backends);
     if (instruction.backend == nullptr) refuse_unplaced(program, instruction, backends);
-    if (verdict.answer == Verdict::Answer::if_fused && program.marks(instruction).tag.empty())
+    // What the user has sent to a device stays there, even alone.
+    const bool on_device = target.is_device() && DeviceBackend::of(*instruction.backend);
+    if (verdict.answer == Verdict::Answer::if_fused && !on_device && program.marks(instruction).tag.empty())
       better_fused.emplace_back(number, std::move(verdict.reason));
     // Decoders and region arithmetic belong on `native`, so that is no falling back.
     if (instruction.backend->name() == "native") instruction.refusals.clear();

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/target.hpp"
 #include "skerry/backend.hpp"
 #include "skerry/model.hpp"
 
@@ -35,6 +36,7 @@ struct Step {
   std::string name;
   /// A backend's name or, for a model, its engine's.
   std::string backend;
+  Target target;
   Island island;
   Bytes code;
   /// Slots, one for each input and output of the island.

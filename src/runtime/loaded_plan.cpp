@@ -4,13 +4,22 @@
 #include "core/fail.hpp"
 
 namespace skerry {
+namespace {
+
+std::unique_ptr<Executable> load(const Step& step) {
+  const Backend& backend = find_backend(step.backend);
+  if (step.target.is_device()) return DeviceBackend::of(backend)->load_on(step.target, step.island, step.code);
+  return backend.load(step.island, step.code);
+}
+
+}
 
 LoadedPlan::LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools)
     : plan_(std::move(plan)), pools_(std::move(pools)) {
   for (const Step& step : plan_.steps) {
     has_models_ |= step.model != nullptr;
     try {
-      executables_.push_back(step.model ? nullptr : find_backend(step.backend).load(step.island, step.code));
+      executables_.push_back(step.model ? nullptr : load(step));
       if (!step.model && !executables_.back()) fail("the backend '{}' loaded nothing", step.backend);
     } catch (...) {
       rethrow_within(step.title());

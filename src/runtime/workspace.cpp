@@ -63,7 +63,11 @@ List joined(std::span<Data> outputs, std::size_t first, std::size_t stride, bool
 }
 
 Workspace::Workspace(const Plan& plan)
-    : plan_(plan), slots_(plan.slots.size()), unread_(plan.slots.size()), scratch_(plan.steps.size()) {}
+    : plan_(plan),
+      slots_(plan.slots.size()),
+      unread_(plan.slots.size()),
+      scratch_(plan.steps.size()),
+      on_device_(plan) {}
 
 void Workspace::begin(std::span<const Data> inputs, std::int64_t frame, double time) {
   frame_ = frame;
@@ -85,6 +89,7 @@ void Workspace::offer(std::size_t output, const Data& memory) {
 
 void Workspace::end() {
   for (Data& slot : slots_) slot = {};
+  on_device_.release_all();
   for (Scratch& scratch : scratch_) {
     scratch.inputs.clear();
     scratch.outputs.clear();
@@ -124,7 +129,9 @@ void Workspace::store(int step_number, std::span<Data> outputs) {
   for (std::size_t index = 0; index < step.inputs.size(); ++index) {
     const int slot = step.inputs[index];
     list_skipped |= step.mapped[index] && slots_[slot].empty();
-    if (unread_[slot].fetch_sub(1, std::memory_order_acq_rel) == 1) slots_[slot] = {};
+    if (unread_[slot].fetch_sub(1, std::memory_order_acq_rel) > 1) continue;
+    slots_[slot] = {};
+    on_device_.release(slot);
   }
   for (std::size_t index = 0; index < step.outputs.size(); ++index) {
     Data& slot = slots_[step.outputs[index]];
@@ -192,7 +199,10 @@ void Workspace::run(int step_number, const Executable& executable, std::any& sta
         outputs[index] = fits ? std::move(offered) : allocate_output(scratch.types[value]);
       }
       Call call{scratch.inputs, outputs, scratch.types, state, frame_, time_};
-      executable.run(call);
+      if (step.target.is_device())
+        on_device_.run(step, entry, static_cast<const DeviceExecutable&>(executable), call);
+      else
+        executable.run(call);
     } catch (...) {
       rethrow_within(step.title());
     }

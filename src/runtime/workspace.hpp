@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/plan.hpp"
+#include "runtime/device_copies.hpp"
 
 namespace skerry {
 
@@ -51,6 +52,7 @@ class Workspace {
   std::vector<Data> slots_;
   std::vector<std::atomic<int>> unread_;
   std::vector<Scratch> scratch_;
+  DeviceCopies on_device_;
   std::int64_t frame_ = 0;
   double time_ = 0;
 };

@@ -28,9 +28,10 @@ Island::Node decode_node(const Decoder& decoder, const Json& json, std::size_t e
 }
 
 Json encode_step(Encoder& encoder, const Step& step) {
-  // Taken apart whole, so that a new field cannot be forgotten. `model` and `stateful` follow from the island.
-  const auto& [name, backend, island, code, inputs, outputs, mapped, model, pool, stateful, period, branch, latest_of,
-               origins, notes] = step;
+  // Taken apart whole, so that a new field cannot be forgotten. `model` and `stateful` follow from the island, and
+  // `target` from the bundle.
+  const auto& [name, backend, target, island, code, inputs, outputs, mapped, model, pool, stateful, period, branch,
+               latest_of, origins, notes] = step;
   return {{"name", name},     {"backend", backend},    {"island", encoder.encode(island)},
           {"inputs", inputs}, {"outputs", outputs},    {"mapped", mapped},
           {"period", period}, {"branch", branch},      {"origins", origins},

@@ -9,6 +9,7 @@
 
 #include "skerry/pipeline.hpp"
 #include "support/support.hpp"
+#include "support/targets.hpp"
 
 namespace skerry::test {
 namespace {
@@ -46,7 +47,8 @@ class CaseTest : public testing::Test {
     Graph graph{{input("a"), input("b")}, {}};
     const std::vector<Expected> expected = case_.outputs(graph.inputs[0], graph.inputs[1]);
     for (const Expected& output : expected) graph.outputs.push_back(output.value);
-    const Pipeline fused = compile(graph, {.backends = {"halide"}});
+    const Pipeline fused = compile(graph, only_on("halide"));
+    if (only_assembles(fused, {Type::image(case_.format), Type::image(case_.format)})) return;
     const Pipeline reference = compile(graph, {.backends = {"opencv"}});
 
     bool at_end = false;

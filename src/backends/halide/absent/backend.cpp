@@ -15,6 +15,9 @@ class AbsentCompiler final : public LoadingBackend {
   std::string cache_key(const Island& /*island*/) const override { return {}; }
   Bytes compile(const Island& /*island*/) const override { fail("{}; use the whole library", reason); }
   Bytes compile_for(const Island& island, const Machine& /*machine*/) const override { return compile(island); }
+  Bytes compile_on(Target::Api /*api*/, const Island& island, const Machine* /*host*/) const override {
+    return compile(island);
+  }
 };
 
 const bool added = add_builtin_backend(std::make_shared<AbsentCompiler>());

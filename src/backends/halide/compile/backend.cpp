@@ -1,5 +1,6 @@
 #include "backends/halide/load/backend.hpp"
 
+#include "backends/halide/compile/device/host_code.hpp"
 #include "backends/halide/compile/link.hpp"
 #include "backends/halide/compile/lowering.hpp"
 #include "backends/halide/compile/pass_builder.hpp"
@@ -17,6 +18,11 @@ Program compile_program(const Island& island, const Halide::Target& target) {
   for (int pass = 0; pass < std::ssize(layout.passes()); ++pass) {
     PassBuilder::Built built = PassBuilder(layout, pass, target).build();
     program.passes.push_back(std::move(built.pass));
+    if (target.has_gpu_feature()) {
+      SplitModule split = split_module(built.module);
+      built.module = split.host;
+      program.device_code.push_back(std::move(split.device_code));
+    }
     modules.push_back(built.module);
   }
   program.shared_object = link_shared_object(modules);
@@ -37,6 +43,9 @@ class HalideBackend final : public LoadingBackend {
   Bytes compile(const Island& island) const override { return generate(island, kernel_target()); }
   Bytes compile_for(const Island& island, const Machine& machine) const override {
     return generate(island, kernel_target(machine));
+  }
+  Bytes compile_on(Target::Api api, const Island& island, const Machine* host) const override {
+    return generate(island, with_device(host ? kernel_target(*host) : kernel_target(), api));
   }
 
  private:

@@ -32,6 +32,7 @@ Expr near_row_line(const NodeBuilder& node, const Expr& row, const Expr& y) {
 }
 
 Expr Gathered::operator()(const Expr& x, const Expr& y, int run, int index) const {
+  if (direct_) return direct_(x, y, run, index);
   const auto [word, shift] = places_.at((run * length_) + index);
   const Expr bits = words_(x, y, word);
   if (type_.bits() == 32) return Halide::reinterpret(type_, bits);
@@ -51,6 +52,7 @@ Func RowStages::define(const Layers& layers, RDom& r, bool scalar) const {
   const auto count = static_cast<int>(values.size());
   Func formula;
   formula(x, y, layer) = Halide::mux(layer, values);
+  if (stages_->on_device()) return formula;
 
   r = RDom(0, count, 0, lanes, 0, (width_ + lanes - 1) / lanes);
   if (wanted_) r.where(wanted_(r.z * lanes, y));
@@ -67,13 +69,14 @@ Func RowStages::define(const Layers& layers, RDom& r, bool scalar) const {
 Func RowStages::compute(const Layers& layers, const Expr& choice) const {
   RDom r;
   Func func = define(layers, r);
+  if (stages_->on_device()) return func;
   func.update().vectorize(r.y);
   if (choice.defined()) func.update().specialize(choice);
   return func;
 }
 
 Gathered RowStages::gather(const Halide::ImageParam& plane, int length, const Layers& starts) const {
-  const auto element = [&](const Expr& index, const Expr& /*y*/) { return plane(index, 0); };
+  const auto element = [=](const Expr& index, const Expr& /*y*/) { return plane(index, 0); };
   return gather(plane.type(), element, plane.dim(1).stride() * plane.height(), length, starts);
 }
 
@@ -81,7 +84,7 @@ Gathered RowStages::gather(const Halide::ImageParam& plane, int length, const La
 Gathered RowStages::gather(const Pixels& kept, int length, const Layers& starts) const {
   const auto element = [=](const Expr& index, const Expr& y) -> Expr { return kept.element(index, y); };
   const Expr end = kept.width * kept.channels;
-  if (stages_->target().has_gpu_feature()) return gather(kept.type(), element, end, length, starts);
+  if (stages_->on_device()) return gather(kept.type(), element, end, length, starts);
 
   const int bits = kept.type().bits();
   const int in_word = 32 / bits;
@@ -115,6 +118,14 @@ Gathered RowStages::gather(const Pixels& kept, int length, const Layers& starts)
 Gathered RowStages::gather(Halide::Type type, const Element& source, const Expr& end, int length,
                            const Layers& starts) const {
   Gathered gathered;
+  if (stages_->on_device()) {
+    const Func first = compute(starts);
+    gathered.direct_ = [=](const Expr& x, const Expr& y, int run, int index) {
+      const Expr element = source(Halide::unsafe_promise_clamped(first(x, y, run), 0, end) + index, y);
+      return type.bits() == 32 ? element : Halide::cast<int>(element);
+    };
+    return gathered;
+  }
   gathered.type_ = type;
   gathered.length_ = length;
   const int bits = type.bits();

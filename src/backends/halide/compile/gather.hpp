@@ -28,6 +28,8 @@ class Gathered {
     int shift;
   };
 
+  /// On a device, which needs no copy.
+  std::function<Expr(const Expr& x, const Expr& y, int run, int index)> direct_;
   Func words_;
   Halide::Type type_;
   int length_ = 0;
@@ -37,7 +39,7 @@ class Gathered {
 /// Stages that hold one row of several layers, for ops that read wherever a table or a map says.
 ///
 /// A vector that is gathered lane by lane is slow, so the work is split: vector code finds the places, a scalar loop
-/// only moves whole words, and vector code then unpacks and mixes them.
+/// only moves whole words, and vector code then unpacks and mixes them. On a device they are plain formulas.
 class RowStages {
  public:
   static constexpr int lanes = 16;

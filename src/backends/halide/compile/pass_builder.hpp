@@ -21,7 +21,7 @@ class PassBuilder {
   Built build();
 
   const IslandLayout& layout() const { return layout_; }
-  Stages& stages() { return stages_; }
+  Stages& stages() { return *stages_; }
 
   /// See `NodeBuilder`, which is how ops reach these.
   Pixels pixels(int value, int plane);
@@ -47,7 +47,7 @@ class PassBuilder {
   int pass_;
   std::map<Key, Halide::ImageParam> buffers_;
   std::map<Key, Halide::Param<std::int32_t>> numbers_;
-  Stages stages_;
+  std::unique_ptr<Stages> stages_;
   std::map<int, std::vector<Pixels>> planes_;
   std::map<int, std::vector<Bordered>> bordered_;
   /// For each value, the halos of the filters on the longest way to it.

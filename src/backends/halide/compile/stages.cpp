@@ -14,16 +14,6 @@ namespace ir = Halide::Internal;
 
 bool reflects(Border::Mode mode) { return mode == Border::Mode::reflect || mode == Border::Mode::reflect_101; }
 
-/// The place inside 0 to length - 1 that stands for `at`.
-Expr inside(const Expr& at, const Expr& length, Border::Mode mode) {
-  if (mode == Border::Mode::wrap) return at % Halide::max(length, 1);
-  if (!reflects(mode)) return Halide::clamp(at, 0, length - 1);
-  const int repeated = mode == Border::Mode::reflect ? 1 : 0;
-  const Expr period = Halide::max(2 * (length - 1 + repeated), 1);
-  const Expr phase = at % period;
-  return Halide::min(phase, period - repeated - phase);
-}
-
 /// Tells Halide where the reflections of rows `least` to `most` lie, so that a strip needs only nearby rows.
 Expr within_reflections(const Expr& row, const Expr& least, const Expr& most, const Expr& height) {
   return Halide::unsafe_promise_clamped(row, Halide::max(Halide::min(least, (2 * (height - 1)) - most), 0),
@@ -71,6 +61,15 @@ class Inlined : ir::IRGraphVisitor {
 };
 
 }  // namespace
+
+Expr inside(const Expr& at, const Expr& length, Border::Mode mode) {
+  if (mode == Border::Mode::wrap) return at % Halide::max(length, 1);
+  if (!reflects(mode)) return Halide::clamp(at, 0, length - 1);
+  const int repeated = mode == Border::Mode::reflect ? 1 : 0;
+  const Expr period = Halide::max(2 * (length - 1 + repeated), 1);
+  const Expr phase = at % period;
+  return Halide::min(phase, period - repeated - phase);
+}
 
 Pixels with_rows_beyond(const Pixels& pixels, const Border& border) {
   const auto extended = [&](const Expr& y, const std::function<Expr(Expr)>& at_row) {
@@ -216,15 +215,18 @@ Pixels Stages::keep_with_border(const Pixels& pixels, Keep keep, const Border& b
   return add_stage(func, pixels, keep);
 }
 
-Func Stages::write(const Pixels& pixels, bool layered) {
-  // An output has no room past its end.
-  Pixels exact = pixels;
-  exact.lanes = lanes_for(pixels);
-  Func func = fill(exact, {}, layered);
-  figures_.work += work_for(pixels);
-  func.output_buffer().dim(0).set_min(0);
-  if (layered) func.output_buffer().dim(2).set_bounds(0, pixels.channels);
-  return func;
+std::vector<Func> Stages::write(const std::vector<Output>& outputs) {
+  std::vector<Func> funcs;
+  for (const auto& [pixels, layered] : outputs) {
+    // An output has no room past its end.
+    Pixels exact = pixels;
+    exact.lanes = lanes_for(pixels);
+    const Func& func = funcs.emplace_back(fill(exact, {}, layered));
+    figures_.work += work_for(pixels);
+    func.output_buffer().dim(0).set_min(0);
+    if (layered) func.output_buffer().dim(2).set_bounds(0, pixels.channels);
+  }
+  return funcs;
 }
 
 // A stage that keeps a row goes into the loop over rows of the one stage that reads it, directly or through other such
@@ -240,7 +242,7 @@ Pass::Figures Stages::finish(const std::vector<Func>& outputs) {
   for (const Stage& stage : std::views::reverse(stages_)) {
     const std::map<std::string, Func>& loops = loops_reading[stage.func.name()];
     if (loops.empty()) continue;
-    const bool by_row = stage.keep == Keep::row && loops.size() == 1;
+    const bool by_row = stage.keep != Keep::strip && loops.size() == 1;
     figures_.work += stage.work;
     figures_.scratch += by_row ? 0 : stage.bytes;
     if (by_row) placed.emplace_back(stage.func, loops.begin()->second);

@@ -14,6 +14,8 @@ enum class Keep : std::uint8_t {
   strip,
   /// One row, which stays in the first-level cache, for readers that look only along it.
   row,
+  /// The same, for readers that take each element several times.
+  window,
 };
 
 /// What lies outside a picture, with OpenCV's meanings.
@@ -32,22 +34,34 @@ struct Columns {
   Expr count;
 };
 
+/// The place inside 0 to length - 1 that stands for `at`.
+Expr inside(const Expr& at, const Expr& length, Border::Mode mode);
+
 /// The same pixels, but that any row may be asked for.
 Pixels with_rows_beyond(const Pixels& pixels, const Border& border);
 
 /// The loops of one pass. Everything that depends on the kind of processor is here: ops only write formulas, and say
-/// what to keep.
+/// what to keep. `DeviceStages` answers the same calls with kernels for a device.
 class Stages {
  public:
+  /// An output of the pass: interleaved, or else with a layer for each channel.
+  struct Output {
+    Pixels pixels;
+    bool layered = false;
+  };
+
   Stages(Halide::Target target, Expr least_columns);
+  virtual ~Stages() = default;
 
   const Halide::Target& target() const { return target_; }
+  /// Then there are no vectors, and no stage can have loops of its own.
+  bool on_device() const { return target_.has_gpu_feature(); }
 
   /// Computes pixels into memory: all columns, or at least those given. A reader's x must have bounds that Halide can
   /// see, so clamp one that comes from a table.
-  Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns = {});
+  virtual Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns = {});
   /// The same, with `margin` columns of border on each side.
-  Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin);
+  virtual Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin);
   /// Places a stage that has loops of its own: an undefined function whose first update runs over `Var("y")`. `more` is
   /// what it adds to the pass.
   void adopt(const Func& func, Keep keep, const Pass::Figures& more);
@@ -63,11 +77,19 @@ class Stages {
   /// For a loop over `pixels` at `cost` for each element: the columns that exist, which are at least `lanes`.
   Expr whole_vectors(const Pixels& pixels, int lanes, int cost);
 
-  /// An output of the pass: interleaved, or else with a layer for each channel.
-  Func write(const Pixels& pixels, bool layered);
+  /// Functions whose buffers, in order, are these outputs.
+  virtual std::vector<Func> write(const std::vector<Output>& outputs);
 
   /// Places the stages in the loops of these outputs.
-  Pass::Figures finish(const std::vector<Func>& outputs);
+  virtual Pass::Figures finish(const std::vector<Func>& outputs);
+
+ protected:
+  /// The places that stand for those outside a picture, worked out once for all stages.
+  struct Reflection {
+    Expr length;
+    Border::Mode mode;
+    Func inside;
+  };
 
  private:
   struct Stage {
@@ -77,15 +99,9 @@ class Stages {
     int bytes = 0;
     int work = 0;
   };
-  /// The places that stand for those outside a picture, worked out once for all stages.
-  struct Reflection {
-    Expr length;
-    Border::Mode mode;
-    Func inside;
-  };
 
-  Func reflection(std::vector<Reflection>& known, const Expr& length, Border::Mode mode,
-                  const std::function<Expr(Expr)>& place);
+  virtual Func reflection(std::vector<Reflection>& known, const Expr& length, Border::Mode mode,
+                          const std::function<Expr(Expr)>& place);
   int work_for(const Pixels& pixels) const;
   int lanes_for(const Pixels& pixels) const;
   Func fill(const Pixels& pixels, const std::optional<Columns>& columns, bool layered);

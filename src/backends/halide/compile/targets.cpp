@@ -29,6 +29,15 @@ Target kernel_target(const Machine& machine) {
   return for_kernels(target);
 }
 
+Target with_device(Target host, skerry::Target::Api api) {
+  // The driver compiles PTX for its own card, so the oldest that it can be asked for serves them all.
+  if (api == skerry::Target::Api::cuda)
+    host.set_features({Target::CUDA, Target::CUDACapability50});
+  else
+    host.set_features({Target::OpenCL, Target::CLDoubles});
+  return host;
+}
+
 std::string key_of_code(const Island& island) {
   for (const Island::Node& node : island.nodes)
     if (find_lowering(node.operation)->from_user) return {};

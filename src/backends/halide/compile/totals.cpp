@@ -1,7 +1,8 @@
 #include "backends/halide/compile/totals.hpp"
 
+#include "backends/halide/compile/device/totals.hpp"
+
 namespace skerry::halide {
-namespace {
 
 Expr merged(Merge merge, const Expr& a, const Expr& b) {
   if (merge == Merge::min) return Halide::min(a, b);
@@ -13,11 +14,10 @@ Expr neutral(Merge merge, Halide::Type type) {
   return merge == Merge::max ? type.min() : Halide::cast(type, 0);
 }
 
-}  // namespace
-
 // Each element of a block of pixels has an accumulator of its own, so channels are told apart only at the end.
 Func fold_strip(Stages& stages, const Pixels& stored, const Strip& strip, Merge merge, bool per_channel,
                 const std::function<Expr(Expr)>& term) {
+  if (stages.on_device()) return fold_on_device(stored, merge, per_channel, term);
   const Var j("j");
   const Var y("y");
   const auto term_at = [&](const Expr& i) { return term(stored.element(i, y)); };
@@ -51,6 +51,7 @@ Func fold_strip(Stages& stages, const Pixels& stored, const Strip& strip, Merge 
 }
 
 Func count_levels(Stages& stages, const Pixels& stored, const Strip& strip) {
+  if (stages.on_device()) return count_levels_on_device(stored);
   // Neighbours often have one level, and would wait for each other in a single table.
   constexpr int tables = 4;
   stages.whole_vectors(stored, 1, 2);

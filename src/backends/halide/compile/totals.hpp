@@ -14,6 +14,10 @@ struct Strip {
   Expr count;
 };
 
+Expr merged(Merge merge, const Expr& a, const Expr& b);
+/// What merging starts from.
+Expr neutral(Merge merge, Halide::Type type);
+
 /// Merges `term` of each element, for each channel or else for all together. A row's sum must fit the term's type.
 Func fold_strip(Stages& stages, const Pixels& stored, const Strip& strip, Merge merge, bool per_channel,
                 const std::function<Expr(Expr element)>& term);

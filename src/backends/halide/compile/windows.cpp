@@ -126,7 +126,7 @@ Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, 
   const KeepRuns keep_row = [&](const auto& runs, int span) {
     Pixels longer = like_pixels(in, cost, runs);
     longer.width += size.width - span;
-    return along(stages.keep(longer, Keep::row), 0);
+    return along(stages.keep(longer, Keep::window), 0);
   };
   return like_pixels(in, cost, fold_line(along(row, columns.first), size.width, combine, may_overlap, keep_row));
 }

@@ -8,5 +8,5 @@ add_custom_command(OUTPUT runtime.o COMMAND skerry_make_halide_runtime runtime.o
 add_library(skerry_halide_runtime SHARED ${CMAKE_CURRENT_BINARY_DIR}/runtime.o ../runtime/lookups.cpp)
 set_target_properties(skerry_halide_runtime PROPERTIES LINKER_LANGUAGE C)
 
-skerry_layer(halide_load USES core ops LIBRARIES skerry_halide_runtime TBB::tbb ${CMAKE_DL_LIBS})
+skerry_layer(halide_load USES core ops gpu LIBRARIES skerry_halide_runtime TBB::tbb ${CMAKE_DL_LIBS})
 target_link_libraries(skerry_halide_load PRIVATE Halide::Runtime)

@@ -39,6 +39,7 @@ Bytes to_bytes(const Program& program) {
   put<Pass::Figures>(bytes, figures);
   for (const Pass& pass : program.passes) put<KernelArgument>(bytes, pass.arguments);
   put<std::byte>(bytes, program.shared_object);
+  for (const std::string& code : program.device_code) put<char>(bytes, code);
   return bytes;
 }
 
@@ -48,6 +49,10 @@ Program program_from(const Bytes& bytes) {
   for (const Pass::Figures& figures : take<Pass::Figures>(rest))
     program.passes.push_back({figures, take<KernelArgument>(rest)});
   program.shared_object = take<std::byte>(rest);
+  while (!rest.empty()) {
+    const std::vector<char> code = take<char>(rest);
+    program.device_code.emplace_back(code.begin(), code.end());
+  }
   return program;
 }
 

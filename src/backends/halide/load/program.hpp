@@ -63,6 +63,8 @@ struct Pass {
 struct Program {
   std::vector<Pass> passes;
   Bytes shared_object;
+  /// For a device: OpenCL C or PTX for each pass. The shared object then only starts those kernels.
+  std::vector<std::string> device_code;
 };
 
 std::string kernel_name(std::size_t pass);

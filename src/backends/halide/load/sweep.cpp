@@ -172,6 +172,7 @@ class Sweep {
       }
       case Role::elements:
         return {.data = run_.values[argument.value]->tensor().data(),
+                .element_size = static_cast<int>(size_of(type.dtype())),
                 .size = {static_cast<int>(type.shape().elements()), 1}};
       case Role::table:
         return table(argument);
@@ -195,7 +196,10 @@ class Sweep {
       find_tables(tabled_->operation().op->name)(*tabled_);
     }
     const NodeCall::Table& made = tabled_->table(argument.index);
-    return {.data = static_cast<std::byte*>(made.data), .size = {made.columns, made.rows}, .stride = made.columns};
+    return {.data = static_cast<std::byte*>(made.data),
+            .element_size = made.element_size,
+            .size = {made.columns, made.rows},
+            .stride = made.columns};
   }
 
   void* pass(const KernelArgument& argument, const Rows& rows, int strip, Passed& passed) const {
@@ -226,6 +230,7 @@ class Sweep {
                           {first, count, static_cast<std::int32_t>(rows.stride)},
                           {0, rows.layers, static_cast<std::int32_t>(rows.layer_stride)}}};
     passed.buffer.host = reinterpret_cast<std::uint8_t*>(rows.row(first));
+    passed.buffer.type.bits = 8 * rows.element_size;
     passed.buffer.dimensions = static_cast<std::int32_t>(passed.dimensions.size());
     passed.buffer.dim = passed.dimensions.data();
     return &passed.buffer;

@@ -20,6 +20,7 @@ class NodeCall {
     void* data = nullptr;
     int columns = 0;
     int rows = 0;
+    int element_size = 1;
   };
 
   NodeCall(const Island& island, const Call& call, std::size_t value, Scratch& scratch)
@@ -38,7 +39,7 @@ class NodeCall {
   template <class T>
   std::span<T> add_table(int columns, int rows = 1) {
     const std::span<T> table = scratch_->make<T>(static_cast<std::size_t>(columns) * rows);
-    tables_.at(count_++) = {table.data(), columns, rows};
+    tables_.at(count_++) = {table.data(), columns, rows, sizeof(T)};
     return table;
   }
   const Table& table(std::size_t index) const;

@@ -111,8 +111,9 @@ class PointFilter {
 
   Window window(int plane, int axis, const Expr& x, const Expr& y) const {
     if (only_turned()) return from_map(plane, axis, x, y);
-    Window window = from_tables(plane, axis, axis == 0 ? x : y);
-    if (!may_turn()) return window;
+    if (!may_turn()) return from_tables(plane, axis, axis == 0 ? x : y);
+    // A turned region has empty tables, and a device works out both windows.
+    Window window = from_tables(plane, axis, Halide::select(region_is_turned(node_), 0, axis == 0 ? x : y));
     const Window turned = from_map(plane, axis, x, y);
     const auto choose = [&](Expr& value, const Expr& other) {
       value = Halide::select(region_is_turned(node_), other, value);
@@ -210,7 +211,7 @@ std::vector<Expr> cubic_weights(const Expr& f) {
 Expr region_is_turned(const NodeBuilder& node) { return node.table(turn_table, Halide::Float(32)).width() > 0; }
 
 bool stacks_rows(const NodeBuilder& node, Interpolation mode) {
-  return mode == Interpolation::linear && !node.stages().target().has_gpu_feature();
+  return mode == Interpolation::linear && !node.stages().on_device();
 }
 
 Func sample_upright(const NodeBuilder& node, const RowStages& rows) {

@@ -20,6 +20,12 @@ Expr after_pass(Halide::Type type, const Expr& sum) {
   return Halide::saturating_cast(type, cast<int>(type.is_uint() ? sum + 0.5F : Halide::floor(sum + 0.5F)));
 }
 
+/// Where the window of output column `x` starts.
+Expr first_column(const NodeBuilder& node, const Pixels& source, const Expr& x) {
+  const Expr taps = node.table(across_table, Halide::Float(32)).width();
+  return Halide::unsafe_promise_clamped(node.table(first_table, Halide::Int(32))(x, 0), 0, source.width - taps);
+}
+
 /// By the row within the band, the element of that row, and the band.
 Func band_stage(Stages& stages, Halide::Type type) {
   const Var row("row");
@@ -55,8 +61,7 @@ Func narrowed_bands(const NodeBuilder& node, const Pixels& source, const Func& b
   const Var band("y");
   const RDom tap(0, weights.width());
   const Expr x = (group * pixels) + (member / channels);
-  const Expr first =
-      Halide::unsafe_promise_clamped(node.table(first_table, Halide::Int(32))(x, 0), 0, source.width - weights.width());
+  const Expr first = first_column(node, source, x);
   Func sum;
   sum(row, member, group, band) = 0.0F;
   sum(row, member, group, band) +=
@@ -104,6 +109,22 @@ Narrowed narrow_by_bands(const NodeBuilder& node, const Pixels& source) {
   return [=](const Expr& i, const Expr& row) -> Expr { return upright(i, row % band_rows, row / band_rows); };
 }
 
+/// A device's threads each read where they like.
+Narrowed narrow_by_threads(const NodeBuilder& node, const Pixels& source) {
+  const Halide::ImageParam weights = node.table(across_table, Halide::Float(32));
+  const Pixels narrowed = Pixels::by_pixel(node.width(), source.height, [&](Expr x, Expr y) {
+    const RDom tap(0, weights.width());
+    std::vector<Expr> channels(source.channels);
+    for (int c = 0; c < source.channels; ++c)
+      channels[c] = after_pass(
+          source.type(), Halide::sum(weights(tap, x) * cast<float>(source(first_column(node, source, x) + tap, y, c))));
+    return channels;
+  });
+  return [kept = node.stages().keep(narrowed, Keep::strip)](const Expr& i, const Expr& row) -> Expr {
+    return kept.element(i, row);
+  };
+}
+
 }
 
 Pixels filter_wide(const NodeBuilder& node, const Pixels& source, Interpolation mode) {
@@ -117,7 +138,7 @@ Pixels filter_wide(const NodeBuilder& node, const Pixels& source, Interpolation 
     });
   };
   // Going down first leaves few rows to transpose. But Pillow goes along first, which shows where a filter overshoots.
-  if (source.in_memory() && mode != Interpolation::cubic_antialias && !stages.target().has_gpu_feature()) {
+  if (source.in_memory() && mode != Interpolation::cubic_antialias && !stages.on_device()) {
     Pixels shorter = down(
         source.width, [&](const Expr& i, const Expr& row) -> Expr { return source.element(i, row); },
         [&](Expr y) { return Halide::unsafe_promise_clamped(firsts(y, 1), 0, source.height - weights.width()); });
@@ -125,7 +146,7 @@ Pixels filter_wide(const NodeBuilder& node, const Pixels& source, Interpolation 
     stages.add_halo(band_rows / 2);
     return Pixels::by_element(node.width(), node.height(), source.channels, narrow_by_bands(node, shorter));
   }
-  const Narrowed narrowed = narrow_by_bands(node, source);
+  const Narrowed narrowed = (stages.on_device() ? narrow_by_threads : narrow_by_bands)(node, source);
   return stages.keep(down(node.width(), narrowed, [&](Expr y) { return near_row_line(node, firsts(y, 1), y); }),
                      Keep::row);
 }

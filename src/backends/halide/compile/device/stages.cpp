@@ -1,0 +1,112 @@
+#include "backends/halide/compile/device/stages.hpp"
+
+namespace skerry::halide {
+namespace {
+
+namespace ir = Halide::Internal;
+
+/// A warp reads one row, and every device can run this many threads in a block.
+constexpr int block_columns = 32;
+constexpr int block_rows = 8;
+
+using Formula = std::function<Expr(const Expr& x, const Expr& y, const Expr& c)>;
+
+/// The place that stands for `at`. Only the few threads at the edge pay for the division.
+Expr inside_quickly(const Expr& at, const Expr& length, Border::Mode mode) {
+  if (mode == Border::Mode::replicate || mode == Border::Mode::constant) return inside(at, length, mode);
+  const Expr place = ir::Call::make(at.type(), ir::Call::if_then_else,
+                                    {at >= 0 && at < length, at, inside(at, length, mode)}, ir::Call::PureIntrinsic);
+  return Halide::unsafe_promise_clamped(place, 0, length - 1);
+}
+
+/// Pixels like `like` from a formula that holds for any column: a kernel of their own, or else part of their readers.
+Pixels make_stage(const Pixels& like, bool in_memory, const Formula& formula) {
+  const Var x("x");
+  const Var y("y");
+  const Var c("c");
+  Func stage;
+  stage(c, x, y) = formula(x, y, c);
+  if (in_memory) spread_over_threads(stage.compute_root().bound(c, 0, like.channels).unroll(c), x, y);
+  Pixels pixels{.width = like.width, .height = like.height, .channels = like.channels};
+  pixels.pixel(x, y, c) = stage(c, x, y);
+  pixels.element(x, y) = stage(x % like.channels, x / like.channels, y);
+  pixels.cost = in_memory ? 0 : std::max(like.cost, 1);
+  return pixels;
+}
+
+bool have_one_shape(const Stages::Output& a, const Stages::Output& b) {
+  return a.layered == b.layered && a.pixels.channels == b.pixels.channels &&
+         ir::equal(a.pixels.width, b.pixels.width) && ir::equal(a.pixels.height, b.pixels.height);
+}
+
+Func write_together(std::span<const Stages::Output> outputs) {
+  const Var i("i");
+  const Var x("x");
+  const Var y("y");
+  const Var c("c");
+  const auto& [first, layered] = outputs.front();
+  const int channels = first.channels;
+  std::vector<Expr> values;
+  for (const Stages::Output& output : outputs)
+    values.push_back(layered ? output.pixels(x, y, c) : output.pixels(i / channels, y, i % channels));
+  Func func;
+  if (layered) {
+    func(x, y, c) = Halide::Tuple(values);
+    func.bound(x, 0, first.width).bound(c, 0, channels).reorder(c, x, y);
+  } else {
+    func(i, y) = Halide::Tuple(values);
+    func.bound(i, 0, first.width * channels).split(i, x, c, channels, Halide::TailStrategy::RoundUp);
+  }
+  // The other buffers take their bounds from the first.
+  for (int d = 0; d < func.dimensions(); ++d) func.output_buffers().front().dim(d).set_min(0);
+  spread_over_threads(func.bound(y, 0, first.height).unroll(c), x, y);
+  return func;
+}
+
+}  // namespace
+
+void spread_over_threads(Halide::Stage stage, const Var& x, const Var& y) {
+  stage
+      .gpu_tile(x, y, Var("block_x"), Var("block_y"), Var("thread_x"), Var("thread_y"), block_columns, block_rows,
+                Halide::TailStrategy::GuardWithIf)
+      .never_partition_all();
+}
+
+// What the processor keeps for a row, it keeps for the sake of its vectors. A thread has registers for that.
+Pixels DeviceStages::keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& /*columns*/) {
+  return make_stage(pixels, keep != Keep::row, [&](const Expr& x, const Expr& y, const Expr& c) {
+    return pixels(Halide::clamp(x, 0, pixels.width - 1), y, c);
+  });
+}
+
+Pixels DeviceStages::keep_with_border(const Pixels& pixels, Keep /*keep*/, const Border& border, int /*margin*/) {
+  return make_stage(pixels, true, [&](const Expr& x, const Expr& y, const Expr& c) {
+    const Expr value = pixels(inside_quickly(x, pixels.width, border.mode), y, c);
+    if (border.mode != Border::Mode::constant) return value;
+    return Halide::select(x >= 0 && x < pixels.width, value, saturate(value.type(), Expr(border.value)));
+  });
+}
+
+Func DeviceStages::reflection(std::vector<Reflection>& /*known*/, const Expr& length, Border::Mode mode,
+                              const std::function<Expr(Expr)>& place) {
+  const Var k("k");
+  Func reflected;
+  reflected(k) = inside_quickly(place(k), length, mode);
+  return reflected;
+}
+
+// Outputs of one shape share a kernel, and so whatever their formulas have in common.
+std::vector<Func> DeviceStages::write(const std::vector<Output>& outputs) {
+  std::vector<Func> kernels;
+  for (auto first = outputs.begin(); first != outputs.end();) {
+    const auto last = std::find_if(first, outputs.end(), [&](const Output& it) { return !have_one_shape(*first, it); });
+    kernels.push_back(write_together({first, last}));
+    first = last;
+  }
+  return kernels;
+}
+
+// A pass without work or scratch is not cut into strips.
+Pass::Figures DeviceStages::finish(const std::vector<Func>& /*outputs*/) { return {}; }
+
+}  // namespace skerry::halide

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "backends/halide/compile/stages.hpp"
+
+namespace skerry::halide {
+
+/// The kernels of one pass on a device. A thread computes one pixel, and the strip is the whole picture.
+class DeviceStages final : public Stages {
+ public:
+  using Stages::Stages;
+
+  Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns) override;
+  Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin) override;
+  std::vector<Func> write(const std::vector<Output>& outputs) override;
+  Pass::Figures finish(const std::vector<Func>& outputs) override;
+
+ private:
+  Func reflection(std::vector<Reflection>& known, const Expr& length, Border::Mode mode,
+                  const std::function<Expr(Expr)>& place) override;
+};
+
+/// Makes a kernel of a function, with a thread for each x and y.
+void spread_over_threads(Halide::Stage stage, const Var& x, const Var& y);
+
+}  // namespace skerry::halide

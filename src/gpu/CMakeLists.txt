@@ -1,0 +1,5 @@
+# Only the headers: a driver is loaded when a target asks for it.
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+skerry_layer(gpu USES core LIBRARIES ${CMAKE_DL_LIBS})
+target_include_directories(skerry_gpu SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_compile_definitions(skerry_gpu PRIVATE CL_TARGET_OPENCL_VERSION=120)

@@ -1,0 +1,44 @@
+#include "support/targets.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "api/pipeline_impl.hpp"
+#include "backends/halide/load/program.hpp"
+#include "skerry/devices.hpp"
+#include "support/support.hpp"
+
+namespace skerry::test {
+
+CompileOptions only_on(const std::string& backend) {
+  const char* target = std::getenv("SKERRY_TEST_TARGET");
+  return {.backends = {backend}, .target = target && backend == "halide" ? target : "cpu"};
+}
+
+std::vector<std::string> device_code(const Pipeline& pipeline, const std::vector<Type>& inputs) {
+  const Pipeline::Impl& impl = pipeline.impl();
+  Plan plan = impl.planner.plan(impl.graph, impl.runtime.plan_types(inputs), impl.options);
+  impl.planner.generate(plan);
+  std::vector<std::string> all;
+  for (const Step& step : plan.steps)
+    if (step.target.is_device()) std::ranges::copy(halide::program_from(step.code).device_code, back_inserter(all));
+  return all;
+}
+
+bool only_assembles(const Pipeline& pipeline, const std::vector<Type>& inputs) {
+  const std::string& target = pipeline.impl().options.target;
+  if (!target.starts_with("cuda")) return false;
+  const std::vector<std::string> passes = device_code(pipeline, inputs);
+  EXPECT_FALSE(passes.empty());
+  const ScratchFolder folder;
+  for (const std::string& ptx : passes) {
+    EXPECT_THAT(ptx, testing::HasSubstr(".entry"));
+    const std::string command =
+        PTXAS " --gpu-name sm_75 --warning-as-error --output-file /dev/null " + folder.write("pass.ptx", ptx);
+    EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor)
+  }
+  return error_of([&] { check_target(target); }) != "no error";
+}
+
+}  // namespace skerry::test
