@@ -35,7 +35,7 @@ def with_regions(count: int) -> Job:
     steps = """
   found: {op: to_regions, in: boxes}
   ids: {op: track, in: found}
-  crops: {op: to_tensor, in: frame, regions: ids, size: 32, color: rgb}
+  crops: {op: to_tensor, in: frame, region: ids, size: 32, color: rgb}
   out: {op: reduce_sum, in: crops}"""
     corners = np.random.default_rng(1).uniform(0, 600, (count, 2))
     np.save("boxes.npy", np.hstack([corners, corners + 300 / math.sqrt(count)]).astype(np.float32))
