@@ -1,5 +1,6 @@
 #include "backends/halide/compile/device/floats.hpp"
 
+#include <bit>
 #include <utility>
 
 namespace skerry::halide {
@@ -63,6 +64,9 @@ class ExplicitForOpenCl final : public KernelMutator {
     return bits->type == Halide::Float(16) ? mutate(bits->value) : KernelMutator::visit(bits);
   }
   Expr visit(const ir::FloatImm* number) override {
+    // Halide would write it with the digits of an f32.
+    if (number->type.bits() == 64)
+      return ir::Reinterpret::make(number->type, Expr(std::bit_cast<std::uint64_t>(number->value)));
     if (number->type != Halide::Float(16)) return number;
     return Expr(Halide::float16_t(number->value).to_bits());
   }
