@@ -66,7 +66,7 @@ TEST_F(Embed, GoesOnFromAnyPointAtWhichAKillLeftTheFiles) {
   shell(embed + "photos");
   const std::string rows = contents("v.npy");
   const std::string lines = contents("index.jsonl");
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 8; ++round) {
     shell("rm v.npy index.jsonl");
     folder.write("v.npy.partial", rows.substr(0, round == 0 ? 100 : 320 + (random() % (rows.size() - 319))));

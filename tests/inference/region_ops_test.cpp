@@ -142,7 +142,7 @@ TEST(RegionOps, CtcReadsEachLayoutAndDictionary) {
 }
 
 TEST(RegionOps, TilesCoverAnyPictureAndTheirPartsJoinAgain) {
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
   const auto between = [&](int low, int high) { return std::uniform_int_distribution(low, high)(random); };
   for (int round = 0; round < 30; ++round) {
     const Size size{between(60, 400), between(60, 300)};

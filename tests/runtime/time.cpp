@@ -166,7 +166,7 @@ TEST(Assignment, IsAsGoodAsTryingEveryOrder) {
 }
 
 TEST(Assignment, FindsEveryOverlap) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto up_to = [&](unsigned most) { return static_cast<float>(random() % most); };
   std::vector<Box> boxes(400);
   for (Box& box : boxes) {
