@@ -5,6 +5,7 @@
 #include <fstream>
 #include <future>
 #include <map>
+#include <thread>
 
 #include "runtime/stubs.hpp"
 #include "skerry/push_source.hpp"
