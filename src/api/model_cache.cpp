@@ -11,8 +11,6 @@
 namespace skerry {
 namespace {
 
-using store::Json;
-
 /// Beyond these, a folder of photos that each have a size of their own would fill the cache.
 constexpr std::size_t most_answers = 32;
 
@@ -66,7 +64,7 @@ Model CachedNetwork::open(ModelData model, ModelFiles files, const std::string& 
 void CachedNetwork::describe(ModelData& model) {
   if (const std::optional<std::string> known = engine_ ? find(key("info")) : std::nullopt) {
     model.engine = engine_->name;
-    model.info = store::reading([&] { return store::decode_info(Json::from_cbor(*known)); });
+    model.info = store::reading([&] { return store::decode_info(store::from_cbor(*known)); });
     given_answers_[key("info")] = *known;
     return;
   }
@@ -138,7 +136,7 @@ std::string CachedNetwork::answer(const std::string& key, const std::function<st
 std::vector<Type> CachedNetwork::output_types(std::span<const Shape> inputs) const {
   const std::string types = answer(key("outputs for", inputs),
                                    [&] { return store::to_cbor(store::encode(uncached().output_types(inputs))); });
-  return store::reading([&] { return store::decode_types(Json::from_cbor(types)); });
+  return store::reading([&] { return store::decode_types(store::from_cbor(types)); });
 }
 
 std::string CachedNetwork::batch_obstacle(std::span<const Shape> inputs) const {

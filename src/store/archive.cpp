@@ -26,6 +26,29 @@ std::uint64_t number_at(std::string_view header, std::size_t offset) {
 
 [[noreturn]] void cut_short() { refuse("it is cut short or damaged; copy it again"); }
 
+/// Reads CBOR for its depth alone, since the parser and the decoders recurse.
+struct DepthGauge {
+  static constexpr int deepest = 256;
+
+  static bool null() { return true; }
+  static bool boolean(bool /*value*/) { return true; }
+  static bool number_integer(std::int64_t /*value*/) { return true; }
+  static bool number_unsigned(std::uint64_t /*value*/) { return true; }
+  static bool number_float(double /*value*/, const std::string& /*text*/) { return true; }
+  static bool string(std::string& /*value*/) { return true; }
+  static bool binary(Json::binary_t& /*value*/) { return true; }
+  static bool key(std::string& /*name*/) { return true; }
+  bool start_object(std::size_t /*length*/) { return ++depth <= deepest; }
+  bool start_array(std::size_t /*length*/) { return ++depth <= deepest; }
+  bool end_object() { return --depth >= 0; }
+  bool end_array() { return --depth >= 0; }
+  static bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& error) {
+    malformed(error.what());
+  }
+
+  int depth = 0;
+};
+
 }  // namespace
 
 std::size_t ArchiveWriter::add(const Blob& blob) {
@@ -75,7 +98,7 @@ Archive::Archive(const std::shared_ptr<const Storage>& storage, const std::strin
   const Blob index_blob =
       next_blob(number_at(header, magic.size() + number_size), header.substr(header_size - digest_size));
   reading([&] {
-    Json index = Json::from_cbor(index_blob.read());
+    Json index = from_cbor(index_blob.read());
     if (index.at("kind") != kind) refuse("it holds a {}, not a {}", index.at("kind").get<std::string>(), kind);
     for (const Json& blob : index.at("blobs")) blobs_.push_back(next_blob(blob.at("size"), blob.at("digest")));
     content_ = std::move(index.at("content"));
@@ -93,6 +116,12 @@ std::string to_cbor(const Json& json) {
   std::string bytes;
   Json::to_cbor(json, bytes);
   return bytes;
+}
+
+Json from_cbor(const std::string& bytes) {
+  if (DepthGauge gauge; !Json::sax_parse(bytes, &gauge, Json::input_format_t::cbor))
+    malformed("it is nested too deeply");
+  return Json::from_cbor(bytes);
 }
 
 void malformed(std::string_view what) { refuse("its contents are malformed ({}); make it again", what); }

@@ -48,6 +48,7 @@ class Archive {
 };
 
 std::string to_cbor(const Json& json);
+Json from_cbor(const std::string& bytes);
 
 /// For content that has the right checksum, and yet makes no sense.
 [[noreturn]] void malformed(std::string_view what);

@@ -163,6 +163,10 @@ TEST_F(Bundle, HoldsEachFormOfModelWithoutItsFiles) {
   EXPECT_EQ(compile(graph_from_bytes(bytes))({}).outputs(), wanted);
 }
 
+TEST(StoredGraph, IsRefusedIfItIsNestedWithoutEnd) {
+  EXPECT_THAT(error_of([] { store::from_cbor(std::string(1'000'000, '\x81')); }), HasSubstr("nested too deeply"));
+}
+
 TEST(StoredGraph, KeepsMarksTypesAndConstantsExactly) {
   const Value frame = input(
       "fr\xff"

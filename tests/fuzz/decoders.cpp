@@ -15,6 +15,9 @@ namespace {
 struct Family {
   std::string decoder;
   std::vector<std::tuple<std::string, int, int>> outputs;
+  /// In place of a decoder: what an Ultralytics export says of itself.
+  std::string task;
+  bool end_to_end = false;
 };
 
 const std::vector<Family>& families() {
@@ -30,19 +33,33 @@ const std::vector<Family>& families() {
                                {"yolov5", {{"a", 63, 7}}},
                                {"yolov8", {{"a", 6, 21}}},
                                {"yolox", {{"a", 21, 7}}},
-                               {"detr", {{"logits", 4, 3}, {"pred_boxes", 4, 4}}}};
+                               {"detr", {{"logits", 4, 3}, {"pred_boxes", 4, 4}}},
+                               {"", {{"a", 11, 21}}, "pose"},
+                               {"", {{"a", 6, 21}}, "obb"},
+                               {"", {{"a", 7, 21}, {"prototypes", 8, 8}}, "segment"},
+                               {"", {{"a", 4, 12}}, "pose", true},
+                               {"", {{"a", 4, 7}}, "obb", true},
+                               {"", {{"a", 4, 8}, {"prototypes", 8, 8}}, "segment", true}};
   }();
   return all;
 }
 
 std::vector<Tensor> answers;
 
+Shape shape_of(const std::string& output, std::int64_t rows, std::int64_t columns) {
+  return output == "prototypes" ? Shape{1, 2, rows, columns} : Shape{1, rows, columns};
+}
+
 Pipeline pipeline_for(const Family& family, bool weighted) {
   test::StubModel stub{.inputs = {{"x", Type::tensor(DType::f32, {1, 3, 32, 32})}},
                        .compute = [](std::span<const Tensor>) { return answers; }};
   for (const auto& output : family.outputs)
-    stub.outputs.push_back({std::get<0>(output), Type::tensor(DType::f32, {1, any_size, any_size})});
-  const Model model = test::stub_model(stub, {.labels = {"cat"}, .input = {{"color", "rgb"}, {"fit", "letterbox"}}});
+    stub.outputs.push_back(
+        {std::get<0>(output), Type::tensor(DType::f32, shape_of(std::get<0>(output), any_size, any_size))});
+  ModelData data = *test::stub_model(stub, {.labels = {"cat"}, .input = {{"color", "rgb"}, {"fit", "letterbox"}}});
+  data.info.metadata = {
+      {"task", family.task}, {"kpt_shape", "[2, 3]"}, {"end2end", family.end_to_end ? "True" : "False"}};
+  const Model model = std::make_shared<ModelData>(std::move(data));
   const Value frame = input("frame");
   const Value found = detect(
       model, frame, {.decoder = family.decoder, .iou = 0.4, .merge = weighted ? "weighted" : "best", .limit = 8});
@@ -66,8 +83,10 @@ void run(std::string_view input) {
   if (!pipelines.contains(choice)) pipelines.emplace(choice, pipeline_for(family, choice % 2 == 1));
 
   answers.clear();
-  for (const auto& [name, rows, columns] : family.outputs)
-    answers.push_back(Tensor::of(DType::f32, {1, take_length(input, rows), take_length(input, columns)}, {0}));
+  for (const auto& [name, rows, columns] : family.outputs) {
+    const std::int64_t height = take_length(input, rows);
+    answers.push_back(Tensor::of(DType::f32, shape_of(name, height, take_length(input, columns)), {0}));
+  }
   // A short input is used again and again.
   for (std::size_t at = 0; const Tensor& answer : answers)
     for (std::byte& byte : std::span(answer.data(), input.empty() ? 0 : answer.bytes()))
@@ -76,7 +95,8 @@ void run(std::string_view input) {
   static const Image frame = test::noise(PixelFormat::of(Color::bgr), {24, 16});
   for (const Region& region : pipelines.at(choice)({frame}).outputs()[0].regions()) {
     const Box box = region.box();
-    invariant(box.x1 >= 0 && box.y1 >= 0 && box.x2 <= 24.01F && box.y2 <= 16.01F && std::isfinite(*region.score));
+    const bool inside = box.x1 >= 0 && box.y1 >= 0 && box.x2 <= 24.01F && box.y2 <= 16.01F;
+    invariant((inside || family.task == "obb") && std::isfinite(*region.score));
   }
 }
 
