@@ -55,7 +55,7 @@ std::string edited(std::string_view input) {
       return *values[((high << 8) + take_byte(input)) % values.size()];
     };
     Json& place = take_value();
-    const Json other = take_value();
+    const Json& other = take_value();
     const auto number = static_cast<std::int8_t>(take_byte(input));
     place = number < -64 ? other : number > 64 ? Json(std::int64_t{1} << (number - 65)) : Json(number / 8);
   }
