@@ -1,5 +1,7 @@
 find_package(Halide REQUIRED COMPONENTS Halide)
 skerry_test(LIBRARIES skerry_opencv_sdk Halide::Halide)
+skerry_test_on(opencl "Fused.*")
+skerry_test_on(cuda "Fused.*")
 
 # Narrower vectors take other instructions, which a machine with AVX-512 would otherwise never run.
 file(STRINGS /proc/cpuinfo wide REGEX avx512bw LIMIT_COUNT 1)

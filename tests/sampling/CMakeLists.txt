@@ -1,4 +1,6 @@
 skerry_test(LIBRARIES skerry_opencv_sdk)
+skerry_test_on(opencl "*Fused*:*/halide:ToTensorBackends.*")
+skerry_test_on(cuda "Fused.*:ToTensorBackends.*")
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
 add_custom_command(OUTPUT pillow/cases.txt DEPENDS make_pillow_cases.py

@@ -11,13 +11,13 @@ namespace skerry::test {
 
 Pipeline on(const std::string& backend, const std::function<Value(Value)>& build) {
   const Value image = input("image");
-  return compile({{image}, {build(image)}}, {.backends = {backend}});
+  return compile({{image}, {build(image)}}, only_on(backend));
 }
 
 Pipeline on(const std::string& backend, const std::function<Value(Value, Value)>& build) {
   const Value image = input("image");
   const Value other = input("other");
-  return compile({{image, other}, {build(image, other)}}, {.backends = {backend}});
+  return compile({{image, other}, {build(image, other)}}, only_on(backend));
 }
 
 Data run(const Pipeline& pipeline, const std::vector<Data>& inputs) {

@@ -11,6 +11,7 @@
 #include "skerry/ops/sampling.hpp"
 #include "skerry/pipeline.hpp"
 #include "support/support.hpp"
+#include "support/targets.hpp"
 
 namespace skerry::test {
 

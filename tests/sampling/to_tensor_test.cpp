@@ -235,6 +235,7 @@ TEST(ToTensorBackends, AgreeOnEveryKindOfRegion) {
   for (auto [format, options] : cases) {
     options.size = Size{35, 50};
     const Pipeline fused = crops_on("halide", options);
+    if (only_assembles(fused, {Type::image(format), Data(regions).type()})) continue;
     const Pipeline plain = crops_on("opencv", options);
     const bool rounds = is_wide(parse_interpolation(options.interpolation.value_or("linear")));
     const double bound = rounds || format.dtype == DType::i16 ? 1.001 : 0.05;
