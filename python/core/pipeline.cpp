@@ -39,11 +39,14 @@ void bind_pipeline(nb::module_& module) {
   bind_graphs(module);
   module.def("is_bundle", &is_bundle);
   nb::class_<Pipeline>(module, "Pipeline")
-      .def_static("compile", [](const Graph& graph, const std::vector<std::string>& backends,
-                                int threads) { return compile(graph, {.backends = backends, .threads = threads}); })
+      .def_static(
+          "compile",
+          [](const Graph& graph, const std::vector<std::string>& backends, int threads, const std::string& target) {
+            return compile(graph, {.backends = backends, .threads = threads, .target = target});
+          })
       .def_static("load_bundle",
-                  [](const std::string& path, int threads) {
-                    return unlocked([&] { return skerry::load(path, {.threads = threads}); });
+                  [](const std::string& path, int threads, const std::string& target) {
+                    return unlocked([&] { return skerry::load(path, {.threads = threads, .target = target}); });
                   })
       .def_prop_ro("graph", [](const Pipeline& pipeline) { return pipeline.graph(); })
       .def_prop_ro("threads", &Pipeline::threads)

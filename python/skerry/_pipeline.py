@@ -37,9 +37,10 @@ def _refuse_fork() -> None:
 class Options:
     backends: tuple[str, ...] = ()
     threads: int = 0
+    target: str = "cpu"
 
     def compile(self, graph: _core.Graph) -> _core.Pipeline:
-        return _core.Pipeline.compile(graph, self.backends, self.threads)
+        return _core.Pipeline.compile(graph, self.backends, self.threads, self.target)
 
 
 class Pipeline:
@@ -205,8 +206,8 @@ def _restore(uses: Uses, graph: bytes, keywords: dict[str, Any]) -> Pipeline:
     return Pipeline(options.compile(_core.Graph.from_bytes(graph)), options, uses)
 
 
-def _options(backends: Sequence[str], threads: int) -> Options:
-    return Options((backends,) if isinstance(backends, str) else tuple(backends), threads)
+def _options(backends: Sequence[str], threads: int, target: str) -> Options:
+    return Options((backends,) if isinstance(backends, str) else tuple(backends), threads, target)
 
 
 def _listed(values: Value | Sequence[Value], what: str) -> list[Value]:
@@ -222,19 +223,21 @@ def compile(
     *,
     backends: Sequence[str] = (),
     threads: int = 0,
+    target: str = "cpu",
 ) -> Pipeline:
     """Checks a graph. Machine code is made when the pipeline first meets each pixel format.
 
     outputs: A dict names them. Others without a name are "output0", "output1" and so on.
     backends: The image backends allowed, best first. ["opencv"] is the unfused reference.
     threads: The thread budget. 0 means one for each core.
+    target: Where fused kernels run: "cpu", "opencl" or "cuda", with a device's number as in "cuda:1".
     """
     given = _listed(list(outputs.values()) if isinstance(outputs, Mapping) else outputs, "outputs")
     values = given
     if isinstance(outputs, Mapping):
         values = [step("identity", [("in", value)], {}).named(name) for name, value in outputs.items()]
     graph = _core.Graph([value._core for value in _listed(inputs, "inputs")], [value._core for value in values])
-    options = _options(backends, threads)
+    options = _options(backends, threads, target)
     pipeline = Pipeline(options.compile(graph), options, uses_of(values))
     pipeline._indices |= {value._core.identity: index for index, value in enumerate(given)}
     return pipeline
@@ -251,17 +254,19 @@ def load(
     precision: Literal["f32", "auto"] | None = None,
     backends: Sequence[str] = (),
     threads: int = 0,
+    target: str | None = None,
 ) -> Pipeline:
     """Reads a pipeline file or a bundle. A bundle is executable code: trust it as you would a program.
 
     settings: Changes to the file, as in {"steps.faces.score": 0.8}. None removes a key.
     precision: Replaces that of every model.
+    target: As for `compile`. A bundle takes only another device of the kind that it was built for.
     """
-    path, options = os.fspath(path), _options(backends, threads)
+    path, options = os.fspath(path), _options(backends, threads, target or "cpu")
     if _core.is_bundle(path):
         if settings or precision or backends:
             raise UsageError(f"{path}: a bundle's settings, precision and backends are fixed; build it again with them")
-        return Pipeline(_core.Pipeline.load_bundle(path, threads), options, {})
+        return Pipeline(_core.Pipeline.load_bundle(path, threads, target or ""), options, {})
     as_yaml = functools.partial(json.dumps, ensure_ascii=False, default=_setting)
     changes = [f"{key}={'' if value is None else as_yaml(value)}" for key, value in (settings or {}).items()]
     file = _core.PipelineFile.load(path, changes, precision or "")

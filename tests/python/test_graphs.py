@@ -143,3 +143,11 @@ def test_the_stubs_check_a_users_code(tmp_path):
     check = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "user.py"]
     printed = subprocess.run(check, cwd=tmp_path, capture_output=True, text=True).stdout
     assert 'user.py:4: error: Unexpected keyword argument "szie"' in printed and "user.py:3" not in printed
+
+
+def test_a_target_is_kept_through_pickling():
+    image = sk.input("image")
+    detail = sk.abs_diff(image, sk.gaussian_blur(image, size=3))
+    on_device = pickle.loads(pickle.dumps(sk.compile(image, {"detail": detail}, target="opencl")))
+    assert "opencl:0" in on_device.explain(PICTURE)
+    assert np.array_equal(on_device(PICTURE)["detail"], sk.compile(image, {"detail": detail})(PICTURE)["detail"])
