@@ -41,7 +41,7 @@ class Image:
             return np.array(self.planes[0], dtype, copy=copy)
         frame = _core.input("frame", UNKNOWN)
         bgr = _core.step("convert_color", [("in", frame)], {"to": "bgr"})
-        result = _core.Pipeline.compile(_core.Graph([frame], [bgr]), ["opencv"], 1).call([_image_data(self)])
+        result = _core.Pipeline.compile(_core.Graph([frame], [bgr]), ["opencv"], 1, "cpu").call([_image_data(self)])
         return np.asarray(result.output(0).arrays(True)[0], dtype)
 
     def __repr__(self) -> str:
