@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
 #include "skerry/model.hpp"
+#include "skerry/whole_file.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -135,10 +135,9 @@ void Dump::add(const ModelActivity& run, std::size_t stream) {
 }
 
 void Dump::finish() {
-  const std::string path = folder_ / "ranges.txt";
-  std::ofstream file(path);
-  for (const auto& [name, range] : ranges_) file << name << ": " << range << '\n';
-  if (!file.flush()) throw Error(fmt::format("--dump: cannot write {}; check that the disk has room", path));
+  const std::unique_ptr<WholeFile> file = create_file(folder_ / "ranges.txt");
+  for (const auto& [name, range] : ranges_) file->write(fmt::format("{}: {}\n", name, range));
+  file->finish();
 }
 
 }

@@ -103,8 +103,9 @@ Stream Pipeline::stream(std::vector<Feed> feeds, const StreamOptions& options) c
 }
 
 std::vector<Type> Pipeline::output_types(std::span<const Type> inputs) const {
-  std::vector<Type> types;
   const TypedGraph typed = infer_types(impl_->graph, impl_->runtime.checked(inputs));
+  std::vector<Type> types;
+  types.reserve(typed.graph.outputs.size());
   for (const Value& output : typed.graph.outputs) types.push_back(output.type());
   return types;
 }

@@ -32,13 +32,15 @@ class StrictForCuda final : public KernelMutator {
   using KernelMutator::visit;
 
   Expr visit(const ir::Call* call) override {
-    const char* operation = call->is_intrinsic(ir::Call::strict_add)   ? "add"
-                            : call->is_intrinsic(ir::Call::strict_sub) ? "sub"
-                            : call->is_intrinsic(ir::Call::strict_mul) ? "mul"
-                                                                       : nullptr;
-    if (!operation) return KernelMutator::visit(call);
-    const std::string name = std::string(call->type.bits() == 32 ? "__nv_f" : "__nv_d") + operation + "_rn";
-    return ir::Call::make(call->type, name, {mutate(call->args[0]), mutate(call->args[1])}, ir::Call::PureExtern);
+    const auto rounded = [&](const char* operation, const Expr& a, const Expr& b) {
+      const std::string name = std::string(call->type.bits() == 32 ? "__nv_f" : "__nv_d") + operation + "_rn";
+      return ir::Call::make(call->type, name, {mutate(a), mutate(b)}, ir::Call::PureExtern);
+    };
+    if (call->is_intrinsic(ir::Call::strict_add)) return rounded("add", call->args[0], call->args[1]);
+    if (call->is_intrinsic(ir::Call::strict_mul)) return rounded("mul", call->args[0], call->args[1]);
+    // Halide's copy of NVIDIA's library cannot subtract f64.
+    if (call->is_intrinsic(ir::Call::strict_sub)) return rounded("add", call->args[0], call->args[1] * -1);
+    return KernelMutator::visit(call);
   }
 };
 

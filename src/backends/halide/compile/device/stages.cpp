@@ -81,7 +81,7 @@ Pixels DeviceStages::keep(const Pixels& pixels, Keep keep, const std::optional<C
 
 Pixels DeviceStages::keep_with_border(const Pixels& pixels, Keep /*keep*/, const Border& border, int /*margin*/) {
   return make_stage(pixels, true, [&](const Expr& x, const Expr& y, const Expr& c) {
-    const Expr value = pixels(inside_quickly(x, pixels.width, border.mode), y, c);
+    Expr value = pixels(inside_quickly(x, pixels.width, border.mode), y, c);
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(x >= 0 && x < pixels.width, value, saturate(value.type(), Expr(border.value)));
   });
