@@ -15,8 +15,10 @@ Type channel_type(const Operation& operation) {
 
 std::optional<Value> lower_split(const Operation& operation, std::span<const Value> inputs) {
   if (auto packed = lower_planar_to_bgr(operation, inputs)) return packed;
+  const int channels = image_input(operation).format().channels;
   std::vector<Argument> fields;
-  for (int channel = 0; channel < image_input(operation).format().channels; ++channel)
+  fields.reserve(channels);
+  for (int channel = 0; channel < channels; ++channel)
     fields.emplace_back("in." + std::to_string(channel), extract_channel(inputs[0], channel));
   return step("record", std::move(fields));
 }

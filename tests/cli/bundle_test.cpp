@@ -37,7 +37,8 @@ TEST_F(Bundles, GiveTheSameResultsWithoutModelsPipelineFileOrLinker) {
   shell("rm -r *.tflite mesh.yaml cache");
 
   for (const std::string program : {R"("$program")", R"("$program"-runtime)"}) {
-    const Outcome bundled = shell("PATH=/nowhere TMPDIR=/nowhere " + program + " run mesh.bundle clip.mp4" + options);
+    const std::string command = "PATH=/nowhere TMPDIR=/nowhere " + program + " run mesh.bundle clip.mp4";
+    const Outcome bundled = shell(command + options);
     EXPECT_THAT(bundled, Ends(0, "10 frames"));
     EXPECT_TRUE(bundled.out == plain.out) << program;
   }

@@ -71,8 +71,10 @@ std::vector<Expected> random_chain(unsigned seed, In a, In b) {
 }
 
 const bool added = [] {
+  constexpr unsigned chains = 8;
   std::vector<OpCase> cases;
-  for (unsigned seed = 0; seed < 8; ++seed)
+  cases.reserve(chains);
+  for (unsigned seed = 0; seed < chains; ++seed)
     cases.push_back({"random_chain_" + std::to_string(seed), PixelFormat::plain(seed % 2 == 0 ? 1 : 3, u8),
                      [seed](In a, In b) { return random_chain(seed, a, b); }});
   return add_cases(cases);

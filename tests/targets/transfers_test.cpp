@@ -108,7 +108,7 @@ TEST(Transfers, FramesInFlightDoNotMix) {
   const Value half = (frame / 2).in_island("a");
   const Graph graph{{frame}, {(half ^ previous(half) ^ hold(every(half, 3) + 1)).in_island("b")}};
   std::vector<Data> frames;
-  for (unsigned seed = 0; seed < 40; ++seed) frames.emplace_back(noise(picture.format(), {70, 50}, seed));
+  while (frames.size() < 40) frames.emplace_back(noise(picture.format(), {70, 50}, frames.size()));
   const auto results_on = [&](const char* target) {
     std::vector<Data> results;
     for (const Result& result : compile(graph, {.threads = 4, .target = target}).stream(source_of(frames)))

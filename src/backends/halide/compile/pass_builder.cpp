@@ -44,7 +44,7 @@ Expr PassBuilder::number(const KernelArgument& argument) {
 
 Expr PassBuilder::side(Role role, int value, int plane) {
   const int like = layout_.sized_like(value);
-  const Expr whole = number({role, like, static_cast<int>(layout_.tensor_layout(like))});
+  Expr whole = number({role, like, static_cast<int>(layout_.tensor_layout(like))});
   if (plane == 0) return whole;
   const Size of_two = layout_.type(value).format().plane_size(plane, {2, 2});
   return (role == Role::width ? of_two.width : of_two.height) == 2 ? whole : (whole + 1) / 2;

@@ -56,7 +56,7 @@ Expr fold(std::vector<Expr> terms, const Combine& combine) {
 Tap taps_down(Stages& stages, const Pixels& stored, const Border& border, Reach reach, const Expr& i, const Expr& y) {
   return [=, &stages](const Expr& offset) {
     const Expr row = y + offset;
-    const Expr value =
+    Expr value =
         stored.element(i, stages.row_inside(row, y + reach.first, y + reach.last, stored.height, border));
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(row >= 0 && row < stored.height, value, saturate(value.type(), Expr(border.value)));
@@ -116,7 +116,7 @@ Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, 
       return kept.element(i, y + by);
     };
   };
-  const Pixels down = like_pixels(in, cost, fold_line(below, size.height, combine, may_overlap, keep_strip));
+  Pixels down = like_pixels(in, cost, fold_line(below, size.height, combine, may_overlap, keep_strip));
   if (size.width == 1) return down;
 
   const Pixels row = stages.keep_with_border(down, Keep::row, border, columns.margin());

@@ -18,6 +18,7 @@ void add_bitwise(std::string op, Expr (*combine)(In bits)) {
   add_elementwise(std::move(op), [combine](const Operation& operation, In in) {
     const Halide::Type type = type_of(operation.output.dtype());
     std::vector<Expr> bits;
+    bits.reserve(in.size());
     for (const Expr& operand : in)
       bits.push_back(Halide::reinterpret(Halide::UInt(type.bits()), saturate(type, operand)));
     return Halide::reinterpret(type, combine(bits));
