@@ -56,8 +56,7 @@ Expr fold(std::vector<Expr> terms, const Combine& combine) {
 Tap taps_down(Stages& stages, const Pixels& stored, const Border& border, Reach reach, const Expr& i, const Expr& y) {
   return [=, &stages](const Expr& offset) {
     const Expr row = y + offset;
-    Expr value =
-        stored.element(i, stages.row_inside(row, y + reach.first, y + reach.last, stored.height, border));
+    Expr value = stored.element(i, stages.row_inside(row, y + reach.first, y + reach.last, stored.height, border));
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(row >= 0 && row < stored.height, value, saturate(value.type(), Expr(border.value)));
   };
