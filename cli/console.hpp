@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <exception>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -14,7 +13,6 @@ void print(std::string_view text);
 /// Writes a message to standard error, above the progress bar. Any thread may call it.
 void tell(std::string_view message);
 
-std::string message_of(const std::exception_ptr& error);
 /// "1 frame" or "2 frames".
 std::string counted(std::int64_t count, std::string_view noun);
 

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <thread>
-#include <utility>
-
 #include "console.hpp"
 #include "peek.hpp"
 #include "skerry/bundle.hpp"
@@ -43,9 +40,7 @@ Job::Job(const JobOptions& given)
       file(bundle ? PipelineFile::of(bundle->graph()) : load_pipeline_file(options.pipeline, options.file)),
       feeds(plan_feeds(file, options)),
       pipeline(bundle ? *bundle : located([&] { return compile(file.graph, options.compile); })) {
-  // Codecs run beside the workers. Unless the machine itself caps the sum, they get half of the budget.
-  const bool capped = std::cmp_greater_equal(pipeline.threads(), std::thread::hardware_concurrency());
-  options.open.threads = capped ? pipeline.threads() : (pipeline.threads() + 1) / 2;
+  options.open.threads = pipeline.codec_threads();
   options.open.note = [notes = std::make_shared<Throttle>("more notes of this minute are left out")](
                           const std::string& note) { notes->tell(note); };
 }

@@ -131,7 +131,7 @@ void Outputs::open(FeedFiles& files) {
   for (const Save& wanted : saves_) {
     SaveOptions options{.source = info_of(files.feed),
                         .quality = options_.quality,
-                        .threads = std::max(1, job_.options.open.threads / static_cast<int>(feeds_.size())),
+                        .threads = job_.pipeline.codec_threads(feeds_.size()),
                         .resume_after = kept_};
     if (is_pattern(wanted.path)) {
       // Two series of frames that collide do so at their first file, so memory need not grow with the others.

@@ -67,7 +67,7 @@ class Run {
   std::vector<Feed> open_feeds(std::span<const FeedPlan> plans) {
     OpenOptions options = job_.options.open;
     const auto files = std::ranges::count_if(plans.front(), [](const Origin& origin) { return !origin.path.empty(); });
-    options.threads = std::max(1, options.threads / static_cast<int>(std::max<std::size_t>(1, plans.size() * files)));
+    options.threads = job_.pipeline.codec_threads(plans.size() * static_cast<std::size_t>(files));
     if (options_.resume) outputs_.resume(options);
     std::vector<Feed> feeds;
     for (const FeedPlan& plan : plans) {
@@ -170,7 +170,7 @@ class Run {
   }
 
   std::string describe_error(const Result& result) const {
-    std::string message = job_.file.locate(message_of(result.error));
+    std::string message = job_.file.locate(result.error_message());
     if (message.find(result.source) != std::string::npos) return message;
     return fmt::format("{}, frame {}: {}", result.source, result.frame, message);
   }

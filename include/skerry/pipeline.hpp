@@ -61,6 +61,8 @@ class Pipeline {
 
   const Graph& graph() const;
   int threads() const;
+  /// The `threads` for `open` and `save` that keep this many files, all at work at once, within the thread budget.
+  int codec_threads(std::size_t files = 1) const;
   PipelineStats stats() const;
   const Impl& impl() const { return *impl_; }
 

@@ -55,6 +55,8 @@ class Result : public FrameInfo {
   const std::vector<Value>& values() const;
 
   std::exception_ptr error;
+  /// Empty if there is no error.
+  std::string error_message() const;
 
  private:
   std::shared_ptr<const Signature> signature_;

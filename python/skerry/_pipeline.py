@@ -96,9 +96,7 @@ class Pipeline:
         _refuse_fork()
         if not feeds:
             raise UsageError("a stream needs a source; to run a pipeline without inputs, call it")
-        # Codecs run beside the workers. Unless the machine itself caps the sum, they get half of the budget.
-        budget = self._core.threads
-        threads = max(1, (budget if budget >= len(os.sched_getaffinity(0)) else (budget + 1) // 2) // len(feeds))
+        threads = self._core.codec_threads(len(feeds))
         opened = [self._open(feed, threads) for feed in feeds]
         sources = [[source for source in feed if source] for feed in opened]
         files = Files(save or {}, results, self.outputs, sources, threads) if save or results is not None else None

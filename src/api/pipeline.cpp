@@ -120,4 +120,10 @@ const Graph& Pipeline::graph() const { return impl_->graph; }
 int Pipeline::threads() const { return impl_->options.threads; }
 PipelineStats Pipeline::stats() const { return impl_->runtime.stats(); }
 
+int Pipeline::codec_threads(std::size_t files) const {
+  // Codecs run beside the workers. Unless the machine itself caps the sum, they get half of the budget.
+  const int shared = threads() >= available_threads() ? threads() : (threads() + 1) / 2;
+  return std::max(1, shared / static_cast<int>(std::clamp<std::size_t>(files, 1, most_threads)));
+}
+
 }

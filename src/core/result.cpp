@@ -10,6 +10,17 @@ const std::vector<Data>& Result::outputs() const {
   return outputs_;
 }
 
+std::string Result::error_message() const {
+  if (!error) return {};
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& caught) {
+    return caught.what();
+  } catch (...) {
+    return "something that is no std::exception was thrown";
+  }
+}
+
 const std::vector<std::string>& Result::names() const {
   static const std::vector<std::string> none;
   return signature_ ? signature_->names : none;

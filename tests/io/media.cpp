@@ -43,10 +43,6 @@ std::string contents_of(const std::string& path) {
   return bytes.str();
 }
 
-std::string message_of(const std::exception_ptr& error) {
-  return error ? error_of([&] { std::rethrow_exception(error); }) : "no error";
-}
-
 Result result_of(Data data, std::int64_t frame, double time, const std::string& source) {
   Result result(std::make_shared<Signature>(Signature{.names = {"out"}}), {std::move(data)});
   result.source = source;

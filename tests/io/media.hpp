@@ -23,7 +23,6 @@ Reading read_all(Source& source);
 Reading read_all(const std::string& input, const OpenOptions& options = {});
 Image first_image(const std::string& input, const OpenOptions& options = {});
 std::string contents_of(const std::string& path);
-std::string message_of(const std::exception_ptr& error);
 
 /// A result whose one output is called "out".
 Result result_of(Data data, std::int64_t frame = 0, double time = 0, const std::string& source = "clip.mp4");

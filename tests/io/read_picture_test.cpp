@@ -149,7 +149,9 @@ TEST_F(ReadFolder, GivesPicturesInNaturalOrderAndSkipsTheRest) {
     for (const Frame& frame : read_all(*source).frames) {
       seen.push_back(frame.origin);
       EXPECT_EQ(frame.data.empty(), frame.origin == "b5.jpg");
-      EXPECT_THAT(message_of(frame.error), HasSubstr(frame.data.empty() ? "b5.jpg: it is damaged" : "no error"));
+      ASSERT_EQ(frame.error != nullptr, frame.data.empty());
+      if (!frame.error) continue;
+      EXPECT_THAT(error_of([&] { std::rethrow_exception(frame.error); }), HasSubstr("b5.jpg: it is damaged"));
     }
     EXPECT_THAT(seen, ElementsAre("a/deep/1.png", "b2.png", "B003.PNG", "b5.jpg", "b10.png", "no_extension"));
     EXPECT_THAT(notes, UnorderedElementsAre(HasSubstr("notes.txt: it is no picture"), HasSubstr(".hidden.png"),

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "runtime/stubs.hpp"
+#include "runtime/workers.hpp"
 #include "skerry/push_source.hpp"
 #include "support/support.hpp"
 
@@ -61,7 +62,7 @@ TEST(Streams, GiveResultsInOrderThoughFramesOvertakeEachOther) {
 }
 
 TEST(Streams, ReadFilesWithinTheThreadBudget) {
-  if (std::thread::hardware_concurrency() == 1) GTEST_SKIP() << "one core is its own cap";
+  if (available_threads() == 1) GTEST_SKIP() << "one core is its own cap";
   std::atomic<int> busy = 0;
   const auto work = [&] {
     EXPECT_EQ(++busy, 1);
@@ -74,6 +75,15 @@ TEST(Streams, ReadFilesWithinTheThreadBudget) {
   };
   const auto file = [&] { return Feed{scripted(read, {.name = "file", .path = "file"})}; };
   EXPECT_EQ(drain(through([&](Call&) { work(); }, 1).stream({file(), file(), file()})).size(), 30U);
+}
+
+TEST(Streams, ShareTheThreadBudgetWithTheirCodecs) {
+  const auto nothing = [](Call&) {};
+  const int cores = available_threads();
+  EXPECT_EQ(through(nothing, 1).codec_threads(), 1);
+  EXPECT_EQ(through(nothing, cores).codec_threads(), cores);
+  EXPECT_EQ(through(nothing, 4 * cores).codec_threads(4), cores);
+  EXPECT_EQ(through(nothing, cores).codec_threads(1'000'000), 1);
 }
 
 TEST(Streams, BoundTheFramesInFlight) {

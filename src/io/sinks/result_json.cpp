@@ -189,16 +189,6 @@ std::string iso_8601(double utc) {
   return fmt::format("{}.{:03}Z", text.data(), milliseconds % 1000);
 }
 
-std::string message_of(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const std::exception& caught) {
-    return caught.what();
-  } catch (...) {
-    return "an exception of an unknown type";
-  }
-}
-
 }
 
 void append_json_line(const Result& result, std::span<const std::string> omit, std::string& text) {
@@ -211,7 +201,7 @@ void append_json_line(const Result& result, std::span<const std::string> omit, s
   if (result.gap > 0) json.member("gap", result.gap);
   if (result.dropped > 0) json.member("dropped", result.dropped);
   if (result.error) {
-    json.member("error", message_of(result.error));
+    json.member("error", result.error_message());
     json.member("outputs", nullptr);
   } else {
     json.key("outputs");
