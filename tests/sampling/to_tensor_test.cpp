@@ -252,5 +252,18 @@ TEST(ToTensorBackends, AgreeOnEveryKindOfRegion) {
   }
 }
 
+// Far from the corner, floats are coarse enough that many positions lie within one rounding of a pixel's centre.
+TEST(ToTensorBackends, AgreeOnEveryPixelOfALargeRegionInPerspective) {
+  const std::vector<Region> regions{{.map = {{900, 40, 11000, 30, 150, 20, 0.01, 0.005, 3}}}};
+  const Image picture = noise(PixelFormat::of(Color::gray), {4096, 80});
+  for (const std::string mode : {"linear", "cubic"}) {
+    const TensorOptions options{.size = Size{300, 100}, .color = Color::gray, .interpolation = mode};
+    const Pipeline fused = crops_on("halide", options);
+    if (only_assembles(fused, {picture.type(), Data(regions).type()})) continue;
+    const Data wanted = run(crops_on("opencv", options), {picture, regions});
+    EXPECT_LE(max_difference(run(fused, {picture, regions}).list()[0], wanted.list()[0]), 1) << mode;
+  }
+}
+
 }
 }

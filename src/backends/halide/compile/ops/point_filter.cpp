@@ -106,7 +106,9 @@ class PointFilter {
     };
     const Pixels source = node_.image(0, plane);
     const auto scale = static_cast<float>(to_plane(format_, plane).m[4 * axis]);
-    return window_at(row(axis) * (1 / row(2)) * scale, axis == 0 ? source.width : source.height, taps_);
+    // A window's start and its weights each work this out. If they rounded apart, it would move by a whole pixel.
+    const Expr centre = Halide::strict_float(row(axis) * (1 / row(2)) * scale);
+    return window_at(centre, axis == 0 ? source.width : source.height, taps_);
   }
 
   Window window(int plane, int axis, const Expr& x, const Expr& y) const {
