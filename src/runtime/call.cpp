@@ -111,6 +111,7 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
     return deliver(plan, *workspace, outputs, in_place);
   }
 
+  runtime.workers().start();
   const auto ending = std::make_shared<std::promise<void>>();
   std::exception_ptr error;
   const auto job = std::make_shared<Job>(runtime.workers(), std::make_shared<Sequence>(loaded), inputs,

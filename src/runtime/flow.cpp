@@ -1,7 +1,5 @@
 #include "runtime/flow.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <deque>
 #include <future>
@@ -88,12 +86,13 @@ Flow::Flow(std::shared_ptr<Runtime> runtime, StreamOptions options)
 int Flow::add(std::vector<Feed> feeds) {
   Lanes added;
   for (Feed& feed : feeds) added.push_back(std::make_shared<Lane>(std::move(feed), runtime_->inputs()));
+  runtime_->workers().start();
   const std::scoped_lock lock(mutex_);
   if (stopped_) fail("a feed was added to a stream that has stopped; start a new stream");
   for (const std::shared_ptr<Lane>& lane : added) {
     lane->number = feeds_++;
     lane->budgeted = !runtime_->workers().whole_machine() && lane->reader.reads_files();
-    lane->thread = std::thread([self = shared_from_this(), lane] { self->read(*lane); });
+    lane->thread = start_thread("skerry reader", [self = shared_from_this(), lane] { self->read(*lane); });
     lanes_.push_back(lane);
   }
   return feeds_ - 1;
@@ -176,7 +175,6 @@ void Flow::close() {
 }
 
 void Flow::read(Lane& lane) {
-  pthread_setname_np(pthread_self(), "skerry reader");
   bool hold_back = true;
   for (std::int64_t index = 0; std::optional<Arrival> arrival = next_arrival(lane, index, hold_back); ++index) {
     hold_back = !arrival->droppable;

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "core/fail.hpp"
+#include "runtime/workers.hpp"
 
 namespace skerry {
 namespace {
@@ -55,7 +56,7 @@ struct Follower::Shared {
 Follower::Follower(std::shared_ptr<Source> source, Frame first) : shared_(std::make_shared<Shared>()) {
   shared_->source = std::move(source);
   shared_->recent.push_back(std::move(first));
-  shared_->thread = std::thread([shared = shared_] { shared->read(); });
+  shared_->thread = start_thread("skerry follower", [shared = shared_] { shared->read(); });
 }
 
 Follower::~Follower() {

@@ -4,6 +4,9 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <system_error>
+
+#include "core/fail.hpp"
 
 namespace skerry {
 namespace {
@@ -13,6 +16,18 @@ thread_local const Workers* employer = nullptr;
 }
 
 int available_threads() { return tbb::info::default_concurrency(); }
+
+std::thread start_thread(const char* name, std::function<void()> work) {
+  try {
+    return std::thread([name, work = std::move(work)] {
+      pthread_setname_np(pthread_self(), name);
+      work();
+    });
+  } catch (const std::system_error& error) {
+    fail("cannot start another thread ({}); use fewer threads or sources, or raise the limit on processes or memory",
+         error.what());
+  }
+}
 
 Workers::Workers(int threads)
     : threads_(threads),
@@ -33,9 +48,14 @@ tbb::task_arena& Workers::serial_arena() {
   return arena;
 }
 
+void Workers::start() {
+  const std::scoped_lock lock(mutex_);
+  pool_.reserve(threads_);
+  while (std::ssize(pool_) < threads_) pool_.push_back(start_thread("skerry worker", [this] { work(); }));
+}
+
 void Workers::post(std::uint64_t age, Task task) {
   const std::scoped_lock lock(mutex_);
-  while (std::ssize(pool_) < threads_) pool_.emplace_back([this] { work(); });
   ready_.emplace(age, std::move(task));
   // A chain of steps stays on the worker that has its data in the cache.
   if (employer != this) wake_.notify_one();
@@ -54,7 +74,6 @@ bool Workers::alone() {
 
 void Workers::work() {
   employer = this;
-  pthread_setname_np(pthread_self(), "skerry worker");
   std::unique_lock lock(mutex_);
   while (true) {
     Task task;

@@ -19,8 +19,10 @@ using Clock = std::chrono::steady_clock;
 /// The cores that this process may use.
 int available_threads();
 
-/// The thread budget: workers that take ready tasks, oldest frame first. They start with the first task, and sleep when
-/// there is none.
+/// Throws an `Error` where the system allows no more threads. Debuggers and profilers show `name`.
+std::thread start_thread(const char* name, std::function<void()> work);
+
+/// The thread budget: workers that take ready tasks, oldest frame first, and sleep when there is none.
 class Workers {
  public:
   /// Tasks must not throw.
@@ -37,6 +39,8 @@ class Workers {
   /// Orders the frames of all sources by when they were started, which is fair among them.
   std::uint64_t next_age() { return next_age_++; }
 
+  /// Comes before any task, on a thread whose caller can be told that it failed. Later calls do nothing.
+  void start();
   /// `age` is the number of the task's frame. A worker posts only as its own task ends, and then looks for work itself.
   void post(std::uint64_t age, Task task);
   /// The task is dropped if the workers end before then.

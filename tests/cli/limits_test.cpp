@@ -88,5 +88,11 @@ TEST_F(Limits, RunningOutOfMemoryBelowThemIsAMessage) {
   EXPECT_THAT(capped(nothing, "large.npy"), Ends(1, "out of memory"));
 }
 
+TEST_F(Limits, RunningOutOfThreadsIsAMessage) {
+  folder.write("q.yaml", nothing);
+  EXPECT_THAT(shell("ulimit -v 2000000 -s 8192; skerry run q.yaml clip.mp4 --threads 1024 --results -"),
+              Ends(1, "cannot start another thread"));
+}
+
 }  // namespace
 }  // namespace skerry::test
