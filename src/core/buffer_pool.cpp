@@ -2,6 +2,10 @@
 
 #include <new>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 #include "core/fail.hpp"
 #include "core/limits.hpp"
 #include "core/pool.hpp"
@@ -27,7 +31,15 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes) {
   if (bytes < page) return {from_system(bytes), to_system};
   if (bytes > max_value_bytes)
     fail("a value of {} MiB is over the limit of {} GiB; make it smaller", bytes >> 20, max_value_bytes >> 30);
+#ifdef __SANITIZE_ADDRESS__
+  // ASan cannot tell by itself where a pooled buffer ends, or that it was given back.
+  const std::shared_ptr<std::byte> buffer = pool().take(bytes);
+  ASAN_POISON_MEMORY_REGION(buffer.get(), size_class(bytes));
+  ASAN_UNPOISON_MEMORY_REGION(buffer.get(), bytes);
+  return {buffer.get(), [buffer, bytes](std::byte* memory) { ASAN_POISON_MEMORY_REGION(memory, bytes); }};
+#else
   return pool().take(bytes);
+#endif
 }
 
 std::int64_t buffers_allocated() { return pool().misses(); }

@@ -4,15 +4,11 @@
 #include <bit>
 
 namespace skerry {
-namespace {
 
-/// Eight classes for each doubling, so that pictures of many sizes share buffers and waste at most an eighth.
 std::size_t size_class(std::size_t bytes) {
   const std::size_t grain = std::bit_floor(bytes) / 8;
   return (bytes + grain - 1) / grain * grain;
 }
-
-}  // namespace
 
 std::shared_ptr<std::byte> Pool::take(std::size_t bytes) {
   const std::size_t rounded = size_class(bytes);

@@ -9,6 +9,10 @@
 
 namespace skerry {
 
+/// The bytes that a pool takes for a buffer. There are eight classes for each doubling, so that pictures of many sizes
+/// share buffers and waste at most an eighth.
+std::size_t size_class(std::size_t bytes);
+
 /// Keeps freed buffers for the next taker, the most recently freed first. It must outlive them.
 class Pool {
  public:
