@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 
 #include "console.hpp"
@@ -26,24 +25,19 @@ void add(Formats& formats, const Format& format) {
   formats.emplace(name, format);
 }
 
-bool is_folder(const Origin& origin) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(origin.path, ignored);
-}
-
-/// A video shows its format in its first frame, but each picture of a folder may have its own.
+/// A video shows its format in its first frame, but each picture of a folder or a list may have its own.
 void add_formats(Formats& formats, const FeedPlan& plan, const OpenOptions& options) {
   std::vector<Feed> feeds{open_feed(plan, options)};
   Format format = types_of(peek(feeds));
   add(formats, format);
-  for (bool more = std::ranges::any_of(plan, is_folder); more;) {
-    for (std::size_t input = 0; more && input < plan.size(); ++input) {
-      if (!is_folder(plan[input])) continue;
-      const std::optional<Frame> frame = feeds[0][input]->read();
-      more = frame.has_value();
-      if (more && !frame->error) format[input] = frame->data.type();
+  Feed& unread = feeds[0];
+  while (std::ranges::any_of(unread, [](const auto& source) { return source != nullptr; })) {
+    for (std::size_t input = 0; input < unread.size(); ++input) {
+      const std::optional<Frame> frame = unread[input] ? unread[input]->read() : std::nullopt;
+      if (frame && !frame->error) format[input] = frame->data.type();
+      if (!frame || frame->origin.empty()) unread[input] = nullptr;
     }
-    if (more) add(formats, format);
+    add(formats, format);
   }
 }
 
@@ -53,7 +47,7 @@ int build(const JobOptions& job_options, const BuildOptions& options) {
   const Job job(job_options);
   Claims claims;
   job.protect_inputs(claims);
-  claims.check(options.output, "-o");
+  claims.claim_no_picture(options.output, "-o");
 
   Formats formats;
   for (const FeedPlan& plan : job.feeds) add_formats(formats, plan, job.options.open);

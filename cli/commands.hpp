@@ -56,7 +56,8 @@ struct BuildOptions {
 
 struct OpsOptions {
   std::string name;
-  std::string format = "text";
+  /// Prints the manual's page instead.
+  bool reference = false;
 };
 
 int run(const JobOptions& job_options, const RunOptions& options);

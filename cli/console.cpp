@@ -37,12 +37,13 @@ void print(std::string_view text) {
     throw Error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
 }
 
-void tell(std::string_view message) {
-  std::string line = "skerry: ";
-  // Names from files must not steer the terminal.
-  for (const char c : message)
-    line += (c >= 0 && c < ' ' && c != '\n') ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
-  write_error(line + "\n", false);
+void tell(std::string_view message) { write_error(fmt::format("skerry: {}\n", printable(message)), false); }
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char c : text)
+    shown += (c >= 0 && c < ' ' && c != '\n') ? fmt::format("\\x{:02x}", static_cast<int>(c)) : std::string(1, c);
+  return shown;
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

@@ -13,6 +13,8 @@ void print(std::string_view text);
 /// Writes a message to standard error, above the progress bar. Any thread may call it.
 void tell(std::string_view message);
 
+/// Spells out control characters but for line ends, since names from files must not steer the terminal.
+std::string printable(std::string_view text);
 /// "1 frame" or "2 frames".
 std::string counted(std::int64_t count, std::string_view noun);
 

@@ -15,7 +15,7 @@ int explain(JobOptions job_options, const ExplainOptions& options) {
                                : options.format == "dot" ? ExplainFormat::dot
                                                          : ExplainFormat::text;
   const std::vector<Type> types = types_of(job.first_frames());
-  const std::string plan = job.located([&] { return job.pipeline.explain(types, format); });
+  const std::string plan = job.located([&] { return printable(job.pipeline.explain(types, format)); });
   print(plan.ends_with('\n') ? plan : plan + "\n");
   return 0;
 }

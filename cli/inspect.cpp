@@ -84,22 +84,26 @@ bool may_be_picture(const ModelPort& port) {
          (colours(shape[shape.size() - 3]) || colours(shape[shape.size() - 1]));
 }
 
+/// `prepared` gets the keys too, so that steps can be tried on it.
+std::string guessed_input(const Shape& shape, ModelData& prepared) {
+  const std::int64_t first = shape[shape.size() - 3];
+  const char* color = first != 3 && first != any_size && shape[shape.size() - 1] != 3 ? "gray" : "rgb";
+  prepared.options.input.set("color", color);
+  // Few networks take every size, and most take a multiple of 32.
+  const char* size = shape[shape.size() - 2] == any_size ? "size: [640, 640], " : "";
+  return fmt::format(
+      "    # The file does not say how it was trained to see pixels. Take these keys from its publisher's code.\n"
+      "    input: {{color: {}, {}fit: stretch, scale: 1, mean: 0, std: 1}}\n",
+      color, size);
+}
+
 std::string pipeline_for(const Model& model) {
   const std::vector<ModelPort>& ports = model->info.inputs;
   const auto picture = std::ranges::find_if(ports, may_be_picture);
   const bool describes_itself = accepts("infer", model);
   std::string keys = fmt::format("    path: {}\n", in_quotes(model->path));
   const auto prepared = std::make_shared<ModelData>(*model);
-  if (picture != ports.end() && !describes_itself) {
-    const Shape& shape = picture->type.shape();
-    const bool gray =
-        shape[shape.size() - 3] != 3 && shape[shape.size() - 1] != 3 && shape[shape.size() - 3] != any_size;
-    const char* color = gray ? "gray" : "rgb";
-    prepared->options.input.set("color", color);
-    keys +=
-        "    # The file does not say how it was trained to see pixels. Take these keys from its publisher's code.\n";
-    keys += fmt::format("    input: {{color: {}, fit: stretch, scale: 1, mean: 0, std: 1}}\n", color);
-  }
+  if (picture != ports.end() && !describes_itself) keys += guessed_input(picture->type.shape(), *prepared);
   std::string names = "frame";
   std::string answer;
   if (ports.size() == 1 && picture != ports.end()) {

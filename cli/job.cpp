@@ -52,7 +52,7 @@ void Job::protect_inputs(Claims& claims) const {
   if (!options.sources.empty()) claims.protect(options.sources, "the sources file");
   for (const FeedPlan& feed : feeds)
     for (const Origin& origin : feed)
-      if (!origin.path.empty()) claims.protect(origin.path == "-" ? "/dev/stdin" : origin.path, "an input");
+      if (!origin.path.empty()) claims.protect(origin.path, "an input");
 }
 
 std::vector<Data> Job::first_frames() const {

@@ -1,4 +1,9 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <csignal>
 #include <limits>
 
@@ -22,10 +27,25 @@ struct Arguments {
   std::string model;
 };
 
-CLI::Validator up_to(std::int64_t most) { return CLI::Range(std::int64_t{1}, most).description(""); }
+/// In place of CLI11's range, which reads 010 as 8.
+CLI::Validator up_to(std::int64_t most) {
+  const auto rewrite = [most](std::string& text) {
+    std::int64_t number = 0;
+    const char* const end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, number).ptr != end || number < 1 || number > most)
+      return fmt::format("'{}' is no whole number from 1 {}", text,
+                         most == std::numeric_limits<std::int64_t>::max() ? "up" : fmt::format("to {}", most));
+    text = std::to_string(number);
+    return std::string();
+  };
+  return {rewrite, ""};
+}
 
-/// A shell variable that is not set must not switch an output off in silence.
-std::string not_empty(const std::string& path) { return path.empty() ? "the file's name is empty" : ""; }
+/// A shell variable that is not set must not switch an output off in silence, nor make the next option its name.
+std::string names_a_file(const std::string& path) {
+  if (path.starts_with("--")) return fmt::format("give a file's name before {}", path);
+  return path.empty() ? "the file's name is empty" : "";
+}
 
 /// Takes one value each time it is given, so that inputs may follow it.
 CLI::Option* add_repeatable(CLI::App& command, const std::string& name, const std::string& value,
@@ -50,7 +70,7 @@ void add_reading_options(CLI::App& command, JobOptions& job) {
       ->option_text("SECONDS")
       ->check(CLI::Range(0.001, 1e6).description(""));
   static const std::map<std::string, Reconnect> rules{
-      {"never", Reconnect::never}, {"after-loss", Reconnect::after_loss}, {"always", Reconnect::always}};
+      {"never", Reconnect::never}, {"after_loss", Reconnect::after_loss}, {"always", Reconnect::always}};
   command
       .add_option_function<std::string>(
           "--reconnect", [&job](const std::string& rule) { job.open.reconnect = rules.at(rule); },
@@ -72,7 +92,7 @@ CLI::App& add_job_command(CLI::App& app, const std::string& name, const std::str
       ->delimiter(',');
   command.add_option("--threads", job.compile.threads, "The thread budget; by default one for each core")
       ->option_text("N")
-      ->check(up_to(1024));
+      ->transform(up_to(1024));
   command.add_option("--target", job.target, "Where fused kernels run; a number picks a device, as in cuda:1")
       ->option_text("cpu|opencl|cuda");
   command.add_option("--precision", job.file.precision, "Of every model; auto lets the engine choose")
@@ -89,26 +109,26 @@ void describe(CLI::App& app, Arguments& arguments) {
   CLI::App& run = add_job_command(app, "run", "Run a pipeline on its inputs", arguments);
   run.add_option("--results", arguments.run.results, "Write a line of JSON for each frame")
       ->option_text("FILE|-")
-      ->check(not_empty);
+      ->check(names_a_file);
   add_repeatable(run, "--save", "OUTPUT=FILE", arguments.run.saves,
                  "Write an output as .mp4, .png, .jpg or .npy; FILE may hold {source}, {frame}, {index} and {id}");
   add_repeatable(run, "--omit", "OUTPUT", arguments.run.omit, "Leave an output out of the results");
   run.add_flag("--resume", arguments.run.resume, "Go on with the files of an earlier run on a folder or a list");
   run.add_option("--dump", arguments.run.dump, "Write what each model was given, and what it gave")
       ->option_text("DIR")
-      ->check(not_empty);
+      ->check(names_a_file);
   run.add_option("--quality", arguments.run.quality, "Of .mp4 and .jpg files")
       ->option_text("1..100")
-      ->check(up_to(100));
+      ->transform(up_to(100));
   run.add_option("--frames", arguments.job.open.frames, "Stop each source after this many frames")
       ->option_text("N")
-      ->check(up_to(std::numeric_limits<std::int64_t>::max()));
+      ->transform(up_to(std::numeric_limits<std::int64_t>::max()));
   run.add_option("--stats", arguments.run.stats, "Write counts and times as JSON")
       ->option_text("FILE|-")
-      ->check(not_empty);
+      ->check(names_a_file);
   run.add_option("--trace", arguments.run.trace, "Write when each island ran, for Perfetto")
       ->option_text("FILE")
-      ->check(not_empty);
+      ->check(names_a_file);
 
   CLI::App& explain = add_job_command(app, "explain", "Show the islands that a pipeline becomes, and why", arguments);
   add_format(explain, arguments.explain.format, {"text", "json", "dot"});
@@ -117,14 +137,14 @@ void describe(CLI::App& app, Arguments& arguments) {
   CLI::App& bench = add_job_command(app, "bench", "Time a pipeline on the first frame of its inputs", arguments);
   bench.add_option("--runs", arguments.bench.runs, "How often to run it; by default for two seconds")
       ->option_text("N")
-      ->check(up_to(100'000'000));
+      ->transform(up_to(100'000'000));
   add_format(bench, arguments.bench.format, {"text", "json"});
 
   CLI::App& build = add_job_command(app, "build", "Compile a bundle for the formats of the inputs", arguments);
   build.add_option("-o,--output", arguments.build.output, "The bundle to write")
       ->option_text("BUNDLE")
       ->required()
-      ->check(not_empty);
+      ->check(names_a_file);
   build.add_option("--arch", arguments.build.arch, "The type of machine that will run it; by default this one's")
       ->check(CLI::IsMember({"x86-64", "arm64"}));
 
@@ -135,7 +155,8 @@ void describe(CLI::App& app, Arguments& arguments) {
 
   CLI::App& ops = add_command(app, "ops", "List the ops, or describe one", arguments);
   ops.add_option("NAME", arguments.ops.name, "The op to describe");
-  add_format(ops, arguments.ops.format, {"text", "markdown"});
+  // It is for `./dev docs`, and an empty group keeps it out of the help.
+  ops.add_flag("--reference", arguments.ops.reference)->group("");
 }
 
 int dispatch(int argc, char** argv) {
@@ -159,7 +180,16 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("inspect")) return inspect(arguments.model);
   if (app.got_subcommand("devices")) return devices();
   if (app.got_subcommand("ops")) return ops(arguments.ops);
-  throw UsageError("start with a command: run, explain, bench, build, inspect, devices or ops; see `skerry --help`");
+  throw UsageError(
+      fmt::format("{}start with a command: run, explain, bench, build, inspect, devices or ops; "
+                  "see `skerry --help`",
+                  argc > 1 ? fmt::format("'{}' is no command; ", argv[1]) : ""));
+}
+
+/// Or else an output's file would get the number of a closed standard stream, and the messages with it.
+void occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
 }
 
 }
@@ -167,6 +197,7 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   namespace cli = skerry::cli;
+  cli::occupy_standard_streams();
   // A closed pipe and a file past its size limit become errors of the write, which can be reported.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

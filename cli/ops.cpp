@@ -105,15 +105,19 @@ std::string reference(const std::vector<const Op*>& ops) {
 }
 
 int ops(const OpsOptions& options) {
-  const bool markdown = options.format == "markdown";
   if (!options.name.empty()) {
     const Op& op = find_op(options.name);
-    print(markdown ? as_markdown(op) : as_text(op));
+    if (op.internal)
+      throw UsageError(
+          fmt::format("'{}' is a part of other ops, and no step can use it; `skerry ops` lists those that "
+                      "a step can",
+                      op.name));
+    print(as_text(op));
     return 0;
   }
   std::vector<const Op*> listed = all_ops();
   std::erase_if(listed, [](const Op* op) { return op->internal; });
-  print(markdown ? reference(listed) : summary(listed));
+  print(options.reference ? reference(listed) : summary(listed));
   return 0;
 }
 

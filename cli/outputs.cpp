@@ -14,12 +14,6 @@ namespace {
 
 constexpr const char* resume_inputs = "--resume is for one input, a folder or a list of pictures; leave it out";
 
-bool holds(const std::string& path, std::string_view field) { return path.find(field) != std::string::npos; }
-bool is_series(const std::string& path) {
-  return holds(path, "{frame}") || holds(path, "{index}") || holds(path, "{id}");
-}
-bool is_pattern(const std::string& path) { return holds(path, "{source}") || is_series(path); }
-
 /// As the results have it: bytes that are not UTF-8 are replaced.
 std::string as_in_results(const std::string& name) {
   using Json = nlohmann::json;
@@ -27,24 +21,13 @@ std::string as_in_results(const std::string& name) {
   return Json::parse(Json(name).dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-/// The statistics are written last, which is late to learn of a misspelt folder.
-void check_folder(const std::string& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path(), ignored))
-    throw Error(fmt::format("{}: cannot write it: its folder does not exist; make that first", path));
-}
-
 }
 
 Outputs::Outputs(const Job& job, const RunOptions& options) : job_(job), options_(options) {
   job.protect_inputs(claims_);
-
-  if (options.results == "-" && options.stats == "-")
-    throw UsageError("--results and --stats both go to standard output; give one of them a file");
-  if (!options.results.empty()) claims_.claim(options.results == "-" ? "/dev/stdout" : options.results, "--results");
-  if (!options.stats.empty()) claims_.claim(options.stats == "-" ? "/dev/stdout" : options.stats, "--stats");
-  if (!options.stats.empty()) check_folder(options.stats);
-  if (!options.trace.empty()) claims_.claim(options.trace, "--trace");
+  for (const auto& [path, option] :
+       {std::pair{options.results, "--results"}, {options.stats, "--stats"}, {options.trace, "--trace"}})
+    if (!path.empty()) claims_.claim_no_picture(path, option);
   for (const std::string& argument : options.saves) add_save(argument);
   for (const std::string& name : options.omit) job.file.output_index(name);
 }
@@ -91,7 +74,7 @@ void Outputs::add_save(const std::string& argument) {
   if (equals == std::string::npos || equals + 1 == argument.size())
     throw UsageError(fmt::format("--save {}: write OUTPUT=FILE, as in {}=out.mp4", argument, outputs.back().name()));
   const Save save{outputs[job_.file.output_index(argument.substr(0, equals))].name(), argument.substr(equals + 1)};
-  if (job_.feeds.size() > 1 && !holds(save.path, "{source}"))
+  if (job_.feeds.size() > 1 && save.path.find("{source}") == std::string::npos)
     throw UsageError(fmt::format("--save {}: {} streams would share one file; put {{source}} in its name", argument,
                                  job_.feeds.size()));
   if (!is_pattern(save.path)) claims_.claim(save.path, "--save " + save.output);
@@ -129,18 +112,11 @@ void Outputs::begin(const std::vector<Feed>& feeds) {
 
 void Outputs::open(FeedFiles& files) {
   for (const Save& wanted : saves_) {
-    SaveOptions options{.source = info_of(files.feed),
-                        .quality = options_.quality,
-                        .threads = job_.pipeline.codec_threads(feeds_.size()),
-                        .resume_after = kept_};
-    if (is_pattern(wanted.path)) {
-      // Two series of frames that collide do so at their first file, so memory need not grow with the others.
-      options.before_open = [this, &wanted, claiming = true](const std::string& path) mutable {
-        if (!claiming) return claims_.check(path, "--save " + wanted.output);
-        claims_.claim(path, "--save " + wanted.output);
-        claiming = !is_series(wanted.path);
-      };
-    }
+    const SaveOptions options{.source = info_of(files.feed),
+                              .quality = options_.quality,
+                              .threads = job_.pipeline.codec_threads(feeds_.size()),
+                              .before_open = claims_.guard(wanted.path, "--save " + wanted.output),
+                              .resume_after = kept_};
     files.sinks.push_back(save(wanted.output, wanted.path, options));
   }
 }

@@ -104,6 +104,7 @@ class Run {
       pipeline_ = job_.pipeline.with_outputs(outputs_.wanted(types).outputs);
       pipeline_->prepare(types);
     });
+    if (!options_.stats.empty()) stats_ = create_file(options_.stats);
     if (!options_.trace.empty()) trace_.emplace(options_.trace);
     if (!options_.dump.empty()) dump_.emplace(job_, options_.dump);
     interrupt_.emplace();
@@ -176,12 +177,9 @@ class Run {
   }
 
   void write_stats() const {
-    if (options_.stats.empty()) return;
-    const std::string json = tally_.json(*pipeline_);
-    if (options_.stats == "-") return print(json);
-    const std::unique_ptr<WholeFile> file = create_file(options_.stats);
-    file->write(json);
-    file->finish();
+    if (!stats_) return;
+    stats_->write(tally_.json(*pipeline_));
+    stats_->finish();
   }
 
   std::string closing_line() const {
@@ -189,6 +187,8 @@ class Run {
     if (outputs_.kept() > 0) line += fmt::format(", after {} that the earlier run had done", outputs_.kept());
     if (tally_.total().frames > 1) line += "; " + tally_.bottleneck(pipeline_->threads(), live_);
     if (const std::string written = outputs_.written(); !written.empty()) line += "; wrote " + written;
+    if (options_.results.empty() && options_.saves.empty() && !stats_ && !trace_ && !dump_)
+      line += "; --results - would print the results";
     const auto slow = std::ranges::find_if(job_.file.models, [](const Model& model) {
       return model->options.precision == "f32" && !model->info.faster_precision.empty();
     });
@@ -205,6 +205,8 @@ class Run {
   std::optional<Pipeline> pipeline_;
   std::optional<Interrupt> interrupt_;
   Tally tally_;
+  /// It is made at the start, since the end is late to learn that it cannot be.
+  std::unique_ptr<WholeFile> stats_;
   std::optional<Trace> trace_;
   std::optional<Dump> dump_;
   Throttle errors_{"more errors of this minute are only counted; --results has each frame's own"};

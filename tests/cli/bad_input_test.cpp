@@ -10,12 +10,13 @@ using BadInput = ProgramTest;
 TEST_F(BadInput, AWrongCommandLineExitsWith2) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"skerry", "start with a command"},
-      {"skerry walk", "run, explain"},
+      {"skerry walk", "'walk' is no command; start with a command: run, explain"},
       {"skerry run", "PIPELINE"},
       {"run p.yaml", "nothing feeds the input 'frame'"},
       {"run clip.mp4 p.yaml", "clip.mp4:1: this is not YAML"},
       {"run p.yaml clip.mp4 --fast", "--fast"},
-      {"run p.yaml clip.mp4 --frames 0", "--frames"},
+      {"run p.yaml clip.mp4 --frames 0", "--frames: '0' is no whole number from 1 up"},
+      {"run p.yaml clip.mp4 --quality 0x10", "--quality: '0x10' is no whole number from 1 to 100"},
       {"run p.yaml clip.mp4 --threads many", "--threads"},
       {"run p.yaml clip.mp4 --precision f8", "--precision"},
       {"run p.yaml clip.mp4 --target opencv", "did you mean 'opencl'?"},
@@ -30,9 +31,12 @@ TEST_F(BadInput, AWrongCommandLineExitsWith2) {
       {"run p.yaml clip.mp4 clip.mp4 --save picture=o.mp4", "put {source} in its name"},
       {"run p.yaml clip.mp4 --results ''", "name is empty"},
       {"run p.yaml clip.mp4 --ffmpeg udp", "write KEY=VALUE"},
-      {"run p.yaml clip.mp4 --reconnect sometimes", "after-loss"},
+      {"run p.yaml clip.mp4 --reconnect sometimes", "after_loss"},
       {"run p.yaml clip.mp4 --results .", "is a folder"},
       {"run p.yaml clip.mp4 --results - --stats -", "both go to standard output"},
+      {"run p.yaml clip.mp4 --results - --trace -", "--results and --trace both go to standard output"},
+      {"run p.yaml clip.mp4 --results --resume", "give a file's name before --resume"},
+      {"skerry ops run_model", "no step can use it"},
   };
   for (const auto& [command, message] : cases) EXPECT_THAT(shell(command), Ends(2, message)) << command;
   EXPECT_THAT(shell("skerry run --help").out, ::testing::HasSubstr("--results"));
@@ -119,6 +123,33 @@ TEST_F(BadInput, NothingThatIsReadIsOverwrittenByAnyOfItsNames) {
   EXPECT_EQ(shell(sums).out, before);
 }
 
+TEST_F(BadInput, APictureOrAVideoIsNeverReplacedByAFileOfAnotherKind) {
+  picture("1.PNG", 5);
+  folder.write("list.txt", "1.PNG");
+  const std::string before = shell("cksum 1.PNG clip.mp4").out;
+  for (const std::string command : {"run p.yaml list.txt --results 1.PNG", "run p.yaml --stats clip.mp4 1.PNG",
+                                    R"(skerry build --plugin "$plugin" p.yaml -o clip.mp4 1.PNG)"})
+    EXPECT_THAT(shell(command), Ends(2, "is a name for a picture or a video")) << command;
+  EXPECT_EQ(shell("cksum 1.PNG clip.mp4").out, before);
+}
+
+TEST_F(BadInput, MessagesStayOutOfFilesWhenStandardErrorIsClosed) {
+  picture("in/1.png", 5);
+  folder.write("in/2.png", "text");
+  EXPECT_EQ(shell("run p.yaml in --results o.jsonl 2>&-; cat o.jsonl").lines().size(), 2U);
+}
+
+TEST_F(BadInput, StatsThatCannotBeWrittenEndTheRunAtItsStart) {
+  const Outcome done = shell("run p.yaml clip.mp4 --results - --stats /proc/s.json");
+  EXPECT_THAT(done, Ends(1, "/proc/s.json"));
+  EXPECT_EQ(done.out, "");
+}
+
+TEST_F(BadInput, ANameDoesNotSteerTheTerminal) {
+  EXPECT_THAT(shell(R"(explain p.yaml clip.mp4 --set 'steps.size.island="\e[2J"')").out,
+              ::testing::HasSubstr("island \\x1b[2J on"));
+}
+
 TEST_F(BadInput, OddNamesOfFilesAndStepsStayText) {
   const std::string name = "a \"b\" \\n <x>, {y} %d 顔";
   const std::string quoted = "'" + name + "'";
@@ -142,12 +173,13 @@ TEST_F(BadInput, AFailedWriteEndsTheRunAndKeepsEarlierFiles) {
   EXPECT_THAT(shell("run p.yaml clip.mp4 --save picture=o.mp4 --results /dev/full"), Ends(1, "No space left"));
   EXPECT_THAT(shell("ulimit -f 8; run p.yaml clip.mp4 --save picture=o.mp4"), Ends(1, "o.mp4"));
   EXPECT_THAT(shell("run p.yaml clip.mp4 --frames 1 --stats /dev/full"), Ends(1, "No space left"));
+  folder.write("o.json", "earlier");
   for (const std::string option : {"--stats", "--trace", "--results"})
-    EXPECT_THAT(shell("(ulimit -f 0; run p.yaml clip.mp4 " + option + " o.mp4) 2>&1 | cat >&2"),
+    EXPECT_THAT(shell("(ulimit -f 0; run p.yaml clip.mp4 " + option + " o.json) 2>&1 | cat >&2"),
                 Ends(1, "File too large"));
   EXPECT_THAT(shell("skerry ops >/dev/full"), Ends(1, "standard output"));
-  EXPECT_EQ(contents("o.mp4"), "earlier");
-  EXPECT_EQ(shell("ls -A").out, "clip.mp4\no.mp4\np.yaml\n");
+  EXPECT_EQ(contents("o.mp4") + contents("o.json"), "earlierearlier");
+  EXPECT_EQ(shell("ls -A").out, "clip.mp4\no.json\no.mp4\np.yaml\n");
 }
 
 }

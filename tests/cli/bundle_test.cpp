@@ -75,6 +75,8 @@ TEST_F(Bundles, TakeEachFormatOfAFolderAndAPluginsOps) {
   ASSERT_THAT(shell(R"(ffmpeg -v error -i clip.mp4 -frames:v 1 photos/b.jpg &&
                        skerry build p.yaml photos --plugin "$plugin" -o b)"),
               Ends(0, "for gray u8; i420"));
+  EXPECT_THAT(shell(R"(ls photos/* >list.txt; skerry build p.yaml list.txt --plugin "$plugin" -o b)"),
+              Ends(0, "for gray u8; i420"));
   const std::vector<Json> lines = shell(R"("$program"-runtime run --plugin "$plugin" b photos --results -)").lines();
   ASSERT_EQ(lines.size(), 2U);
   EXPECT_EQ(lines[1]["outputs"]["size"], 176);

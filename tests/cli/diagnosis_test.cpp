@@ -35,6 +35,9 @@ TEST_F(Diagnosis, InspectGuessesForAModelThatSaysNothing) {
               AllOf(HasSubstr("decoder: blazeface"), HasSubstr("onnxruntime: refuses it"), HasSubstr("color: rgb")));
   EXPECT_THAT(shell("skerry inspect quarters_112.onnx >q.yaml && skerry run q.yaml red.png --results -").out,
               HasSubstr("\"answer\": [["));
+  picture("odd.png", 5);
+  EXPECT_THAT(shell("skerry inspect sized_by_32.onnx >q.yaml && skerry run q.yaml odd.png --results -").out,
+              HasSubstr("\"answer\": [["));
   EXPECT_THAT(shell("skerry inspect clip.mp4").err, HasSubstr("cannot load model 'clip.mp4'"));
 }
 

@@ -107,6 +107,15 @@ def quarter_means(path: Path, side: int) -> None:
     write(path, text, {})
 
 
+def sized_by_32(path: Path) -> None:
+    """Its size is free, but like most such networks it takes only multiples of 32."""
+    text = """(float[1,3,h,w] image) => (float[1,3] means) {
+        shape = Constant<value_ints = [1, 3, -1, 32]>()
+        rows = Reshape(image, shape)
+        means = ReduceMean<axes = [2, 3], keepdims = 0>(rows) }"""
+    write(path, text, {})
+
+
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     colour_finder(folder / "people.onnx", ["person", "child's kite", "dog"])
@@ -114,6 +123,7 @@ def main(folder: Path) -> None:
     corner_finder(folder / "corners.onnx")
     stripe_reader(folder / "stripes.onnx")
     fixed_face(folder / "face.onnx")
+    sized_by_32(folder / "sized_by_32.onnx")
     for side in (112, 224):
         quarter_means(folder / f"quarters_{side}.onnx", side)
 

@@ -67,7 +67,7 @@ TEST_F(Running, ShowsWhereTheTimeWentInItsStatsItsTraceAndItsClosingLine) {
 
 TEST_F(Running, DoesNotComputeAnImageThatNobodySaves) {
   const std::string command = "run p.yaml clip.mp4 --frames 2 --set steps.picture.fail_every=1 ";
-  EXPECT_THAT(shell(command), Ends(0, "2 frames"));
+  EXPECT_THAT(shell(command), AllOf(Ends(0, "2 frames"), Ends(0, "--results - would print")));
   EXPECT_THAT(shell(command + "--save picture=o.mp4"), Ends(1, "trouble as ordered"));
   EXPECT_FALSE(exists("o.mp4"));
   const Outcome nothing = shell(command + "--set outputs=picture --results -");
@@ -87,6 +87,7 @@ TEST_F(Running, MatchesInputsByNameOrPlace) {
     EXPECT_EQ(done.lines()[0]["source"], "5.png");
   }
   EXPECT_THAT(shell("run two.yaml a=clip.mp4 b=5.png"), Ends(0, "120 frames"));
+  EXPECT_THAT(shell("run two.yaml a=clip.mp4 b=5.png --frames 010"), Ends(0, "10 frames"));
   EXPECT_THAT(shell("run two.yaml a=5.png"), Ends(2, "nothing feeds the input 'b'; add b=FILE"));
   EXPECT_THAT(shell("run p.yaml fram=5.png"), Ends(2, "did you mean 'frame'?"));
 }
@@ -215,7 +216,7 @@ TEST_F(OtherCommands, OpsDescribesBuiltInOpsAndAPlugins) {
 }
 
 TEST_F(OtherCommands, TheOpReferenceIsCurrent) {
-  EXPECT_TRUE(shell("skerry ops --format markdown").out == contents(SKERRY_ROOT "/docs/ops.md")) << "run ./dev docs";
+  EXPECT_TRUE(shell("skerry ops --reference").out == contents(SKERRY_ROOT "/docs/ops.md")) << "run ./dev docs";
 }
 
 }
