@@ -55,12 +55,12 @@ nb::list arrays_of(const Data& data, bool writable) {
   return arrays;
 }
 
-PixelFormat format_of(const std::string& color, DType dtype, int channels, int matrix, bool full_range) {
+PixelFormat format_of(const std::string& color, DType dtype, int channels, int matrix, int range) {
   PixelFormat format =
       color == "plain" ? PixelFormat::plain(channels, dtype) : PixelFormat::of(parse_color(color), dtype);
   if (format.planar()) {
     format.matrix = static_cast<YuvMatrix>(matrix);
-    format.range = full_range ? YuvRange::full : YuvRange::limited;
+    format.range = static_cast<YuvRange>(range);
   }
   return format;
 }
@@ -191,9 +191,8 @@ void bind_type(nb::module_& module) {
       .def(nb::init<>())
       .def_static("image",
                   [](const std::string& color, const std::string& dtype, int channels, int width, int height,
-                     int matrix, bool full_range) {
-                    return Type::image(format_of(color, parse_dtype(dtype), channels, matrix, full_range),
-                                       {width, height});
+                     int matrix, int range) {
+                    return Type::image(format_of(color, parse_dtype(dtype), channels, matrix, range), {width, height});
                   })
       .def_static("tensor",
                   [](const std::string& dtype, const std::vector<std::int64_t>& shape) {
@@ -215,7 +214,7 @@ void bind_type(nb::module_& module) {
       .def_prop_ro("rank", [](const Type& type) { return type.shape().size(); })
       .def_prop_ro("color", [](const Type& type) { return std::string(to_string(type.format().color)); })
       .def_prop_ro("matrix", [](const Type& type) { return static_cast<int>(type.format().matrix); })
-      .def_prop_ro("full_range", [](const Type& type) { return type.format().range == YuvRange::full; })
+      .def_prop_ro("range", [](const Type& type) { return static_cast<int>(type.format().range); })
       .def_prop_ro("fields", [](const Type& type) { return type.fields(); });
 }
 

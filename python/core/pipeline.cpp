@@ -29,6 +29,7 @@ void bind_graphs(nb::module_& module) {
                     return unlocked([&] { return load_pipeline_file(path, {settings, precision}); });
                   })
       .def_prop_ro("graph", [](const PipelineFile& file) { return file.graph; })
+      .def_ro("files", &PipelineFile::files)
       .def("locate", [](const PipelineFile& file, const std::string& message) { return file.locate(message); });
 }
 

@@ -1,9 +1,9 @@
 // Streams, with their sources, results and sinks.
-#include <unistd.h>
-
 #include <mutex>
+#include <set>
 
 #include "binding.hpp"
+#include "claims.hpp"
 #include "skerry/files.hpp"
 #include "skerry/pipeline.hpp"
 #include "skerry/push_source.hpp"
@@ -56,7 +56,7 @@ struct SourceHandle {
 
 class StreamHandle;
 /// For closing the streams that outlive the interpreter. Python's lock guards it.
-std::map<StreamHandle*, pid_t>& open_streams = *new std::map<StreamHandle*, pid_t>;
+std::set<StreamHandle*>& open_streams = *new std::set<StreamHandle*>;
 
 class StreamHandle {
  public:
@@ -70,7 +70,7 @@ class StreamHandle {
     stream_ = unlocked([&] {
       return std::make_shared<Stream>(pipeline.stream(feeds, {.in_flight = in_flight, .keep_all = keep_all}));
     });
-    open_streams[this] = getpid();
+    open_streams.insert(this);
   }
   StreamHandle(const StreamHandle&) = delete;
   StreamHandle& operator=(const StreamHandle&) = delete;
@@ -91,13 +91,7 @@ class StreamHandle {
 
   /// Never waits, since the collector may call it from anywhere, one of this stream's own ops included.
   void stop() {
-    const auto entry = open_streams.extract(this);
-    if (!entry) return;
-    if (entry.mapped() != getpid()) {
-      // A fork's child has none of the threads that destroying it waits for.
-      new std::shared_ptr(std::move(stream_));
-      return;
-    }
+    if (open_streams.erase(this) == 0) return;
     stream_->stop();
     destroyed_ = in_background([stream = std::move(stream_)]() mutable { stream.reset(); });
   }
@@ -113,8 +107,16 @@ class StreamHandle {
 };
 
 void finish_work() {
-  while (!open_streams.empty()) open_streams.begin()->first->stop();
+  while (!open_streams.empty()) (*open_streams.begin())->stop();
   wait_for_unlocked_threads();
+}
+
+/// For the child of a fork, which frees none of this module's objects from now on. Their destructors would wait for
+/// threads that it does not have, and remove the files that its parent is writing.
+void disown_all(nb::handle module) {
+  open_streams.clear();
+  for (const nb::handle member : nb::cast<nb::dict>(module.attr("__dict__")).values())
+    if (PyType_Check(member.ptr())) reinterpret_cast<PyTypeObject*>(member.ptr())->tp_dealloc = [](PyObject*) {};
 }
 
 /// What readers have to say waits here for Python to log it, so that they never need its lock.
@@ -148,13 +150,12 @@ SourceHandle open_pushed(const std::string& name, double rate, bool live, bool s
   return {std::make_shared<Input>(SourceInfo{.name = name, .single = single, .rate = rate, .live = live})};
 }
 
+std::string saving(const std::string& output) { return "saving '" + output + "'"; }
+
 Sink* open_sink(const std::string& output, const std::string& path, const SourceHandle& source, int threads,
-                nb::handle claim) {
-  SaveOptions options{.source = source.input->info(), .threads = threads};
-  if (!claim.is_none())
-    options.before_open = [function = hold(claim.ptr())](const std::string& name) {
-      call_back<std::optional<bool>>(held(function), name);
-    };
+                cli::Claims& claims) {
+  const SaveOptions options{
+      .source = source.input->info(), .threads = threads, .before_open = claims.guard(path, saving(output))};
   return unlocked([&] { return save(output, path, options).release(); });
 }
 
@@ -171,7 +172,9 @@ void bind_stream(nb::module_& module) {
 
   nb::class_<Result>(module, "Result")
       .def("info",
-           [](const Result& r) { return nb::make_tuple(r.source, r.feed, r.frame, r.time, r.utc, r.gap, r.dropped); })
+           [](const Result& r) {
+             return nb::make_tuple(r.source, r.feed, r.frame, r.time, r.utc, r.gap, r.dropped, r.latency);
+           })
       .def("check",
            [](const Result& result) {
              if (result.error) std::rethrow_exception(result.error);
@@ -180,8 +183,16 @@ void bind_stream(nb::module_& module) {
         return unlocked([&] { return unshared(result.outputs().at(index)); });
       });
 
+  nb::class_<cli::Claims>(module, "Claims")
+      .def(nb::init<>())
+      .def("protect", &cli::Claims::protect)
+      .def("claim_no_picture", &cli::Claims::claim_no_picture)
+      .def("claim_saved", [](cli::Claims& claims, const std::string& output, const std::string& path) {
+        if (!cli::is_pattern(path)) claims.claim(path, saving(output));
+      });
+
   nb::class_<Sink>(module, "Sink")
-      .def_static("save", &open_sink, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def_static("save", &open_sink, nb::keep_alive<0, 5>())
       .def_static("save_results",
                   [](const std::string& path) { return unlocked([&] { return save_results(path).release(); }); })
       .def("write", [](Sink& sink, const Result& result) { unlocked([&] { sink.write(result); }); })
@@ -192,6 +203,7 @@ void bind_stream(nb::module_& module) {
       .def("pull", &StreamHandle::pull)
       .def("stop", &StreamHandle::stop)
       .def("wait_for_end", &StreamHandle::wait_for_end);
+  module.def("disown_all", [self = nb::handle(module)] { disown_all(self); });
   module.def("take_notes", [] { return notes.take(); });
   Py_AtExit(finish_work);
 }

@@ -1,39 +1,55 @@
 """Turns Python's values into Skerry's data and back, without copying arrays."""
 
 import json
+import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core, _regions
-from ._errors import UsageError, index_of
+from ._errors import UsageError
 from ._regions import Regions
-from ._types import DTYPES, dtype_name
+from ._types import DTYPES, MATRICES, RANGES, dtype_name, image_type
 
 UNKNOWN = _core.Type()
 _PLANAR = ("nv12", "i420", "i422", "i444")
-_MATRICES = ("bt601", "bt709", "bt2020")
+_PILLOW_COLORS = {"RGB": "rgb", "RGBA": "rgba", "L": "gray", "I;16": "gray", "I": "gray", "F": "gray"}
+
+
+def _is_pillows(value: object) -> bool:
+    pillow = sys.modules.get("PIL.Image")
+    return pillow is not None and isinstance(value, pillow.Image)
 
 
 class Image:
     """Says that arrays are an image, and of what colours: `Image(array, color="rgb")`, `Image(y, uv, color="nv12")`.
 
-    Without `color`, one, three and four channels are gray, BGR and BGRA. `matrix` and `full_range` describe planar YUV.
+    Without `color`, one, three and four channels are gray, BGR and BGRA, but a picture of Pillow's says what it is.
+    `matrix` and `range` describe planar YUV.
     """
 
     def __init__(
-        self, *planes: ArrayLike, color: str | None = None, matrix: str = "bt601", full_range: bool = False
+        self,
+        *planes: ArrayLike,
+        color: str | None = None,
+        matrix: Literal["bt601", "bt709", "bt2020"] = "bt601",
+        range: Literal["limited", "full"] = "limited",
     ) -> None:
+        if color is None and len(planes) == 1 and _is_pillows(planes[0]):
+            picture: Any = planes[0]
+            picture = picture if picture.mode in _PILLOW_COLORS else picture.convert("RGB")
+            planes, color = (picture,), _PILLOW_COLORS[picture.mode]
         arrays = [as_array(plane) for plane in planes]
         if not arrays or any(array.ndim not in (2, 3) for array in arrays):
             raise UsageError(f"an image needs arrays of the shape HxW or HxWxC, not {[a.shape for a in arrays]}")
         self.planes = tuple(array[..., 0] if array.shape[2:] == (1,) else array for array in arrays)
         self.color = color or {(): "gray", (3,): "bgr", (4,): "bgra"}.get(self.planes[0].shape[2:], "plain")
         self.matrix = matrix
-        self.full_range = full_range
+        self.range = range
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """Planar YUV becomes BGR."""
@@ -66,7 +82,8 @@ def as_array(value: Any, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     else:
         array = np.from_dlpack(value)
     if array.dtype.kind in "OUS":
-        raise TypeError(f"a {type(value).__name__} is no array of numbers; give files to Pipeline.stream instead")
+        cure = "give files to Pipeline.stream" if isinstance(value, str | os.PathLike) else "give a NumPy array"
+        raise TypeError(f"a {type(value).__name__} is no array of numbers; {cure} instead")
     if array.dtype.isnative and array.flags.aligned and not any(stride % array.itemsize for stride in array.strides):
         return array
     return array.astype(array.dtype.newbyteorder("="), order="C")
@@ -78,9 +95,9 @@ def tensor_data(array: NDArray[Any]) -> _core.Data:
 
 
 def _image_data(image: Image, copy: bool = False) -> _core.Data:
-    first, matrix = image.planes[0], index_of(image.matrix, _MATRICES, "matrix")
+    first = image.planes[0]
     height, width, channels = (*first.shape, 1)[:3]
-    kind = _core.Type.image(image.color, dtype_name(first.dtype), channels, width, height, matrix, image.full_range)
+    kind = image_type(image.color, dtype_name(first.dtype), image.matrix, image.range, channels, (width, height))
     return _core.Data.of_planes([tensor_data(plane.copy() if copy else plane) for plane in image.planes], kind)
 
 
@@ -123,6 +140,8 @@ def to_data(value: Any, wanted: _core.Type, copy: bool = False) -> _core.Data:
         return _core.Data.of_entries([to_data(entry, wanted.entry(), copy) for entry in value])
     if isinstance(value, Image):
         return _image_data(value, copy)
+    if wanted.kind != "tensor" and _is_pillows(value):
+        return _image_data(Image(value))
     if isinstance(value, Classes):
         return _classes_data(value)
     if isinstance(value, Mapping) and wanted.kind == "record":
@@ -147,7 +166,7 @@ def from_data(data: _core.Data, holds_regions: Callable[[], bool], writable: boo
             planes, kind_of = data.arrays(writable), data.type()
             if len(planes) == 1:
                 return planes[0]
-            return Image(*planes, color=kind_of.color, matrix=_MATRICES[kind_of.matrix], full_range=kind_of.full_range)
+            return Image(*planes, color=kind_of.color, matrix=MATRICES[kind_of.matrix], range=RANGES[kind_of.range])
         case "classes":
             rows = data.classes()
             numbers, scores = [number for (number, _), _ in rows], [score for (_, score), _ in rows]

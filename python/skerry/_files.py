@@ -1,40 +1,13 @@
 """The files that a stream writes."""
 
 import contextlib
-import itertools
-import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from . import _core
 from ._errors import UsageError, index_of
-from ._model import Path
+from ._paths import Path, path_of
 from ._sources import OpenSource
-
-
-def _is_series(path: str) -> bool:
-    return any(field in path for field in ("{frame}", "{index}", "{id}"))
-
-
-def _is_pattern(path: str) -> bool:
-    return "{source}" in path or _is_series(path)
-
-
-def _claim(taken: set[str], path: str) -> None:
-    if os.path.realpath(path) in taken:
-        raise UsageError(f"{path}: the stream reads or writes this file already; choose another name")
-    taken.add(os.path.realpath(path))
-
-
-def _guard(taken: set[str], pattern: str) -> Callable[[str], None]:
-    """Two series that collide do so at their first file, so memory need not grow with the others."""
-    opened = itertools.count()
-
-    def before_open(path: str) -> None:
-        if next(opened) == 0 or not _is_series(pattern):
-            _claim(taken, path)
-
-    return before_open
 
 
 class Files:
@@ -43,22 +16,25 @@ class Files:
         save: Mapping[str, Path],
         results: Path | None,
         outputs: Sequence[str],
+        pipeline_paths: Sequence[str],
         feeds: Sequence[Sequence[OpenSource]],
         threads: int,
     ) -> None:
-        self._save = {output: os.fspath(path) for output, path in save.items()}
+        self._save = {output: path_of(path) for output, path in save.items()}
         self._feeds, self._threads = feeds, threads
+        self._claims = _core.Claims()
+        for path in pipeline_paths:
+            self._claims.protect(path, "a file of the pipeline")
+        for path in [source.path for feed in feeds for source in feed if source.path]:
+            self._claims.protect(path, "an input")
         for output, path in self._save.items():
             index_of(output, outputs, "the output to save")
             if len(feeds) > 1 and "{source}" not in path:
                 raise UsageError(f"{path}: {len(feeds)} feeds would share this file; put {{source}} in its name")
-        self._taken = {os.path.realpath(source.path) for feed in feeds for source in feed if source.path}
-        for path in self._save.values():
-            if not _is_pattern(path):
-                _claim(self._taken, path)
+            self._claims.claim_saved(output, path)
         if results is not None:
-            _claim(self._taken, os.fspath(results))
-        self._results = None if results is None else _core.Sink.save_results(os.fspath(results))
+            self._claims.claim_no_picture(path_of(results), "results")
+        self._results = None if results is None else _core.Sink.save_results(path_of(results))
         self._sinks: dict[int, list[_core.Sink]] = {}
         self._finished = False
         # Another thread may close the stream during a write.
@@ -67,9 +43,7 @@ class Files:
     def _open(self, feed: Sequence[OpenSource]) -> list[_core.Sink]:
         leader = next((source for source in feed if not source.single), feed[0])
         return [
-            _core.Sink.save(
-                output, path, leader.core, self._threads, _guard(self._taken, path) if _is_pattern(path) else None
-            )
+            _core.Sink.save(output, path, leader.core, self._threads, self._claims)
             for output, path in self._save.items()
         ]
 

@@ -84,6 +84,11 @@ def input(name: str, type: Type | None = None) -> Value:
     return Value(_core.input(name, UNKNOWN if type is None else core_type(type)), {})
 
 
+def keys_of(output: object) -> list[object]:
+    """What an output, or its name, is looked up by."""
+    return [output._core.identity, output._core.name] if isinstance(output, Value) else [output]
+
+
 def uses_of(values: Iterable[Value]) -> Uses:
     return {key: use for value in values for key, use in value._uses.items()}
 

@@ -3,16 +3,15 @@
 import numbers
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from . import _core
 from ._data import as_array, tensor_data
 from ._errors import index_of
+from ._paths import Path, path_of
 from ._types import axes, dtype_name
-
-Path: TypeAlias = str | os.PathLike[str]
 
 
 class Model:
@@ -65,7 +64,7 @@ def load_model(
     engine: str = "",
     device: str = "",
     precision: Literal["f32", "auto"] = "f32",
-    mode: Literal["sync", "async"] | None = None,
+    mode: Literal["auto", "sync", "async"] = "auto",
     requests: int = 0,
     batch: int = 0,
     config: Mapping[str, str] | None = None,
@@ -79,17 +78,15 @@ def load_model(
     keys = {
         "input": params_of(input or {}),
         "inputs": {port: params_of(params) for port, params in (inputs or {}).items()},
-        "labels": _core.read_labels(os.fspath(labels))
-        if isinstance(labels, str | os.PathLike)
-        else [*map(str, labels)],
+        "labels": _core.read_labels(path_of(labels)) if isinstance(labels, str | os.PathLike) else [*map(str, labels)],
         "engine": str(engine),
         "device": str(device),
         "precision": str(precision),
-        "mode": index_of(mode, (None, "sync", "async"), "mode"),
+        "mode": index_of(mode, ("auto", "sync", "async"), "mode"),
         "requests": int(requests),
         "batch": int(batch),
         "config": {str(key): str(value) for key, value in (config or {}).items()},
         "reshape": {port: axes(shape) for port, shape in (reshape or {}).items()},
         "name": str(name),
     }
-    return Model(_core.load_model(os.fspath(path), keys))
+    return Model(_core.load_model(path_of(path), keys))

@@ -3,15 +3,14 @@
 import functools
 import inspect
 import keyword
-import os
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import _core, _model
+from . import _core
 from ._errors import UsageError
 from ._graph import Operand, Value, step
+from ._paths import Path, path_of
 
 _ANNOTATIONS = {
     "flag": "bool",
@@ -117,6 +116,8 @@ def _at_port(port: str, given: Any) -> Iterator[tuple[str, Operand]]:
 
 @functools.cache
 def function_for(name: str) -> Callable[..., Value]:
+    if name == "ray":
+        raise AttributeError("module 'skerry' has no attribute 'ray' until you import skerry.ray")
     try:
         doc, port_rows, param_rows = _core.describe(name)
     except UsageError as error:
@@ -146,9 +147,9 @@ def function_for(name: str) -> Callable[..., Value]:
     return function
 
 
-def load_plugin(path: _model.Path) -> None:
+def load_plugin(path: Path) -> None:
     """Loads a library of ops, kernels or backends. Its ops are then functions of this module."""
-    _core.load_plugin(os.fspath(path))
+    _core.load_plugin(path_of(path))
 
 
 def write_stubs(path: str) -> None:
@@ -157,4 +158,5 @@ def write_stubs(path: str) -> None:
         function = function_for(name)
         doc = textwrap.indent(f'r"""{function.__doc__}\n"""', "    ")
         text += f"\ndef {name}{inspect.signature(function)}:\n{doc}\n"
-    Path(path).write_text(text)
+    with open(path, "w") as file:
+        file.write(text)

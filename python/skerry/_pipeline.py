@@ -2,8 +2,9 @@
 
 import functools
 import json
+import operator
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -13,24 +14,13 @@ from . import _core, _diagram
 from ._data import UNKNOWN, to_data
 from ._errors import Error, UsageError, index_of, original
 from ._files import Files
-from ._graph import Uses, Value, step, uses_of
-from ._model import Path
+from ._forks import need_threads
+from ._graph import Uses, Value, keys_of, step, uses_of
+from ._paths import Path, path_of
 from ._result import Result
 from ._sources import OpenSource, Source
 from ._stream import Stream
-from ._types import ANY_SIZE, Type, core_type
-
-_process_with_threads: int | None = None
-
-
-def _refuse_fork() -> None:
-    global _process_with_threads
-    if _process_with_threads not in (None, os.getpid()):
-        raise Error(
-            "this process was forked from one that had run a pipeline, and would wait for that one's threads; "
-            'start it with multiprocessing.get_context("spawn")'
-        )
-    _process_with_threads = os.getpid()
+from ._types import Type, core_type
 
 
 @dataclass(frozen=True)
@@ -43,14 +33,23 @@ class Options:
         return _core.Pipeline.compile(graph, self.backends, self.threads, self.target)
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The pipeline file or the bundle that a pipeline came from, if any."""
+
+    file: _core.PipelineFile | None = None
+    paths: tuple[str, ...] = ()
+    """All that was read, which no output may replace."""
+
+
 class Pipeline:
     """A compiled graph, from `compile` or `load`. Any number of threads may use it at once, and it can be pickled."""
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
 
-    def __init__(self, core: _core.Pipeline, options: Options, uses: Uses, locate: Callable[[str], str] = str) -> None:
-        self._core, self._options, self._uses, self._locate = core, options, uses, locate
+    def __init__(self, core: _core.Pipeline, options: Options, uses: Uses, origin: Origin | None = None) -> None:
+        self._core, self._options, self._uses, self._origin = core, options, uses, origin or Origin()
         graph = core.graph
         self._declared = [value.type for value in graph.inputs]
         self._names = [value.name or f"output{index}" for index, value in enumerate(graph.outputs)]
@@ -63,7 +62,7 @@ class Pipeline:
 
     def __call__(self, /, *inputs: object, **named: object) -> Result:
         """Runs once, on the caller's memory. Inputs go by position or by name."""
-        _refuse_fork()
+        need_threads()
         data = list(map(to_data, self._in_order(inputs, named), self._declared))
         types = [each.type() for each in data]
         self._last_types = types
@@ -93,15 +92,18 @@ class Pipeline:
         keep_all: Makes live sources wait, instead of dropping their frames.
         in_flight: The most frames of a feed that are read and not yet given. 0 derives it from the threads.
         """
-        _refuse_fork()
+        need_threads()
         if not feeds:
             raise UsageError("a stream needs a source; to run a pipeline without inputs, call it")
         threads = self._core.codec_threads(len(feeds))
         opened = [self._open(feed, threads) for feed in feeds]
         sources = [[source for source in feed if source] for feed in opened]
-        files = Files(save or {}, results, self.outputs, sources, threads) if save or results is not None else None
+        files = None
+        if save or results is not None:
+            files = Files(save or {}, results, self.outputs, self._origin.paths, sources, threads)
         cores = [[source.core if source else None for source in feed] for feed in opened]
-        stream = Stream(_core.Stream(self._core, cores, in_flight, keep_all), self, opened, files, keep_going)
+        core = _core.Stream(self._core, cores, operator.index(in_flight), bool(keep_all))
+        stream = Stream(core, self, opened, files, keep_going)
         for feed in sources:
             for source in feed:
                 source.start()
@@ -114,7 +116,7 @@ class Pipeline:
         inputs = {value.name: value for value in graph.inputs if value.name not in self.outputs}
         chosen = [inputs.get(name) if isinstance(name, str) else None for name in outputs]
         values = [value or choices[self._output_index(name)] for name, value in zip(outputs, chosen, strict=True)]
-        return Pipeline(self._core.with_outputs(values), self._options, self._uses, self._locate)
+        return Pipeline(self._core.with_outputs(values), self._options, self._uses, self._origin)
 
     def explain(self, *inputs: object, format: Literal["text", "json", "dot"] = "text") -> str:
         """The islands for inputs like these: arrays, sources or `Type`s. No machine code is generated.
@@ -122,7 +124,7 @@ class Pipeline:
         Without inputs it takes those of the last call, the declared types, or else BGR images.
         """
         number = index_of(format, ("text", "json", "dot"), "format")
-        picture = _core.Type.image("bgr", "u8", 3, ANY_SIZE, ANY_SIZE, 0, False)
+        picture = core_type(Type.image())
         types = list(map(type_of, self._in_order(inputs, {}), self._declared)) if inputs else self._last_types
         try:
             return self._core.explain(types or [picture if t.kind == "unknown" else t for t in self._declared], number)
@@ -144,7 +146,7 @@ class Pipeline:
 
     def _with_threads(self, threads: int) -> "Pipeline":
         options = replace(self._options, threads=threads)
-        return Pipeline(options.compile(self._core.graph), options, self._uses, self._locate)
+        return Pipeline(options.compile(self._core.graph), options, self._uses, self._origin)
 
     def _in_order(self, inputs: Sequence[object], named: Mapping[str, object]) -> list[object]:
         if len(inputs) > len(self.inputs):
@@ -157,13 +159,14 @@ class Pipeline:
     def _open(self, feed: object, threads: int) -> list[OpenSource | None]:
         if isinstance(feed, int):
             raise UsageError(f"{feed} is no source; for a camera, give its path, as in '/dev/video{feed}'")
+        if isinstance(feed, list | tuple) and feed and isinstance(feed[0], str | os.PathLike):
+            raise UsageError("a list is a source of frames, not of files; give each its own feed, as in stream(*paths)")
         given = self._in_order((), feed) if isinstance(feed, Mapping) else self._in_order([feed], {})
         pairs = zip(given, self._declared, strict=True)
         return [None if source is None else OpenSource(source, wanted, threads) for source, wanted in pairs]
 
     def _output_index(self, output: str | Value) -> int:
-        keys = [output._core.identity, output._core.name] if isinstance(output, Value) else [output]
-        for key in keys:
+        for key in keys_of(output):
             if key in self._indices:
                 return self._indices[key]
         raise KeyError(f"{output!r} is no output of this pipeline; it has {', '.join(self.outputs)}")
@@ -177,8 +180,8 @@ class Pipeline:
 
     def _explained(self, error: Error) -> BaseException:
         exception = original(error)
-        if exception is error:
-            error.args = (self._locate(str(error)),)
+        if exception is error and self._origin.file:
+            error.args = (self._origin.file.locate(str(error)),)
         return exception
 
 
@@ -205,7 +208,7 @@ def _restore(uses: Uses, graph: bytes, keywords: dict[str, Any]) -> Pipeline:
 
 
 def _options(backends: Sequence[str], threads: int, target: str) -> Options:
-    return Options((backends,) if isinstance(backends, str) else tuple(backends), threads, target)
+    return Options((backends,) if isinstance(backends, str) else tuple(backends), operator.index(threads), target)
 
 
 def _listed(values: Value | Sequence[Value], what: str) -> list[Value]:
@@ -260,12 +263,14 @@ def load(
     precision: Replaces that of every model.
     target: As for `compile`. A bundle takes only another device of the kind that it was built for.
     """
-    path, options = os.fspath(path), _options(backends, threads, target or "cpu")
+    path, options = path_of(path), _options(backends, threads, target or "cpu")
+    index_of(precision, (None, "f32", "auto"), "precision")
     if _core.is_bundle(path):
         if settings or precision or backends:
             raise UsageError(f"{path}: a bundle's settings, precision and backends are fixed; build it again with them")
-        return Pipeline(_core.Pipeline.load_bundle(path, threads, target or ""), options, {})
+        core = _core.Pipeline.load_bundle(path, options.threads, target or "")
+        return Pipeline(core, options, {}, Origin(paths=(os.path.abspath(path),)))
     as_yaml = functools.partial(json.dumps, ensure_ascii=False, default=_setting)
     changes = [f"{key}={'' if value is None else as_yaml(value)}" for key, value in (settings or {}).items()]
     file = _core.PipelineFile.load(path, changes, precision or "")
-    return Pipeline(options.compile(file.graph), options, {}, file.locate)
+    return Pipeline(options.compile(file.graph), options, {}, Origin(file, tuple(map(os.path.abspath, file.files))))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._data import from_data
-from ._graph import Value
+from ._graph import Value, keys_of
 
 if TYPE_CHECKING:
     from ._pipeline import Pipeline
@@ -27,6 +27,8 @@ class Result(Mapping[str, Any]):
     """For how many seconds a live source was lost, since the feed's previous result."""
     dropped: int
     """How many frames were dropped, since the feed's previous result."""
+    latency: float
+    """Seconds from when it had been read until its outputs were ready."""
     error: BaseException | None
     """Why the frame failed, in a stream that keeps going. Reading an output then raises it."""
 
@@ -35,7 +37,7 @@ class Result(Mapping[str, Any]):
     ) -> None:
         self._core, self._pipeline, self._input_types = core, pipeline, input_types
         self._outputs: dict[int, Any] = {}
-        self.source, self.feed, self.frame, self.time, self.utc, self.gap, self.dropped = core.info()
+        self.source, self.feed, self.frame, self.time, self.utc, self.gap, self.dropped, self.latency = core.info()
         self.error = None
 
     def __getitem__(self, output: str | Value) -> Any:
@@ -49,6 +51,14 @@ class Result(Mapping[str, Any]):
 
     def _holds_regions(self, index: int) -> bool:
         return self._pipeline._output_types(self._input_types(self.feed))[index].kind == "region"
+
+    def __contains__(self, output: object) -> bool:
+        """A mapping's own would read the output, and so raise the error of a frame that failed."""
+        return any(key in self._pipeline._indices for key in keys_of(output))
+
+    # A mapping's own would compare arrays, which have no truth.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._pipeline.outputs)

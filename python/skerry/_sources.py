@@ -1,6 +1,7 @@
 """Where frames come from: what FFmpeg reads, or Python's own iterables and functions."""
 
 import itertools
+import operator
 import os
 import threading
 import time
@@ -11,6 +12,7 @@ from typing import Any, Literal
 from . import _core
 from ._data import to_data
 from ._errors import Failures, UsageError, index_of
+from ._paths import path_of
 from ._regions import Regions
 
 
@@ -38,7 +40,7 @@ class Source:
     """Of frames from Python: they come at their own pace, so a stream that falls behind drops some."""
 
     def __post_init__(self) -> None:
-        if self.frames is not None and self.frames < 1:
+        if self.frames is not None and operator.index(self.frames) < 1:
             raise UsageError(f"frames is {self.frames}; give a positive number, or None for all")
         if not self.rate > 0:
             raise UsageError(f"rate is {self.rate}; give the frames per second")
@@ -66,7 +68,7 @@ class OpenSource:
         self._source = source = given if isinstance(given, Source) else Source(given)
         self._wanted = wanted
         self._failures = Failures()
-        self.path = os.fsdecode(source.origin) if isinstance(source.origin, str | bytes | os.PathLike) else None
+        self.path = path_of(source.origin) if isinstance(source.origin, str | bytes | os.PathLike) else None
         self.single = self.path is None and _is_single(source.origin)
         if self.path is not None:
             reconnect = index_of(source.reconnect, ("never", "after_loss", "always"), "reconnect")

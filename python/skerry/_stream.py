@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Self
 from . import _core
 from ._errors import Error
 from ._files import Files
+from ._forks import lacks_threads, need_threads
 from ._result import Result
 from ._sources import OpenSource
 
@@ -29,9 +30,11 @@ def _input_types(feeds: Sequence[Feed], feed: int) -> list[_core.Type]:
     return [source.core.type() if source else _core.Type() for source in feeds[feed]]
 
 
-def _abandon(core: _core.Stream, files: Files | None, process: int) -> None:
+def _abandon(core: _core.Stream, files: Files | None) -> None:
+    if lacks_threads():
+        return
     core.stop()
-    if files and process == os.getpid():
+    if files:
         files.finish()
 
 
@@ -43,12 +46,13 @@ class Stream:
     ) -> None:
         self._core, self._pipeline, self._files, self._keep_going = core, pipeline, files, keep_going
         self._input_types = functools.partial(_input_types, feeds)
-        self._abandon = weakref.finalize(self, _abandon, core, files, os.getpid())
+        self._abandon = weakref.finalize(self, _abandon, core, files)
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Result:
+        need_threads()
         core, ended = None, False
         while core is None and not ended:
             core, ended = self._core.pull(_PATIENCE)
@@ -80,7 +84,7 @@ class Stream:
     def close(self) -> None:
         """Abandons the frames in flight, and completes the files with those that were given. Any thread may call it."""
         self._abandon()
-        while not self._core.wait_for_end(_PATIENCE):
+        while not lacks_threads() and not self._core.wait_for_end(_PATIENCE):
             pass
 
     def __enter__(self) -> Self:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._errors import UsageError
+from ._errors import UsageError, index_of
 
 DTYPES: dict[str, np.dtype[Any]] = {
     "u8": np.dtype(np.uint8),
@@ -24,6 +24,8 @@ DTYPES: dict[str, np.dtype[Any]] = {
 }
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
 ANY_SIZE = -1
+MATRICES: Final = ("bt601", "bt709", "bt2020")
+RANGES: Final = ("limited", "full")
 
 
 def dtype_name(dtype: DTypeLike) -> str:
@@ -39,6 +41,14 @@ def axes(shape: Sequence[int | None]) -> list[int]:
     return [ANY_SIZE if length is None else int(length) for length in shape]
 
 
+def image_type(
+    color: str, dtype: str, matrix: str, range: str, channels: int = 1, size: tuple[int, int] = (ANY_SIZE, ANY_SIZE)
+) -> _core.Type:
+    """`channels` counts only for the colour "plain"."""
+    tags = index_of(matrix, MATRICES, "matrix"), index_of(range, RANGES, "range")
+    return _core.Type.image(color, dtype, channels, *size, *tags)
+
+
 @dataclass(frozen=True, repr=False)
 class Type:
     """What an input takes, or a Python op returns. Make one with the functions below."""
@@ -47,9 +57,15 @@ class Type:
     _details: tuple[Any, ...] = ()
 
     @staticmethod
-    def image(color: str = "bgr", dtype: DTypeLike = "u8") -> "Type":
+    def image(
+        color: str = "bgr",
+        dtype: DTypeLike = "u8",
+        *,
+        matrix: Literal["bt601", "bt709", "bt2020"] = "bt601",
+        range: Literal["limited", "full"] = "limited",
+    ) -> "Type":
         """An image of any size: "gray", "bgr", "rgb", "bgra", "rgba", "hsv", "lab", "nv12", "i420" and so on."""
-        return Type("image", (color, dtype_name(dtype)))
+        return Type("image", (color, dtype_name(dtype), matrix, range))
 
     @staticmethod
     def tensor(shape: Sequence[int | None], dtype: DTypeLike = "f32") -> "Type":
@@ -77,8 +93,8 @@ def core_type(declared: Type) -> _core.Type:
     if not isinstance(declared, Type):
         raise TypeError(f"{declared!r} is no skerry.Type; make one, as in skerry.Type.image('gray')")
     match declared._kind, declared._details:
-        case "image", (color, dtype):
-            return _core.Type.image(color, dtype, 1, ANY_SIZE, ANY_SIZE, 0, False)
+        case "image", details:
+            return image_type(*details)
         case "tensor", (dtype, shape):
             return _core.Type.tensor(dtype, shape)
         case "regions", _:

@@ -13,7 +13,7 @@ try:
 except ImportError as error:
     raise ImportError(f"{error}; install skerry[ray]") from None
 
-from . import _model
+from . import _paths
 from ._errors import Error, UsageError, index_of
 from ._parts import Folder, Worker
 from ._pipeline import Pipeline
@@ -89,8 +89,8 @@ def _distribute(parts: deque[list[str]], actors: list[Any], pipeline: bytes) -> 
 
 def run(
     pipeline: Pipeline,
-    inputs: Iterable[_model.Path],
-    folder: _model.Path,
+    inputs: Iterable[_paths.Path],
+    folder: _paths.Path,
     *,
     format: Literal["jsonl", "parquet"] = "jsonl",
     cpus: int = 1,
@@ -115,7 +115,7 @@ def run(
     if not (workers := workers or room):
         raise UsageError(f"no machine of the cluster has {cpus} CPUs; ask for fewer, or give workers if it will grow")
 
-    names = (os.fspath(source) for source in inputs)
+    names = map(_paths.path_of, inputs)
     sources = list(dict.fromkeys(name if "://" in name else os.path.abspath(name) for name in names))
     results = Folder(Path(folder).absolute(), format)
     with results.claimed_for(pipeline) as finished:

@@ -27,7 +27,9 @@ def x():
 
 
 def start_script(code, **options):
-    head = "import os, sys, threading, time\nimport numpy as np\nimport skerry as sk\nx = sk.input('x')\n"
+    head = "import os, signal, sys, threading, time\nimport numpy as np\nimport skerry as sk\nx = sk.input('x')\n"
+    # A shell's background jobs start with Ctrl-C ignored.
+    head += "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     command = [sys.executable, "-u", "-c", head + textwrap.dedent(code)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 

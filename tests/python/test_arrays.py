@@ -5,6 +5,7 @@ import pickle
 import weakref
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import skerry as sk
@@ -82,6 +83,22 @@ def test_nv12_with_padding(x):
 def test_colour_tags_reach_the_conversion():
     planes = [np.full(shape, value, np.uint8) for shape, value in (((2, 2), 63), ((1, 1), 102), ((1, 1), 240))]
     assert np.allclose(np.asarray(sk.Image(*planes, color="i420", matrix="bt709"))[0, 0], (0, 0, 255), atol=2)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "CMYK"])
+def test_a_picture_of_pillows_keeps_its_colours(x, mode):
+    red = PIL.Image.new("RGB", (2, 2), "red").convert(mode)
+    pipeline = sk.compile(x, {"bgr": sk.convert_color(x, to="bgr")})
+    for result in pipeline(red), pipeline(sk.Image(red)), next(pipeline.stream([red])):
+        assert result["bgr"][0, 0].tolist() == [0, 0, 255]
+
+
+def test_a_declared_type_has_colour_tags():
+    tags = {"matrix": "bt709", "range": "full"}
+    frame = sk.input("frame", sk.Type.image("nv12", **tags))
+    planes = np.zeros((2, 2), np.uint8), np.zeros((1, 1, 2), np.uint8)
+    same = sk.compile(frame, frame)(sk.Image(*planes, color="nv12", **tags))["frame"]
+    assert (same.matrix, same.range) == ("bt709", "full")
 
 
 def test_a_declared_type_says_what_an_array_is():

@@ -6,7 +6,7 @@ import subprocess
 
 import onnx
 import pytest
-from conftest import CLIP, run_script, start_script
+from conftest import CLIP, FACE_MESH, run_script, start_script
 
 import skerry as sk
 
@@ -101,18 +101,27 @@ def test_ctrl_c_again_ends_a_process_whose_op_is_stuck():
             process.kill()
 
 
-def test_a_fork_is_refused_instead_of_hanging():
+@pytest.mark.parametrize("use", ["pipeline([1])", "pipeline.stream([[1]])", "next(stream)"])
+def test_a_fork_is_refused_and_ends_without_touching_its_parents_work(use, tmp_path):
     printed = run_script(
-        """
+        f"""
+        idle = sk.load({str(FACE_MESH)!r})
+        idle(np.zeros((9, 9, 3), np.uint8))
         pipeline = sk.compile(x, x + 1)
-        list(pipeline.stream([[1]]))
+        stream = pipeline.stream([[1]] * 50, results="out.jsonl")
+        next(stream)
         if os.fork() == 0:
+            signal.alarm(100)
             try:
-                pipeline.stream([[1]])
+                {use}
             except sk.Error as error:
                 print(error)
-            os._exit(0)
-        os.wait()
-        """
+            stream.close()
+            del idle
+            sys.exit()
+        print(os.wait()[1], len(list(stream)))
+        """,
+        cwd=tmp_path,
     )
-    assert "spawn" in printed
+    assert "spawn" in printed and printed.endswith("\n0 49\n")
+    assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 50

@@ -144,6 +144,8 @@ def test_keep_going(x):
     assert values([first, third]) == [-1, 1] and isinstance(second.error, ZeroDivisionError)
     with pytest.raises(ZeroDivisionError):
         second["output0"]
+    assert "output0" in second and "other" not in second
+    assert [first, second, third].index(third) == 2 and third.latency > 0
 
 
 def test_an_exception_in_a_source_comes_after_its_frames(x):
@@ -224,13 +226,30 @@ def test_leaving_the_loop_completes_the_video(x, tmp_path):
     assert len(list(pipeline.stream(tmp_path / "out.mp4"))) == 10
 
 
-@pytest.mark.parametrize("name", ["clip.mp4", "{source}.mp4"])
-def test_an_input_is_never_overwritten(x, tmp_path, monkeypatch, name):
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"save": {"x": "clip.mp4"}},
+        {"save": {"x": "{source}.mp4"}},
+        {"results": "hard_link"},
+        {"results": "p.yaml"},
+        {"results": "o.npy", "save": {"x": "./o.npy"}},
+    ],
+)
+def test_nothing_that_is_read_is_overwritten(tmp_path, monkeypatch, files):
     monkeypatch.chdir(tmp_path)
-    shutil.copy(CLIP, "clip.mp4")
-    with pytest.raises(sk.Error, match="reads or writes this file already"):
-        list(sk.compile(x, x).stream("clip.mp4", save={"x": name}))
-    assert (tmp_path / "clip.mp4").read_bytes() == CLIP.read_bytes()
+    os.link(shutil.copy(CLIP, "clip.mp4"), "hard_link")
+    (tmp_path / "p.yaml").write_text("{skerry: 1, inputs: [x], outputs: [x]}")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(sk.UsageError, match="would overwrite"):
+        list(sk.load("p.yaml").stream("clip.mp4", **files))
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(("source", "message"), [([CLIP], r"stream\(\*paths\)"), (f"{CLIP}\0.png", "null character")])
+def test_a_wrong_source_is_refused(x, source, message):
+    with pytest.raises(sk.UsageError, match=message):
+        sk.compile(x, x).stream(source)
 
 
 def test_a_file_that_a_folder_skips_is_logged(x, tmp_path, caplog):
