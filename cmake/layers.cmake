@@ -19,6 +19,8 @@ function(skerry_layer name)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
 
   add_library(skerry_${name} OBJECT ${sources})
+  # A project that fetches Skerry and names no build type would get it unoptimised.
+  target_compile_options(skerry_${name} PRIVATE $<$<CONFIG:>:-O2>)
   list(TRANSFORM arg_USES PREPEND skerry_)
   target_include_directories(skerry_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${root})
   target_link_libraries(skerry_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LIBRARIES})

@@ -79,7 +79,8 @@ def test_fetch_content_adds_the_libraries_and_no_tests(tmp_path):
     # The sources are those of this build, so only what differs is checked: that it configures as a part of a project.
     run(*CONFIGURE, "-B", tmp_path, f"-DFETCHCONTENT_SOURCE_DIR_SKERRY={ROOT}")
     commands = run("ninja", "-C", tmp_path, "-t", "commands", "all").stdout
-    assert "src/core/graph.cpp" in commands
+    [ours] = [line for line in commands.splitlines() if line.endswith("src/core/graph.cpp")]
+    assert " -O2 " in ours
     assert "gmock" not in commands and "nanobind" not in commands
     [users] = [line for line in commands.splitlines() if line.endswith("face_mesh.cpp")]
-    assert re.findall(r" -(?:I|isystem |W|fvisibility)\S*", users) == [f" -I{ROOT / 'include'}"]
+    assert re.findall(r" -(?:I|isystem |W|O|fvisibility)\S*", users) == [f" -I{ROOT / 'include'}"]
