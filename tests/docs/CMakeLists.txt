@@ -1,4 +1,4 @@
-# The manual's C++ is compiled, and its pipelines are checked or run.
+# The manual's C++ is compiled, and its pipelines and commands are checked or run.
 find_package(Python REQUIRED COMPONENTS Interpreter)
 find_package(OpenVINO REQUIRED COMPONENTS Runtime)
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
