@@ -34,6 +34,8 @@ Interrupt::Interrupt() {
   listener_ = std::thread([this] { listen(); });
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
+  // Under `nohup`, a lost terminal must change nothing.
+  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
 }
 
 Interrupt::~Interrupt() {

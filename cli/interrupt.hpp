@@ -8,8 +8,8 @@
 
 namespace skerry::cli {
 
-/// While it lives, Ctrl-C and SIGTERM stop a stream instead of the process, so that the outputs can be finished. The
-/// same signal a second or more later ends the process after all.
+/// While it lives, Ctrl-C, SIGTERM and SIGHUP stop a stream instead of the process, so that the outputs can be
+/// finished. The same signal a second or more later ends the process after all.
 class Interrupt {
  public:
   Interrupt();

@@ -145,10 +145,11 @@ TEST_F(Running, AFramesErrorLeavesTheRestAndDoesNotFlood) {
 }
 
 TEST_F(Running, SignalsFinishTheFiles) {
-  for (const auto& [name, status] : {std::pair{"INT", 130}, {"TERM", 143}}) {
+  for (const auto& [name, status] : {std::pair{"INT", 130}, {"TERM", 143}, {"HUP", 129}}) {
     const Outcome done = shell(std::string("signal=") + name + R"(
       rm -f pipe; mkfifo pipe
-      run p.yaml clip.mp4 --threads 1 --set steps.slow.sleep=100 --save picture=o.mp4 --stats s.json --results - >pipe &
+      env --default-signal=HUP "$program" run --plugin "$plugin" p.yaml clip.mp4 --threads 1 \
+        --set steps.slow.sleep=100 --save picture=o.mp4 --stats s.json --results - >pipe &
       { read -r first; kill -$signal $!; echo "$first"; cat; } <pipe
       wait $!)");
     ASSERT_THAT(done, Ends(status, "stopped after"));
@@ -157,6 +158,15 @@ TEST_F(Running, SignalsFinishTheFiles) {
     EXPECT_EQ(stats["frames"], done.lines().size());
     EXPECT_EQ(stats["frames"], frames_in("o.mp4"));
   }
+}
+
+TEST_F(Running, GoesOnPastAHangUpUnderNohup) {
+  const Outcome done = shell(R"(
+    mkfifo pipe
+    nohup "$program" run --plugin "$plugin" p.yaml clip.mp4 --frames 9 --set steps.slow.sleep=50 --results - >pipe &
+    { read -r first; kill -HUP $!; cat; } <pipe
+    wait $!)");
+  EXPECT_THAT(done, Ends(0, "skerry: 9 frames"));
 }
 
 TEST_F(Running, PassesItsOptionsToTheReaderAndTheWriter) {
