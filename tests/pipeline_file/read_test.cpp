@@ -129,6 +129,18 @@ TEST_F(Reading, SettingsReplaceAddAndRemoveValues) {
   EXPECT_EQ(file.graph.outputs[0].node().inputs[0].node().operation.params.text("note"), "a=b");
 }
 
+TEST_F(Reading, ASettingWithoutAValueRemovesAnyEntry) {
+  const PipelineFile file = read(
+      "skerry: 1\ninputs: {a: {kind: region}}\nmodels:\n  net: {path: x, config: {A: b}}\n  bad: {}\nsteps:\n"
+      "  out: {op: probe, in: a, model: net}\n  more: {op: none}\noutputs: [more, out]",
+      {.settings = {"models.net.config.A=", "models.bad=", "steps.more=", "outputs.0=", "inputs.a="}});
+  EXPECT_TRUE(file.models.at(0)->options.config.empty());
+  EXPECT_EQ(file.graph.outputs.size(), 1);
+  EXPECT_EQ(file.graph.inputs.at(0).type(), Type());
+  EXPECT_THAT(refusal(with_steps("  out: {op: pass, in: a}"), {.settings = {"steps.out.gian="}}),
+              ::testing::HasSubstr("unknown key 'gian'"));
+}
+
 TEST_F(Reading, AliasesAndMergeKeysWork) {
   const PipelineFile file = read(with_steps(R"(
   first: &common {op: probe, in: a, gain: &gain 2, count: 5}

@@ -58,11 +58,14 @@ void apply_setting(Item& root, std::string_view setting, int line) {
     refuse_at(line, "write KEY.PATH=VALUE, as in steps.faces.score=0.7");
   std::string_view path = setting.substr(0, equals);
   Item* target = &root;
+  // The map or list that had the target already.
+  Item* holder = nullptr;
   for (int depth = 0; !path.empty(); ++depth) {
     if (depth == max_nesting) refuse_at(line, "the path has more keys than the limit of {}", max_nesting);
     if (target->is_null()) target->form = Item::Form::map;
     const std::string key = take_key(*target, path);
     if (target->is_scalar()) refuse_at(line, "'{}' holds {}, which has no key '{}'", target->key, target->text, key);
+    holder = target;
     if (target->is_list()) {
       target = &list_entry(*target, key, line);
       continue;
@@ -76,6 +79,7 @@ void apply_setting(Item& root, std::string_view setting, int line) {
       refuse_at(line, "there is no '{}' among the {}; {}", key, target->key,
                 suggestion(key, names_of(target->items, &Item::key)));
     }
+    holder = nullptr;
     target->add(key, {.line = line});
     target = &target->items.back();
   }
@@ -84,6 +88,9 @@ void apply_setting(Item& root, std::string_view setting, int line) {
     set_lines(value, line);
     value.key = std::move(target->key);
     *target = std::move(value);
+    // An input with no value is one with no type.
+    if (target->is_null() && holder != nullptr && holder != root.find("inputs"))
+      holder->items.erase(holder->items.begin() + (target - holder->items.data()));
   } catch (const Mistake& mistake) {
     throw Mistake(line, mistake.what());
   }
