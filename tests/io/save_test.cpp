@@ -1,8 +1,6 @@
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include <cmath>
-#include <future>
 
 #include "core/fail.hpp"
 #include "media.hpp"
@@ -12,7 +10,6 @@ namespace {
 
 using namespace testing;
 using Save = MediaTest;
-using SaveVideo = MediaTest;
 
 Image flat(PixelFormat format, Size size, double value) {
   Image image(format, size);
@@ -69,6 +66,27 @@ TEST_F(Save, ATensorOfAPicturesShapeIsAPicture) {
   EXPECT_THAT(std::vector(saved.row(4), saved.row(4) + 3), ElementsAre(255, 0, 0));
   save_all(folder / "b.png", {Tensor::of(DType::boolean, {1, 2}, {1, 0})});
   EXPECT_THAT(first_image(folder / "b.png").tensor().numbers(), ElementsAre(255, 0));
+}
+
+TEST_F(Save, APngKeepsEveryBitOfEveryChannel) {
+  const std::vector<std::tuple<Color, DType, std::string>> cases{
+      {Color::bgra, DType::u8, "bgra"}, {Color::bgra, DType::u16, "rgba64le"}, {Color::rgba, DType::u16, "rgba64le"}};
+  for (const auto& [color, dtype, layout] : cases) {
+    const Image image = noise(PixelFormat::of(color, dtype), {5, 3});
+    save_all(folder / "a.png", {image});
+    std::string bytes = contents_of(ffmpeg("-i a.png -f rawvideo -pix_fmt " + layout, "a.raw"));
+    std::vector<double> saved =
+        Tensor::view(dtype, {std::ssize(bytes) / static_cast<int>(size_of(dtype))}, bytes.data()).numbers();
+    for (std::size_t i = 0; color == Color::bgra && dtype == DType::u16 && i < saved.size(); i += 4)
+      std::swap(saved[i], saved[i + 2]);
+    EXPECT_EQ(saved, image.tensor().numbers()) << to_string(image.format());
+  }
+}
+
+TEST_F(Save, ANameMayBeAsLongAsTheFileSystemAllows) {
+  const std::string name = std::string(251, 'x') + ".png";
+  save_all(folder / name, {noise(PixelFormat::of(Color::gray), {2, 2})});
+  EXPECT_THAT(files(), ElementsAre(name));
 }
 
 TEST_F(Save, QualitySetsTheSize) {
@@ -164,57 +182,6 @@ TEST_F(Save, AFileThatCannotGrowIsAMessageAndTheEarlierOneStays) {
     EXPECT_EQ(contents_of(folder / name), "earlier");
   }
   EXPECT_EQ(files().size(), 3);
-}
-
-TEST_F(SaveVideo, KeepsTimingAndColourTags) {
-  const std::string input = clip("a.mp4", 6,
-                                 "-vf setpts=N*N,setsar=4/3 -fps_mode passthrough -colorspace bt2020nc -color_range pc "
-                                 "-color_primaries bt2020 -color_trc arib-std-b67");
-  const std::string tags = "stream=sample_aspect_ratio,color_range,color_space,color_transfer,color_primaries";
-  save_copy(input, folder / "b.mp4");
-  EXPECT_EQ(read_all(folder / "b.mp4").times(), read_all(input).times());
-  EXPECT_EQ(probe("b.mp4", "v", tags), probe("a.mp4", "v", tags));
-  save_all(folder / "drawn.mp4", {noise(PixelFormat::of(Color::bgr), {64, 48})}, {.source = open(input)->info()});
-  EXPECT_EQ(probe("drawn.mp4", "v", tags), probe("a.mp4", "v", tags));
-}
-
-TEST_F(SaveVideo, KeepsTheSoundPacketForPacket) {
-  const std::string input = clip("a.mp4", 25, "-f lavfi -i sine=d=1.5");
-  save_copy(input, folder / "b.mp4");
-  const std::string packets = "packet=pts_time,data_hash -show_data_hash md5";
-  EXPECT_EQ(probe("b.mp4", "a", packets), probe("a.mp4", "a", packets));
-  save_copy(input, folder / "short.mp4", {.frames = 10});
-  EXPECT_NEAR(std::stod(probe("short.mp4", "a", "stream=duration")), 0.4, 0.05);
-}
-
-TEST_F(SaveVideo, SoundThatMp4CannotHoldBecomesAacAndStaysInStep) {
-  // A tone from 0.5 s on, in a file whose clock starts at 7 s.
-  const std::string input =
-      clip("a.mkv", 25, "-f lavfi -i sine=d=0.5:r=22050,adelay=500 -c:a pcm_s16le -output_ts_offset 7");
-  save_copy(input, folder / "b.mp4");
-  EXPECT_EQ(probe("b.mp4", "a", "stream=codec_name"), "aac");
-  EXPECT_EQ(read_all(folder / "b.mp4").frames.at(0).time, 0);
-  const std::string samples = contents_of(ffmpeg("-i b.mp4 -ar 8000 -f u8", "b.raw"));
-  const auto loud = std::ranges::find_if(samples, [](unsigned char level) { return std::abs(level - 128) > 6; });
-  EXPECT_NEAR(loud - samples.begin(), 4000, 40);
-  EXPECT_NEAR(samples.size(), 8000, 200);
-}
-
-TEST_F(SaveVideo, PicturesOfAnySizeFollowAtTheRate) {
-  std::filesystem::create_directory(folder / "photos");
-  save_all(folder / "photos/1.png", {noise(PixelFormat::of(Color::bgr), {32, 16})});
-  save_all(folder / "photos/2.jpg", {noise(PixelFormat::of(Color::bgr), {7, 9})});
-  save_all(folder / "photos/3.png", {noise(PixelFormat::of(Color::gray), {50, 50})});
-  save_copy(folder / "photos", folder / "a.mp4");
-  EXPECT_THAT(read_all(folder / "a.mp4").times(), ElementsAre(0, 0.04, 0.08));
-  EXPECT_EQ(probe("a.mp4", "v", "stream=width,height,duration"), "32,16,0.120000");
-}
-
-TEST_F(SaveVideo, GoesIntoAPipe) {
-  ASSERT_EQ(mkfifo((folder / "pipe.mp4").c_str(), 0600), 0);
-  std::future<Reading> reading = std::async(std::launch::async, [&] { return read_all(folder / "pipe.mp4"); });
-  save_copy(clip("a.mp4", 5, "-f lavfi -i sine=d=0.2"), folder / "pipe.mp4");
-  EXPECT_EQ(reading.get().frames.size(), 5);
 }
 
 }

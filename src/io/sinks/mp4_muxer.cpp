@@ -34,9 +34,12 @@ Mp4Muxer::Mp4Muxer(const std::string& path) : file_(path) {
   context_->pb = stream_.get();
 }
 
-bool Mp4Muxer::accepts(AVCodecID codec) {
-  return codec == AV_CODEC_ID_AAC || codec == AV_CODEC_ID_MP3 || codec == AV_CODEC_ID_AC3 ||
-         codec == AV_CODEC_ID_EAC3 || codec == AV_CODEC_ID_OPUS || codec == AV_CODEC_ID_ALAC;
+bool Mp4Muxer::accepts(const AVCodecParameters& sound) {
+  constexpr int lowest_mp3_rate = 16000;
+  const AVCodecID codec = sound.codec_id;
+  if (codec == AV_CODEC_ID_MP3) return sound.sample_rate >= lowest_mp3_rate;
+  return codec == AV_CODEC_ID_AAC || codec == AV_CODEC_ID_AC3 || codec == AV_CODEC_ID_EAC3 ||
+         codec == AV_CODEC_ID_OPUS || codec == AV_CODEC_ID_ALAC;
 }
 
 AVStream& Mp4Muxer::add_track(AVRational time_base) {

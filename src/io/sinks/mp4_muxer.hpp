@@ -12,8 +12,8 @@ class Mp4Muxer {
  public:
   explicit Mp4Muxer(const std::string& path);
 
-  /// Whether MP4 can hold packets of this codec in a way that players know.
-  static bool accepts(AVCodecID codec);
+  /// Whether MP4 can hold packets of this sound in a way that players know.
+  static bool accepts(const AVCodecParameters& sound);
 
   AVStream& add_track(AVRational time_base);
   void start();

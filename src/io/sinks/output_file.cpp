@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -61,7 +62,11 @@ std::string target_of(const std::string& path) {
 }
 
 std::string partial_name(const std::string& target, int attempt) {
-  return attempt == 1 ? target + ".partial" : fmt::format("{}.{}.partial", target, attempt);
+  const std::string ending = attempt == 1 ? ".partial" : fmt::format(".{}.partial", attempt);
+  const std::filesystem::path path = target;
+  const std::string name = path.filename();
+  if (name.size() + ending.size() <= NAME_MAX) return target + ending;
+  return path.parent_path() / fmt::format("{:x}{}", std::hash<std::string>()(name), ending);
 }
 
 }

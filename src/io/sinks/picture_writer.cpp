@@ -39,13 +39,19 @@ PacketPtr encode(AVCodecContext& codec, const AVFrame& frame) {
   return packet;
 }
 
-/// PNG's samples are red first and big-endian.
-AVPixelFormat make_big_endian(const Image& image) {
-  const int channels = image.format().channels;
-  for (int y = 0; y < image.height(); ++y)
-    for (std::uint16_t& sample : std::span(image.row<std::uint16_t>(y), image.width() * channels))
-      sample = __builtin_bswap16(sample);
-  return av_pix_fmt_swap_endianness(ffmpeg_format(image.format()));
+/// PNG's samples are red first and big-endian. The scaler would take 16 bits with alpha through YUV.
+FramePtr deep_frame(const Image& picture, const PixelFormat& format) {
+  const Image image = padded_image(format, picture.size());
+  const int channels = format.channels;
+  const bool swap = picture.format().color != format.color;
+  for (int y = 0; y < image.height(); ++y) {
+    auto* row = image.row<std::uint16_t>(y);
+    for (int i = 0; i < image.width() * channels; ++i) row[i] = __builtin_bswap16(picture.row<std::uint16_t>(y)[i]);
+    for (int i = 0; swap && i < image.width() * channels; i += channels) std::swap(row[i], row[i + 2]);
+  }
+  FramePtr frame = frame_of(image);
+  frame->format = av_pix_fmt_swap_endianness(ffmpeg_format(format));
+  return frame;
 }
 
 PacketPtr encode_png(const Image& picture) {
@@ -53,9 +59,8 @@ PacketPtr encode_png(const Image& picture) {
   Color color = from.channels == 4 ? Color::rgba : Color::rgb;
   if (from.color == Color::gray) color = Color::gray;
   const PixelFormat format = PixelFormat::of(color, from.planar() ? DType::u8 : from.dtype);
-  const Image converted = Scaler().convert(picture, format, picture.size());
-  const FramePtr frame = frame_of(converted);
-  if (format.dtype == DType::u16) frame->format = make_big_endian(converted);
+  const FramePtr frame = format.dtype == DType::u16 ? deep_frame(picture, format)
+                                                    : frame_of(Scaler().convert(picture, format, picture.size()));
   const CodecPtr codec = encoder_for(AV_CODEC_ID_PNG, *frame);
   // With a predictor, the fastest level packs a photograph better than the slowest does without.
   codec->compression_level = 1;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <utility>
+#include <vector>
 
 #include "core/fail.hpp"
 
@@ -23,11 +24,11 @@ Soundtrack::Soundtrack(Demuxer& source, AVStream& track, double origin, Mp4Muxer
       from_(track),
       muxer_(muxer),
       to_(muxer.add_track({1, track.codecpar->sample_rate})),
-      origin_(std::llround(origin / av_q2d(track.time_base))) {
+      origin_(ticks_of(origin)) {
   source.select(track);
   has_next_ = source.read(*next_);
   av_dict_copy(&to_.metadata, track.metadata, 0);
-  if (!Mp4Muxer::accepts(track.codecpar->codec_id)) {
+  if (!Mp4Muxer::accepts(*track.codecpar)) {
     start_encoder();
     return;
   }
@@ -54,50 +55,79 @@ void Soundtrack::start_encoder() {
   check(avcodec_parameters_from_context(to_.codecpar, encoder_.get()), cannot_keep);
 }
 
-void Soundtrack::write_until(double seconds) {
+std::int64_t Soundtrack::ticks_of(double seconds) const { return std::llround(seconds / av_q2d(from_.time_base)); }
+
+void Soundtrack::write_until(double seconds, double origin) {
   for (; has_next_; has_next_ = source_.read(*next_)) {
-    if (next_->dts != AV_NOPTS_VALUE && static_cast<double>(next_->dts - origin_) * av_q2d(from_.time_base) >= seconds)
-      return;
+    AVPacket& packet = *next_;
+    if (packet.dts == AV_NOPTS_VALUE) {
+      // MP4 refuses a packet without a time.
+      if (encoder_) decode(&packet);
+      continue;
+    }
+    if (last_dts_ && packet.dts - origin_ < *last_dts_ - ticks_of(seam_seconds)) {
+      // One such packet may be damage.
+      if (!std::exchange(went_back_, true)) continue;
+      if (ticks_of(origin) == origin_) return;
+      origin_ = ticks_of(origin);
+    }
+    const std::int64_t dts = packet.dts - origin_;
+    if (static_cast<double>(dts) * av_q2d(from_.time_base) >= seconds) return;
+    const bool in_order = !last_dts_ || dts > *last_dts_;
+    if (in_order) last_dts_ = dts;
+    went_back_ = false;
+    packet.pts = packet.dts = dts;
     if (encoder_) {
-      decode(next_.get());
-    } else {
-      copy(*next_);
+      decode(&packet);
+    } else if (in_order) {
+      muxer_.write(packet, from_.time_base, to_);
     }
   }
-}
-
-void Soundtrack::copy(AVPacket& packet) {
-  // MP4 refuses a packet without a time or out of order, which a damaged source may have.
-  if (packet.dts == AV_NOPTS_VALUE || (last_dts_ != AV_NOPTS_VALUE && packet.dts <= last_dts_)) return;
-  last_dts_ = packet.dts;
-  packet.pts = packet.dts -= origin_;
-  muxer_.write(packet, from_.time_base, to_);
 }
 
 void Soundtrack::decode(const AVPacket* packet) {
   // Sound that cannot be decoded is left out, as a player does.
   if (avcodec_send_packet(decoder_.get(), packet) < 0) return;
   const FramePtr frame(allocated(av_frame_alloc()));
-  while (avcodec_receive_frame(decoder_.get(), frame.get()) >= 0) {
-    if (!resampler_) {
-      SwrContext* resampler = nullptr;
-      check(swr_alloc_set_opts2(&resampler, &encoder_->ch_layout, encoder_->sample_fmt, aac_rate, &frame->ch_layout,
-                                static_cast<AVSampleFormat>(frame->format), frame->sample_rate, 0, nullptr),
-            cannot_keep);
-      resampler_.reset(resampler, [](SwrContext* context) { swr_free(&context); });
-      check(swr_init(resampler), cannot_keep);
-      first_.reset(allocated(av_frame_clone(frame.get())));
-      const std::int64_t start = frame->best_effort_timestamp;
-      next_sample_ = start == AV_NOPTS_VALUE ? 0 : av_rescale_q(start - origin_, from_.time_base, encoder_->time_base);
+  while (avcodec_receive_frame(decoder_.get(), frame.get()) >= 0) resample(*frame);
+}
+
+void Soundtrack::start_resampler(const AVFrame& frame) {
+  first_.reset(allocated(av_frame_clone(&frame)));
+  SwrContext* resampler = nullptr;
+  check(swr_alloc_set_opts2(&resampler, &encoder_->ch_layout, encoder_->sample_fmt, aac_rate, &first_->ch_layout,
+                            static_cast<AVSampleFormat>(frame.format), frame.sample_rate, 0, nullptr),
+        cannot_keep);
+  resampler_.reset(resampler, [](SwrContext* context) { swr_free(&context); });
+  if (swr_init(resampler) >= 0) return;
+  // Of many channels with no known places, such as a recorder's microphones, the first two are left and right.
+  const int channels = frame.ch_layout.nb_channels;
+  std::vector<double> weights((2 * channels) + 2);
+  weights[0] = weights[channels + 1] = 1;
+  check(swr_set_matrix(resampler, weights.data(), channels), cannot_keep);
+  check(swr_init(resampler), cannot_keep);
+}
+
+void Soundtrack::resample(const AVFrame& frame) {
+  const bool first = !resampler_;
+  if (first || frame.format != first_->format || frame.sample_rate != first_->sample_rate ||
+      av_channel_layout_compare(&frame.ch_layout, &first_->ch_layout) != 0)
+    start_resampler(frame);
+  if (frame.pts != AV_NOPTS_VALUE) {
+    // Samples follow one another, unless a gap or an overlap would put them out of step with the video.
+    constexpr int slack = aac_rate / 10;
+    const std::int64_t gap = av_rescale_q(frame.pts, from_.time_base, encoder_->time_base) - next_sample_ -
+                             swr_get_delay(resampler_.get(), aac_rate);
+    if (first || gap > slack) {
+      next_sample_ += gap;
+    } else if (gap < -slack) {
+      return;
     }
-    if (frame->format != first_->format || frame->sample_rate != first_->sample_rate ||
-        frame->ch_layout.nb_channels != first_->ch_layout.nb_channels)
-      fail("{}: its format changes on the way; convert the source with ffmpeg first", cannot_keep);
-    check(swr_convert(resampler_.get(), nullptr, 0, const_cast<const std::uint8_t**>(frame->extended_data),
-                      frame->nb_samples),
-          cannot_keep);
-    encode_buffered(false);
   }
+  check(swr_convert(resampler_.get(), nullptr, 0, const_cast<const std::uint8_t**>(frame.extended_data),
+                    frame.nb_samples),
+        cannot_keep);
+  encode_buffered(false);
 }
 
 /// The resampler keeps what it was given, and AAC takes it in frames of one length.

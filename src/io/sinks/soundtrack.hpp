@@ -7,20 +7,26 @@ struct SwrContext;
 
 namespace skerry::io {
 
+/// A clock that goes back by more than this has started again. Less is a stray timestamp.
+inline constexpr double seam_seconds = 0.5;
+
 /// Carries a file's sound into an MP4: packet for packet where MP4 can hold them, and else as AAC.
 class Soundtrack {
  public:
   /// Adds a track to the muxer. `origin` is the time in the source, in seconds, at which the MP4 starts.
   Soundtrack(Demuxer& source, AVStream& track, double origin, Mp4Muxer& muxer);
 
-  /// Writes the sound that starts before this time of the MP4.
-  void write_until(double seconds);
+  /// Writes the sound that starts before this time of the MP4. Where the source's clock starts again, as in joined
+  /// recordings, it waits for the video to get there and bring a new `origin`.
+  void write_until(double seconds, double origin);
   void finish();
 
  private:
   void start_encoder();
-  void copy(AVPacket& packet);
+  std::int64_t ticks_of(double seconds) const;
   void decode(const AVPacket* packet);
+  void start_resampler(const AVFrame& frame);
+  void resample(const AVFrame& frame);
   void encode_buffered(bool last);
   void encode(const AVFrame* frame);
 
@@ -30,7 +36,9 @@ class Soundtrack {
   AVStream& to_;
   /// In the source track's units.
   std::int64_t origin_;
-  std::int64_t last_dts_ = AV_NOPTS_VALUE;
+  std::optional<std::int64_t> last_dts_;
+  /// Whether a packet since the last good one went far back in time.
+  bool went_back_ = false;
   PacketPtr next_{allocated(av_packet_alloc())};
   bool has_next_ = false;
 

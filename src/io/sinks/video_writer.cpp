@@ -7,6 +7,7 @@
 #include "io/sinks/picture.hpp"
 #include "io/sinks/soundtrack.hpp"
 #include "io/sinks/writers.hpp"
+#include "io/sources/sources.hpp"
 
 namespace skerry::io {
 namespace {
@@ -35,7 +36,7 @@ class VideoWriter : public Writer {
     const FramePtr frame = frame_of(scaler_.convert(picture, format_, {codec_->width, codec_->height}));
     frame->pts = next_pts(time);
     encode(frame.get());
-    if (sound_) sound_->write_until(seconds_of(frame->pts));
+    if (sound_) sound_->write_until(seconds_of(frame->pts), origin_ - seconds_of(shift_));
     ++frames_;
   }
 
@@ -45,7 +46,8 @@ class VideoWriter : public Writer {
     if (sound_) {
       // The sound may go on after the last frame, but not after a run that was stopped early.
       const std::int64_t all = original_video_->nb_frames;
-      sound_->write_until(all > 0 && frames_ >= all ? INFINITY : seconds_of(last_pts_ + period_));
+      sound_->write_until(all > 0 && frames_ >= all ? INFINITY : seconds_of(last_pts_ + period_),
+                          origin_ - seconds_of(shift_));
       sound_->finish();
     }
     muxer_.finish();
@@ -71,7 +73,7 @@ class VideoWriter : public Writer {
   void open_original() {
     const SourceInfo& source = options_.source;
     std::error_code ignored;
-    if (source.single || !std::filesystem::is_regular_file(source.path, ignored)) return;
+    if (source.single || is_list_file(source.path) || !std::filesystem::is_regular_file(source.path, ignored)) return;
     naming(source.path, [&] { original_.emplace(Location{.address = source.path}); });
     original_video_ = original_->best_track(AVMEDIA_TYPE_VIDEO);
   }
@@ -135,10 +137,13 @@ class VideoWriter : public Writer {
     const double ticks = (time - origin_) / av_q2d(codec_->time_base);
     std::int64_t pts = std::isfinite(ticks) ? std::llround(ticks) + shift_ : last_pts_;
     if (frames_ > 0 && pts <= last_pts_) {
-      const bool repeated_once = pts == last_pts_ && original_video_ != nullptr;
-      if (!repeated_once) shift_ += last_pts_ + period_ - pts;
-      pts = last_pts_ + (repeated_once ? 1 : period_);
+      // A video's stray timestamp must not move all later frames away from the sound.
+      const bool stray = original_video_ != nullptr &&
+                         (pts == last_pts_ || (time != last_time_ && seconds_of(last_pts_ - pts) < seam_seconds));
+      if (!stray) shift_ += last_pts_ + period_ - pts;
+      pts = last_pts_ + (stray ? 1 : period_);
     }
+    last_time_ = time;
     return last_pts_ = pts;
   }
 
@@ -171,6 +176,7 @@ class VideoWriter : public Writer {
   AVStream* track_ = nullptr;
 
   double origin_ = 0;
+  double last_time_ = 0;
   std::int64_t frames_ = 0;
   /// In the codec's units of time.
   std::int64_t period_ = 1;
