@@ -121,10 +121,11 @@ bool fetch(const std::string& url, Download& download) {
   if (status == 401 || status == 403)
     fail("the hub refuses it (HTTP {}); check the repository's name, and set HF_TOKEN to a token that may read it",
          status);
-  if (outcome != CURLE_OK || status != 200)
-    fail("it is not in the cache, and the download failed: {}; check the connection and HF_ENDPOINT",
-         outcome == CURLE_OK ? fmt::format("HTTP {}", status) : cause.data());
-  return true;
+  if (outcome == CURLE_OK && status == 200) return true;
+  // Not every failure fills the buffer.
+  const char* reason = cause[0] != 0 ? cause.data() : curl_easy_strerror(outcome);
+  fail("it is not in the cache, and the download failed: {}; check the connection and HF_ENDPOINT",
+       outcome == CURLE_OK ? fmt::format("HTTP {}", status) : reason);
 }
 
 /// IR has its weights in a `.bin`. A large ONNX model names the file that holds them.
