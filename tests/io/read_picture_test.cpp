@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "io/sources/turn.hpp"
 #include "media.hpp"
+#include "support/servers.hpp"
 
 namespace skerry::test {
 namespace {
@@ -44,6 +45,40 @@ TEST_F(ReadPicture, EachExifOrientationGivesTheSameUprightPicture) {
     const Image png = first_image(folder.write("a.png", png_with(orientation, contents_of(name + ".png"))));
     EXPECT_TRUE(png == first_image(folder / "1.png")) << orientation;
   }
+}
+
+TEST_F(ReadPicture, EachPngOfAStreamHasItsOwnOrientation) {
+  const std::string png = contents_of(clip("a.png", 1));
+  std::string stream;
+  for (int orientation = 1; orientation <= 8; ++orientation) stream += png_with(orientation, png);
+  const ScriptedServer server({fmt::format("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{}", stream.size(), stream)});
+  const Reading reading = read_all("http://" + server.address() + "/a", {.threads = 3});
+  ASSERT_EQ(reading.frames.size(), 8) << reading.error;
+  for (int i = 0; i < 8; ++i)
+    EXPECT_TRUE(reading.frames[i].data.image() == io::turned(first_image(folder / "a.png"), io::Turn::of_exif(i + 1)));
+}
+
+TEST_F(ReadPicture, AnAvifIsTurnedAndThenMirrored) {
+  const std::string avif = contents_of(clip("a.avif", 1, "-cpu-used 8"));
+  // Optional boxes make way, so that no length or offset changes.
+  const auto with = [&](char quarters, char axis) {
+    std::string bytes = avif;
+    bytes.replace(bytes.find("pixi"), 5, "irot"s + quarters).replace(bytes.find("colr"), 5, "imir"s + axis);
+    return first_image(folder.write("b.avif", bytes));
+  };
+  const Image plain = first_image(folder / "a.avif");
+  EXPECT_TRUE(with(0, 1) == io::turned(plain, io::Turn::of_exif(2)));
+  EXPECT_TRUE(with(1, 0) == io::turned(plain, io::Turn::of_exif(5)));
+  EXPECT_TRUE(with(3, 0) == io::turned(plain, io::Turn::of_exif(7)));
+}
+
+TEST_F(ReadPicture, KindsThatFfmpegLacksAreNamed) {
+  std::string tiff = contents_of(clip("a.tif", 1, "-pix_fmt rgb24 -compression_algo raw"));
+  tiff[tiff.rfind("\x03\x01\x03\0\x01\0\0\0"s) + 8] = 7;
+  EXPECT_THAT(read_all(folder.write("b.tif", tiff)).error, HasSubstr("b.tif: it is a TIFF with JPEG compression"));
+  EXPECT_THAT(read_all(clip("a.webp", 3, "-c:v libwebp")).error, HasSubstr("a.webp: it is an animated WebP"));
+  EXPECT_THAT(read_all(folder.write("a.heic", "\0\0\0\x18"s + "ftypheic\0\0\0\0mif1heic"s)).error,
+              HasSubstr("a.heic: it is a HEIC picture"));
 }
 
 TEST(Turn, MovesEveryPixelOfEveryFormatAtAnySize) {

@@ -123,11 +123,11 @@ TEST_F(ReadVideo, ARecordingMayStartBetweenKeyFrames) {
 
 TEST_F(ReadVideo, ACutFileGivesItsFramesAndThenAnError) {
   const std::string options = "-c:v libx264 -g 10 -bf 0";
-  clip("a.ts", 50, fmt::format("{0} -movflags faststart a.mp4 {0} a.mkv {0} a.avi {0} a.flv {0}", options));
-  for (const std::string name : {"a.mp4", "a.mkv", "a.avi", "a.flv", "a.ts"}) {
+  clip("a.ts", 50, fmt::format("{0} -movflags faststart a.mp4 {0} a.mkv {0} a.avi {0} a.flv {0} a.m2ts {0}", options));
+  for (const std::string name : {"a.mp4", "a.mkv", "a.avi", "a.flv", "a.m2ts", "a.ts"}) {
     const std::string whole = contents_of(folder / name);
     EXPECT_EQ(read_all(folder / name).error, "");
-    const std::string path = folder.write("cut" + name, whole.substr(0, whole.size() * 2 / 3));
+    const std::string path = folder.write("cut" + name, whole.substr(0, (whole.size() * 2 / 3) + 1));
     const Reading reading = read_all(path);
     EXPECT_THAT(reading.frames.size(), AllOf(Gt(15), Lt(45))) << name;
     EXPECT_THAT(reading.error, StartsWith(path + ": it is damaged"));
@@ -202,6 +202,19 @@ TEST_F(ReadVideo, ReadsStandardInput) {
   close(ends[0]);
   EXPECT_EQ(reading.error, "");
   EXPECT_EQ(reading.frames.size(), 5);
+}
+
+TEST_F(ReadVideo, AnMp4ThatAPipeCannotCarrySaysSo) {
+  clip("last.mp4", 10, "-qp 0 -s 320x240 -movflags faststart first.mp4 -qp 0 -s 320x240 -vf noise=alls=40");
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  const auto through_pipe = [&](const std::string& command) {
+    const std::future<std::string> writer =
+        std::async(std::launch::async, [&] { return shell(command + " >pipe; true"); });
+    return read_all(folder / "pipe");
+  };
+  EXPECT_THAT(through_pipe("cat last.mp4").error, HasSubstr("its index comes after its frames"));
+  EXPECT_EQ(through_pipe("cat first.mp4").frames.size(), 10);
+  EXPECT_THAT(through_pipe("head -c 20000 first.mp4").error, HasSubstr("cut short"));
 }
 
 TEST_F(ReadVideo, CancelEndsTheWaitOnASilentPipe) {

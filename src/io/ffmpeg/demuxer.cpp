@@ -44,6 +44,18 @@ bool is_picture_format(const AVInputFormat& format, const std::string& path) {
   return (name == "image2" || name.ends_with("_pipe")) && extension != ".mjpeg" && extension != ".mjpg";
 }
 
+bool is_heif(std::string_view start) {
+  const std::string_view brand = start.substr(std::min<std::size_t>(4, start.size()), 8);
+  return brand.starts_with("ftyphei") || brand == "ftypmif1";
+}
+
+/// An MP4 has its index at the end, unless it was saved for streaming.
+bool has_passed_frames(const AVFormatContext& context) {
+  if (context.pb == nullptr || context.pb->seekable != 0 || context.nb_streams == 0) return false;
+  const AVIndexEntry* first = avformat_index_get_entry(context.streams[0], 0);
+  return context.iformat == av_find_input_format("mp4") && first != nullptr && first->pos < avio_tell(context.pb);
+}
+
 /// What a playlist or a description may refer to: a local one stays local, and a remote one remote.
 const char* allowed_protocols(Location::Kind kind) {
   return kind == Location::Kind::url ? "http,https,httpproxy,tcp,udp,rtp,srtp,tls,rtmp,rtmps,srt,crypto,data"
@@ -88,10 +100,13 @@ Demuxer::Demuxer(const Location& location, const std::map<std::string, std::stri
   // V4L2 waits in a way that cannot be interrupted.
   if (location.kind == Location::Kind::camera) context->flags |= AVFMT_FLAG_NONBLOCK;
   const int status = avformat_open_input(&context, url.c_str(), format, dictionary.get());
-  if (status < 0 && logged_error() == "moov atom not found")
+  if (status < 0 && logged_error() == "moov atom not found") {
+    if (is_heif(first_bytes())) fail("it is a HEIC picture, which FFmpeg cannot read; convert it to JPEG");
     fail("it has no MP4 index (moov atom): it is cut short, is still being recorded, or is no MP4 at all");
+  }
   check(status, "cannot open it");
   context_.reset(context);
+  index_came_late_ = has_passed_frames(*context);
   for (const auto& [key, value] : options)
     if (dictionary.contains(key)) refuse("FFmpeg's {} reader has no option '{}'", context->iformat->name, key);
   // MPEG-TS may add a track at any time, so FFmpeg would watch a live one for five seconds before its first frame.
@@ -188,13 +203,15 @@ void Demuxer::note_end(int status) {
   } else if (damage_.empty() && status != AVERROR_EOF) {
     damage_ = cause_of(status);
   }
+  if (index_came_late_ && !damage_.empty())
+    fail("its index comes after its frames, and this pipe or server cannot go back to them; give it as a file");
 }
 
 bool Demuxer::cut_short() const {
   if (!file_ || !file_->regular()) return false;
-  constexpr int transport_packet = 188;
+  // MPEG-TS comes in whole packets of 188 bytes, or of 192 from a camcorder.
   if (std::int64_t size = 0; av_opt_get_int(context_.get(), "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &size) >= 0)
-    return size == transport_packet && last_position_ >= 0 && (file_->size() - last_position_) % size != 0;
+    return (size == 188 || size == 192) && last_position_ >= 0 && (file_->size() - last_position_) % size != 0;
   if ((context_->iformat->flags & AVFMT_GENERIC_INDEX) != 0) return false;
   return std::ranges::any_of(std::span(context_->streams, context_->nb_streams), [&](AVStream* track) {
     const AVIndexEntry* last = avformat_index_get_entry(track, avformat_index_get_entries_count(track) - 1);

@@ -26,6 +26,8 @@ class Demuxer {
   const AVFormatContext& context() const { return *context_; }
   /// Whether it is one picture rather than a sequence.
   bool still() const { return still_; }
+  /// Those of a regular file, and else none.
+  std::string first_bytes() const { return file_ ? file_->first_bytes() : ""; }
   /// The track of this kind that a player would choose, or null. Cover art is the last choice.
   AVStream* best_track(AVMediaType kind) const;
   /// Frames per second, or 0.
@@ -47,6 +49,8 @@ class Demuxer {
   std::optional<FileReader> file_;
   std::unique_ptr<AVFormatContext, Releaser<avformat_close_input>> context_;
   bool still_ = false;
+  /// Whether the frames had gone by, with no way back, when their index came.
+  bool index_came_late_ = false;
   int selected_ = -1;
   std::int64_t last_position_ = -1;
   bool last_incomplete_ = false;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -39,6 +40,13 @@ FileReader::FileReader(const std::string& path, std::shared_ptr<const Interrupt>
 }
 
 FileReader::~FileReader() { close(descriptor_); }
+
+std::string FileReader::first_bytes() const {
+  constexpr std::int64_t most = 1 << 20;
+  std::string bytes(regular_ ? std::min(size_, most) : 0, '\0');
+  bytes.resize(std::max<ssize_t>(pread(descriptor_, bytes.data(), bytes.size(), 0), 0));
+  return bytes;
+}
 
 int FileReader::read(std::uint8_t* buffer, int size) const {
   constexpr int wait_ms = 100;

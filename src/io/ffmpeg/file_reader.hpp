@@ -38,6 +38,8 @@ class FileReader {
   bool regular() const { return regular_; }
   /// Of a regular file.
   std::int64_t size() const { return size_; }
+  /// Enough of a regular file to hold its header. Of a pipe, nothing.
+  std::string first_bytes() const;
 
  private:
   int read(std::uint8_t* buffer, int size) const;

@@ -51,7 +51,7 @@ class FileSource : public Source {
     const std::string damage = decoder_->damage();
     decoder_.reset();
     if (damage.empty() && frames_ == 0) fail("it holds no frame");
-    if (frames_ == 0) fail("it is damaged or cut short, and cannot be decoded ({})", damage);
+    if (frames_ == 0) fail("it is damaged or cut short, or of a kind that FFmpeg cannot decode ({})", damage);
     if (!damage.empty()) fail("it is damaged ({}); {} frames could be read", damage, frames_);
     return std::nullopt;
   }

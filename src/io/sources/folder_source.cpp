@@ -42,7 +42,8 @@ bool naturally_before(const std::string& first, const std::string& second) {
 
 /// A file with a picture's extension counts as one, however broken. Any other must show it by its first bytes.
 bool is_picture(const fs::directory_entry& file) {
-  constexpr std::array known{".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".avif", ".heic"};
+  constexpr std::array known{".jpg",  ".jpeg", ".png",  ".bmp",  ".webp", ".tif",
+                             ".tiff", ".gif",  ".avif", ".heic", ".heif"};
   std::error_code ignored;
   if (file.is_other(ignored)) return false;
   if (std::ranges::count(known, extension_of(file.path().native())) > 0) return true;

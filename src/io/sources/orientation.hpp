@@ -10,7 +10,7 @@ namespace skerry::io {
 /// The turn that each states, if it does. A frame's overrides its track's.
 std::optional<Turn> turn_of(const AVFrame& frame);
 std::optional<Turn> turn_of(const AVStream& track);
-/// For the whole of a PNG or TIFF file, whose EXIF data FFmpeg passes over.
-std::optional<Turn> turn_of(std::string_view file);
+/// The decoder hands it on to the packet's frame.
+void set_turn(AVPacket& packet, Turn turn);
 
 }

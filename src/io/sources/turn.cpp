@@ -127,6 +127,13 @@ Turn Turn::of_matrix(const std::int32_t* matrix) {
   return {.mirror_x = a < 0, .mirror_y = d < 0};
 }
 
+std::array<std::int32_t, 9> Turn::matrix() const {
+  constexpr std::int32_t one = 1 << 16;
+  const std::int32_t x = mirror_x ? -one : one;
+  const std::int32_t y = mirror_y ? -one : one;
+  return transpose ? std::array{0, y, 0, x, 0, 0, 0, 0, 1 << 30} : std::array{x, 0, 0, 0, y, 0, 0, 0, 1 << 30};
+}
+
 bool can_turn(const PixelFormat& format, Size size, Turn turn) {
   if (!format.planar() || format.color == Color::i444) return true;
   if (turn.transpose) std::swap(size.width, size.height);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "skerry/image.hpp"
@@ -16,6 +17,7 @@ struct Turn {
   static Turn of_exif(int orientation);
   /// The nearest to the 3x3 display matrix of a video.
   static Turn of_matrix(const std::int32_t* matrix);
+  std::array<std::int32_t, 9> matrix() const;
 
   bool operator==(const Turn&) const = default;
 };

@@ -6,6 +6,7 @@
 #include "io/limits.hpp"
 #include "io/sources/frame_import.hpp"
 #include "io/sources/orientation.hpp"
+#include "io/sources/picture_file.hpp"
 #include "io/sources/url.hpp"
 
 extern "C" {
@@ -45,7 +46,8 @@ VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
   info_.live = is_live(location, demuxer_.context());
   info_.rate = demuxer_.rate_of(*track_);
   if (!info_.live) info_.frames = info_.single ? 1 : count_frames(demuxer_.context(), *track_, info_.rate);
-  stated_turn_ = turn_of(*track_);
+  const bool avif = info_.single && track_->codecpar->codec_id == AV_CODEC_ID_AV1;
+  stated_turn_ = (avif ? turn_in_file(demuxer_.first_bytes()) : turn_of(*track_)).value_or(Turn{});
   check_size(track_->codecpar->width, track_->codecpar->height);
   open_codec(options.threads);
 }
@@ -98,7 +100,7 @@ std::optional<Frame> VideoDecoder::read() {
     note_damage(fmt::format("frame {} has errors", frames_));
   last_time_ = time_of(*frame);
   ++frames_;
-  const Turn turn = upright_ ? turn_of(*frame).value_or(stated_turn_.value_or(Turn{})) : Turn{};
+  const Turn turn = upright_ ? turn_of(*frame).value_or(stated_turn_) : Turn{};
   return Frame{.data = import_frame(std::move(frame), turn, scaler_), .time = last_time_};
 }
 
@@ -111,8 +113,12 @@ void VideoDecoder::send_packet() {
   // An empty packet repeats a frame in some containers, and would tell the decoder to end.
   if (packet_->size == 0) return;
   if (packets_++ == 0) starts_mid_group_ = !info_.single && (packet_->flags & AV_PKT_FLAG_KEY) == 0;
-  if (info_.single && !stated_turn_)
-    stated_turn_ = turn_of({reinterpret_cast<const char*>(packet_->data), std::size_t(packet_->size)});
+  if (const AVCodecID id = codec_->codec_id;
+      id == AV_CODEC_ID_PNG || id == AV_CODEC_ID_TIFF || id == AV_CODEC_ID_WEBP) {
+    const std::string_view file(reinterpret_cast<const char*>(packet_->data), packet_->size);
+    check_decodable(file);
+    if (const std::optional<Turn> turn = turn_in_file(file)) set_turn(*packet_, *turn);
+  }
   clear_log();
   const int status = avcodec_send_packet(codec_.get(), packet_.get());
   if (status >= 0) return;

@@ -35,7 +35,7 @@ class VideoDecoder {
   AVStream* track_;
   SourceInfo info_;
   bool upright_;
-  std::optional<Turn> stated_turn_;
+  Turn stated_turn_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
   Scaler scaler_;

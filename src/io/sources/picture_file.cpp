@@ -1,0 +1,97 @@
+#include "io/sources/picture_file.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+
+namespace skerry::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// 0 past the end.
+std::size_t number_at(std::string_view bytes, std::size_t offset, std::size_t size, bool big_endian = true) {
+  if (offset + size > bytes.size()) return 0;
+  std::size_t number = 0;
+  for (std::size_t i = 0; i < size; ++i)
+    number = (number << 8U) | static_cast<std::uint8_t>(bytes[offset + (big_endian ? i : size - 1 - i)]);
+  return number;
+}
+
+bool holds_at(std::string_view bytes, std::size_t offset, std::string_view text) {
+  return offset <= bytes.size() && bytes.substr(offset).starts_with(text);
+}
+
+/// The 16-bit value of a tag in the first directory.
+std::optional<int> tiff_tag(std::string_view tiff, std::size_t tag) {
+  constexpr std::size_t entry_bytes = 12;
+  const bool big_endian = tiff.starts_with("MM\0*"sv);
+  if (!big_endian && !tiff.starts_with("II*\0"sv)) return std::nullopt;
+  const std::size_t directory = number_at(tiff, 4, 4, big_endian);
+  for (std::size_t i = 0; i < number_at(tiff, directory, 2, big_endian); ++i) {
+    const std::size_t entry = directory + 2 + (i * entry_bytes);
+    if (number_at(tiff, entry, 2, big_endian) == tag) return number_at(tiff, entry + 8, 2, big_endian);
+  }
+  return std::nullopt;
+}
+
+std::optional<Turn> turn_in_tiff(std::string_view tiff) {
+  constexpr std::size_t orientation_tag = 0x112;
+  const std::optional<int> orientation = tiff_tag(tiff, orientation_tag);
+  return orientation ? std::optional(Turn::of_exif(*orientation)) : std::nullopt;
+}
+
+/// After the signature, each chunk is its length, its name, its bytes and a checksum.
+std::optional<Turn> turn_in_png(std::string_view png) {
+  for (std::size_t chunk = 8; chunk + 8 <= png.size();) {
+    const std::size_t length = number_at(png, chunk, 4);
+    if (holds_at(png, chunk + 4, "eXIf")) return turn_in_tiff(png.substr(chunk + 8, length));
+    chunk += length + 12;
+  }
+  return std::nullopt;
+}
+
+/// The content of the first box of this name, or nothing. Each is its whole length, its name and its content.
+std::string_view box_in(std::string_view boxes, std::string_view name) {
+  for (std::size_t length = 0; boxes.size() >= 8; boxes.remove_prefix(std::min(length, boxes.size()))) {
+    length = std::max<std::size_t>(number_at(boxes, 0, 4), 8);
+    if (holds_at(boxes, 4, name)) return boxes.substr(8, length - 8);
+  }
+  return {};
+}
+
+/// Quarter turns against the clock come first, and then a mirror: 0 swaps top and bottom, and 1 left and right.
+Turn turn_in_avif(std::string_view avif) {
+  constexpr std::size_t version_bytes = 4;
+  std::string_view meta = box_in(avif, "meta");
+  meta.remove_prefix(std::min(version_bytes, meta.size()));
+  const std::string_view properties = box_in(box_in(meta, "iprp"), "ipco");
+  constexpr std::array exif_of_quarters{1, 8, 3, 6};
+  Turn turn = Turn::of_exif(exif_of_quarters[number_at(box_in(properties, "irot"), 0, 1) % 4]);
+  if (const std::string_view mirror = box_in(properties, "imir"); !mirror.empty()) {
+    bool& axis = number_at(mirror, 0, 1) % 2 == 0 ? turn.mirror_y : turn.mirror_x;
+    axis = !axis;
+  }
+  return turn;
+}
+
+}
+
+std::optional<Turn> turn_in_file(std::string_view file) {
+  if (file.starts_with("\x89PNG")) return turn_in_png(file);
+  if (holds_at(file, 4, "ftypavif")) return turn_in_avif(file);
+  return turn_in_tiff(file);
+}
+
+void check_decodable(std::string_view file) {
+  constexpr std::size_t compression_tag = 0x103;
+  constexpr std::size_t dng_tag = 0xc612;
+  const int compression = tiff_tag(file, compression_tag).value_or(0);
+  if ((compression == 6 || compression == 7) && !tiff_tag(file, dng_tag))
+    fail("it is a TIFF with JPEG compression, which FFmpeg cannot decode; convert it to PNG or JPEG");
+  constexpr std::size_t animation_flag = 2;
+  if (holds_at(file, 8, "WEBPVP8X") && (number_at(file, 20, 1) & animation_flag) != 0)
+    fail("it is an animated WebP, which FFmpeg cannot decode; convert it to GIF or MP4");
+}
+
+}
