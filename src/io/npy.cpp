@@ -79,14 +79,20 @@ Shape parse_shape(std::string_view tuple) {
   return shape;
 }
 
-/// Refuses a shape that the file cannot fill, before any memory is taken for it.
-void check_length(DType dtype, const Shape& shape, std::int64_t available) {
+/// Reads up to the elements.
+NpyLayout read_layout(std::istream& file) {
+  if (!file) fail("cannot open it: {}", std::strerror(errno));
+  const std::string header = read_header(file);
+  const std::string_view code = value_of(header, "descr");
+  const DType dtype = parse_code(code);
+  const Shape shape = parse_shape(value_of(header, "shape"));
   auto bytes = static_cast<std::int64_t>(size_of(dtype));
   for (const std::int64_t length : shape)
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes)) fail_header();
-  if (shape.elements() > 0 && bytes > available)
-    fail("it is cut short: {} elements of {} take {} bytes, and it has {}", to_string(shape), to_string(dtype), bytes,
-         available);
+  return {.type = Type::tensor(dtype, shape),
+          .offset = file.tellg(),
+          .big_endian = code[1] == '>',
+          .column_major = value_of(header, "fortran_order").starts_with("True")};
 }
 
 Tensor from_column_major(const Tensor& stored) {
@@ -100,11 +106,7 @@ Tensor from_column_major(const Tensor& stored) {
 
 NpyLayout read_npy_layout(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
-  if (!file) fail("cannot open it: {}", std::strerror(errno));
-  const std::string header = read_header(file);
-  const Type type = Type::tensor(parse_code(value_of(header, "descr")), parse_shape(value_of(header, "shape")));
-  check_length(type.dtype(), type.shape(), std::numeric_limits<std::int64_t>::max());
-  return {type, file.tellg()};
+  return read_layout(file);
 }
 
 bool is_picture_array(DType dtype, const Shape& shape) {
@@ -116,23 +118,24 @@ Tensor read_npy(const std::string& path) {
   const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path, error));
   if (error) fail("a .npy must be a regular file: {}", error.message());
   std::ifstream file(path, std::ios::binary);
-  if (!file) fail("cannot open it: {}", std::strerror(errno));
-  const std::string header = read_header(file);
-  const std::string_view code = value_of(header, "descr");
-  const DType dtype = parse_code(code);
-  const Shape shape = parse_shape(value_of(header, "shape"));
-  check_length(dtype, shape, size - file.tellg());
-  if (is_picture_array(dtype, shape) && shape[0] * shape[1] > max_picture_pixels)
-    fail("it is over the limit of {} million pixels; scale it down first", max_picture_pixels / 1'000'000);
+  const NpyLayout layout = read_layout(file);
+  const DType dtype = layout.type.dtype();
+  const Shape& shape = layout.type.shape();
+  // Before any memory is taken for it.
+  if (const std::int64_t bytes = shape.elements() * static_cast<std::int64_t>(size_of(dtype));
+      bytes > size - layout.offset)
+    fail("it is cut short: {} elements of {} take {} bytes, and it has {}", to_string(shape), to_string(dtype), bytes,
+         size - layout.offset);
+  if (is_picture_array(dtype, shape)) check_pixels(shape[1], shape[0], max_picture_pixels);
 
   const Tensor array(dtype, shape);
   if (!file.read(reinterpret_cast<char*>(array.data()), static_cast<std::streamsize>(array.bytes())))
     fail("cannot read it: {}", std::strerror(errno));
-  if (code[1] == '>') {
+  if (layout.big_endian) {
     for (std::size_t at = 0; at < array.bytes(); at += size_of(dtype))
       std::reverse(array.data() + at, array.data() + at + size_of(dtype));
   }
-  return value_of(header, "fortran_order").starts_with("True") ? from_column_major(array) : array;
+  return layout.column_major ? from_column_major(array) : array;
 }
 
 std::string npy_header(DType dtype, std::span<const std::int64_t> shape) {

@@ -11,6 +11,8 @@ struct NpyLayout {
   Type type;
   /// Where the elements start.
   std::int64_t offset = 0;
+  bool big_endian = false;
+  bool column_major = false;
 };
 
 /// What a NumPy file's header says, however many elements follow.

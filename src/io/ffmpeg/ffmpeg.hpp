@@ -13,6 +13,9 @@ extern "C" {
 
 namespace skerry::io {
 
+/// The frames per second that FFmpeg assumes where none are stated.
+inline constexpr double default_rate = 25;
+
 template <auto release>
 struct Releaser {
   template <class T>

@@ -13,14 +13,6 @@
 
 namespace skerry::io {
 
-double steady_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-void Interrupt::set_deadline(double seconds_from_now) { deadline_ = steady_seconds() + seconds_from_now; }
-
-bool Interrupt::due() const { return cancelled_ || steady_seconds() > deadline_; }
-
 FileReader::FileReader(const std::string& path, std::shared_ptr<const Interrupt> interrupt)
     : interrupt_(std::move(interrupt)),
       // Without O_NONBLOCK, opening a named pipe would wait for its writer.

@@ -1,29 +1,12 @@
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <memory>
 #include <string>
 
 #include "io/ffmpeg/ffmpeg.hpp"
+#include "io/ffmpeg/interrupt.hpp"
 
 namespace skerry::io {
-
-/// Ends FFmpeg's waits: for good once cancelled, or when a deadline passes.
-class Interrupt {
- public:
-  void cancel() { cancelled_ = true; }
-  bool cancelled() const { return cancelled_; }
-  void set_deadline(double seconds_from_now);
-  bool due() const;
-
- private:
-  std::atomic<bool> cancelled_ = false;
-  std::atomic<double> deadline_ = std::numeric_limits<double>::infinity();
-};
-
-/// Seconds on a clock that never goes back.
-double steady_seconds();
 
 /// Hands FFmpeg the bytes of a file, a pipe or "-". FFmpeg never opens the path itself, so cannot take it for a
 /// protocol or a pattern, and a pipe that stays silent can be interrupted.

@@ -53,6 +53,8 @@ AVColorSpace ffmpeg_matrix(YuvMatrix matrix) {
   return matrix == YuvMatrix::bt2020 ? AVCOL_SPC_BT2020_NCL : AVCOL_SPC_SMPTE170M;
 }
 
+AVColorRange ffmpeg_range(YuvRange range) { return range == YuvRange::full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG; }
+
 YuvMatrix matrix_of(AVColorSpace space) {
   if (space == AVCOL_SPC_BT709 || space == AVCOL_SPC_SMPTE240M) return YuvMatrix::bt709;
   return space == AVCOL_SPC_BT2020_NCL || space == AVCOL_SPC_BT2020_CL ? YuvMatrix::bt2020 : YuvMatrix::bt601;
@@ -114,7 +116,7 @@ FramePtr frame_of(const Image& padded) {
   frame->height = padded.height();
   if (format.planar()) {
     frame->colorspace = ffmpeg_matrix(format.matrix);
-    frame->color_range = format.range == YuvRange::full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+    frame->color_range = ffmpeg_range(format.range);
   }
   for (int i = 0; i < format.planes(); ++i) {
     frame->data[i] = padded.row(0, i);

@@ -14,6 +14,7 @@ std::optional<PixelFormat> format_of(const AVFrame& frame);
 /// FFmpeg's name for a layout, or `AV_PIX_FMT_NONE`.
 AVPixelFormat ffmpeg_format(const PixelFormat& format);
 AVColorSpace ffmpeg_matrix(YuvMatrix matrix);
+AVColorRange ffmpeg_range(YuvRange range);
 YuvMatrix matrix_of(AVColorSpace space);
 YuvRange range_of(AVColorRange range, AVPixelFormat layout);
 

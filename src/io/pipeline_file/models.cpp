@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/pipeline_file/types.hpp"
 #include "io/pipeline_file/values.hpp"
 #include "skerry/op.hpp"
 

@@ -142,13 +142,6 @@ void add_files(const ModelEntry& model, std::vector<std::string>& files) {
   if (!model.labels_path.empty()) files.push_back(model.labels_path);
 }
 
-std::size_t index_of(const std::vector<Value>& values, std::string_view name, std::string_view what) {
-  const auto found = std::ranges::find(values, name, &Value::name);
-  if (found != values.end()) return static_cast<std::size_t>(found - values.begin());
-  const std::vector<std::string> names = names_of(values, &Value::name);
-  refuse("the pipeline has no {} '{}'; {}", what, name, names.empty() ? "it has none" : suggestion(name, names));
-}
-
 }
 
 PipelineFile read(const std::string& path, const PipelineFileOptions& options, const ModelLoader& load) {
@@ -170,34 +163,6 @@ PipelineFile read(const std::string& path, const PipelineFileOptions& options, c
     std::erase(file.models, nullptr);
     return file;
   });
-}
-
-}
-
-namespace skerry {
-
-std::size_t PipelineFile::input_index(std::string_view name) const {
-  return pipeline_file::index_of(graph.inputs, name, "input");
-}
-
-std::size_t PipelineFile::output_index(std::string_view name) const {
-  return pipeline_file::index_of(graph.outputs, name, "output");
-}
-
-std::string PipelineFile::locate(std::string_view message) const {
-  // An island of several steps is placed at its first.
-  for (const auto& [words, kind] : {std::pair<std::string_view, std::string_view>{"step '", "step"},
-                                    {"steps '", "step"},
-                                    {"model '", "model"},
-                                    {"input '", "input"}}) {
-    if (message.find(words) == std::string_view::npos) continue;
-    const std::string_view rest = message.substr(message.find(words) + words.size());
-    // A name may hold quotes of its own.
-    for (std::size_t end = 0; (end = rest.find('\'', end)) != std::string_view::npos; ++end)
-      if (const auto found = places.find(fmt::format("{} '{}'", kind, rest.substr(0, end))); found != places.end())
-        return fmt::format("{}: {}", found->second, message);
-  }
-  return std::string(message);
 }
 
 }

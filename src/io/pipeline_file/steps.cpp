@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "io/pipeline_file/mistake.hpp"
+#include "io/pipeline_file/types.hpp"
 #include "io/pipeline_file/values.hpp"
 
 namespace skerry::pipeline_file {

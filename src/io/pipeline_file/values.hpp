@@ -7,7 +7,7 @@
 #include "io/pipeline_file/yaml.hpp"
 #include "skerry/params.hpp"
 
-/// Parameters and types, from YAML and back.
+/// Numbers, texts and parameters, from YAML and back.
 namespace skerry::pipeline_file {
 
 /// A decimal or hexadecimal number, `.inf`, `.nan`, or a quotient such as 1/255.
@@ -19,6 +19,8 @@ Enum choice(const std::vector<std::string>& names, const std::string& name) {
   return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
 }
 
+Shape shape_of(const std::vector<double>& lengths);
+
 const std::string& read_text(const Item& item);
 /// A number or nested lists of numbers, as f64.
 Tensor read_tensor(const Item& item);
@@ -26,9 +28,6 @@ Tensor read_tensor(const Item& item);
 ParamValue read_param(const Item& item, const Param& param);
 /// Reads a map that holds only these parameters.
 Params read_params(const Item& map, std::span<const Param> described);
-/// -1 leaves an axis open.
-Shape read_shape(const Item& item);
-Type read_type(const Item& item);
 
 /// Quoted where it would otherwise be read as a number or as null.
 Item write_text(std::string text);
@@ -36,7 +35,5 @@ Item write_tensor(const Tensor& tensor);
 /// Not for models.
 Item write_param(const ParamValue& value);
 Item write_params(const Params& params);
-Item write_shape(const Shape& shape);
-Item write_type(const Type& type);
 
 }

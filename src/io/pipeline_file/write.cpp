@@ -6,6 +6,7 @@
 #include "io/pipeline_file/models.hpp"
 #include "io/pipeline_file/read.hpp"
 #include "io/pipeline_file/steps.hpp"
+#include "io/pipeline_file/types.hpp"
 #include "io/pipeline_file/values.hpp"
 #include "io/sinks/output_file.hpp"
 

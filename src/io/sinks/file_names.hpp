@@ -1,8 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <set>
 #include <string>
 
 #include "skerry/stream.hpp"
@@ -22,19 +20,5 @@ std::string short_name(const std::string& source, bool within_folder);
 
 /// The regions that the entries of an output were cut from. It refuses if they are not among the outputs too.
 const Data& regions_behind(const Result& result, const std::string& output);
-
-/// The files that an input reads: itself, those within it, or those that it lists.
-class InputFiles {
- public:
-  explicit InputFiles(std::string input) : input_(std::move(input)) {}
-
-  /// Whether `path` is there already, and is one of them.
-  bool include(const std::string& path);
-
- private:
-  std::string input_;
-  /// Devices and inodes. They are looked up when they are first needed.
-  std::optional<std::set<std::pair<std::uint64_t, std::uint64_t>>> listed_;
-};
 
 }

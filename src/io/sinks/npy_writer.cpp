@@ -45,7 +45,7 @@ class NpyWriter : public Writer {
   }
 
   void finish() override {
-    if (!row_.known()) fail("no frame gave it a value, so the file was not written");
+    if (!row_.known()) fail_without_value();
     if (!single_) {
       file_.seek(0);
       write_header();

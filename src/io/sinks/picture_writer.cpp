@@ -107,7 +107,7 @@ class PictureWriter : public Writer {
   }
 
   void finish() override {
-    if (!written_) fail("no frame gave it a value, so the file was not written");
+    if (!written_) fail_without_value();
     file_.commit();
   }
 

@@ -37,11 +37,11 @@ EarlierRows::EarlierRows(const std::string& path) {
   const auto size = static_cast<std::int64_t>(std::filesystem::file_size(earlier, missing));
   offset = std::ssize(npy_header(DType::u8, {}));
   if (missing || (size < offset && !is_finished(path))) return;
-  const auto [type, start] = read_npy_layout(earlier);
-  const Shape& shape = type.shape();
-  if (start != offset || shape.empty())
+  const NpyLayout layout = read_npy_layout(earlier);
+  const Shape& shape = layout.type.shape();
+  if (layout.offset != offset || shape.empty())
     refuse("cannot resume it, since no run of Skerry wrote it; choose another name");
-  row = Type::tensor(type.dtype(), Shape(std::span(shape.begin() + 1, shape.end())));
+  row = Type::tensor(layout.type.dtype(), Shape(std::span(shape.begin() + 1, shape.end())));
   count = row.bytes() > 0 ? (size - offset) / row.bytes() : 0;
 }
 

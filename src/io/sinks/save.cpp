@@ -4,6 +4,7 @@
 
 #include "io/paths.hpp"
 #include "io/sinks/file_names.hpp"
+#include "io/sinks/input_files.hpp"
 #include "io/sinks/writers.hpp"
 #include "io/sources/sources.hpp"
 #include "skerry/stream.hpp"

@@ -13,7 +13,6 @@ namespace skerry::io {
 namespace {
 
 constexpr int default_quality = 75;
-constexpr double default_rate = 25;
 
 /// Quality 100 is x264's rate factor 11, and 75 is 21.
 std::string rate_factor(int quality) {
@@ -41,7 +40,7 @@ class VideoWriter : public Writer {
   }
 
   void finish() override {
-    if (!codec_) fail("no frame gave it a value, so the file was not written");
+    if (!codec_) fail_without_value();
     encode(nullptr);
     if (sound_) {
       // The sound may go on after the last frame, but not after a run that was stopped early.
@@ -101,7 +100,7 @@ class VideoWriter : public Writer {
     codec_->height = size.height;
     codec_->pix_fmt = ffmpeg_format(format_);
     codec_->colorspace = ffmpeg_matrix(format_.matrix);
-    codec_->color_range = format_.range == YuvRange::full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+    codec_->color_range = ffmpeg_range(format_.range);
     codec_->time_base = {1, 90'000};
     codec_->framerate = av_d2q(rate_, 100'000);
     codec_->thread_count = codec_threads(options_.threads);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/fail.hpp"
 #include "skerry/files.hpp"
 
 namespace skerry::io {
@@ -13,6 +14,9 @@ class Writer {
   virtual void write(const Data& data, double time) = 0;
   /// Throws if nothing but empty data was written.
   virtual void finish() = 0;
+
+ protected:
+  [[noreturn]] static void fail_without_value() { fail("no frame gave it a value, so the file was not written"); }
 };
 
 /// One picture, as PNG or JPEG by the extension.

@@ -16,9 +16,6 @@ extern "C" {
 namespace skerry::io {
 namespace {
 
-/// The rate that FFmpeg assumes where none is stated.
-constexpr double default_rate = 25;
-
 /// Only HTTP can serve a file at the reader's pace, and then it knows the file's length or size.
 bool is_live(const Location& location, const AVFormatContext& context) {
   if (location.kind == Location::Kind::file) return false;
@@ -48,17 +45,11 @@ VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
   if (!info_.live) info_.frames = info_.single ? 1 : count_frames(demuxer_.context(), *track_, info_.rate);
   const bool avif = info_.single && track_->codecpar->codec_id == AV_CODEC_ID_AV1;
   stated_turn_ = (avif ? turn_in_file(demuxer_.first_bytes()) : turn_of(*track_)).value_or(Turn{});
-  check_size(track_->codecpar->width, track_->codecpar->height);
+  check_pixels(track_->codecpar->width, track_->codecpar->height, max_pixels());
   open_codec(options.threads);
 }
 
 std::int64_t VideoDecoder::max_pixels() const { return info_.single ? max_picture_pixels : max_video_pixels; }
-
-void VideoDecoder::check_size(int width, int height) const {
-  if (std::int64_t{width} * height <= max_pixels()) return;
-  fail("it is {}x{}, over the limit of {} million pixels; scale it down first", width, height,
-       max_pixels() / 1'000'000);
-}
 
 void VideoDecoder::open_codec(int threads) {
   const AVCodecParameters& track = *track_->codecpar;

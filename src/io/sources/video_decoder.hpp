@@ -25,7 +25,6 @@ class VideoDecoder {
 
  private:
   void open_codec(int threads);
-  void check_size(int width, int height) const;
   std::int64_t max_pixels() const;
   void send_packet();
   void note_damage(std::string cause);
