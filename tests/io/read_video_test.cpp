@@ -208,9 +208,10 @@ TEST_F(ReadVideo, AnMp4ThatAPipeCannotCarrySaysSo) {
   clip("last.mp4", 10, "-qp 0 -s 320x240 -movflags faststart first.mp4 -qp 0 -s 320x240 -vf noise=alls=40");
   ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
   const auto through_pipe = [&](const std::string& command) {
-    const std::future<std::string> writer =
-        std::async(std::launch::async, [&] { return shell(command + " >pipe; true"); });
-    return read_all(folder / "pipe");
+    std::future<std::string> writer = std::async(std::launch::async, [&] { return shell(command + " >pipe; true"); });
+    Reading reading = read_all(folder / "pipe");
+    writer.get();
+    return reading;
   };
   EXPECT_THAT(through_pipe("cat last.mp4").error, HasSubstr("its index comes after its frames"));
   EXPECT_EQ(through_pipe("cat first.mp4").frames.size(), 10);
