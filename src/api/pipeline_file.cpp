@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "api/model_cache.hpp"
 #include "api/pipeline_impl.hpp"
 #include "core/node.hpp"
 #include "io/pipeline_file/read.hpp"
+#include "models/cache.hpp"
 #include "skerry/model.hpp"
 
 namespace skerry {

@@ -24,9 +24,6 @@ Blobs decode_blobs(const store::Archive& archive, const Json& json) {
 Json encode_model(store::Encoder& encoder, const Model& model, const Answers& answers) {
   constexpr std::uint64_t largest_onnx = std::uint64_t{1} << 31;
   const ModelFiles& files = CachedNetwork::of(model).files();
-  if (!files.missing.empty())
-    refuse("model '{}' has weights in '{}'; load it from a file in whose folder that lies", model->options.name,
-           files.missing);
   if (!files.external.empty() && files.size() >= largest_onnx)
     refuse("model '{}' is over 2 GB, the limit for storing ONNX; convert it to OpenVINO IR", model->options.name);
   return {{"path", model->path},
@@ -43,7 +40,7 @@ Model decode_model(const store::Decoder& decoder, const Json& json) {
   ModelFiles files{archive.blob(json.at("model")), archive.blob(json.at("weights")),
                    decode_blobs(archive, json.at("external"))};
   try {
-    return CachedNetwork::open({.path = json.at("path"), .options = options}, std::move(files), {},
+    return CachedNetwork::open({.path = json.at("path"), .options = options}, std::move(files),
                                decode_blobs(archive, json.at("answers")));
   } catch (const Error&) {
     rethrow_within(fmt::format("model '{}'", options.name));

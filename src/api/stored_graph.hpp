@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "api/model_cache.hpp"
+#include "models/cache.hpp"
 #include "store/codec.hpp"
 
 namespace skerry {

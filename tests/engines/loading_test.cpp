@@ -33,7 +33,7 @@ TEST(Loading, ReadsEachFormatFromAFileAndFromMemory) {
 TEST(Loading, GoesByContentsAndNotByTheName) {
   const ScratchFolder folder;
   for (const std::string& engine : engines_built())
-    EXPECT_EQ(load_model(folder.write("my model", bytes_of("twice")), {.engine = engine})->engine, engine);
+    EXPECT_EQ(load_model(folder.write("my model.ort", bytes_of("twice")), {.engine = engine})->engine, engine);
   EXPECT_EQ(load_model(folder.write("relu.lite", bytes_of("relu.tflite")))->options.name, "relu");
 }
 
@@ -48,10 +48,43 @@ TEST(Loading, TheFirstEngineThatAcceptsAModelGetsIt) {
                     HasSubstr("onnxruntime says"), is_clean()));
 }
 
+TEST(Loading, AModelThatTheDeviceCannotCompilePointsToTheOtherEngine) {
+  const Tensor in = row({1, 2, 3, 4});
+  EXPECT_THAT(error_of([&] { run_once(load_model(model_path("rank_by_data")), in); }),
+              HasSubstr("`engine: onnxruntime`"));
+  if (!HAS_ONNXRUNTIME) return;
+  EXPECT_EQ(run_once(load_model(model_path("rank_by_data"), {.engine = "onnxruntime"}), in).numbers(), in.numbers());
+}
+
+TEST(Loading, AModelStaysAsItWasWhenItsFilesAreOverwritten) {
+  std::vector<std::array<std::string, 3>> cases{{"openvino", "weighted.xml", "weighted.bin"}};
+  for (const std::string& engine : engines_built()) cases.push_back({engine, "external.onnx", "external.onnx.data"});
+  for (const auto& [engine, name, weights] : cases) {
+    const ScratchFolder folder;
+    folder.write(weights, bytes_of(weights));
+    const Model model = load_model(folder.write(name, bytes_of(name)), {.engine = engine, .mode = RequestMode::async});
+    folder.write(name, "");
+    folder.write(weights, "");
+    const Tensor in = Tensor::of(DType::f32, model->info.inputs[0].type.shape(), {1});
+    EXPECT_EQ(run_once(model, in), run_once(load_model(model_path(name)), in)) << name << " on " << engine;
+  }
+}
+
+// The hub's own client keeps files so.
+TEST(Loading, FollowsALinkToTheWeights) {
+  const ScratchFolder folder;
+  const std::string path = folder.write("external.onnx", bytes_of("external"));
+  std::filesystem::create_symlink(model_path("external.onnx.data"), path + ".data");
+  for (const std::string& engine : engines_built())
+    EXPECT_EQ(run_once(load_model(path, {.engine = engine}), row(Numbers(512, 2))), row(Numbers(512, 6))) << engine;
+  EXPECT_THAT(error_of([] { from_memory(bytes_of("external")); }), HasSubstr("load it from a file"));
+}
+
 TEST(Loading, ABadFileGivesOneMessageWithItsNameAndTheCause) {
   const ScratchFolder folder;
   const auto half = [](const char* name) { return bytes_of(name).substr(0, bytes_of(name).size() / 2); };
   folder.write("short.bin", "ab");
+  folder.write("cut/external.onnx.data", half("external.onnx.data"));
   const std::vector<std::pair<std::string, std::string>> cases{
       {folder / "missing.onnx", "no such file"},
       {folder / "", "folder"},
@@ -61,13 +94,15 @@ TEST(Loading, ABadFileGivesOneMessageWithItsNameAndTheCause) {
       {folder.write("page.onnx", "<!doctype html><html>"), "web page"},
       {folder.write("best.pt", "PK\x03\x04...."), "export it to ONNX"},
       {model_path("weighted.bin"), ".xml"},
-      {folder.write("alone.xml", bytes_of("weighted.xml")), "'alone.bin' beside it"},
-      {folder.write("short.xml", bytes_of("weighted.xml")), "'short.bin' beside it"},
+      {folder.write("alone.xml", bytes_of("weighted.xml")), ".bin file of the same name"},
+      {folder.write("short.xml", bytes_of("weighted.xml")), ".bin file of the same name"},
       {folder.write("half.xml", half("weighted.xml")), "again"},
       {folder.write("half.onnx", half("weighted.onnx")), "again"},
       {folder.write("half.tflite", half("relu.tflite")), "again"},
       {folder.write("half.blob", half("weighted.blob")), "again"},
-      {folder.write("lost.onnx", bytes_of("external")), "external.onnx.data"},
+      {folder.write("lost.onnx", bytes_of("external")), "'external.onnx.data', which is missing"},
+      {folder.write("cut/external.onnx", bytes_of("external")), "'external.onnx.data' are cut short"},
+      {model_path("one_name.tflite"), "a name of its own"},
       {model_path("text"), "cast"},
   };
   testing::internal::CaptureStderr();
@@ -155,6 +190,16 @@ TEST_P(Exporting, AnImportedModelSeesTheSamePixelsAndGivesTheSameAnswers) {
     EXPECT_EQ(imported->info.outputs[0].name, "means");
   }
   EXPECT_NE(run_once(load_model(path, {.input = {{"std", 4}}}), frame), answer);
+}
+
+TEST_P(Exporting, AnImportedModelServesManyRequests) {
+  export_model(load("twice"), path);
+  EXPECT_THAT(run_on_each_request(load_model(path), row({1, 2, 3, 4})), testing::Each(row({2, 4, 6, 8})));
+}
+
+TEST_P(Exporting, WeightsInOtherFilesGoAlong) {
+  export_model(load("external"), path);
+  EXPECT_EQ(run_once(load_model(path), row(Numbers(512, 2))), row(Numbers(512, 6)));
 }
 
 TEST_P(Exporting, FreeAxesStayFree) {

@@ -63,6 +63,13 @@ MODELS = {
         y = GatherElements<axis=0>(front, rows) }""",
     "text": "(string[1] x) => (string[1] y) { y = Identity(x) }",
     "unknown_op": "(float[1,4] x) => (float[1,4] y) { y = made.up.Frobnicate(x) }",
+    # OpenVINO reads it, but its CPU needs to know each rank.
+    "rank_by_data": """(float[1,4] x) => (float[4] y) <int64[1] shape = {4}, float zero = {0}> {
+        sum = ReduceSum<keepdims=0>(x)
+        flatten = Greater(sum, zero)
+        either = If(flatten) <then_branch = a () => (float[4] p) { p = Squeeze(x) },
+                              else_branch = b () => (float[1,4] q) { q = Relu(x) }>
+        y = Reshape(either, shape) }""",
     # OpenVINO has no reader for this op.
     "determinant": "(float[1,2,2] x) => (float[1] y) { y = Det(x) }",
 }
@@ -81,13 +88,15 @@ def parse(text: str) -> onnx.ModelProto:
 
 
 def with_external_weights(path: Path) -> None:
-    model = parse("(float[1,512] x) => (float[1,512] y) { y = Mul(x, w) }")
+    model = parse("""(float[1,512] x) => (float[1,512] y) <float inside = {1}> {
+        same = Mul(x, inside)
+        y = Mul(same, w) }""")
     model.graph.initializer.append(onnx.numpy_helper.from_array(np.full(512, 3, np.float32), "w"))
     path.with_name(f"{path.name}.data").unlink(missing_ok=True)
     onnx.save(model, path, save_as_external_data=True, location=f"{path.name}.data")
 
 
-def tflite_relu() -> bytes:
+def tflite_relu(names: str) -> bytes:
     """y = relu(x) on 1x4 floats. The numbers are the slots of fields in TFLite's schema."""
     builder = flatbuffers.Builder()
 
@@ -109,7 +118,7 @@ def tflite_relu() -> bytes:
         return int(builder.CreateNumpyVector(np.array(values, np.int32)))
 
     relu, version = 19, 3
-    tensors = tables(*(table({0: integers(1, 4), 3: builder.CreateString(name)}) for name in "xy"))
+    tensors = tables(*(table({0: integers(1, 4), 3: builder.CreateString(name)}) for name in names))
     operators = tables(table({1: integers(0), 2: integers(1)}))
     graphs = tables(table({0: tensors, 1: integers(0), 2: integers(1), 3: operators}))
     codes = tables(table({}, {0: relu, 3: relu}))
@@ -122,7 +131,8 @@ def main(folder: Path) -> None:
     for name, text in MODELS.items():
         onnx.save(parse(text), folder / f"{name}.onnx")
     with_external_weights(folder / "external.onnx")
-    (folder / "relu.tflite").write_bytes(tflite_relu())
+    (folder / "relu.tflite").write_bytes(tflite_relu("xy"))
+    (folder / "one_name.tflite").write_bytes(tflite_relu("xx"))
     core = openvino.Core()
     weighted = core.read_model(folder / "weighted.onnx")
     openvino.save_model(weighted, folder / "weighted.xml")

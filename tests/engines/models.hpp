@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/engine.hpp"
 #include "core/read_bytes.hpp"
 #include "skerry/model.hpp"
 #include "skerry/ops/inference.hpp"
@@ -36,6 +37,21 @@ inline Pipeline pipeline_of(const Model& model) {
 }
 
 inline Tensor run_once(const Model& model, const Data& in) { return pipeline_of(model)({in}).outputs().at(0).tensor(); }
+
+/// The first output of each of five requests, which all exist at once.
+inline std::vector<Tensor> run_on_each_request(const Model& model, const Tensor& in) {
+  constexpr int count = 5;
+  const auto network = model->network->compile({.inputs = {in.shape()}, .streams = count});
+  std::vector<std::unique_ptr<Request>> requests;
+  std::vector<Tensor> outputs;
+  while (requests.size() < count) {
+    Request& request = *requests.emplace_back(network->make_request());
+    request.bind({&in, 1});
+    request.run();
+    outputs.push_back(request.outputs().at(0));
+  }
+  return outputs;
+}
 
 /// Its parameter is an engine's name.
 class OnEachEngine : public testing::TestWithParam<std::string> {

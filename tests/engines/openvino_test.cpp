@@ -20,6 +20,20 @@ TEST(OpenVino, TheUsersCoreCompilesTheModel) {
       testing::HasSubstr("belongs to openvino"));
 }
 
+TEST(OpenVino, AModelFromItsOwnCacheServesManyRequestsAndCanBeExported) {
+  const ScratchFolder folder;
+  ov::Core core;
+  core.set_property(ov::cache_dir(folder / "cache"));
+  const ModelOptions by_core{.context = openvino_context(core)};
+  const ModelOptions by_key{.config = {{"CACHE_DIR", folder / "cache"}}};
+  for (const ModelOptions& options : {by_core, by_core, by_key, by_key}) {
+    const Model model = load_model(model_path("twice"), options);
+    EXPECT_THAT(run_on_each_request(model, row({1, 2, 3, 4})), testing::Each(row({2, 4, 6, 8})));
+    export_model(model, folder / "exported");
+    EXPECT_EQ(run_once(load_model(folder / "exported"), row({1, 2, 3, 4})), row({2, 4, 6, 8}));
+  }
+}
+
 TEST(OpenVino, AModelSaysWhetherAutoPrecisionWouldBeFaster) {
   const ov::element::Type native = ov::Core().get_property("CPU", ov::hint::inference_precision);
   EXPECT_EQ(load_model(model_path("twice"))->info.faster_precision,

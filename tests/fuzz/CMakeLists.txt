@@ -1,5 +1,5 @@
 # Only the preset `fuzz` links this. It leaves out Halide and OpenVINO, which the readers do not need.
-set(fuzzed core ops compiler runtime native opencv onnxruntime io store api)
+set(fuzzed core ops compiler runtime native opencv onnxruntime io store models api)
 list(TRANSFORM fuzzed PREPEND skerry_)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzz EXCLUDE_FROM_ALL ${sources} ../support/stub_model.cpp ../support/support.cpp)

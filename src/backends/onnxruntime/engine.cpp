@@ -22,11 +22,17 @@ std::string first_symbol(const Ort::TypeInfo& port) {
   return symbols.empty() || !symbols.front() ? "" : symbols.front();
 }
 
+std::shared_ptr<Ort::Session> open(const ModelSource& source, const Ort::SessionOptions& options) {
+  if (!source.file.empty()) return std::make_shared<Ort::Session>(environment(), source.file.c_str(), options);
+  return std::make_shared<Ort::Session>(environment(), source.bytes.data(), source.bytes.size(), options);
+}
+
 class OnnxModel : public EngineModel {
  public:
-  /// The session that describes the model also serves blocking runs, so the file is read once.
-  OnnxModel(ModelSource source, ModelOptions options)
-      : source_(std::move(source)), options_(std::move(options)), session_(open(session_options(options_, 0))) {
+  /// The session that describes the model also serves blocking runs, so the model is read once.
+  /// The source is copied after that, when the session has let go of what it needs for reading.
+  OnnxModel(const ModelSource& source, ModelOptions options)
+      : options_(std::move(options)), session_(open(source, session_options(options_, 0))), source_(source) {
     std::vector<std::string> symbols;
     for (const std::string& name : session_->GetInputNames()) {
       const Ort::TypeInfo port = session_->GetInputTypeInfo(info_.inputs.size());
@@ -43,6 +49,8 @@ class OnnxModel : public EngineModel {
     const Ort::ModelMetadata metadata = session_->GetModelMetadata();
     for (const auto& key : metadata.GetCustomMetadataMapKeysAllocated(allocator))
       info_.metadata.emplace(key.get(), metadata.LookupCustomMetadataMapAllocated(key.get(), allocator).get());
+    // Those that call back need a session with threads, and this one would hold the weights a second time.
+    if (runs_async(options_)) session_.reset();
   }
 
   ModelInfo describe() const override { return info_; }
@@ -75,8 +83,8 @@ class OnnxModel : public EngineModel {
   }
 
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override {
-    if (!runs_async(options_)) return requests_for(session_, info_, false);
-    return guarded([&] { return requests_for(open(session_options(options_, use.streams)), info_, true); });
+    if (session_) return requests_for(session_, info_, false);
+    return guarded([&] { return requests_for(open(source_, session_options(options_, use.streams)), info_, true); });
   }
 
   std::string exported() const override {
@@ -85,7 +93,7 @@ class OnnxModel : public EngineModel {
       Ort::SessionOptions options = session_options(options_, 0);
       // The last level lays weights out for this processor, so it is left to the import.
       options.SetGraphOptimizationLevel(ORT_ENABLE_EXTENDED).SetOptimizedModelFilePath(file.path().c_str());
-      open(options);
+      open(source_, options);
     });
     std::string bytes = read_bytes(file.path());
     if (!weight_files(bytes).empty()) fail("its weights are in other files; save it as one file first");
@@ -93,14 +101,9 @@ class OnnxModel : public EngineModel {
   }
 
  private:
-  std::shared_ptr<Ort::Session> open(const Ort::SessionOptions& options) const {
-    if (!source_.file.empty()) return std::make_shared<Ort::Session>(environment(), source_.file.c_str(), options);
-    return std::make_shared<Ort::Session>(environment(), source_.bytes.data(), source_.bytes.size(), options);
-  }
-
-  ModelSource source_;
   ModelOptions options_;
   std::shared_ptr<Ort::Session> session_;
+  ModelSource source_;
   ModelInfo info_;
   /// For each output, the input whose first axis it shares, or -1.
   std::vector<int> batch_from_;

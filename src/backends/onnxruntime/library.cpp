@@ -55,6 +55,8 @@ std::string cause_in(std::string message) {
   if (message.find("Protobuf parsing failed") != std::string::npos ||
       message.find("protobuf parsing failed") != std::string::npos)
     return "it is damaged or cut short; fetch or export it again";
+  if (message.find("OrtValue shape verification failed") != std::string::npos)
+    return "an output lacks the shape that it is described with; export it again with the right shapes";
   if (const std::size_t lead = message.find(" failed:"); message.starts_with("Load model") && lead != std::string::npos)
     message.erase(0, lead + 8);
   std::ranges::replace(message, '\n', ' ');

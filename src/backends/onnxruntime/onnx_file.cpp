@@ -1,5 +1,6 @@
 #include "backends/onnxruntime/onnx_file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <functional>
@@ -43,12 +44,16 @@ using Message = protozero::data_view;
 /// Gives a field's new contents, or nothing to drop it.
 using Edit = std::function<std::optional<std::string>(Message)>;
 
+bool is_at(const protozero::pbf_reader& reader, Field field) {
+  return reader.tag_and_type() == protozero::tag_and_type(field, protozero::pbf_wire_type::length_delimited);
+}
+
 std::string edited(Message message, Field field, const Edit& edit) {
   std::string result;
   for (protozero::pbf_reader reader(message); reader;) {
     const char* start = reader.data().data();
     reader.next();
-    if (reader.tag_and_type() != protozero::tag_and_type(field, protozero::pbf_wire_type::length_delimited)) {
+    if (!is_at(reader, field)) {
       reader.skip();
       result.append(start, reader.data().data());
     } else if (const auto contents = edit(reader.get_view())) {
@@ -96,8 +101,13 @@ std::string with_open_axes(Message value) {
 
 enum class Holder : std::uint8_t { model, function, graph, node, attribute, tensor };
 
-/// Edits every tensor, those of constants and of the bodies of loops included.
-std::string with_tensors(Message message, Holder holder, const Edit& edit, int depth = 0) {
+/// Gets a tensor, and adds its fields to the result.
+using CopyTensor = std::function<void(Message, protozero::pbf_writer&)>;
+
+/// Copies a message to the end of `result`, which `writer` writes, all but its tensors. Those of constants and of the
+/// bodies of loops count too.
+void copy_around_tensors(Message message, Holder holder, const CopyTensor& copy_tensor, std::string& result,
+                         protozero::pbf_writer& writer, int depth = 0) {
   struct Way {
     Holder from;
     Field field;
@@ -113,12 +123,20 @@ std::string with_tensors(Message message, Holder holder, const Edit& edit, int d
                                      {Holder::attribute, attribute_graph, Holder::graph}}};
   // Protocol buffers nest no deeper.
   if (depth > 100) throw protozero::exception();
-  if (holder == Holder::tensor) return *edit(message);
-  std::string result = message.to_string();
-  for (const Way& way : ways)
-    if (way.from == holder)
-      result = edited(result, way.field, [&](Message inner) { return with_tensors(inner, way.to, edit, depth + 1); });
-  return result;
+  if (holder == Holder::tensor) return copy_tensor(message, writer);
+  for (protozero::pbf_reader reader(message); reader;) {
+    const char* start = reader.data().data();
+    reader.next();
+    const auto* way =
+        std::ranges::find_if(ways, [&](const Way& it) { return it.from == holder && is_at(reader, it.field); });
+    if (way == ways.end()) {
+      reader.skip();
+      result.append(start, reader.data().data());
+    } else {
+      protozero::pbf_writer inner(writer, way->field);
+      copy_around_tensors(reader.get_view(), way->to, copy_tensor, result, inner, depth + 1);
+    }
+  }
 }
 
 /// "location", and perhaps "offset" and "length". Nothing for a tensor that holds its own elements.
@@ -159,10 +177,12 @@ std::set<std::string> weight_files(const std::string& model) {
   std::set<std::string> names;
   if (model.find("\x08location") == std::string::npos) return names;
   try {
-    with_tensors(model, Holder::model, [&](Message tensor) {
+    const auto note = [&](Message tensor, protozero::pbf_writer& /*writer*/) {
       if (auto place = external_data(tensor); !place.empty()) names.insert(place["location"]);
-      return std::string();
-    });
+    };
+    std::string rest;
+    protozero::pbf_writer writer(rest);
+    copy_around_tensors(model, Holder::model, note, rest, writer);
   } catch (const protozero::exception&) {
     return {};
   }
@@ -170,19 +190,26 @@ std::set<std::string> weight_files(const std::string& model) {
 }
 
 std::string with_weights_inside(const std::string& model, const std::map<std::string, std::string>& files) {
-  return with_tensors(model, Holder::model, [&](Message tensor) {
+  std::size_t bytes = 2 * model.size();
+  for (const auto& [name, contents] : files) bytes += contents.size();
+  std::string result;
+  result.reserve(bytes);
+  const auto join = [&](Message tensor, protozero::pbf_writer& writer) {
     std::map<std::string, std::string> place = external_data(tensor);
-    if (place.empty()) return tensor.to_string();
+    result += edited(tensor, tensor_external_data, drop);
+    if (place.empty()) return;
     const std::string_view file = files.at(place["location"]);
-    const std::size_t offset = std::min(number_or(place["offset"], 0), file.size());
-    const std::string_view elements = file.substr(offset, number_or(place["length"], file.size()));
-    std::string inside = edited(tensor, tensor_external_data, drop);
-    protozero::pbf_writer writer(inside);
+    const std::size_t offset = number_or(place["offset"], 0);
+    const std::size_t length = number_or(place["length"], file.size() - offset);
+    if (offset > file.size() || length > file.size() - offset)
+      fail("its weights in '{}' are cut short; fetch or export it again", place["location"]);
     // Of a field that stands twice, the last counts.
     writer.add_enum(tensor_data_location, 0);
-    writer.add_bytes(tensor_raw_data, elements.data(), elements.size());
-    return inside;
-  });
+    writer.add_bytes(tensor_raw_data, file.data() + offset, length);
+  };
+  protozero::pbf_writer writer(result);
+  copy_around_tensors(model, Holder::model, join, result, writer);
+  return result;
 }
 
 }  // namespace skerry::onnxruntime

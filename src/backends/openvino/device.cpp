@@ -87,6 +87,17 @@ std::string Device::faster_precision() const {
   return native == ov::element::bf16 || native == ov::element::f16 ? native.get_type_name() : "";
 }
 
+bool Device::has_cache() const {
+  const auto given = config_.find(ov::cache_dir.name());
+  return !(given == config_.end() ? core_.get_property(name_, ov::cache_dir) : given->second.as<std::string>()).empty();
+}
+
+Device Device::without_cache() const {
+  Device device = *this;
+  device.config_[ov::cache_dir.name()] = std::string();
+  return device;
+}
+
 ov::AnyMap Device::properties(int streams) const {
   ov::AnyMap all = config_;
   if (own_threads_)

@@ -18,6 +18,9 @@ class Device {
   std::string faster_precision() const;
   /// Whether runs block their callers, on a CPU whose threads the user has left to Skerry.
   bool blocks_on_cpu() const { return own_threads_ && blocking_; }
+  /// Whether the user has switched OpenVINO's own cache on, so that compiling may really import.
+  bool has_cache() const;
+  Device without_cache() const;
 
   ov::CompiledModel compile(const std::shared_ptr<const ov::Model>& model, int streams) const;
   ov::CompiledModel import(const ov::Tensor& blob, int streams) const;

@@ -77,12 +77,17 @@ class SourceModel : public EngineModel {
 
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override {
     const auto model = with_shapes(use.inputs, use.batch);
-    return requests_for(device_, use.streams, weight_bytes(*model),
-                        [&](int streams) { return device_.compile(model, streams); });
+    try {
+      return requests_for(device_, use.streams, weight_bytes(*model),
+                          [&](int streams) { return device_.compile(model, streams); });
+    } catch (const Error& error) {
+      if (std::string_view(error.what()).find("support") == std::string_view::npos) throw;
+      fail("{}; try another device or, for ONNX, `engine: onnxruntime`", error.what());
+    }
   }
 
   std::string exported() const override {
-    return guarded([&] { return export_blob(device_.compile(model_, 1)); });
+    return guarded([&] { return export_blob(device_.without_cache().compile(model_, 1)); });
   }
 
  private:
@@ -121,8 +126,8 @@ class ImportedModel : public EngineModel {
   }
 
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override {
-    return requests_for(device_, use.streams, blob_.get_byte_size(),
-                        [&](int streams) { return streams == 1 ? model_ : device_.import(blob_, streams); });
+    const auto import = [&](int streams) { return streams == 1 ? model_ : device_.import(blob_, streams); };
+    return requests_for(device_, use.streams, blob_.get_byte_size(), import, blob_);
   }
 
   std::string exported() const override { return {static_cast<const char*>(blob_.data()), blob_.get_byte_size()}; }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <filesystem>
 #include <openvino/frontend/manager.hpp>
 #include <openvino/op/constant.hpp>
 #include <openvino/op/gather_elements.hpp>
@@ -11,7 +10,6 @@
 #include <sstream>
 
 #include "backends/openvino/convert.hpp"
-#include "core/read_bytes.hpp"
 #include "core/temporary_file.hpp"
 
 namespace skerry::openvino {
@@ -29,17 +27,15 @@ std::shared_ptr<ov::Model> read_file(const ov::Core& core, const std::string& fr
 }
 
 std::shared_ptr<ov::Model> parse(const ov::Core& core, const ModelSource& source) {
-  const char* framework = source.format == ModelFormat::ir     ? "ir"
-                          : source.format == ModelFormat::onnx ? "onnx"
-                                                               : "tflite";
   // The reader of TFLite takes only a file, and only by that extension.
-  if (source.format == ModelFormat::tflite && !source.file.ends_with(".tflite")) {
-    const TemporaryFile copy(".tflite", source.file.empty() ? source.bytes : read_bytes(source.file));
-    return read_file(core, framework, copy.path());
-  }
+  if (source.format == ModelFormat::tflite)
+    return read_file(core, "tflite", TemporaryFile(".tflite", source.bytes).path());
+  const char* framework = source.format == ModelFormat::ir ? "ir" : "onnx";
   if (!source.file.empty()) return read_file(core, framework, source.file);
-  std::istringstream stream(source.bytes);
-  expect_readable(framework, static_cast<std::istream*>(&stream));
+  {
+    std::istringstream stream(source.bytes);
+    expect_readable(framework, static_cast<std::istream*>(&stream));
+  }
   return core.read_model(source.bytes, tensor_of_bytes(source.weights));
 }
 
@@ -74,12 +70,12 @@ std::shared_ptr<const ov::Model> read_model(const ov::Core& core, const ModelSou
     const auto mentions = [&](const char* text) { return std::strstr(error.what(), text) != nullptr; };
     if (mentions("onversion")) fail("{}; export it without such ops, or try another engine", error.what());
     if (source.format != ModelFormat::ir || !mentions("bin file")) fail("{}; fetch or export it again", error.what());
-    if (source.file.empty()) fail("its weights are missing or cut short; pass the whole .bin file as `weights`");
-    fail("its weights are missing or cut short; put the whole of '{}' beside it",
-         std::filesystem::path(source.file).filename().replace_extension(".bin").string());
+    fail("its weights are missing or cut short; put the whole .bin file of the same name beside it, or in `weights`");
   }
   if (!model->get_variables().empty())
     fail("it keeps state between runs, which requests cannot share; export it with the state as inputs and outputs");
+  // The reader of TFLite loses an output that has the name of an input.
+  if (model->outputs().empty()) fail("it has no outputs; export it with a name of its own for each input and output");
   keep_slices_before_gathers(*model);
   return model;
 }

@@ -130,7 +130,10 @@ class OpenVinoNetwork : public ExportableNetwork {
   }
   bool can_start() const override { return true; }
   std::string exported() const override {
-    return guarded([&] { return export_blob(model_); });
+    return guarded([&] {
+      if (model_.get_property(ov::loaded_from_cache)) fail("it came from OpenVINO's own cache");
+      return export_blob(model_);
+    });
   }
 
  private:
@@ -160,8 +163,9 @@ class OpenVinoNetwork : public ExportableNetwork {
 std::unique_ptr<CompiledNetwork> requests_for(const Device& device, int streams, std::size_t weight_bytes,
                                               const std::function<ov::CompiledModel(int streams)>& compile,
                                               const ov::Tensor& blob) {
-  const bool copies = streams > 1 && device.blocks_on_cpu() && weight_bytes <= most_bytes_to_copy;
   return guarded([&] {
+    const bool copies =
+        streams > 1 && device.blocks_on_cpu() && weight_bytes <= most_bytes_to_copy && (blob || !device.has_cache());
     std::vector<std::future<ov::CompiledModel>> early(copies && blob ? std::min(streams, most_early_copies) - 1 : 0);
     for (auto& copy : early) copy = std::async(std::launch::async, [&] { return device.import(blob, 1); });
     std::vector models{compile(copies ? 1 : streams)};

@@ -1,10 +1,10 @@
-#include "api/model_network.hpp"
+#include "models/network.hpp"
 
 #include <algorithm>
 
-#include "api/model_shapes.hpp"
-#include "api/model_trial.hpp"
 #include "core/fail.hpp"
+#include "models/shapes.hpp"
+#include "models/trial.hpp"
 
 namespace skerry {
 namespace {

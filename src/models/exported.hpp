@@ -2,14 +2,13 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 
-#include "core/engines.hpp"
+#include "models/files.hpp"
 
 namespace skerry {
 
-/// Whether these are the first bytes of what `export_model` wrote.
-bool is_exported(std::string_view head);
+/// Whether the model begins as what `export_model` writes.
+bool is_exported(const ModelFiles& files);
 
 struct ExportedModel {
   ModelSource source;
@@ -17,6 +16,6 @@ struct ExportedModel {
 };
 
 /// Checks and unpacks an exported model, and fills in the options that it records and the user left out.
-ExportedModel unpack_exported(std::string bytes, ModelOptions& options);
+ExportedModel unpack_exported(const ModelFiles& files, ModelOptions& options);
 
 }  // namespace skerry

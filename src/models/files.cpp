@@ -1,14 +1,18 @@
-#include "api/model_files.hpp"
+#include "models/files.hpp"
 
 #include <algorithm>
 #include <filesystem>
 
 #include "backends/onnxruntime/onnx_file.hpp"
+#include "core/fail.hpp"
 
 namespace skerry {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Half of what ONNX allows one file, since joining takes several copies.
+constexpr std::uint64_t most_bytes_to_join = std::uint64_t{1} << 30;
 
 std::set<std::string> external_names(const ModelFiles& files) {
   // ONNX begins with its field `ir_version`.
@@ -36,17 +40,18 @@ ModelFiles ModelFiles::open(const std::string& file) {
     const fs::path inside = name;
     const fs::path path = fs::path(file).parent_path() / inside;
     // A model must not have any other file of the user's put into a bundle.
-    if (inside.is_relative() && std::ranges::count(inside, "..") == 0 && is_file(path))
-      files.external.emplace(name, blob_at(path));
-    else
-      files.missing = name;
+    if (!inside.is_relative() || std::ranges::count(inside, "..") > 0)
+      fail("its weights are in '{}', outside its folder; export it again with them beside it", name);
+    if (!is_file(path)) fail("its weights are in '{}', which is missing; put that file beside it", name);
+    files.external.emplace(name, blob_at(path));
   }
   return files;
 }
 
 ModelFiles ModelFiles::of(const ModelBytes& bytes) {
   ModelFiles files{store::Blob(bytes.model), store::Blob(bytes.weights)};
-  for (const std::string& name : external_names(files)) files.missing = name;
+  if (const std::set<std::string> names = external_names(files); !names.empty())
+    fail("its weights are in '{}'; load it from a file that lies beside that", *names.begin());
   return files;
 }
 
@@ -62,11 +67,14 @@ std::string ModelFiles::digest() const {
   return store::digest_of(digests);
 }
 
-ModelSource ModelFiles::read() const {
-  if (external.empty()) return {.bytes = model.read(), .weights = weights.read()};
+bool ModelFiles::goes_by_path() const { return !external.empty() && !paths.empty() && size() > most_bytes_to_join; }
+
+ModelSource ModelFiles::source(ModelFormat format) const {
+  if (goes_by_path()) return {.format = format, .file = paths.front()};
+  if (external.empty()) return {.format = format, .bytes = model.read(), .weights = weights.read()};
   std::map<std::string, std::string> contents;
   for (const auto& [name, blob] : external) contents.emplace(name, blob.read());
-  return {.bytes = onnxruntime::with_weights_inside(model.read(), contents)};
+  return {.format = format, .bytes = onnxruntime::with_weights_inside(model.read(), contents)};
 }
 
 }  // namespace skerry

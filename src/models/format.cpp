@@ -1,4 +1,4 @@
-#include "api/model_format.hpp"
+#include "models/format.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,12 +1,12 @@
-#include "api/model_trial.hpp"
+#include "models/trial.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <random>
 
-#include "api/model_shapes.hpp"
 #include "core/fail.hpp"
+#include "models/shapes.hpp"
 
 namespace skerry {
 namespace {

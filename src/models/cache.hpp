@@ -6,23 +6,20 @@
 #include <optional>
 #include <string>
 
-#include "api/model_files.hpp"
-#include "api/model_network.hpp"
+#include "models/files.hpp"
+#include "models/network.hpp"
 
 namespace skerry {
 
 /// What an engine has said and made of a model, each under a key that names the model, the engine and the processor.
 using Answers = std::map<std::string, store::Blob>;
 
-/// Has an engine read the model. `head` is the start of the source's file or bytes.
-Model read_model(ModelData model, ModelSource source, std::string_view head);
-
 /// Looks each question up in a bundle's answers and then in the user's cache. The engine reads the model only when
 /// neither has the answer, so a later start skips the engine's readers, the batch trial and compiling.
 class CachedNetwork : public Network {
  public:
-  /// `model` has its path and options. `file` is where `files` were just opened, if anywhere.
-  static Model open(ModelData model, ModelFiles files, const std::string& file = {}, Answers bundled = {});
+  /// `model` has its path and options.
+  static Model open(ModelData model, ModelFiles files, Answers bundled = {});
   /// Throws a `UsageError` for a model that `load_model` did not make.
   static const CachedNetwork& of(const Model& model);
 
@@ -40,14 +37,10 @@ class CachedNetwork : public Network {
   std::string key(const NetworkUse& use) const;
   std::optional<std::string> find(const std::string& key) const;
   std::string answer(const std::string& key, const std::function<std::string()>& ask) const;
-  bool file_is_unchanged() const;
-  Model read() const;
   void describe(ModelData& model);
 
   ModelData given_;
   ModelFiles files_;
-  /// Empty for a model from memory or from a bundle.
-  std::string file_;
   Answers bundled_;
   /// Null if this model's answers are not kept.
   const Engine* engine_ = nullptr;

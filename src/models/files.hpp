@@ -11,7 +11,7 @@ namespace skerry {
 
 /// All that a model is read from.
 struct ModelFiles {
-  /// Finds the files that belong to the model, beside it.
+  /// Finds the files that belong to the model, beside it. They stay open, and so outlive their names.
   static ModelFiles open(const std::string& file);
   static ModelFiles of(const ModelBytes& bytes);
 
@@ -19,16 +19,16 @@ struct ModelFiles {
   std::string head() const { return model.head(4096); }
   std::uint64_t size() const;
   std::string digest() const;
-  /// The model in memory. Its format is not yet set.
-  ModelSource read() const;
+  /// Engines get a model in memory: they would map a file, and so crash when it is overwritten, or open it again later
+  /// and find another. But an ONNX model with very large weights in other files cannot be joined, and goes by its path.
+  bool goes_by_path() const;
+  ModelSource source(ModelFormat format) const;
 
   store::Blob model;
   /// OpenVINO IR's `.bin`.
   store::Blob weights;
   /// The files that an ONNX model names for its weights.
   std::map<std::string, store::Blob> external;
-  /// One of those that was not found, in which case these are not the whole model.
-  std::string missing;
   /// Where they lie, if they were opened from there.
   std::vector<std::string> paths;
 };

@@ -1,10 +1,11 @@
-#include "api/model_cache.hpp"
+#include "models/cache.hpp"
 
-#include <filesystem>
+#include <cstdlib>
 
-#include "api/model_export.hpp"
-#include "api/model_shapes.hpp"
 #include "core/machine.hpp"
+#include "models/exported.hpp"
+#include "models/read.hpp"
+#include "models/shapes.hpp"
 #include "store/cache.hpp"
 #include "store/codec.hpp"
 
@@ -23,7 +24,7 @@ std::string variable(const char* name) {
 const Engine* keeping_engine(const ModelData& model, const ModelFiles& files) {
   const ModelOptions& options = model.options;
   if (options.context || !runs_on_cpu(options) || model.path.ends_with(".blob")) return nullptr;
-  if (is_exported(files.head()) || !files.missing.empty()) return nullptr;
+  if (is_exported(files) || files.goes_by_path()) return nullptr;
   for (const Engine& engine : engines())
     if (options.engine.empty() || options.engine == engine.name) return engine.import ? &engine : nullptr;
   return nullptr;
@@ -48,14 +49,13 @@ std::optional<store::Blob> export_of(const CompiledNetwork& compiled) {
 
 }  // namespace
 
-Model CachedNetwork::open(ModelData model, ModelFiles files, const std::string& file, Answers bundled) {
+Model CachedNetwork::open(ModelData model, ModelFiles files, Answers bundled) {
   auto network = std::make_shared<CachedNetwork>();
   network->given_ = model;
   network->bundled_ = std::move(bundled);
   network->engine_ = keeping_engine(model, files);
   if (network->engine_) network->identity_ = identity_of(model.options, files, *network->engine_);
   network->files_ = std::move(files);
-  if (!file.empty()) network->file_ = std::filesystem::absolute(file);
   network->describe(model);
   model.network = std::move(network);
   return std::make_shared<const ModelData>(std::move(model));
@@ -68,7 +68,7 @@ void CachedNetwork::describe(ModelData& model) {
     given_answers_[key("info")] = *known;
     return;
   }
-  read_ = read();
+  read_ = read_model(given_, files_);
   model = *read_;
   if (engine_ && engine_->name != model.engine) engine_ = nullptr;
   answer(key("info"), [&] { return store::to_cbor(store::encode(model.info)); });
@@ -80,29 +80,10 @@ const CachedNetwork& CachedNetwork::of(const Model& model) {
   return *network;
 }
 
-bool CachedNetwork::file_is_unchanged() const {
-  try {
-    return !file_.empty() && ModelFiles::open(file_).digest() == files_.digest();
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-/// An engine maps a file, which saves memory. But the model is what was opened, even if its name has moved on.
-Model CachedNetwork::read() const {
-  try {
-    if (!file_.empty())
-      if (Model model = read_model(given_, {.file = file_}, files_.head()); file_is_unchanged()) return model;
-  } catch (const Error&) {
-    if (file_is_unchanged()) throw;
-  }
-  return read_model(given_, files_.read(), files_.head());
-}
-
 const ModelNetwork& CachedNetwork::uncached() const {
   const std::scoped_lock lock(reading_);
   try {
-    if (!read_) read_ = read();
+    if (!read_) read_ = read_model(given_, files_);
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}'", given_.options.name));
   }
@@ -151,8 +132,7 @@ std::unique_ptr<CompiledNetwork> CachedNetwork::compile(const NetworkUse& use) c
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the source is still there.
   }
   std::unique_ptr<CompiledNetwork> compiled = uncached().compile(use);
-  // Weights that were overwritten while the engine had them mapped must not be kept under the old ones' key.
-  if (files_.size() < store::cache::largest_entry() && (file_.empty() || file_is_unchanged()))
+  if (files_.size() < store::cache::largest_entry())
     if (const std::optional<store::Blob> exported = export_of(*compiled)) store::cache::keep(key(use), *exported);
   return compiled;
 }

@@ -1,4 +1,4 @@
-#include "api/model_shapes.hpp"
+#include "models/shapes.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "api/model_labels.hpp"
+#include "models/labels.hpp"
 
 #include "core/fail.hpp"
 #include "io/pipeline_file/yaml.hpp"

@@ -1,19 +1,14 @@
-#include "skerry/model.hpp"
+#include "models/read.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
-#include "api/model_cache.hpp"
-#include "api/model_export.hpp"
-#include "api/model_format.hpp"
-#include "api/model_labels.hpp"
-#include "api/model_network.hpp"
-#include "api/model_shapes.hpp"
-#include "api/model_trial.hpp"
 #include "core/fail.hpp"
-#include "core/read_bytes.hpp"
-#include "io/hub.hpp"
+#include "models/exported.hpp"
+#include "models/format.hpp"
+#include "models/network.hpp"
+#include "models/shapes.hpp"
+#include "models/trial.hpp"
 
 namespace skerry {
 namespace {
@@ -81,46 +76,22 @@ void reshape(std::shared_ptr<const EngineModel>& engine_model, ModelData& model)
 
 }  // namespace
 
-Model read_model(ModelData model, ModelSource source, std::string_view head) {
-  std::map<std::string, std::string> recorded_metadata;
-  if (is_exported(head)) {
-    ExportedModel exported =
-        unpack_exported(source.file.empty() ? std::move(source.bytes) : read_bytes(source.file), model.options);
-    source = std::move(exported.source);
-    recorded_metadata = std::move(exported.metadata);
+Model read_model(ModelData model, const ModelFiles& files) {
+  ExportedModel given;
+  if (is_exported(files)) {
+    given = unpack_exported(files, model.options);
   } else {
-    source.format = format_of(head, model.path);
-    if (source.format == ModelFormat::compiled_openvino && !source.file.empty())
-      source.bytes = read_bytes(std::exchange(source.file, {}));
+    const ModelFormat format = format_of(files.head(), model.path);
+    given.source = files.source(format);
   }
   check_options(model.options);
 
-  std::shared_ptr<const EngineModel> engine_model = read(source, model);
+  std::shared_ptr<const EngineModel> engine_model = read(std::exchange(given.source, {}), model);
   reshape(engine_model, model);
   find_output_ranks(*engine_model, model.info);
-  model.info.metadata.merge(recorded_metadata);
+  model.info.metadata.merge(given.metadata);
   model.network = std::make_shared<ModelNetwork>(title_of(model), engine_model, model.info);
   return std::make_shared<const ModelData>(std::move(model));
-}
-
-Model load_model(const std::string& path, ModelOptions options) {
-  if (options.name.empty()) options.name = std::filesystem::path(path).stem();
-  try {
-    const std::string file = io::is_hub_address(path) ? io::fetch_from_hub(path) : path;
-    return with_own_labels(
-        CachedNetwork::open({.path = path, .options = std::move(options)}, ModelFiles::open(file), file));
-  } catch (const Error&) {
-    rethrow_within(fmt::format("cannot load model '{}'", path));
-  }
-}
-
-Model load_model(const ModelBytes& bytes, ModelOptions options) {
-  if (options.name.empty()) options.name = "model";
-  try {
-    return with_own_labels(CachedNetwork::open({.options = options}, ModelFiles::of(bytes)));
-  } catch (const Error&) {
-    rethrow_within(fmt::format("cannot load model '{}' from memory", options.name));
-  }
 }
 
 }  // namespace skerry

@@ -1,0 +1,30 @@
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "io/hub.hpp"
+#include "models/cache.hpp"
+#include "models/labels.hpp"
+#include "skerry/model.hpp"
+
+namespace skerry {
+
+Model load_model(const std::string& path, ModelOptions options) {
+  if (options.name.empty()) options.name = std::filesystem::path(path).stem();
+  try {
+    const std::string file = io::is_hub_address(path) ? io::fetch_from_hub(path) : path;
+    return with_own_labels(CachedNetwork::open({.path = path, .options = std::move(options)}, ModelFiles::open(file)));
+  } catch (const Error&) {
+    rethrow_within(fmt::format("cannot load model '{}'", path));
+  }
+}
+
+Model load_model(const ModelBytes& bytes, ModelOptions options) {
+  if (options.name.empty()) options.name = "model";
+  try {
+    return with_own_labels(CachedNetwork::open({.options = options}, ModelFiles::of(bytes)));
+  } catch (const Error&) {
+    rethrow_within(fmt::format("cannot load model '{}' from memory", options.name));
+  }
+}
+
+}  // namespace skerry
