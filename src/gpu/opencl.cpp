@@ -59,9 +59,22 @@ cl_ulong number_of(cl_device_id device, cl_device_info property) {
   return number;
 }
 
+/// All of Halide's code asks for f64, which OpenCL makes an error on a device that lacks it, even if none is used.
+std::string without_f64(std::string code) {
+  if (code.find(" double ") != std::string::npos)
+    fail("it computes in f64, which this OpenCL device lacks; pin the step with `backend: opencv`");
+  constexpr std::string_view request = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable";
+  if (const std::size_t at = code.find(request); at != std::string::npos) code.erase(at, request.size());
+  return code;
+}
+
 class OpenClModule final : public Module {
  public:
   OpenClModule(Held<cl_program> program, cl_command_queue queue) : program_(std::move(program)), queue_(queue) {}
+  OpenClModule(const OpenClModule&) = delete;
+  OpenClModule& operator=(const OpenClModule&) = delete;
+  /// A dropped frame leaves kernels that nobody waits for, and a driver must not be running them when the process ends.
+  ~OpenClModule() override { CL(clFinish)(queue_); }
 
   void launch(const Launch& launch) override {
     // A kernel holds its arguments until it is in the queue.
@@ -115,9 +128,8 @@ class OpenClDriver final : public Driver {
   }
 
   std::unique_ptr<Module> load(const std::string& code) override {
-    if (code.find(" double ") != std::string::npos && number_of(device_, CL_DEVICE_DOUBLE_FP_CONFIG) == 0)
-      fail("it computes in f64, which this OpenCL device lacks; pin the step with `backend: opencv`");
-    const char* text = code.c_str();
+    const std::string fitted = number_of(device_, CL_DEVICE_DOUBLE_FP_CONFIG) == 0 ? without_f64(code) : code;
+    const char* text = fitted.c_str();
     Held<cl_program> program(create("read a program", CL(clCreateProgramWithSource), context_.get(), 1, &text, nullptr),
                              CL(clReleaseProgram));
     const bool exact = (number_of(device_, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
