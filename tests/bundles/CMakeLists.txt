@@ -1,5 +1,6 @@
 find_package(Halide REQUIRED COMPONENTS Halide)
 skerry_test(LIBRARIES test_models nlohmann_json::nlohmann_json Halide::Runtime)
+set_property(TEST bundles PROPERTY ENVIRONMENT POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl)
 target_precompile_headers(test_bundles PRIVATE <nlohmann/json.hpp>)
 
 set(runner ${CMAKE_CURRENT_BINARY_DIR}/arm64_runner)

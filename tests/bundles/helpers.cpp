@@ -2,6 +2,8 @@
 
 #include <fstream>
 
+#include "skerry/pipeline_file.hpp"
+
 namespace skerry::test {
 namespace {
 
@@ -65,6 +67,26 @@ double difference(const Data& a, const Data& b) {
                                                   : infinity;
     default:
       return a == b ? 0 : max_difference(a, b);
+  }
+}
+
+Graph kept_graph(const std::string& name) {
+  const ScratchFolder folder;
+  std::filesystem::copy(MODELS, folder / "");
+  return load_pipeline_file(folder.write("p.yaml", read_bytes(KEPT "/" + name + ".yaml"))).graph;
+}
+
+void expect_right_at_any_size(const Pipeline& pipeline) {
+  const Pipeline reference = compile(kept_graph("every_kind"), {.backends = {"opencv"}});
+  const std::map<std::string, double> bounds{{"pictures", 0}, {"peak", 0}, {"mask", 1}};
+  for (const Size size : {Size{1, 1}, {5, 3}, {64, 48}, {131, 67}, {403, 301}}) {
+    const Result wanted = reference({noise(photo, size)});
+    const Result got = pipeline({noise(photo, size)});
+    ASSERT_EQ(got.names(), wanted.names());
+    EXPECT_FALSE(size.width > 5 && got["marks"].regions().empty());
+    for (const std::string& name : wanted.names())
+      EXPECT_LE(difference(got[name], wanted[name]), bounds.contains(name) ? bounds.at(name) : 0.05)
+          << name << " at a width of " << size.width;
   }
 }
 

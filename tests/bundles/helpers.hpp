@@ -13,6 +13,8 @@ using store::Json;
 using testing::HasSubstr;
 
 inline const PixelFormat gray = PixelFormat::of(Color::gray);
+/// That of a JPEG file.
+inline const PixelFormat photo{.color = Color::i420, .range = YuvRange::full};
 
 /// Sets an environment variable for as long as it lives.
 class Variable {
@@ -41,5 +43,11 @@ std::string rewritten(const std::string& bundle, const std::function<void(Json& 
 
 /// The largest difference between the numbers in any two values, or infinity if all else is not equal.
 double difference(const Data& a, const Data& b);
+
+/// The graph of a pipeline file in kept/.
+Graph kept_graph(const std::string& name);
+
+/// Compares a pipeline made from every_kind.yaml with the reference backend.
+void expect_right_at_any_size(const Pipeline& pipeline);
 
 }  // namespace skerry::test
