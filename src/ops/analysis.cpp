@@ -2,16 +2,17 @@
 #include "skerry/ops/analysis.hpp"
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 
 namespace skerry {
 namespace {
 
 std::optional<Value> lower_to_gray(const Operation& operation, std::span<const Value> inputs) {
-  if (image_input(operation).format().color == Color::gray) return std::nullopt;
-  std::vector<Value> changed(inputs.begin(), inputs.end());
-  changed[0] = step("convert_color", {inputs[0]}, {{"to", Color::gray}});
-  return step_with(operation, changed);
+  if (operation.inputs[0].kind() == Kind::image && operation.inputs[0].format().color == Color::gray)
+    return std::nullopt;
+  return converted(operation, inputs,
+                   [](const Value& image) { return step("convert_color", {image}, {{"to", Color::gray}}); });
 }
 
 const Type& image_of(const Operation& operation, std::initializer_list<DType> dtypes) {
@@ -62,7 +63,7 @@ const Op& canny_op = define_op({
           if (operation.params.integer("size") % 2 == 0) refuse("'size' is 3, 5 or 7");
           return gray_like(image_of(operation, {DType::u8}));
         },
-    .lower = lower_planar_to_bgr,
+    .lower = lower_to_pixels,
 });
 
 const Op& bilateral_filter_op = define_op({
@@ -77,7 +78,7 @@ const Op& bilateral_filter_op = define_op({
           if (image.format().channels % 2 == 0) refuse("it takes 1 or 3 channels; use convert_color or split first");
           return image;
         },
-    .lower = lower_planar_to_bgr,
+    .lower = lower_to_pixels,
 });
 
 const Op& integral_op = define_op({
@@ -98,7 +99,7 @@ const Op& integral_op = define_op({
             refuse("sums of {} pixels do not fit {}; use f64", to_string(image.dtype()), to_string(dtype));
           return resized(image, PixelFormat::plain(image.format().channels, dtype), [](int side) { return side + 1; });
         },
-    .lower = lower_planar_to_bgr,
+    .lower = lower_to_pixels,
 });
 
 Op pyramid_op(std::string name, std::string doc, int (*side)(int)) {
@@ -111,7 +112,7 @@ Op pyramid_op(std::string name, std::string doc, int (*side)(int)) {
                 within_limits(result.size());
                 return result;
               },
-          .lower = lower_planar_to_bgr};
+          .lower = lower_to_pixels};
 }
 
 const Op& pyr_down_op =
@@ -192,7 +193,7 @@ const Op& subtract_background_op = define_op({
                 .min = 0},
                flag("shadows", "Tells shadows from things.", true)},
     .infer = [](const Operation& operation) { return gray_like(image_of(operation, {DType::u8})); },
-    .lower = lower_planar_to_bgr,
+    .lower = lower_to_pixels,
     .stateful = true,
 });
 

@@ -32,8 +32,8 @@ Value record_of(const char* first, const Value& a, const char* second, const Val
 
 const bool defined = [] {
   const auto define = [](Elementwise description) { define_op(elementwise_op(std::move(description))); };
-  define({"add", "a + b, saturated. Beside integers, a number is rounded first.", operands(2), {result_dtype()}});
-  define({"subtract", "a - b, saturated. Beside integers, a number is rounded first.", operands(2), {result_dtype()}});
+  define({"add", "a + b, rounded and saturated.", operands(2), {result_dtype()}});
+  define({"subtract", "a - b, rounded and saturated.", operands(2), {result_dtype()}});
   define({"multiply", "a * b * scale, rounded and saturated.", operands(2), {scale_param(), result_dtype()}});
   define({"divide",
           "a * scale / b, rounded and saturated. For an integer result, a division by zero gives zero.",
@@ -42,14 +42,15 @@ const bool defined = [] {
   define({"abs_diff", "|a - b|, saturated.", operands(2)});
   define({"min", "The lesser of a and b.", operands(2)});
   define({"max", "The greater of a and b.", operands(2)});
-  define({"add_weighted",
-          "a * alpha + b * beta + gamma, rounded and saturated. Like OpenCV's, the last bit of the sum depends on the "
-          "processor, so a result halfway between two integers may go to either.",
-          operands(2),
-          {{.name = "alpha", .doc = "The weight of a."},
-           {.name = "beta", .doc = "The weight of b."},
-           {.name = "gamma", .doc = "Added to the sum.", .fallback = 0},
-           result_dtype()}});
+  define(
+      {"add_weighted",
+       "a * alpha + b * beta + gamma, rounded and saturated. With a gamma, on a device, or on a processor that cannot "
+       "multiply and add in one step, a result halfway between two integers may go to either, as in OpenCV.",
+       operands(2),
+       {{.name = "alpha", .doc = "The weight of a."},
+        {.name = "beta", .doc = "The weight of b."},
+        {.name = "gamma", .doc = "Added to the sum.", .fallback = 0},
+        result_dtype()}});
   define({"blend",
           "a * weight + b * (1 - weight), rounded to the type of a.",
           operands(3, "a, b and the weight, which is a number or an f32 image."),
@@ -69,6 +70,7 @@ const bool defined = [] {
   const Port one = operands(1, "An f32 image or tensor.");
   const Port two = operands(2, "x and y, as f32.");
   define({"sqrt", "The square root.", one, {}, float_dtype});
+  define({"exp", "e to the power of a, within 1e-5 of the result.", one, {}, float_dtype});
   define({"magnitude", "The length of (x, y), within a unit in the last place of OpenCV's.", two, {}, float_dtype});
   define({"phase",
           "The angle of (x, y), from zero to a full turn. Like OpenCV's, it is good to 0.3 degrees.",
@@ -134,6 +136,7 @@ Value cast(const Value& a, DType dtype, const CastOptions& options) {
 }
 
 Value sqrt(const Value& a) { return step("sqrt", {a}); }
+Value exp(const Value& a) { return step("exp", {a}); }
 Value magnitude(const Value& x, const Value& y) { return step("magnitude", {x, y}); }
 Value phase(const Value& x, const Value& y, const AngleOptions& options) {
   return step("phase", {x, y}, {{"degrees", options.degrees}});

@@ -1,4 +1,5 @@
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/pointwise.hpp"
 
@@ -14,7 +15,7 @@ Type channel_type(const Operation& operation) {
 }
 
 std::optional<Value> lower_split(const Operation& operation, std::span<const Value> inputs) {
-  if (auto packed = lower_planar_to_bgr(operation, inputs)) return packed;
+  if (auto packed = lower_to_pixels(operation, inputs)) return packed;
   const int channels = image_input(operation).format().channels;
   std::vector<Argument> fields;
   fields.reserve(channels);
@@ -48,7 +49,7 @@ const bool defined = [] {
              .ports = {{.doc = "An image."}},
              .params = {{.name = "channel", .kind = ParamKind::integer, .doc = "Counted from 0.", .min = 0, .max = 3}},
              .infer = channel_type,
-             .lower = lower_planar_to_bgr});
+             .lower = lower_to_pixels});
   define_op({.name = "split",
              .doc = "A gray image for each channel, in fields named 0, 1 and so on.",
              .ports = {{.doc = "An image."}},
@@ -62,7 +63,7 @@ const bool defined = [] {
                          .optional = true,
                          .choices = {"gray", "bgr", "rgb", "bgra", "rgba", "hsv", "lab", "yuv", "plain"}}},
              .infer = merged_type,
-             .lower = lower_planar_to_bgr});
+             .lower = lower_all_to_pixels});
   return true;
 }();
 

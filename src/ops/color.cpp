@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/color.hpp"
 
@@ -26,6 +27,7 @@ void check_source(const Operation& operation) {
 }
 
 std::optional<Value> lower_conversion(const Operation& operation, std::span<const Value> inputs) {
+  if (auto picture = converted(operation, inputs, as_picture)) return picture;
   check_source(operation);
   const Color from = source_color(operation);
   const Color to = parse_color(operation.params.text("to"));

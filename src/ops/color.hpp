@@ -43,7 +43,4 @@ struct YuvDecoding {
 /// How many pixels of the picture one sample of a plane covers, across and down.
 Size subsampling(const PixelFormat& format, int plane);
 
-/// What brings a packed pixel to the scale of 0..255.
-inline double level_scale(DType dtype) { return dtype == DType::u16 ? 1.0 / 257 : 1; }
-
 }

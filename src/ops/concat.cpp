@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/color.hpp"
 #include "skerry/ops/geometry.hpp"
@@ -54,17 +55,18 @@ Type joined_type(const Operation& operation) {
 
 /// Pictures that lie side by side take the colour of the first one that has any.
 std::optional<Value> lower_concat(const Operation& operation, std::span<const Value> inputs) {
-  if (std::optional<Value> packed = lower_planar_to_bgr(operation, inputs)) return packed;
+  if (std::ranges::count(operation.inputs, Kind::image, &Type::kind) > 0)
+    if (auto pixels = lower_all_to_pixels(operation, inputs)) return pixels;
   expect_alike(operation);
   if (operation.inputs[0].kind() != Kind::image || concat_axis(operation) == 2) return std::nullopt;
   const auto color = [](const Value& image) { return image.type().format().color; };
   const auto model = std::ranges::find_if(inputs, [&](const Value& image) { return color(image) != Color::gray; });
   if (model == inputs.end() || color(*model) == Color::plain) return std::nullopt;
-  const auto fits = [&](const Value& image) { return color(image) == color(*model) || color(image) == Color::plain; };
-  if (std::ranges::all_of(inputs, fits)) return std::nullopt;
-  std::vector<Value> converted;
-  for (const Value& image : inputs) converted.push_back(fits(image) ? image : convert_color(image, color(*model)));
-  return step_with(operation, converted);
+  const auto alike = [&](const Value& image) {
+    const bool fits = color(image) == color(*model) || color(image) == Color::plain;
+    return fits ? image : convert_color(image, color(*model));
+  };
+  return converted(operation, inputs, alike, alike);
 }
 
 const Op& concat_op = define_op({

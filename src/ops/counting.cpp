@@ -1,5 +1,6 @@
 // Ops that choose among regions, and that tell where tracks go.
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/regions.hpp"
 
@@ -54,6 +55,7 @@ const Op& filter_regions_op = define_op({
                {.name = "max_size", .kind = ParamKind::size, .doc = "The greatest width and height.", .optional = true},
                {.name = "min_age", .doc = "The least seconds since its track began.", .optional = true, .min = 0}},
     .infer = some_of_the_regions,
+    .lower = lower_to_regions,
 });
 
 const Op& in_zone_op = define_op({
@@ -63,6 +65,7 @@ const Op& in_zone_op = define_op({
               {.name = "zone", .doc = "A box of x1, y1, x2, y2, or a polygon as rows of x, y, in pixels."}},
     .params = {anchor_param()},
     .infer = infer_in_zone,
+    .lower = lower_to_regions,
 });
 
 const Op& crossings_op = define_op({

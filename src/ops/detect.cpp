@@ -121,7 +121,8 @@ std::optional<Value> lower_detect(const Operation& operation, std::span<const Va
   if (view) arguments.insert(arguments.end(), {{"frame", view->frame}, {"place", view->place}});
   if (view && view->picture) arguments.emplace_back("picture", *view->picture);
   params.set("classes", class_numbers(*params.model("model"), params)).set("size", size);
-  return step("select_boxes", std::move(arguments), params);
+  const Value found = step("select_boxes", std::move(arguments), params);
+  return run.type().is_list() ? step("best_first", {found}) : found;
 }
 
 bool fits(const Type& type, std::size_t rank, std::int64_t fewest, std::int64_t most) {
@@ -212,6 +213,14 @@ const Op& select_boxes_op = define_op({
           return params;
         }(),
     .infer = infer_select_boxes,
+    .internal = true,
+});
+
+const Op& best_first_op = define_op({
+    .name = "best_first",
+    .doc = "Sorts what was found in several regions by score.",
+    .ports = {{.whole = true}},
+    .infer = [](const Operation& operation) { return operation.inputs[0]; },
     .internal = true,
 });
 

@@ -1,9 +1,8 @@
 #include "skerry/ops/drawing.hpp"
 
 #include "core/fail.hpp"
-#include "core/node.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
-#include "skerry/ops/regions.hpp"
 
 namespace skerry {
 namespace {
@@ -13,23 +12,10 @@ bool paintable(const PixelFormat& format) {
          (format.color == Color::plain && format.channels == 3);
 }
 
-/// The same step with boxes that are given as numbers turned into regions, and on `picture`.
-std::optional<Value> redone_on(const Value& picture, const Operation& operation, std::span<const Value> inputs) {
-  std::vector<Value> changed(inputs.begin(), inputs.end());
-  changed[0] = picture;
-  bool differs = &picture.node() != &inputs[0].node();
-  for (std::size_t i = 1; i < inputs.size(); ++i) {
-    if (operation.ports[i] != "regions" || inputs[i].type().kind() != Kind::tensor) continue;
-    changed[i] = to_regions(inputs[i]);
-    differs = true;
-  }
-  return differs ? std::optional(step_with(operation, changed)) : std::nullopt;
-}
-
-Value to_bgr(const Value& image) { return step("convert_color", {image}, {{"to", Color::bgr}}); }
-
-std::optional<Value> lower_painting(const Operation& operation, std::span<const Value> inputs) {
-  return redone_on(paintable(image_input(operation).format()) ? inputs[0] : to_bgr(inputs[0]), operation, inputs);
+Value as_paintable(const Value& given) {
+  const Value image = as_picture(given);
+  const bool ready = image.type().kind() != Kind::image || paintable(image.type().format());
+  return ready ? image : step("convert_color", {image}, {{"to", Color::bgr}});
 }
 
 Type painted_type(const Operation& operation) {
@@ -101,7 +87,8 @@ const Op& draw_op = define_op({
          .optional = true},
     }),
     .infer = infer_draw,
-    .lower = lower_painting,
+    .lower = [](const Operation& operation,
+                std::span<const Value> inputs) { return converted(operation, inputs, as_paintable, as_regions); },
 });
 
 const Op& draw_lines_op = define_op({
@@ -115,7 +102,8 @@ const Op& draw_lines_op = define_op({
     .params =
         with_pen({{.name = "closed", .kind = ParamKind::flag, .doc = "Joins each path's ends.", .fallback = false}}),
     .infer = infer_draw_lines,
-    .lower = lower_painting,
+    .lower = [](const Operation& operation,
+                std::span<const Value> inputs) { return converted(operation, inputs, as_paintable); },
 });
 
 Op hiding_op(std::string name, std::string doc) {
@@ -139,8 +127,7 @@ Op hiding_op(std::string name, std::string doc) {
           },
       .lower =
           [](const Operation& operation, std::span<const Value> inputs) {
-            return redone_on(image_input(operation).format().planar() ? to_bgr(inputs[0]) : inputs[0], operation,
-                             inputs);
+            return converted(operation, inputs, as_packed_picture, as_regions);
           },
   };
 }

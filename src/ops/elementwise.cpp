@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 
 namespace skerry {
@@ -26,8 +27,8 @@ Type image_result(const Operation& operation, DType dtype, bool mask) {
                type.format().channels);
     } else if (const std::int64_t count = type.shape().elements();
                count != 1 && count != format.channels && count != any_size) {
-      refuse("a tensor beside an image must hold one number, or one for each of its {} channels, not {}",
-             format.channels, count);
+      refuse("a tensor beside an image must be HxW or HxWxC, or hold one number, or one for each of its {} channels",
+             format.channels);
     }
   }
   format.dtype = dtype;
@@ -53,16 +54,20 @@ Type tensor_result(const Operation& operation, DType dtype) {
 }
 
 std::optional<Value> lower_to_same_channels(const Operation& operation, std::span<const Value> inputs) {
-  if (auto packed = lower_planar_to_bgr(operation, inputs)) return packed;
+  if (auto packed = lower_to_packed(operation, inputs)) return packed;
   const Type& widest = widest_image(operation);
-  if (!is_image(widest) || widest.format().channels == 1) return std::nullopt;
-  const auto gray = [](const Value& value) { return is_image(value.type()) && value.type().format().channels == 1; };
-  if (std::ranges::none_of(inputs, gray)) return std::nullopt;
-  std::vector<Value> repeated(inputs.begin(), inputs.end());
-  for (Value& input : repeated)
-    if (gray(input))
-      input = step("merge", std::vector<Argument>(widest.format().channels, input), {{"color", widest.format().color}});
-  return step_with(operation, repeated);
+  if (!is_image(widest)) return std::nullopt;
+  const PixelFormat& format = widest.format();
+  const auto picture = [&](const Value& value) {
+    const std::int64_t count = value.type().shape().elements();
+    return count == 1 || count == format.channels ? value : as_picture(value);
+  };
+  if (auto pictures = converted(operation, inputs, picture, picture)) return pictures;
+  const auto repeated = [&](const Value& value) {
+    if (!is_image(value.type()) || value.type().format().channels != 1 || format.channels == 1) return value;
+    return step("merge", std::vector<Argument>(format.channels, value), {{"color", format.color}});
+  };
+  return converted(operation, inputs, repeated, repeated);
 }
 
 }  // namespace
@@ -119,8 +124,7 @@ Op elementwise_op(Elementwise description) {
           .ports = {std::move(description.operands)},
           .params = std::move(description.params),
           .infer = std::move(infer),
-          .lower = lower_to_same_channels,
-          .internal = description.internal};
+          .lower = lower_to_same_channels};
 }
 
 DType working_dtype(const Operation& operation) {
@@ -139,7 +143,7 @@ DType working_dtype(const Operation& operation) {
     }
   }
   if (result == DType::f32) return DType::f32;
-  if (!scales && integers && result != DType::f64) return DType::i32;
+  if (!scales && integers && !numbers && result != DType::f64) return DType::i32;
   return wide || (scales && numbers) ? DType::f64 : DType::f32;
 }
 

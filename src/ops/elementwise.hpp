@@ -29,15 +29,14 @@ struct Elementwise {
   std::function<DType(const Operation&)> dtype = chosen_dtype;
   /// The result's channels are no colour, whatever the operands' are.
   bool gives_mask = false;
-  bool internal = false;
 };
 
 Op elementwise_op(Elementwise description);
 /// `count` operands at the port `in`.
 Port operands(int count, std::string doc = "Images, tensors, numbers, or lists with a number for each channel.");
 
-/// The type in which OpenCV's add, subtract, abs_diff, multiply and divide compute, and to which it rounds numbers
-/// first. Where it is an integer, the exact result is saturated.
+/// The type in which OpenCV's add, subtract, abs_diff, multiply and divide compute. Where it is an integer, the exact
+/// result is saturated.
 DType working_dtype(const Operation& operation);
 
 }  // namespace skerry

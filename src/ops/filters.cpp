@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/filters.hpp"
@@ -24,6 +25,14 @@ Type gaussian_type(const Operation& operation) {
   expect_odd(size.width);
   expect_odd(size.height);
   return type;
+}
+
+Type box_type(const Operation& operation) {
+  const Type& image = image_input(operation);
+  if (image.dtype() != DType::i32) return filtered_type(operation);
+  PixelFormat format = image.format();
+  format.dtype = chosen_dtype(operation);
+  return Type::image(format, image.size());
 }
 
 Type median_type(const Operation& operation) {
@@ -76,7 +85,7 @@ void define_filter(std::string name, std::string doc, std::vector<Param> params,
              .ports = {{.doc = "An image of u8, u16, i16 or f32."}},
              .params = std::move(params),
              .infer = infer,
-             .lower = lower_planar_to_bgr});
+             .lower = lower_to_pixels});
 }
 
 Param order_param(const char* name, const char* doc, int most) {
@@ -115,15 +124,15 @@ const bool defined = [] {
        {.name = "sigma_y", .doc = "Another sigma for the vertical.", .optional = true, .min = 0, .max = 1e6},
        border},
       gaussian_type);
-  define_filter(
-      "box_filter",
-      "The mean or the sum of a window. It is exact for sums of integers and for u8 means over an odd window; "
-      "else within one level of OpenCV's, or for f32 within 1e-5 of the largest value.",
-      {{.name = "size", .kind = ParamKind::size, .doc = "The window.", .min = 1, .max = max_window},
-       {.name = "normalize", .kind = ParamKind::flag, .doc = "Divides by the area.", .fallback = true},
-       dtype,
-       border},
-      filtered_type);
+  define_filter("box_filter",
+                "The mean or the sum of a window, also of i32. It is exact for sums of integers and for u8 means over "
+                "an odd window; "
+                "else within one level of OpenCV's, or for f32 within 1e-5 of the largest value.",
+                {{.name = "size", .kind = ParamKind::size, .doc = "The window.", .min = 1, .max = max_window},
+                 {.name = "normalize", .kind = ParamKind::flag, .doc = "Divides by the area.", .fallback = true},
+                 dtype,
+                 border},
+                box_type);
   define_filter("median_blur", "The median of a square window. Outside, the edge pixel repeats.", {side_param({}, 255)},
                 median_type);
   define_filter("sobel", "A smoothed derivative. Give a signed dtype to keep negative slopes." + rounding,

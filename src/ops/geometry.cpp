@@ -1,6 +1,7 @@
 #include "skerry/ops/geometry.hpp"
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 
 namespace skerry {
@@ -48,6 +49,7 @@ Type padded_type(const Operation& operation) {
 std::optional<Value> lower_rotate(const Operation& operation, std::span<const Value> inputs) {
   const int degrees = operation.params.integer("degrees");
   if (degrees % 90 != 0) refuse("{} degrees is not a multiple of 90; use warp_affine for other angles", degrees);
+  if (auto picture = converted(operation, inputs, as_picture)) return picture;
   pixels(operation);
   const int quarters = ((degrees / 90) + 4) % 4;
   if (quarters == 0) return inputs[0];
@@ -62,7 +64,7 @@ const Op& crop_op = define_op({
                offset("y", "The first row."),
                {.name = "size", .kind = ParamKind::size, .doc = "The width and height.", .min = 1, .max = max_side}},
     .infer = cropped_type,
-    .lower = lower_planar_to_bgr,
+    .lower = lower_to_pixels,
 });
 
 const Op& flip_op = define_op({
@@ -74,14 +76,14 @@ const Op& flip_op = define_op({
                 .fallback = "horizontal",
                 .choices = {"horizontal", "vertical", "both"}}},
     .infer = pixels,
-    .lower = lower_planar_to_bgr,
+    .lower = lower_to_pixels,
 });
 
 const Op& transpose_op = define_op({
     .name = "transpose",
     .doc = "Swaps an image's rows and columns.",
     .infer = [](const Operation& operation) { return transposed(pixels(operation)); },
-    .lower = lower_planar_to_bgr,
+    .lower = lower_to_pixels,
 });
 
 const Op& rotate_op = define_op({
@@ -102,7 +104,7 @@ const Op& pad_op = define_op({
                offset("left", "Columns added on the left."), offset("right", "Columns added on the right."),
                border_param("constant", true), border_value_param()},
     .infer = padded_type,
-    .lower = lower_planar_to_bgr,
+    .lower = lower_to_pixels,
 });
 
 }

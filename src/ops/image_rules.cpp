@@ -8,7 +8,8 @@ namespace skerry {
 
 const Type& image_input(const Operation& operation, std::size_t index) {
   const Type& type = operation.inputs[index];
-  if (type.kind() != Kind::image) refuse("'{}' must be an image, not {}", operation.ports[index], to_string(type));
+  if (type.kind() != Kind::image)
+    refuse("'{}' must be an image, or a tensor of HxW or HxWxC with up to 4 channels", operation.ports[index]);
   return type;
 }
 
@@ -57,22 +58,6 @@ std::vector<double> per_channel(std::span<const double> numbers, int channels, s
     refuse("'{}' has {} numbers for {} channels; give one, or one for each channel", name, numbers.size(), channels);
   std::vector<double> repeated(static_cast<std::size_t>(channels), numbers[0]);
   return repeated;
-}
-
-Value step_with(const Operation& operation, std::span<const Value> inputs) {
-  std::vector<Argument> arguments;
-  arguments.reserve(inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) arguments.emplace_back(operation.ports[i], inputs[i]);
-  return step(operation.op->name, std::move(arguments), operation.params);
-}
-
-std::optional<Value> lower_planar_to_bgr(const Operation& operation, std::span<const Value> inputs) {
-  const auto planar = [](const Value& v) { return v.type().kind() == Kind::image && v.type().format().planar(); };
-  if (std::ranges::none_of(inputs, planar)) return std::nullopt;
-  std::vector<Value> packed;
-  for (const Value& input : inputs)
-    packed.push_back(planar(input) ? step("convert_color", {input}, {{"to", Color::bgr}}) : input);
-  return step_with(operation, packed);
 }
 
 Param border_param(const char* fallback, bool wraps) {

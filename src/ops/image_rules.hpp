@@ -32,12 +32,6 @@ Size common_size(const Operation& operation);
 /// One number for each channel, from a parameter that has one number or that many.
 std::vector<double> per_channel(std::span<const double> numbers, int channels, std::string_view name);
 
-/// The same op and parameters on other inputs.
-Value step_with(const Operation& operation, std::span<const Value> inputs);
-
-/// An `Op::lower` for ops that need packed pixels: it puts a conversion to 8-bit BGR before each planar YUV input.
-std::optional<Value> lower_planar_to_bgr(const Operation& operation, std::span<const Value> inputs);
-
 /// The parameter `border`: constant, replicate, reflect, reflect_101 and, if `wraps`, wrap.
 Param border_param(const char* fallback, bool wraps = false);
 /// The parameter `value`: the pixel of a constant border.

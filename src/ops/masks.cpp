@@ -1,4 +1,5 @@
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/pointwise.hpp"
@@ -64,7 +65,7 @@ Type in_range_type(const Operation& operation) {
 }
 
 std::optional<Value> lower_lut(const Operation& operation, std::span<const Value> in) {
-  if (auto packed = lower_planar_to_bgr(operation, in)) return packed;
+  if (auto packed = lower_to_pixels(operation, in)) return packed;
   const Type& table = operation.inputs[1];
   const bool plain_numbers = table.kind() == Kind::tensor && table.dtype() == DType::f64;
   if (!plain_numbers && !operation.params.has("dtype")) return std::nullopt;
@@ -110,7 +111,7 @@ const bool defined = [] {
              .params = {{.name = "low", .kind = ParamKind::numbers, .doc = "The least value, or one for each channel."},
                         {.name = "high", .kind = ParamKind::numbers, .doc = "The greatest, likewise."}},
              .infer = in_range_type,
-             .lower = lower_planar_to_bgr});
+             .lower = lower_to_pixels});
   define_op({.name = "lut",
              .doc = "Looks each element up in a table.",
              .ports = {operands(2, "A u8 image, and 256 numbers or 256 rows with one for each channel.")},

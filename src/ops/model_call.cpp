@@ -1,10 +1,12 @@
 #include "ops/model_call.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/model_ports.hpp"
+#include "ops/sampling.hpp"
 #include "ops/ultralytics.hpp"
 #include "skerry/ops/regions.hpp"
 
@@ -55,7 +57,8 @@ Value to_model_tensor(const ModelData& model, std::size_t input, const Value& im
                       const std::optional<Value>& regions) {
   const Type& wanted = model.info.inputs[input].type;
   const std::size_t rank = wanted.shape().size();
-  if (rank < 2 || rank > 4) refuse("it takes {}, which is no picture; feed it a tensor", to_string(wanted));
+  if (rank < 2 || rank > 4 || (rank == 2 && wanted.shape()[0] == 1))
+    refuse("it takes {}, which is no picture; feed it a tensor", to_string(wanted));
 
   Params options = image_options(model, input);
   const std::optional<Ultralytics> own = Ultralytics::of(model);
@@ -70,6 +73,11 @@ Value to_model_tensor(const ModelData& model, std::size_t input, const Value& im
   if (!options.has("size") && axes.size.known()) options.set("size", axes.size);
   if (!options.has("size") && own && model.options.reshape.empty()) options.set("size", own->size());
 
+  const int channels = Sampling(check_params(to_tensor_params(), options)).channels();
+  if (axes.channels != any_size && axes.channels != channels && (axes.channels == 1 || axes.channels == 3))
+    refuse("it takes {}, with {}; set 'color' to {}", to_string(wanted),
+           axes.channels == 1 ? "one channel" : "three channels", axes.channels == 1 ? "gray" : "rgb or bgr");
+
   std::vector<Argument> arguments{image};
   if (regions) arguments.emplace_back("region", *regions);
   Value tensor = step("to_tensor", std::move(arguments), options);
@@ -82,27 +90,49 @@ Value fitted_tensor(const Type& wanted, Value tensor) {
   const Type given = tensor.type();
   if (tensor.node().is("constant") && given.dtype() == DType::f64) {
     const Tensor& numbers = tensor.node().operation.params.tensor("value");
-    tensor = constant(Tensor::of(wanted.dtype(), given.shape(), numbers.numbers()));
+    // A lone number also serves an input such as 1x1.
+    Shape shape = given.shape();
+    while (given.shape().empty() && shape.size() < wanted.shape().size()) shape.push_back(1);
+    tensor = constant(Tensor::of(wanted.dtype(), shape, numbers.numbers()));
   }
   const Shape& shape = wanted.shape();
-  const bool lacks_batch = given.shape().size() + 1 == shape.size() && (shape[0] == 1 || shape[0] == any_size);
+  const bool lacks_batch = tensor.type().shape().size() + 1 == shape.size() && (shape[0] == 1 || shape[0] == any_size);
   return lacks_batch ? step("add_batch", {tensor}) : tensor;
+}
+
+/// The crops that a picture was made from, by ops that leave each thing at its share of the width and the height.
+const Node* crops_behind(const Value& picture) {
+  constexpr std::array moving{"crop",  "flip",      "transpose", "pad", "concat", "warp_affine", "warp_perspective",
+                              "remap", "place_mask"};
+  const Node* node = &picture.node();
+  while (!node->is("crop_each") && !node->is("sample_each")) {
+    const auto image = std::ranges::find(node->inputs, Kind::image, [](const Value& in) { return in.type().kind(); });
+    if (image == node->inputs.end() || std::ranges::count(moving, node->operation.op->name)) return nullptr;
+    // An op that takes the list whole may give other entries, or those of another frame.
+    if (port_of(node->operation, image - node->inputs.begin()).whole && !node->is("every")) return nullptr;
+    node = &image->node();
+  }
+  return node;
 }
 
 ModelView view_of(const Node& to_tensor) {
   const Params& params = to_tensor.operation.params;
   const Value& picture = to_tensor.inputs[0];
-  // Regions that are sampled at their own size reach to_tensor as crops.
-  const std::vector<Value>& source =
-      to_tensor.inputs.size() == 1 && picture.node().is("crop_each") ? picture.node().inputs : to_tensor.inputs;
-  std::vector<Argument> arguments{source[0]};
-  if (source.size() > 1) arguments.emplace_back("region", source[1]);
-  return {.frame = source[0],
-          .region = source.size() > 1 ? std::optional(source[1]) : std::nullopt,
-          .place = step("locate", std::move(arguments), params),
-          .size = params["size"],
-          .picture = params.has("size") ? std::nullopt : std::optional(picture),
-          .layout = params.has("layout") ? params.text("layout") : "nchw"};
+  const std::optional<Value> region = to_tensor.inputs.size() > 1 ? std::optional(to_tensor.inputs[1]) : std::nullopt;
+  std::vector<Argument> arguments{picture};
+  if (region) arguments.emplace_back("region", *region);
+  ModelView view{.frame = picture,
+                 .region = region,
+                 .place = step("locate", std::move(arguments), params),
+                 .size = params["size"],
+                 .picture = params.has("size") ? std::nullopt : std::optional(picture),
+                 .layout = params.has("layout") ? params.text("layout") : "nchw"};
+  if (const Node* crops = region ? nullptr : crops_behind(picture)) {
+    view.frame = crops->inputs[0];
+    view.region = crops->inputs[1];
+    view.place = step("locate_within", {view.place, {"crop", picture}, {"region", *view.region}});
+  }
+  return view;
 }
 
 }
@@ -187,8 +217,8 @@ PictureAxes picture_axes(const Shape& shape, const ParamValue& layout) {
   const auto colours = [](int length) { return length == 1 || length == 3; };
   const bool channels_last =
       layout.given() ? layout == ParamValue("nhwc") : colours(from_end(1)) && !colours(from_end(3));
-  if (channels_last) return {"nhwc", {from_end(2), from_end(3)}};
-  return {"nchw", {from_end(1), from_end(2)}};
+  if (channels_last) return {"nhwc", {from_end(2), from_end(3)}, from_end(1)};
+  return {"nchw", {from_end(1), from_end(2)}, from_end(3)};
 }
 
 }

@@ -41,6 +41,7 @@ Size view_size(const Operation& operation, std::span<const Data> inputs = {});
 struct PictureAxes {
   std::string layout;
   Size size;
+  int channels = 1;
 };
 PictureAxes picture_axes(const Shape& shape, const ParamValue& layout);
 

@@ -1,3 +1,4 @@
+#include "ops/conversions.hpp"
 #include "ops/filters.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/filters.hpp"
@@ -26,7 +27,7 @@ std::vector<Param> morphology_params() {
 
 /// Kernels see a single iteration.
 std::optional<Value> lower_iterations(const Operation& operation, std::span<const Value> inputs) {
-  if (auto packed = lower_planar_to_bgr(operation, inputs)) return packed;
+  if (auto packed = lower_to_pixels(operation, inputs)) return packed;
   int iterations = operation.params.integer("iterations");
   if (iterations == 1) return std::nullopt;
   Params once = operation.params;
@@ -44,7 +45,7 @@ std::optional<Value> lower_iterations(const Operation& operation, std::span<cons
 }
 
 std::optional<Value> lower_compound(const Operation& operation, std::span<const Value> inputs) {
-  if (auto packed = lower_planar_to_bgr(operation, inputs)) return packed;
+  if (auto packed = lower_to_pixels(operation, inputs)) return packed;
   const std::string& name = operation.params.text("operation");
   const Params params = Params(operation.params).set("operation", {});
   const auto eroded = [&](const Value& image) { return step("erode", {image}, params); };

@@ -1,6 +1,8 @@
 // Ops that bring a model's output back into the frame. Each lowers to a kernel that is told where the model looked.
 #include "ops/readouts.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/model_call.hpp"
@@ -64,22 +66,37 @@ std::vector<Param> mask_params() {
        .min = 0},
       {.name = "layout",
        .kind = ParamKind::text,
-       .doc = "The order of the output's axes. The default is that of the model's input.",
+       .doc = "The order of the output's axes. The default is that of the model's input, unless only the other gives a "
+              "mask of the input's shape.",
        .optional = true,
        .choices = {"nchw", "nhwc"}},
   };
 }
 
+/// The order of the model's input, unless the output's shape speaks against it.
+std::string mask_layout(const Shape& shape, const ModelView& view) {
+  const std::size_t rank = shape.size();
+  // An axis of 1 is the channel, whichever end it is at.
+  if (rank < 3 || shape[rank - 3] == 1) return "nchw";
+  if (shape[rank - 1] == 1) return "nhwc";
+  const std::string other = view.layout == "nchw" ? "nhwc" : "nchw";
+  if (!shape.known() || !view.size.given())
+    return picture_axes(shape, view.layout).channels == any_size && picture_axes(shape, other).channels != any_size
+               ? other
+               : view.layout;
+  const Size input = Params{{"size", view.size}}.size("size");
+  const auto distortion = [&](const std::string& layout) {
+    const Size size = picture_axes(shape, layout).size;
+    const double ratio = 1.0 * size.width * input.height / size.height / input.width;
+    return std::max(ratio, 1 / ratio);
+  };
+  return distortion(view.layout) > 2 && distortion(other) < 1.25 ? other : view.layout;
+}
+
 std::optional<Value> lower_to_mask(const Operation& operation, std::span<const Value> inputs) {
   const ModelView view = checked_view(inputs[0]);
   Params params = operation.params;
-  if (!params.has("layout")) {
-    // An axis of 1 is the channel, whichever end it is at.
-    const Shape& shape = inputs[0].type().shape();
-    const std::size_t rank = shape.size();
-    const bool first = rank < 3 || shape[rank - 3] == 1;
-    params.set("layout", first ? "nchw" : shape[rank - 1] == 1 ? "nhwc" : view.layout);
-  }
+  if (!params.has("layout")) params.set("layout", mask_layout(inputs[0].type().shape(), view));
   return step("place_mask", {inputs[0], {"frame", view.frame}, {"place", view.place}}, params);
 }
 
@@ -190,15 +207,14 @@ MaskAxes mask_axes(const Shape& shape, const Params& params) {
   if (rank < (channels_last ? 3U : 2U) || rank > 4 || (rank == 4 && shape[0] > 1) || shape.elements() == 0)
     refuse("a mask is height x width, with channels and a batch of 1 at most, but the output is {}", to_string(shape));
 
-  const std::int64_t channels = channels_last ? shape[rank - 1] : rank > 2 ? shape[rank - 3] : 1;
+  const auto [layout, size, channels] = picture_axes(shape, params["layout"]);
   if (!params.has("channel") && channels > 1)
     refuse("the output, {}, has {} channels; choose one with 'channel'", to_string(shape), channels);
   const std::int64_t channel = params.has("channel") ? params.integer("channel") : 0;
   if (channels != any_size && channel >= channels)
-    refuse("there is no channel {}: read as {}, the output, {}, has channels 0 to {}", channel, params.text("layout"),
+    refuse("there is no channel {}: read as {}, the output, {}, has channels 0 to {}", channel, layout,
            to_string(shape), channels - 1);
 
-  const Size size = picture_axes(shape, params["layout"]).size;
   if (channels_last) return {.size = size, .first = channel, .step = channels};
   return {.size = size, .first = channel * size.width * size.height, .step = 1};
 }

@@ -1,6 +1,7 @@
 #include "skerry/ops/reductions.hpp"
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/pointwise.hpp"
@@ -33,14 +34,15 @@ Type histogram_type(const Operation& operation) {
   return Type::tensor(DType::i32, channels == 1 ? Shape{bins} : Shape{channels, bins});
 }
 
-Value gray_histogram(const Operation& operation, const Value& image) {
-  if (image_input(operation).format() != PixelFormat::of(Color::gray))
+Value gray_histogram(const Value& given) {
+  const Value image = as_picture(given);
+  if (image.type().kind() != Kind::image || image.type().format() != PixelFormat::of(Color::gray))
     refuse("it works on gray u8 images; use convert_color or cast first");
   return histogram(image);
 }
 
 std::optional<Value> lower_normalize(const Operation& operation, std::span<const Value> inputs) {
-  if (auto packed = lower_planar_to_bgr(operation, inputs)) return packed;
+  if (auto packed = lower_to_packed(operation, inputs)) return packed;
   const Value& a = inputs[0];
   const Params& params = operation.params;
   const std::string& norm = params.text("norm");
@@ -68,7 +70,7 @@ void define_reduction(std::string name, std::string doc, std::function<Type(cons
              .ports = {{.doc = "An image or a tensor."}},
              .params = std::move(params),
              .infer = std::move(infer),
-             .lower = lower_planar_to_bgr});
+             .lower = lower_to_packed});
 }
 
 auto one_number(DType dtype) {
@@ -104,7 +106,7 @@ const bool reductions_defined = [] {
             {.name = "low", .doc = "Where the first starts.", .fallback = 0, .min = -1e9, .max = 1e9},
             {.name = "high", .doc = "Where the last ends. It is left out.", .fallback = 256, .min = -1e9, .max = 1e9}},
        .infer = histogram_type,
-       .lower = lower_planar_to_bgr});
+       .lower = lower_to_pixels});
   return true;
 }();
 
@@ -113,14 +115,14 @@ const bool users_defined = [] {
   define_op({.name = "equalize_hist",
              .doc = "Spreads the gray levels so that their histogram is as flat as it can be.",
              .ports = {gray},
-             .lower = [](const Operation& operation, std::span<const Value> in) {
-               return lut(in[0], step("equalizing_table", {gray_histogram(operation, in[0])}));
+             .lower = [](const Operation&, std::span<const Value> in) {
+               return lut(in[0], step("equalizing_table", {gray_histogram(in[0])}));
              }});
   define_op({.name = "otsu",
              .doc = "The level that best parts the pixels in two by Otsu's method, as one f64, for threshold.",
              .ports = {gray},
-             .lower = [](const Operation& operation, std::span<const Value> in) {
-               return step("otsu_level", {gray_histogram(operation, in[0])});
+             .lower = [](const Operation&, std::span<const Value> in) {
+               return step("otsu_level", {gray_histogram(in[0])});
              }});
   const Param alpha{.name = "alpha", .doc = "The norm to reach, or one end of the range.", .fallback = 1};
   const Param beta{.name = "beta", .doc = "The other end of the range.", .fallback = 0};

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 
 namespace skerry {
@@ -63,6 +64,7 @@ const Op& align_op = define_op({
           }
           return region_to_region(operation);
         },
+    .lower = lower_to_regions,
 });
 
 const Op& around_op = define_op({
@@ -128,6 +130,8 @@ const Op& tiles_op = define_op({
           image_input(operation);
           return Type::list(Type::region());
         },
+    .lower = [](const Operation& operation,
+                std::span<const Value> inputs) { return converted(operation, inputs, as_picture); },
 });
 
 const Op& merge_tiles_op = define_op({

@@ -2,8 +2,10 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
-#include "ops/sampling.hpp"
+#include "ops/taps.hpp"
 #include "skerry/ops/geometry.hpp"
 
 namespace skerry {
@@ -28,11 +30,21 @@ Type resized_type(const Operation& operation) {
                      within_limits({scaled(given.width, scale.front()), scaled(given.height, scale.back())}));
 }
 
+/// Crops are sampled from their frame, but for the wide modes: a turned region has no area to average over.
+std::optional<Value> lower_resize(const Operation& operation, std::span<const Value> inputs) {
+  const Node& source = inputs[0].node();
+  const Params& params = operation.params;
+  if (!source.is("crop_each") || params.has("scale") || is_wide(parse_interpolation(params.text("interpolation"))))
+    return lower_to_pixels(operation, inputs);
+  resized_type(operation);
+  return step("sample_each", {source.inputs[0], {"regions", source.inputs[1]}}, params);
+}
+
 const Op& resize_op = define_op({
     .name = "resize",
     .doc = "Resamples an image to another size. The antialiased modes are within one level of Pillow's BILINEAR and "
-           "BICUBIC. The others equal OpenCV's; fused, cubic and area are within one level of it, as linear is on "
-           "16-bit pixels.",
+           "BICUBIC. The others equal OpenCV's; fused, cubic is within one level of it, as linear is on "
+           "16-bit pixels. OpenCV's own builds differ by as much there.",
     .params = {{.name = "size",
                 .kind = ParamKind::size,
                 .doc = "The new width and height.",
@@ -52,7 +64,7 @@ const Op& resize_op = define_op({
                 .fallback = "linear",
                 .choices = interpolation_names()}},
     .infer = resized_type,
-    .lower = lower_planar_to_bgr,
+    .lower = lower_resize,
 });
 
 }

@@ -8,13 +8,12 @@
 namespace skerry {
 namespace {
 
-float cubic(float distance, float slope) {
-  const float x = std::abs(distance);
+template <class T>
+T cubic(T distance, T slope) {
+  const T x = std::abs(distance);
   if (x < 1) return ((((slope + 2) * x) - (slope + 3)) * x * x) + 1;
   return x < 2 ? (((((x - 5) * x) + 8) * x) - 4) * slope : 0;
 }
-
-float triangle(float distance) { return std::max(0.0F, 1 - std::abs(distance)); }
 
 /// What is not a number becomes `low`.
 double bounded(double value, double low, double high) { return value > low ? std::min(value, high) : low; }
@@ -88,7 +87,9 @@ int AxisFilter::weigh_area(double start, std::span<float> weights) const {
   const int first = window_from(start);
   double covered = 0;
   for (int k = 0; k < taps_; ++k) {
-    const double share = k == taps_ - 1 ? 1 : bounded((first + k + 1 - start) / std::abs(step_), 0, 1);
+    double share = k == taps_ - 1 ? 1 : bounded((first + k + 1 - start) / std::abs(step_), 0, 1);
+    // Where rounding alone puts the start in the pixel before, OpenCV's enlarging takes all from that pixel.
+    if (taps_ == 2 && share > 0 && static_cast<float>(1 - share) == 1) share = 1;
     weights[k] = static_cast<float>(share - covered);
     covered = share;
   }
@@ -104,14 +105,20 @@ int AxisFilter::weigh_antialiased(double centre, std::span<float> weights) const
     return window_from(centre);
   }
   const int first = window_from(centre - (scale * (is_cubic ? 2 : 1)) + 0.5);
-  const auto offset = static_cast<float>(first + 0.5 - centre);
-  const auto shrink = static_cast<float>(1 / scale);
-  float sum = 0;
+  const double shrink = 1 / scale;
+  const auto weight = [&](int k) {
+    const double distance = (k + first - centre + 0.5) * shrink;
+    return is_cubic ? cubic(distance, -0.5) : std::max(0.0, 1 - std::abs(distance));
+  };
+  double sum = 0;
+  for (int k = 0; k < taps_; ++k) sum += weight(k);
+  // Its weights have 22 binary places, which decide where a sum that lies halfway between two levels goes.
+  constexpr double one = 1 << 22;
+  const double factor = one / sum;
   for (int k = 0; k < taps_; ++k) {
-    const float distance = (static_cast<float>(k) + offset) * shrink;
-    sum += weights[k] = is_cubic ? cubic(distance, -0.5F) : triangle(distance);
+    const double fixed = weight(k) * factor;
+    weights[k] = static_cast<float>(static_cast<int>(fixed + std::copysign(0.5, fixed)) / one);
   }
-  for (float& weight : weights) weight /= sum;
   return first;
 }
 

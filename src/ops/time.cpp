@@ -1,6 +1,7 @@
 #include "skerry/ops/time.hpp"
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 
 namespace skerry {
 namespace {
@@ -51,6 +52,7 @@ Type infer_track(const Operation& operation) {
                          .min = 0,
                          .max = day}},
              .infer = infer_track,
+             .lower = lower_to_regions,
              .stateful = true});
   return true;
 }();

@@ -1,5 +1,6 @@
 #include "core/fail.hpp"
 #include "core/node.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/sampling.hpp"
 #include "skerry/ops/sampling.hpp"
@@ -27,13 +28,16 @@ std::optional<Value> through_crops(const Operation& operation, std::span<const V
   return step(operation.op->name, {source.inputs[0], {"region", source.inputs[1]}}, operation.params);
 }
 
+std::optional<Value> lower_sampled(const Operation& operation, std::span<const Value> inputs) {
+  return converted(operation, inputs, as_picture, as_regions);
+}
+
 std::optional<Value> lower_to_tensor(const Operation& operation, std::span<const Value> inputs) {
+  if (auto ready = lower_sampled(operation, inputs)) return ready;
   const Color color = sampled_image(operation).format().color;
-  if (color == Color::hsv || color == Color::lab || color == Color::yuv) {
-    std::vector<Value> converted(inputs.begin(), inputs.end());
-    converted[0] = step("convert_color", {inputs[0]}, {{"to", Color::bgr}});
-    return step_with(operation, converted);
-  }
+  if (color == Color::hsv || color == Color::lab || color == Color::yuv)
+    return converted(operation, inputs,
+                     [](const Value& image) { return step("convert_color", {image}, {{"to", Color::bgr}}); });
   if (operation.params.has("size")) return through_crops(operation, inputs);
   if (inputs.size() > 1) return step("to_tensor", {crop_each(inputs[0], inputs[1])}, operation.params);
   return std::nullopt;
@@ -49,13 +53,19 @@ Type tensor_type(const Operation& operation) {
                       sampling.channels_last ? Shape{1, height, width, channels} : Shape{1, channels, height, width});
 }
 
+Type crop_type(const Operation& operation) {
+  const PixelFormat& format = sampled_image(operation).format();
+  return Type::image(format.planar() ? PixelFormat::of(Color::bgr) : format,
+                     operation.params.has("size") ? operation.params.size("size") : Size());
+}
+
 ParamValue unless_empty(const std::vector<double>& numbers) { return numbers.empty() ? ParamValue() : numbers; }
 
 const Op& to_tensor_op = define_op({
     .name = "to_tensor",
     .doc = "Resamples an image or a region of it, converts its colour and normalises it, into a tensor with a batch "
            "axis of 1. On packed pixels it is within one level of Pillow in the antialiased modes, and of OpenCV in "
-           "the others. Pixels of 10 and 16 bits are scaled to 0..255 first.",
+           "the others. YUV becomes levels of 0..255 whatever its depth.",
     .ports = sampling_ports(),
     .params = to_tensor_params(),
     .infer = tensor_type,
@@ -72,21 +82,35 @@ const Op& locate_op = define_op({
           tensor_type(operation);
           return Type::region();
         },
-    .lower = through_crops,
+    .internal = true,
+});
+
+const Op& locate_within_op = define_op({
+    .name = "locate_within",
+    .doc = "A place in a crop, as a place in the frame that the crop is from.",
+    .ports = {{.doc = "What locate gives."}, {.name = "crop"}, {.name = "region", .doc = "Where the crop is from."}},
+    .infer = [](const Operation&) { return Type::region(); },
     .internal = true,
 });
 
 const Op& crop_each_op = define_op({
     .name = "crop_each",
-    .doc = "One upright image for each region, sampled linearly at the region's own size. A model or to_tensor that "
-           "reads the crops samples the frame itself instead, at the size that it wants.",
+    .doc = "One upright image for each region, sampled linearly at the region's own size. A model, to_tensor, or a "
+           "resize to a `size` that reads the crops samples the frame itself instead, at the size that it wants.",
     .ports = {{.doc = "An image."}, {.name = "regions", .doc = "Parts of it. Outside, the edge pixel repeats."}},
-    .infer =
-        [](const Operation& operation) {
-          const PixelFormat& format = sampled_image(operation).format();
-          return Type::image(format.planar() ? PixelFormat::of(Color::bgr) : format);
-        },
+    .infer = crop_type,
+    .lower = lower_sampled,
     .sized_by_data = true,
+});
+
+const Op& sample_each_op = define_op({
+    .name = "sample_each",
+    .doc = "crop_each and resize in one step.",
+    .ports = {{}, {.name = "regions"}},
+    .params = {{.name = "size", .kind = ParamKind::size},
+               {.name = "interpolation", .kind = ParamKind::text, .choices = interpolation_names()}},
+    .infer = crop_type,
+    .internal = true,
 });
 
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/geometry.hpp"
 
@@ -56,7 +57,7 @@ Op warp(std::string name, const std::string& opencv_name, int rows) {
                     {.name = "matrix", .doc = fmt::format("{}x3, on pixel indices: the first centre is 0, 0.", rows)}},
           .params = std::move(params),
           .infer = infer,
-          .lower = lower_planar_to_bgr};
+          .lower = lower_to_pixels};
 }
 
 Type remapped_type(const Operation& operation) {
@@ -81,7 +82,7 @@ const Op& remap_op = define_op({
               {.name = "y", .doc = "The same for the row."}},
     .params = remap_params(),
     .infer = remapped_type,
-    .lower = lower_planar_to_bgr,
+    .lower = lower_all_to_pixels,
 });
 
 Value warp_step(std::string_view op, const Value& image, const Value& matrix, const WarpOptions& options) {

@@ -68,6 +68,7 @@ TEST(Analysis, ComponentsAreNumberedOrGivenAsRegions) {
   ASSERT_EQ(blobs.size(), 2);
   EXPECT_EQ(blobs[0].points, (std::vector<Point>{{15, 10}}));
   EXPECT_EQ(cv::countNonZero(as_mat(*blobs[0].mask)), 144);
+  EXPECT_EQ(blobs[0].frame_size, (Size{40, 30}));
   EXPECT_EQ(blobs[1].box(), (Box{38, 0, 40, 2}));
 }
 

@@ -83,17 +83,22 @@ TEST(Detect, UndoesALetterbox) {
   EXPECT_THAT(run_on(coordinates({200, 100}), find).regions(), ElementsAre(is_found({20, 10, 40, 100}, 0.9F)));
 }
 
-TEST(Detect, InsideRegionsGivesFramePixelsAndParents) {
+TEST(Detect, InsideRegionsGivesFramePixelsAndParentsBestFirst) {
   const Model model = model_giving({10, 10}, rows({0, 0, 5, 5, 0.5, 0, 5, 5, 10, 10, 0.9, 0}));
   const Value outer = regions_of({0, 0, 20, 40, 5, 5, 5, 5, 50, 50, 70, 60});
   const auto by_regions = [&](Value frame) { return detect(model, frame, {.decoder = "boxes", .regions = outer}); };
   const auto by_crops = [&](Value frame) { return detect(model, crop_each(frame, outer), {.decoder = "boxes"}); };
-  for (const Data& result : {run_on(coordinates({100, 100}), by_regions), run_on(coordinates({100, 100}), by_crops)}) {
+  const auto by_changed_crops = [&](Value frame) {
+    return detect(model, step("erode", {step("resize", {crop_each(frame, outer)}, {{"size", 7}})}),
+                  {.decoder = "boxes"});
+  };
+  const Image frame = coordinates({100, 100});
+  for (const Data& result : {run_on(frame, by_regions), run_on(frame, by_crops), run_on(frame, by_changed_crops)}) {
     const std::vector<Region> found = result.regions();
-    ASSERT_THAT(found, ElementsAre(is_found({10, 20, 20, 40}, 0.9F), is_found({0, 0, 10, 20}, 0.5F),
-                                   is_found({60, 55, 70, 60}, 0.9F), is_found({50, 50, 60, 55}, 0.5F)));
-    EXPECT_EQ(found[1].parent, 0);
-    EXPECT_EQ(found[2].parent, 2);
+    ASSERT_THAT(found, ElementsAre(is_found({10, 20, 20, 40}, 0.9F), is_found({60, 55, 70, 60}, 0.9F),
+                                   is_found({0, 0, 10, 20}, 0.5F), is_found({50, 50, 60, 55}, 0.5F)));
+    EXPECT_EQ(found[1].parent, 2);
+    EXPECT_EQ(found[2].parent, 0);
   }
 }
 

@@ -39,6 +39,11 @@ TEST(Align, GrowsSquaresAndTurnsAboutTheCentre) {
   EXPECT_THAT(error_of([&] { aligned({.level = {{0, 3}}}); }), HasSubstr("no point 3"));
 }
 
+TEST(Align, TakesRowsOfBoxes) {
+  const Data grown = run_on(floats({1, 4}, {2, 2, 4, 6}), [](Value rows) { return align(rows, {.scale = 2}); });
+  EXPECT_EQ(grown.regions().at(0).box(), (Box{1, 0, 5, 8}));
+}
+
 TEST(Around, IsTurnedAsItsRegionIs) {
   const Region square =
       made_from_subject([](Value in) { return around(align(in, {.level = {{0, 1}}}), {.point = 1, .scale = 0.5}); });
@@ -72,6 +77,23 @@ TEST(ToPoints, KeepsItsRegionUnderALetterbox) {
   EXPECT_THAT(region.point_scores, ElementsAre(0.5F));
 }
 
+TEST(ToPoints, FindsTheFrameBehindCropsThatWereChangedInPlace) {
+  const Model model = model_giving({10, 10}, {{"out", floats({1, 2}, {5, 10})}});
+  const auto point_after = [&](const char* op) {
+    return numbers_of(
+        run_on(coordinates({100, 100}),
+               [&](Value frame) {
+                 return to_points(infer_each(
+                     model, step(op, {step("crop_each", {frame, {"regions", regions_of({40, 30, 60, 70})}})})));
+               })
+            .regions()
+            .at(0)
+            .points);
+  };
+  EXPECT_THAT(point_after("bitwise_not"), near({50, 70}));
+  EXPECT_THAT(point_after("transpose"), near({20, 20})) << "in the picture that the model was given";
+}
+
 TEST(ToPoints, RefusesWhatItCannotPlace) {
   const Value frame = input("frame", Type::image({}));
   const Model odd = model_giving({4, 4}, {{"a", floats({1, 5}, {0})}, {"b", floats({1, 2}, {0})}});
@@ -97,6 +119,12 @@ TEST(ToMask, ResamplesOneChannelLinearly) {
   EXPECT_EQ(mask_of(Tensor::of(DType::u8, {2, 1}, {0, 4}), {1, 4}), (std::vector<double>{0, 1, 3, 4}));
   EXPECT_THAT(error_of([] { mask_of(floats({1, 2, 2, 2}, {0}), {4, 4}); }), HasSubstr("'channel'"));
   EXPECT_THAT(error_of([] { mask_of(floats({1, 2, 2, 2}, {0}), {4, 4}, {.channel = 2}); }), HasSubstr("no channel 2"));
+}
+
+TEST(ToMask, FindsChannelsThatLieUnlikeThoseOfTheInput) {
+  std::vector<double> pairs;
+  for (int i = 0; i < 25; ++i) pairs.insert(pairs.end(), {1, 7});
+  EXPECT_THAT(mask_of(floats({1, 5, 5, 2}, pairs), {2, 1}, {.channel = 1}), ElementsAre(7, 7));
 }
 
 TEST(ToMask, LeavesOutBarsAndIsZeroWhereTheModelDidNotLook) {

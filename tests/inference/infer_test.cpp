@@ -54,7 +54,7 @@ TEST(Infer, FeedsInputsByNameEachWithItsOwnPreprocessing) {
   options.inputs["second"] = {{"color", "rgb"}, {"scale", 2}};
   const Model model = echo_model({{"a", floats({1, 3, 1, 1})},
                                   {"b", floats({1, 3, 1, 1}), {"second"}},
-                                  {"count", Type::tensor(DType::i64, {1})},
+                                  {"count", Type::tensor(DType::i64, {1, 1})},
                                   {"flags", Type::tensor(DType::boolean, {2})}},
                                  options);
   const Tensor flags = Tensor::of(DType::boolean, {2}, {1, 0});
@@ -63,7 +63,7 @@ TEST(Infer, FeedsInputsByNameEachWithItsOwnPreprocessing) {
   });
   EXPECT_THAT(out["a_out"].tensor().numbers(), ElementsAre(0, 0, 7));
   EXPECT_THAT(out["b_out"].tensor().numbers(), ElementsAre(14, 0, 0));
-  EXPECT_EQ(out["count_out"], Tensor::of(DType::i64, {1}, {5}));
+  EXPECT_EQ(out["count_out"], Tensor::of(DType::i64, {1, 1}, {5}));
   EXPECT_EQ(out["flags_out"], flags);
 }
 
@@ -87,6 +87,8 @@ TEST(Infer, SaysWhatIsWrongWithItsInputs) {
   EXPECT_THAT(error(fixed, {}), HasSubstr("given nothing"));
   EXPECT_THAT(error(fixed, {good, good}), HasSubstr("more values than it has inputs"));
   EXPECT_THAT(error(echo_model({{"in", floats({1, 3, 4, 4})}}, {}), input("x", picture)), HasSubstr("'color'"));
+  EXPECT_THAT(error(echo_model({{"in", floats({1, 1, 4, 4})}}), input("x", picture)), HasSubstr("'color' to gray"));
+  EXPECT_THAT(error(echo_model({{"in", floats({1, 784})}}), input("x", picture)), HasSubstr("no picture"));
   EXPECT_THAT(error_of([&] { infer(fixed, good, Box{0, 0, 1, 1}); }), HasSubstr("no image"));
   EXPECT_THAT(error_of([&] { infer_each(fixed, good); }), HasSubstr("use infer"));
 }

@@ -3,9 +3,12 @@
 #include <opencv2/imgproc.hpp>
 
 #include "skerry/opencv.hpp"
+#include "skerry/ops/color.hpp"
 #include "skerry/ops/filters.hpp"
+#include "skerry/ops/geometry.hpp"
 #include "skerry/ops/pointwise.hpp"
 #include "skerry/ops/reductions.hpp"
+#include "skerry/ops/sampling.hpp"
 #include "skerry/pipeline.hpp"
 #include "support/support.hpp"
 
@@ -44,6 +47,8 @@ TEST(Reference, CompositeOpsEqualOpenCVsSingleCalls) {
 TEST(Reference, IntegersRoundAndSaturate) {
   const Tensor bytes = Tensor::of(DType::u8, {3}, {0, 5, 250});
   EXPECT_THAT(reference(x + 10, bytes).tensor().numbers(), ElementsAre(10, 15, 255));
+  EXPECT_THAT(reference(x + 2.5, Tensor::of(DType::u8, {6}, {0, 1, 2, 3, 4, 254})).tensor().numbers(),
+              ElementsAre(2, 4, 4, 6, 6, 255));
   EXPECT_THAT(reference(x * 0.5, bytes).tensor().numbers(), ElementsAre(0, 2, 125));
   EXPECT_THAT(reference(100 / x, bytes).tensor().numbers(), ElementsAre(0, 20, 0));
   EXPECT_THAT(reference(x + x, Tensor::of(DType::i32, {1}, {2e9})).tensor().numbers(), ElementsAre(2147483647));
@@ -57,6 +62,25 @@ TEST(Reference, TensorsBroadcastAndMayBeEmpty) {
   const Tensor none(DType::f32, {0, 3});
   EXPECT_EQ(reference(sqrt(x * 2), none).type(), none.type());
   EXPECT_THAT(reference(reduce_sum(x), none).tensor().numbers(), ElementsAre(0));
+}
+
+TEST(Reference, ATensorOfRowsAndColumnsServesAsAPicture) {
+  const Image picture = noise(PixelFormat::of(Color::bgr, DType::f32), {7, 5});
+  for (const Value& output : {x - gaussian_blur(x, {3}), split(x)["2"], convert_color(x, Color::gray), rotate(x, 90),
+                              concat({flip(x), x}, 0), to_tensor(x, {.color = Color::rgb})})
+    EXPECT_EQ(reference(output, picture.tensor()), reference(output, picture));
+
+  const Value ramp = constant(Tensor::of(DType::f32, {1, 2}, {0.25, 1}));
+  const cv::Mat pixels(1, 2, CV_8UC3, cv::Scalar(4, 8, 12));
+  EXPECT_THAT(reference(blend(x, 0.0, ramp), as_image(pixels)).image().tensor().numbers(),
+              ElementsAre(1, 2, 3, 4, 8, 12));
+  EXPECT_THAT(error_of([] { reference(erode(x), Tensor::of(DType::f32, {1, 3, 8, 8}, {0})); }), HasSubstr("HxWxC"));
+  EXPECT_THAT(error_of([] { reference(erode(x), Tensor(DType::f32, {0, 3})); }), HasSubstr("one pixel"));
+}
+
+TEST(Reference, BoxesOfI32DoNotOverflow) {
+  const Tensor large = Tensor::of(DType::i32, {2, 2}, {2'000'000'001});
+  EXPECT_EQ(reference(box_filter(x, {3}), large).image().tensor(), large);
 }
 
 TEST(Reference, MistakesNameTheirCure) {

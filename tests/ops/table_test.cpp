@@ -3,6 +3,7 @@
 #include "skerry/ops/geometry.hpp"
 #include "skerry/ops/pointwise.hpp"
 #include "skerry/ops/reductions.hpp"
+#include "support/targets.hpp"
 
 namespace skerry::test {
 namespace {
@@ -27,6 +28,7 @@ Outputs arithmetic(In a, In b) {
           blend(a, b, 0.3),
           subtract(a, b, {f32}),
           cast(a, u8),
+          cast(a, i32, {1000, -100000}),
           cast(a, i16, {.scale = 0.5})};
 }
 
@@ -45,6 +47,7 @@ Outputs masks(In a, In b) {
 Outputs channels(In a, In b) {
   std::vector<double> table(256);
   for (int i = 0; i < 256; ++i) table[i] = (i * 7) % 256;
+  const double ties = only_on("halide").target == "cpu" ? 0 : 1;
   const Value green = split(a)["1"];
   return {(a & b) ^ (~a | 5),
           a + scalars({1, -20, 300}),
@@ -53,7 +56,9 @@ Outputs channels(In a, In b) {
           blend(a, b, cast(green, f32, {.scale = 1 / 255.0})),
           lut(a - b, scalars(table)),
           add_weighted(a, b, {1.5, -0.5, 3}),
+          {add_weighted(a, b, {0.7, 0.3}), ties},
           {add_weighted(a, b, {0.3, 0.6, 1.7}), 1},
+          add_weighted(a, b, {1000, -3, 5, i32}),
           {cast(a, u8, {1.3, -20.2}), 1}};
 }
 

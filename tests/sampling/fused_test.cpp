@@ -50,7 +50,7 @@ std::vector<Case> cases() {
       {"resize_floats", floats, [](Value x) { return resize(x, {70, 90}); }, 1e-3},
       {"resize_antialias", bgr, [](Value x) { return flip(resize(x, 0.6, {"cubic_antialias"}), "both"); }, 1},
       {"resize_cubic", bgr, [](Value x) { return resize(x, {45, 131}, {"cubic"}); }, 1},
-      {"resize_area", gray, [](Value x) { return resize(x, {45, 31}, {"area"}); }, 1},
+      {"resize_area", floats, [](Value x) { return resize(x, {45, 31}, {"area"}); }, 0.01},
       {"crop", bgr, [](Value x) { return crop(convert_color(x, Color::rgb), 1, 2, {2, 1}); }, 0, 3},
       {"rotate", bgr, [](Value x) { return rotate(x, 90); }},
       {"rotate_back", floats, [](Value x) { return rotate(x, 270); }},

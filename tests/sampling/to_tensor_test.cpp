@@ -50,10 +50,11 @@ TEST_P(ToTensor, GivesTheElementTypesOfModels) {
   }
 }
 
-TEST_P(ToTensor, SeesSixteenBitsOnTheSameScale) {
-  const Image deep = flat(PixelFormat::of(Color::gray, DType::u16), {3, 3}, {257 * 200});
-  EXPECT_THAT(numbers(run(tensor_on(GetParam(), {.size = Size{1, 1}, .color = Color::rgb}), {deep})),
-              near({200, 200, 200}));
+TEST_P(ToTensor, TakesSixteenBitsAsTheyAre) {
+  const Image deep = flat(PixelFormat::of(Color::gray, DType::u16), {3, 3}, {50000});
+  EXPECT_THAT(
+      numbers(run(tensor_on(GetParam(), {.size = Size{1, 1}, .color = Color::rgb, .interpolation = "cubic"}), {deep})),
+      near({50000, 50000, 50000}, 0.01));
 }
 
 TEST_P(ToTensor, LetterboxCentresAtHalfTheSpareRoundedDown) {
@@ -113,6 +114,15 @@ TEST_P(ToTensor, IsWithinOneLevelOfOpenCv) {
   }
 }
 
+TEST_P(ToTensor, EnlargesByAreaAsOpenCvDoes) {
+  // Column 18 starts at 11, less a rounding error.
+  const Image picture = noise(bgr, {33, 2});
+  const Pipeline pipeline =
+      crops_on(GetParam(), {.size = Size{54, 2}, .color = Color::bgr, .interpolation = "area", .layout = "nhwc"});
+  const Pipeline plain = on("opencv", [](Value image) { return resize(image, {54, 2}, {"area"}); });
+  EXPECT_LE(gap(run(pipeline, {picture, Region::of({0, 0, 33, 2})}), run(plain, {picture})), 1);
+}
+
 TEST_P(ToTensor, AndResizeAreWithinOneLevelOfPillow) {
   const auto load = [](const std::string& name, Size size) {
     Image image(PixelFormat::of(Color::rgb), size);
@@ -130,7 +140,9 @@ TEST_P(ToTensor, AndResizeAreWithinOneLevelOfPillow) {
       return to.width == 37 ? tensor : resize(image, to, {.interpolation = mode});
     };
     const Pipeline& pipeline = pipelines.try_emplace({mode, to.width}, on(GetParam(), both)).first->second;
-    EXPECT_LE(gap(run(pipeline, {fenced(load(name + ".in", from))}), load(name + ".out", to)), 1) << "case " << name;
+    EXPECT_LE(gap(run(pipeline, {fenced(load(name + ".in", from))}), load(name + ".out", to)),
+              GetParam() == "opencv" ? 0 : 1)
+        << "case " << name;
   }
   EXPECT_EQ(pipelines.size(), 10U);
 }
@@ -189,17 +201,19 @@ TEST(CropEach, IsNotResampledTwice) {
   EXPECT_EQ(run(through, inputs), run(crops_on("opencv", options), inputs));
 }
 
-TEST(Locate, CoversTheBarsAndKeepsWhatIsKnown) {
+TEST(CropEach, IsSampledAtTheSizeThatAResizeWants) {
+  const Pipeline pipeline =
+      on("opencv", [](Value image, Value boxes) { return resize(crop_each(image, boxes), {4, 1}); });
+  const Image ramp = drawn({9, 1}, [](int x, int) { return 20 * x; });
+  EXPECT_THAT(numbers(run(pipeline, {ramp, Tensor::of(DType::f32, {1, 4}, {2, 0, 4, 1})}).list().at(0)),
+              ElementsAre(35, 45, 55, 65));
+}
+
+TEST(Locate, CoversTheBars) {
   const Params params = TensorOptions{.size = Size{10, 10}, .preset = "ultralytics"}.params();
   const Pipeline pipeline =
       on("opencv", [&](Value image, Value region) { return step("locate", {image, {"region", region}}, params); });
-  Region given = Region::of({10, 20, 110, 70});
-  given.score = 0.5;
-  given.id = 7;
-  const Region found = run(pipeline, {noise(bgr, {4, 4}), given}).region();
-  EXPECT_EQ(found.box(), (Box{10, 0, 110, 100}));
-  EXPECT_EQ(found.score, given.score);
-  EXPECT_EQ(found.id, given.id);
+  EXPECT_EQ(run(pipeline, {noise(bgr, {4, 4}), Region::of({10, 20, 110, 70})}).region().box(), (Box{10, 0, 110, 100}));
 }
 
 TEST(ToTensorErrors, NameTheKey) {

@@ -58,6 +58,7 @@ struct AngleOptions {
 };
 
 Value sqrt(const Value& a);
+Value exp(const Value& a);
 Value magnitude(const Value& x, const Value& y);
 Value phase(const Value& x, const Value& y, const AngleOptions& options = {});
 Value cos(const Value& angle, const AngleOptions& options = {});

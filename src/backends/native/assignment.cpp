@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "backends/native/boxes.hpp"
 #include "core/fail.hpp"
 
 namespace skerry {
@@ -93,12 +94,6 @@ std::vector<int> renumber(std::vector<Pairing>& group, int Pairing::* side) {
   for (Pairing& pairing : group)
     pairing.*side = static_cast<int>(std::ranges::lower_bound(members, pairing.*side) - members.begin());
   return members;
-}
-
-float overlap(const Box& a, const Box& b) {
-  const float common = std::max(std::min(a.x2, b.x2) - std::max(a.x1, b.x1), 0.F) *
-                       std::max(std::min(a.y2, b.y2) - std::max(a.y1, b.y1), 0.F);
-  return common > 0 ? common / (a.width() * a.height() + b.width() * b.height() - common) : 0;
 }
 
 }

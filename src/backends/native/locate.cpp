@@ -16,20 +16,16 @@ void locate(const Operation& operation, Call& call) {
   tensor.m[2] = -placement.left;
   tensor.m[4] = size.height;
   tensor.m[5] = -placement.top;
-  Region located;
-  located.map = placement.to_frame * tensor;
-  if (given) {
-    located.score = given->score;
-    located.class_id = given->class_id;
-    located.label = given->label;
-    located.id = given->id;
-    located.parent = given->parent;
-    located.age = given->age;
-  }
-  call.outputs[0] = std::move(located);
+  call.outputs[0] = Region{.map = placement.to_frame * tensor};
 }
 
-const bool added = add_kernel("native", {"locate", locate});
+void locate_within(const Operation& /*operation*/, Call& call) {
+  const Image& crop = call.inputs[1].image();
+  const Transform to_frame = stretched({}, &call.inputs[2].region(), crop.size()).to_frame;
+  call.outputs[0] = Region{.map = to_frame * call.inputs[0].region().map};
+}
+
+const bool added = add_kernel("native", {"locate", locate}) && add_kernel("native", {"locate_within", locate_within});
 
 }
 }

@@ -1,3 +1,4 @@
+#include "backends/native/boxes.hpp"
 #include "backends/native/floats.hpp"
 #include "core/kernel_table.hpp"
 #include "ops/model_call.hpp"
@@ -9,16 +10,13 @@ namespace {
 void place_points(const Operation& operation, Call& call) {
   const Params& params = operation.params;
   const Tensor tensor = as_floats(call.inputs[0].tensor());
-  const Image& frame = call.inputs[1].image();
   const Region& place = call.inputs[2].region();
   const int values = params.integer("values");
   check_point_count(tensor.shape(), values);
 
   const Size unit = params.text("units") == "pixels" ? view_size(operation, call.inputs) : Size{1, 1};
   const Transform to_frame = place.map * Transform{{1.0 / unit.width, 0, 0, 0, 1.0 / unit.height, 0, 0, 0, 1}};
-  Region region = operation.find("region")
-                      ? call.inputs[3].region()
-                      : Region::of({0, 0, static_cast<float>(frame.width()), static_cast<float>(frame.height())});
+  Region region = operation.find("region") ? call.inputs[3].region() : Region::of(box_of(call.inputs[1].image()));
   region.points.clear();
   region.point_depths.clear();
   region.point_scores.clear();

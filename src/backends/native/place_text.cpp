@@ -1,6 +1,7 @@
 // Greedy CTC decoding: each step's best class, less repeats and blanks.
 #include <cmath>
 
+#include "backends/native/boxes.hpp"
 #include "backends/native/floats.hpp"
 #include "core/kernel_table.hpp"
 #include "ops/readouts.hpp"
@@ -38,10 +39,7 @@ void place_text(const Operation& operation, Call& call) {
     ++characters;
   }
 
-  const Image& frame = call.inputs[1].image();
-  Region region = operation.find("region")
-                      ? call.inputs[2].region()
-                      : Region::of({0, 0, static_cast<float>(frame.width()), static_cast<float>(frame.height())});
+  Region region = operation.find("region") ? call.inputs[2].region() : Region::of(box_of(call.inputs[1].image()));
   region.label = std::move(text);
   region.score = characters > 0 ? scores / characters : 0;
   call.outputs[0] = std::move(region);

@@ -200,7 +200,15 @@ void select_boxes(const Operation& operation, Call& call) {
   call.outputs[0] = std::move(regions);
 }
 
-const bool added = add_kernel("native", {"select_boxes", select_boxes});
+void best_first(const Operation& /*operation*/, Call& call) {
+  if (call.inputs[0].empty()) return;
+  List regions = call.inputs[0].list();
+  std::ranges::stable_sort(regions, std::greater(), [](const Data& entry) { return entry.region().score; });
+  call.outputs[0] = std::move(regions);
+}
+
+const bool added =
+    add_kernel("native", {"select_boxes", select_boxes}) && add_kernel("native", {"best_first", best_first});
 
 }
 }

@@ -5,16 +5,10 @@
 #include <limits>
 #include <map>
 
+#include "backends/native/boxes.hpp"
+
 namespace skerry {
 namespace {
-
-float overlap(const Box& a, const Box& b) {
-  const float width = std::min(a.x2, b.x2) - std::max(a.x1, b.x1);
-  const float height = std::min(a.y2, b.y2) - std::max(a.y1, b.y1);
-  if (width <= 0 || height <= 0) return 0;
-  const float common = width * height;
-  return common / ((a.width() * a.height()) + (b.width() * b.height()) - common);
-}
 
 /// The survivors of one group, in the order of their left sides, so that a box meets only those near it.
 class Survivors {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "backends/native/boxes.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/masks.hpp"
@@ -38,14 +39,6 @@ void tiles(const Operation& operation, Call& call) {
   if (params.flag("whole") && regions.size() > 1) add(0, 0, {width, height});
   call.outputs[0] = std::move(regions);
 }
-
-Box common(const Box& a, const Box& b) {
-  return {std::max(a.x1, b.x1), std::max(a.y1, b.y1), std::min(a.x2, b.x2), std::min(a.y2, b.y2)};
-}
-Box bounds(const Box& a, const Box& b) {
-  return {std::min(a.x1, b.x1), std::min(a.y1, b.y1), std::max(a.x2, b.x2), std::max(a.y2, b.y2)};
-}
-float area(const Box& box) { return std::max(box.width(), 0.0F) * std::max(box.height(), 0.0F); }
 
 /// A thing, or a part of one, as one tile shows it.
 struct Sighting {

@@ -2,6 +2,7 @@
 
 #include "backends/opencv/table.hpp"
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 
 namespace skerry::opencv {
 namespace {
@@ -65,13 +66,23 @@ void find_components(const Operation& operation, Call& call) {
                                    operation.params.integer("connectivity"));
   const cv::Mat_<int> areas = stats.col(cv::CC_STAT_AREA);
 
+  const std::vector<int> order = by_area({areas.begin(), areas.end()}, 1, operation.params);
+  // Long slanted blobs have boxes that lie over one another, and each gets a mask of its box's size.
+  std::size_t bytes = 0;
+  for (const int i : order)
+    bytes += static_cast<std::size_t>(stats(i, cv::CC_STAT_WIDTH)) * stats(i, cv::CC_STAT_HEIGHT);
+  if (bytes > max_value_bytes)
+    fail("the masks of {} blobs are over the limit of {} GiB; use connected_components", order.size(),
+         max_value_bytes >> 30);
+
   List regions;
-  for (const int i : by_area({areas.begin(), areas.end()}, 1, operation.params)) {
+  for (const int i : order) {
     const cv::Rect box(stats(i, cv::CC_STAT_LEFT), stats(i, cv::CC_STAT_TOP), stats(i, cv::CC_STAT_WIDTH),
                        stats(i, cv::CC_STAT_HEIGHT));
     Region region = region_of(box);
     region.points = {point_of(cv::Point2d(centroids(i, 0), centroids(i, 1)))};
     region.mask = as_image(labels(box) == i);
+    region.frame_size = {labels.cols, labels.rows};
     regions.emplace_back(std::move(region));
   }
   call.outputs[0] = std::move(regions);

@@ -11,8 +11,8 @@ using cv::Mat;
 void add_linear_kernel(std::string op, void (*filter)(const Params&, const Mat&, Mat&, int depth)) {
   add_mat_kernel(std::move(op), [filter](const Operation& operation, std::span<const Mat> in, Mat& out) {
     const int from = in[0].depth();
-    if (out.depth() == from || out.depth() == CV_32F || (from == CV_8U && out.depth() == CV_16S))
-      return filter(operation.params, in[0], out, out.depth());
+    const bool usual = out.depth() == from || out.depth() == CV_32F || (from == CV_8U && out.depth() == CV_16S);
+    if (usual && from != CV_32S) return filter(operation.params, in[0], out, out.depth());
     Mat wide;
     filter(operation.params, in_depth(in[0], CV_64F), wide, CV_64F);
     out = in_depth(wide, out.depth());

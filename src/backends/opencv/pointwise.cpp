@@ -16,8 +16,13 @@ void arithmetic(const Operands& in, Mat& out, const std::function<void(InputArra
   const Operation& operation = in.operation();
   const int work = to_cv_depth(working_dtype(operation));
   bool direct = out.depth() != CV_32S && (out.depth() != CV_16U || operation.op->name != "multiply");
+  // OpenCV 4 rounds a number before it adds it to integers, and later versions round the sum.
+  const bool sums = operation.op->name != "multiply" && operation.op->name != "divide";
+  const auto suits_integers = [&](const cv::Scalar& number) {
+    return cv::norm(number) < 1 << 15 && (!sums || cv::Scalar(cv::Scalar_<int>(number)) == number);
+  };
   for (std::size_t i = 0; i < 2; ++i) {
-    const bool modest = in.is_scalar(i) && (out.depth() >= CV_32F || cv::norm(in.scalar(i)) < 1 << 15);
+    const bool modest = in.is_scalar(i) && (out.depth() >= CV_32F || suits_integers(in.scalar(i)));
     direct &= in.is_scalar(i) ? modest && out.total() > 4 : operation.inputs[i].dtype() == operation.output.dtype();
   }
   if (!direct) {
@@ -204,6 +209,7 @@ const bool added = [] {
       "rescale", [](const Operands& in, Mat& out) { rescale(in.full(0), in.scalar(1)[0], in.scalar(1)[1], out); });
 
   add_elementwise_kernel("sqrt", [](const Operands& in, Mat& out) { cv::sqrt(in.full(0), out); });
+  add_elementwise_kernel("exp", [](const Operands& in, Mat& out) { cv::exp(in.full(0), out); });
   add_elementwise_kernel("magnitude", alike<length>);
   add_elementwise_kernel("phase", [](const Operands& in, Mat& out) {
     cv::phase(in.full(0, out.depth()), in.full(1, out.depth()), out, in.params().flag("degrees"));

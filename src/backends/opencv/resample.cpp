@@ -24,18 +24,19 @@ struct Windows {
 };
 
 template <class T>
-float after_pass(float value, Interpolation mode) {
-  if (!is_wide(mode) || !std::is_integral_v<T>) return value;
+float after_pass(double value, Interpolation mode) {
+  if (!is_wide(mode) || !std::is_integral_v<T>) return static_cast<float>(value);
   using Limits = std::numeric_limits<T>;
-  return std::clamp(std::floor(value + 0.5F), static_cast<float>(Limits::lowest()), static_cast<float>(Limits::max()));
+  return static_cast<float>(std::clamp<double>(std::floor(value + 0.5), Limits::lowest(), Limits::max()));
 }
 
+/// In doubles, sums of 8-bit pixels are exact, as in Pillow.
 template <class T>
-float along_row(const cv::Mat& source, int y, int first, int channel, std::span<const float> weights) {
+double along_row(const cv::Mat& source, int y, int first, int channel, std::span<const float> weights) {
   const T* row = source.ptr<T>(std::min(y, source.rows - 1)) + channel;
-  float sum = 0;
+  double sum = 0;
   for (int x = first; const float weight : weights)
-    sum += weight * static_cast<float>(row[std::min(x++, source.cols - 1) * source.channels()]);
+    sum += weight * static_cast<double>(row[std::min(x++, source.cols - 1) * source.channels()]);
   return sum;
 }
 
@@ -53,13 +54,14 @@ void resample_separably(const cv::Mat& source, const Transform& map, const cv::R
               after_pass<T>(along_row<T>(source, y, across.firsts[x], c, across.weights_of(x)), mode));
     return narrowed[y];
   };
+  std::vector<double> sums;
   for (int y = 0; y < out.rows; ++y) {
-    const std::span row(out.ptr<float>(y), static_cast<std::size_t>(out.cols) * out.channels());
-    for (int from = down.firsts[y]; const float weight : down.weights_of(y)) {
+    sums.assign(static_cast<std::size_t>(out.cols) * out.channels(), 0);
+    for (int from = down.firsts[y]; const double weight : down.weights_of(y)) {
       const std::vector<float>& part = narrowed_row(from++);
-      for (std::size_t i = 0; i < row.size(); ++i) row[i] += weight * part[i];
+      for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += weight * part[i];
     }
-    for (float& value : row) value = after_pass<T>(value, mode);
+    std::ranges::transform(sums, out.ptr<float>(y), [&](double sum) { return after_pass<T>(sum, mode); });
   }
 }
 
@@ -75,7 +77,7 @@ void gather(const cv::Mat& source, const Transform& map, const cv::Rect& window,
       const int top = AxisFilter::at(centre[1] / centre[2], source.rows, mode).weigh(0, down);
       for (int c = 0; c < out.channels(); ++c)
         for (int row = top; const float weight : down)
-          out.ptr<float>(y, x)[c] += weight * along_row<T>(source, row++, left, c, across);
+          out.ptr<float>(y, x)[c] += static_cast<float>(weight * along_row<T>(source, row++, left, c, across));
     }
   }
 }

@@ -9,9 +9,9 @@
 namespace skerry::opencv {
 namespace {
 
-cv::Mat clamped_to_levels(const cv::Mat& pixels) {
+cv::Mat clamped(const cv::Mat& pixels, double most) {
   cv::Mat flat = pixels.reshape(1);
-  cv::min(cv::Mat(cv::max(flat, 0)), 255, flat);
+  cv::min(cv::Mat(cv::max(flat, 0)), most, flat);
   return pixels;
 }
 
@@ -31,10 +31,10 @@ cv::Mat sample_planes(const Image& image, const Transform& to_frame, const cv::R
   cv::Mat pixels;
   cv::merge(planes, pixels);
   cv::transform(pixels, pixels, matrix);
-  return clamped_to_levels(pixels);
+  return clamped(pixels, 255);
 }
 
-/// Red, green and blue on the scale of 0..255, as floats.
+/// Red, green and blue, as floats.
 cv::Mat sample_packed(const Image& image, const Placement& placement, const cv::Rect& window, Interpolation mode,
                       bool whole) {
   const PixelFormat& format = image.format();
@@ -43,8 +43,9 @@ cv::Mat sample_packed(const Image& image, const Placement& placement, const cv::
     cv::resize(as_mat(image), pixels, window.size(), 0, 0, interpolation_flag(mode));
   else
     pixels = resample(as_mat(image), placement.to_frame, window, mode);
-  pixels.convertTo(pixels, CV_32F, level_scale(format.dtype));
-  if (format.dtype == DType::u8 || format.dtype == DType::u16) pixels = clamped_to_levels(pixels);
+  pixels.convertTo(pixels, CV_32F);
+  if (format.dtype == DType::u8 || format.dtype == DType::u16)
+    pixels = clamped(pixels, format.dtype == DType::u8 ? 255 : 65535);
   cv::Mat primaries(pixels.size(), CV_32FC3);
   cv::mixChannels(pixels, primaries,
                   std::vector{channel_of(format, 0), 0, channel_of(format, 1), 1, channel_of(format, 2), 2});
@@ -95,15 +96,18 @@ void to_tensor(const Operation& operation, Call& call) {
 void crop_each(const Operation& operation, Call& call) {
   const Image& image = call.inputs[0].image();
   const Region& region = call.inputs[1].region();
-  const Size size = own_size(region);
+  const Params& params = operation.params;
+  const bool sized = params.has("size");
+  const Size size = sized ? params.size("size") : own_size(region);
+  const Interpolation mode = sized ? parse_interpolation(params.text("interpolation")) : Interpolation::linear;
   const Transform to_frame = stretched(image.size(), &region, size).to_frame;
   const cv::Rect all(0, 0, size.width, size.height);
   cv::Mat pixels;
   if (image.format().planar())
-    cv::cvtColor(sample_planes(image, to_frame, all, Interpolation::linear), pixels, cv::COLOR_RGB2BGR);
+    cv::cvtColor(sample_planes(image, to_frame, all, mode), pixels, cv::COLOR_RGB2BGR);
   else
-    pixels = resample(as_mat(image), to_frame, all, Interpolation::linear);
-  const Image crop(operation.output.format(), size);
+    pixels = resample(as_mat(image), to_frame, all, mode);
+  const Image crop = sized ? call.outputs[0].image() : Image(operation.output.format(), size);
   pixels.convertTo(as_mat(crop), to_cv_depth(crop.format().dtype));
   call.outputs[0] = crop;
 }
@@ -115,8 +119,8 @@ void resize(const Operation& operation, std::span<const cv::Mat> in, cv::Mat& ou
   resample(in[0], to_frame, {0, 0, out.cols, out.rows}, mode).convertTo(out, out.depth());
 }
 
-const bool added =
-    add_kernel({"to_tensor", to_tensor}) && add_kernel({"crop_each", crop_each}) && add_mat_kernel("resize", resize);
+const bool added = add_kernel({"to_tensor", to_tensor}) && add_kernel({"crop_each", crop_each}) &&
+                   add_kernel({"sample_each", crop_each}) && add_mat_kernel("resize", resize);
 
 }
 }

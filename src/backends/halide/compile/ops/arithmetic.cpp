@@ -32,7 +32,12 @@ std::pair<Expr, Expr> addends(const Operation& operation, In in) {
   const Expr a = narrowed(in[0], result);
   const Expr b = narrowed(in[1], result);
   if (a.type() == result && b.type() == result) return {a, b};
-  if (working_dtype(operation) != DType::i32) return {saturate(Float(32), a), saturate(Float(32), b)};
+  const auto is_whole = [](const Expr& operand) {
+    const auto number = as_const_float(operand);
+    return number ? *number == std::rint(*number) && std::abs(*number) <= 1e9 : !operand.type().is_float();
+  };
+  const Halide::Type work = type_of(working_dtype(operation));
+  if (work.is_float() && !std::ranges::all_of(in, is_whole)) return {saturate(work, in[0]), saturate(work, in[1])};
   int bits = result.bits();
   for (const Expr& operand : in)
     if (!is_number(operand)) bits = std::max(bits, operand.type().bits());
@@ -104,8 +109,17 @@ Expr divide(const Operation& operation, In in) {
   return strict_float(result_type(operation).is_float() ? quotient : Halide::select(b == 0, 0, quotient));
 }
 
-/// a * b + c with one rounding on processors that can, as in OpenCV.
-Expr fused_multiply_add(const Expr& a, const Expr& b, const Expr& c) { return (a * b) + c; }
+/// a * b + c, in f32 with one rounding on processors that can, as in OpenCV.
+Expr fused_multiply_add(const Expr& a, const Expr& b, const Expr& c) {
+  // Halide 21 fails on a loose product of f64s that came from bytes.
+  return a.type().bits() == 64 ? strict_float((a * b) + c) : (a * b) + c;
+}
+
+/// The same value, but computed by itself: its terms cannot be regrouped with those of its reader.
+Expr sealed(const Expr& value) {
+  using Halide::Internal::Call;
+  return Call::make(value.type(), Call::strict_add, {value, Halide::cast(value.type(), 0)}, Call::PureIntrinsic);
+}
 
 /// The sum in 16 bits, if the weights are multiples of a small power of two. Floats would be exact too, and slower.
 std::optional<Expr> in_fixed_point(In pixels, const std::vector<double>& weights, double offset) {
@@ -135,8 +149,11 @@ Expr add_weighted(const Operation& operation, In in) {
   const auto work = [&](const Expr& value) {
     return saturate(Float(result_type(operation) == Int(32) ? 64 : 32), value);
   };
-  return fused_multiply_add(work(in[0]), work(Expr(alpha)),
-                            fused_multiply_add(work(in[1]), work(Expr(beta)), work(Expr(gamma))));
+  const Expr rest = fused_multiply_add(work(in[1]), work(Expr(beta)), sealed(work(Expr(gamma))));
+  const Expr sum = fused_multiply_add(work(in[0]), work(Expr(alpha)), sealed(rest));
+  // `saturate` would make the sum strict, for the sake of a NaN that integers cannot give.
+  const bool small = result_type(operation).bits() < 32 && !in[0].type().is_float() && !in[1].type().is_float();
+  return small ? nearest_integer(Halide::clamp(sum, -1e5F, 1e5F)) : sum;
 }
 
 Expr blend(const Operation& operation, In in) {
@@ -211,6 +228,7 @@ const bool added = [] {
   add_elementwise("cast", cast_element, 2);
   add_lowering({.op = "rescale", .define = rescale, .supports = gives_image});
   add_elementwise("sqrt", [](const Operation&, In in) { return strict_float(Halide::sqrt(in[0])); }, 6);
+  add_elementwise("exp", [](const Operation&, In in) { return Halide::exp(in[0]); }, 16);
   const auto magnitude = [](const Operation&, In in) {
     const Expr x = saturate(Float(32), in[0]);
     const Expr y = saturate(Float(32), in[1]);

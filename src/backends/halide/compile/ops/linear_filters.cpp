@@ -177,7 +177,8 @@ void box_filter(const NodeBuilder& node) {
   node.give(fold_rectangle(node, border_of(node.params()), size, type, plus, false).mapped(finished, 2));
 }
 
-Verdict box_is_quick(const Operation& operation) {
+Verdict supports_box(const Operation& operation) {
+  if (operation.inputs[0].dtype() == DType::i32) return Verdict::no("its sums would not hold those of i32");
   const Size size = operation.params.size("size");
   if (std::max(size.width, size.height) <= 15) return Verdict::yes();
   return Verdict::if_fused("alone, OpenCV's running sums are faster for a box of over 15 pixels");
@@ -237,7 +238,7 @@ void sep_filter2d(const NodeBuilder& node) {
 }
 
 const bool added = add_lowering({"gaussian_blur", gaussian_blur}) &&
-                   add_lowering({"box_filter", box_filter, box_is_quick}) && add_lowering({"sobel", sobel}) &&
+                   add_lowering({"box_filter", box_filter, supports_box}) && add_lowering({"sobel", sobel}) &&
                    add_lowering({"scharr", scharr}) && add_lowering({"laplacian", laplacian}) &&
                    add_lowering({"filter2d", filter2d, small_enough}) && add_lowering({"sep_filter2d", sep_filter2d});
 

@@ -104,6 +104,8 @@ void define_resize(const NodeBuilder& node) {
 
 Verdict supports_resize(const Operation& operation) {
   const Interpolation mode = mode_of(operation);
+  if (mode == Interpolation::area && operation.output.dtype() != DType::f32)
+    return Verdict::no("it would round the mean of integers differently from OpenCV");
   const auto half = [](double scale) { return scale == 0.5; };
   // OpenCV has a loop of its own for halving.
   const bool halves = mode == Interpolation::area && operation.params.has("scale") &&

@@ -8,7 +8,7 @@
 namespace skerry::halide {
 namespace {
 
-/// Red, green and blue, as floats of 0..255.
+/// Red, green and blue, as floats.
 using Primaries = std::array<Expr, 3>;
 using Channel = std::function<Expr(int)>;
 
@@ -30,8 +30,10 @@ Primaries from_planes(const PixelFormat& format, const Channel& channel) {
 Primaries from_packed(const PixelFormat& format, bool overshoots, const Channel& channel) {
   Primaries primaries;
   for (int primary = 0; primary < 3; ++primary) {
-    const Expr level = Halide::cast<float>(channel(channel_of(format, primary))) * real(level_scale(format.dtype));
-    primaries[primary] = overshoots && type_of(format.dtype).is_uint() ? Halide::clamp(level, 0.0F, 255.0F) : level;
+    const Halide::Type type = type_of(format.dtype);
+    const Expr level = Halide::cast<float>(channel(channel_of(format, primary)));
+    primaries[primary] =
+        overshoots && type.is_uint() ? Halide::clamp(level, 0.0F, Halide::cast<float>(type.max())) : level;
   }
   return primaries;
 }

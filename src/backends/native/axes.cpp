@@ -1,3 +1,4 @@
+// Kernels that give the same numbers under other axes.
 #include <algorithm>
 
 #include "core/fail.hpp"
@@ -25,6 +26,12 @@ void drop_batch(const Operation& /*operation*/, Call& call) {
   const Tensor& batch = call.inputs[0].tensor();
   if (batch.shape()[0] != 1) fail("one item gave a tensor of {}, whose first axis is not 1", to_string(batch.shape()));
   call.outputs[0] = batch_entry(batch, 0);
+}
+
+void as_picture(const Operation& /*operation*/, Call& call) {
+  const Tensor& tensor = call.inputs[0].tensor();
+  const Type& type = call.types.back();
+  call.outputs[0] = Image::view(type.format(), type.size(), tensor.data(), 0, tensor.owner());
 }
 
 void split_batch(const Operation& /*operation*/, Call& call) {
@@ -59,7 +66,7 @@ void join_batch(const Operation& operation, Call& call) {
 
 const bool added = add_kernel("native", {"add_batch", add_batch}) && add_kernel("native", {"drop_batch", drop_batch}) &&
                    add_kernel("native", {"split_batch", split_batch}) &&
-                   add_kernel("native", {"join_batch", join_batch});
+                   add_kernel("native", {"join_batch", join_batch}) && add_kernel("native", {"as_picture", as_picture});
 
 }
 }

@@ -1,0 +1,61 @@
+#include "ops/conversions.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "ops/image_rules.hpp"
+
+namespace skerry {
+namespace {
+
+Type picture_type(const Operation& operation) {
+  const Type& tensor = operation.inputs[0];
+  const Shape& shape = tensor.shape();
+  expect_pixel_dtype(tensor);
+  if (shape[0] == 0 || shape[1] == 0) refuse("a picture needs at least one pixel");
+  const int channels = shape.size() == 2 ? 1 : static_cast<int>(shape[2]);
+  const auto side = [](std::int64_t length) { return static_cast<int>(std::min<std::int64_t>(length, 1 << 30)); };
+  return Type::image(channels < 3 ? PixelFormat::plain(channels, tensor.dtype())
+                                  : PixelFormat::of(channels == 3 ? Color::bgr : Color::bgra, tensor.dtype()),
+                     within_limits({side(shape[1]), side(shape[0])}));
+}
+
+const Op& as_picture_op = define_op({
+    .name = "as_picture",
+    .doc = "A tensor of rows, columns and channels as an image.",
+    .infer = picture_type,
+    .internal = true,
+});
+
+}
+
+bool is_picture_tensor(const Type& type) {
+  const Shape& shape = type.shape();
+  return type.kind() == Kind::tensor && (shape.size() == 2 || (shape.size() == 3 && shape[2] >= 1 && shape[2] <= 4));
+}
+
+Value as_picture(const Value& value) { return is_picture_tensor(value.type()) ? step("as_picture", {value}) : value; }
+
+Value as_packed(const Value& value) {
+  const bool planar = value.type().kind() == Kind::image && value.type().format().planar();
+  return planar ? step("convert_color", {value}, {{"to", Color::bgr}}) : value;
+}
+
+Value as_regions(const Value& value) {
+  return value.type().kind() == Kind::tensor ? step("to_regions", {value}) : value;
+}
+
+std::optional<Value> converted(const Operation& operation, std::span<const Value> inputs, const Conversion& first,
+                               const Conversion& others) {
+  std::vector<Argument> arguments;
+  bool changed = false;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Conversion& convert = i == 0 ? first : others;
+    arguments.emplace_back(operation.ports[i], convert ? convert(inputs[i]) : inputs[i]);
+    changed |= &arguments.back().value.node() != &inputs[i].node();
+  }
+  if (!changed) return std::nullopt;
+  return step(operation.op->name, std::move(arguments), operation.params);
+}
+
+}
