@@ -28,7 +28,8 @@ Type per_channel_type(const Operation& operation) {
 Type histogram_type(const Operation& operation) {
   const Type& image = image_input(operation);
   expect_dtype(image, {DType::u8, DType::u16, DType::f32});
-  if (operation.params.number("low") >= operation.params.number("high")) refuse("'low' must be under 'high'");
+  if (static_cast<float>(operation.params.number("low")) >= static_cast<float>(operation.params.number("high")))
+    refuse("'low' must be under 'high', even as f32");
   const int bins = operation.params.integer("bins");
   const int channels = image.format().channels;
   return Type::tensor(DType::i32, channels == 1 ? Shape{bins} : Shape{channels, bins});

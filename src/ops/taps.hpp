@@ -7,7 +7,7 @@
 namespace skerry {
 
 /// Whether a mode averages over all that an output pixel covers. Such modes convert YUV first, and keep integer pixels
-/// between their two passes, as Pillow does.
+/// between their two passes where the order is Pillow's.
 inline bool is_wide(Interpolation mode) { return mode >= Interpolation::area; }
 
 /// The mode for a turned region, which is sampled at single points.

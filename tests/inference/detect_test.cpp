@@ -162,6 +162,7 @@ TEST(Suppression, EqualsComparingEveryPair) {
       box.x2 = box.x1 + 1 + whole(random() % 4 ? 12 : 90);
       box.y2 = box.y1 + 1 + whole(40);
       group = static_cast<int>(random() % 2);
+      if (iou < 0.4F) box = {box.y1, box.x1, box.y2, box.x2};
     }
     std::vector<std::vector<std::size_t>> expected;
     for (std::size_t i = 0; i < boxes.size(); ++i) {

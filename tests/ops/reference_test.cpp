@@ -88,6 +88,7 @@ TEST(Reference, MistakesNameTheirCure) {
   EXPECT_THAT(error_of([&] { add(bytes, cast(bytes, DType::f32)); }), HasSubstr("cast one"));
   EXPECT_THAT(error_of([&] { gaussian_blur(bytes, {4}); }), HasSubstr("use 3 or 5"));
   EXPECT_THAT(error_of([&] { add(bytes, scalars({1, 2})); }), HasSubstr("3 channels"));
+  EXPECT_THAT(error_of([&] { histogram(bytes, {.low = 1e8, .high = 1e8 + 1}); }), HasSubstr("under 'high'"));
   EXPECT_THAT(error_of([&] { equalize_hist(bytes); }), HasSubstr("convert_color"));
 }
 

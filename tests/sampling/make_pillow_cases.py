@@ -8,6 +8,8 @@ from PIL import Image
 
 FILTERS = {"linear_antialias": Image.Resampling.BILINEAR, "cubic_antialias": Image.Resampling.BICUBIC}
 SIZES = [((256, 256), (37, 37)), ((451, 300), (96, 64)), ((30, 17), (101, 90)), ((200, 9), (3, 40)), ((1, 1), (5, 4))]
+# Weights in twelfths put many sums halfway between two levels.
+SIZES += [((80, 60), (96, 64))]
 
 
 def main(folder: Path) -> None:

@@ -123,7 +123,8 @@ std::vector<Pairing> overlaps(std::span<const Box> rows, std::span<const Box> co
   std::vector<Entry> entries;
   for (const bool is_row : {true, false})
     for (int index = 0; const Box& box : is_row ? rows : columns) entries.push_back({box, is_row, index++});
-  std::erase_if(entries, [](const Entry& entry) { return !(entry.box.width() > 0); });
+  std::erase_if(entries, [](const Entry& entry) { return !(area(entry.box) > 0); });
+  lay_side_by_side(entries);
   std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.box.x1; });
 
   std::vector<Pairing> pairings;

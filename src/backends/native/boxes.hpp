@@ -21,6 +21,23 @@ inline Box bounds(const Box& a, const Box& b) {
 
 inline float area(const Box& box) { return std::max(box.width(), 0.0F) * std::max(box.height(), 0.0F); }
 
+/// Mirrors boxes about the diagonal if fewer of them then stand above one another, as lines of text do. Their overlaps
+/// stay the same, and a sweep from left to right meets fewer pairs.
+template <class Entries>
+void lay_side_by_side(Entries& entries) {
+  if (entries.empty()) return;
+  Box all = entries[0].box;
+  double widths = 0;
+  double heights = 0;
+  for (const auto& entry : entries) {
+    all = bounds(all, entry.box);
+    widths += entry.box.width();
+    heights += entry.box.height();
+  }
+  if (widths * all.height() > heights * all.width())
+    for (auto& entry : entries) entry.box = {entry.box.y1, entry.box.x1, entry.box.y2, entry.box.x2};
+}
+
 /// Intersection over union.
 inline float overlap(const Box& a, const Box& b) {
   const float shared = area(common(a, b));

@@ -180,8 +180,9 @@ void select_boxes(const Operation& operation, Call& call) {
   const std::optional<float> iou = params.has("iou") ? std::optional<float>(params.number("iou")) : std::nullopt;
 
   const int limit = params.integer("limit");
-  auto clusters = candidates.turned() && iou ? suppress_turned(contenders, *iou, limit)
-                                             : suppress(contenders, iou, limit, params.text("merge") == "weighted");
+  auto clusters = candidates.turned() && iou
+                      ? suppress_turned(contenders, *iou, limit)
+                      : suppress(std::move(contenders), iou, limit, params.text("merge") == "weighted");
   List regions;
   for (auto& cluster : clusters) {
     for (std::size_t& rank : cluster) rank = order[rank];

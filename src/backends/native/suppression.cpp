@@ -75,10 +75,11 @@ struct Blob {
 
 }
 
-std::vector<std::vector<std::size_t>> suppress(std::span<const Contender> contenders, std::optional<float> iou,
+std::vector<std::vector<std::size_t>> suppress(std::vector<Contender> contenders, std::optional<float> iou,
                                                std::size_t limit, bool with_losers) {
   std::vector<std::vector<std::size_t>> clusters;
   std::map<int, Survivors> groups;
+  if (iou) lay_side_by_side(contenders);
   for (std::size_t i = 0; i < contenders.size() && (with_losers || clusters.size() < limit); ++i) {
     const auto& [box, group, angle] = contenders[i];
     if (const std::optional<std::size_t> winner = iou ? groups[group].winner_over(box, *iou) : std::nullopt) {

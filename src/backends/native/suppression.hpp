@@ -19,7 +19,7 @@ struct Contender {
 
 /// Greedy non-maximum suppression of boxes that come best first. Gives up to `limit` clusters, each the index of a
 /// surviving box and then, if `with_losers`, of those that it suppressed. Without `iou`, every box survives.
-std::vector<std::vector<std::size_t>> suppress(std::span<const Contender> contenders, std::optional<float> iou,
+std::vector<std::vector<std::size_t>> suppress(std::vector<Contender> contenders, std::optional<float> iou,
                                                std::size_t limit, bool with_losers);
 
 /// The same for turned boxes, as their models are evaluated: the overlap is ProbIoU (Llerena et al., 2021), and a box

@@ -48,7 +48,10 @@ Func transposed_bands(Stages& stages, const Pixels& source, const Columns& colum
   return bands;
 }
 
-Func narrowed_bands(const NodeBuilder& node, const Pixels& source, const Func& bands) {
+/// Turns the sum of a window into what is kept of it.
+using Finish = std::function<Expr(const Expr& sum)>;
+
+Func narrowed_bands(const NodeBuilder& node, const Pixels& source, const Func& bands, const Finish& finish) {
   const Halide::ImageParam weights = node.table(across_table, Halide::Float(32));
   const int channels = source.channels;
   // Several sums at once hide the time that each addition waits for the one before.
@@ -68,8 +71,9 @@ Func narrowed_bands(const NodeBuilder& node, const Pixels& source, const Func& b
       weights(tap, x) * cast<float>(bands(row, ((first + tap) * channels) + (member % channels), band));
 
   const RDom r(0, band_rows, 0, together, 0, (node.width() + pixels - 1) / pixels);
-  Func narrowed = band_stage(node.stages(), source.type());
-  narrowed(r.x, (r.z * together) + r.y, band) = after_pass(source.type(), sum(r.x, r.y, r.z, band));
+  const Expr finished = finish(sum(r.x, r.y, r.z, band));
+  Func narrowed = band_stage(node.stages(), finished.type());
+  narrowed(r.x, (r.z * together) + r.y, band) = finished;
   narrowed.update().allow_race_conditions().vectorize(r.x).unroll(r.y);
   sum.compute_at(narrowed, r.z).vectorize(row).unroll(member);
   sum.update().reorder(row, member, tap).vectorize(row).unroll(member);
@@ -99,25 +103,25 @@ Func upright_bands(Stages& stages, const Func& narrowed, const Expr& elements) {
 /// An element of a source row that has been filtered along.
 using Narrowed = std::function<Expr(const Expr& i, const Expr& row)>;
 
-Narrowed narrow_by_bands(const NodeBuilder& node, const Pixels& source) {
+Narrowed narrow_by_bands(const NodeBuilder& node, const Pixels& source, const Finish& finish) {
   Stages& stages = node.stages();
   const Halide::ImageParam range = node.table(columns_table, Halide::Int(32));
   const Columns columns{table_entry(range, 0), table_entry(range, 1)};
   const Pixels stored = source.in_memory() ? source : stages.keep(source, Keep::row, columns);
-  const Func narrowed = narrowed_bands(node, source, transposed_bands(stages, stored, columns));
+  const Func narrowed = narrowed_bands(node, source, transposed_bands(stages, stored, columns), finish);
   const Func upright = upright_bands(stages, narrowed, node.width() * source.channels);
   return [=](const Expr& i, const Expr& row) -> Expr { return upright(i, row % band_rows, row / band_rows); };
 }
 
 /// A device's threads each read where they like.
-Narrowed narrow_by_threads(const NodeBuilder& node, const Pixels& source) {
+Narrowed narrow_by_threads(const NodeBuilder& node, const Pixels& source, const Finish& finish) {
   const Halide::ImageParam weights = node.table(across_table, Halide::Float(32));
   const Pixels narrowed = Pixels::by_pixel(node.width(), source.height, [&](Expr x, Expr y) {
     const RDom tap(0, weights.width());
     std::vector<Expr> channels(source.channels);
     for (int c = 0; c < source.channels; ++c)
-      channels[c] = after_pass(
-          source.type(), Halide::sum(weights(tap, x) * cast<float>(source(first_column(node, source, x) + tap, y, c))));
+      channels[c] =
+          finish(Halide::sum(weights(tap, x) * cast<float>(source(first_column(node, source, x) + tap, y, c))));
     return channels;
   });
   return [kept = node.stages().keep(narrowed, Keep::strip)](const Expr& i, const Expr& row) -> Expr {
@@ -131,24 +135,32 @@ Pixels filter_wide(const NodeBuilder& node, const Pixels& source, Interpolation 
   Stages& stages = node.stages();
   const Halide::ImageParam weights = node.table(down_table, Halide::Float(32));
   const Halide::ImageParam firsts = node.table(first_table, Halide::Int(32));
-  const auto down = [&](const Expr& width, const Narrowed& at, const std::function<Expr(Expr)>& first) {
+  const Finish rounded = [&](const Expr& sum) { return after_pass(source.type(), sum); };
+  const auto down = [&](const Expr& width, const Narrowed& at, const std::function<Expr(Expr)>& first,
+                        const Finish& finish) {
     return Pixels::by_element(width, node.height(), source.channels, [&](Expr i, Expr y) {
       const RDom tap(0, weights.width());
-      return after_pass(source.type(), Halide::sum(weights(tap, y) * cast<float>(at(i, first(y) + tap))));
+      return finish(Halide::sum(weights(tap, y) * cast<float>(at(i, first(y) + tap))));
     });
   };
   // Going down first leaves few rows to transpose. But Pillow goes along first, which shows where a filter overshoots.
   if (source.in_memory() && mode != Interpolation::cubic_antialias && !stages.on_device()) {
+    // Bytes keep a fraction between the passes: rounded in the other order, they could end two levels from Pillow's.
+    const bool bytes = source.type() == Halide::UInt(8);
+    const Finish finer = [](const Expr& sum) { return cast<std::uint16_t>(cast<int>(sum * 256)); };
+    const Finish coarser = [&](const Expr& sum) { return rounded(sum / 256); };
     Pixels shorter = down(
         source.width, [&](const Expr& i, const Expr& row) -> Expr { return source.element(i, row); },
-        [&](Expr y) { return Halide::unsafe_promise_clamped(firsts(y, 1), 0, source.height - weights.width()); });
+        [&](Expr y) { return Halide::unsafe_promise_clamped(firsts(y, 1), 0, source.height - weights.width()); },
+        bytes ? finer : rounded);
     shorter.lanes = stages.lanes_for_widest(2);
     stages.add_halo(band_rows / 2);
-    return Pixels::by_element(node.width(), node.height(), source.channels, narrow_by_bands(node, shorter));
+    return Pixels::by_element(node.width(), node.height(), source.channels,
+                              narrow_by_bands(node, shorter, bytes ? coarser : rounded));
   }
-  const Narrowed narrowed = (stages.on_device() ? narrow_by_threads : narrow_by_bands)(node, source);
-  return stages.keep(down(node.width(), narrowed, [&](Expr y) { return near_row_line(node, firsts(y, 1), y); }),
-                     Keep::row);
+  const Narrowed narrowed = (stages.on_device() ? narrow_by_threads : narrow_by_bands)(node, source, rounded);
+  return stages.keep(
+      down(node.width(), narrowed, [&](Expr y) { return near_row_line(node, firsts(y, 1), y); }, rounded), Keep::row);
 }
 
 }
