@@ -7,6 +7,7 @@
 #include <openvino/op/gather_elements.hpp>
 #include <openvino/op/slice.hpp>
 #include <openvino/op/util/broadcast_base.hpp>
+#include <optional>
 #include <sstream>
 
 #include "backends/openvino/convert.hpp"
@@ -21,17 +22,15 @@ void expect_readable(const std::string& framework, const ov::Any& model) {
   if (!readers->load_by_framework(framework)->supported(model)) fail("it is damaged, or is not a model");
 }
 
-std::shared_ptr<ov::Model> read_file(const ov::Core& core, const std::string& framework, const std::string& file) {
-  expect_readable(framework, file);
-  return core.read_model(file);
-}
-
-std::shared_ptr<ov::Model> parse(const ov::Core& core, const ModelSource& source) {
-  // The reader of TFLite takes only a file, and only by that extension.
-  if (source.format == ModelFormat::tflite)
-    return read_file(core, "tflite", TemporaryFile(".tflite", source.bytes).path());
-  const char* framework = source.format == ModelFormat::ir ? "ir" : "onnx";
-  if (!source.file.empty()) return read_file(core, framework, source.file);
+/// From `file`, unless that is empty.
+std::shared_ptr<ov::Model> parse(const ov::Core& core, const ModelSource& source, const std::string& file) {
+  const char* framework = source.format == ModelFormat::ir     ? "ir"
+                          : source.format == ModelFormat::onnx ? "onnx"
+                                                               : "tflite";
+  if (!file.empty()) {
+    expect_readable(framework, file);
+    return core.read_model(file);
+  }
   {
     std::istringstream stream(source.bytes);
     expect_readable(framework, static_cast<std::istream*>(&stream));
@@ -63,9 +62,12 @@ void keep_slices_before_gathers(const ov::Model& model) {
 }  // namespace
 
 std::shared_ptr<const ov::Model> read_model(const ov::Core& core, const ModelSource& source) {
+  // The reader of TFLite takes only a file, and only by that extension.
+  std::optional<TemporaryFile> copy;
+  if (source.format == ModelFormat::tflite) copy.emplace(".tflite", source.bytes);
   std::shared_ptr<ov::Model> model;
   try {
-    model = guarded([&] { return parse(core, source); });
+    model = guarded([&] { return parse(core, source, copy ? copy->path() : source.file); });
   } catch (const Error& error) {
     const auto mentions = [&](const char* text) { return std::strstr(error.what(), text) != nullptr; };
     if (mentions("onversion")) fail("{}; export it without such ops, or try another engine", error.what());
