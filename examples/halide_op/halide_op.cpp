@@ -12,7 +12,7 @@ int main() {
                  .doc = "The slope along the diagonal, about mid-gray.",
                  .params = {{.name = "depth", .doc = "How strong.", .fallback = 1}},
                  .infer = [](const sk::Operation& operation) { return operation.inputs[0]; }});
-  const auto emboss = [](const sk::Operation& operation, const sk::Neighbourhood& in) {
+  const auto emboss = [](const sk::Operation& operation, const sk::Neighborhood& in) {
     const Halide::Expr slope = Halide::cast<float>(in.at(0, 1, 1)) - in.at(0, -1, -1);
     return (slope * static_cast<float>(operation.params.number("depth"))) + 128;
   };

@@ -29,7 +29,7 @@ struct OpenOptions {
   /// Hears of what is no error: a file that was skipped, a camera that was lost. It may be called from the thread that
   /// reads.
   std::function<void(const std::string&)> note;
-  /// Is asked, before `open` returns, about each picture of a folder or a list. Those that it says yes to are left out.
+  /// Internal, for resuming: is asked about each picture of a folder or a list, and a yes leaves that one out.
   std::function<bool(const std::string& name)> skip;
 };
 
@@ -45,9 +45,9 @@ struct SaveOptions {
   int quality = 0;
   /// Encoder threads. 0 means one for each core.
   int threads = 0;
-  /// Sees each file's name, with `{source}` and `{frame}` filled in, before it is opened. It may throw to forbid it.
+  /// Internal: sees each file's name, with its fields filled in, before it is opened. It may throw to forbid it.
   std::function<void(const std::string& path)> before_open;
-  /// Goes on with the `.npy` of an earlier run, after this many of its frames. See `saved_sources`.
+  /// Internal: goes on with the `.npy` of an earlier run, after this many of its frames. See `saved_sources`.
   std::optional<std::int64_t> resume_after;
 };
 
@@ -59,15 +59,15 @@ std::unique_ptr<Sink> save(const std::string& output, const std::string& path, c
 struct ResultsOptions {
   /// Outputs to leave out, such as a tensor that is saved elsewhere.
   std::vector<std::string> omit;
-  /// Goes on with the file of an earlier run, after this many of its lines.
+  /// Internal: goes on with the file of an earlier run, after this many of its lines.
   std::optional<std::int64_t> resume_after;
 };
 
 /// Writes JSON Lines, a line for each result. "-" is standard output.
 std::unique_ptr<Sink> save_results(const std::string& path, const ResultsOptions& options = {});
 
-/// The `source` of each frame that a run, killed or finished, is sure to have written to its results and to all these
-/// `.npy` files. The last good frame is not among them, since other files of it may be missing.
+/// Internal: the `source` of each frame that a run, killed or finished, is sure to have written to its results and to
+/// all these `.npy` files. The last good frame is not among them, since other files of it may be missing.
 std::vector<std::string> saved_sources(const std::string& results, const std::vector<std::string>& arrays);
 
 }  // namespace skerry

@@ -9,6 +9,7 @@
 
 namespace SKERRY_API skerry {
 
+/// Internal, as are the members of `Value` that take or give one.
 struct Node;
 
 /// A cheap handle on one immutable node of a graph.

@@ -13,9 +13,9 @@
 namespace SKERRY_API skerry {
 
 /// An op's inputs, around the element that its formula computes.
-class Neighbourhood {
+class Neighborhood {
  public:
-  virtual ~Neighbourhood() = default;
+  virtual ~Neighborhood() = default;
 
   /// The element in the same channel, `dx` to the right and `dy` down. A number among the inputs comes as an f32.
   virtual Halide::Expr at(std::size_t input, int dx = 0, int dy = 0) const = 0;
@@ -29,7 +29,7 @@ class Neighbourhood {
 struct Formula {
   std::string op;
   /// One element of the output. It is rounded and saturated to the output's type.
-  std::function<Halide::Expr(const Operation&, const Neighbourhood&)> element;
+  std::function<Halide::Expr(const Operation&, const Neighborhood&)> element;
   /// The largest `dx` or `dy`, either way.
   int radius = 0;
   /// What lies outside the picture: "reflect_101", "reflect", "replicate" or "constant", which is zero.

@@ -65,6 +65,7 @@ struct ModelInfo {
   std::string faster_precision;
 };
 
+/// Internal: the model as its engine holds it.
 class Network;
 
 struct ModelData {

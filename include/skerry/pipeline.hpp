@@ -34,6 +34,7 @@ struct PipelineStats {
 /// compiled code and the models, and any number of threads may use it at once.
 class Pipeline {
  public:
+  /// Internal, as are the constructor from it and `impl`.
   class Impl;
   explicit Pipeline(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 

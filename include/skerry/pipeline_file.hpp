@@ -18,7 +18,7 @@ struct PipelineFileOptions {
 };
 
 struct PipelineFile {
-  /// For a graph from elsewhere, such as a bundle's. It has no files and no places.
+  /// Internal: for a graph from elsewhere, such as a bundle's. It has no files and no places.
   static PipelineFile of(Graph graph);
 
   /// Its inputs, steps and outputs are named as in the file.
@@ -29,7 +29,7 @@ struct PipelineFile {
   std::vector<Model> models;
   /// The pipeline file, and the model and label files that it names.
   std::vector<std::string> files;
-  /// "FILE:LINE" for each "step 'NAME'", "model 'NAME'" and "input 'NAME'".
+  /// Internal: "FILE:LINE" for each "step 'NAME'", "model 'NAME'" and "input 'NAME'".
   std::map<std::string, std::string, std::less<>> places;
 
   /// The place among the graph's inputs or outputs. For another name they throw a `UsageError` that suggests one.

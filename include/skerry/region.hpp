@@ -73,7 +73,7 @@ struct Region {
   Box box() const;
   /// From the region's own top left, clockwise.
   std::array<Point, 4> corners() const;
-  Point centre() const;
+  Point center() const;
   /// The lengths of its own top and left sides.
   float width() const;
   float height() const;

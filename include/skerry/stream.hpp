@@ -14,7 +14,7 @@
 
 namespace SKERRY_API skerry {
 
-/// The outputs that a pipeline gives, in order.
+/// Internal: the outputs that a pipeline gives, in order.
 struct Signature {
   std::vector<std::string> names;
   std::vector<Value> values;
@@ -105,6 +105,7 @@ struct StreamOptions {
 /// Frames running through a pipeline. Each feed's results come in its own frame order.
 class Stream {
  public:
+  /// Internal, as is the constructor from it.
   class Impl;
   explicit Stream(std::unique_ptr<Impl> impl);
   Stream(Stream&& other) noexcept;

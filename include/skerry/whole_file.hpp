@@ -1,5 +1,7 @@
 #pragma once
 
+// Internal: for the program's own files.
+
 #include <memory>
 #include <string>
 #include <string_view>

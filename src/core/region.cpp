@@ -56,7 +56,7 @@ Box Region::box() const {
           std::max({a.y, b.y, c.y, d.y})};
 }
 
-Point Region::centre() const { return map({0.5F, 0.5F}); }
+Point Region::center() const { return map({0.5F, 0.5F}); }
 float Region::width() const { return distance(map({0, 0}), map({1, 0})); }
 float Region::height() const { return distance(map({0, 0}), map({0, 1})); }
 

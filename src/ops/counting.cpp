@@ -1,5 +1,6 @@
 // Ops that choose among regions, and that tell where tracks go.
 #include "core/fail.hpp"
+#include "ops/class_choice.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/regions.hpp"
@@ -96,13 +97,13 @@ const Op& first_seen_op = define_op({
 
 }
 
-Value filter_regions(Value regions, const RegionFilter& filter) {
+Value filter_regions(Value regions, const FilterRegionsOptions& options) {
   return step("filter_regions", {regions},
-              {{"classes", filter.classes.empty() ? ParamValue() : filter.classes},
-               {"score", filter.score},
-               {"min_size", filter.min_size},
-               {"max_size", filter.max_size},
-               {"min_age", filter.min_age}});
+              {{"classes", class_choice(options.classes, options.labels)},
+               {"score", options.score},
+               {"min_size", options.min_size},
+               {"max_size", options.max_size},
+               {"min_age", options.min_age}});
 }
 
 Value in_zone(Value regions, Value zone, const std::string& anchor) {

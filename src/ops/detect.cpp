@@ -6,6 +6,7 @@
 #include "core/engine.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
+#include "ops/class_choice.hpp"
 #include "ops/model_call.hpp"
 #include "ops/model_ports.hpp"
 #include "ops/ultralytics.hpp"
@@ -229,15 +230,13 @@ const Op& best_first_op = define_op({
 Value detect(const Model& model, const ModelInputs& in, const DetectOptions& options) {
   std::vector<Argument> arguments = in.arguments();
   if (options.regions) arguments.emplace_back("regions", *options.regions);
-  std::vector<std::string> classes = options.labels;
-  for (const int number : options.classes) classes.push_back(std::to_string(number));
   return step("detect", std::move(arguments),
               {{"model", model},
                {"decoder", options.decoder.empty() ? ParamValue() : options.decoder},
                {"score", options.score},
                {"iou", options.iou},
                {"merge", options.merge},
-               {"classes", classes.empty() ? ParamValue() : ParamValue(classes)},
+               {"classes", class_choice(options.classes, options.labels)},
                {"agnostic", options.agnostic},
                {"limit", options.limit},
                {"every", options.every}});

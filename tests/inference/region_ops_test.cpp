@@ -35,10 +35,10 @@ TEST(RegionOps, FilterByClassScoreSizeAndAge) {
   given[1].class_id = 7;
   given[1].age = 2;
   given[2].id = 3;
-  const auto kept = [&](const RegionFilter& filter) {
+  const auto kept = [&](const FilterRegionsOptions& filter) {
     return ids_of(run_on(given, [&](Value in) { return filter_regions(in, filter); }));
   };
-  EXPECT_THAT(kept({.classes = {"cat", "7"}}), ElementsAre(1, 2));
+  EXPECT_THAT(kept({.classes = {7}, .labels = {"cat"}}), ElementsAre(1, 2));
   EXPECT_THAT(kept({.score = 0.3}), ElementsAre(1));
   EXPECT_THAT(kept({.min_size = Size{21, 0}}), ElementsAre(3));
   EXPECT_THAT(kept({.max_size = Size{20, 40}}), ElementsAre(1, 2));

@@ -12,7 +12,7 @@ TEST(Formula, MixesChannelsAndRefusesImagesOfTwoSizes) {
   define_op({.name = "mirrored_max", .ports = {{.min = 2, .max = 2}}, .infer = [](const Operation& operation) {
                return operation.inputs[0];
              }});
-  define_formula({"mirrored_max", [](const Operation&, const Neighbourhood& in) {
+  define_formula({"mirrored_max", [](const Operation&, const Neighborhood& in) {
                     return Halide::max(in.in_channel(0, 2 - in.channel()), in.at(1));
                   }});
   const Value a = input("a");
@@ -29,7 +29,7 @@ TEST(Formula, MixesChannelsAndRefusesImagesOfTwoSizes) {
 
 TEST(Formula, IsNotCachedSinceItsAuthorMayChangeIt) {
   define_op({.name = "doubled", .infer = [](const Operation& operation) { return operation.inputs[0]; }});
-  define_formula({"doubled", [](const Operation&, const Neighbourhood& in) { return in.at(0) * 2; }});
+  define_formula({"doubled", [](const Operation&, const Neighborhood& in) { return in.at(0) * 2; }});
   const ScratchFolder cache;
   setenv("SKERRY_CACHE", (cache / "").c_str(), 1);
   setenv("SKERRY_CACHE_MB", "1", 1);

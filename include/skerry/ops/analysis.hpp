@@ -5,7 +5,7 @@
 
 #include "skerry/graph.hpp"
 
-// Ops that OpenCV runs whole, and that fuse with nothing. See docs/analysis.md.
+// Ops that OpenCV runs whole, and that fuse with nothing.
 
 namespace SKERRY_API skerry {
 

@@ -61,7 +61,7 @@ struct DetectOptions {
 /// Regions in the frame's pixels, best first.
 Value detect(const Model& model, const ModelInputs& in, const DetectOptions& options = {});
 
-/// If `detect` has run this model and has never found anything, a sentence with its best score. Otherwise empty.
+/// Internal: if `detect` has run this model and has never found anything, a sentence with its best score.
 std::string why_nothing_found(const Model& model);
 
 struct ClassifyOptions {

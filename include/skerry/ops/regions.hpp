@@ -41,16 +41,17 @@ Value rectify(Value regions, std::array<int, 4> points = {0, 1, 2, 3});
 /// Regions turned, scaled and moved so that, sampled at `size`, their points lie as near to `points` as they can.
 Value align_to_template(Value regions, const std::vector<Point>& points, Size size);
 
-struct RegionFilter {
-  /// Numbers or labels. None means all.
-  std::vector<std::string> classes;
+struct FilterRegionsOptions {
+  /// Keeps only the classes of these numbers or `labels`. With neither, it keeps all.
+  std::vector<int> classes;
+  std::vector<std::string> labels;
   std::optional<double> score;
   std::optional<Size> min_size;
   std::optional<Size> max_size;
   std::optional<double> min_age;
 };
 
-Value filter_regions(Value regions, const RegionFilter& filter);
+Value filter_regions(Value regions, const FilterRegionsOptions& options);
 
 /// The regions whose `anchor`, "bottom" or "center", lies in a box or in a polygon of rows of x, y.
 Value in_zone(Value regions, Value zone, const std::string& anchor = "bottom");

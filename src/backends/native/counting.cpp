@@ -45,7 +45,7 @@ void filter_regions(const Operation& operation, Call& call) {
 }
 
 Point anchor_of(const Region& region, const Params& params) {
-  if (params.text("anchor") == "center") return region.centre();
+  if (params.text("anchor") == "center") return region.center();
   const Box box = region.box();
   return {(box.x1 + box.x2) / 2, box.y2};
 }

@@ -47,7 +47,7 @@ void align(const Operation& operation, Call& call) {
     const std::vector<double>& level = params.numbers("level");
     x_axis = direction(point_of(region, level[0]), point_of(region, level[1])).value_or(x_axis);
   }
-  region.map = rectangle(region.centre(), width, height, x_axis);
+  region.map = rectangle(region.center(), width, height, x_axis);
   region.mask.reset();
   call.outputs[0] = std::move(region);
 }

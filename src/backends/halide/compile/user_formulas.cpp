@@ -13,7 +13,7 @@ namespace {
 constexpr int most_radius = 15;
 
 /// Answers a formula's questions for one channel. It notes whether the same answers would do for the others.
-class Place final : public Neighbourhood {
+class Place final : public Neighborhood {
  public:
   /// Without a channel, `x` counts elements.
   Place(const NodeBuilder& node, const Formula& formula, const std::vector<std::optional<Pixels>>& images, Expr x,
