@@ -56,6 +56,12 @@ TEST(Reference, IntegersRoundAndSaturate) {
               ElementsAre(0, 2, 255));
 }
 
+TEST(Reference, TheMeanOfTwoWhitePixelsIsWhite) {
+  const Tensor white = Tensor::of(DType::u8, {2, 21}, {255});
+  const Image picture = Image::view(PixelFormat::of(Color::gray), {21, 2}, white.data());
+  EXPECT_EQ(reference(box_filter(x, {{2, 1}}), picture).image(), picture);
+}
+
 TEST(Reference, TensorsBroadcastAndMayBeEmpty) {
   EXPECT_THAT(reference(x - scalars({1, 2}), Tensor::of(DType::f32, {2, 2}, {1, 2, 3, 4})).tensor().numbers(),
               ElementsAre(0, 0, 2, 2));

@@ -23,6 +23,7 @@ Outputs arithmetic(In a, In b) {
           300 - a,
           a * 0.3,
           a / 7,
+          a / 0,
           abs_diff(a, 300),
           max(a, 9),
           blend(a, b, 0.3),
@@ -76,6 +77,7 @@ Outputs blurs(In a, In /*b*/) {
           gaussian_blur(a, {21}),
           gaussian_blur(a, {.sigma = 1.3, .border = "constant"}),
           box_filter(a, {3}),
+          box_filter(a * 2, {{2, 1}}),
           box_filter(a, {.size = {15, 11}, .border = "replicate"}),
           box_filter(a, {.size = {41, 43}, .normalize = false, .dtype = i32, .border = "constant"})};
 }

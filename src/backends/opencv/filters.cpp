@@ -28,6 +28,16 @@ void gaussian_blur(const Operation& operation, std::span<const Mat> in, Mat& out
                    border_of(params));
 }
 
+void box_filter(const Params& params, const Mat& in, Mat& out, int depth) {
+  const cv::Size window = window_of(params);
+  if (window.area() != 2 || in.depth() != CV_8U || depth != CV_8U || !params.flag("normalize"))
+    return cv::boxFilter(in, out, depth, window, {-1, -1}, params.flag("normalize"), border_of(params));
+  // OpenCV's mean of two bytes is (a + b + 2) / 2, and at the end of a row it wraps round instead of saturating.
+  Mat sums;
+  cv::boxFilter(in, sums, CV_16U, window, {-1, -1}, false, border_of(params));
+  sums.convertTo(out, CV_8U, 0.5, 0.75);
+}
+
 void erode_or_dilate(const Operation& operation, std::span<const Mat> in, Mat& out) {
   const Params& params = operation.params;
   const std::string& name = params.text("shape");
@@ -48,9 +58,7 @@ void median_blur(const Operation& operation, std::span<const Mat> in, Mat& out) 
 
 const bool added = [] {
   add_mat_kernel("gaussian_blur", gaussian_blur);
-  add_linear_kernel("box_filter", [](const Params& params, const Mat& in, Mat& out, int depth) {
-    cv::boxFilter(in, out, depth, window_of(params), {-1, -1}, params.flag("normalize"), border_of(params));
-  });
+  add_linear_kernel("box_filter", box_filter);
   add_linear_kernel("sobel", [](const Params& params, const Mat& in, Mat& out, int depth) {
     cv::Sobel(in, out, depth, params.integer("dx"), params.integer("dy"), params.integer("size"),
               params.number("scale"), params.number("delta"), border_of(params));

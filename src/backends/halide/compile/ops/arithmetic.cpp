@@ -105,7 +105,8 @@ Expr divide(const Operation& operation, In in) {
   const Halide::Type work = type_of(working_dtype(operation));
   const Expr a = saturate(work, in[0]);
   const Expr b = saturate(work, in[1]);
-  const Expr quotient = (scale == 1 ? a : a * saturate(work, Expr(scale))) / b;
+  // Halide refuses a divisor that it knows to be zero, and does not see through a strict product.
+  const Expr quotient = (scale == 1 ? a : a * saturate(work, Expr(scale))) / (b * 1);
   return strict_float(result_type(operation).is_float() ? quotient : Halide::select(b == 0, 0, quotient));
 }
 

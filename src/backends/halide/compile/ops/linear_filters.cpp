@@ -171,7 +171,10 @@ void box_filter(const NodeBuilder& node) {
   const Halide::Type type = Range::of(from).weighted({1.0 * area}).type();
   const auto finished = [&](Expr sum) {
     if (!node.params().flag("normalize") || area == 1) return saturate(to, sum);
-    if (from == UInt(8) && to == from && area <= 256) return cast(to, mean_of_bytes(sum, area));
+    if (from == UInt(8) && to == from && area <= 256) {
+      // Rounding early takes the mean of two past 255.
+      return area == 2 ? saturate(to, mean_of_bytes(sum, area)) : cast(to, mean_of_bytes(sum, area));
+    }
     return saturate(to, Halide::strict_float(cast<float>(sum) * static_cast<float>(1.0 / area)));
   };
   node.give(fold_rectangle(node, border_of(node.params()), size, type, plus, false).mapped(finished, 2));
