@@ -161,17 +161,22 @@ void Flow::cancel(std::optional<int> feed) {
   for (const auto& lane : cancelled) lane->reader.cancel();
 }
 
-void Flow::close() {
+void Flow::halt(Clock::time_point deadline) {
   cancel(std::nullopt);
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience, [&] { return std::ranges::all_of(lanes_, &Lane::ended); });
-  changed_.wait(lock, [&] {
+  changed_.wait_until(lock, deadline, [&] {
     return std::ranges::all_of(lanes_,
                                [](const auto& lane) { return lane->jobs == 0 && (lane->ended || lane->reading); });
   });
-  const Lanes lanes = std::move(lanes_);
+}
+
+void Flow::close() {
+  halt(Clock::time_point::max());
+  Lanes lanes;
+  const std::scoped_lock lock(mutex_);
+  lanes.swap(lanes_);
   for (const auto& lane : lanes) lane->ended ? lane->thread.join() : lane->thread.detach();
-  lock.unlock();
 }
 
 void Flow::read(Lane& lane) {

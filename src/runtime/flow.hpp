@@ -23,7 +23,9 @@ class Flow : public std::enable_shared_from_this<Flow> {
   bool ended();
   /// Cancels one feed, or the whole stream.
   void cancel(std::optional<int> feed);
-  /// Stops, and waits until no work is in flight.
+  /// Stops, and waits until no work is in flight or the deadline has come.
+  void halt(Clock::time_point deadline);
+  /// Halts for as long as it takes, and lets go of the feeds.
   void close();
 
  private:

@@ -1,12 +1,13 @@
 #include "skerry/stream.hpp"
 
+#include "runtime/exit_guard.hpp"
 #include "runtime/flow.hpp"
 
 namespace skerry {
 
 class Stream::Impl {
  public:
-  explicit Impl(std::shared_ptr<Flow> shared) : flow(std::move(shared)) {}
+  explicit Impl(std::shared_ptr<Flow> shared) : flow(std::move(shared)) { halt_at_exit(flow); }
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl() { flow->close(); }

@@ -294,6 +294,30 @@ TEST(Stopping, FollowsAnExceptionInACallback) {
   EXPECT_TRUE(all_threads_end());
 }
 
+/// Leaves the process while a step is busy with a static object that it made itself.
+void exit_amid_a_stream() {
+  static std::atomic<bool> destroyed = false;
+  struct Table {
+    ~Table() {
+      destroyed = true;
+      std::this_thread::sleep_for(100ms);
+    }
+  };
+  const Pipeline pipeline = through([](Call&) {
+    static const Table table;
+    std::this_thread::sleep_for(5ms);
+    if (destroyed) std::_Exit(1);
+  });
+  Stream stream = pipeline.stream(counting(1000), {.in_flight = 100});
+  stream.pull();
+  std::exit(0);
+}
+
+TEST(Stopping, ComesBeforeStaticObjectsAreDestroyedAtExit) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_amid_a_stream(), testing::ExitedWithCode(0), "");
+}
+
 TEST(Observers, SeeEachReadAndEachIsland) {
   std::mutex mutex;
   std::map<std::string, int> counts;
