@@ -120,6 +120,8 @@ TEST_F(BadInput, NothingThatIsReadIsOverwrittenByAnyOfItsNames) {
         "clip.mp4 --results o.npy --save size=here/o.npy", "clip.mp4 --save size=o.npy --save picture=./o.npy",
         "clip.mp4 soft.mp4 --save 'picture={source}/../o.mp4'"})
     EXPECT_THAT(shell("run p.yaml " + arguments), Ends(2, "would overwrite")) << arguments;
+  EXPECT_THAT(shell("mkdir links; ln -s ../in/1.png links; run p.yaml links --save 'picture=in/{source}.png'"),
+              Ends(2, "it is an input"));
   EXPECT_EQ(shell(sums).out, before);
 }
 

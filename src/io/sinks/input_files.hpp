@@ -7,7 +7,7 @@
 
 namespace skerry::io {
 
-/// The files that an input reads: itself, those within it, or those that it lists.
+/// The files that an input reads: itself, those within it, or those that it lists or links to.
 class InputFiles {
  public:
   explicit InputFiles(std::string input) : input_(std::move(input)) {}
