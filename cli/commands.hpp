@@ -56,7 +56,7 @@ struct BuildOptions {
 
 struct OpsOptions {
   std::string name;
-  /// Prints the manual's page instead.
+  /// Prints the end of the manual's page instead.
   bool reference = false;
 };
 

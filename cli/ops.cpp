@@ -72,7 +72,7 @@ std::string cell(std::string_view text) {
 
 std::string as_markdown(const Op& op) {
   std::string text =
-      fmt::format("## {}\n\n{}{}\n\n", op.name, op.doc, op.stateful ? " It keeps state for each source." : "");
+      fmt::format("### {}\n\n{}{}\n\n", op.name, op.doc, op.stateful ? " It keeps state for each source." : "");
   text += "| Key | Takes | Default | Meaning |\n|---|---|---|---|\n";
   for (const Key& key : keys_of(op))
     text += fmt::format("| `{}` | {} | {} | {} |\n", key.name, cell(key.takes), cell(key.fallback), cell(key.doc));
@@ -93,10 +93,8 @@ std::string summary(const std::vector<const Op*>& ops) {
 
 std::string reference(const std::vector<const Op*>& ops) {
   std::string text =
-      "<!-- `./dev docs` makes this page from the ops' descriptions. -->\n# Ops\n\n"
-      "Every op of the [pipeline file](pipeline-file.md), with its keys. `skerry ops NAME` prints the same for one "
-      "op.\n"
-      "Where a key takes a step, an input or a number will do too.\n\n";
+      "<!-- `./dev docs` writes the rest of this page from the ops' descriptions. -->\n## Every op\n\n"
+      "`skerry ops NAME` prints the same for one op. Where a key takes a step, an input or a number will do too.\n\n";
   for (const Op* op : ops) text += fmt::format("[{0}](#{0}){1}\n", op->name, op == ops.back() ? "" : ",");
   for (const Op* op : ops) text += "\n" + as_markdown(*op);
   return text;

@@ -10,7 +10,7 @@ void size_pools(Plan& plan) {
   for (Step& step : plan.steps) {
     if (!step.model) continue;
     const ModelOptions& options = step.model->options;
-    // A batch is never the default: with a request on every core it is no faster for each item. See docs/models.md.
+    // A batch is never the default: with a request on every core it is no faster; see docs/performance.md.
     step.pool = {.requests = options.requests > 0 ? options.requests : plan.threads,
                  .batch = std::max(options.batch, 1),
                  .async = runs_async(options)};

@@ -8,7 +8,7 @@
 #include "core/fail.hpp"
 #include "store/blob.hpp"
 
-/// The one container for all that Skerry stores. docs/bundles.md describes its bytes.
+/// The one container for all that Skerry stores. docs/architecture.md describes its bytes.
 namespace skerry::store {
 
 using Json = nlohmann::json;

@@ -1,5 +1,5 @@
 // Files that earlier releases wrote. If one of these tests fails, a change has broken what users hold, and
-// docs/bundles.md says what to do.
+// docs/architecture.md says what to do.
 #include "core/machine.hpp"
 #include "helpers.hpp"
 #include "skerry/pipeline_file.hpp"

@@ -226,7 +226,8 @@ TEST_F(OtherCommands, OpsDescribesBuiltInOpsAndAPlugins) {
 }
 
 TEST_F(OtherCommands, TheOpReferenceIsCurrent) {
-  EXPECT_TRUE(shell("skerry ops --reference").out == contents(SKERRY_ROOT "/docs/ops.md")) << "run ./dev docs";
+  EXPECT_THAT(shell(R"(sed -n '/^<!-- /,$p' "$root"/docs/ops.md | diff - <(skerry ops --reference) >&2)"), Ends(0, ""))
+      << "run ./dev docs";
 }
 
 }
