@@ -3,6 +3,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 
 #include "core/fail.hpp"
@@ -48,8 +49,10 @@ std::vector<std::string> lines_in(std::string_view text) {
 }
 
 std::vector<std::string> read_lines(const std::string& path, std::size_t most_bytes, std::string_view what) {
-  std::string bytes = read_bytes(path, most_bytes + 1);
-  if (bytes.size() > most_bytes) refuse("it is larger than {} MB, the limit for {}", most_bytes >> 20, what);
+  std::error_code unreadable;
+  if (std::filesystem::file_size(path, unreadable) > most_bytes && !unreadable)
+    refuse("it is larger than {} MB, the limit for {}", most_bytes >> 20, what);
+  std::string bytes = read_bytes(path);
   return lines_in(as_utf8(bytes));
 }
 

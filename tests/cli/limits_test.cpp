@@ -81,6 +81,7 @@ TEST_F(Limits, OnPipelineFiles) {
   EXPECT_THAT(capped(start + "models: {m: {path: m.onnx, labels: long.txt}}\n"
                              "steps: {out: {op: infer, in: frame, model: m}}\noutputs: [out]"),
               Ends(2, "the limit for labels"));
+  EXPECT_THAT(capped(nothing, "long.txt"), Ends(2, "the limit for a list of pictures"));
 }
 
 TEST_F(Limits, RunningOutOfMemoryBelowThemIsAMessage) {
