@@ -81,6 +81,28 @@ TEST_F(ReadPicture, KindsThatFfmpegLacksAreNamed) {
               HasSubstr("a.heic: it is a HEIC picture"));
 }
 
+TEST_F(ReadPicture, KindsThatFfmpegMisreadsAreNamed) {
+  std::string jp2 = contents_of(clip("a.jp2", 1, "-pix_fmt rgb24"));
+  jp2[jp2.find("colr") + 10] = 12;
+  EXPECT_THAT(read_all(folder.write("b.jp2", jp2)).error, HasSubstr("b.jp2: it is a JPEG 2000 in CMYK"));
+  for (const std::string packed : {"0", "1"}) {
+    std::string tga = contents_of(clip(packed + ".tga", 1, "-pix_fmt rgb555le -rle " + packed));
+    EXPECT_EQ(first_image(folder / (packed + ".tga")).format().color, Color::bgr);
+    ++tga[2];
+    EXPECT_THAT(read_all(folder.write("b.tga", tga)).error, HasSubstr("b.tga: it is a gray TGA with alpha"));
+  }
+  EXPECT_THAT(read_all(clip("a.pfm", 1)).error, HasSubstr("a.pfm: it is a PFM"));
+}
+
+TEST_F(ReadPicture, YuvHasTheRangeThatItsFileStates) {
+  EXPECT_EQ(first_image(clip("a.jp2", 1, "-pix_fmt yuv444p")).format().range, YuvRange::full);
+  // FFmpeg writes black as 15.
+  std::string tiff = contents_of(clip("a.tif", 1, "-pix_fmt yuv444p -compression_algo raw"));
+  EXPECT_EQ(first_image(folder / "a.tif").format().range, YuvRange::limited);
+  tiff[tiff.rfind("\x0f\0\0\0\x01\0\0\0"s)] = 0;
+  EXPECT_EQ(first_image(folder.write("b.tif", tiff)).format().range, YuvRange::full);
+}
+
 TEST(Turn, MovesEveryPixelOfEveryFormatAtAnySize) {
   const std::array formats{PixelFormat::of(Color::gray), PixelFormat::of(Color::bgr), PixelFormat::of(Color::nv12),
                            PixelFormat::of(Color::i420, DType::u16)};

@@ -22,23 +22,25 @@ bool holds_at(std::string_view bytes, std::size_t offset, std::string_view text)
   return offset <= bytes.size() && bytes.substr(offset).starts_with(text);
 }
 
-/// The 16-bit value of a tag in the first directory.
-std::optional<int> tiff_tag(std::string_view tiff, std::size_t tag) {
+bool is_big_endian(std::string_view tiff) { return tiff.starts_with("MM\0*"sv); }
+
+/// A tag's value in the first directory: 2 bytes of a short one, or the 4 that say where a long one lies.
+std::optional<std::size_t> tiff_tag(std::string_view tiff, std::size_t tag, std::size_t bytes = 2) {
   constexpr std::size_t entry_bytes = 12;
-  const bool big_endian = tiff.starts_with("MM\0*"sv);
+  const bool big_endian = is_big_endian(tiff);
   if (!big_endian && !tiff.starts_with("II*\0"sv)) return std::nullopt;
   const std::size_t directory = number_at(tiff, 4, 4, big_endian);
   for (std::size_t i = 0; i < number_at(tiff, directory, 2, big_endian); ++i) {
     const std::size_t entry = directory + 2 + (i * entry_bytes);
-    if (number_at(tiff, entry, 2, big_endian) == tag) return number_at(tiff, entry + 8, 2, big_endian);
+    if (number_at(tiff, entry, 2, big_endian) == tag) return number_at(tiff, entry + 8, bytes, big_endian);
   }
   return std::nullopt;
 }
 
 std::optional<Turn> turn_in_tiff(std::string_view tiff) {
   constexpr std::size_t orientation_tag = 0x112;
-  const std::optional<int> orientation = tiff_tag(tiff, orientation_tag);
-  return orientation ? std::optional(Turn::of_exif(*orientation)) : std::nullopt;
+  const std::optional<std::size_t> orientation = tiff_tag(tiff, orientation_tag);
+  return orientation ? std::optional(Turn::of_exif(static_cast<int>(*orientation))) : std::nullopt;
 }
 
 /// After the signature, each chunk is its length, its name, its bytes and a checksum.
@@ -75,6 +77,36 @@ Turn turn_in_avif(std::string_view avif) {
   return turn;
 }
 
+enum class Jp2Colors : std::uint8_t { other, cmyk, sycc };
+
+/// Method 1 gives the colour space as a number.
+Jp2Colors colors_in_jp2(std::string_view jp2) {
+  const std::string_view colors = box_in(box_in(jp2, "jp2h"), "colr");
+  const std::size_t space = number_at(colors, 0, 1) == 1 ? number_at(colors, 3, 4) : 0;
+  if (space == 12) return Jp2Colors::cmyk;
+  return space == 18 ? Jp2Colors::sycc : Jp2Colors::other;
+}
+
+/// What the picture is, if FFmpeg gets it wrong, and the cure.
+std::string_view misread_kind(AVCodecID codec, std::string_view file) {
+  constexpr std::size_t compression_tag = 0x103;
+  constexpr std::size_t dng_tag = 0xc612;
+  constexpr std::size_t webp_animation = 2;
+  constexpr std::size_t tga_packed = 8;
+  constexpr std::size_t tga_gray = 3;
+  if (codec == AV_CODEC_ID_TIFF && !tiff_tag(file, dng_tag))
+    if (const auto compression = tiff_tag(file, compression_tag); compression == 6 || compression == 7)
+      return "a TIFF with JPEG compression, which FFmpeg cannot decode; convert it to PNG or JPEG";
+  if (codec == AV_CODEC_ID_WEBP && holds_at(file, 8, "WEBPVP8X") && (number_at(file, 20, 1) & webp_animation) != 0)
+    return "an animated WebP, which FFmpeg cannot decode; convert it to GIF or MP4";
+  if (codec == AV_CODEC_ID_JPEG2000 && colors_in_jp2(file) == Jp2Colors::cmyk)
+    return "a JPEG 2000 in CMYK, which FFmpeg takes for RGBA; convert it to RGB";
+  if (codec == AV_CODEC_ID_TARGA && (number_at(file, 2, 1) & ~tga_packed) == tga_gray && number_at(file, 16, 1) == 16)
+    return "a gray TGA with alpha, which FFmpeg takes for colour; convert it to PNG";
+  if (codec == AV_CODEC_ID_PFM) return "a PFM, which FFmpeg reads upside down and cuts to 0..1; convert it to .npy";
+  return {};
+}
+
 }
 
 std::optional<Turn> turn_in_file(std::string_view file) {
@@ -83,15 +115,17 @@ std::optional<Turn> turn_in_file(std::string_view file) {
   return turn_in_tiff(file);
 }
 
-void check_decodable(std::string_view file) {
-  constexpr std::size_t compression_tag = 0x103;
-  constexpr std::size_t dng_tag = 0xc612;
-  const int compression = tiff_tag(file, compression_tag).value_or(0);
-  if ((compression == 6 || compression == 7) && !tiff_tag(file, dng_tag))
-    fail("it is a TIFF with JPEG compression, which FFmpeg cannot decode; convert it to PNG or JPEG");
-  constexpr std::size_t animation_flag = 2;
-  if (holds_at(file, 8, "WEBPVP8X") && (number_at(file, 20, 1) & animation_flag) != 0)
-    fail("it is an animated WebP, which FFmpeg cannot decode; convert it to GIF or MP4");
+void check_decodable(AVCodecID codec, std::string_view file) {
+  if (const std::string_view kind = misread_kind(codec, file); !kind.empty()) fail("it is {}", kind);
+}
+
+bool states_full_range(std::string_view file) {
+  constexpr std::size_t photometric_tag = 0x106;
+  constexpr std::size_t ycbcr = 6;
+  constexpr std::size_t black_and_white_tag = 0x214;
+  if (tiff_tag(file, photometric_tag) != ycbcr) return colors_in_jp2(file) == Jp2Colors::sycc;
+  const std::optional<std::size_t> black = tiff_tag(file, black_and_white_tag, 4);
+  return !black || number_at(file, *black, 4, is_big_endian(file)) == 0;
 }
 
 }

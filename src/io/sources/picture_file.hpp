@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "io/ffmpeg/ffmpeg.hpp"
 #include "io/sources/turn.hpp"
 
 // What FFmpeg passes over in the bytes of a picture file.
@@ -11,7 +12,10 @@ namespace skerry::io {
 /// The turn that a whole PNG or TIFF file states, or the start of an AVIF file.
 std::optional<Turn> turn_in_file(std::string_view file);
 
-/// Throws for a TIFF or WebP file that FFmpeg would give as black, or call damaged.
-void check_decodable(std::string_view file);
+/// Throws for a picture that FFmpeg would give with wrong pixels, or call damaged.
+void check_decodable(AVCodecID codec, std::string_view file);
+
+/// Whether it is a TIFF or a JPEG 2000 whose YUV uses all levels.
+bool states_full_range(std::string_view file);
 
 }

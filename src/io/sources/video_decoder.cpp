@@ -105,12 +105,12 @@ void VideoDecoder::send_packet() {
   // An empty packet repeats a frame in some containers, and would tell the decoder to end.
   if (packet_->size == 0) return;
   if (packets_++ == 0) starts_mid_group_ = !info_.single && (packet_->flags & AV_PKT_FLAG_KEY) == 0;
-  if (const AVCodecID id = codec_->codec_id;
-      id == AV_CODEC_ID_PNG || id == AV_CODEC_ID_TIFF || id == AV_CODEC_ID_WEBP) {
-    const std::string_view file(reinterpret_cast<const char*>(packet_->data), packet_->size);
-    check_decodable(file);
+  const AVCodecID id = codec_->codec_id;
+  const std::string_view file(reinterpret_cast<const char*>(packet_->data), packet_->size);
+  check_decodable(id, file);
+  if (id == AV_CODEC_ID_PNG || id == AV_CODEC_ID_TIFF)
     if (const std::optional<Turn> turn = turn_in_file(file)) set_turn(*packet_, *turn);
-  }
+  if (info_.single && states_full_range(file)) codec_->color_range = AVCOL_RANGE_JPEG;
   clear_log();
   const int status = avcodec_send_packet(codec_.get(), packet_.get());
   if (status >= 0) return;
