@@ -56,6 +56,22 @@ TEST(Reference, IntegersRoundAndSaturate) {
               ElementsAre(0, 2, 255));
 }
 
+TEST(Reference, ResultsBeyondAnIntKeepTheirSign) {
+  const auto image = [](DType dtype, double level) {
+    Image flat(PixelFormat::plain(1, dtype), {21, 3});
+    Tensor::of(dtype, flat.tensor().shape(), {level}).copy_to(flat.tensor());
+    return flat;
+  };
+  const Image bright = image(DType::i16, 30000);
+  for (const Value& huge :
+       {multiply(x, x, {.scale = 3}), x / 1e-6, divide(x, x, {.scale = 1e10}), add_weighted(x, x, {1e5, 1}),
+        cast(x, DType::i16, {.scale = 1e5}), filter2d(x, Tensor::of(DType::f32, {1, 2}, {1e5, 1})),
+        sep_filter2d(x, {1e3}, {1e3}), scharr(x, {.dx = 1, .delta = 1e10})})
+    EXPECT_EQ(reference(huge, bright).image(), image(DType::i16, 32767));
+  EXPECT_EQ(reference(box_filter(x, {.size = 512, .normalize = false, .dtype = DType::f32}), bright).image(),
+            image(DType::f32, 30000.0 * 512 * 512));
+}
+
 TEST(Reference, TheMeanOfTwoWhitePixelsIsWhite) {
   const Tensor white = Tensor::of(DType::u8, {2, 21}, {255});
   const Image picture = Image::view(PixelFormat::of(Color::gray), {21, 2}, white.data());

@@ -1,5 +1,7 @@
 #include "ops/filters.hpp"
 
+#include <cmath>
+
 #include "backends/opencv/operands.hpp"
 
 namespace skerry::opencv {
@@ -7,19 +9,35 @@ namespace {
 
 using cv::Mat;
 
-/// Calls `filter` with the output's depth, or in floats for a pair of types that OpenCV's filters do not have.
+cv::Size window_of(const Params& params) { return {params.size("size").width, params.size("size").height}; }
+
+/// No sum that a linear filter forms has a greater magnitude.
+double reach_of(const Operation& operation, int depth) {
+  const Params& params = operation.params;
+  const std::string& op = operation.op->name;
+  const double pixel = largest_in(depth);
+  if (op == "box_filter") return params.flag("normalize") ? pixel : pixel * window_of(params).area();
+  const auto total = [](const std::vector<double>& weights) { return cv::norm(weights, cv::NORM_L1); };
+  const double delta = std::abs(params.number("delta"));
+  if (op == "filter2d") return (pixel * total(params.tensor("kernel").numbers())) + delta;
+  if (op == "sep_filter2d")
+    return (pixel * total(params.numbers("kernel_x")) * total(params.numbers("kernel_y"))) + delta;
+  const int size = op == "scharr" ? 3 : std::max(params.integer("size"), 3);
+  return (std::ldexp(pixel, (2 * size) - 1) * std::max(std::abs(params.number("scale")), 1.0)) + delta;
+}
+
+/// Calls `filter` with the output's depth, or in floats where OpenCV lacks the pair of types or would overflow.
 void add_linear_kernel(std::string op, void (*filter)(const Params&, const Mat&, Mat&, int depth)) {
   add_mat_kernel(std::move(op), [filter](const Operation& operation, std::span<const Mat> in, Mat& out) {
     const int from = in[0].depth();
     const bool usual = out.depth() == from || out.depth() == CV_32F || (from == CV_8U && out.depth() == CV_16S);
-    if (usual && from != CV_32S) return filter(operation.params, in[0], out, out.depth());
+    if (usual && from != CV_32S && saturates(from, reach_of(operation, from)))
+      return filter(operation.params, in[0], out, out.depth());
     Mat wide;
     filter(operation.params, in_depth(in[0], CV_64F), wide, CV_64F);
     out = in_depth(wide, out.depth());
   });
 }
-
-cv::Size window_of(const Params& params) { return {params.size("size").width, params.size("size").height}; }
 
 void gaussian_blur(const Operation& operation, std::span<const Mat> in, Mat& out) {
   const Params& params = operation.params;

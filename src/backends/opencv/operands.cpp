@@ -1,5 +1,6 @@
 #include "backends/opencv/operands.hpp"
 
+#include <cmath>
 #include <limits>
 
 #include "core/fail.hpp"
@@ -16,10 +17,8 @@ Tensor broadcast(const Tensor& tensor, const Shape& shape) {
   return Tensor::view(tensor.dtype(), shape, tensor.data(), strides, tensor.owner());
 }
 
-/// OpenCV rounds through an int, which turns all that is beyond one into the least.
 cv::Mat within_int(const cv::Mat& mat) {
-  const double most = mat.depth() == CV_32F ? 2147483520.0 : std::numeric_limits<int>::max();
-  if (cv::norm(mat, cv::NORM_INF) <= most) return mat;
+  if (saturates(CV_32S, cv::norm(mat, cv::NORM_INF))) return mat;
   cv::Mat wide;
   mat.convertTo(wide, CV_64F);
   return cv::max(cv::min(wide, std::numeric_limits<int>::max()), std::numeric_limits<int>::min());
@@ -42,6 +41,13 @@ cv::Mat in_depth(const cv::Mat& mat, int depth) {
       .convertTo(converted, depth);
   return converted;
 }
+
+double largest_in(int depth) {
+  const bool is_unsigned = depth == CV_8U || depth == CV_16U;
+  return std::ldexp(is_unsigned ? 1 : 0.5, 8 * CV_ELEM_SIZE1(depth));
+}
+
+bool saturates(int depth, double reach) { return depth > CV_32S || reach < 2e9; }
 
 bool Operands::is_scalar(std::size_t input) const {
   return is_numbers(operation_, input) &&

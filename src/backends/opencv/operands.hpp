@@ -12,6 +12,12 @@ cv::Mat flat_mat(const Data& data);
 /// `mat` itself if it has that depth.
 cv::Mat in_depth(const cv::Mat& mat, int depth);
 
+/// No integer of this depth has a greater magnitude.
+double largest_in(int depth);
+/// Whether OpenCV saturates results of up to this magnitude. It rounds through an int, which turns all that is beyond
+/// one into the least.
+bool saturates(int depth, double reach);
+
 /// The inputs of an elementwise op, in the forms that OpenCV's functions take.
 class Operands {
  public:

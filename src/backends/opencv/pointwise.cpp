@@ -11,11 +11,27 @@ namespace {
 using cv::InputArray;
 using cv::Mat;
 
+/// The greatest magnitude of a sum, product or quotient of integers of `depth` and the op's numbers.
+double reach_of(const Operands& in, int depth) {
+  const auto most = [&](std::size_t i) {
+    return in.is_scalar(i) ? cv::norm(in.scalar(i), cv::NORM_INF) : largest_in(depth);
+  };
+  const std::string& op = in.operation().op->name;
+  if (op != "multiply" && op != "divide") return most(0) + most(1);
+  const double scaled = most(0) * std::abs(in.params().number("scale"));
+  if (op == "multiply") return scaled * most(1);
+  double divisor = 1;
+  if (in.is_scalar(1))
+    for (const cv::Scalar numbers = in.scalar(1); const double number : numbers.val)
+      if (number != 0) divisor = std::min(divisor, std::abs(number));
+  return scaled / divisor;
+}
+
 /// Calls `function` on both operands. It is OpenCV's own call where that saturates, and else a call in a wider type.
 void arithmetic(const Operands& in, Mat& out, const std::function<void(InputArray, InputArray, Mat&)>& function) {
   const Operation& operation = in.operation();
   const int work = to_cv_depth(working_dtype(operation));
-  bool direct = out.depth() != CV_32S && (out.depth() != CV_16U || operation.op->name != "multiply");
+  bool direct = out.depth() != CV_32S && saturates(out.depth(), reach_of(in, out.depth()));
   // OpenCV 4 rounds a number before it adds it to integers, and later versions round the sum.
   const bool sums = operation.op->name != "multiply" && operation.op->name != "divide";
   const auto suits_integers = [&](const cv::Scalar& number) {
@@ -65,11 +81,15 @@ void length(const Mat& x, const Mat& y, Mat& out) { cv::magnitude(x, y, out); }
 void add_weighted(const Operands& in, Mat& out) {
   const Operation& operation = in.operation();
   const DType dtype = operation.output.dtype();
-  const bool same = operation.inputs[0].dtype() == dtype && operation.inputs[1].dtype() == dtype && dtype != DType::i32;
+  const double alpha = in.params().number("alpha");
+  const double beta = in.params().number("beta");
+  const double gamma = in.params().number("gamma");
+  const double reach = (largest_in(out.depth()) * (std::abs(alpha) + std::abs(beta))) + std::abs(gamma);
+  const bool same = operation.inputs[0].dtype() == dtype && operation.inputs[1].dtype() == dtype &&
+                    dtype != DType::i32 && saturates(out.depth(), reach);
   const bool wide = dtype == DType::i32 || dtype == DType::f64;
   const int depth = same ? -1 : (wide ? CV_64F : CV_32F);
-  cv::addWeighted(in.full(0, depth), in.params().number("alpha"), in.full(1, depth), in.params().number("beta"),
-                  in.params().number("gamma"), out);
+  cv::addWeighted(in.full(0, depth), alpha, in.full(1, depth), beta, gamma, out);
 }
 
 void blend(const Operands& in, Mat& out) {
@@ -83,7 +103,8 @@ void blend(const Operands& in, Mat& out) {
 void rescale(const Mat& a, double scale, double offset, Mat& out) {
   if (scale == 1 && offset == 0) {
     out = in_depth(a, out.depth());
-  } else if (a.depth() < CV_32S && out.depth() != CV_32S && std::abs(scale) + std::abs(offset) < 1 << 15) {
+  } else if (a.depth() < CV_32S && out.depth() != CV_32S &&
+             saturates(out.depth(), (largest_in(a.depth()) * std::abs(scale)) + std::abs(offset))) {
     a.convertTo(out, out.depth(), scale, offset);
   } else {
     const bool wide = a.depth() == CV_32S || a.depth() == CV_64F || out.depth() == CV_32S || out.depth() == CV_64F;
