@@ -34,7 +34,11 @@ const bool defined = [] {
   const auto define = [](Elementwise description) { define_op(elementwise_op(std::move(description))); };
   define({"add", "a + b, rounded and saturated.", operands(2), {result_dtype()}});
   define({"subtract", "a - b, rounded and saturated.", operands(2), {result_dtype()}});
-  define({"multiply", "a * b * scale, rounded and saturated.", operands(2), {scale_param(), result_dtype()}});
+  define({"multiply",
+          "a * b * scale, rounded and saturated. With a scale, it is within one level of OpenCV's, or for f32 within "
+          "a relative 1e-6.",
+          operands(2),
+          {scale_param(), result_dtype()}});
   define({"divide",
           "a * scale / b, rounded and saturated. For an integer result, a division by zero gives zero.",
           operands(2),
@@ -42,15 +46,14 @@ const bool defined = [] {
   define({"abs_diff", "|a - b|, saturated.", operands(2)});
   define({"min", "The lesser of a and b.", operands(2)});
   define({"max", "The greater of a and b.", operands(2)});
-  define(
-      {"add_weighted",
-       "a * alpha + b * beta + gamma, rounded and saturated. With a gamma, on a device, or on a processor that cannot "
-       "multiply and add in one step, a result halfway between two integers may go to either, as in OpenCV.",
-       operands(2),
-       {{.name = "alpha", .doc = "The weight of a."},
-        {.name = "beta", .doc = "The weight of b."},
-        {.name = "gamma", .doc = "Added to the sum.", .fallback = 0},
-        result_dtype()}});
+  define({"add_weighted",
+          "a * alpha + b * beta + gamma, rounded and saturated. A result halfway between two integers may go to "
+          "either, as in OpenCV, and an f32 is right to within 1e-6 times the larger term.",
+          operands(2),
+          {{.name = "alpha", .doc = "The weight of a."},
+           {.name = "beta", .doc = "The weight of b."},
+           {.name = "gamma", .doc = "Added to the sum.", .fallback = 0},
+           result_dtype()}});
   define({"blend",
           "a * weight + b * (1 - weight), rounded to the type of a.",
           operands(3, "a, b and the weight, which is a number or an f32 image."),
@@ -73,7 +76,8 @@ const bool defined = [] {
   define({"exp", "e to the power of a, within 1e-5 of the result.", one, {}, float_dtype});
   define({"magnitude", "The length of (x, y), within a unit in the last place of OpenCV's.", two, {}, float_dtype});
   define({"phase",
-          "The angle of (x, y), from zero to a full turn. Like OpenCV's, it is good to 0.3 degrees.",
+          "The angle of (x, y), from zero to a full turn. It is within 1e-6 of a turn of OpenCV's, and like that good "
+          "to 0.3 degrees.",
           two,
           {degrees_param()},
           float_dtype});

@@ -88,7 +88,7 @@ Param norm_param(std::string doc, std::vector<std::string> choices) {
 
 const bool reductions_defined = [] {
   const std::string each = ", as an f64 for each channel, or one for a tensor, which is 0 if it has no elements.";
-  const std::string floats = " Sums of floats are taken in f64, in an order that depends on the backend.";
+  const std::string floats = " Sums of floats are taken in f64, and the backends agree within its rounding.";
   define_reduction("reduce_sum", "The sum" + each + floats, per_channel_type);
   define_reduction("reduce_mean", "The mean" + each + floats, per_channel_type);
   define_reduction("reduce_min", "The least value" + each, per_channel_type);

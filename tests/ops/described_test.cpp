@@ -1,72 +1,155 @@
 // Checks the fused ops from their descriptions alone, so that a new one is compared with its reference at once.
-#include <gmock/gmock.h>
+// With --gtest_repeat, each round draws other uses.
+#include <gtest/gtest.h>
 
 #include <algorithm>
+#include <random>
 
 #include "backends/halide/compile/lowering.hpp"
+#include "core/backends.hpp"
+#include "core/node.hpp"
 #include "skerry/pipeline.hpp"
 #include "support/support.hpp"
 
 namespace skerry::test {
 namespace {
 
-Params required_params(const Op& op) {
-  Params params;
-  for (const Param& param : op.params) {
-    if (param.optional || param.fallback.given()) continue;
-    params.set(param.name,
-               param.choices.empty() ? ParamValue(std::clamp(3.0, param.min, param.max)) : param.choices[0]);
-  }
-  return params;
-}
+using enum DType;
 
-/// The op on the first kind of picture that it takes.
-std::optional<Value> plain_use(const Op& op, const std::vector<Value>& pictures) {
-  for (std::size_t first = 0; first < pictures.size(); first += 2) {
+/// Draws the pictures, arguments and parameters of an op.
+class Draw {
+ public:
+  explicit Draw(unsigned seed) : random_(seed) {}
+
+  /// Nothing if the op refuses what was drawn, or has no fused form for it.
+  std::optional<Graph> use_of(const Op& op) {
+    const int channels = any_of({1, 1, 2, 3, 4});
+    const Type type = Type::image(PixelFormat::plain(channels, any_of({u8, u8, u16, i16, i32, f32})));
+    Graph graph{{input("a", type), input("b", type)}, {}};
     std::vector<Argument> arguments;
     for (const Port& port : op.ports)
-      for (int k = 0; k < port.min; ++k) arguments.emplace_back(port.name, pictures[first + (arguments.size() % 2)]);
-    std::optional<Value> use;
-    error_of([&] { use = step(op.name, arguments, required_params(op)); });
-    if (use) return use;
+      for (int k = 0; k < std::min(port.min + (arguments.empty() ? any_of({0, 1}) : 0), port.max); ++k)
+        arguments.emplace_back(port.name, arguments.empty() ? graph.inputs[0] : argument(graph.inputs[1]));
+    Params params;
+    for (const Param& param : op.params)
+      if ((!param.optional && !param.fallback.given()) || any_of({true, false})) params.set(param.name, value(param));
+    error_of([&] {
+      const Value use = step(op.name, arguments, params);
+      const Operation& operation = primitive(use).node().operation;
+      if (operation.op == &op && find_backend("halide").supports(operation).answer != Verdict::Answer::no)
+        graph.outputs.push_back(use.on("halide"));
+    });
+    return graph.outputs.empty() ? std::nullopt : std::optional(graph);
   }
-  return std::nullopt;
+
+ private:
+  template <class T>
+  T any_of(std::initializer_list<T> choices) {
+    return choices.begin()[random_() % choices.size()];
+  }
+
+  std::vector<double> numbers(int count, double low = -1000, double high = 1000) {
+    std::vector<double> drawn(count);
+    for (double& number : drawn) number = std::clamp(any_of({-2.0, -0.7, 0.0, 0.3, 1.0, 1.0, 3.0, 20.5}), low, high);
+    return drawn;
+  }
+
+  std::vector<double> integers(int count, const Param& param) {
+    std::vector<double> drawn(count);
+    for (double& number : drawn) number = std::clamp<double>(any_of({0, 1, 1, 2, 3, 5, 8, 13}), param.min, param.max);
+    return drawn;
+  }
+
+  Value argument(const Value& picture) {
+    const auto near = [&](double number, double by) { return number + (by * numbers(1, -2, 2)[0]); };
+    std::vector map{near(1, 0.21), near(0, 0.21), near(0, 3.1), near(0, 0.21), near(1, 0.21), near(0, 3.1)};
+    switch (random_() % 8) {
+      case 0:
+        return numbers(1)[0];
+      case 1:
+        return constant(Tensor::of(f64, {2, 3}, map));
+      case 2:
+        map.insert(map.end(), {near(0, 0.0013), near(0, 0.0013), 1});
+        return constant(Tensor::of(f64, {3, 3}, map));
+      case 3:
+        return constant(Tensor::of(u8, {256}, numbers(256)));
+      default:
+        return picture;
+    }
+  }
+
+  ParamValue value(const Param& param) {
+    if (!param.choices.empty()) return param.choices[random_() % param.choices.size()];
+    const int count = any_of({1, 3, 4});
+    switch (param.kind) {
+      case ParamKind::flag:
+        return any_of({true, false});
+      case ParamKind::integer:
+        return integers(1, param)[0];
+      case ParamKind::integers:
+        return integers(count, param);
+      case ParamKind::size:
+        return integers(2, param);
+      case ParamKind::number:
+        return numbers(1, param.min, param.max)[0];
+      case ParamKind::numbers:
+        return numbers(count, param.min, param.max);
+      case ParamKind::tensor:
+        return Tensor::of(f32, {count, 3}, numbers(3 * count));
+      default:
+        return {};
+    }
+  }
+
+  std::mt19937 random_;
+};
+
+std::string text_of(const Operation& operation) {
+  std::string text = operation.op->name;
+  for (const Type& type : operation.inputs) text += ", " + to_string(type);
+  for (const auto& [name, value] : operation.params) text += ", " + name + ": " + to_string(value);
+  return text;
+}
+
+/// An op is exact unless its description gives a bound. The table's cases hold each to its own.
+void expect_agreement(const Op& op, const Tensor& fused, const Tensor& reference) {
+  const std::vector<double> got = fused.numbers();
+  const std::vector<double> wanted = reference.numbers();
+  ASSERT_EQ(fused.shape(), reference.shape());
+  double largest = 1;
+  for (const double number : wanted) largest = std::isfinite(number) ? std::max(largest, std::abs(number)) : largest;
+  // These two give floats that are only as good as a level of 8 bits.
+  const bool coarse = op.name == "to_tensor" || op.name == "convert_color";
+  const bool real = fused.dtype() == f16 || fused.dtype() == f32 || fused.dtype() == f64;
+  double bound = std::max(real ? 0.0 : 1.0, (coarse ? 7e-3 : 1e-4) * largest);
+  if (op.doc.find("within") == std::string::npos) bound = 0;
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    const bool same = got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]));
+    ASSERT_TRUE(same || std::abs(got[i] - wanted[i]) <= bound) << got[i] << " is not " << wanted[i] << " at " << i;
+  }
 }
 
 TEST(Described, EveryFusedOpAgreesWithItsReference) {
-  Graph graph;
-  std::vector<Data> inputs;
-  for (const PixelFormat format : {PixelFormat::of(Color::gray), PixelFormat::of(Color::gray, DType::f32)}) {
-    for (const unsigned seed : {1U, 2U}) {
-      inputs.emplace_back(noise(format, {67, 9}, seed));
-      graph.inputs.push_back(input("in" + std::to_string(inputs.size()), Type::image(format)));
-    }
-  }
-  std::vector<std::string> left_out;
+  static unsigned round = 0;
+  Draw draw(++round);
   for (const Op* op : all_ops()) {
     const halide::Lowering* lowering = halide::find_lowering({.op = op});
     if (op->internal || !lowering || lowering->from_user) continue;
-    if (const std::optional<Value> use = plain_use(*op, graph.inputs))
-      graph.outputs.push_back(use->named(op->name));
-    else
-      left_out.push_back(op->name);
-  }
-  EXPECT_THAT(left_out, testing::ElementsAre("extract_channel", "filter2d", "gaussian_blur", "lut", "resize", "scharr",
-                                             "sobel", "threshold", "to_tensor", "warp_affine", "warp_perspective"))
-      << "an op that needs more than pictures needs a case of its own";
-
-  const Result fused = compile(graph, {.backends = {"halide"}})(inputs);
-  const Result reference = compile(graph, {.backends = {"opencv"}})(inputs);
-  for (const Value& output : graph.outputs) {
-    const auto numbers = [&](const Result& result) {
-      return (result[output].kind() == Kind::image ? result[output].image().tensor() : result[output].tensor())
-          .numbers();
+    std::optional<Graph> graph;
+    for (int tries = 0; !graph && tries < 10'000; ++tries) graph = draw.use_of(*op);
+    if (!graph) {
+      ADD_FAILURE() << op->name << " takes nothing that is drawn here";
+      continue;
+    }
+    SCOPED_TRACE(text_of(primitive(graph->outputs[0]).node().operation));
+    const PixelFormat format = graph->inputs[0].type().format();
+    const std::vector<Data> inputs{noise(format, {67, 29}, 1), noise(format, {67, 29}, 2)};
+    const auto result_on = [&](const std::string& backend) {
+      const Value output = graph->outputs[0].on(backend);
+      const Data data = compile({graph->inputs, {output}})(inputs)[output];
+      return data.kind() == Kind::image ? data.image().tensor() : data.tensor();
     };
-    const auto alike = [](double got, double wanted) {
-      return got == wanted || std::abs(got - wanted) <= 1e-4 + (1e-5 * std::abs(wanted)) ||
-             (std::isnan(got) && std::isnan(wanted));
-    };
-    EXPECT_TRUE(std::ranges::equal(numbers(fused), numbers(reference), alike)) << output.name();
+    expect_agreement(*op, result_on("halide"), result_on("opencv"));
   }
 }
 

@@ -65,6 +65,7 @@ Outputs channels(In a, In b) {
 
 Outputs angles(In a, In b) {
   return {sqrt(abs(a)),
+          {exp(a / 200), 1e-4},
           {magnitude(a, b), 1e-4},
           {phase(a, b), 1e-5},
           {polar_to_cart(1, a / 50)["x"], 2e-5},
