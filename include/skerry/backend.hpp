@@ -32,6 +32,13 @@ struct Island {
   std::vector<int> outputs;
 };
 
+/// A step's inputs on a later frame.
+struct LaterFrame {
+  std::span<const Data> inputs;
+  std::int64_t frame = 0;
+  double time = 0;
+};
+
 /// One run of an island, or of a single op.
 struct Call {
   /// Tensors are packed. Only `whole` ports see empty data.
@@ -46,6 +53,15 @@ struct Call {
   /// The frame's index in its source, and its time in seconds.
   std::int64_t frame = 0;
   double time = 0;
+  /// How many frames the feed had taken in before this one, failed ones included. Dropped frames have no tick.
+  std::int64_t tick = 0;
+  /// For an op with a `Timing::lookahead`: the frames within that many ticks, in order. It leaves out those that failed
+  /// before this step or have other types, and is empty on a live source.
+  std::span<const LaterFrame> ahead = {};
+  /// A kernel may leave advice for the user here. `StreamOptions::note` hears a step's first.
+  std::string note = {};
+  /// Internal: the node of the island that threw or left the note, if the backend can tell.
+  std::optional<std::size_t> culprit = {};
 };
 
 /// A loaded island. Many threads run it at once, so whatever changes belongs in `Call::state`.

@@ -11,6 +11,7 @@ namespace SKERRY_API skerry {
 
 /// Internal, as are the members of `Value` that take or give one.
 struct Node;
+struct BackEdges;
 
 /// A cheap handle on one immutable node of a graph.
 class Value {
@@ -39,7 +40,10 @@ class Value {
 
  private:
   friend struct Node;
+  friend struct BackEdges;
   std::shared_ptr<const Node> node_;
+  /// Keeps the cycles that it depends on alive. Nodes cannot, or a cycle would own itself.
+  std::shared_ptr<BackEdges> back_edges_;
 };
 
 /// A value given to an op: at the port `in`, unless it says otherwise.

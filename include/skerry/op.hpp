@@ -7,11 +7,24 @@
 #include <vector>
 
 #include "skerry/params.hpp"
+#include "skerry/region.hpp"
 
 namespace SKERRY_API skerry {
 
 struct Op;
 class Value;
+
+/// How an op's output relates to the value at a `whole` port. Skerry follows this to learn which region a model's
+/// output belongs to.
+enum class Entries : std::uint8_t {
+  /// It may have other entries, or the same in another order.
+  unrelated,
+  /// Its entry i is computed from entry i of this value, on the same frame.
+  kept,
+  /// It is this value or one of its entries, unchanged, though perhaps skipped or from another frame. The port takes
+  /// any type.
+  forwarded,
+};
 
 /// A place where an op takes values: `in`, or a key of its own such as `regions`.
 struct Port {
@@ -25,6 +38,7 @@ struct Port {
   bool whole = false;
   /// Its values may be given by name, as "in.left_eye".
   bool keyed = false;
+  Entries entries = Entries::unrelated;
 };
 
 /// One use of an op, as its type rule, the backends and its kernel see it.
@@ -39,6 +53,45 @@ struct Operation {
 
   /// The index of the first input at this port.
   std::optional<std::size_t> find(std::string_view port) const;
+};
+
+/// Where the things in an op's first input picture lie in its output picture.
+enum class Geometry : std::uint8_t {
+  /// The op does not say. Where it matters, Skerry tries the kernel on a test picture, and refuses one that moves it.
+  unstated,
+  /// Each stays at its share of the width and the height, as in a filter or a resize.
+  kept,
+  /// Elsewhere, as in a flip or a warp. `Op::to_input` may say where.
+  moved,
+  /// The output is the part under the region that is the op's second input.
+  cropped,
+};
+
+/// When an op runs, counted in the ticks of its feed. See `Call::tick`.
+struct Timing {
+  /// Its kernel gives a value only on the ticks that are a multiple of this.
+  int period = 1;
+  /// On a file, its kernel also sees its inputs on this many later frames, in `Call::ahead`.
+  int lookahead = 0;
+  /// It does not wait for its input, but gives the newest value of it. The steps that only it reads are a slow branch.
+  bool asynchronous = false;
+};
+
+/// Internal: the ops that are part of a graph's own structure, which the compiler and the runtime handle themselves.
+enum class Form : std::uint8_t {
+  ordinary,
+  input,
+  constant,
+  record,
+  field,
+  /// Its input's elements, under another shape.
+  reshape,
+  /// One run of a network, on an engine.
+  model,
+  /// The last frame's value in a cycle, as the user writes it, and the two nodes that it becomes.
+  feedback,
+  state_read,
+  state_write,
 };
 
 /// All that Skerry knows of an op but how to compute it. An op gives one value; several results form a record.
@@ -63,9 +116,22 @@ struct Op {
   bool sized_by_data = false;
   /// Made only by lowering: left out of the reference, and refused in pipeline files.
   bool internal = false;
+
+  /// It is a gate: its kernel may skip the output although it has all its inputs.
+  bool may_skip = false;
+  Geometry geometry = Geometry::unstated;
+  /// For `Geometry::moved`: the map from the output's unit square to the input's. The operation has the call's sizes.
+  std::function<Transform(const Operation&)> to_input;
+  /// Without it, the op runs on every frame, and sees that frame alone.
+  std::function<Timing(const Params&)> timing;
+  /// How far a fused kernel may differ from the reference kernel, as a share of the largest value. Above 0, integers
+  /// may also differ by one level.
+  double tolerance = 0;
+  Form form = Form::ordinary;
 };
 
-/// Adds an op under a new name, for graphs, pipeline files, `skerry ops` and `explain`.
+/// Adds an op under a new name, for graphs, pipeline files, `skerry ops` and `explain`. It may shadow a built-in op
+/// that is newer than Skerry 0.1, which then still answers to "skerry:NAME".
 const Op& define_op(Op op);
 /// Throws a `UsageError` that suggests a similar name if there is no such op.
 const Op& find_op(std::string_view name);

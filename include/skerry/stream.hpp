@@ -100,6 +100,9 @@ struct StreamOptions {
   std::function<void(const Activity&)> observer;
   /// Called as `observer` is. An exception fails the frame.
   std::function<void(const ModelActivity&)> model_observer;
+  /// Hears of what is no error, once for each step: that one hides nothing on some frames and so skips them, say. It is
+  /// called as `observer` is.
+  std::function<void(const std::string&)> note;
 };
 
 /// Frames running through a pipeline. Each feed's results come in its own frame order.

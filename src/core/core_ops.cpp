@@ -87,6 +87,7 @@ const Op& input_op() {
       .ports = {},
       .infer = [](const Operation&) -> Type { refuse("list it under `inputs`"); },
       .internal = true,
+      .form = Form::input,
   });
   return op;
 }
@@ -108,6 +109,7 @@ const Op& constant_op() {
                   .fallback = "f32",
                   .choices = {"u8", "i8", "u16", "i16", "i32", "i64", "f16", "f32", "f64", "bool"}}},
       .lower = lower_constant,
+      .form = Form::constant,
   });
   return op;
 }
@@ -124,11 +126,13 @@ const Op& constant_op() {
              .ports = {{.doc = "A step with several outputs."}},
              .params = {{.name = "name", .kind = ParamKind::text, .doc = "The output's name."}},
              .infer = infer_field,
-             .lower = lower_field});
+             .lower = lower_field,
+             .form = Form::field});
   define_op({.name = "record",
              .doc = "Several values as one, by name. In results it is an object.",
              .ports = {{.doc = "A map from names to values.", .max = Port::many, .keyed = true}},
-             .infer = infer_record});
+             .infer = infer_record,
+             .form = Form::record});
   add_kernel("native", {.op = "field", .run = [](const Operation& operation, Call& call) {
                           call.outputs[0] = call.inputs[0][operation.params.text("name")];
                         }});

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <tuple>
+#include <typeinfo>
 #include <vector>
 
 namespace skerry {
@@ -31,21 +33,59 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }
 
-std::exception_ptr within(std::string_view context, const std::exception_ptr& error) {
+Error::Error(const std::string& message, ErrorContext context)
+    : std::runtime_error(message), context_(std::make_shared<const ErrorContext>(std::move(context))) {}
+
+const ErrorContext& Error::context() const {
+  static const ErrorContext none;
+  return context_ ? *context_ : none;
+}
+
+ErrorContext context_of(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
-  } catch (const UsageError& cause) {
-    return std::make_exception_ptr(UsageError(fmt::format("{}: {}", context, cause.what())));
-  } catch (const std::bad_alloc&) {
-    return std::make_exception_ptr(Error(fmt::format("{}: out of memory; use smaller or fewer frames", context)));
-  } catch (const std::exception& cause) {
-    return std::make_exception_ptr(Error(fmt::format("{}: {}", context, cause.what())));
+  } catch (const Error& caught) {
+    return caught.context();
   } catch (...) {
-    return std::make_exception_ptr(Error(fmt::format("{}: something that is no std::exception was thrown", context)));
+    return {};
   }
 }
 
+std::exception_ptr within(std::string_view prefix, const ErrorContext& fields, const std::exception_ptr& error) {
+  ErrorContext merged = context_of(error);
+  if (merged.step.empty()) merged.step = fields.step;
+  if (merged.source.empty()) merged.source = fields.source;
+  if (merged.file.empty()) std::tie(merged.file, merged.line) = std::tie(fields.file, fields.line);
+  const auto message = [&](std::string_view cause) {
+    return prefix.empty() ? std::string(cause) : fmt::format("{}: {}", prefix, cause);
+  };
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::bad_alloc&) {
+    return std::make_exception_ptr(Error(message("out of memory; use smaller or fewer frames"), merged));
+  } catch (const std::exception& cause) {
+    if (prefix.empty() && typeid(cause) != typeid(Error) && typeid(cause) != typeid(UsageError)) return error;
+    if (dynamic_cast<const UsageError*>(&cause))
+      return std::make_exception_ptr(UsageError(message(cause.what()), merged));
+    return std::make_exception_ptr(Error(message(cause.what()), merged));
+  } catch (...) {
+    if (prefix.empty()) return error;
+    return std::make_exception_ptr(Error(message("something that is no std::exception was thrown"), merged));
+  }
+}
+
+std::exception_ptr within(std::string_view context, const std::exception_ptr& error) {
+  return within(context, {}, error);
+}
+
 void rethrow_within(std::string_view context) { std::rethrow_exception(within(context, std::current_exception())); }
+
+void rethrow_in_step(const std::string& step, std::string_view title) {
+  const std::exception_ptr error = std::current_exception();
+  if (!context_of(error).step.empty()) throw;
+  const std::string usual = step.empty() ? "" : fmt::format("step '{}'", step);
+  std::rethrow_exception(within(title.empty() ? usual : title, {.step = step}, error));
+}
 
 void invariant(bool holds, std::source_location where) {
   if (!holds) fail("a fault in Skerry itself, at line {} of {}; please report it", where.line(), where.function_name());

@@ -23,10 +23,27 @@ template <class... Args>
   throw UsageError(fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Throws the exception being handled again, with "CONTEXT: " before its message. A `UsageError` stays one.
+/// Throws the exception being handled again, with "CONTEXT: " before its message. It keeps its fields, and a
+/// `UsageError` stays one.
 [[noreturn]] void rethrow_within(std::string_view context);
 /// The same for an exception that is held, without throwing.
 std::exception_ptr within(std::string_view context, const std::exception_ptr& error);
+/// The same, and fills in the fields that the error lacks. With an empty `prefix`, the message stays as it is, and an
+/// exception of a user's own class is left alone.
+std::exception_ptr within(std::string_view prefix, const ErrorContext& fields, const std::exception_ptr& error);
+/// The fields of an `Error`, or empty ones for any other exception.
+ErrorContext context_of(const std::exception_ptr& error);
+
+/// Blames the exception being handled on a step, unless it names one already. `title` stands before the message, and
+/// is "step 'NAME'" by default.
+[[noreturn]] void rethrow_in_step(const std::string& step, std::string_view title = {});
+/// Throws a `UsageError` about a step, with `title` and a colon before the message.
+template <class... Args>
+[[noreturn]] void refuse_step(std::string step, std::string_view title, fmt::format_string<Args...> format,
+                              Args&&... args) {
+  throw UsageError(fmt::format("{}: {}", title, fmt::format(format, std::forward<Args>(args)...)),
+                   {.step = std::move(step)});
+}
 
 /// For faults in Skerry itself.
 void invariant(bool holds, std::source_location where = std::source_location::current());

@@ -60,6 +60,12 @@ Value Value::on(std::string backend) const { return marked(*this, &Marks::pin, s
 Value Value::in_island(std::string tag) const { return marked(*this, &Marks::tag, std::move(tag)); }
 Value Value::operator[](const std::string& field) const { return step("field", {*this}, {{"name", field}}); }
 
+Value placed(const Value& value, FilePlace place) {
+  auto copy = std::make_shared<Node>(value.node());
+  copy->marks.place = std::make_shared<const FilePlace>(std::move(place));
+  return Value(std::move(copy));
+}
+
 // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): its callers hold the graph.
 const Value& primitive(const Value& value) { return value.node().lowered ? *value.node().lowered : value; }
 

@@ -114,7 +114,7 @@ class KernelTable : public Backend {
   std::pair<const Kernel*, Verdict> choose(const Operation& operation) const {
     const std::scoped_lock lock(mutex_);
     Verdict verdict = Verdict::no("");
-    const auto found = kernels_.find(operation.op->name);
+    const auto found = kernels_.find(kernel_key(*operation.op));
     if (found == kernels_.end()) return {nullptr, verdict};
     for (const Kernel& kernel : found->second) {
       verdict = kernel.supports ? kernel.supports(operation) : Verdict::yes();
@@ -142,7 +142,7 @@ bool add_kernel(const std::string& table, Kernel kernel) {
 }
 
 void define_kernel(Kernel kernel) {
-  find_op(kernel.op);
+  kernel.op = kernel_key(find_op(kernel.op));
   add_kernel("user", std::move(kernel));
 }
 

@@ -1,5 +1,6 @@
 #include "skerry/op.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -9,9 +10,19 @@
 namespace skerry {
 namespace {
 
+constexpr const char* own_prefix = "skerry:";
+
 struct Registry {
   std::mutex mutex;
+  /// By qualified name.
   std::map<std::string, Op, std::less<>> ops;
+
+  const Op* find(std::string_view name) const {
+    const auto found = ops.find(name);
+    return found == ops.end() ? nullptr : &found->second;
+  }
+  const Op* find_shadowable(std::string_view name) const { return find(own_prefix + std::string(name)); }
+  bool is_shadowed(const Op& op) const { return find(op.name) != nullptr && find(op.name) != &op; }
 };
 
 /// Never destroyed: graphs in a user's static objects point into it.
@@ -22,34 +33,59 @@ Registry& registry() {
 
 std::string_view port_name(std::string_view port) { return port.substr(0, port.find('.')); }
 
-}
-
-const Op& define_op(Op op) {
+const Op& add_op(const std::string& key, Op op) {
   if (op.name.empty()) refuse("an op needs a name");
   if (!op.infer && !op.lower) refuse("the op '{}' needs a type rule (`infer`) or a lowering (`lower`)", op.name);
   const std::scoped_lock lock(registry().mutex);
-  const std::string name = op.name;
-  const auto [entry, added] = registry().ops.try_emplace(name, std::move(op));
-  if (!added)
-    refuse("there is an op '{}' already; choose another name, or replace its kernel with define_kernel", name);
+  const auto [entry, added] = registry().ops.try_emplace(key, std::move(op));
+  if (!added) refuse("there is an op '{}' already; choose another name, or replace its kernel with define_kernel", key);
   return entry->second;
+}
+
+}
+
+const Op& define_op(Op op) {
+  const std::string key = op.name;
+  return add_op(key, std::move(op));
+}
+
+const Op& define_shadowable_op(Op op) {
+  const std::string key = own_prefix + op.name;
+  return add_op(key, std::move(op));
 }
 
 const Op& find_op(std::string_view name) {
   const std::scoped_lock lock(registry().mutex);
-  if (const auto found = registry().ops.find(name); found != registry().ops.end()) return found->second;
+  if (const Op* op = registry().find(name)) return *op;
+  if (const Op* op = registry().find_shadowable(name)) return *op;
   std::vector<std::string> known;
-  for (const auto& [other, op] : registry().ops)
-    if (!op.internal) known.push_back(other);
+  for (const auto& [key, op] : registry().ops)
+    if (!op.internal) known.push_back(op.name);
   refuse("there is no op '{}'; {}", name, suggestion(name, known));
 }
 
 std::vector<const Op*> all_ops() {
   const std::scoped_lock lock(registry().mutex);
   std::vector<const Op*> ops;
-  ops.reserve(registry().ops.size());
-  for (const auto& [name, op] : registry().ops) ops.push_back(&op);
+  for (const auto& [key, op] : registry().ops)
+    if (!registry().is_shadowed(op)) ops.push_back(&op);
+  std::ranges::sort(ops, {}, &Op::name);
   return ops;
+}
+
+std::string qualified_name(const Op& op) {
+  const std::scoped_lock lock(registry().mutex);
+  return registry().find_shadowable(op.name) == &op ? own_prefix + op.name : op.name;
+}
+
+std::string kernel_key(const Op& op) {
+  const std::scoped_lock lock(registry().mutex);
+  const Op* built_in = registry().find_shadowable(op.name);
+  return built_in != nullptr && built_in != &op ? "user:" + op.name : op.name;
+}
+
+Timing timing_of(const Operation& operation) {
+  return operation.op->timing ? operation.op->timing(operation.params) : Timing{};
 }
 
 std::optional<std::size_t> Operation::find(std::string_view port) const {

@@ -40,6 +40,7 @@ const Op& drop_batch_op = define_op({
     .doc = "Takes away a first axis of length 1.",
     .infer = [](const Operation& operation) { return without_first_axis(operation.inputs[0]); },
     .internal = true,
+    .form = Form::reshape,
 });
 
 const Op& split_batch_op = define_op({

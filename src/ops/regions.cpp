@@ -33,7 +33,7 @@ const Op& to_regions_op = define_op({
 const Op& pick_op = define_op({
     .name = "pick",
     .doc = "One entry of a list, such as the best region. Where the list is too short, the step is skipped.",
-    .ports = {{.doc = "A list.", .whole = true}},
+    .ports = {{.doc = "A list.", .whole = true, .entries = Entries::forwarded}},
     .params = {{.name = "index", .kind = ParamKind::integer, .doc = "Counts from 0.", .fallback = 0, .min = 0}},
     .infer =
         [](const Operation& operation) {

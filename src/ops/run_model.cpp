@@ -50,6 +50,7 @@ const Op& run_model_op = define_op({
     .params = {{.name = "model", .kind = ParamKind::model, .doc = "The model."}},
     .infer = infer_outputs,
     .internal = true,
+    .form = Form::model,
 });
 
 }

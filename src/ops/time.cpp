@@ -12,7 +12,7 @@ constexpr double day = 86400;
 Op delay(std::string name, std::string doc, std::vector<Param> params = {}) {
   return {.name = std::move(name),
           .doc = std::move(doc),
-          .ports = {{.doc = "Any value.", .whole = true}},
+          .ports = {{.doc = "Any value.", .whole = true, .entries = Entries::forwarded}},
           .params = std::move(params),
           .infer = [](const Operation& operation) { return operation.inputs[0]; },
           .stateful = true};

@@ -45,7 +45,7 @@ Json Encoder::encode(const Graph& graph) {
     const Node& node = value.node();
     numbers.emplace(&node, nodes.size());
     Json& json = nodes.emplace_back(Json{{"op", node.operation.op->name}});
-    const auto& [name, pin, tag] = node.marks;
+    const auto& [name, pin, tag, place] = node.marks;
     if (!name.empty()) json["name"] = name;
     if (!pin.empty()) json["backend"] = pin;
     if (!tag.empty()) json["island"] = tag;
