@@ -7,6 +7,7 @@
 #include "skerry/files.hpp"
 #include "skerry/graph.hpp"
 #include "skerry/io.hpp"
+#include "skerry/job.hpp"
 #include "skerry/model.hpp"
 #include "skerry/ops/analysis.hpp"
 #include "skerry/ops/color.hpp"
