@@ -1,7 +1,7 @@
 """Values, and the steps that make one from others."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,12 @@ from ._data import UNKNOWN, as_array, tensor_data
 from ._model import params_of
 from ._types import Type, core_type
 
+if TYPE_CHECKING:
+    from ._functions import Use
+
 Operand: TypeAlias = "Value | float | Sequence[float] | NDArray[Any]"
 # The Python ops that a value or a pipeline needs, by their keys. C++ holds the keys alone.
-Uses: TypeAlias = Mapping[str, object]
+Uses: TypeAlias = Mapping[str, "Use"]
 
 
 def _operator(op: str, reflected: bool = False, **params: str) -> Callable[["Value", Operand], "Value"]:

@@ -21,18 +21,8 @@ import ray
 
 from . import _core, _parquet
 from ._errors import Error, UsageError
+from ._fingerprint import fingerprint
 from ._pipeline import Pipeline, type_of
-
-# A stored graph's header holds a hash of all that follows.
-_HEADER_BYTES = 56
-
-
-def _fingerprint(pipeline: Pipeline) -> str:
-    """A Python op counts by its name, since its key differs from process to process."""
-    graph = pipeline._core.graph.to_bytes()[_HEADER_BYTES:]
-    for key, use in pipeline._uses.items():
-        graph = graph.replace(key.encode(), getattr(use, "name", "").encode())
-    return hashlib.sha256(graph).hexdigest()
 
 
 def _move_into_place(draft: Path, path: Path) -> None:
@@ -71,14 +61,15 @@ class Folder:
             except BlockingIOError:
                 raise Error(f"{self.path}: another run is writing there; wait for it to end") from None
             stamp.seek(0)
-            wanted = f"{self.format} {_fingerprint(pipeline)}"
-            if stamp.read() not in ("", wanted) and any(self.path.glob("part-*")):
+            found, wanted = stamp.read().split(), [self.format, *fingerprint(pipeline)]
+            # An earlier release's stamp is shorter, and a new one is empty.
+            if found != wanted[: len(found)] and any(self.path.glob("part-*")):
                 raise UsageError(
                     f"{self.path} holds the results of another pipeline or format; choose a new folder, or delete "
                     f"{stamp.name} to go on regardless"
                 )
             stamp.truncate(0)
-            print(wanted, end="", file=stamp, flush=True)
+            print(*wanted, end="", file=stamp, flush=True)
             self.drafts.mkdir(exist_ok=True)
             try:
                 yield self._tidy()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import shutil
 import signal
 import subprocess
@@ -21,7 +22,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import ray
-from conftest import CLIP, DEMO, FACE_MESH, examples_in
+from conftest import CLIP, DEMO, FACE_MESH, ROOT, examples_in
 from PIL import Image
 from ray.cluster_utils import Cluster
 
@@ -137,6 +138,22 @@ def test_parquet_holds_what_json_lines_do_whether_or_not_a_part_has_faces(tmp_pa
     for name in wanted:
         for key, value in wanted[name][0].items():
             assert np.allclose(row["outputs"][name][0][key], value, atol=1e-3), key
+
+
+def test_a_run_goes_on_from_the_folder_of_release_0_1_but_not_with_another_keyword(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT / "tests/compat")
+    make, out = runpy.run_path("stored/ray_pipeline.py")["make"], shutil.copytree("stored/ray", tmp_path / "out")
+    finished = [f"/tmp/photos/{number}.png" for number in range(4)]
+    left = [os.path.abspath(f"inputs/photos/{number}.png") for number in (4, 5)]
+    report = skerry.ray.run(make(), finished + left, out, workers=1)
+    assert (report.skipped, report.done, report.failed) == (finished, left, {})
+    assert {line["source"]: len(line["outputs"]["tracks"]) for line in lines_in(out)} == dict.fromkeys(
+        finished + left, 2
+    )
+
+    assert skerry.ray.run(make(), left, out).skipped == left
+    with pytest.raises(sk.UsageError, match="another pipeline"):
+        skerry.ray.run(make(least=0.85), left, out)
 
 
 def test_mistakes_are_refused(x, tmp_path):
