@@ -35,7 +35,8 @@ struct PipelineFile {
   /// The place among the graph's inputs or outputs. For another name they throw a `UsageError` that suggests one.
   std::size_t input_index(std::string_view name) const;
   std::size_t output_index(std::string_view name) const;
-  /// Puts the file and the line before a message that names one of them, as the errors of `Pipeline` do.
+  /// Puts the file and the line before a message of your own that names a step, a model or an input. Skerry's errors
+  /// have them already, and stay as they are.
   std::string locate(std::string_view message) const;
 };
 

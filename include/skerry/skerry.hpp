@@ -23,4 +23,5 @@
 #include "skerry/pipeline.hpp"
 #include "skerry/pipeline_file.hpp"
 #include "skerry/push_source.hpp"
+#include "skerry/state.hpp"
 #include "skerry/stream.hpp"

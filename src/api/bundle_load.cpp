@@ -24,14 +24,14 @@ struct StoredPlan {
   Plan plan;
 };
 
-/// Gives the step the best code that this processor runs.
-void choose_code(Step& step, const store::Archive& archive, const Json& blobs) {
+/// Gives the island the best code that this processor runs.
+void choose_code(PlannedIsland& island, const store::Archive& archive, const Json& blobs) {
   if (blobs.empty()) return;
   const auto best = std::ranges::find_if(
       machines(), [&](const Machine& machine) { return machine.runs_here && blobs.contains(machine.name); });
   if (best == machines().end()) store::malformed("an island has no code for this processor");
-  step.code = bytes_of(archive.blob(blobs.at(best->name)).read());
-  step.notes.push_back(fmt::format("runs the bundle's code for {}", best->name));
+  island.code = bytes_of(archive.blob(blobs.at(best->name)).read());
+  island.notes.push_back(fmt::format("runs the bundle's code for {}", best->name));
 }
 
 void expect_backend(const std::string& name) {
@@ -52,10 +52,10 @@ StoredPlan decode_plan(const store::Decoder& decoder, const Json& json, const Gr
   if (stored.inputs.size() != graph.inputs.size() || stored.plan.inputs.size() != graph.inputs.size() ||
       stored.outputs.size() != stored.plan.outputs.size())
     store::malformed("a plan does not fit the graph");
-  for (std::size_t index = 0; index < stored.plan.steps.size(); ++index) {
-    Step& step = stored.plan.steps[index];
-    if (!step.model) expect_backend(step.backend);
-    choose_code(step, decoder.archive, json.at("code").at(index));
+  for (std::size_t index = 0; index < stored.plan.islands.size(); ++index) {
+    PlannedIsland& island = stored.plan.islands[index];
+    if (!island.model) expect_backend(island.backend);
+    choose_code(island, decoder.archive, json.at("code").at(index));
   }
   return stored;
 }

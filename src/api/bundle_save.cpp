@@ -78,35 +78,36 @@ class BundleWriter {
 
  private:
   void add_plan(Plan plan, std::span<const Type> types, const Outputs& outputs) {
-    plans_.push_back({{"inputs", store::encode(types)},
-                      {"outputs", outputs},
-                      {"plan", encoder_.encode(plan)},
-                      {"code", store::encode_each(plan.steps, [&](const Step& step) { return code(step); })}});
+    plans_.push_back(
+        {{"inputs", store::encode(types)},
+         {"outputs", outputs},
+         {"plan", encoder_.encode(plan)},
+         {"code", store::encode_each(plan.islands, [&](const PlannedIsland& island) { return code(island); })}});
     fit_to_threads(plan, pipeline_.options.threads);
-    for (const Step& step : plan.steps)
-      if (step.model) uses_[step.model].push_back(use_of(step, plan.threads));
+    for (const PlannedIsland& island : plan.islands)
+      if (island.model) uses_[island.model].push_back(use_of(island, plan.threads));
   }
 
   /// A blob for each machine.
-  Json code(const Step& step) {
+  Json code(const PlannedIsland& island) {
     Json blobs = Json::object();
-    if (step.model) return blobs;
-    if (!dynamic_cast<const CodeGenerator*>(&find_backend(step.backend))) {
-      const Bytes bytes = code_of(step);
+    if (island.model) return blobs;
+    if (!dynamic_cast<const CodeGenerator*>(&find_backend(island.backend))) {
+      const Bytes bytes = code_of(island);
       if (bytes.empty()) return blobs;
       if (arch_ != own_arch())
-        refuse("{}: the backend '{}' compiles for this machine only; build the bundle on {}", step.title(),
-               step.backend, arch_);
+        refuse_step(island.origins[0], island.title(),
+                    "the backend '{}' compiles for this machine only; build the bundle on {}", island.backend, arch_);
       return {{arch_, add(bytes)}};
     }
     // Formats and choices of outputs often have islands in common.
-    const std::string digest = digest_of(step.island);
-    Json& known = digest.empty() ? blobs : compiled_[step.backend + digest];
+    const std::string digest = digest_of(island.body);
+    Json& known = digest.empty() ? blobs : compiled_[island.backend + digest];
     for (const Machine& machine : machines() | std::views::reverse) {
       if (machine.arch != arch_) continue;
-      if (!known.contains(machine.name)) known[machine.name] = add(code_of(step, &machine));
+      if (!known.contains(machine.name)) known[machine.name] = add(code_of(island, &machine));
       // The host's part only starts the device's kernels, and the baseline does that as well as any.
-      if (step.target.is_device()) break;
+      if (island.target.is_device()) break;
     }
     return known;
   }
@@ -136,7 +137,8 @@ void save_bundle(const Pipeline& pipeline, std::span<const std::vector<Type>> fo
     }
     writer.write(file);
   } catch (const Error&) {
-    rethrow_within(fmt::format("bundle '{}'", path));
+    const std::exception_ptr error = pipeline.impl().runtime.located(std::current_exception());
+    std::rethrow_exception(within(fmt::format("bundle '{}'", path), error));
   }
 }
 

@@ -9,24 +9,23 @@ namespace skerry {
 namespace {
 
 /// Empty if the code must not be cached.
-std::string key_of(const CodeGenerator& backend, const Step& step, const Machine* machine) {
-  const Island& island = step.island;
-  const std::string rest = store::cache::largest_entry() > 0 ? backend.cache_key(island) : "";
-  const std::string digest = rest.empty() ? "" : digest_of(island);
+std::string key_of(const CodeGenerator& backend, const PlannedIsland& island, const Machine* machine) {
+  const std::string rest = store::cache::largest_entry() > 0 ? backend.cache_key(island.body) : "";
+  const std::string digest = rest.empty() ? "" : digest_of(island.body);
   return digest.empty() ? ""
-                        : fmt::format("{} {} {} {} {}", backend.name(), step.target.api_name(),
+                        : fmt::format("{} {} {} {} {}", backend.name(), island.target.api_name(),
                                       machine ? machine->name : "", digest, rest);
 }
 
-Bytes compile(const CodeGenerator& backend, const Step& step, const Machine* machine) {
-  if (step.target.is_device()) return DeviceBackend::of(backend)->compile_on(step.target.api, step.island, machine);
-  return machine ? backend.compile_for(step.island, *machine) : backend.compile(step.island);
+Bytes compile(const CodeGenerator& backend, const PlannedIsland& island, const Machine* machine) {
+  if (island.target.is_device()) return DeviceBackend::of(backend)->compile_on(island.target.api, island.body, machine);
+  return machine ? backend.compile_for(island.body, *machine) : backend.compile(island.body);
 }
 
-Bytes generate(const CodeGenerator& backend, const Step& step, const Machine* machine) {
-  const std::string key = key_of(backend, step, machine);
+Bytes generate(const CodeGenerator& backend, const PlannedIsland& island, const Machine* machine) {
+  const std::string key = key_of(backend, island, machine);
   if (const auto found = key.empty() ? std::nullopt : store::cache::find(key)) return bytes_of(*found);
-  Bytes code = compile(backend, step, machine);
+  Bytes code = compile(backend, island, machine);
   if (!key.empty()) store::cache::keep(key, store::Blob(code));
   return code;
 }
@@ -43,19 +42,19 @@ std::string digest_of(const Island& island) {
   }
 }
 
-Bytes code_of(const Step& step, const Machine* machine) {
+Bytes code_of(const PlannedIsland& island, const Machine* machine) {
   try {
-    const Backend& backend = find_backend(step.backend);
+    const Backend& backend = find_backend(island.backend);
     const auto* generator = dynamic_cast<const CodeGenerator*>(&backend);
-    return generator ? generate(*generator, step, machine) : backend.compile(step.island);
+    return generator ? generate(*generator, island, machine) : backend.compile(island.body);
   } catch (...) {
-    rethrow_within(step.title());
+    island.rethrow();
   }
 }
 
 void generate_code(Plan& plan) {
-  for (Step& step : plan.steps)
-    if (!step.model) step.code = code_of(step);
+  for (PlannedIsland& island : plan.islands)
+    if (!island.model) island.code = code_of(island);
 }
 
 Bytes bytes_of(std::string_view text) {

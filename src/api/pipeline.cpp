@@ -29,6 +29,24 @@ CompileOptions settled(CompileOptions options) {
   return options;
 }
 
+StepPlaces places_of(const Graph& graph) {
+  StepPlaces places;
+  for (const std::vector<Value>& values : {graph.inputs, in_order(graph.outputs)})
+    for (const Value& value : values)
+      if (const Marks& marks = value.node().marks; marks.place) places.emplace(marks.name, marks.place);
+  return places;
+}
+
+/// Runs `action`, and gives its errors the file and the line of their step.
+template <class Action>
+decltype(auto) locating(const Runtime& runtime, const Action& action) {
+  try {
+    return action();
+  } catch (const Error&) {
+    std::rethrow_exception(runtime.located(std::current_exception()));
+  }
+}
+
 Graph with_more_outputs(Graph graph, const std::vector<Value>& more) {
   graph.outputs.insert(graph.outputs.end(), more.begin(), more.end());
   return graph;
@@ -39,11 +57,11 @@ Graph with_more_outputs(Graph graph, const std::vector<Value>& more) {
 std::vector<InputSpec> input_specs(const Graph& graph) {
   std::unordered_set<const Node*> needed;
   for (const Value& value : in_order(graph.outputs))
-    if (value.node().is("input")) needed.insert(&value.node());
+    if (value.node().is(Form::input)) needed.insert(&value.node());
   std::vector<InputSpec> specs;
   std::set<std::string> names;
   for (const Value& value : graph.inputs) {
-    if (!value.node().is("input"))
+    if (!value.node().is(Form::input))
       refuse("input {} of the graph is a {} step; make inputs with input()", specs.size(),
              value.node().operation.op->name);
     if (!names.insert(value.name()).second) refuse("the graph has two inputs '{}'; rename one", value.name());
@@ -60,7 +78,8 @@ Pipeline::Impl::Impl(Graph source, CompileOptions given, Planner plans)
       options(settled(std::move(given))),
       planner(std::move(plans)),
       runtime(input_specs(with_more_outputs(graph, planner.also_computed)),
-              std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}), options.threads,
+              std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}), places_of(graph),
+              options.threads,
               {[this](std::span<const Type> inputs) { return planner.plan(graph, inputs, options); },
                [this](Plan& plan) {
                  check_target(options.target);
@@ -91,7 +110,7 @@ Result Pipeline::operator()(std::span<const Data> inputs) const {
 }
 
 void Pipeline::run(std::span<const Data> inputs, std::span<Data> outputs) const {
-  call(impl_->runtime, inputs, outputs);
+  locating(impl_->runtime, [&] { call(impl_->runtime, inputs, outputs); });
 }
 
 Stream Pipeline::stream(std::shared_ptr<Source> source, const StreamOptions& options) const {
@@ -103,7 +122,8 @@ Stream Pipeline::stream(std::vector<Feed> feeds, const StreamOptions& options) c
 }
 
 std::vector<Type> Pipeline::output_types(std::span<const Type> inputs) const {
-  const TypedGraph typed = infer_types(impl_->graph, impl_->runtime.checked(inputs));
+  const TypedGraph typed =
+      locating(impl_->runtime, [&] { return infer_types(impl_->graph, impl_->runtime.checked(inputs)); });
   std::vector<Type> types;
   types.reserve(typed.graph.outputs.size());
   for (const Value& output : typed.graph.outputs) types.push_back(output.type());
@@ -111,11 +131,15 @@ std::vector<Type> Pipeline::output_types(std::span<const Type> inputs) const {
 }
 
 std::string Pipeline::explain(std::span<const Type> inputs, ExplainFormat format) const {
-  const Plan plan = impl_->planner.plan(impl_->graph, impl_->runtime.plan_types(inputs), impl_->options);
-  return skerry::explain(plan, inputs, format);
+  return locating(impl_->runtime, [&] {
+    const Plan plan = impl_->planner.plan(impl_->graph, impl_->runtime.plan_types(inputs), impl_->options);
+    return skerry::explain(plan, inputs, format);
+  });
 }
 
-void Pipeline::prepare(std::span<const Type> inputs) const { impl_->runtime.plan_for(inputs); }
+void Pipeline::prepare(std::span<const Type> inputs) const {
+  locating(impl_->runtime, [&] { impl_->runtime.plan_for(inputs); });
+}
 const Graph& Pipeline::graph() const { return impl_->graph; }
 int Pipeline::threads() const { return impl_->options.threads; }
 PipelineStats Pipeline::stats() const { return impl_->runtime.stats(); }

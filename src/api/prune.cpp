@@ -1,6 +1,7 @@
 #include "api/prune.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "store/codec.hpp"
 
@@ -9,16 +10,25 @@ namespace skerry {
 Plan pruned(Plan plan, std::span<const int> outputs) {
   std::vector<bool> needed(plan.slots.size());
   for (const int slot : outputs) needed[slot] = true;
-  std::vector<Step> steps;
-  for (std::size_t index = plan.steps.size(); index-- > 0;) {
-    Step& step = plan.steps[index];
-    if (std::ranges::none_of(step.outputs, [&](int slot) { return bool{needed[slot]}; })) continue;
-    for (const int slot : step.inputs) needed[slot] = true;
-    for (const int slot : step.outputs) needed[slot] = true;
-    steps.push_back(std::move(step));
+  std::vector<bool> kept(plan.islands.size());
+  // A read that turns out to be needed needs the write at the end of its cycle, which the walk has passed by then.
+  for (bool grown = true; std::exchange(grown, false);) {
+    for (std::size_t index = plan.islands.size(); index-- > 0;) {
+      const PlannedIsland& island = plan.islands[index];
+      const bool wanted = island.is(Form::state_write)
+                              ? bool{needed[island.inputs.back()]}
+                              : std::ranges::any_of(island.outputs, [&](int slot) { return bool{needed[slot]}; });
+      if (kept[index] || !wanted) continue;
+      kept[index] = true;
+      grown = true;
+      for (const int slot : island.inputs) needed[slot] = true;
+      for (const int slot : island.outputs) needed[slot] = true;
+    }
   }
-  std::ranges::reverse(steps);
-  plan.steps = std::move(steps);
+  std::vector<PlannedIsland> islands;
+  for (std::size_t index = 0; index < kept.size(); ++index)
+    if (kept[index]) islands.push_back(std::move(plan.islands[index]));
+  plan.islands = std::move(islands);
   plan.outputs.assign(outputs.begin(), outputs.end());
   plan.output_names.clear();
 
@@ -35,9 +45,9 @@ Plan pruned(Plan plan, std::span<const int> outputs) {
   };
   renumber(plan.inputs);
   renumber(plan.outputs);
-  for (Step& step : plan.steps) {
-    renumber(step.inputs);
-    renumber(step.outputs);
+  for (PlannedIsland& island : plan.islands) {
+    renumber(island.inputs);
+    renumber(island.outputs);
   }
   store::connect_slots(plan);
   return plan;
@@ -45,7 +55,7 @@ Plan pruned(Plan plan, std::span<const int> outputs) {
 
 std::size_t count_ops(const Plan& plan) {
   std::size_t count = 0;
-  for (const Step& step : plan.steps) count += step.island.nodes.size();
+  for (const PlannedIsland& island : plan.islands) count += island.body.nodes.size();
   return count;
 }
 

@@ -6,7 +6,7 @@
 
 namespace skerry {
 
-/// The plan without the steps and inputs that these slots do not need, and with them as its outputs, unnamed.
+/// The plan without the islands and inputs that these slots do not need, and with them as its outputs, unnamed.
 Plan pruned(Plan plan, std::span<const int> outputs);
 
 std::size_t count_ops(const Plan& plan);

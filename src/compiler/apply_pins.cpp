@@ -2,6 +2,7 @@
 
 #include "compiler/passes.hpp"
 #include "core/backends.hpp"
+#include "core/engines.hpp"
 #include "core/fail.hpp"
 
 namespace skerry {
@@ -10,7 +11,7 @@ namespace {
 void pin_step(std::span<Instruction> parts, const std::string& pin) {
   const auto model = std::ranges::find_if(parts, &Instruction::model);
   if (model != parts.end() && model->runner() == pin) return;
-  if (model != parts.end() && (pin == "openvino" || pin == "onnxruntime"))
+  if (model != parts.end() && std::ranges::count(engines(), pin, &Engine::name) > 0)
     refuse("its model runs on {}; set the model's `engine` to {} instead of `backend`", model->runner(), pin);
 
   const Backend& backend = find_backend(pin);
@@ -25,9 +26,9 @@ void pin_step(std::span<Instruction> parts, const std::string& pin) {
       continue;
     }
     if (refusal.empty() || part.role != Role::helper)
-      refusal =
-          fmt::format("it is pinned to the backend '{}', which refuses {}: {}; remove the pin, or name another", pin,
-                      part.operation.op->name, verdict.reason.empty() ? "it has no such kernel" : verdict.reason);
+      refusal = fmt::format("it is pinned to the backend '{}', which refuses {}: {}; remove the pin, or name another",
+                            pin, part.operation.op->internal ? "a part of it" : part.operation.op->name,
+                            verdict.reason.empty() ? "it has no such kernel" : verdict.reason);
     if (part.role == Role::own) refuse("{}", refusal);
   }
   if (!held && !refusal.empty()) refuse("{}", refusal);
@@ -35,14 +36,13 @@ void pin_step(std::span<Instruction> parts, const std::string& pin) {
 
 }
 
-void apply_pins(Program& program) {
-  for (auto first = program.code.begin(); first != program.code.end();) {
-    const auto last =
-        std::find_if(first, program.code.end(), [&](const auto& next) { return next.step != first->step; });
+void apply_pins(FlatGraph& flat) {
+  for (auto first = flat.code.begin(); first != flat.code.end();) {
+    const auto last = std::find_if(first, flat.code.end(), [&](const auto& next) { return next.step != first->step; });
     try {
-      if (const std::string& pin = program.marks(*first).pin; !pin.empty()) pin_step({first, last}, pin);
+      if (const std::string& pin = flat.marks(*first).pin; !pin.empty()) pin_step({first, last}, pin);
     } catch (...) {
-      rethrow_within(program.title(*std::prev(last)));
+      flat.rethrow(*std::prev(last));
     }
     first = last;
   }

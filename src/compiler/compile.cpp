@@ -9,20 +9,21 @@ namespace skerry {
 Plan lay_out(const Graph& graph, std::span<const Type> inputs, const CompileOptions& options) {
   const std::vector<const Backend*> backends = backends_in_order(options.backends);
   const Target target = Target::parse(options.target);
-  Program program;
+  FlatGraph flat;
   const auto pass = [&](std::string_view name, const auto& apply) {
-    apply(program);
-    if (options.after_pass) options.after_pass(name, to_string(program));
+    apply(flat);
+    if (options.after_pass) options.after_pass(name, to_string(flat));
   };
-  pass("lower", [&](Program& lowered) { lowered = lower(infer_types(graph, inputs)); });
+  pass("lower", [&](FlatGraph& empty) { empty = flatten(infer_types(graph, inputs)); });
   pass("apply_pins", apply_pins);
   pass("fold_constants", fold_constants);
   pass("merge_duplicates", merge_duplicates);
   pass("drop_unused", drop_unused);
-  pass("place", [&](Program& unplaced) { place(unplaced, backends, target); });
-  pass("find_paces", find_paces);
+  pass("place", [&](FlatGraph& unplaced) { place(unplaced, backends, target); });
+  pass("find_rates", find_rates);
   pass("partition", partition);
-  Plan plan = plan_memory(program);
+  Plan plan = plan_memory(flat);
+  check_lookahead(plan);
   move_to_target(plan, target);
   return plan;
 }

@@ -36,7 +36,7 @@ void Contraction::label_tree() {
 }
 
 int Contraction::find(int vertex) {
-  while (parent_[vertex] != vertex) vertex = parent_[vertex] = parent_[parent_[vertex]];
+  for (; parent_[vertex] != vertex; vertex = parent_[vertex]) parent_[vertex] = parent_[parent_[vertex]];
   return vertex;
 }
 

@@ -2,24 +2,19 @@
 
 namespace skerry {
 
-void drop_unused(Program& program) {
-  std::vector<bool> needed(program.code.size());
-  for (const int output : program.outputs) needed[output] = true;
-  for (int number = program.size(); number-- > 0;)
-    if (needed[number])
-      for (const int argument : program.code[number].arguments) needed[argument] = true;
-
-  std::vector<int> renumbered(program.code.size(), -1);
+void drop_unused(FlatGraph& flat) {
+  const std::vector<bool> needed = flat.needed();
+  std::vector<int> renumbered(flat.code.size(), -1);
   int kept = 0;
-  for (int number = 0; number < program.size(); ++number) {
+  for (int number = 0; number < flat.size(); ++number) {
     if (!needed[number]) continue;
-    for (int& argument : program.code[number].arguments) argument = renumbered[argument];
-    if (kept != number) program.code[kept] = std::move(program.code[number]);
+    for (int& argument : flat.code[number].arguments) argument = renumbered[argument];
+    if (kept != number) flat.code[kept] = std::move(flat.code[number]);
     renumbered[number] = kept++;
   }
-  program.code.resize(kept);
-  for (int& output : program.outputs) output = renumbered[output];
-  for (int& input : program.inputs) input = input < 0 ? input : renumbered[input];
+  flat.code.resize(kept);
+  for (int& output : flat.outputs) output = renumbered[output];
+  for (int& input : flat.inputs) input = input < 0 ? input : renumbered[input];
 }
 
 }

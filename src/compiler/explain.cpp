@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "compiler/compile.hpp"
-#include "compiler/program.hpp"
+#include "compiler/flat_graph.hpp"
 #include "core/fail.hpp"
 #include "core/transfers.hpp"
 
@@ -23,15 +23,15 @@ std::vector<Type> sized_slots(const Plan& plan, std::span<const Type> inputs) {
   for (const Slot& slot : plan.slots) slots.push_back(slot.type);
   for (std::size_t index = 0; index < inputs.size(); ++index)
     if (plan.inputs[index] >= 0 && inputs[index].known()) slots[plan.inputs[index]] = inputs[index];
-  for (const Step& step : plan.steps) {
+  for (const PlannedIsland& island : plan.islands) {
     std::vector<Type> values;
-    values.reserve(step.inputs.size() + step.island.nodes.size());
-    for (std::size_t index = 0; index < step.inputs.size(); ++index)
-      values.push_back(step.mapped[index] ? slots[step.inputs[index]].entry() : slots[step.inputs[index]]);
-    for (std::size_t node = 0; node < step.island.nodes.size(); ++node) values.push_back(step.type_of(node, values));
-    for (std::size_t index = 0; index < step.outputs.size(); ++index) {
-      Type& slot = slots[step.outputs[index]];
-      const Type& value = values[step.island.outputs[index]];
+    values.reserve(island.inputs.size() + island.body.nodes.size());
+    for (std::size_t index = 0; index < island.inputs.size(); ++index)
+      values.push_back(island.mapped[index] ? slots[island.inputs[index]].entry() : slots[island.inputs[index]]);
+    for (std::size_t node = 0; node < island.body.nodes.size(); ++node) values.push_back(island.type_of(node, values));
+    for (std::size_t index = 0; index < island.outputs.size(); ++index) {
+      Type& slot = slots[island.outputs[index]];
+      const Type& value = values[island.body.outputs[index]];
       slot = slot.is_list() ? Type::list(value) : value;
     }
   }
@@ -58,19 +58,20 @@ std::string slot_text(const Explained& explained, int slot) {
   return fmt::format("{}, {} bytes{}", text, bytes_of(type), type.is_list() ? " each" : "");
 }
 
-/// How a step runs, besides its backend.
-std::vector<std::string> manner(const Plan& plan, const Step& step) {
+/// How an island runs, besides its backend.
+std::vector<std::string> manner(const Plan& plan, const PlannedIsland& island) {
   std::vector<std::string> traits;
-  if (step.target.is_device()) traits.push_back(step.target.name());
-  if (const auto list = std::ranges::find(step.mapped, true); list != step.mapped.end())
-    traits.push_back("for each of " + plan.slots[step.inputs[list - step.mapped.begin()]].name);
-  if (step.period > 1) traits.push_back(fmt::format("every {} frames", step.period));
-  if (step.branch > 0) traits.emplace_back("at its own pace");
-  if (step.stateful) traits.emplace_back("in frame order");
-  if (step.model)
-    traits.push_back(fmt::format("{} {} request{}, batches of {}{}", step.pool.requests,
-                                 step.pool.async ? "async" : "sync", step.pool.requests == 1 ? "" : "s",
-                                 step.pool.batch == 1 ? "" : "up to ", step.pool.batch));
+  if (island.target.is_device()) traits.push_back(island.target.name());
+  if (const auto list = std::ranges::find(island.mapped, true); list != island.mapped.end())
+    traits.push_back("for each of " + plan.slots[island.inputs[list - island.mapped.begin()]].name);
+  if (island.period > 1) traits.push_back(fmt::format("every {} frames", island.period));
+  if (island.branch > 0) traits.emplace_back("at its own pace");
+  if (!island.state.empty()) traits.emplace_back("in frame order");
+  if (island.lookahead > 0) traits.push_back(fmt::format("looking {} frames ahead", island.lookahead));
+  if (island.model)
+    traits.push_back(fmt::format("{} {} request{}, batches of {}{}", island.pool.requests,
+                                 island.pool.async ? "async" : "sync", island.pool.requests == 1 ? "" : "s",
+                                 island.pool.batch == 1 ? "" : "up to ", island.pool.batch));
   return traits;
 }
 
@@ -84,21 +85,21 @@ std::vector<std::string> copies(const Plan& plan) {
     if (is_downloaded(plan, slot)) found.push_back(fmt::format("{} is downloaded", slot.name));
     if (is_uploaded(plan, slot)) found.push_back(fmt::format("{} is uploaded", slot.name));
   }
-  for (const Step& step : plan.steps)
-    if (step.pool.batch > 1) found.push_back(fmt::format("the inputs of {} are gathered into batches", step.name));
+  for (const PlannedIsland& island : plan.islands)
+    if (island.pool.batch > 1) found.push_back(fmt::format("the inputs of {} are gathered into batches", island.name));
   return found;
 }
 
-/// What a step on a device does to get at an input, or to hand on an output.
-std::string_view upload_note(const Plan& plan, int step, int slot) {
-  if (!plan.steps[step].target.is_device() || !is_uploaded(plan, plan.slots[slot])) return "";
-  const auto on_device = [&](int reader) { return plan.steps[reader].target.is_device(); };
-  const bool first = *std::ranges::find_if(plan.slots[slot].readers, on_device) == step;
+/// What an island on a device does to get at an input, or to hand on an output.
+std::string_view upload_note(const Plan& plan, int island, int slot) {
+  if (!plan.islands[island].target.is_device() || !is_uploaded(plan, plan.slots[slot])) return "";
+  const auto on_device = [&](int reader) { return plan.islands[reader].target.is_device(); };
+  const bool first = *std::ranges::find_if(plan.slots[slot].readers, on_device) == island;
   return first || plan.slots[slot].type.kind() != Kind::image ? " (upload)" : " (on the device already)";
 }
 
-std::string_view download_note(const Plan& plan, int step, int slot) {
-  if (!plan.steps[step].target.is_device()) return "";
+std::string_view download_note(const Plan& plan, int island, int slot) {
+  if (!plan.islands[island].target.is_device()) return "";
   return is_downloaded(plan, plan.slots[slot]) ? " (download)" : " (stays on the device)";
 }
 
@@ -107,19 +108,19 @@ std::string as_text(const Explained& explained) {
   std::string text;
   for (const int input : plan.inputs)
     if (input >= 0) text += fmt::format("input {}\n", slot_text(explained, input));
-  for (int index = 0; index < std::ssize(plan.steps); ++index) {
-    const Step& step = plan.steps[index];
-    text += fmt::format("\nisland {} on {}", step.name, step.backend);
-    for (const std::string& trait : manner(plan, step)) text += ", " + trait;
+  for (int index = 0; index < std::ssize(plan.islands); ++index) {
+    const PlannedIsland& island = plan.islands[index];
+    text += fmt::format("\nisland {} on {}", island.name, island.backend);
+    for (const std::string& trait : manner(plan, island)) text += ", " + trait;
     text += '\n';
-    for (const int slot : step.inputs)
+    for (const int slot : island.inputs)
       text += fmt::format("  in    {}{}\n", slot_text(explained, slot), upload_note(plan, index, slot));
-    for (std::size_t node = 0; node < step.island.nodes.size(); ++node)
-      text += fmt::format("  op    {}{}{}\n", step.origins[node], step.origins[node].empty() ? "" : ": ",
-                          describe(step.island.nodes[node].operation));
-    for (const int slot : step.outputs)
+    for (std::size_t node = 0; node < island.body.nodes.size(); ++node)
+      text += fmt::format("  op    {}{}{}\n", island.origins[node], island.origins[node].empty() ? "" : ": ",
+                          describe(island.body.nodes[node].operation));
+    for (const int slot : island.outputs)
       text += fmt::format("  out   {}{}\n", slot_text(explained, slot), download_note(plan, index, slot));
-    for (const std::string& note : step.notes) text += fmt::format("  note  {}\n", note);
+    for (const std::string& note : island.notes) text += fmt::format("  note  {}\n", note);
   }
   text += '\n';
   for (std::size_t index = 0; index < plan.outputs.size(); ++index)
@@ -133,12 +134,12 @@ Json slot_json(const Explained& explained, std::size_t index) {
   const Slot& slot = plan.slots[index];
   const std::int64_t bytes = bytes_of(explained.types[index]);
   Json readers = Json::array();
-  for (const int reader : slot.readers) readers.push_back(plan.steps[reader].name);
+  for (const int reader : slot.readers) readers.push_back(plan.islands[reader].name);
   return {{"name", slot.name},
           {"type", to_string(explained.types[index])},
           {"bytes", bytes < 0 ? Json() : Json(bytes)},
           {"constant", !slot.constant.empty()},
-          {"writer", slot.writer < 0 ? Json() : Json(plan.steps[slot.writer].name)},
+          {"writer", slot.writer < 0 ? Json() : Json(plan.islands[slot.writer].name)},
           {"readers", readers},
           {"upload", is_uploaded(plan, slot)},
           {"download", is_downloaded(plan, slot)}};
@@ -152,18 +153,19 @@ std::string as_json(const Explained& explained) {
     return list;
   };
   Json islands = Json::array();
-  for (const Step& step : plan.steps) {
+  for (const PlannedIsland& island : plan.islands) {
     Json ops = Json::array();
-    for (const Island::Node& node : step.island.nodes) ops.push_back(node.operation.op->name);
-    Json island{{"name", step.name},          {"backend", step.backend},      {"ops", ops},
-                {"steps", step.origins},      {"inputs", names(step.inputs)}, {"outputs", names(step.outputs)},
-                {"mapped", step.is_mapped()}, {"every", step.period},         {"own_pace", step.branch > 0},
-                {"notes", step.notes}};
-    if (!step.model) island["target"] = step.target.name();
-    if (step.model)
-      island.update(
-          {{"requests", step.pool.requests}, {"batch", step.pool.batch}, {"mode", step.pool.async ? "async" : "sync"}});
-    islands.push_back(std::move(island));
+    for (const Island::Node& node : island.body.nodes) ops.push_back(node.operation.op->name);
+    Json entry{{"name", island.name},          {"backend", island.backend},      {"ops", ops},
+               {"steps", island.origins},      {"inputs", names(island.inputs)}, {"outputs", names(island.outputs)},
+               {"mapped", island.is_mapped()}, {"every", island.period},         {"own_pace", island.branch > 0},
+               {"notes", island.notes}};
+    if (!island.model) entry["target"] = island.target.name();
+    if (island.model)
+      entry.update({{"requests", island.pool.requests},
+                    {"batch", island.pool.batch},
+                    {"mode", island.pool.async ? "async" : "sync"}});
+    islands.push_back(std::move(entry));
   }
   Json slots = Json::array();
   for (std::size_t index = 0; index < plan.slots.size(); ++index) slots.push_back(slot_json(explained, index));
@@ -195,14 +197,14 @@ std::string as_dot(const Explained& explained) {
   const Plan& plan = explained.plan;
   std::string dot =
       "digraph skerry {\n  node [shape=box, fontname=Helvetica];\n  edge [fontname=Helvetica, fontsize=10];\n";
-  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
-    const Step& step = plan.steps[index];
-    std::string label = fmt::format("{} on {}\n", step.name, step.backend);
-    for (const std::string& trait : manner(plan, step)) label += trait + '\n';
-    for (const Island::Node& node : step.island.nodes) label += '\n' + node.operation.op->name;
-    for (const std::string& note : step.notes) label += "\n(" + note + ')';
+  for (std::size_t index = 0; index < plan.islands.size(); ++index) {
+    const PlannedIsland& island = plan.islands[index];
+    std::string label = fmt::format("{} on {}\n", island.name, island.backend);
+    for (const std::string& trait : manner(plan, island)) label += trait + '\n';
+    for (const Island::Node& node : island.body.nodes) label += '\n' + node.operation.op->name;
+    for (const std::string& note : island.notes) label += "\n(" + note + ')';
     dot += fmt::format("  island{} [label={}, style=\"rounded,filled\", fillcolor={}];\n", index, dot_string(label),
-                       step.model ? "lightblue" : "wheat");
+                       island.model ? "lightblue" : "wheat");
   }
   const auto edge_from = [&](int slot, const std::string& target) {
     const int writer = plan.slots[slot].writer;

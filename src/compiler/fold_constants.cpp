@@ -8,16 +8,16 @@
 namespace skerry {
 namespace {
 
-bool foldable(const Program& program, const Instruction& instruction) {
+bool foldable(const FlatGraph& flat, const Instruction& instruction) {
   return !instruction.leaf() && !instruction.model() && !instruction.operation.op->stateful &&
-         std::ranges::none_of(instruction.arguments,
-                              [&](int number) { return program.code[number].constant.empty(); }) &&
-         instruction.pin == nullptr && program.marks(instruction).tag.empty() && !program.mapped(instruction);
+         !instruction.operation.op->timing &&
+         std::ranges::none_of(instruction.arguments, [&](int number) { return flat.code[number].constant.empty(); }) &&
+         instruction.pin == nullptr && flat.marks(instruction).tag.empty() && !flat.mapped(instruction);
 }
 
 /// Empty if no kernel has the op, or if the op gives nothing.
-Data evaluate(const Program& program, const Instruction& instruction) {
-  const std::vector<const Backend*> tables = backends_in_order({"opencv"});
+Data evaluate(const FlatGraph& flat, const Instruction& instruction) {
+  const std::vector<const Backend*> tables = reference_backends();
   const auto table = std::ranges::find_if(tables, [&](const Backend* backend) {
     return backend->supports(instruction.operation).answer != Verdict::Answer::no;
   });
@@ -25,7 +25,7 @@ Data evaluate(const Program& program, const Instruction& instruction) {
   std::vector<Data> inputs;
   std::vector<Type> types;
   for (const int argument : instruction.arguments) {
-    const Instruction& constant = program.code[argument];
+    const Instruction& constant = flat.code[argument];
     island.nodes[0].arguments.push_back(static_cast<int>(inputs.size()));
     island.inputs.push_back({constant.type, constant.constant});
     inputs.push_back(constant.constant);
@@ -44,13 +44,13 @@ Data evaluate(const Program& program, const Instruction& instruction) {
 
 }
 
-void fold_constants(Program& program) {
-  for (Instruction& instruction : program.code) {
-    if (!foldable(program, instruction)) continue;
+void fold_constants(FlatGraph& flat) {
+  for (Instruction& instruction : flat.code) {
+    if (!foldable(flat, instruction)) continue;
     try {
-      instruction.constant = evaluate(program, instruction);
+      instruction.constant = evaluate(flat, instruction);
     } catch (...) {
-      rethrow_within(program.title(instruction));
+      flat.rethrow(instruction);
     }
     if (instruction.constant.empty()) continue;
     instruction.operation = {.op = &find_op("constant"), .output = instruction.type};

@@ -35,29 +35,30 @@ std::size_t hash(const Instruction& instruction) {
   return hasher.sum;
 }
 
-bool equal(const Program& program, const Instruction& a, const Instruction& b) {
+bool equal(const FlatGraph& flat, const Instruction& a, const Instruction& b) {
   if (a.operation.op != b.operation.op || a.arguments != b.arguments) return false;
-  if (a.is("constant")) return a.type == b.type && a.constant == b.constant;
+  if (a.is(Form::constant)) return a.type == b.type && a.constant == b.constant;
   return a.operation.params == b.operation.params && a.operation.ports == b.operation.ports && a.pin == b.pin &&
-         program.marks(a).tag == program.marks(b).tag;
+         flat.marks(a).tag == flat.marks(b).tag;
 }
 
 }
 
-void merge_duplicates(Program& program) {
-  std::vector<std::size_t> hashes(program.code.size());
+void merge_duplicates(FlatGraph& flat) {
+  std::vector<std::size_t> hashes(flat.code.size());
   const auto hash_of = [&](int number) { return hashes[number]; };
-  const auto same = [&](int a, int b) { return equal(program, program.code[a], program.code[b]); };
-  std::unordered_set<int, decltype(hash_of), decltype(same)> firsts(program.code.size(), hash_of, same);
-  std::vector<int> replacement(program.code.size());
-  for (int number = 0; number < program.size(); ++number) {
-    Instruction& instruction = program.code[number];
+  const auto same = [&](int a, int b) { return equal(flat, flat.code[a], flat.code[b]); };
+  std::unordered_set<int, decltype(hash_of), decltype(same)> firsts(flat.code.size(), hash_of, same);
+  std::vector<int> replacement(flat.code.size());
+  for (int number = 0; number < flat.size(); ++number) {
+    Instruction& instruction = flat.code[number];
     for (int& argument : instruction.arguments) argument = replacement[argument];
     hashes[number] = hash(instruction);
-    const bool unique = instruction.is("input") || (instruction.leaf() && instruction.constant.kind() != Kind::tensor);
+    const bool unique = instruction.is(Form::input) || instruction.is(Form::state_read) ||
+                        (instruction.leaf() && instruction.constant.kind() != Kind::tensor);
     replacement[number] = unique ? number : *firsts.insert(number).first;
   }
-  for (int& output : program.outputs) output = replacement[output];
+  for (int& output : flat.outputs) output = replacement[output];
 }
 
 }

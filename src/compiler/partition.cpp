@@ -16,18 +16,20 @@ struct Edge {
   std::string_view obstacle;
 };
 
-std::vector<Edge> edges_between(const Program& program, const Groups& groups) {
+std::vector<Edge> edges_between(const FlatGraph& flat, const Groups& groups) {
   std::vector<Edge> edges;
-  for (int reader = 0; reader < program.size(); ++reader) {
-    const Instruction& instruction = program.code[reader];
+  for (int reader = 0; reader < flat.size(); ++reader) {
+    const Instruction& instruction = flat.code[reader];
     const int to = groups.group_of[reader];
     for (std::size_t index = 0; index < instruction.arguments.size(); ++index) {
       const int read = instruction.arguments[index];
       const int from = groups.group_of[read];
       if (from < 0 || from == to) continue;
-      std::string_view obstacle = incompatibility(program.code[read], instruction);
-      if (obstacle.empty()) obstacle = barrier(program, instruction, index);
+      std::string_view obstacle = incompatibility(flat.code[read], instruction);
+      if (obstacle.empty()) obstacle = barrier(flat, instruction, index);
       if (obstacle.empty() && groups.tags[from] != groups.tags[to]) obstacle = "a tag keeps other steps out";
+      if (obstacle.empty() && flat.code[read].rate.feeds_state != instruction.rate.feeds_state)
+        obstacle = "an error in one must not keep the other's frame from a step with state";
       edges.push_back({read, reader, obstacle});
     }
   }
@@ -36,10 +38,10 @@ std::vector<Edge> edges_between(const Program& program, const Groups& groups) {
 
 class Partition {
  public:
-  explicit Partition(Program& program) : program_(program), groups_(group_by_tags(program)) {}
+  explicit Partition(FlatGraph& flat) : flat_(flat), groups_(group_by_tags(flat)) {}
 
   void run() {
-    const std::vector<Edge> edges = edges_between(program_, groups_);
+    const std::vector<Edge> edges = edges_between(flat_, groups_);
     Contraction graph(sources(edges));
     // A merge can remove the detour that forbade an earlier one.
     for (bool merged = true; merged;) {
@@ -75,8 +77,8 @@ class Partition {
   }
 
   bool same_backend(const Edge& edge) const {
-    const Backend* backend = program_.code[edge.read].backend;
-    return backend != nullptr && backend == program_.code[edge.reader].backend;
+    const Backend* backend = flat_.code[edge.read].backend;
+    return backend != nullptr && backend == flat_.code[edge.reader].backend;
   }
 
   int joint_size(Contraction& graph, const Edge& edge) const {
@@ -88,7 +90,7 @@ class Partition {
     const int to = vertex(edge.reader);
     if (graph.find(from) == graph.find(to)) return false;
     const int size = joint_size(graph, edge);
-    if (size > program_.code[edge.reader].backend->island_limit() || !graph.contract(from, to)) return false;
+    if (size > flat_.code[edge.reader].backend->island_limit() || !graph.contract(from, to)) return false;
     ops_[graph.find(to)] = size;
     return true;
   }
@@ -99,30 +101,31 @@ class Partition {
     int count = 0;
     for (int& island : island_at_rank)
       if (island == 0) island = count++;
-    program_.islands.resize(count);
-    for (int number = 0; number < program_.size(); ++number) {
+    flat_.islands.resize(count);
+    for (int number = 0; number < flat_.size(); ++number) {
       if (groups_.group_of[number] < 0) continue;
-      const int island = program_.code[number].island = island_at_rank[graph.rank(vertex(number))];
-      program_.islands[island].tag = groups_.tags[groups_.group_of[number]];
+      const int island = island_at_rank[graph.rank(vertex(number))];
+      flat_.code[number].island = island;
+      flat_.islands[island].tag = groups_.tags[groups_.group_of[number]];
     }
   }
 
   void note_neighbours(Contraction& graph, const std::vector<Edge>& edges) {
     std::set<std::pair<int, int>> noted;
     for (const Edge& edge : edges) {
-      const int from = program_.code[edge.read].island;
-      const int to = program_.code[edge.reader].island;
+      const int from = flat_.code[edge.read].island;
+      const int to = flat_.code[edge.reader].island;
       if (from == to || !same_backend(edge) || !noted.emplace(from, to).second) continue;
-      const int limit = program_.code[edge.reader].backend->island_limit();
+      const int limit = flat_.code[edge.reader].backend->island_limit();
       std::string reason(edge.obstacle);
       if (reason.empty())
         reason = joint_size(graph, edge) > limit ? fmt::format("together they would exceed {} ops", limit)
                                                  : "merging them would make a cycle";
-      program_.islands[to].apart.emplace_back(from, std::move(reason));
+      flat_.islands[to].apart.emplace_back(from, std::move(reason));
     }
   }
 
-  Program& program_;
+  FlatGraph& flat_;
   Groups groups_;
   std::vector<int> vertex_of_;
   /// The size of the island that each vertex stands for.
@@ -131,6 +134,6 @@ class Partition {
 
 }
 
-void partition(Program& program) { Partition(program).run(); }
+void partition(FlatGraph& flat) { Partition(flat).run(); }
 
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/passes.hpp"
+#include "core/backends.hpp"
 #include "core/device_backend.hpp"
 #include "core/fail.hpp"
 
@@ -22,61 +23,68 @@ Verdict ask(Instruction& instruction, Backends backends) {
   return Verdict::no("");
 }
 
-[[noreturn]] void refuse_unplaced(const Program& program, const Instruction& instruction, Backends backends) {
+[[noreturn]] void refuse_unplaced(const FlatGraph& flat, const Instruction& instruction, Backends backends) {
   std::vector<std::string> names;
   for (const Backend* backend : backends) names.push_back(backend->name());
   const std::string reasons = instruction.refusals.empty() ? "" : " (" + listed(instruction.refusals) + ")";
-  refuse("{}: none of the backends {} takes {}{}; allow more backends, or give the op a kernel",
-         program.title(instruction), listed(names), instruction.operation.op->name, reasons);
+  const Op& op = *instruction.operation.op;
+  refuse_step(flat.marks(instruction).name, flat.title(instruction),
+              "none of the backends {} takes {}{}; allow more backends, or give the op a kernel", listed(names),
+              op.internal ? "a part of it" : op.name, reasons);
 }
 
 /// Whether each op reads, or is read by, one on its own backend.
-std::vector<bool> find_company(const Program& program) {
-  std::vector<bool> company(program.code.size());
-  for (int number = 0; number < program.size(); ++number)
-    for (const int argument : program.code[number].arguments)
-      if (program.code[argument].backend == program.code[number].backend) company[argument] = company[number] = true;
-  return company;
+std::vector<bool> find_same_backend_neighbours(const FlatGraph& flat) {
+  std::vector<bool> has_neighbour(flat.code.size());
+  for (int number = 0; number < flat.size(); ++number)
+    for (const int argument : flat.code[number].arguments)
+      if (flat.code[argument].backend == flat.code[number].backend) {
+        has_neighbour[argument] = true;
+        has_neighbour[number] = true;
+      }
+  return has_neighbour;
 }
 
-/// Region arithmetic within a step whose work is elsewhere goes where it must, whatever the step's tag.
-void demote_native_parts(Program& program) {
-  std::vector<bool> works_elsewhere(program.steps.size());
-  for (const Instruction& part : program.code)
-    if (part.role == Role::part && !part.leaf() && part.runner() != "native") works_elsewhere[part.step] = true;
-  for (Instruction& part : program.code)
-    if (works_elsewhere[part.step] && part.runner() == "native") part.role = Role::helper;
+/// Frees a step's native ops from its tag if the step's main work is on another backend. A step that crops by boxes and
+/// then blurs, say, has its blur in the tagged island, and the op that turns the boxes into regions on `native`.
+void demote_native_parts(FlatGraph& flat) {
+  std::vector<bool> works_elsewhere(flat.steps.size());
+  for (const Instruction& part : flat.code)
+    if (part.role == Role::part && !part.leaf() && !holds_native_kernels(part.backend))
+      works_elsewhere[part.step] = true;
+  for (Instruction& part : flat.code)
+    if (works_elsewhere[part.step] && holds_native_kernels(part.backend)) part.role = Role::helper;
 }
 
 }
 
-void place(Program& program, Backends backends, const Target& target) {
+void place(FlatGraph& flat, Backends backends, const Target& target) {
   std::vector<std::pair<int, std::string>> better_fused;
-  for (int number = 0; number < program.size(); ++number) {
-    Instruction& instruction = program.code[number];
+  for (int number = 0; number < flat.size(); ++number) {
+    Instruction& instruction = flat.code[number];
     instruction.backend = instruction.pin;
     if (instruction.leaf() || instruction.model() || instruction.pin != nullptr) continue;
     Verdict verdict = ask(instruction, backends);
-    if (instruction.backend == nullptr) refuse_unplaced(program, instruction, backends);
+    if (instruction.backend == nullptr) refuse_unplaced(flat, instruction, backends);
     // What the user has sent to a device stays there, even alone.
     const bool on_device = target.is_device() && DeviceBackend::of(*instruction.backend);
-    if (verdict.answer == Verdict::Answer::if_fused && !on_device && program.marks(instruction).tag.empty())
+    if (verdict.answer == Verdict::Answer::if_fused && !on_device && flat.marks(instruction).tag.empty())
       better_fused.emplace_back(number, std::move(verdict.reason));
     // Decoders and region arithmetic belong on `native`, so that is no falling back.
-    if (instruction.backend->name() == "native") instruction.refusals.clear();
+    if (holds_native_kernels(instruction.backend)) instruction.refusals.clear();
   }
 
-  const std::vector<bool> company = find_company(program);
+  const std::vector<bool> has_neighbour = find_same_backend_neighbours(flat);
   for (const auto& [number, reason] : better_fused) {
-    if (company[number]) continue;
-    Instruction& instruction = program.code[number];
+    if (has_neighbour[number]) continue;
+    Instruction& instruction = flat.code[number];
     const Backend* first = instruction.backend;
     std::vector<std::string> refusals = instruction.refusals;
     ask(instruction, {std::ranges::find(backends, first) + 1, backends.end()});
     if (instruction.backend != first) refusals.push_back(fmt::format("{}: {}", first->name(), reason));
     instruction.refusals = std::move(refusals);
   }
-  demote_native_parts(program);
+  demote_native_parts(flat);
 }
 
 }

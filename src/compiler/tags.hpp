@@ -3,14 +3,14 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/program.hpp"
+#include "compiler/flat_graph.hpp"
 
 namespace skerry {
 
 /// Why two ops cannot share an island whatever the graph around them, or nothing.
 std::string_view incompatibility(const Instruction& a, const Instruction& b);
 /// Why an op cannot be in the island of its argument number `index` although the two are compatible, or nothing.
-std::string_view barrier(const Program& program, const Instruction& reader, std::size_t index);
+std::string_view barrier(const FlatGraph& flat, const Instruction& reader, std::size_t index);
 
 /// Where partitioning starts: a group for each tag, and one for each other op.
 struct Groups {
@@ -21,6 +21,6 @@ struct Groups {
 };
 
 /// Refuses a tag whose steps cannot be one island, and names them.
-Groups group_by_tags(const Program& program);
+Groups group_by_tags(const FlatGraph& flat);
 
 }

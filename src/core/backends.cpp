@@ -8,6 +8,12 @@
 namespace skerry {
 namespace {
 
+// The built-in backends, in the order that placement asks them.
+constexpr const char* user_kernels = "user";
+constexpr const char* fused_kernels = "halide";
+constexpr const char* reference_kernels = "opencv";
+constexpr const char* native_kernels = "native";
+
 struct Registry {
   std::mutex mutex;
   std::vector<std::shared_ptr<const Backend>> backends;
@@ -40,7 +46,7 @@ bool add_builtin_backend(std::shared_ptr<const Backend> backend) {
 void define_backend(std::shared_ptr<const Backend> backend) {
   if (!backend || backend->name().empty()) refuse("define_backend needs a backend with a name");
   std::string name = backend->name();
-  if (name == "user") refuse("the name 'user' is kept for the kernels of define_kernel; choose another name");
+  if (name == user_kernels) refuse("the name 'user' is kept for the kernels of define_kernel; choose another name");
   add_builtin_backend(std::move(backend));
   const std::scoped_lock lock(registry().mutex);
   registry().users.push_back(std::move(name));
@@ -65,15 +71,20 @@ std::vector<const Backend*> backends_in_order(const std::vector<std::string>& wa
   const auto add = [&](const Backend* backend) {
     if (backend != nullptr && std::ranges::find(order, backend) == order.end()) order.push_back(backend);
   };
-  if (std::ranges::find(wanted, "user") == wanted.end()) add(registry().find("user"));
+  if (std::ranges::find(wanted, user_kernels) == wanted.end()) add(registry().find(user_kernels));
   std::ranges::for_each(listed, add);
   if (wanted.empty()) {
     for (const std::string& name : registry().users) add(registry().find(name));
-    add(registry().find("halide"));
-    add(registry().find("opencv"));
+    add(registry().find(fused_kernels));
+    add(registry().find(reference_kernels));
   }
-  add(registry().find("native"));
+  add(registry().find(native_kernels));
   return order;
 }
+
+std::vector<const Backend*> reference_backends() { return backends_in_order({reference_kernels}); }
+
+bool holds_user_kernels(const Backend* backend) { return backend != nullptr && backend->name() == user_kernels; }
+bool holds_native_kernels(const Backend* backend) { return backend != nullptr && backend->name() == native_kernels; }
 
 }

@@ -17,4 +17,12 @@ const Backend& find_backend(std::string_view name);
 /// The backends that placement asks, best first, for the user's list. `user` and `native` are always among them.
 std::vector<const Backend*> backends_in_order(const std::vector<std::string>& wanted);
 
+/// The backends that compute a constant while compiling, best first.
+std::vector<const Backend*> reference_backends();
+
+/// Whether it holds users' plain kernels, any of which may skip its output without saying so.
+bool holds_user_kernels(const Backend* backend);
+/// Whether it holds the decoders, region arithmetic and ops over time, which no image backend is expected to take.
+bool holds_native_kernels(const Backend* backend);
+
 }  // namespace skerry

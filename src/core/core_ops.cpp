@@ -36,8 +36,9 @@ Type infer_field(const Operation& operation) {
 /// The model whose outputs a node hands on, through records and the loss of their batch axis.
 const ModelData* model_behind(const Node& node) {
   const Node* source = &node;
-  while (source->is("record") || source->is("field") || source->is("drop_batch")) source = &source->inputs[0].node();
-  return source->is("run_model") ? source->operation.params.model("model").get() : nullptr;
+  while (source->is(Form::record) || source->is(Form::field) || source->is(Form::reshape))
+    source = &source->inputs[0].node();
+  return source->is(Form::model) ? source->operation.params.model("model").get() : nullptr;
 }
 
 /// A model's output also answers to its aliases, and a lone output to its name.
@@ -56,7 +57,7 @@ std::optional<Value> output_by_other_name(const Value& outputs, const std::strin
 std::optional<Value> lower_field(const Operation& operation, std::span<const Value> inputs) {
   if (auto output = output_by_other_name(inputs[0], operation.params.text("name"))) return output;
   const Node& source = inputs[0].node();
-  if (!source.is("record")) return std::nullopt;
+  if (!source.is(Form::record)) return std::nullopt;
   const auto index = source.operation.find("in." + operation.params.text("name"));
   // A single value in a list of records has been repeated for each entry, which only the record itself shows.
   if (!index || source.inputs[*index].type().is_list() != source.type.is_list()) return std::nullopt;
@@ -119,7 +120,7 @@ const Op& constant_op() {
   constant_op();
   define_op({.name = "identity",
              .doc = "The same value, under the name of this step.",
-             .ports = {{.doc = "Any value.", .whole = true}},
+             .ports = {{.doc = "Any value.", .whole = true, .entries = Entries::forwarded}},
              .lower = [](const Operation&, std::span<const Value> inputs) { return inputs[0]; }});
   define_op({.name = "field",
              .doc = "One of a step's several outputs. `STEP.NAME` is short for this.",

@@ -8,8 +8,8 @@ namespace skerry {
 void DeviceExecutable::run(Call& /*call*/) const { invariant(false); }
 
 void move_to_target(Plan& plan, const Target& target) {
-  for (Step& step : plan.steps)
-    if (!step.model && DeviceBackend::of(find_backend(step.backend))) step.target = target;
+  for (PlannedIsland& island : plan.islands)
+    if (!island.model && DeviceBackend::of(find_backend(island.backend))) island.target = target;
 }
 
 }  // namespace skerry

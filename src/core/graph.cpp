@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "core/back_edges.hpp"
 #include "core/node.hpp"
 #include "skerry/model.hpp"
 
@@ -13,9 +14,9 @@ namespace {
 
 Value marked(const Value& value, std::string Marks::* mark, std::string text) {
   // An input is known by its node, so a copy of it would be another input.
-  auto copy = std::make_shared<Node>(value.node().is("input") ? step("identity", {value}).node() : value.node());
+  auto copy = std::make_shared<Node>(value.node().is(Form::input) ? step("identity", {value}).node() : value.node());
   copy->marks.*mark = std::move(text);
-  return Value(std::move(copy));
+  return BackEdges::like(value, std::move(copy));
 }
 
 /// Models are the same if they were loaded from one file in one way.
@@ -31,7 +32,7 @@ bool same_param(const Params::Entry& a, const Params::Entry& b) {
 
 bool same_step(const Node& a, const Node& b) {
   if (a.operation.op != b.operation.op) return false;
-  if (a.is("input")) return a.marks.name == b.marks.name && a.type == b.type;
+  if (a.is(Form::input)) return a.marks.name == b.marks.name && a.type == b.type;
   return a.operation.ports == b.operation.ports && a.marks.pin == b.marks.pin && a.marks.tag == b.marks.tag &&
          std::ranges::equal(a.operation.params, b.operation.params, same_param);
 }
@@ -63,7 +64,7 @@ Value Value::operator[](const std::string& field) const { return step("field", {
 Value placed(const Value& value, FilePlace place) {
   auto copy = std::make_shared<Node>(value.node());
   copy->marks.place = std::make_shared<const FilePlace>(std::move(place));
-  return Value(std::move(copy));
+  return BackEdges::like(value, std::move(copy));
 }
 
 // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): its callers hold the graph.
@@ -71,7 +72,15 @@ const Value& primitive(const Value& value) { return value.node().lowered ? *valu
 
 std::vector<Value> in_order(std::span<const Value> roots) {
   std::unordered_set<const Node*> seen;
-  return in_order(roots, [&](const Node& node) { return seen.insert(&node).second; });
+  const auto is_new = [&](const Node& node) { return seen.insert(&node).second; };
+  std::vector<Value> order = in_order(roots, is_new);
+  for (std::size_t index = 0; index < order.size(); ++index) {
+    const std::optional<Value> next = back_edge(order[index].node());
+    if (!next) continue;
+    const std::vector<Value> more = in_order({&*next, 1}, is_new);
+    order.insert(order.end(), more.begin(), more.end());
+  }
+  return order;
 }
 
 std::vector<Value> in_order(std::span<const Value> roots, const std::function<bool(const Node&)>& enter) {
@@ -116,6 +125,10 @@ bool operator==(const Graph& a, const Graph& b) {
     due.pop_back();
     if (!same_step(*left, *right)) return false;
     pair_up(left->inputs, right->inputs);
+    const std::optional<Value> left_next = back_edge(*left);
+    const std::optional<Value> right_next = back_edge(*right);
+    if (left_next.has_value() != right_next.has_value()) return false;
+    if (left_next) pair_up({*left_next}, {*right_next});
   }
   return true;
 }

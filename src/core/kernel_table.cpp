@@ -9,9 +9,24 @@
 #include "core/fail.hpp"
 #include "core/limits.hpp"
 #include "core/node.hpp"
+#include "core/type_rules.hpp"
 
 namespace skerry {
 namespace {
+
+/// An island's inputs on later frames, as the arguments of its op. An op that looks ahead is alone in its island.
+struct LaterArguments {
+  LaterArguments(std::span<const LaterFrame> ahead, const std::vector<int>& arguments) {
+    data.reserve(ahead.size() * arguments.size());
+    for (const LaterFrame& later : ahead) {
+      for (const int argument : arguments) data.push_back(later.inputs[argument]);
+      frames.push_back({std::span(data).last(arguments.size()), later.frame, later.time});
+    }
+  }
+
+  std::vector<Data> data;
+  std::vector<LaterFrame> frames;
+};
 
 /// Runs an island's kernels in order, and frees each value after its last reader.
 class KernelSequence : public Executable {
@@ -23,7 +38,7 @@ class KernelSequence : public Executable {
         output_index_(last_reader_.size(), -1) {
     for (std::size_t node = 0; node < island.nodes.size(); ++node) {
       for (const int argument : island.nodes[node].arguments) last_reader_[argument] = node;
-      stateful_ |= island.nodes[node].operation.op->stateful;
+      if (island.nodes[node].operation.op->stateful) stateful_.push_back(node);
     }
     for (int index = 0; index < std::ssize(island.outputs); ++index) output_index_[island.outputs[index]] = index;
     const std::vector<int>& first = island.nodes[0].arguments;
@@ -31,8 +46,7 @@ class KernelSequence : public Executable {
   }
 
   void run(Call& call) const override {
-    if (direct_) return run_kernel(0, call);
-    if (stateful_ && !call.state.has_value()) call.state = std::vector<std::any>(kernels_.size());
+    if (direct_) return run_kernel(0, call, call);
     std::vector<Data> values(call.inputs.begin(), call.inputs.end());
     values.resize(last_reader_.size());
     std::vector<Data> inputs;
@@ -51,10 +65,13 @@ class KernelSequence : public Executable {
       if (skips(operation, inputs)) {
         output = {};
       } else {
-        if (output.empty()) output = allocate_output(types.back());
-        std::any& state = stateful_ ? std::any_cast<std::vector<std::any>&>(call.state)[node] : call.state;
-        Call single{inputs, {&output, 1}, types, state, call.frame, call.time};
-        run_kernel(node, single);
+        if (output.empty() && !forwards(*operation.op)) output = allocate_output(types.back());
+        std::any no_state;
+        Call single{inputs,     {&output, 1}, types,    operation.op->stateful ? state_of(node, call) : no_state,
+                    call.frame, call.time,    call.tick};
+        const LaterArguments later(call.ahead, arguments);
+        single.ahead = later.frames;
+        run_kernel(node, single, call);
       }
       if (&output != &values[number]) values[number] = output;
       for (const int argument : arguments)
@@ -63,27 +80,43 @@ class KernelSequence : public Executable {
   }
 
  private:
-  void run_kernel(std::size_t node, Call& call) const {
+  /// A lone stateful op has the island's state to itself, and so finds it again whatever else another plan puts there.
+  std::any& state_of(std::size_t node, Call& call) const {
+    if (stateful_.size() == 1) return call.state;
+    if (!call.state.has_value()) call.state = std::vector<std::any>(stateful_.size());
+    return std::any_cast<std::vector<std::any>&>(call.state)[std::ranges::find(stateful_, node) - stateful_.begin()];
+  }
+
+  void run_kernel(std::size_t node, Call& call, Call& of_island) const {
     const Operation& operation = island_.nodes[node].operation;
     try {
       kernels_[node]->run(operation, call);
+      check_output(call);
     } catch (...) {
+      of_island.culprit = node;
+      if (operation.op->internal) throw;
       rethrow_within(operation.op->name);
     }
+    if (call.note.empty() || of_island.culprit) return;
+    of_island.note = call.note;
+    of_island.culprit = node;
+  }
+
+  static void check_output(const Call& call) {
     const Data& output = call.outputs[0];
-    if (output.is_list() && output.list().size() > max_entries)
-      fail_as_too_long(operation.op->name, output.list().size());
+    if (output.is_list()) return check_length(output.list().size());
     // The next kernel trusts the type rule with its memory.
-    if (!output.is_list() && !call.types.back().admits(output.type()))
-      fail("{}: its kernel gave {}, and its type rule {}; make them agree", operation.op->name,
-           to_string(output.type()), to_string(call.types.back()));
+    if (!call.types.back().admits(output.type()))
+      fail("its kernel gave {}, and its type rule {}; make them agree", to_string(output.type()),
+           to_string(call.types.back()));
   }
 
   const Island& island_;
   std::vector<const Kernel*> kernels_;
   std::vector<std::size_t> last_reader_;
   std::vector<int> output_index_;
-  bool stateful_ = false;
+  /// The nodes that keep state.
+  std::vector<std::size_t> stateful_;
   /// The island's call is already that of its only kernel.
   bool direct_ = false;
 };

@@ -12,8 +12,13 @@ inline constexpr std::size_t max_entries = 100'000;
 /// One value, or all the entries of one list together.
 inline constexpr std::size_t max_value_bytes = std::size_t{8} << 30;
 
-[[noreturn]] inline void fail_as_too_long(std::string_view owner, std::size_t length) {
-  fail("{}: a list of {} entries is over the limit of {}; keep fewer regions", owner, length, max_entries);
+/// The frames that the steps of one pipeline look ahead, added up. All of them are in memory at once.
+inline constexpr int max_lookahead = 1000;
+inline constexpr std::size_t max_cycles = 256;
+
+inline void check_length(std::size_t entries) {
+  if (entries > max_entries)
+    fail("a list of {} entries is over the limit of {}; keep fewer regions", entries, max_entries);
 }
 
 }  // namespace skerry

@@ -7,9 +7,10 @@
 
 namespace skerry {
 
-bool Step::is_mapped() const { return std::ranges::find(mapped, true) != mapped.end(); }
+bool PlannedIsland::is_mapped() const { return std::ranges::find(mapped, true) != mapped.end(); }
 
-std::string Step::title() const {
+std::string PlannedIsland::title(std::optional<std::size_t> node) const {
+  if (node && !origins[*node].empty()) return fmt::format("step '{}'", origins[*node]);
   std::vector<std::string> names;
   for (const std::string& origin : origins)
     if (const std::string quoted = "'" + origin + "'";
@@ -19,14 +20,23 @@ std::string Step::title() const {
   return names.empty() ? fmt::format("island '{}'", name) : fmt::format("island '{}' of steps {}", name, listed(names));
 }
 
-std::vector<Shape> Step::item_shapes() const {
+std::exception_ptr PlannedIsland::blame(const std::exception_ptr& error, std::optional<std::size_t> node) const {
+  if (!context_of(error).step.empty()) return error;
+  return within(title(node), {.step = origins[node.value_or(0)]}, error);
+}
+
+void PlannedIsland::rethrow(std::optional<std::size_t> node) const {
+  std::rethrow_exception(blame(std::current_exception(), node));
+}
+
+std::vector<Shape> PlannedIsland::item_shapes() const {
   std::vector<Shape> shapes;
-  for (const Type& type : island.nodes[0].operation.inputs) shapes.push_back(type.shape());
+  for (const Type& type : body.nodes[0].operation.inputs) shapes.push_back(type.shape());
   return shapes;
 }
 
-Type Step::type_of(std::size_t node, std::span<const Type> values) const {
-  const auto& [planned, arguments] = island.nodes[node];
+Type PlannedIsland::type_of(std::size_t node, std::span<const Type> values) const {
+  const auto& [planned, arguments] = body.nodes[node];
   if (std::ranges::equal(planned.inputs, arguments, {}, {}, [&](int value) -> const Type& { return values[value]; }))
     return planned.output;
   Operation sized = planned;
@@ -34,8 +44,7 @@ Type Step::type_of(std::size_t node, std::span<const Type> values) const {
   try {
     return infer_type(sized);
   } catch (...) {
-    if (origins[node].empty()) throw;
-    rethrow_within(fmt::format("step '{}'", origins[node]));
+    rethrow_in_step(origins[node]);
   }
 }
 

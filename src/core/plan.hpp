@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,16 +17,16 @@ struct Slot {
   Type type;
   /// Not empty for a constant.
   Data constant;
-  /// The step that writes it, or -1 for an input or a constant.
+  /// The island that writes it, or -1 for an input or a constant.
   int writer = -1;
-  /// The steps that read it, once for each of their inputs. Its memory goes back to the pool when they are done, unless
-  /// it is `kept`.
+  /// The islands that read it, once for each of their inputs. Its memory goes back to the pool when they are done,
+  /// unless it is `kept`.
   std::vector<int> readers;
   /// It is an output of the plan.
   bool kept = false;
 };
 
-/// How a model's step uses the request pool.
+/// How a model's island uses the request pool.
 struct PoolSettings {
   int requests = 1;
   int batch = 1;
@@ -32,27 +34,30 @@ struct PoolSettings {
 };
 
 /// One island, with its place in the plan.
-struct Step {
+struct PlannedIsland {
   std::string name;
   /// A backend's name or, for a model, its engine's.
   std::string backend;
   Target target;
-  Island island;
+  Island body;
   Bytes code;
-  /// Slots, one for each input and output of the island.
+  /// Slots, one for each input and output of the body.
   std::vector<int> inputs;
   std::vector<int> outputs;
   /// For each input: whether it is a list that the island takes entry by entry.
   std::vector<bool> mapped;
-  /// Set if the island is one `run_model`.
+  /// Set if the island is one run of a model.
   Model model;
   PoolSettings pool;
-  bool stateful = false;
-  /// It has data on every frame whose index is a multiple of this.
+  /// Not empty if the island takes a feed's frames in order. It names the island's state in that feed, and is the same
+  /// in the plans of other formats. The two ends of a cycle share it.
+  std::string state;
+  /// Its `Timing`, as far as the runtime needs it. It has data on the ticks that are a multiple of `period`.
   int period = 1;
+  int lookahead = 0;
   /// Branch 0 takes every frame. Any other is slow: it takes a frame only when it has none, and no result waits for it.
   int branch = 0;
-  /// If not 0, the step does not wait for its input, but gives what this slow branch last made of it.
+  /// If not 0, the island does not wait for its input, but gives what this slow branch last made of it.
   int latest_of = 0;
 
   /// For each node, the name of the user's step that it came from.
@@ -61,18 +66,25 @@ struct Step {
   std::vector<std::string> notes;
 
   bool is_mapped() const;
-  /// For messages: the user's step if it holds only one, or else the island and its steps.
-  std::string title() const;
+  /// Ops of the other forms than `ordinary` that matter to the runtime are alone in their islands.
+  bool is(Form form) const { return body.nodes[0].operation.op->form == form; }
+  /// For messages: "step 'NAME'" for the node's step or the island's only one, or else the island and its steps.
+  std::string title(std::optional<std::size_t> node = {}) const;
+  /// The error with that title, and the step as a field, unless it names a step already.
+  std::exception_ptr blame(const std::exception_ptr& error, std::optional<std::size_t> node = {}) const;
+  /// Throws the exception being handled so.
+  [[noreturn]] void rethrow(std::optional<std::size_t> node = {}) const;
   /// A node's type when the island's earlier values have these types, which may have sizes that the plan leaves open.
   Type type_of(std::size_t node, std::span<const Type> values) const;
   /// Of a model: the shape of each input, for one item.
   std::vector<Shape> item_shapes() const;
 };
 
-/// All that is needed to run a graph on inputs of one format, as plain data. Each step comes after those that it reads.
+/// All that is needed to run a graph on inputs of one format, as plain data. Each island comes after those that it
+/// reads.
 struct Plan {
   std::vector<Slot> slots;
-  std::vector<Step> steps;
+  std::vector<PlannedIsland> islands;
   /// Slots. An input that nothing uses has none, which is -1.
   std::vector<int> inputs;
   std::vector<int> outputs;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/back_edges.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 
@@ -11,21 +12,24 @@ namespace {
 /// An error that names its op and types already, so that the ops around it only add their names.
 class OpError : public UsageError {
  public:
-  using UsageError::UsageError;
+  /// An internal op stays out of the message, since the user never wrote it.
+  OpError(const Op& failed, const std::string& cause)
+      : UsageError(failed.internal ? cause : failed.name + ": " + cause), op(&failed) {}
+
+  const Op* op;
 };
 
 [[noreturn]] void rethrow_for(const Operation& operation) {
-  const std::string prefix = operation.op->name + ": ";
   try {
     throw;
   } catch (const OpError& error) {
-    if (std::string_view(error.what()).starts_with(prefix)) throw;
-    throw OpError(prefix + error.what());
+    if (error.op == operation.op || operation.op->internal) throw;
+    throw OpError(*operation.op, error.what());
   } catch (const UsageError& error) {
     std::vector<std::string> types;
     types.reserve(operation.inputs.size());
     for (const Type& type : operation.inputs) types.push_back(to_string(type));
-    throw OpError(prefix + error.what() + (types.empty() ? "" : " (given " + listed(types) + ")"));
+    throw OpError(*operation.op, error.what() + (types.empty() ? "" : " (given " + listed(types) + ")"));
   }
 }
 
@@ -86,6 +90,8 @@ void resolve(Node& node) {
   operation.output = operation.op->infer(operation);
   if (!operation.output.known()) refuse("its type rule gave no type");
   if (mapped && operation.op->stateful) refuse("it keeps state, so it cannot run once for each entry of a list");
+  if (mapped && timing_of(operation).lookahead > 0)
+    refuse("it looks ahead, so it cannot run once for each entry of a list");
   node.type = mapped ? Type::list(operation.output) : operation.output;
   if (inputs_lowered) {
     // The user's node keeps the user's inputs, for saving. Its twin keeps the lowered graph closed.
@@ -95,15 +101,27 @@ void resolve(Node& node) {
   }
 }
 
-Value finish(std::shared_ptr<Node> node) {
-  if (std::ranges::all_of(node->inputs, [](const Value& value) { return value.type().known(); })) {
+Value finish(const std::shared_ptr<Node>& node, bool partly_typed = false) {
+  Value value = BackEdges::adopt(node);
+  bool typed = true;
+  for (std::size_t index = 0; index < node->inputs.size(); ++index)
+    typed &= node->inputs[index].type().known() || (partly_typed && port_of(node->operation, index).whole);
+  if (typed) {
     try {
       resolve(*node);
     } catch (...) {
       rethrow_for(node->operation);
     }
   }
-  return Value(std::move(node));
+  return value;
+}
+
+std::shared_ptr<Node> copy_on(const Node& node, std::span<const Value> inputs) {
+  auto copy = std::make_shared<Node>();
+  copy->operation = {.op = node.operation.op, .params = node.operation.params, .ports = node.operation.ports};
+  copy->inputs.assign(inputs.begin(), inputs.end());
+  copy->marks = node.marks;
+  return copy;
 }
 
 }
@@ -117,17 +135,15 @@ Value step(std::string_view op, std::vector<Argument> arguments, const Params& p
   } catch (...) {
     rethrow_for(node->operation);
   }
-  Value value = finish(std::move(node));
+  Value value = finish(node);
   // A constant has one form however it was written, so that a saved graph loads equal.
-  return op == "constant" ? primitive(value) : value;
+  return node->is(Form::constant) ? primitive(value) : value;
 }
 
-Value rebuild(const Node& node, std::span<const Value> inputs) {
-  auto copy = std::make_shared<Node>();
-  copy->operation = {.op = node.operation.op, .params = node.operation.params, .ports = node.operation.ports};
-  copy->inputs.assign(inputs.begin(), inputs.end());
-  copy->marks = node.marks;
-  return finish(std::move(copy));
+Value rebuild(const Node& node, std::span<const Value> inputs) { return finish(copy_on(node, inputs)); }
+
+Value rebuild_partly_typed(const Node& node, std::span<const Value> inputs) {
+  return finish(copy_on(node, inputs), true);
 }
 
 Type infer_type(const Operation& operation) {

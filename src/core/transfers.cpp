@@ -6,13 +6,13 @@ namespace skerry {
 namespace {
 
 bool is_written_on_device(const Plan& plan, const Slot& slot) {
-  return slot.writer >= 0 && plan.steps[slot.writer].target.is_device();
+  return slot.writer >= 0 && plan.islands[slot.writer].target.is_device();
 }
 
 }  // namespace
 
 bool is_read_on_device(const Plan& plan, const Slot& slot) {
-  return std::ranges::any_of(slot.readers, [&](int reader) { return plan.steps[reader].target.is_device(); });
+  return std::ranges::any_of(slot.readers, [&](int reader) { return plan.islands[reader].target.is_device(); });
 }
 
 bool is_uploaded(const Plan& plan, const Slot& slot) {
@@ -25,7 +25,7 @@ bool is_uploaded(const Plan& plan, const Slot& slot) {
 bool is_downloaded(const Plan& plan, const Slot& slot) {
   return is_written_on_device(plan, slot) &&
          (slot.kept || slot.type.kind() != Kind::image ||
-          std::ranges::any_of(slot.readers, [&](int reader) { return !plan.steps[reader].target.is_device(); }));
+          std::ranges::any_of(slot.readers, [&](int reader) { return !plan.islands[reader].target.is_device(); }));
 }
 
 }  // namespace skerry

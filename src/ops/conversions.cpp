@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
 #include "ops/image_rules.hpp"
 
 namespace skerry {
@@ -55,7 +56,7 @@ std::optional<Value> converted(const Operation& operation, std::span<const Value
     changed |= &arguments.back().value.node() != &inputs[i].node();
   }
   if (!changed) return std::nullopt;
-  return step(operation.op->name, std::move(arguments), operation.params);
+  return step(qualified_name(*operation.op), std::move(arguments), operation.params);
 }
 
 }

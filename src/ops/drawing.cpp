@@ -129,6 +129,7 @@ Op hiding_op(std::string name, std::string doc) {
           [](const Operation& operation, std::span<const Value> inputs) {
             return converted(operation, inputs, as_packed_picture, as_regions);
           },
+      .may_skip = true,
   };
 }
 

@@ -3,7 +3,7 @@
 
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
-#include "runtime/job.hpp"
+#include "runtime/frame_run.hpp"
 #include "runtime/runtime.hpp"
 
 namespace skerry {
@@ -99,26 +99,30 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
 
   if (!loaded->has_models()) {
     const LoadedPlan::Lease workspace = loaded->workspace();
-    workspace->begin(inputs, 0, 0);
+    workspace->begin(inputs);
     if (!in_place) offer(*workspace, outputs);
-    const auto run_steps = [&] {
-      for (int step = 0; step < std::ssize(plan.steps); ++step) {
+    const auto run_islands = [&] {
+      for (int island = 0; island < std::ssize(plan.islands); ++island) {
         std::any state;
-        workspace->run(step, loaded->executable(step), state);
+        try {
+          workspace->run(island, loaded->executable(island), state);
+        } catch (...) {
+          std::rethrow_exception(workspace->blame(island, std::current_exception()));
+        }
       }
     };
-    if (!plan.steps.empty()) runtime.workers().run_kernels(true, run_steps);
+    if (!plan.islands.empty()) runtime.workers().run_kernels(true, run_islands);
     return deliver(plan, *workspace, outputs, in_place);
   }
 
   runtime.workers().start();
   const auto ending = std::make_shared<std::promise<void>>();
   std::exception_ptr error;
-  const auto job = std::make_shared<Job>(runtime.workers(), std::make_shared<Sequence>(loaded), inputs,
-                                         JobOptions{.urgent = true, .only = true});
-  if (!in_place) offer(job->workspace(), outputs);
+  const auto run = std::make_shared<FrameRun>(runtime.workers(), loaded, std::make_shared<FeedState>(), inputs,
+                                              FrameOptions{.urgent = true, .only = true});
+  if (!in_place) offer(run->workspace(), outputs);
   const std::future<void> ended = ending->get_future();
-  job->start(
+  run->start(
       [&](const Workspace& workspace, const std::exception_ptr& failure) {
         error = failure;
         try {

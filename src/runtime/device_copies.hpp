@@ -15,7 +15,7 @@ class DeviceCopies {
   explicit DeviceCopies(const Plan& plan);
 
   /// Runs an island for one entry of its lists, with the uploads before it and the downloads after it.
-  void run(const Step& step, std::size_t entry, const DeviceExecutable& executable, Call& call);
+  void run(const PlannedIsland& island, std::size_t entry, const DeviceExecutable& executable, Call& call);
   /// Lets go of a slot that has no readers left, or of all. Constants stay.
   void release(int slot);
   void release_all();

@@ -10,14 +10,14 @@ namespace {
 /// A step that never returns must not keep the process from ending.
 constexpr auto patience = std::chrono::seconds(5);
 
-struct Flows {
+struct Schedulers {
   std::mutex mutex;
-  std::vector<std::weak_ptr<Flow>> all;
+  std::vector<std::weak_ptr<Scheduler>> all;
 };
 
 /// Never destroyed, since another thread may start a stream until the very end.
-Flows& flows() {
-  static auto* const instance = new Flows;
+Schedulers& schedulers() {
+  static auto* const instance = new Schedulers;
   return *instance;
 }
 
@@ -26,15 +26,15 @@ struct Guard {
   pid_t process = getpid();
 
   ~Guard() {
-    // A child of `fork` has none of the flows' threads, and the library may have been loaded by another than the main
-    // one.
+    // A child of `fork` has none of the schedulers' threads, and the library may have been loaded by another than the
+    // main one.
     if (gettid() != process) return;
-    std::unique_lock lock(flows().mutex);
-    const std::vector<std::weak_ptr<Flow>> open = std::move(flows().all);
+    std::unique_lock lock(schedulers().mutex);
+    const std::vector<std::weak_ptr<Scheduler>> open = std::move(schedulers().all);
     lock.unlock();
     const Clock::time_point deadline = Clock::now() + patience;
-    for (const std::weak_ptr<Flow>& each : open)
-      if (const std::shared_ptr<Flow> flow = each.lock()) flow->halt(deadline);
+    for (const std::weak_ptr<Scheduler>& each : open)
+      if (const std::shared_ptr<Scheduler> scheduler = each.lock()) scheduler->halt(deadline);
   }
 };
 
@@ -45,10 +45,10 @@ const bool guarded = [] {
 
 }
 
-void halt_at_exit(const std::shared_ptr<Flow>& flow) {
-  const std::scoped_lock lock(flows().mutex);
-  std::erase_if(flows().all, [](const std::weak_ptr<Flow>& each) { return each.expired(); });
-  flows().all.push_back(flow);
+void halt_at_exit(const std::shared_ptr<Scheduler>& scheduler) {
+  const std::scoped_lock lock(schedulers().mutex);
+  std::erase_if(schedulers().all, [](const std::weak_ptr<Scheduler>& each) { return each.expired(); });
+  schedulers().all.push_back(scheduler);
 }
 
 }

@@ -4,11 +4,12 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "runtime/insist.hpp"
 
 namespace skerry {
 
 FeedReader::FeedReader(Feed feed, const std::vector<InputSpec>& inputs)
-    : feed_(std::move(feed)), held_(feed_.size()), followers_(feed_.size()) {
+    : feed_(std::move(feed)), held_(feed_.size()), paired_(feed_.size()) {
   if (feed_.size() != inputs.size())
     refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs.size(), feed_.size());
   for (std::size_t index = 0; index < feed_.size(); ++index) {
@@ -33,7 +34,7 @@ std::optional<Reading> FeedReader::read() {
   if (ended_) return std::nullopt;
   Reading reading{.single = std::ranges::all_of(infos_, &SourceInfo::single)};
   const auto named = std::ranges::find_if(infos_, [](const SourceInfo& info) { return !info.name.empty(); });
-  if (named != infos_.end()) reading.source = named->name;
+  if (named != infos_.end()) insist([&] { reading.source = named->name; });
   ended_ = true;
   try {
     if (!read_into(reading)) return std::nullopt;
@@ -47,11 +48,11 @@ std::optional<Reading> FeedReader::read() {
 
 std::optional<Frame> FeedReader::read_source(std::size_t index, const Reading& reading) {
   if (held_[index]) return held_[index];
-  if (followers_[index]) return reading.live ? followers_[index]->nearest(reading.frame) : std::nullopt;
+  if (paired_[index]) return reading.live ? paired_[index]->nearest(reading.frame) : std::nullopt;
   std::optional<Frame> frame = feed_[index]->read();
   if (infos_[index].single) held_[index] = frame;
   if (frame && reading.live && feed_[index]->info().live)
-    followers_[index] = std::make_unique<Follower>(feed_[index], *frame);
+    paired_[index] = std::make_unique<PairedSource>(feed_[index], *frame);
   return frame;
 }
 
@@ -59,6 +60,7 @@ bool FeedReader::read_into(Reading& reading) {
   const SourceInfo* leader = nullptr;
   const SourceInfo* finished = nullptr;
   std::exception_ptr error;
+  insist([&] { reading.inputs.reserve(feed_.size()); });
   for (std::size_t index = 0; index < feed_.size(); ++index) {
     const SourceInfo& info = infos_[index];
     std::optional<Frame> frame = read_source(index, reading);
@@ -67,7 +69,7 @@ bool FeedReader::read_into(Reading& reading) {
       continue;
     }
     if (!error) error = frame->error;
-    if (index == 0 && !frame->origin.empty()) reading.source = frame->origin;
+    if (index == 0 && !frame->origin.empty()) reading.source = std::move(frame->origin);
     reading.inputs.push_back(std::exchange(frame->data, {}));
     if (leader != nullptr || (info.single && !reading.single)) continue;
     leader = &info;

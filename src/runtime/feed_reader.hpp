@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/follower.hpp"
+#include "runtime/paired_source.hpp"
 #include "runtime/runtime.hpp"
 #include "skerry/stream.hpp"
 
@@ -40,7 +40,7 @@ class FeedReader {
   /// What each `single` source gave.
   std::vector<std::optional<Frame>> held_;
   /// For each live source beside a live leader, from its second frame on.
-  std::vector<std::unique_ptr<Follower>> followers_;
+  std::vector<std::unique_ptr<PairedSource>> paired_;
   std::int64_t count_ = 0;
   bool ended_ = false;
 };

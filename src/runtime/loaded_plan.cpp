@@ -2,27 +2,29 @@
 
 #include "core/backends.hpp"
 #include "core/fail.hpp"
+#include "runtime/insist.hpp"
 
 namespace skerry {
 namespace {
 
-std::unique_ptr<Executable> load(const Step& step) {
-  const Backend& backend = find_backend(step.backend);
-  if (step.target.is_device()) return DeviceBackend::of(backend)->load_on(step.target, step.island, step.code);
-  return backend.load(step.island, step.code);
+std::unique_ptr<Executable> load(const PlannedIsland& island) {
+  const Backend& backend = find_backend(island.backend);
+  if (island.target.is_device()) return DeviceBackend::of(backend)->load_on(island.target, island.body, island.code);
+  return backend.load(island.body, island.code);
 }
 
 }
 
 LoadedPlan::LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools)
     : plan_(std::move(plan)), pools_(std::move(pools)) {
-  for (const Step& step : plan_.steps) {
-    has_models_ |= step.model != nullptr;
+  for (const PlannedIsland& island : plan_.islands) {
+    has_models_ |= island.model != nullptr;
+    has_cycles_ |= island.is(Form::state_read);
     try {
-      executables_.push_back(step.model ? nullptr : load(step));
-      if (!step.model && !executables_.back()) fail("the backend '{}' loaded nothing", step.backend);
+      executables_.push_back(island.model ? nullptr : load(island));
+      if (!island.model && !executables_.back()) fail("the backend '{}' loaded nothing", island.backend);
     } catch (...) {
-      rethrow_within(step.title());
+      island.rethrow();
     }
   }
 }
@@ -40,7 +42,7 @@ LoadedPlan::Lease LoadedPlan::workspace() const {
 void LoadedPlan::Recycle::operator()(Workspace* workspace) const {
   workspace->end();
   const std::scoped_lock lock(home->mutex_);
-  home->idle_.emplace_back(workspace);
+  insist([&] { home->idle_.emplace_back(workspace); });
 }
 
 }

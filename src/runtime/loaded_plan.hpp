@@ -11,17 +11,18 @@ namespace skerry {
 
 class RequestPool;
 
-/// A plan with each step ready to run.
+/// A plan with each island ready to run.
 class LoadedPlan {
  public:
-  /// `pools` has an entry for each step, which is null unless the step is a model.
+  /// `pools` has an entry for each island, which is null unless the island is a model.
   LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools);
 
   const Plan& plan() const { return plan_; }
-  const Executable& executable(int step) const { return *executables_[step]; }
-  /// Null unless the step is a model.
-  RequestPool* pool(int step) const { return pools_[step].get(); }
+  const Executable& executable(int island) const { return *executables_[island]; }
+  /// Null unless the island is a model.
+  RequestPool* pool(int island) const { return pools_[island].get(); }
   bool has_models() const { return has_models_; }
+  bool has_cycles() const { return has_cycles_; }
 
   struct Recycle {
     const LoadedPlan* home;
@@ -36,6 +37,7 @@ class LoadedPlan {
   std::vector<std::unique_ptr<Executable>> executables_;
   std::vector<std::shared_ptr<RequestPool>> pools_;
   bool has_models_ = false;
+  bool has_cycles_ = false;
 
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Workspace>> idle_;

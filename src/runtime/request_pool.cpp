@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "runtime/insist.hpp"
 
 namespace skerry {
 namespace {
@@ -44,7 +45,7 @@ std::vector<std::vector<Tensor>> unstacked(std::vector<Tensor> outputs, std::int
 /// Items on a request, which goes back to the pool with the lease, whatever throws.
 class RequestPool::Batch : public std::enable_shared_from_this<Batch> {
  public:
-  Batch(std::shared_ptr<RequestPool> pool, Request* request, std::uint64_t age, std::vector<Item> items)
+  Batch(std::shared_ptr<RequestPool> pool, Request* request, std::uint64_t age, std::vector<Item>&& items)
       : pool_(std::move(pool)), lease_(request, {pool_.get()}), age_(age), items_(std::move(items)) {}
 
   void run() {
@@ -84,7 +85,7 @@ class RequestPool::Batch : public std::enable_shared_from_this<Batch> {
   }
 
   void finish(std::exception_ptr error) {
-    std::vector<std::vector<Tensor>> outputs(items_.size());
+    std::vector<std::vector<Tensor>> outputs;
     try {
       if (!error && inputs_) outputs = unstacked(lease_->outputs(), std::ssize(items_));
     } catch (...) {
@@ -95,7 +96,8 @@ class RequestPool::Batch : public std::enable_shared_from_this<Batch> {
     inputs_.reset();
     for (std::size_t index = 0; index < items_.size(); ++index) {
       items_[index].inputs.clear();
-      items_[index].done(std::move(outputs[index]), error, start_ + (share * static_cast<int>(index)), share);
+      items_[index].done(outputs.empty() ? std::vector<Tensor>() : std::move(outputs[index]), error,
+                         start_ + (share * static_cast<int>(index)), share);
     }
   }
 
@@ -125,7 +127,10 @@ void RequestPool::submit(std::uint64_t age, std::vector<Item> items) {
   const Clock::time_point deadline = Clock::now() + batch_wait;
   const std::scoped_lock lock(mutex_);
   --expected_;
-  for (Item& item : items) queue_.emplace(age, Queued{std::move(item), deadline});
+  for (Item& item : items) {
+    Queued queued{std::move(item), deadline};
+    insist([&] { queue_.emplace(age, std::move(queued)); });
+  }
   dispatch();
 }
 
@@ -159,13 +164,14 @@ void RequestPool::run_next() {
   if (queue_.empty()) return;
   const std::uint64_t age = queue_.begin()->first;
   std::vector<Item> items;
+  insist([&] { items.reserve(std::min<std::size_t>(settings_.batch, queue_.size())); });
   while (!queue_.empty() && std::ssize(items) < settings_.batch &&
          (items.empty() || stackable(items[0], queue_.begin()->second.item)))
     items.push_back(std::move(queue_.extract(queue_.begin()).mapped().item));
   Request* request = idle_.back();
   idle_.pop_back();
   lock.unlock();
-  std::make_shared<Batch>(shared_from_this(), request, age, std::move(items))->run();
+  insist([&] { return std::make_shared<Batch>(shared_from_this(), request, age, std::move(items)); })->run();
 }
 
 }

@@ -27,6 +27,10 @@ Type type_beside(const Type& wanted, const Data& data) {
   return blank ? wanted : data.type();
 }
 
+[[noreturn]] void refuse_nothing(const std::string& input) {
+  throw UsageError(fmt::format("the input '{}' was given nothing, and an output needs it", input), {.step = input});
+}
+
 /// Whether `given` is `wanted` with more of its sizes known.
 bool narrows(const Type& wanted, const Type& given) {
   if (!given.known() || !wanted.admits(given)) return false;
@@ -36,24 +40,39 @@ bool narrows(const Type& wanted, const Type& given) {
 
 }
 
-NetworkUse use_of(const Step& step, int threads) {
-  return {step.item_shapes(), step.pool.batch, std::min(step.pool.requests, threads)};
+NetworkUse use_of(const PlannedIsland& island, int threads) {
+  return {island.item_shapes(), island.pool.batch, std::min(island.pool.requests, threads)};
 }
 
 struct Runtime::Format {
   std::vector<Type> types;
+  /// Once it is true, neither of the next two changes. Until then all are guarded by `compiling_`.
   std::atomic<bool> settled = false;
   std::shared_ptr<const LoadedPlan> plan;
   std::exception_ptr error;
+  int failures = 0;
+  Clock::time_point next_try;
 };
 
-Runtime::Runtime(std::vector<InputSpec> inputs, std::shared_ptr<const Signature> signature, int threads,
-                 PlanSource source)
-    : inputs_(std::move(inputs)), signature_(std::move(signature)), source_(std::move(source)), workers_(threads) {}
+Runtime::Runtime(std::vector<InputSpec> inputs, std::shared_ptr<const Signature> signature, StepPlaces places,
+                 int threads, PlanSource source)
+    : inputs_(std::move(inputs)),
+      signature_(std::move(signature)),
+      places_(std::move(places)),
+      source_(std::move(source)),
+      workers_(threads) {}
 
 PipelineStats Runtime::stats() const {
   const std::scoped_lock lock(mutex_);
   return stats_;
+}
+
+std::exception_ptr Runtime::located(const std::exception_ptr& error, const std::string& source) const {
+  const ErrorContext context = context_of(error);
+  const auto found = context.file.empty() ? places_.find(context.step) : places_.end();
+  if (found == places_.end()) return source.empty() ? error : within("", {.source = source}, error);
+  const FilePlace& place = *found->second;
+  return within(place.text, {.file = place.file, .line = place.line, .source = source}, error);
 }
 
 std::vector<Type> Runtime::checked(std::span<const Type> given) const {
@@ -64,10 +83,13 @@ std::vector<Type> Runtime::checked(std::span<const Type> given) const {
     const auto& [name, declared, used] = inputs_[index];
     if (!used) continue;
     if (!declared.admits(given[index]))
-      refuse("the input '{}' is declared as {}, and was given {}; convert the data, or leave the input's type open",
-             name, to_string(declared), to_string(given[index]));
+      throw UsageError(
+          fmt::format(
+              "the input '{}' is declared as {}, and was given {}; convert the data, or leave the input's type open",
+              name, to_string(declared), to_string(given[index])),
+          {.step = name});
     types[index] = given[index].known() ? given[index] : declared;
-    if (!types[index].known()) refuse("the input '{}' was given nothing, and an output needs it", name);
+    if (!types[index].known()) refuse_nothing(name);
   }
   return types;
 }
@@ -98,7 +120,7 @@ std::shared_ptr<const LoadedPlan> Runtime::plan_for(std::span<const Data> inputs
   std::vector<Type> types;
   for (const Data& input : inputs) {
     const InputSpec spec = types.size() < inputs_.size() ? inputs_[types.size()] : InputSpec{.used = false};
-    if (spec.used && input.empty()) refuse("the input '{}' was given nothing, and an output needs it", spec.name);
+    if (spec.used && input.empty()) refuse_nothing(spec.name);
     types.push_back(type_beside(spec.type, input));
   }
   return plan_for(types);
@@ -129,44 +151,53 @@ std::shared_ptr<const LoadedPlan> Runtime::plan_for(std::span<const Type> inputs
 std::shared_ptr<const LoadedPlan> Runtime::ready(Format& format) {
   std::unique_lock compiling(compiling_, std::defer_lock);
   if (!format.settled) compiling.lock();
-  if (!format.settled) {
-    const Clock::time_point start = Clock::now();
-    try {
-      format.plan = load(format.types);
-    } catch (...) {
-      format.error = std::current_exception();
-    }
-    format.settled = true;
-    const std::scoped_lock lock(mutex_);
-    ++stats_.compiles;
-    stats_.compile_seconds += std::chrono::duration<double>(Clock::now() - start).count();
-  }
+  if (!format.settled && Clock::now() >= format.next_try) try_to_load(format);
   if (format.error) std::rethrow_exception(format.error);
   return format.plan;
+}
+
+void Runtime::try_to_load(Format& format) {
+  constexpr int quick_tries = 3;
+  const Clock::time_point start = Clock::now();
+  try {
+    format.plan = load(format.types);
+    format.error = nullptr;
+    format.settled = true;
+  } catch (const UsageError&) {
+    format.error = std::current_exception();
+    format.settled = true;
+  } catch (...) {
+    format.error = std::current_exception();
+    // A cause that stays, such as a missing linker, must not cost a compile for each frame.
+    if (++format.failures >= quick_tries) format.next_try = Clock::now() + 10 * (Clock::now() - start);
+  }
+  const std::scoped_lock lock(mutex_);
+  ++stats_.compiles;
+  stats_.compile_seconds += std::chrono::duration<double>(Clock::now() - start).count();
 }
 
 std::shared_ptr<const LoadedPlan> Runtime::load(std::span<const Type> types) {
   Plan plan = source_.plan(types);
   std::erase_if(pools_, [](const SharedPool& shared) { return shared.pool.expired(); });
-  std::vector<std::shared_ptr<RequestPool>> pools(plan.steps.size());
+  std::vector<std::shared_ptr<RequestPool>> pools(plan.islands.size());
   const auto open_pools = [&] {
     for (std::size_t index = 0; index < pools.size(); ++index) {
-      const Step& step = plan.steps[index];
-      if (!step.model) continue;
-      const NetworkUse use = use_of(step, workers_.threads());
+      const PlannedIsland& island = plan.islands[index];
+      if (!island.model) continue;
+      const NetworkUse use = use_of(island, workers_.threads());
       for (const SharedPool& shared : pools_)
-        if (!pools[index] && shared.model == step.model && shared.use == use) pools[index] = shared.pool.lock();
+        if (!pools[index] && shared.model == island.model && shared.use == use) pools[index] = shared.pool.lock();
       if (pools[index]) continue;
       try {
-        pools[index] = std::make_shared<RequestPool>(workers_, step.model->network->compile(use), step.pool);
+        pools[index] = std::make_shared<RequestPool>(workers_, island.model->network->compile(use), island.pool);
       } catch (...) {
-        rethrow_within(step.title());
+        island.rethrow();
       }
-      pools_.push_back({step.model, use, pools[index]});
+      pools_.push_back({island.model, use, pools[index]});
     }
   };
-  const bool overlap =
-      workers_.threads() > 1 && std::ranges::any_of(plan.steps, [](const Step& step) { return !!step.model; });
+  const bool overlap = workers_.threads() > 1 &&
+                       std::ranges::any_of(plan.islands, [](const PlannedIsland& island) { return !!island.model; });
   std::future<void> models = std::async(overlap ? std::launch::async : std::launch::deferred, open_pools);
   source_.generate(plan);
   models.get();

@@ -2,12 +2,14 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
 
 #include "core/engine.hpp"
+#include "core/node.hpp"
 #include "runtime/loaded_plan.hpp"
 #include "runtime/workers.hpp"
 #include "skerry/pipeline.hpp"
@@ -17,7 +19,7 @@ namespace skerry {
 /// Where plans come from. The runtime knows nothing else of the compiler.
 struct PlanSource {
   std::function<Plan(std::span<const Type> inputs)> plan;
-  /// Fills in the steps' code. The models compile meanwhile.
+  /// Fills in the islands' code. The models compile meanwhile.
   std::function<void(Plan&)> generate;
 };
 
@@ -29,24 +31,31 @@ struct InputSpec {
   bool used = true;
 };
 
+/// Where a pipeline file defines each step and input, by name.
+using StepPlaces = std::map<std::string, std::shared_ptr<const FilePlace>>;
+
 /// What the calls and streams of one pipeline share: its workers, its models' pools, and a plan for each recent format.
 class Runtime {
  public:
   static constexpr std::size_t most_plans = 32;
 
-  Runtime(std::vector<InputSpec> inputs, std::shared_ptr<const Signature> signature, int threads, PlanSource source);
+  Runtime(std::vector<InputSpec> inputs, std::shared_ptr<const Signature> signature, StepPlaces places, int threads,
+          PlanSource source);
 
   const std::vector<InputSpec>& inputs() const { return inputs_; }
   const std::shared_ptr<const Signature>& signature() const { return signature_; }
   Workers& workers() { return workers_; }
   PipelineStats stats() const;
+  /// The error with the file and the line of its step, as fields and before its message, and with this source.
+  std::exception_ptr located(const std::exception_ptr& error, const std::string& source = {}) const;
 
   /// Checks the given types against the declared ones, which stand in for those that are `unknown`.
   std::vector<Type> checked(std::span<const Type> given) const;
   /// The types that a plan for such inputs is made for: as declared, or else as given but with image sizes open.
   std::vector<Type> plan_types(std::span<const Type> given) const;
 
-  /// Compiles, unless it has for this format. A format that failed gives the same error again.
+  /// Compiles, unless it has for this format. A format that was refused gives the same error again, and after any
+  /// other failure it is tried again.
   std::shared_ptr<const LoadedPlan> plan_for(std::span<const Type> inputs);
   std::shared_ptr<const LoadedPlan> plan_for(std::span<const Data> inputs);
 
@@ -59,10 +68,12 @@ class Runtime {
   };
 
   std::shared_ptr<const LoadedPlan> ready(Format& format);
+  void try_to_load(Format& format);
   std::shared_ptr<const LoadedPlan> load(std::span<const Type> types);
 
   std::vector<InputSpec> inputs_;
   std::shared_ptr<const Signature> signature_;
+  StepPlaces places_;
   PlanSource source_;
 
   mutable std::mutex mutex_;
@@ -78,8 +89,8 @@ class Runtime {
   Workers workers_;
 };
 
-/// What a model's step has its network compiled for.
-NetworkUse use_of(const Step& step, int threads);
+/// What a model's island has its network compiled for.
+NetworkUse use_of(const PlannedIsland& island, int threads);
 
 /// Runs one frame, on the caller's thread unless there are models to pool. See `Pipeline::run`.
 void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs);

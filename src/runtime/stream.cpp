@@ -1,18 +1,18 @@
 #include "skerry/stream.hpp"
 
 #include "runtime/exit_guard.hpp"
-#include "runtime/flow.hpp"
+#include "runtime/scheduler.hpp"
 
 namespace skerry {
 
 class Stream::Impl {
  public:
-  explicit Impl(std::shared_ptr<Flow> shared) : flow(std::move(shared)) { halt_at_exit(flow); }
+  explicit Impl(std::shared_ptr<Scheduler> shared) : scheduler(std::move(shared)) { halt_at_exit(scheduler); }
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
-  ~Impl() { flow->close(); }
+  ~Impl() { scheduler->close(); }
 
-  std::shared_ptr<Flow> flow;
+  std::shared_ptr<Scheduler> scheduler;
 };
 
 Stream::Stream(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -20,15 +20,15 @@ Stream::Stream(Stream&& other) noexcept = default;
 Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
 
-int Stream::add(Feed feed) { return impl_->flow->add({std::move(feed)}); }
-void Stream::remove(int feed) { impl_->flow->cancel(feed); }
-std::optional<Result> Stream::pull() { return impl_->flow->pull(std::nullopt); }
-bool Stream::ended() const { return impl_->flow->ended(); }
-void Stream::stop() { impl_->flow->cancel(std::nullopt); }
+int Stream::add(Feed feed) { return impl_->scheduler->add({std::move(feed)}); }
+void Stream::remove(int feed) { impl_->scheduler->cancel(feed); }
+std::optional<Result> Stream::pull() { return impl_->scheduler->pull(std::nullopt); }
+bool Stream::ended() const { return impl_->scheduler->ended(); }
+void Stream::stop() { impl_->scheduler->cancel(std::nullopt); }
 
 std::optional<Result> Stream::pull(std::chrono::nanoseconds patience) {
   const Clock::time_point now = Clock::now();
-  return patience < Clock::time_point::max() - now ? impl_->flow->pull(now + patience) : pull();
+  return patience < Clock::time_point::max() - now ? impl_->scheduler->pull(now + patience) : pull();
 }
 
 void Stream::for_each(const std::function<void(const Result&)>& use) {
@@ -41,8 +41,8 @@ void Stream::for_each(const std::function<void(const Result&)>& use) {
 }
 
 Stream start_stream(std::shared_ptr<Runtime> runtime, std::vector<Feed> feeds, const StreamOptions& options) {
-  auto impl = std::make_unique<Stream::Impl>(std::make_shared<Flow>(std::move(runtime), options));
-  impl->flow->add(std::move(feeds));
+  auto impl = std::make_unique<Stream::Impl>(std::make_shared<Scheduler>(std::move(runtime), options));
+  impl->scheduler->add(std::move(feeds));
   return Stream(std::move(impl));
 }
 

@@ -54,16 +54,16 @@ void Workers::start() {
   while (std::ssize(pool_) < threads_) pool_.push_back(start_thread("skerry worker", [this] { work(); }));
 }
 
-void Workers::post(std::uint64_t age, Task task) {
+void Workers::enqueue(std::uint64_t age, Task task) {
   const std::scoped_lock lock(mutex_);
-  ready_.emplace(age, std::move(task));
+  insist([&] { ready_.emplace(age, std::move(task)); });
   // A chain of steps stays on the worker that has its data in the cache.
   if (employer != this) wake_.notify_one();
 }
 
-void Workers::post_at(Clock::time_point time, Task task) {
+void Workers::enqueue_at(Clock::time_point time, Task task) {
   const std::scoped_lock lock(mutex_);
-  timers_.emplace(time, std::move(task));
+  insist([&] { timers_.emplace(time, std::move(task)); });
   wake_.notify_one();
 }
 

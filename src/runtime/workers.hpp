@@ -12,6 +12,8 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/insist.hpp"
+
 namespace skerry {
 
 using Clock = std::chrono::steady_clock;
@@ -42,9 +44,15 @@ class Workers {
   /// Comes before any task, on a thread whose caller can be told that it failed. Later calls do nothing.
   void start();
   /// `age` is the number of the task's frame. A worker posts only as its own task ends, and then looks for work itself.
-  void post(std::uint64_t age, Task task);
+  template <class Work>
+  void post(std::uint64_t age, Work work) {
+    enqueue(age, insist([&] { return Task(std::move(work)); }));
+  }
   /// The task is dropped if the workers end before then.
-  void post_at(Clock::time_point time, Task task);
+  template <class Work>
+  void post_at(Clock::time_point time, Work work) {
+    enqueue_at(time, insist([&] { return Task(std::move(work)); }));
+  }
 
   /// Runs kernels on this thread. Their parallel loops use the whole budget if `wide`, and else stay on this thread,
   /// which is faster while other frames keep the other workers busy.
@@ -59,6 +67,8 @@ class Workers {
 
  private:
   static tbb::task_arena& serial_arena();
+  void enqueue(std::uint64_t age, Task task);
+  void enqueue_at(Clock::time_point time, Task task);
   void work();
 
   int threads_;

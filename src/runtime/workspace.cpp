@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "core/backends.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/limits.hpp"
 #include "core/node.hpp"
+#include "core/type_rules.hpp"
 
 namespace skerry {
 namespace {
@@ -26,18 +28,13 @@ void mark_skipped(const Island& island, std::vector<bool>& skipped) {
   }
 }
 
-std::size_t checked_length(const Step& step, std::size_t length) {
-  if (length > max_entries) fail_as_too_long(step.title(), length);
-  return length;
-}
-
 /// Refuses, before any of it is taken, the memory for a list whose entries have a size that the plan fixes.
-void check_memory(const Step& step, std::size_t count) {
-  for (const int value : step.island.outputs) {
-    const Type& entry = step.island.nodes[value - step.island.inputs.size()].operation.output;
+void check_memory(const PlannedIsland& island, std::size_t count) {
+  for (const int value : island.body.outputs) {
+    const Type& entry = island.body.nodes[value - island.body.inputs.size()].operation.output;
     if (entry.bytes() > static_cast<std::int64_t>(max_value_bytes / count))
-      fail("{}: {} entries of {} are over the limit of {} GiB; keep fewer regions, or make them smaller", step.title(),
-           count, to_string(entry), max_value_bytes >> 30);
+      fail("{} entries of {} are over the limit of {} GiB; keep fewer regions, or make them smaller", count,
+           to_string(entry), max_value_bytes >> 30);
   }
 }
 
@@ -66,12 +63,16 @@ Workspace::Workspace(const Plan& plan)
     : plan_(plan),
       slots_(plan.slots.size()),
       unread_(plan.slots.size()),
-      scratch_(plan.steps.size()),
-      on_device_(plan) {}
+      scratch_(plan.islands.size()),
+      on_device_(plan) {
+  for (std::size_t index = 0; index < scratch_.size(); ++index)
+    if (const PlannedIsland& island = plan.islands[index]; !island.model)
+      scratch_[index].has_effects = holds_user_kernels(&find_backend(island.backend));
+}
 
-void Workspace::begin(std::span<const Data> inputs, std::int64_t frame, double time) {
-  frame_ = frame;
-  time_ = time;
+void Workspace::begin(std::span<const Data> inputs, const FrameStamp& stamp, const NoteListener* note) {
+  stamp_ = stamp;
+  note_ = note;
   for (std::size_t index = 0; index < slots_.size(); ++index) {
     const Slot& slot = plan_.slots[index];
     unread_[index].store(static_cast<int>(slot.readers.size()) + (slot.kept ? 1 : 0), std::memory_order_relaxed);
@@ -93,60 +94,62 @@ void Workspace::end() {
   for (Scratch& scratch : scratch_) {
     scratch.inputs.clear();
     scratch.outputs.clear();
+    scratch.culprit.reset();
   }
 }
 
-std::size_t Workspace::entries(int step_number) const {
-  const Step& step = plan_.steps[step_number];
+std::size_t Workspace::entries(int number) const {
+  const PlannedIsland& island = plan_.islands[number];
   int first = -1;
-  for (std::size_t index = 0; index < step.inputs.size(); ++index) {
-    if (!step.mapped[index]) continue;
-    const int slot = step.inputs[index];
+  for (std::size_t index = 0; index < island.inputs.size(); ++index) {
+    if (!island.mapped[index]) continue;
+    const int slot = island.inputs[index];
     if (slots_[slot].empty()) return 0;
     if (first < 0) first = slot;
     if (slots_[slot].list().size() != slots_[first].list().size())
-      fail("{}: the lists '{}' and '{}' have {} and {} entries; lists that are taken together need equal lengths",
-           step.title(), plan_.slots[first].name, plan_.slots[slot].name, slots_[first].list().size(),
-           slots_[slot].list().size());
+      fail("the lists '{}' and '{}' have {} and {} entries; lists that are taken together need equal lengths",
+           plan_.slots[first].name, plan_.slots[slot].name, slots_[first].list().size(), slots_[slot].list().size());
   }
-  return first < 0 ? 1 : checked_length(step, slots_[first].list().size());
+  if (first < 0) return 1;
+  check_length(slots_[first].list().size());
+  return slots_[first].list().size();
 }
 
-void Workspace::gather(int step_number, std::size_t entry, std::vector<Data>& inputs) const {
-  const Step& step = plan_.steps[step_number];
+void Workspace::gather(int number, std::size_t entry, std::vector<Data>& inputs) const {
+  const PlannedIsland& island = plan_.islands[number];
   inputs.clear();
-  for (std::size_t index = 0; index < step.inputs.size(); ++index) {
-    const Data& slot = slots_[step.inputs[index]];
-    Data& input = inputs.emplace_back(step.mapped[index] ? slot.list()[entry] : slot);
+  for (std::size_t index = 0; index < island.inputs.size(); ++index) {
+    const Data& slot = slots_[island.inputs[index]];
+    Data& input = inputs.emplace_back(island.mapped[index] ? slot.list()[entry] : slot);
     if (input.kind() == Kind::tensor && !input.tensor().is_packed()) input = input.tensor().packed();
   }
 }
 
-void Workspace::store(int step_number, std::span<Data> outputs) {
-  const Step& step = plan_.steps[step_number];
-  const bool mapped = step.is_mapped();
+void Workspace::store(int number, std::span<Data> outputs) {
+  const PlannedIsland& island = plan_.islands[number];
+  const bool mapped = island.is_mapped();
   bool list_skipped = false;
-  for (std::size_t index = 0; index < step.inputs.size(); ++index) {
-    const int slot = step.inputs[index];
-    list_skipped |= step.mapped[index] && slots_[slot].empty();
+  for (std::size_t index = 0; index < island.inputs.size(); ++index) {
+    const int slot = island.inputs[index];
+    list_skipped |= island.mapped[index] && slots_[slot].empty();
     if (unread_[slot].fetch_sub(1, std::memory_order_acq_rel) > 1) continue;
     slots_[slot] = {};
     on_device_.release(slot);
   }
-  for (std::size_t index = 0; index < step.outputs.size(); ++index) {
-    Data& slot = slots_[step.outputs[index]];
+  for (std::size_t index = 0; index < island.outputs.size(); ++index) {
+    Data& slot = slots_[island.outputs[index]];
     if (!mapped) {
       slot = std::move(outputs[index]);
     } else if (!list_skipped) {
-      const Island::Node& node = step.island.nodes[step.island.outputs[index] - step.inputs.size()];
-      slot = joined(outputs, index, step.outputs.size(), node.operation.output.is_list());
+      const Island::Node& node = island.body.nodes[island.body.outputs[index] - island.inputs.size()];
+      slot = joined(outputs, index, island.outputs.size(), node.operation.output.is_list());
     }
   }
 }
 
-/// Brings the types up to date with the inputs. Returns false if no output can be computed from them.
-bool Workspace::size_up(const Step& step, Scratch& scratch) {
-  const Island& island = step.island;
+/// Brings the types up to date with the inputs. Returns false if the island need not run on them.
+bool Workspace::update_types(const PlannedIsland& planned, Scratch& scratch) {
+  const Island& island = planned.body;
   const std::size_t inputs = island.inputs.size();
   if (scratch.types.empty()) {
     for (const Island::Input& input : island.inputs) scratch.types.push_back(input.type);
@@ -156,63 +159,75 @@ bool Workspace::size_up(const Step& step, Scratch& scratch) {
   bool partial = false;
   for (std::size_t index = 0; index < inputs; ++index) {
     const Data& input = scratch.inputs[index];
-    if (unusable(input)) scratch.skipped[index] = partial = true;
+    scratch.skipped[index] = unusable(input);
+    partial |= scratch.skipped[index];
     Type type = has_sizes(input) ? input.type() : island.inputs[index].type;
     if (type == scratch.types[index]) continue;
     if (!island.inputs[index].type.admits(type))
-      fail("{}: it was compiled for {}, and was given {}", step.title(), to_string(island.inputs[index].type),
-           to_string(type));
+      fail("it was compiled for {}, and was given {}", to_string(island.inputs[index].type), to_string(type));
     scratch.types[index] = std::move(type);
     scratch.current = false;
   }
   if (partial) {
     mark_skipped(island, scratch.skipped);
-    if (std::ranges::all_of(island.outputs, [&](int value) { return bool{scratch.skipped[value]}; })) return false;
+    const bool needless =
+        scratch.has_effects
+            ? std::all_of(scratch.skipped.begin() + std::ssize(island.inputs), scratch.skipped.end(), std::identity())
+            : std::ranges::all_of(island.outputs, [&](int value) { return bool{scratch.skipped[value]}; });
+    if (needless) return false;
     scratch.current = false;
   }
   if (scratch.current) return true;
   for (std::size_t node = 0; node < island.nodes.size(); ++node)
     scratch.types[inputs + node] =
-        scratch.skipped[inputs + node] ? island.nodes[node].operation.output : step.type_of(node, scratch.types);
+        scratch.skipped[inputs + node] ? island.nodes[node].operation.output : planned.type_of(node, scratch.types);
   scratch.current = !partial;
   return true;
 }
 
-void Workspace::run(int step_number, const Executable& executable, std::any& state) {
-  const Step& step = plan_.steps[step_number];
-  Scratch& scratch = scratch_[step_number];
-  const std::size_t count = entries(step_number);
-  const std::size_t width = step.outputs.size();
-  if (count > 1) check_memory(step, count);
+std::exception_ptr Workspace::blame(int number, const std::exception_ptr& error) const {
+  return plan_.islands[number].blame(error, scratch_[number].culprit);
+}
+
+void Workspace::run(int number, const Executable& executable, std::any& state, std::span<const LaterFrame> ahead) {
+  const PlannedIsland& island = plan_.islands[number];
+  Scratch& scratch = scratch_[number];
+  const std::size_t count = entries(number);
+  const std::size_t width = island.outputs.size();
+  if (count > 1) check_memory(island, count);
   scratch.outputs.resize(count * width);
   std::size_t listed = 0;
   for (std::size_t entry = 0; entry < count; ++entry) {
-    gather(step_number, entry, scratch.inputs);
-    if (!size_up(step, scratch)) continue;
+    gather(number, entry, scratch.inputs);
+    if (!update_types(island, scratch)) continue;
     const std::span<Data> outputs = std::span(scratch.outputs).subspan(entry * width, width);
-    try {
-      for (std::size_t index = 0; index < width; ++index) {
-        const int value = step.island.outputs[index];
-        if (scratch.skipped[value]) continue;
-        Data& offered = slots_[step.outputs[index]];
-        const bool fits = !offered.empty() && offered.type() == scratch.types[value];
-        outputs[index] = fits ? std::move(offered) : allocate_output(scratch.types[value]);
-      }
-      Call call{scratch.inputs, outputs, scratch.types, state, frame_, time_};
-      if (step.target.is_device())
-        on_device_.run(step, entry, static_cast<const DeviceExecutable&>(executable), call);
-      else
-        executable.run(call);
-    } catch (...) {
-      rethrow_within(step.title());
+    for (std::size_t index = 0; index < width; ++index) {
+      const int value = island.body.outputs[index];
+      if (scratch.skipped[value] || forwards(*island.body.nodes[value - island.inputs.size()].operation.op)) continue;
+      Data& offered = slots_[island.outputs[index]];
+      const bool fits = !offered.empty() && offered.type() == scratch.types[value];
+      outputs[index] = fits ? std::move(offered) : allocate_output(scratch.types[value]);
     }
+    Call call{scratch.inputs, outputs, scratch.types, state, stamp_.frame, stamp_.time, stamp_.tick, ahead};
+    try {
+      if (island.target.is_device()) {
+        on_device_.run(island, entry, static_cast<const DeviceExecutable&>(executable), call);
+      } else {
+        executable.run(call);
+      }
+    } catch (...) {
+      scratch.culprit = call.culprit;
+      throw;
+    }
+    if (note_ != nullptr && !call.note.empty()) (*note_)(island.title(call.culprit), call.note);
     std::size_t longest = 0;
     for (const Data& output : outputs)
       if (output.is_list()) longest = std::max(longest, output.list().size());
-    listed = checked_length(step, listed + longest);
+    listed += longest;
+    check_length(listed);
   }
   scratch.inputs.clear();
-  store(step_number, scratch.outputs);
+  store(number, scratch.outputs);
   scratch.outputs.clear();
 }
 

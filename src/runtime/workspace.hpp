@@ -10,30 +10,42 @@
 
 namespace skerry {
 
+/// Which frame of its feed a run is of. See `Call`.
+struct FrameStamp {
+  std::int64_t frame = 0;
+  double time = 0;
+  std::int64_t tick = 0;
+};
+
+/// Hears of a kernel's advice, with the title of its step.
+using NoteListener = std::function<void(const std::string& title, const std::string& note)>;
+
 /// The slots of one frame on its way through a plan. It is used again for later frames, and remembers their sizes.
-/// Different steps may run on it at the same time.
+/// Different islands may run on it at the same time.
 class Workspace {
  public:
   explicit Workspace(const Plan& plan);
 
-  void begin(std::span<const Data> inputs, std::int64_t frame, double time);
-  /// Offers the caller's memory for an output. The step that writes the output uses it if the type is right.
+  void begin(std::span<const Data> inputs, const FrameStamp& stamp = {}, const NoteListener* note = nullptr);
+  /// Offers the caller's memory for an output. The island that writes the output uses it if the type is right.
   void offer(std::size_t output, const Data& memory);
   /// Runs an island, once or for each entry of its lists.
-  void run(int step, const Executable& executable, std::any& state);
+  void run(int island, const Executable& executable, std::any& state, std::span<const LaterFrame> ahead = {});
+  /// An error of that island, with the user's step that it is from.
+  std::exception_ptr blame(int island, const std::exception_ptr& error) const;
   const Data& output(std::size_t index) const { return slots_[plan_.outputs[index]]; }
   Data& slot(int index) { return slots_[index]; }
   /// Lets go of all data.
   void end();
 
-  // The parts of `run`, for a step that runs elsewhere.
+  // The parts of `run`, for an island that runs elsewhere.
 
   /// How often the island runs: once for each entry of its lists, once if it has none, or never if one was skipped.
-  std::size_t entries(int step) const;
+  std::size_t entries(int island) const;
   /// The island's inputs for one entry.
-  void gather(int step, std::size_t entry, std::vector<Data>& inputs) const;
-  /// Takes the island's outputs, entry after entry, and frees the inputs that no other step is still to read.
-  void store(int step, std::span<Data> outputs);
+  void gather(int island, std::size_t entry, std::vector<Data>& inputs) const;
+  /// Takes the island's outputs, entry after entry, and frees the inputs that no other island is still to read.
+  void store(int island, std::span<Data> outputs);
 
  private:
   struct Scratch {
@@ -44,17 +56,21 @@ class Workspace {
     std::vector<bool> skipped;
     /// Whether the types of the nodes follow from those of the inputs.
     bool current = false;
+    /// Users' kernels may do more than give a value, so each runs if it can, even where its readers cannot.
+    bool has_effects = false;
+    /// The node that threw, if that is known.
+    std::optional<std::size_t> culprit;
   };
 
-  static bool size_up(const Step& step, Scratch& scratch);
+  static bool update_types(const PlannedIsland& island, Scratch& scratch);
 
   const Plan& plan_;
   std::vector<Data> slots_;
   std::vector<std::atomic<int>> unread_;
   std::vector<Scratch> scratch_;
   DeviceCopies on_device_;
-  std::int64_t frame_ = 0;
-  double time_ = 0;
+  FrameStamp stamp_;
+  const NoteListener* note_ = nullptr;
 };
 
 }

@@ -1,4 +1,5 @@
 #include <limits>
+#include <map>
 
 #include "core/node.hpp"
 #include "store/codec.hpp"
@@ -27,37 +28,49 @@ Island::Node decode_node(const Decoder& decoder, const Json& json, std::size_t e
   return node;
 }
 
-Json encode_step(Encoder& encoder, const Step& step) {
-  // Taken apart whole, so that a new field cannot be forgotten. `model` and `stateful` follow from the island, and
+Json encode_island(Encoder& encoder, const PlannedIsland& island) {
+  // Taken apart whole, so that a new field cannot be forgotten. `model` and `lookahead` follow from the body, and
   // `target` from the bundle.
-  const auto& [name, backend, target, island, code, inputs, outputs, mapped, model, pool, stateful, period, branch,
-               latest_of, origins, notes] = step;
-  return {{"name", name},     {"backend", backend},    {"island", encoder.encode(island)},
-          {"inputs", inputs}, {"outputs", outputs},    {"mapped", mapped},
-          {"period", period}, {"branch", branch},      {"origins", origins},
-          {"notes", notes},   {"latest_of", latest_of}};
+  const auto& [name, backend, target, body, code, inputs, outputs, mapped, model, pool, state, period, lookahead,
+               branch, latest_of, origins, notes] = island;
+  return {{"name", name},     {"backend", backend},     {"island", encoder.encode(body)},
+          {"inputs", inputs}, {"outputs", outputs},     {"mapped", mapped},
+          {"period", period}, {"branch", branch},       {"origins", origins},
+          {"notes", notes},   {"latest_of", latest_of}, {"state", state}};
 }
 
-Step decode_step(const Decoder& decoder, const Json& json, const Plan& plan) {
-  Step step{.name = json.at("name"),
-            .backend = json.at("backend"),
-            .island = decoder.island(json.at("island")),
-            .inputs = indices_below(json.at("inputs"), plan.slots.size()),
-            .outputs = indices_below(json.at("outputs"), plan.slots.size()),
-            .mapped = json.at("mapped"),
-            .period = static_cast<int>(number_within(json.at("period"), 1, std::numeric_limits<int>::max())),
-            .branch = index_below(json.at("branch"), plan.branches),
-            .latest_of = index_below(json.at("latest_of"), plan.branches),
-            .origins = json.at("origins"),
-            .notes = json.at("notes")};
-  const Island& island = step.island;
-  if (step.inputs.size() != island.inputs.size() || step.mapped.size() != island.inputs.size() ||
-      step.outputs.size() != island.outputs.size() || step.origins.size() != island.nodes.size())
-    malformed(fmt::format("the step '{}' does not fit its island", step.name));
-  for (const Island::Node& node : island.nodes) step.stateful |= node.operation.op->stateful;
-  if (const Operation& first = island.nodes[0].operation; first.op->name == "run_model")
-    step.model = first.params.model("model");
-  return step;
+/// Plans of Skerry 0.1 do not name their state.
+void name_states(Plan& plan) {
+  std::map<std::string, int> repeats;
+  for (PlannedIsland& island : plan.islands) {
+    if (!island.state.empty()) continue;
+    for (std::size_t node = 0; node < island.origins.size(); ++node)
+      if (const Op& op = *island.body.nodes[node].operation.op; op.stateful)
+        island.state += fmt::format("{}/{} on {};", island.origins[node], op.name, island.backend);
+    if (!island.state.empty()) island.state += std::to_string(repeats[island.state]++);
+  }
+}
+
+PlannedIsland decode_island(const Decoder& decoder, const Json& json, const Plan& plan) {
+  PlannedIsland island{.name = json.at("name"),
+                       .backend = json.at("backend"),
+                       .body = decoder.island(json.at("island")),
+                       .inputs = indices_below(json.at("inputs"), plan.slots.size()),
+                       .outputs = indices_below(json.at("outputs"), plan.slots.size()),
+                       .mapped = json.at("mapped"),
+                       .state = json.value("state", ""),
+                       .period = static_cast<int>(number_within(json.at("period"), 1, std::numeric_limits<int>::max())),
+                       .branch = index_below(json.at("branch"), plan.branches),
+                       .latest_of = index_below(json.at("latest_of"), plan.branches),
+                       .origins = json.at("origins"),
+                       .notes = json.at("notes")};
+  const Island& body = island.body;
+  if (island.inputs.size() != body.inputs.size() || island.mapped.size() != body.inputs.size() ||
+      island.outputs.size() != body.outputs.size() || island.origins.size() != body.nodes.size())
+    malformed(fmt::format("the island '{}' does not fit its slots", island.name));
+  if (island.is(Form::model)) island.model = body.nodes[0].operation.params.model("model");
+  island.lookahead = std::max(timing_of(body.nodes[0].operation).lookahead, 0);
+  return island;
 }
 
 }  // namespace
@@ -69,12 +82,8 @@ Json Encoder::encode(const Island& island) {
   };
   const auto encode_node = [&](const Island::Node& node) {
     const auto& [op, params, ports, inputs, output] = node.operation;
-    return Json{{"op", op->name},
-                {"params", encode(params)},
-                {"ports", ports},
-                {"inputs", store::encode(inputs)},
-                {"output", store::encode(output)},
-                {"arguments", node.arguments}};
+    return Json{{"op", qualified_name(*op)},       {"params", encode(params)},        {"ports", ports},
+                {"inputs", store::encode(inputs)}, {"output", store::encode(output)}, {"arguments", node.arguments}};
   };
   const auto& [inputs, nodes, outputs] = island;
   return {
@@ -99,9 +108,9 @@ Json Encoder::encode(const Plan& plan) {
     const auto& [name, type, constant, writer, readers, kept] = slot;
     return Json{{"name", name}, {"type", store::encode(type)}, {"constant", encode(constant)}};
   };
-  const auto& [slots, steps, inputs, outputs, output_names, threads, branches] = plan;
+  const auto& [slots, islands, inputs, outputs, output_names, threads, branches] = plan;
   return {{"slots", encode_each(slots, encode_slot)},
-          {"steps", encode_each(steps, [&](const Step& step) { return encode_step(*this, step); })},
+          {"steps", encode_each(islands, [&](const PlannedIsland& island) { return encode_island(*this, island); })},
           {"inputs", inputs},
           {"outputs", outputs},
           {"output_names", output_names},
@@ -114,7 +123,7 @@ Plan Decoder::plan(const Json& json) const {
     return Slot{slot.at("name"), decode_type(slot.at("type")), data(slot.at("constant"))};
   });
   plan.branches = static_cast<int>(number_within(json.at("branches"), 1, std::ssize(json.at("steps")) + 1));
-  plan.steps = decode_each(json.at("steps"), [&](const Json& step) { return decode_step(*this, step, plan); });
+  plan.islands = decode_each(json.at("steps"), [&](const Json& island) { return decode_island(*this, island, plan); });
   plan.inputs = decode_each(json.at("inputs"), [&](const Json& slot) {
     return static_cast<int>(number_within(slot, -1, std::ssize(plan.slots) - 1));
   });
@@ -122,6 +131,7 @@ Plan Decoder::plan(const Json& json) const {
   json.at("output_names").get_to(plan.output_names);
   if (plan.output_names.size() != plan.outputs.size()) malformed("the outputs and their names differ in number");
   connect_slots(plan);
+  name_states(plan);
   return plan;
 }
 
@@ -131,9 +141,9 @@ void connect_slots(Plan& plan) {
     slot.readers.clear();
     slot.kept = false;
   }
-  for (int step = 0; step < std::ssize(plan.steps); ++step) {
-    for (const int slot : plan.steps[step].inputs) plan.slots[slot].readers.push_back(step);
-    for (const int slot : plan.steps[step].outputs) plan.slots[slot].writer = step;
+  for (int island = 0; island < std::ssize(plan.islands); ++island) {
+    for (const int slot : plan.islands[island].inputs) plan.slots[slot].readers.push_back(island);
+    for (const int slot : plan.islands[island].outputs) plan.slots[slot].writer = island;
   }
   for (const int slot : plan.outputs) plan.slots[slot].kept = true;
 }

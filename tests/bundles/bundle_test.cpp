@@ -28,6 +28,23 @@ class Bundle : public testing::Test {
   ScratchFolder folder;
 };
 
+TEST_F(Bundle, KeepsCyclesAndLookingAheadForAnyChoiceOfOutputs) {
+  const Value x = input("x");
+  const Value before = feedback(0);
+  close_cycle(before, before + x);
+  const auto number = [](double value) { return Tensor::of(DType::f32, {}, {value}); };
+  const Pipeline whole = load(bundled(compile({{x}, {before, upcoming(x)}}), number(0).type(), folder / "b"));
+  const auto numbers_of = [&](std::size_t output) {
+    std::vector<double> numbers;
+    const Pipeline part = whole.with_outputs({whole.graph().outputs[output]});
+    for (const Result& result : part.stream(source_of({number(1), number(2), number(3)})))
+      numbers.push_back(result.outputs()[0].tensor().numbers()[0]);
+    return numbers;
+  };
+  EXPECT_THAT(numbers_of(0), testing::ElementsAre(0, 1, 3));
+  EXPECT_THAT(numbers_of(1), testing::ElementsAre(2, 3, 3));
+}
+
 TEST_F(Bundle, TakesItsFormatsAtAnySizeAndRefusesOthers) {
   const Pipeline plain = adding(7);
   save_bundle(plain, std::array{std::vector{Type::image(gray, {8, 8})}, std::vector{Type::image(bgr)}}, folder / "b");

@@ -53,7 +53,7 @@ TEST_F(Islands, ATagGroupsUnconnectedStepsAndKeepsOthersOut) {
   const Value c = mix({x}, 3).named("c").in_island("mine");
   const Graph graph{{x}, {mix({b, c}, 4).named("d")}};
   EXPECT_THAT(islands_of(graph), ElementsAre("red:a", "red:b,c", "red:d"));
-  EXPECT_EQ(plan_of(graph).steps[1].name, "mine");
+  EXPECT_EQ(plan_of(graph).islands[1].name, "mine");
 }
 
 TEST_F(Islands, BadTagsAndPinsNameTheStepsAndTheReason) {
@@ -87,8 +87,8 @@ TEST_F(Islands, NeverMergeAcrossListsOrRates) {
 TEST_F(Islands, EqualSubexpressionsMergeAndUnwantedStepsGo) {
   const Value unused = input("unused", number_type());
   const Plan plan = plan_of({{x, unused}, {mix({mix({x}, 1), mix({x}, 1), mix({x}, 2)}, 3)}});
-  ASSERT_EQ(plan.steps.size(), 1);
-  EXPECT_EQ(plan.steps[0].island.nodes.size(), 3);
+  ASSERT_EQ(plan.islands.size(), 1);
+  EXPECT_EQ(plan.islands[0].body.nodes.size(), 3);
   EXPECT_EQ(plan.slots.size(), 2) << "data inside an island has no slot";
   EXPECT_EQ(plan.inputs[1], -1);
 }

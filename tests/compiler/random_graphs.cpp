@@ -52,31 +52,31 @@ Sample random_graph(unsigned seed, bool with_tags) {
   return sample;
 }
 
-std::set<int> readers_of(const Plan& plan, int step) {
+std::set<int> readers_of(const Plan& plan, int island) {
   std::set<int> readers;
-  for (const int slot : plan.steps[step].outputs)
+  for (const int slot : plan.islands[island].outputs)
     readers.insert(plan.slots[slot].readers.begin(), plan.slots[slot].readers.end());
   return readers;
 }
 
-bool tagged(const Step& step) { return step.name.starts_with("red") || step.name.starts_with("blue"); }
+bool tagged(const PlannedIsland& island) { return island.name.starts_with("red") || island.name.starts_with("blue"); }
 
 void expect_acyclic_and_maximal(const Plan& plan) {
   // For each island, those that it reaches by way of at least one other.
-  std::vector<std::set<int>> beyond(plan.steps.size());
-  for (int step = static_cast<int>(plan.steps.size()); step-- > 0;) {
-    const Step& from = plan.steps[step];
+  std::vector<std::set<int>> beyond(plan.islands.size());
+  for (int island = static_cast<int>(plan.islands.size()); island-- > 0;) {
+    const PlannedIsland& from = plan.islands[island];
     const std::size_t limit = from.backend == "red" ? red_limit : blue_limit;
-    EXPECT_TRUE(tagged(from) || from.island.nodes.size() <= limit);
-    for (const int reader : readers_of(plan, step)) {
-      ASSERT_GT(reader, step) << "the islands are not in a topological order";
-      beyond[step].merge(readers_of(plan, reader));
-      beyond[step].insert(beyond[reader].begin(), beyond[reader].end());
+    EXPECT_TRUE(tagged(from) || from.body.nodes.size() <= limit);
+    for (const int reader : readers_of(plan, island)) {
+      ASSERT_GT(reader, island) << "the islands are not in a topological order";
+      beyond[island].merge(readers_of(plan, reader));
+      beyond[island].insert(beyond[reader].begin(), beyond[reader].end());
     }
-    for (const int reader : readers_of(plan, step)) {
-      const Step& to = plan.steps[reader];
-      EXPECT_TRUE(from.backend != to.backend || tagged(from) || tagged(to) || beyond[step].contains(reader) ||
-                  from.island.nodes.size() + to.island.nodes.size() > limit)
+    for (const int reader : readers_of(plan, island)) {
+      const PlannedIsland& to = plan.islands[reader];
+      EXPECT_TRUE(from.backend != to.backend || tagged(from) || tagged(to) || beyond[island].contains(reader) ||
+                  from.body.nodes.size() + to.body.nodes.size() > limit)
           << from.name << " and " << to.name << " could still merge";
     }
   }

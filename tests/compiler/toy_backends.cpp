@@ -99,9 +99,9 @@ Plan plan_of(const Graph& graph, CompileOptions options) {
 
 std::vector<std::string> islands_of(const Graph& graph, CompileOptions options) {
   std::vector<std::string> islands;
-  for (const Step& step : plan_of(graph, std::move(options)).steps) {
-    std::string text = step.backend;
-    for (const std::string& origin : step.origins) text += (text == step.backend ? ":" : ",") + origin;
+  for (const PlannedIsland& island : plan_of(graph, std::move(options)).islands) {
+    std::string text = island.backend;
+    for (const std::string& origin : island.origins) text += (text == island.backend ? ":" : ",") + origin;
     islands.push_back(text);
   }
   return islands;

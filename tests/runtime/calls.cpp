@@ -141,6 +141,28 @@ TEST(Memory, IsSharedByValuesWithDisjointLifetimes) {
   EXPECT_LE(buffers_allocated() - before, 3);
 }
 
+TEST(Formats, AreTriedAgainAfterAFailureThatIsNoRefusal) {
+  struct Flaky : Backend, Executable {
+    std::string name() const override { return "flaky"; }
+    Verdict supports(const Operation& operation) const override {
+      return operation.op->name == "flaky_op" ? Verdict::yes() : Verdict::no("");
+    }
+    Bytes compile(const Island& /*island*/) const override {
+      if (tries++ == 0) throw Error("the linker was killed");
+      return {};
+    }
+    std::unique_ptr<Executable> load(const Island& /*island*/, const Bytes& /*code*/) const override {
+      return std::make_unique<Flaky>();
+    }
+    void run(Call& call) const override { pass_on(call); }
+    mutable int tries = 0;
+  };
+  define_backend(std::make_shared<Flaky>());
+  define_op({.name = "flaky_op", .infer = [](const Operation& operation) { return operation.inputs[0]; }});
+  const Value x = input("x");
+  EXPECT_EQ(drain(compile({{x}, {step("flaky_op", {x})}}).stream(counting(3))), (std::vector<double>{-1, 1, 2}));
+}
+
 TEST(Memory, ASteadyStreamAllocatesNoBuffers) {
   const Value x = input("x");
   const Image image = noise(gray, {320, 240});

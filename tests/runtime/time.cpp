@@ -2,21 +2,39 @@
 
 #include <gmock/gmock.h>
 
-#include <algorithm>
-#include <numeric>
-#include <random>
-
-#include "backends/native/assignment.hpp"
 #include "runtime/stubs.hpp"
-#include "skerry/ops/inference.hpp"
-#include "support/stub_model.hpp"
+#include "skerry/ops/drawing.hpp"
+#include "skerry/ops/pointwise.hpp"
+#include "skerry/ops/regions.hpp"
+#include "skerry/state.hpp"
 #include "support/support.hpp"
 
 namespace skerry::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::IsEmpty;
+using testing::HasSubstr;
+
+const PixelFormat gray = PixelFormat::of(Color::gray);
+const CompileOptions unfused{.backends = {"opencv"}};
+
+std::vector<Data> outputs_of(const Graph& graph, const std::vector<Data>& frames) {
+  std::vector<Data> results;
+  for (const Result& result : compile(graph, unfused).stream(source_of(frames))) results.push_back(result.outputs()[0]);
+  return results;
+}
+
+Data flat(int level, Size size = {4, 4}, PixelFormat format = gray) {
+  const Image image(format, size);
+  Tensor::of(format.dtype, image.tensor().shape(), {1.0 * level}).copy_to(image.tensor());
+  return image;
+}
+
+Data with_ids(std::initializer_list<int> ids) {
+  std::vector<Region> regions(ids.size(), Region::of({0, 0, 2, 2}));
+  for (auto region = regions.begin(); const int id : ids) region++->id = id;
+  return regions;
+}
 
 TEST(Delays, SkipHoldAndLookBack) {
   const Value x = input("x");
@@ -30,7 +48,6 @@ TEST(Delays, SkipHoldAndLookBack) {
 
 TEST(Delays, PreviousStartsAgainAtANewSize) {
   const Value x = input("x");
-  const PixelFormat gray = PixelFormat::of(Color::gray);
   const std::vector<Data> frames{noise(gray, {4, 4}, 1), noise(gray, {5, 4}, 2), noise(gray, {5, 4}, 3)};
   std::vector<Data> results;
   for (const Result& result : compile({{x}, {previous(x)}}).stream(source_of(frames)))
@@ -69,117 +86,185 @@ TEST(SlowBranches, AreWaitedForInASingleCall) {
   EXPECT_EQ(number_in(compile({{x}, {slow}})({number(4)})[slow]), 4);
 }
 
-Region square(float x, float y, float score = 0.9F) {
-  Region region = Region::of({x, y, x + 40, y + 40});
-  region.score = score;
-  return region;
-}
-
-/// The regions given for each frame, at 25 frames a second.
-std::vector<std::vector<Region>> tracked(const std::vector<std::vector<Region>>& frames, TrackOptions options = {}) {
+TEST(Delays, PreviousGivesTheFirstFrameItsInitial) {
   const Value x = input("x");
-  std::vector<std::vector<Region>> results;
-  for (const Result& result : compile({{x}, {track(x, options)}}).stream(source_of({frames.begin(), frames.end()})))
-    results.push_back(result.outputs()[0].regions());
-  return results;
+  EXPECT_THAT(drain(compile({{x}, {previous(x, 7)}}).stream(counting(3))), ElementsAre(7, 0, 1));
+  EXPECT_TRUE(outputs_of({{x}, {previous(x, 9)}}, {flat(1), flat(2), flat(3, {5, 4})}) ==
+              (std::vector{flat(9), flat(1), flat(9, {5, 4})}));
+  const Value none = constant(Tensor(DType::f64, {0}));
+  EXPECT_TRUE(outputs_of({{x}, {previous(x, none)}}, {with_ids({1}), with_ids({2})}) ==
+              (std::vector{with_ids({}), with_ids({1})}));
 }
 
-TEST(Tracks, KeepTheirIdsWhenTheyCross) {
-  std::vector<std::vector<Region>> frames;
-  for (int frame = 0; frame <= 40; ++frame) frames.push_back({square(8.F * frame, 0), square(324 - (8.F * frame), 2)});
-  for (const auto& regions : tracked(frames)) {
-    EXPECT_EQ(regions.at(0).id, 1);
-    EXPECT_EQ(regions.at(1).id, 2);
-  }
-}
-
-TEST(Tracks, GoToAConfidentRegionFirstAndLiveOnDoubtfulOnes) {
-  const auto results = tracked({{square(0, 0)}, {square(1, 0, 0.2F), square(8, 0)}, {square(12, 0, 0.2F)}});
-  EXPECT_EQ(results[1][1].id, 1);
-  EXPECT_EQ(results[1][0].id, 2);
-  EXPECT_EQ(results[2][0].id, 1);
-}
-
-TEST(Tracks, AreHeldAndThenForgotten) {
-  // A box that moves 5 pixels a frame goes unseen for 10 frames, which is 0.4 s.
-  std::vector<std::vector<Region>> frames(31);
-  for (int frame = 0; frame <= 30; ++frame)
-    if (frame < 20 || frame == 30) frames[frame] = {square(5.F * frame, 0)};
-  EXPECT_THAT(tracked(frames)[20], IsEmpty());
-  EXPECT_EQ(tracked(frames)[30].at(0).id, 1);
-  EXPECT_EQ(tracked(frames, {.lifetime = 0.3})[30].at(0).id, 2);
-  const auto held = tracked(frames, {.hold = 0.2});
-  EXPECT_NEAR(held[24].at(0).box().x1, 120, 2);
-  EXPECT_THAT(held[25], IsEmpty());
-  for (const int frame : {0, 19, 24, 30}) EXPECT_NEAR(held[frame].at(0).age.value(), frame / 25.0, 1e-5);
-}
-
-TEST(Tracks, CarryBoxesBetweenTheFramesOfADetector) {
-  int runs = 0;
-  const Model model = stub_model({.inputs = {{"in", Type::tensor(DType::f32, {1, 1, 50, 200})}},
-                                  .outputs = {{"out", Type::tensor(DType::f32, {1, 6})}},
-                                  .compute =
-                                      [&](std::span<const Tensor> inputs) {
-                                        ++runs;
-                                        const double x = 3 * inputs[0].numbers()[0];
-                                        return std::vector{Tensor::of(DType::f32, {1, 6}, {x, 0, x + 40, 40, 0.9, 0})};
-                                      }},
-                                 {.requests = 1});
+TEST(Delays, EveryCountsFailedFramesToo) {
   const Value x = input("x");
-  const Value found = detect(model, x, {.decoder = "boxes", .every = 4});
-  const Value followed = track(found);
-  std::vector<Data> frames;
-  for (const double index : up_to(40)) frames.emplace_back(Tensor::of(DType::f32, {1, 1, 50, 200}, {index}));
-  for (const Result& result : compile({{x}, {found, followed}}).stream(source_of(frames))) {
-    EXPECT_EQ(result[found].empty(), result.frame % 4 != 0);
-    const Region region = result[followed].regions().at(0);
-    EXPECT_EQ(region.id, 1);
-    EXPECT_NEAR(region.box().x1, 3.0 * result.frame, result.frame < 16 ? 10 : 1);
-  }
-  EXPECT_EQ(runs, 10);
+  const auto source = scripted([](int index) -> std::optional<Frame> {
+    if (index == 1) return Frame{.error = std::make_exception_ptr(Error("damaged"))};
+    return index < 5 ? std::optional(Frame{.data = number(index)}) : std::nullopt;
+  });
+  EXPECT_THAT(drain(compile({{x}, {every(x, 2)}}).stream(source)), ElementsAre(0, -1, 2, -2, 4));
 }
 
-TEST(Assignment, IsAsGoodAsTryingEveryOrder) {
-  for (unsigned seed = 0; seed < 300; ++seed) {
-    std::mt19937 random(seed);
-    const int rows = static_cast<int>(random() % 6);
-    const int columns = static_cast<int>(random() % 6);
-    std::vector<float> gains(static_cast<std::size_t>(rows) * columns);
-    for (float& gain : gains) gain = static_cast<float>(random() % 12) - 4;
-    const auto total = [&](const std::vector<int>& choice) {
-      float sum = 0;
-      for (int row = 0; row < rows; ++row)
-        if (choice[row] >= 0 && choice[row] < columns) sum += std::max(gains[(row * columns) + choice[row]], 0.F);
-      return sum;
-    };
-    std::vector<int> order(std::max(rows, columns));
-    std::iota(order.begin(), order.end(), 0);
-    float best = total(order);
-    while (std::ranges::next_permutation(order).found) best = std::max(best, total(order));
-    std::vector<Pairing> pairings;
-    for (int at = 0; const float gain : gains) {
-      pairings.push_back({at / columns, at % columns, gain});
-      ++at;
-    }
-    EXPECT_EQ(total(best_assignment(pairings, rows, columns)), best) << seed;
+TEST(State, OutlivesAChangeOfFormat) {
+  const Value x = input("x");
+  const Value seen = custom(
+      {x},
+      [](Call& call) {
+        call.state = call.state.has_value() ? std::any_cast<int>(call.state) + 1 : 1;
+        call.outputs[0].image().row(0)[0] = std::any_cast<int>(call.state);
+      },
+      true);
+  std::vector<int> counts;
+  for (const Data& data : outputs_of({{x}, {seen}}, {flat(0), flat(0, {4, 4}, PixelFormat{}), flat(0)}))
+    counts.push_back(data.image().row(0)[0]);
+  EXPECT_THAT(counts, ElementsAre(1, 2, 3));
+}
+
+TEST(Gates, TakeNumbersAndListsAsConditions) {
+  const Value x = input("x");
+  EXPECT_THAT(drain(compile({{x}, {when(x, x)}}).stream(counting(3))), ElementsAre(-2, 1, 2));
+  EXPECT_THAT(drain(compile({{x}, {unless(x, every(x, 2))}}).stream(counting(4))), ElementsAre(0, 1, -2, 3));
+  EXPECT_THAT(
+      drain(compile({{x}, {coalesce({when(count(x), x), 9})}}).stream(source_of({with_ids({4, 5}), with_ids({})}))),
+      ElementsAre(2, 9));
+  const Value pair = input("pair", Type::tensor(DType::f32, {2}));
+  EXPECT_THAT(error_of([&] { when(pair, pair); }), HasSubstr("when: 'if' takes one number or a list"));
+  EXPECT_THAT(error_of([&] { coalesce({pair, input("picture", Type::image(gray))}); }), HasSubstr("sizes only"));
+}
+
+TEST(Windows, StackPicturesAndStartAgainAtANewSize) {
+  const Value x = input("x");
+  const std::vector<Data> got =
+      outputs_of({{x}, {window(x, 2)}}, {flat(1, {1, 1}), flat(2, {1, 1}), flat(3, {2, 1}), flat(4, {2, 1})});
+  EXPECT_TRUE(got ==
+              (std::vector<Data>{
+                  {}, Tensor::of(DType::u8, {2, 1, 1}, {1, 2}), {}, Tensor::of(DType::u8, {2, 1, 2}, {3, 3, 4, 4})}));
+}
+
+TEST(Cycles, StartFromTheirInitial) {
+  const Value x = input("x");
+  const Value before = feedback(100);
+  const Value total = before + x;
+  close_cycle(before, total);
+  EXPECT_THAT(drain(compile({{x}, {total}}, unfused).stream(counting(4))), ElementsAre(100, 101, 103, 106));
+  EXPECT_THAT(drain(compile({{x}, {before}}, unfused).stream(counting(4))), ElementsAre(100, 100, 101, 103));
+  EXPECT_EQ(number_in(compile({{x}, {total}}, unfused)({number(5)})[total]), 105);
+  // A number fills a picture, which starts again when the frame's size or format changes.
+  const PixelFormat bgr;
+  EXPECT_TRUE(
+      outputs_of({{x}, {total}}, {flat(1), flat(2), flat(3, {5, 4}), flat(4, {5, 4}, bgr), flat(5, {5, 4}, bgr)}) ==
+      (std::vector{flat(101), flat(103), flat(103, {5, 4}), flat(104, {5, 4}, bgr), flat(109, {5, 4}, bgr)}));
+}
+
+TEST(Cycles, RunASearchOnlyWhileTheThingIsLost) {
+  const Value x = input("x");
+  const Value known = feedback();
+  std::vector<double> searched;
+  const Value found = custom({unless(x, known)}, [&](Call& call) {
+    searched.push_back(number_in(call.inputs[0]));
+    call.outputs[0] = number(3);
+  });
+  const Value fading = coalesce({found, known}) - 1;
+  close_cycle(known, fading);
+  EXPECT_THAT(drain(compile({{x}, {fading}}, unfused).stream(counting(7))), ElementsAre(2, 1, 0, 2, 1, 0, 2));
+  EXPECT_THAT(searched, ElementsAre(0, 3, 6));
+}
+
+TEST(Cycles, AreFreedWithTheirLastValue) {
+  std::weak_ptr<const void> memory;
+  std::optional<Value> before = feedback(0);
+  {
+    const auto owner = std::make_shared<double>(1);
+    memory = owner;
+    close_cycle(*before, *before + constant(Tensor::view(DType::f64, {}, owner.get(), {}, owner)));
+  }
+  EXPECT_FALSE(memory.expired());
+  before.reset();
+  EXPECT_TRUE(memory.expired());
+}
+
+TEST(Cycles, AreRefusedIfOpenGrowingOrWaitingForThemselves) {
+  const Value x = input("x");
+  const auto error_with = [&](const std::function<Value(const Value&)>& next_from) {
+    const Value before = feedback(x).named("before");
+    if (next_from) close_cycle(before, next_from(before));
+    return error_of([&] { compile({{x}, {before}}, unfused)({number(1)}); });
+  };
+  EXPECT_THAT(error_with({}), HasSubstr("step 'before': its cycle was never closed"));
+  define_op({.name = "other_type", .infer = [](const Operation& operation) {
+               return Type::tensor(operation.inputs[0].dtype() == DType::u8 ? DType::f32 : DType::u8, {1, 1});
+             }});
+  EXPECT_THAT(error_with([](const Value& before) { return step("other_type", {before}); }), HasSubstr("step 'before'"));
+  EXPECT_THAT(error_with([](const Value& before) { return upcoming(before).named("soon"); }),
+              HasSubstr("step 'soon': it looks ahead within a cycle"));
+}
+
+TEST(LookingAhead, IsFlushedAtTheEndAndNeverWaitsOnACamera) {
+  const Value x = input("x");
+  const Pipeline pipeline = compile({{x}, {upcoming(upcoming(x, 2), 1)}}, {.threads = 1});
+  EXPECT_THAT(drain(pipeline.stream(counting(6), {.in_flight = 1})), ElementsAre(3, 4, 5, 5, 5, 5));
+  const auto camera = scripted([](int index) { return Frame{.data = number(index)}; }, {.live = true});
+  EXPECT_EQ(number_in(pipeline.stream(camera, {.keep_all = true}).pull()->outputs()[0]), 0);
+}
+
+TEST(LookingAhead, LetsAStreamStopWhileItsSourceIsSilent) {
+  const Value x = input("x");
+  const auto asked = std::make_shared<Counter>();
+  {
+    const Stream stream = compile({{x}, {upcoming(x, 5)}}).stream(scripted([asked](int index) {
+      if (asked->add() > 2) asked->reaches(100);
+      return Frame{.data = number(index)};
+    }));
+    ASSERT_TRUE(asked->reaches(3));
+  }
+  EXPECT_EQ(asked->add(100), 103);
+}
+
+TEST(Hiding, SkipsAFrameWhoseRegionsWereSkippedAndSaysHowToFillIt) {
+  const Value frame = input("frame");
+  const Value faces = every(to_regions(constant(Tensor::of(DType::f64, {1, 4}, {0, 0, 4, 4}))), 2);
+  for (const Value& hidden : {pixelate_regions(frame, faces), blur_regions(frame, faces)}) {
+    std::vector<std::string> notes;
+    std::vector<bool> given;
+    const StreamOptions options{.note = [&](const std::string& note) { notes.push_back(note); }};
+    for (const Result& result :
+         compile({{frame}, {hidden.named("safe")}}).stream(source_of(std::vector(4, flat(1))), options))
+      given.push_back(!result.outputs()[0].empty());
+    EXPECT_THAT(given, ElementsAre(true, false, true, false));
+    EXPECT_THAT(notes, ElementsAre(testing::ContainsRegex("^step 'safe': .*`track`")));
   }
 }
 
-TEST(Assignment, FindsEveryOverlap) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
-  const auto up_to = [&](unsigned most) { return static_cast<float>(random() % most); };
-  std::vector<Box> boxes(400);
-  for (Box& box : boxes) {
-    box = {up_to(100), up_to(100)};
-    box = {box.x1, box.y1, box.x1 + up_to(30), box.y1 + up_to(30)};
+TEST(UsersOps, GateAndKeepStateForEachTrack) {
+  define_op({.name = "third_sighting",
+             .ports = {{.whole = true}},
+             .infer = [](const Operation& operation) { return operation.inputs[0]; },
+             .stateful = true,
+             .may_skip = true});
+  define_kernel({"third_sighting", [](const Operation&, Call& call) {
+                   if (!call.state.has_value()) call.state = PerTrack<int>();
+                   std::vector<Region> due;
+                   for (const Region& region : call.inputs[0].regions())
+                     if (++std::any_cast<PerTrack<int>&>(call.state).of(region, call) == 3) due.push_back(region);
+                   if (!due.empty()) call.outputs[0] = due;
+                 }});
+  const Value x = input("x");
+  EXPECT_TRUE(outputs_of({{x}, {step("third_sighting", {x})}},
+                         {with_ids({1}), with_ids({2, 1}), with_ids({2}), with_ids({1, 2})}) ==
+              (std::vector<Data>{{}, {}, {}, with_ids({1, 2})}));
+}
+
+TEST(UsersOps, ForgetOnlyTheTracksThatHaveBeenGoneLongest) {
+  PerTrack<int> sightings(4);
+  std::any state;
+  Call call{.state = state};
+  for (; call.tick < 100; ++call.tick) {
+    ++sightings.of({.id = -1}, call);
+    ++sightings.of({.id = call.tick}, call);
   }
-  const auto rows = std::span(boxes).first(150);
-  const auto columns = std::span(boxes).subspan(150);
-  std::size_t count = 0;
-  for (const Box& a : rows)
-    for (const Box& b : columns)
-      count += std::min(a.x2, b.x2) > std::max(a.x1, b.x1) && std::min(a.y2, b.y2) > std::max(a.y1, b.y1);
-  EXPECT_EQ(overlaps(rows, columns).size(), count);
+  EXPECT_EQ(sightings.of({.id = -1}, call), 100);
+  EXPECT_EQ(sightings.of({.id = 95}, call), 1);
+  EXPECT_EQ(sightings.of({.id = 80}, call), 0);
 }
 
 }

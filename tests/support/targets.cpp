@@ -21,8 +21,8 @@ std::vector<std::string> device_code(const Pipeline& pipeline, const std::vector
   Plan plan = impl.planner.plan(impl.graph, impl.runtime.plan_types(inputs), impl.options);
   impl.planner.generate(plan);
   std::vector<std::string> all;
-  for (const Step& step : plan.steps)
-    if (step.target.is_device()) std::ranges::copy(halide::program_from(step.code).device_code, back_inserter(all));
+  for (const PlannedIsland& island : plan.islands)
+    if (island.target.is_device()) std::ranges::copy(halide::program_from(island.code).device_code, back_inserter(all));
   return all;
 }
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <unordered_map>
+#include <utility>
 
 #include "backends/native/state.hpp"
-#include "core/fail.hpp"
 #include "core/kernel_table.hpp"
+#include "skerry/state.hpp"
 
 namespace skerry {
 namespace {
@@ -83,33 +83,14 @@ void in_zone(const Operation& operation, Call& call) {
   keep_those(call, [&](const Region& region) { return encloses(zone, anchor_of(region, operation.params)); });
 }
 
-/// A note on each track. So that a stream may run for ever, a track is forgotten once thousands of others have been
-/// seen since its last frame.
-template <class Note>
-class TrackNotes {
- public:
-  Note& of(const Region& region) {
-    constexpr std::size_t generation = 10'000;
-    if (!region.id) fail("a region has no id; put a track step before this one");
-    if (const auto found = recent_.find(*region.id); found != recent_.end()) return found->second;
-    auto kept = older_.extract(*region.id);
-    if (recent_.size() >= generation) older_ = std::exchange(recent_, {});
-    return kept ? recent_.insert(std::move(kept)).position->second : recent_[*region.id];
-  }
-
- private:
-  std::unordered_map<std::int64_t, Note> recent_;
-  std::unordered_map<std::int64_t, Note> older_;
-};
-
 void first_seen(const Operation& /*operation*/, Call& call) {
-  auto& seen = state_of<TrackNotes<bool>>(call);
-  keep_those(call, [&](const Region& region) { return !std::exchange(seen.of(region), true); });
+  auto& seen = state_of<PerTrack<bool>>(call);
+  keep_those(call, [&](const Region& region) { return !std::exchange(seen.of(region, call), true); });
 }
 
 struct Traffic {
   /// For each line, where the track last was that is clear of it.
-  TrackNotes<std::vector<std::optional<Point>>> clear_places;
+  PerTrack<std::vector<std::optional<Point>>> clear_places;
   /// By line and direction.
   std::map<std::pair<std::size_t, int>, std::int64_t> counts;
 };
@@ -123,7 +104,7 @@ void crossings(const Operation& operation, Call& call) {
   List events;
   for (const Region& region : call.inputs[0].regions()) {
     if (!region.valid()) continue;
-    auto& clear_places = traffic.clear_places.of(region);
+    auto& clear_places = traffic.clear_places.of(region, call);
     clear_places.resize(ends.size() / 2);
     const Point now = anchor_of(region, operation.params);
     const double margin = operation.params.number("margin") * region.box().height();

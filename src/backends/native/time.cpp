@@ -1,40 +1,148 @@
-#include <utility>
+// Each op that gives earlier values reads and writes one `History`, and they differ only in the order:
+//
+//   hold       write, then read the newest          window     write, then read them all
+//   previous   read the newest, then write          a cycle    read in one node, and write in another
+#include <deque>
 
 #include "backends/native/state.hpp"
+#include "core/fail.hpp"
 #include "core/kernel_table.hpp"
+#include "core/type_rules.hpp"
+#include "skerry/state.hpp"
 
 namespace skerry {
 namespace {
 
-/// Counts the frames that it sees, not their indices: a live source's drops must not decide which of them pass.
-void run_every(const Operation& operation, Call& call) {
-  auto& seen = state_of<std::int64_t>(call);
-  call.outputs[0] = seen++ % operation.params.integer("n") == 0 ? call.inputs[0] : Data();
-}
+/// The last few values of a step, oldest first.
+class History {
+ public:
+  const std::deque<Data>& values() const { return values_; }
 
-/// The one delay edge: gives the last value that was not skipped, and then remembers this frame's.
-Data delayed(Call& call) {
-  auto& last = state_of<Data>(call);
-  return call.inputs[0].empty() ? last : std::exchange(last, call.inputs[0]);
+  /// Skipped if there is none, or if it is from a frame of another format or size.
+  Data newest(const Type& type) const {
+    return !values_.empty() && is_of_type(values_.back(), type) ? values_.back() : Data();
+  }
+
+  void write(const Data& value, std::size_t length = 1) {
+    if (length > 1 && newest(value.type()).empty()) values_.clear();
+    values_.push_back(value);
+    if (values_.size() > length) values_.pop_front();
+  }
+
+ private:
+  std::deque<Data> values_;
+};
+
+/// An `initial` as data of this type, whose sizes are known if it is a number.
+Data first_value(const Data& initial, const Type& type) {
+  if (initial.empty() || is_of_type(initial, type)) return initial;
+  Data filled = allocate_output(type);
+  if (filled.empty()) return filled;
+  const Tensor target = filled.kind() == Kind::image ? filled.image().tensor() : filled.tensor();
+  Tensor::of(target.dtype(), target.shape(), initial.tensor().numbers()).copy_to(target);
+  return filled;
 }
 
 void run_hold(const Operation& /*operation*/, Call& call) {
-  const Data last = delayed(call);
-  call.outputs[0] = call.inputs[0].empty() ? last : call.inputs[0];
+  auto& history = state_of<History>(call);
+  if (!call.inputs[0].empty()) history.write(call.inputs[0]);
+  call.outputs[0] = history.newest(call.types.back());
 }
 
 void run_previous(const Operation& /*operation*/, Call& call) {
-  const Data last = delayed(call);
   const Data& now = call.inputs[0];
-  const bool usable = !last.empty() && !now.empty() && (last.is_list() || call.types.back().admits(last.type()));
-  call.outputs[0] = usable ? last : now;
+  call.outputs[0] = {};
+  if (now.empty()) return;
+  auto& history = state_of<History>(call);
+  call.outputs[0] = history.newest(call.types.back());
+  if (call.outputs[0].empty()) call.outputs[0] = first_value(call.inputs.back(), call.types.back());
+  history.write(now);
+}
+
+struct Feedback {
+  History history;
+  Size frame_size;
+};
+
+void run_state_read(const Operation& operation, Call& call) {
+  const auto at = [&](std::string_view port) {
+    const std::optional<std::size_t> index = operation.find(port);
+    return index ? call.inputs[*index] : Data();
+  };
+  auto& [history, frame_size] = state_of<Feedback>(call);
+  if (const Data frame = at("frame"); !frame.empty() && frame.image().size() != frame_size) {
+    frame_size = frame.image().size();
+    history = {};
+  }
+  const Type& type = call.types.back();
+  call.outputs[0] = history.newest(type);
+  const bool was_skipped = !history.values().empty() && history.values().back().empty();
+  if (was_skipped || !call.outputs[0].empty()) return;
+  const Data like = at("like");
+  call.outputs[0] = first_value(at("initial"), like.empty() ? type : Type::image(type.format(), like.image().size()));
+}
+
+void run_state_write(const Operation& /*operation*/, Call& call) {
+  state_of<Feedback>(call).history.write(call.inputs[0]);
+}
+
+/// Writes the value unless it is skipped. Gives the window, if it is full of values of the type `entry`.
+Data slide(History& history, const Data& value, const Type& entry, std::size_t length) {
+  if (!value.empty()) history.write(value, length);
+  if (history.values().size() < length || history.newest(entry).empty()) return {};
+  const auto tensor_of = [](const Data& data) {
+    return data.kind() == Kind::image ? data.image().tensor() : data.tensor();
+  };
+  const Tensor first = tensor_of(history.values().front());
+  Shape shape{static_cast<std::int64_t>(length)};
+  for (const std::int64_t axis : first.shape()) shape.push_back(axis);
+  const Tensor stacked(first.dtype(), shape);
+  for (std::int64_t index = 0; const Data& each : history.values())
+    tensor_of(each).copy_to(stacked.slice(index++, 1).reshaped(first.shape()));
+  return stacked;
+}
+
+/// Windows can hold pictures, so few are kept for tracks that have gone.
+struct TrackHistories : PerTrack<History> {
+  TrackHistories() : PerTrack(64) {}
+};
+
+void run_window(const Operation& operation, Call& call) {
+  const auto length = static_cast<std::size_t>(operation.params.integer("size"));
+  const Data& values = call.inputs[0];
+  const Type entry = operation.inputs[0].entry();
+  if (call.inputs.size() == 1) {
+    call.outputs[0] = slide(state_of<History>(call), values, entry, length);
+    return;
+  }
+  const auto of_track = [&](const Data& track, const Data& value) {
+    return track.empty() ? Data()
+                         : slide(state_of<TrackHistories>(call).of(track.region(), call), value, entry, length);
+  };
+  const Data& tracks = call.inputs[1];
+  if (!tracks.is_list()) {
+    call.outputs[0] = of_track(tracks, values);
+    return;
+  }
+  if (!values.empty() && values.list().size() != tracks.list().size())
+    fail("'in' has {} entries and 'tracks' {}; compute 'in' on those tracks", values.list().size(),
+         tracks.list().size());
+  List windows;
+  for (const Data& track : tracks.list())
+    windows.push_back(of_track(track, values.empty() ? Data() : values.list()[windows.size()]));
+  call.outputs[0] = std::move(windows);
+}
+
+void run_upcoming(const Operation& /*operation*/, Call& call) {
+  call.outputs[0] = call.ahead.empty() ? call.inputs[0] : call.ahead.back().inputs[0];
 }
 
 // A stream does not run the kernel of `latest` when there is a slow branch behind it. It serves where there is none.
-[[maybe_unused]] const bool added = add_kernel("native", {.op = "every", .run = run_every}) &&
-                                    add_kernel("native", {.op = "hold", .run = run_hold}) &&
-                                    add_kernel("native", {.op = "previous", .run = run_previous}) &&
-                                    add_kernel("native", {.op = "latest", .run = run_hold});
+[[maybe_unused]] const bool added =
+    add_kernel("native", {"hold", run_hold}) && add_kernel("native", {"latest", run_hold}) &&
+    add_kernel("native", {"previous", run_previous}) && add_kernel("native", {"state_read", run_state_read}) &&
+    add_kernel("native", {"state_write", run_state_write}) && add_kernel("native", {"window", run_window}) &&
+    add_kernel("native", {"upcoming", run_upcoming});
 
 }
 }

@@ -45,6 +45,13 @@ void hide(cv::Mat& picture, const Region& region, int detail, bool smooth) {
 
 Kernel hiding_kernel(std::string op, bool smooth) {
   return {std::move(op), [smooth](const Operation& operation, Call& call) {
+            if (std::ranges::any_of(call.inputs.subspan(1), &Data::empty)) {
+              call.outputs[0] = {};
+              call.note =
+                  "it skips the frames on which its regions were skipped, since it cannot tell what to hide there; "
+                  "to fill them, put a `track` or a `hold` between the regions and this step";
+              return;
+            }
             call.inputs[0].image().copy_to(call.outputs[0].image());
             cv::Mat picture = as_mat(call.outputs[0].image());
             for (const Data& regions : call.inputs.subspan(1))

@@ -109,9 +109,11 @@ Document::Document(std::string path, std::vector<std::string> settings)
   });
 }
 
-std::string Document::place(int line) const {
-  if (line < 0) return fmt::format("{}, setting {}", path_, settings_[static_cast<std::size_t>(-line - 1)]);
-  return line == 0 ? path_ : fmt::format("{}:{}", path_, line);
+FilePlace Document::place(int line) const {
+  const std::string file = io::without_passwords(path_);
+  if (line >= 0) return {file, line, line == 0 ? file : fmt::format("{}:{}", file, line)};
+  const std::string& setting = settings_[static_cast<std::size_t>(-line - 1)];
+  return {file, 0, fmt::format("{}, setting {}", file, io::without_passwords(setting))};
 }
 
 std::string Document::resolve(const std::string& path) const {
@@ -119,9 +121,11 @@ std::string Document::resolve(const std::string& path) const {
 }
 
 void Document::report(const Mistake& mistake) const {
-  const std::string message = fmt::format("{}: {}", io::without_passwords(place(mistake.line)), mistake.what());
-  if (mistake.usage) throw UsageError(message);
-  throw Error(message);
+  const FilePlace where = place(mistake.line);
+  const std::string message = fmt::format("{}: {}", where.text, mistake.what());
+  const ErrorContext context{.step = mistake.step, .file = where.file, .line = where.line};
+  if (mistake.usage) throw UsageError(message, context);
+  throw Error(message, context);
 }
 
 }

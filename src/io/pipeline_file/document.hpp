@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/node.hpp"
 #include "io/pipeline_file/mistake.hpp"
 
 namespace skerry::pipeline_file {
@@ -13,8 +14,8 @@ class Document {
   explicit Document(std::string path, std::vector<std::string> settings = {});
 
   const Item& root() const { return root_; }
-  /// "FILE:LINE", or the setting that made the value.
-  std::string place(int line) const;
+  /// Its text is "FILE:LINE", or names the setting that made the value.
+  FilePlace place(int line) const;
   /// A path that the document names, which is relative to its folder. URLs stay as they are.
   std::string resolve(const std::string& path) const;
 

@@ -31,7 +31,9 @@ std::string PipelineFile::locate(std::string_view message) const {
     // A name may hold quotes of its own.
     for (std::size_t end = 0; (end = rest.find('\'', end)) != std::string_view::npos; ++end)
       if (const auto found = places.find(fmt::format("{} '{}'", kind, rest.substr(0, end))); found != places.end())
-        return fmt::format("{}: {}", found->second, message);
+        return message.find(found->second + ": ") == std::string_view::npos
+                   ? fmt::format("{}: {}", found->second, message)
+                   : std::string(message);
   }
   return std::string(message);
 }

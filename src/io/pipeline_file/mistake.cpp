@@ -6,20 +6,22 @@
 
 namespace skerry::pipeline_file {
 
-void rethrow_at(int line, std::string_view context) {
-  const auto message = [&](const Error& error) {
-    const std::string_view cause = error.what();
-    return context.empty() || cause.starts_with(context) ? std::string(cause) : fmt::format("{}: {}", context, cause);
-  };
-  try {
-    throw;
-  } catch (const Mistake& mistake) {
-    throw Mistake(mistake.line != 0 ? mistake.line : line, message(mistake), mistake.usage);
-  } catch (const UsageError& error) {
-    throw Mistake(line, message(error));
-  } catch (const Error& error) {
-    throw Mistake(line, message(error), false);
-  }
+void rethrow_at(int line, std::string_view what, const std::string& key) {
+  const Mistake inner = [&] {
+    try {
+      throw;
+    } catch (const Mistake& mistake) {
+      return mistake;
+    } catch (const Error& error) {
+      return Mistake(line, error.what(), dynamic_cast<const UsageError*>(&error) != nullptr);
+    }
+  }();
+  const std::string title = what.empty() ? inner.title : fmt::format("{} '{}'", what, key);
+  Mistake outer(inner.line != 0 ? inner.line : line,
+                title == inner.title ? inner.what() : fmt::format("{}: {}", title, inner.what()), inner.usage);
+  outer.title = title;
+  outer.step = what == "step" ? key : inner.step;
+  throw Mistake(std::move(outer));
 }
 
 std::string describe(const Item& item) {

@@ -17,6 +17,9 @@ struct Mistake : Error {
   int line;
   /// Whether it becomes a `UsageError`.
   bool usage;
+  /// The entry that it is in, as in "step 'faces'", which the message starts with, and its name if that is a step.
+  std::string title;
+  std::string step;
 };
 
 template <class... Args>
@@ -24,8 +27,9 @@ template <class... Args>
   throw Mistake(line, fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Throws the `Error` being handled again as a `Mistake`, at `line` unless it has its own, and after "CONTEXT: ".
-[[noreturn]] void rethrow_at(int line, std::string_view context);
+/// Throws the `Error` being handled again as a `Mistake`, at `line` unless it has its own, and, unless `what`
+/// is empty, after "WHAT 'KEY': ".
+[[noreturn]] void rethrow_at(int line, std::string_view what, const std::string& key);
 
 /// Runs `action`. Its errors get a line and, unless `what` is empty, start with "WHAT 'KEY': ".
 template <class Action>
@@ -33,7 +37,7 @@ decltype(auto) about(std::string_view what, const Item& entry, const Action& act
   try {
     return action();
   } catch (const Error&) {
-    rethrow_at(entry.line, what.empty() ? "" : fmt::format("{} '{}'", what, entry.key));
+    rethrow_at(entry.line, what, entry.key);
   }
 }
 

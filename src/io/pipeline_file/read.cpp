@@ -5,7 +5,7 @@
 #include <future>
 #include <thread>
 
-#include "core/node.hpp"
+#include "core/back_edges.hpp"
 #include "io/pipeline_file/models.hpp"
 #include "io/pipeline_file/steps.hpp"
 #include "io/pipeline_file/values.hpp"
@@ -75,15 +75,18 @@ class Builder {
     for (const std::size_t index : steps.order) {
       const Definition& definition = steps.definitions[index];
       if (definition.op == nullptr) {
-        values_[index] = about("", *definition.item, [&] { return input(definition.name, definition.type); });
-        remember("input", definition.name, *definition.item);
+        const Value made = about("", *definition.item, [&] { return input(definition.name, definition.type); });
+        values_[index] = at_line("input", made, *definition.item);
       } else if (steps.needed[index]) {
-        values_[index] = about("step", *definition.item, [&] { return build(definition); });
-        remember("step", definition.name, *definition.item);
+        const Value made = about("step", *definition.item, [&] { return build(definition); });
+        values_[index] = at_line("step", made, *definition.item);
       } else {
         about("step", *definition.item, [&] { check(definition); });
       }
     }
+    for (std::size_t i = 0; i < values_.size(); ++i)
+      if (const std::optional<Reference>& next = steps.definitions[i].back_edge; next && steps.needed[i])
+        BackEdges::close(*values_[i], value(*next));
     for (std::size_t i = 0; i < values_.size() && steps.definitions[i].op == nullptr; ++i) {
       file_.graph.inputs.push_back(*values_[i]);
       if (!steps.needed[i]) file_.unused_inputs.insert(steps.definitions[i].name);
@@ -92,8 +95,10 @@ class Builder {
   }
 
  private:
-  void remember(std::string_view what, const std::string& name, const Item& item) {
-    file_.places.emplace(fmt::format("{} '{}'", what, name), document_.place(item.line));
+  Value at_line(std::string_view what, const Value& value, const Item& item) {
+    FilePlace place = document_.place(item.line);
+    file_.places.emplace(fmt::format("{} '{}'", what, value.name()), place.text);
+    return placed(value, std::move(place));
   }
 
   Value value(const Reference& reference) {
@@ -102,8 +107,7 @@ class Builder {
     if (!reference.field) return whole;
     const Value part = about("", *reference.item, [&] { return whole[*reference.field]; });
     // Its name leads back to this line if the field turns out to be missing.
-    remember("step", reference.item->text, *reference.item);
-    return part.named(reference.item->text);
+    return at_line("step", part.named(reference.item->text), *reference.item);
   }
 
   Value build(const Definition& definition) {
@@ -112,7 +116,9 @@ class Builder {
     for (const auto& [port, reference] : definition.arguments) arguments.emplace_back(port, value(reference));
     Params params = definition.params;
     for (const ModelParam& use : definition.models) params.set(use.param, models_[use.model]);
-    Value made = step(definition.op->name, std::move(arguments), params).named(definition.name);
+    Value made = definition.back_edge ? open_cycle(*definition.op, std::move(arguments))
+                                      : step(qualified_name(*definition.op), std::move(arguments), params);
+    made = made.named(definition.name);
     if (!definition.pin.empty()) made = made.on(definition.pin);
     return definition.tag.empty() ? made : made.in_island(definition.tag);
   }
@@ -124,10 +130,10 @@ class Builder {
     std::vector<Argument> arguments;
     arguments.reserve(definition.arguments.size());
     for (const auto& [port, reference] : definition.arguments) arguments.emplace_back(port, input("unused"));
-    if (arguments.empty() && !definition.models.empty())
+    if (definition.back_edge || (arguments.empty() && !definition.models.empty()))
       check_params(definition.op->params, params);
     else
-      step(definition.op->name, std::move(arguments), params);
+      step(qualified_name(*definition.op), std::move(arguments), params);
   }
 
   const Document& document_;
@@ -154,7 +160,7 @@ PipelineFile read(const std::string& path, const PipelineFileOptions& options, c
     for (const Item& item : entries_of(root, "models")) {
       ModelEntry& entry = entries.emplace_back(about("model", item, [&] { return read_model(document, item); }));
       if (!options.precision.empty()) entry.options.precision = options.precision;
-      file.places.emplace(fmt::format("model '{}'", entry.options.name), document.place(item.line));
+      file.places.emplace(fmt::format("model '{}'", entry.options.name), document.place(item.line).text);
       add_files(entry, file.files);
     }
     const Steps steps(root);

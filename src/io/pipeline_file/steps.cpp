@@ -1,8 +1,8 @@
 #include "io/pipeline_file/steps.hpp"
 
 #include <algorithm>
-#include <ranges>
 
+#include "core/components.hpp"
 #include "io/pipeline_file/mistake.hpp"
 #include "io/pipeline_file/types.hpp"
 #include "io/pipeline_file/values.hpp"
@@ -127,7 +127,9 @@ class Reader {
 
   void read_port(Definition& step, const Port& port, const Item& given) const {
     // Where there is room for only one value, a list of numbers is that value.
-    if (port.max == 1 && is_numbers(given) && (given.is_scalar() || !given.items.empty())) {
+    // An empty one is a value only where it can be handed on, as an `initial` is.
+    const bool filled = given.is_scalar() || !given.items.empty() || port.entries == Entries::forwarded;
+    if (port.max == 1 && is_numbers(given) && filled) {
       step.arguments.emplace_back(port.name, reference(given));
       return;
     }
@@ -147,6 +149,23 @@ class Reader {
   std::unordered_map<const Op*, std::vector<std::string>> keys_;
 };
 
+/// Moves the `in` of each `previous` that lies on a cycle out of its arguments.
+void cut_cycles(std::vector<Definition>& definitions) {
+  std::vector<std::vector<int>> reads(definitions.size());
+  for (std::size_t index = 0; index < definitions.size(); ++index)
+    for (const auto& [port, reference] : definitions[index].arguments)
+      if (reference.definition) reads[index].push_back(static_cast<int>(*reference.definition));
+  const std::vector<int> component = strong_components(reads);
+  for (std::size_t index = 0; index < definitions.size(); ++index) {
+    Definition& step = definitions[index];
+    if (step.op == nullptr || step.op->form != Form::feedback || step.arguments.empty()) continue;
+    const auto& [port, reference] = step.arguments.front();
+    if (port != "in" || !reference.definition || component[*reference.definition] != component[index]) continue;
+    step.back_edge = reference;
+    step.arguments.erase(step.arguments.begin());
+  }
+}
+
 struct Visit {
   std::size_t definition = 0;
   std::size_t next_argument = 0;
@@ -161,8 +180,9 @@ struct Visit {
   if (cycle.size() - 1 > most_named)
     way += fmt::format("{} more steps, and the last reads ", cycle.size() - 1 - most_named);
   refuse_at(first.item->line,
-            "step '{0}': the steps form a cycle: '{0}' reads {1}'{0}'; feed one of them from elsewhere", first.name,
-            way);
+            "step '{0}': the steps form a cycle: '{0}' reads {1}'{0}'; to use the last frame's value, "
+            "put a `previous` between two of them",
+            first.name, way);
 }
 
 std::vector<std::size_t> sorted(const std::vector<Definition>& definitions) {
@@ -205,19 +225,29 @@ NameIndex::const_iterator find_name(const NameIndex& names, std::string_view tex
 
 Steps::Steps(const Item& root) {
   const Reader reader(root, definitions);
+  cut_cycles(definitions);
   order = sorted(definitions);
 
   const Item* wanted = root.find("outputs");
   if (wanted == nullptr || (wanted->is_list() && wanted->items.empty()))
     refuse_at(wanted ? wanted->line : 0, "there are no outputs; add 'outputs: [NAME, ...]' with names of steps");
-  needed.resize(definitions.size());
-  for (const Item& name : one_or_more(*wanted)) {
+  for (const Item& name : one_or_more(*wanted))
     outputs.push_back(about("key", *wanted, [&] { return reader.named(name); }));
-    needed[*outputs.back().definition] = true;
+
+  needed.resize(definitions.size());
+  std::vector<std::size_t> due;
+  const auto need = [&](const Reference& reference) {
+    if (!reference.definition || needed[*reference.definition]) return;
+    needed[*reference.definition] = true;
+    due.push_back(*reference.definition);
+  };
+  std::ranges::for_each(outputs, need);
+  while (!due.empty()) {
+    const Definition& definition = definitions[due.back()];
+    due.pop_back();
+    for (const auto& [port, reference] : definition.arguments) need(reference);
+    if (definition.back_edge) need(*definition.back_edge);
   }
-  for (const std::size_t index : std::views::reverse(order))
-    for (const auto& [port, reference] : definitions[index].arguments)
-      if (needed[index] && reference.definition) needed[*reference.definition] = true;
 }
 
 }

@@ -32,6 +32,8 @@ struct Definition {
   const Op* op = nullptr;
   Type type;
   std::vector<std::pair<std::string, Reference>> arguments;
+  /// The `in` of a `previous` that closes a cycle, which is then not among the arguments.
+  std::optional<Reference> back_edge;
   /// All but the models.
   Params params;
   std::vector<ModelParam> models;
@@ -50,7 +52,7 @@ using NameIndex = std::unordered_map<std::string_view, std::size_t>;
 NameIndex::const_iterator find_name(const NameIndex& names, std::string_view text);
 
 struct Steps {
-  /// Refuses cycles. `root` must outlive this.
+  /// Refuses cycles that no `previous` closes. `root` must outlive this.
   explicit Steps(const Item& root);
 
   /// The inputs first, in the file's order.

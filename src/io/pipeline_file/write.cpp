@@ -2,7 +2,8 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "core/node.hpp"
+#include "core/back_edges.hpp"
+#include "core/components.hpp"
 #include "io/pipeline_file/models.hpp"
 #include "io/pipeline_file/read.hpp"
 #include "io/pipeline_file/steps.hpp"
@@ -40,6 +41,16 @@ class Names {
 
 bool is_unmarked(const Node& node) { return node.marks.pin.empty() && node.marks.tag.empty(); }
 
+/// With the value that closes its cycle first, if it has one.
+std::vector<Value> inputs_of(const Node& node) {
+  std::vector<Value> inputs = node.inputs;
+  if (!node.next) return inputs;
+  const std::optional<Value> next = back_edge(node);
+  if (!next) refuse("a feedback's cycle was never closed; give it to close_cycle with the next frame's value");
+  inputs.insert(inputs.begin(), *next);
+  return inputs;
+}
+
 class Writer {
  public:
   Writer(const Graph& graph, fs::path folder)
@@ -50,6 +61,7 @@ class Writer {
     Item inputs = name_inputs();
     Item outputs = name_outputs();
     name_steps();
+    check_cycles();
     Item steps = write_steps();
 
     Item root = write_params({{"skerry", format_version}});
@@ -76,7 +88,7 @@ class Writer {
     const bool typed = std::ranges::any_of(graph_.inputs, [](const Value& input) { return input.type() != Type(); });
     Item inputs = typed ? Item::map() : Item::list();
     for (const Value& input : graph_.inputs) {
-      if (!input.node().is("input")) refuse("one of the graph's inputs is a step; list only what `input` made");
+      if (!input.node().is(Form::input)) refuse("one of the graph's inputs is a step; list only what `input` made");
       if (names_.taken(input.name())) refuse("two inputs are called '{}'; rename one", input.name());
       give_name(input, input.name());
       inputs.add(input.name(), typed ? write_type(input.type()) : write_text(input.name()));
@@ -94,7 +106,7 @@ class Writer {
       const auto [owner, fresh] = owners.emplace(names[i], output);
       if (&owner->second.node() != &output.node() && Graph{{}, {owner->second}} != Graph{{}, {output}})
         refuse("the output '{}' has the name of an input or of another output; rename it", names[i]);
-      if (fresh && !output.node().is("input")) {
+      if (fresh && !output.node().is(Form::input)) {
         give_name(output, names[i]);
         entries_[&output.node()].written = true;
       }
@@ -107,16 +119,39 @@ class Writer {
     for (const Value& value : order_) {
       const Node& node = value.node();
       if (entries_.contains(&node)) continue;
-      if (node.is("input")) refuse("an output needs '{}', which is not among the graph's inputs; add it", value.name());
+      if (node.is(Form::input))
+        refuse("an output needs '{}', which is not among the graph's inputs; add it", value.name());
       if (!value.name().empty() && !is_named_as_a_field(node)) give_name(value, value.name());
     }
     for (const Value& value : order_)
       if (!entries_.contains(&value.node())) give_name(value, value.node().operation.op->name);
   }
 
+  /// A file tells the two kinds of `previous` apart by whether they lie on a cycle. It also marks the values that
+  /// close cycles as written, since `write_steps` comes to them before their readers.
+  void check_cycles() {
+    if (std::ranges::none_of(order_, [](const Value& value) { return value.node().next != nullptr; })) return;
+    std::unordered_map<const Node*, int> number;
+    for (const Value& value : order_) number.emplace(&value.node(), number.size());
+    std::vector<std::vector<int>> reads(order_.size());
+    for (const Value& value : order_)
+      for (const Value& input : inputs_of(value.node())) reads[number[&value.node()]].push_back(number[&input.node()]);
+    const std::vector<int> component = strong_components(reads);
+    for (const Value& value : order_) {
+      const Node& node = value.node();
+      if (!node.is(Form::feedback)) continue;
+      const std::vector<Value> inputs = inputs_of(node);
+      const bool on_cycle = component[number[&inputs[0].node()]] == component[number[&node]];
+      if (on_cycle != (node.next != nullptr))
+        refuse("the step '{}' is {}, which no file can say; use `feedback` on a cycle, and `previous` elsewhere",
+               entries_.at(&node).names[0], on_cycle ? "a `previous` on a cycle" : "a `feedback` on no cycle");
+      if (on_cycle) reference(inputs[0].node());
+    }
+  }
+
   /// As the reader names "STEP.NAME".
   static bool is_named_as_a_field(const Node& node) {
-    return node.is("field") && node.marks.name == node.inputs[0].name() + "." + node.operation.params.text("name");
+    return node.is(Form::field) && node.marks.name == node.inputs[0].name() + "." + node.operation.params.text("name");
   }
 
   /// Goes from the outputs up, so that a step is left out if all who read it have a shorter way to say so.
@@ -124,7 +159,7 @@ class Writer {
     Item steps = Item::map();
     for (const Value& value : std::views::reverse(order_)) {
       const Entry& entry = entries_.at(&value.node());
-      if (!entry.written || value.node().is("input")) continue;
+      if (!entry.written || value.node().is(Form::input)) continue;
       for (const std::string& name : entry.names) steps.add(name, write_step(value.node()));
     }
     std::ranges::reverse(steps.items);
@@ -135,7 +170,9 @@ class Writer {
     const Operation& operation = node.operation;
     if (operation.op->internal)
       refuse("the op '{}' is for Skerry's own use, so no file can hold it", operation.op->name);
-    Item step = write_params({{"op", operation.op->name}});
+    const bool shadowed = &find_op(operation.op->name) != operation.op;
+    Item step = write_params({{"op", shadowed ? qualified_name(*operation.op) : operation.op->name}});
+    if (node.next) step.add("in", reference(inputs_of(node)[0].node()));
     for (const Port& port : operation.op->ports) write_port(node, port, step);
     for (const Param& param : operation.op->params) {
       const ParamValue& value = operation.params[param.name];
@@ -167,11 +204,11 @@ class Writer {
 
   Item reference(const Node& node) {
     Entry& entry = entries_.at(&node);
-    if (node.is("constant") && is_unmarked(node) && node.marks.name.empty() && !some_name_is_a_number_) {
+    if (node.is(Form::constant) && is_unmarked(node) && node.marks.name.empty() && !some_name_is_a_number_) {
       const Tensor& value = node.operation.params.tensor("value");
       if (value.dtype() == DType::f64 && value.elements() > 0) return write_tensor(value);
     }
-    if (node.is("field") && is_unmarked(node) && (node.marks.name.empty() || is_named_as_a_field(node))) {
+    if (node.is(Form::field) && is_unmarked(node) && (node.marks.name.empty() || is_named_as_a_field(node))) {
       Entry& whole = entries_.at(&node.inputs[0].node());
       std::string text = whole.names[0] + "." + node.operation.params.text("name");
       if (find_name(names_.index(), text)->first == whole.names[0]) {

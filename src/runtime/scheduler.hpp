@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "runtime/runtime.hpp"
 #include "skerry/stream.hpp"
@@ -13,9 +14,9 @@ namespace skerry {
 
 /// The inside of a `Stream`: a reader thread and a window of frames in flight for each feed. The readers share it,
 /// because one whose source hangs may outlive the stream.
-class Flow : public std::enable_shared_from_this<Flow> {
+class Scheduler : public std::enable_shared_from_this<Scheduler> {
  public:
-  Flow(std::shared_ptr<Runtime> runtime, StreamOptions options);
+  Scheduler(std::shared_ptr<Runtime> runtime, StreamOptions options);
 
   /// All at once, so that a consumer does not see the first end before the last has begun. Returns the last's number.
   int add(std::vector<Feed> feeds);
@@ -30,24 +31,30 @@ class Flow : public std::enable_shared_from_this<Flow> {
 
  private:
   struct Arrival;
-  struct Lane;
-  using Lanes = std::list<std::shared_ptr<Lane>>;
+  struct Pending;
+  struct OpenFeed;
+  using OpenFeeds = std::list<std::shared_ptr<OpenFeed>>;
 
   bool exhausted() const;
-  void reap(Lanes& finished);
-  void read(Lane& lane);
-  std::optional<Arrival> next_arrival(Lane& lane, std::int64_t index, bool hold_back);
-  void admit(Lane& lane, Arrival arrival);
-  void launch(Lane& lane, const Arrival& arrival);
+  void reap(OpenFeeds& finished);
+  void read(OpenFeed& lane);
+  std::optional<Arrival> next_arrival(OpenFeed& lane, std::int64_t index, bool hold_back);
+  void admit(OpenFeed& lane, Arrival arrival);
+  void launch(OpenFeed& lane, Arrival arrival);
+  void start_run(OpenFeed& lane, const Arrival& arrival, Pending& pending);
+  Result result_of(Pending& pending, const Workspace* workspace, const std::exception_ptr& error) const;
+  void tell_once(const std::string& title, const std::string& note);
 
   std::shared_ptr<Runtime> runtime_;
   StreamOptions options_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  Lanes lanes_;
+  OpenFeeds lanes_;
   int feeds_ = 0;
   bool stopped_ = false;
+  /// The steps whose note has been told.
+  std::set<std::string> noted_;
 };
 
 }

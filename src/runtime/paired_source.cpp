@@ -1,4 +1,4 @@
-#include "runtime/follower.hpp"
+#include "runtime/paired_source.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -25,7 +25,7 @@ double moment(const Frame& frame) { return frame.utc != 0 ? frame.utc : frame.ti
 
 }
 
-struct Follower::Shared {
+struct PairedSource::Shared {
   void read() {
     try {
       while (std::optional<Frame> frame = source->read()) {
@@ -53,22 +53,26 @@ struct Follower::Shared {
   bool abandoned = false;
 };
 
-Follower::Follower(std::shared_ptr<Source> source, Frame first) : shared_(std::make_shared<Shared>()) {
+PairedSource::PairedSource(std::shared_ptr<Source> source, Frame first) : shared_(std::make_shared<Shared>()) {
   shared_->source = std::move(source);
   shared_->recent.push_back(std::move(first));
-  shared_->thread = start_thread("skerry follower", [shared = shared_] { shared->read(); });
+  shared_->thread = start_thread("skerry paired", [shared = shared_] { shared->read(); });
 }
 
-Follower::~Follower() {
+PairedSource::~PairedSource() {
   shared_->source->cancel();
   std::unique_lock lock(shared_->mutex);
   shared_->abandoned = true;
   const bool ended = shared_->changed.wait_for(lock, patience, [&] { return shared_->ended; });
   lock.unlock();
-  ended ? shared_->thread.join() : shared_->thread.detach();
+  if (ended) {
+    shared_->thread.join();
+  } else {
+    shared_->thread.detach();
+  }
 }
 
-std::optional<Frame> Follower::nearest(const Frame& leading) {
+std::optional<Frame> PairedSource::nearest(const Frame& leading) {
   const double wanted = moment(leading);
   std::deque<Frame>& recent = shared_->recent;
   std::unique_lock lock(shared_->mutex);

@@ -8,12 +8,12 @@
 namespace skerry {
 
 /// Keeps up with a live source on a thread of its own, so that its frames can be paired by time with another's.
-class Follower {
+class PairedSource {
  public:
-  Follower(std::shared_ptr<Source> source, Frame first);
-  Follower(const Follower&) = delete;
-  Follower& operator=(const Follower&) = delete;
-  ~Follower();
+  PairedSource(std::shared_ptr<Source> source, Frame first);
+  PairedSource(const PairedSource&) = delete;
+  PairedSource& operator=(const PairedSource&) = delete;
+  ~PairedSource();
 
   /// The frame nearest in time to `leading`, or one with an error if none is near. Nothing once the source has ended.
   std::optional<Frame> nearest(const Frame& leading);

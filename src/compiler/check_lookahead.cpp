@@ -1,0 +1,41 @@
+#include <algorithm>
+
+#include "compiler/passes.hpp"
+#include "core/components.hpp"
+#include "core/limits.hpp"
+
+namespace skerry {
+namespace {
+
+/// For each island, the islands that it waits for, on this frame or on the last.
+std::vector<std::vector<int>> waits_for(const Plan& plan) {
+  std::vector<std::vector<int>> edges(plan.islands.size());
+  for (int number = 0; number < std::ssize(edges); ++number) {
+    const PlannedIsland& island = plan.islands[number];
+    for (const int slot : island.inputs)
+      if (const int writer = plan.slots[slot].writer; writer >= 0) edges[number].push_back(writer);
+    if (island.is(Form::state_write)) edges[plan.slots[island.inputs.back()].writer].push_back(number);
+  }
+  return edges;
+}
+
+}
+
+void check_lookahead(const Plan& plan) {
+  std::vector<int> component;
+  std::int64_t frames = 0;
+  for (std::size_t number = 0; number < plan.islands.size(); ++number) {
+    const PlannedIsland& island = plan.islands[number];
+    if (island.lookahead == 0) continue;
+    frames += island.lookahead;
+    if (frames > max_lookahead)
+      refuse_step(island.origins[0], island.title(),
+                  "with it the steps look {} frames ahead, over the limit of {}; look less far", frames, max_lookahead);
+    if (component.empty()) component = strong_components(waits_for(plan));
+    if (std::ranges::count(component, component[number]) > 1)
+      refuse_step(island.origins[0], island.title(),
+                  "it looks ahead within a cycle, so a frame would wait for itself; move it out of the cycle");
+  }
+}
+
+}

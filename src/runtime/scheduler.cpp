@@ -1,0 +1,353 @@
+#include "runtime/scheduler.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <future>
+#include <utility>
+
+#include "core/fail.hpp"
+#include "runtime/feed_reader.hpp"
+#include "runtime/frame_run.hpp"
+#include "runtime/insist.hpp"
+
+namespace skerry {
+namespace {
+
+/// How long closing waits for a source that ignores `cancel`, before it leaves that reader behind.
+constexpr auto patience = std::chrono::milliseconds(300);
+
+/// Enough frames to keep every worker and request busy. A source that is dropped from gets no more than can run at
+/// once, since any more would only grow old in a queue. A budget of one thread reads and computes in turns.
+std::size_t default_window(const Plan& plan, bool dropping) {
+  int widest = plan.threads;
+  int narrowest = plan.threads;
+  for (const PlannedIsland& island : plan.islands) {
+    if (!island.model || island.branch > 0) continue;
+    const int requests = island.pool.async ? island.pool.requests : std::min(island.pool.requests, plan.threads);
+    widest = std::max(widest, requests * (island.is_mapped() ? 1 : island.pool.batch));
+    narrowest = std::min(narrowest, requests);
+  }
+  if (widest == 1) return 1;
+  return dropping ? narrowest : widest + plan.threads;
+}
+
+/// A frame that waits for later ones needs room for them beside it.
+std::size_t frames_ahead(const Plan& plan) {
+  std::size_t frames = 0;
+  for (const PlannedIsland& island : plan.islands) frames += island.branch == 0 ? island.lookahead : 0;
+  return frames;
+}
+
+template <class Work>
+void run_on(Workers& workers, const Work& work) {
+  const auto task = insist([&] { return std::make_shared<std::packaged_task<void()>>(work); });
+  std::future<void> done = task->get_future();
+  workers.post(workers.next_age(), [task] { (*task)(); });
+  done.get();
+}
+
+}
+
+/// A frame that has been read, with its plan unless it has an error.
+struct Scheduler::Arrival {
+  Reading reading;
+  std::int64_t index = 0;
+  Clock::time_point time;
+  bool droppable = false;
+  std::shared_ptr<const LoadedPlan> plan;
+};
+
+/// A frame in flight, or done and not yet pulled.
+struct Scheduler::Pending {
+  FrameInfo info;
+  Clock::time_point since;
+  std::optional<Result> result;
+};
+
+/// One feed. All from `thread` on is guarded by the scheduler's mutex.
+struct Scheduler::OpenFeed {
+  OpenFeed(Feed feed, const std::vector<InputSpec>& inputs) : reader(std::move(feed), inputs) {}
+  bool full() const { return results.size() >= window; }
+  bool exhausted() const { return cancelled || (ended && results.empty()); }
+
+  FeedReader reader;
+  int number = 0;
+  /// Its reads take their turns on the workers, so that they count against the thread budget.
+  bool budgeted = false;
+  std::atomic<bool> cancelled = false;
+  std::thread thread;
+  std::condition_variable room;
+  /// Its thread is inside a source's `read`.
+  bool reading = false;
+  bool ended = false;
+
+  /// In frame order.
+  std::deque<Pending> results;
+  std::size_t window = 1;
+  int runs = 0;
+  /// The plan that `window` was worked out for.
+  std::shared_ptr<const LoadedPlan> plan;
+  std::shared_ptr<FeedState> state = std::make_shared<FeedState>();
+  /// The newest frame of a live source, while the window is full.
+  std::optional<Arrival> waiting;
+  /// Still to be reported, with the next result.
+  std::int64_t dropped = 0;
+  double gap = 0;
+};
+
+Scheduler::Scheduler(std::shared_ptr<Runtime> runtime, StreamOptions options)
+    : runtime_(std::move(runtime)), options_(std::move(options)) {
+  if (options_.in_flight < 0) refuse("in_flight is {}; give a positive number, or 0", options_.in_flight);
+}
+
+int Scheduler::add(std::vector<Feed> feeds) {
+  OpenFeeds added;
+  for (Feed& feed : feeds) added.push_back(std::make_shared<OpenFeed>(std::move(feed), runtime_->inputs()));
+  runtime_->workers().start();
+  const std::scoped_lock lock(mutex_);
+  if (stopped_) fail("a feed was added to a stream that has stopped; start a new stream");
+  for (const std::shared_ptr<OpenFeed>& lane : added) {
+    lane->number = feeds_++;
+    lane->budgeted = !runtime_->workers().whole_machine() && lane->reader.reads_files();
+    lane->thread = start_thread("skerry reader", [self = shared_from_this(), lane] { self->read(*lane); });
+    lanes_.push_back(lane);
+  }
+  return feeds_ - 1;
+}
+
+bool Scheduler::exhausted() const { return std::ranges::all_of(lanes_, &OpenFeed::exhausted); }
+
+bool Scheduler::ended() {
+  const std::scoped_lock lock(mutex_);
+  return exhausted();
+}
+
+/// Moves out the feeds that are over. The caller frees them once it has let go of the mutex.
+void Scheduler::reap(OpenFeeds& finished) {
+  for (auto next = lanes_.begin(); next != lanes_.end();) {
+    const auto lane = next++;
+    if (!(*lane)->ended || (*lane)->runs > 0 || !(*lane)->exhausted()) continue;
+    (*lane)->thread.join();
+    finished.splice(finished.end(), lanes_, lane);
+  }
+}
+
+std::optional<Result> Scheduler::pull(std::optional<Clock::time_point> deadline) {
+  const auto has_result = [](const auto& lane) {
+    return !lane->cancelled && !lane->results.empty() && lane->results[0].result;
+  };
+  const auto settled = [&] { return exhausted() || std::ranges::any_of(lanes_, has_result); };
+  OpenFeeds finished;
+  std::unique_lock lock(mutex_);
+  // On one thread, a file's next frame waits until the consumer is done with the last, and asks again.
+  const auto takes_turns = [&](const OpenFeed& lane) { return lane.budgeted && runtime_->workers().threads() == 1; };
+  for (const auto& lane : lanes_)
+    if (takes_turns(*lane) && !lane->full()) lane->room.notify_one();
+  if (deadline) {
+    changed_.wait_until(lock, *deadline, settled);
+  } else {
+    changed_.wait(lock, settled);
+  }
+  reap(finished);
+  const auto ready = std::ranges::find_if(lanes_, has_result);
+  if (ready == lanes_.end()) return std::nullopt;
+  OpenFeed& lane = **ready;
+  // The feed goes to the back, so that none starves the others.
+  lanes_.splice(lanes_.end(), lanes_, ready);
+  std::optional<Result> result = std::move(lane.results.front().result);
+  lane.results.pop_front();
+  if (lane.waiting && !lane.full()) launch(lane, *std::exchange(lane.waiting, {}));
+  if (!takes_turns(lane)) lane.room.notify_one();
+  if (lane.exhausted()) changed_.notify_all();
+  return result;
+}
+
+void Scheduler::cancel(std::optional<int> feed) {
+  OpenFeeds cancelled;
+  std::unique_lock lock(mutex_);
+  if (feed && (*feed < 0 || *feed >= feeds_))
+    refuse("the stream has no feed {}; give a number that `add` returned", *feed);
+  stopped_ |= !feed;
+  for (const auto& lane : lanes_) {
+    if (feed.value_or(lane->number) != lane->number || lane->cancelled.exchange(true)) continue;
+    lane->room.notify_one();
+    lane->state->end();
+    cancelled.push_back(lane);
+  }
+  changed_.notify_all();
+  lock.unlock();
+  for (const auto& lane : cancelled) lane->reader.cancel();
+}
+
+void Scheduler::halt(Clock::time_point deadline) {
+  cancel(std::nullopt);
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, patience, [&] { return std::ranges::all_of(lanes_, &OpenFeed::ended); });
+  changed_.wait_until(lock, deadline, [&] {
+    return std::ranges::all_of(lanes_,
+                               [](const auto& lane) { return lane->runs == 0 && (lane->ended || lane->reading); });
+  });
+}
+
+void Scheduler::close() {
+  halt(Clock::time_point::max());
+  OpenFeeds lanes;
+  const std::scoped_lock lock(mutex_);
+  lanes.swap(lanes_);
+  for (const auto& lane : lanes) {
+    if (lane->ended) {
+      lane->thread.join();
+    } else {
+      lane->thread.detach();
+    }
+  }
+}
+
+void Scheduler::read(OpenFeed& lane) {
+  bool hold_back = true;
+  for (std::int64_t index = 0; std::optional<Arrival> arrival = next_arrival(lane, index, hold_back); ++index) {
+    hold_back = !arrival->droppable;
+    try {
+      if (!arrival->reading.frame.error) arrival->plan = runtime_->plan_for(arrival->reading.inputs);
+    } catch (...) {
+      arrival->reading.frame.error = std::current_exception();
+    }
+    admit(lane, std::move(*arrival));
+  }
+  const std::scoped_lock lock(mutex_);
+  // A file's frames have all been launched by now, and a live source's never look ahead.
+  lane.state->end();
+  lane.ended = true;
+  changed_.notify_all();
+}
+
+std::optional<Scheduler::Arrival> Scheduler::next_arrival(OpenFeed& lane, std::int64_t index, bool hold_back) {
+  std::unique_lock lock(mutex_);
+  lane.room.wait(lock, [&] { return !hold_back || lane.cancelled || !lane.full(); });
+  if (lane.cancelled) return std::nullopt;
+  lane.reading = true;
+  lock.unlock();
+  Clock::time_point start;
+  Clock::time_point end;
+  std::optional<Reading> reading;
+  const auto read_next = [&] {
+    start = Clock::now();
+    if (!lane.cancelled) reading = lane.reader.read();
+    end = Clock::now();
+  };
+  if (lane.budgeted) {
+    run_on(runtime_->workers(), read_next);
+  } else {
+    read_next();
+  }
+  lock.lock();
+  lane.reading = false;
+  lock.unlock();
+  if (!reading || lane.cancelled) return std::nullopt;
+  if (options_.observer)
+    options_.observer({.feed = lane.number, .frame = index, .start = start, .length = end - start});
+  const bool droppable = reading->live && !options_.keep_all;
+  return Arrival{std::move(*reading), index, end, droppable};
+}
+
+void Scheduler::admit(OpenFeed& lane, Arrival arrival) {
+  std::optional<Arrival> dropped;
+  std::unique_lock lock(mutex_);
+  if (arrival.plan && arrival.plan != lane.plan) {
+    lane.plan = arrival.plan;
+    const Plan& plan = lane.plan->plan();
+    lane.window = options_.in_flight > 0 ? options_.in_flight : default_window(plan, arrival.droppable);
+    if (!arrival.reading.live) lane.window += frames_ahead(plan);
+  }
+  // An error is never dropped, and never makes a frame be dropped.
+  if (!arrival.plan) lane.room.wait(lock, [&] { return lane.cancelled || (!lane.waiting && !lane.full()); });
+  if (lane.cancelled) return;
+  dropped = std::exchange(lane.waiting, {});
+  lane.dropped += dropped ? 1 : 0;
+  lane.gap += arrival.reading.frame.gap;
+  if (arrival.droppable && lane.full()) {
+    lane.waiting = std::move(arrival);
+  } else {
+    launch(lane, std::move(arrival));
+  }
+}
+
+/// The caller holds the mutex.
+void Scheduler::launch(OpenFeed& lane, Arrival arrival) {
+  // A deque's entries stay where they are while others come and go.
+  Pending& pending = insist([&]() -> Pending& { return lane.results.emplace_back(); });
+  Reading& reading = arrival.reading;
+  pending.since = arrival.time;
+  pending.info = {.source = std::move(reading.source),
+                  .feed = lane.number,
+                  .frame = arrival.index,
+                  .time = reading.frame.time,
+                  .utc = reading.frame.utc,
+                  .gap = std::exchange(lane.gap, 0),
+                  .dropped = std::exchange(lane.dropped, 0)};
+  try {
+    if (arrival.plan) return start_run(lane, arrival, pending);
+  } catch (...) {
+    reading.frame.error = std::current_exception();
+  }
+  lane.state->pass_tick();
+  pending.result = result_of(pending, nullptr, reading.frame.error);
+  changed_.notify_all();
+}
+
+/// If it throws, no run has started.
+void Scheduler::start_run(OpenFeed& lane, const Arrival& arrival, Pending& pending) {
+  const Reading& reading = arrival.reading;
+  FrameOptions options{.stamp = {arrival.index, reading.frame.time},
+                       .urgent = reading.live || reading.single,
+                       .only = reading.single,
+                       .looks_ahead = !reading.live && !reading.single,
+                       .cancelled = &lane.cancelled};
+  if (options_.observer)
+    options.observer = [this, feed = lane.number, frame = arrival.index](const PlannedIsland& island, auto start,
+                                                                         auto length) {
+      options_.observer({island.name, island.backend, feed, frame, start, length});
+    };
+  if (options_.model_observer)
+    options.model_observer = [this, feed = lane.number](ModelActivity activity) {
+      activity.feed = feed;
+      options_.model_observer(activity);
+    };
+  if (options_.note)
+    options.note = [this](const std::string& title, const std::string& note) { tell_once(title, note); };
+  const auto run =
+      std::make_shared<FrameRun>(runtime_->workers(), arrival.plan, lane.state, reading.inputs, std::move(options));
+  run->start(
+      [this, &pending](const Workspace& workspace, const std::exception_ptr& error) {
+        Result result = result_of(pending, &workspace, error);
+        const std::scoped_lock lock(mutex_);
+        pending.result = std::move(result);
+        changed_.notify_all();
+      },
+      [this, &lane] {
+        const std::scoped_lock lock(mutex_);
+        if (--lane.runs == 0 && lane.cancelled) changed_.notify_all();
+      });
+  ++lane.runs;
+}
+
+Result Scheduler::result_of(Pending& pending, const Workspace* workspace, const std::exception_ptr& error) const {
+  std::vector<Data> outputs;
+  if (!error) {
+    const std::size_t count = runtime_->signature()->names.size();
+    insist([&] { outputs.reserve(count); });
+    while (outputs.size() < count) outputs.push_back(workspace->output(outputs.size()));
+  }
+  Result result(runtime_->signature(), std::move(outputs));
+  static_cast<FrameInfo&>(result) = std::move(pending.info);
+  result.latency = std::chrono::duration<double>(Clock::now() - pending.since).count();
+  if (error) result.error = insist([&] { return runtime_->located(error, result.source); });
+  return result;
+}
+
+void Scheduler::tell_once(const std::string& title, const std::string& note) {
+  if (const std::scoped_lock lock(mutex_); !noted_.insert(title).second) return;
+  options_.note(fmt::format("{}: {}", title, note));
+}
+
+}
