@@ -7,6 +7,7 @@
 #include "binding.hpp"
 #include "skerry/backend.hpp"
 #include "skerry/model.hpp"
+#include "skerry/ops/time.hpp"
 #include "skerry/pipeline.hpp"
 
 namespace skerry::python {
@@ -56,6 +57,13 @@ nb::tuple describe(const std::string& name) {
     params.append(nb::make_tuple(param.name, param.doc, kinds.at(static_cast<std::size_t>(param.kind)),
                                  default_of(param), !param.optional && !param.fallback.given(), param.choices));
   return nb::make_tuple(op.doc, ports, params);
+}
+
+/// The name under which the op is still found after a plugin has shadowed it.
+std::string lasting_name(const std::string& name) try {
+  return &find_op("skerry:" + name) == &find_op(name) ? "skerry:" + name : name;
+} catch (const UsageError&) {
+  return name;
 }
 
 LoadedModel load(const std::string& path, const nb::dict& keys) {
@@ -148,6 +156,9 @@ void bind_graph(nb::module_& module) {
     for (const auto& [port, value] : values) arguments.emplace_back(port, value);
     return step(op, std::move(arguments), params_of(params));
   });
+  module.def("feedback", &feedback<>, nb::arg().none());
+  module.def("close_cycle", &close_cycle<>);
+  module.def("lasting_name", &lasting_name);
   module.def("op_names", [] {
     std::vector<std::string> names;
     for (const Op* op : all_ops())

@@ -36,13 +36,16 @@ __version__: str = _core.version
 _libraries.find_onnxruntime()
 
 if _typing.TYPE_CHECKING:
+    from ._graph import close_cycle as close_cycle
+    from ._graph import feedback as feedback
+
     # The build writes this stub from the ops' descriptions.
     from ._op_functions import *  # type: ignore[import-not-found, unused-ignore]  # noqa: F403
 else:
     __getattr__ = _ops.function_for
 
     def __dir__() -> list[str]:
-        return [*globals(), *_core.op_names()]
+        return [*globals(), *_ops.names()]
 
 
 # Pickles and tracebacks then hold the public names, and the private modules stay free to change.

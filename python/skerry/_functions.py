@@ -109,6 +109,6 @@ def op(function: Function | None = None, /, *, returns: Type | None = None, stat
             raise UsageError("a Python op takes values by position only; its keywords are the same for every frame")
         use = Use(uuid.uuid4().hex, function, returns, keywords)
         made = step(_OPS[bool(stateful)], [("in", value) for value in values], {"function": use.key})
-        return Value(made._core, {**made._uses, use.key: use})
+        return Value(made._core, {**made._needs, use.key: use})
 
     return make_step

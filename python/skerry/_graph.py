@@ -15,8 +15,17 @@ if TYPE_CHECKING:
     from ._functions import Use
 
 Operand: TypeAlias = "Value | float | Sequence[float] | NDArray[Any]"
-# The Python ops that a value or a pipeline needs, by their keys. C++ holds the keys alone.
+# The Python ops that a pipeline needs, by their keys. C++ holds the keys alone.
 Uses: TypeAlias = Mapping[str, "Use"]
+# The same for a value, with the cycles that it depends on, since those may gain ops after it was made.
+Needs: TypeAlias = Mapping[object, "Use | _Cycle"]
+
+
+class _Cycle:
+    """Stands for the Python ops behind the value that closes a `feedback`."""
+
+    def __init__(self) -> None:
+        self.needs: Needs = {}
 
 
 def _operator(op: str, reflected: bool = False, **params: str) -> Callable[["Value", Operand], "Value"]:
@@ -29,21 +38,21 @@ def _operator(op: str, reflected: bool = False, **params: str) -> Callable[["Val
 class Value:
     """A step of a graph. Ops and operators make new values from it, and nothing is computed until a pipeline runs."""
 
-    def __init__(self, core: _core.Value, uses: Uses) -> None:
+    def __init__(self, core: _core.Value, needs: Needs) -> None:
         self._core = core
-        self._uses = uses
+        self._needs = needs
 
     def named(self, name: str) -> "Value":
         """The same step under a name for results and messages. Use the returned value from there on."""
-        return Value(self._core.named(name), self._uses)
+        return Value(self._core.named(name), self._needs)
 
     def on(self, backend: str) -> "Value":
         """The same step, pinned to a backend."""
-        return Value(self._core.on(backend), self._uses)
+        return Value(self._core.on(backend), self._needs)
 
     def in_island(self, tag: str) -> "Value":
         """The same step, in the island of this tag."""
-        return Value(self._core.in_island(tag), self._uses)
+        return Value(self._core.in_island(tag), self._needs)
 
     def __getitem__(self, name: str | int) -> "Value":
         """One of several outputs: a model's, or a channel of `split`."""
@@ -92,8 +101,18 @@ def keys_of(output: object) -> list[object]:
     return [output._core.identity, output._core.name] if isinstance(output, Value) else [output]
 
 
+def _needs_of(values: Iterable[Value]) -> Needs:
+    return {key: need for value in values for key, need in value._needs.items()}
+
+
 def uses_of(values: Iterable[Value]) -> Uses:
-    return {key: use for value in values for key, use in value._uses.items()}
+    found: dict[object, Use | _Cycle] = {}
+    waiting = [_needs_of(values)]
+    while waiting:
+        new = {key: need for key, need in waiting.pop().items() if key not in found}
+        found |= new
+        waiting += [need.needs for need in new.values() if isinstance(need, _Cycle)]
+    return {need.key: need for need in found.values() if not isinstance(need, _Cycle)}
 
 
 def _value(operand: Operand) -> Value:
@@ -111,4 +130,25 @@ def _value(operand: Operand) -> Value:
 def step(op: str, operands: Sequence[tuple[str, Operand]], params: Mapping[str, object]) -> Value:
     values = [(port, _value(operand)) for port, operand in operands]
     core = _core.step(op, [(port, value._core) for port, value in values], params_of(params))
-    return Value(core, uses_of(value for _, value in values))
+    return Value(core, _needs_of(value for _, value in values))
+
+
+def feedback(initial: "Operand | None" = None) -> Value:
+    """The last frame's value of a step that is still to be built from this one. Give both to `close_cycle`.
+
+    It is skipped if that value was. The first frame gets `initial`, or else is skipped.
+    """
+    first, cycle = None if initial is None else _value(initial), _Cycle()
+    if first is None:
+        return Value(_core.feedback(None), {cycle: cycle})
+    return Value(_core.feedback(first._core), {**first._needs, cycle: cycle})
+
+
+def close_cycle(previous: Value, next: Value) -> None:
+    """Makes `previous`, which is from `feedback`, stand for what `next` was on the last frame."""
+    if not (isinstance(previous, Value) and isinstance(next, Value)):
+        raise TypeError("close_cycle takes two values: one from skerry.feedback, and the step that it stands for")
+    _core.close_cycle(previous._core, next._core)
+    # Those before it are the cycles of its `initial`.
+    *_, cycle = (need for need in previous._needs.values() if isinstance(need, _Cycle))
+    cycle.needs = next._needs

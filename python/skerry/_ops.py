@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._errors import UsageError
-from ._graph import Operand, Value, step
+from ._graph import Operand, Value, close_cycle, feedback, step
 from ._paths import Path, path_of
 
 _ANNOTATIONS = {
@@ -24,6 +24,8 @@ _ANNOTATIONS = {
     "tensor": "ArrayLike",
     "model": "Model",
 }
+# A plugin's op shadows these, as it does the ops that are newer than 0.1. So they are no plain names of the module.
+_SHADOWABLE: dict[str, Callable[..., Any]] = {"feedback": feedback, "close_cycle": close_cycle}
 _STUB_HEAD = """\
 # The build writes this file from the ops' descriptions.
 from collections.abc import Mapping, Sequence
@@ -99,7 +101,7 @@ def _signature(ports: list[Port], params: list[Param]) -> inspect.Signature:
 
 
 def _docstring(doc: str, ports: list[Port], params: list[Param]) -> str:
-    notes = [("operands" if port.name == "in" else port.name, port.doc) for port in ports]
+    notes = [("operands" if port.name == "in" else _spelled(port.name), port.doc) for port in ports]
     notes += [(_spelled(param.name), param.doc) for param in params]
     lines = [textwrap.fill(f"{name}: {note}", 100, subsequent_indent="    ") for name, note in notes if note]
     return "\n".join([textwrap.fill(doc, 100), "", *lines]).strip()
@@ -114,20 +116,26 @@ def _at_port(port: str, given: Any) -> Iterator[tuple[str, Operand]]:
         yield port, given
 
 
+def names() -> list[str]:
+    return sorted({*_core.op_names(), *_SHADOWABLE})
+
+
 @functools.cache
-def function_for(name: str) -> Callable[..., Value]:
+def function_for(name: str) -> Callable[..., Any]:
+    if name in _SHADOWABLE and name not in _core.op_names():
+        return _SHADOWABLE[name]
     if name == "ray":
         raise AttributeError("module 'skerry' has no attribute 'ray' until you import skerry.ray")
     try:
         doc, port_rows, param_rows = _core.describe(name)
     except UsageError as error:
         raise AttributeError(f"module 'skerry' has no attribute '{name}': {error}") from None
-    if name not in _core.op_names():
+    if name.removeprefix("skerry:") not in _core.op_names():
         raise AttributeError(f"module 'skerry' has no attribute '{name}'")
     ports, params = [Port(*row) for row in port_rows], [Param(*row) for row in param_rows]
     signature = _signature(ports, params)
     leading = [each.name for each in signature.parameters.values() if each.kind == each.POSITIONAL_OR_KEYWORD]
-    names = {_spelled(param.name): param.name for param in params}
+    op, keys = _core.lasting_name(name), {_spelled(param.name): param.name for param in params}
 
     # What is unknown or missing is left for C++ to refuse, with the same messages as in a pipeline file.
     def function(*values: Any, **keywords: Any) -> Value:
@@ -138,7 +146,7 @@ def function_for(name: str) -> Callable[..., Value]:
         for port in ports:
             if port.name != "in":
                 operands += _at_port(port.name, keywords.pop(_spelled(port.name), None))
-        return step(name, operands, {names.get(key, key): value for key, value in keywords.items()})
+        return step(op, operands, {keys.get(key, key): value for key, value in keywords.items()})
 
     function.__name__ = function.__qualname__ = name
     function.__module__ = "skerry"
@@ -148,8 +156,12 @@ def function_for(name: str) -> Callable[..., Value]:
 
 
 def load_plugin(path: Path) -> None:
-    """Loads a library of ops, kernels or backends. Its ops are then functions of this module."""
+    """Loads a library of ops, kernels or backends. Its ops are then functions of this module.
+
+    One of them may shadow a built-in op that is newer than 0.1, which is then `getattr(skerry, "skerry:NAME")`.
+    """
     _core.load_plugin(path_of(path))
+    function_for.cache_clear()
 
 
 def write_stubs(path: str) -> None:

@@ -139,10 +139,15 @@ def test_threads_share_a_pipeline(x):
 
 def test_the_stubs_check_a_users_code(tmp_path):
     code = 'import skerry as sk\nx = sk.input("x")\nsk.resize(x + 1, size=4).named("y")\nsk.resize(x, szie=4)\n'
+    code += (
+        "last = sk.feedback(0)\nsk.close_cycle(last, sk.coalesce(sk.when(x, if_=last), sk.previous(x, initial=0)))\n"
+    )
     (tmp_path / "user.py").write_text(code)
     check = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "user.py"]
     printed = subprocess.run(check, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert 'user.py:4: error: Unexpected keyword argument "szie"' in printed and "user.py:3" not in printed
+    assert 'user.py:4: error: Unexpected keyword argument "szie"' in printed and printed.count(
+        "user.py:"
+    ) == printed.count("user.py:4")
 
 
 def test_a_target_is_kept_through_pickling():

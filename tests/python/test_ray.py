@@ -156,6 +156,20 @@ def test_a_run_goes_on_from_the_folder_of_release_0_1_but_not_with_another_keywo
         skerry.ray.run(make(least=0.85), left, out)
 
 
+def test_a_cycle_starts_afresh_for_each_video(x, tmp_path):
+    def make(by):
+        last = sk.feedback(np.float32([0]))
+        sk.close_cycle(last, sk.op(lambda total, _, by: total + by)(last, x, by=by))
+        return sk.compile(x, {"last": last})
+
+    videos = [str(shutil.copy(ROOT / "tests/compat/inputs/clip.y4m", tmp_path / f"{name}.y4m")) for name in "ab"]
+    assert skerry.ray.run(make(2), videos, tmp_path / "out", workers=1).done == videos
+    assert [line["outputs"]["last"] for line in lines_in(tmp_path / "out")] == [[n] for n in range(0, 12, 2)] * 2
+    assert skerry.ray.run(make(2), videos, tmp_path / "out").skipped == videos
+    with pytest.raises(sk.UsageError, match="another pipeline"):
+        skerry.ray.run(make(3), videos, tmp_path / "out")
+
+
 def test_mistakes_are_refused(x, tmp_path):
     with pytest.raises(sk.UsageError, match="no machine of the cluster has 2 CPUs"):
         skerry.ray.run(sk.compile(x, x), [CLIP], tmp_path, cpus=2)
