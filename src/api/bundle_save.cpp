@@ -64,7 +64,7 @@ class BundleWriter {
 
   void write(io::OutputFile& file) {
     Json content = encode_with_models(encoder_, pipeline_.graph, [&](const Model& model) {
-      return arch_ == own_arch() ? CachedNetwork::of(model).answers(uses_[model]) : Answers();
+      return arch_ == own_arch() ? CachedNetwork::of(model).entries(uses_[model]) : CacheEntries();
     });
     content.update({{"skerry", SKERRY_VERSION},
                     {"arch", arch_},

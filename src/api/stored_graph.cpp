@@ -21,7 +21,7 @@ Blobs decode_blobs(const store::Archive& archive, const Json& json) {
   return blobs;
 }
 
-Json encode_model(store::Encoder& encoder, const Model& model, const Answers& answers) {
+Json encode_model(store::Encoder& encoder, const Model& model, const CacheEntries& entries) {
   constexpr std::uint64_t largest_onnx = std::uint64_t{1} << 31;
   const ModelFiles& files = CachedNetwork::of(model).files();
   if (!files.external.empty() && files.size() >= largest_onnx)
@@ -31,7 +31,7 @@ Json encode_model(store::Encoder& encoder, const Model& model, const Answers& an
           {"model", encoder.archive.add(files.model)},
           {"weights", encoder.archive.add(files.weights)},
           {"external", encode_blobs(encoder, files.external)},
-          {"answers", encode_blobs(encoder, answers)}};
+          {"answers", encode_blobs(encoder, entries)}};
 }
 
 Model decode_model(const store::Decoder& decoder, const Json& json) {
@@ -50,10 +50,10 @@ Model decode_model(const store::Decoder& decoder, const Json& json) {
 }  // namespace
 
 Json encode_with_models(store::Encoder& encoder, const Graph& graph,
-                        const std::function<Answers(const Model&)>& answers_of) {
+                        const std::function<CacheEntries(const Model&)>& entries_of) {
   Json content{{"graph", encoder.encode(graph)}};
   content["models"] = store::encode_each(encoder.models, [&](const Model& model) {
-    return encode_model(encoder, model, answers_of ? answers_of(model) : Answers());
+    return encode_model(encoder, model, entries_of ? entries_of(model) : CacheEntries());
   });
   return content;
 }

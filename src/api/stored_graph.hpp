@@ -9,7 +9,7 @@ namespace skerry {
 
 /// The keys `graph` and `models` of an archive's content. The models are all that `encoder` has met, so call it last.
 store::Json encode_with_models(store::Encoder& encoder, const Graph& graph,
-                               const std::function<Answers(const Model&)>& answers_of = {});
+                               const std::function<CacheEntries(const Model&)>& entries_of = {});
 
 /// Loads the models into `decoder`, so call it first.
 Graph decode_with_models(store::Decoder& decoder);

@@ -1,1 +1,1 @@
-skerry_layer(core LIBRARIES Threads::Threads)
+skerry_layer(core LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})

@@ -25,10 +25,19 @@ Pool& pool() {
   return *instance;
 }
 
+std::byte* unpooled(std::size_t bytes) {
+  try {
+    return from_system(bytes);
+  } catch (const std::bad_alloc&) {
+    pool().shrink();
+    return from_system(bytes);
+  }
+}
+
 }
 
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {
-  if (bytes < page) return {from_system(bytes), to_system};
+  if (bytes < page) return {unpooled(bytes), to_system};
   if (bytes > max_value_bytes)
     fail("a value of {} MiB is over the limit of {} GiB; make it smaller", bytes >> 20, max_value_bytes >> 30);
 #ifdef __SANITIZE_ADDRESS__

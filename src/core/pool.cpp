@@ -15,6 +15,11 @@ std::shared_ptr<std::byte> Pool::take(std::size_t bytes) {
   return {find_or_allocate(rounded), [this, rounded](std::byte* memory) { give_back(memory, rounded); }};
 }
 
+void Pool::shrink() {
+  const std::scoped_lock lock(mutex_);
+  trim_to(0);
+}
+
 std::int64_t Pool::misses() {
   const std::scoped_lock lock(mutex_);
   return misses_;
@@ -28,8 +33,8 @@ std::byte* Pool::find_or_allocate(std::size_t bytes) {
     memory = found->memory;
     idle_.erase(std::next(found).base());
   } else {
-    trim();
-    memory = allocate_(bytes);
+    memory = allocate_new(bytes);
+    ++buffers_;
     held_ += bytes;
     ++misses_;
   }
@@ -38,19 +43,37 @@ std::byte* Pool::find_or_allocate(std::size_t bytes) {
   return memory;
 }
 
-void Pool::give_back(std::byte* memory, std::size_t bytes) {
+std::byte* Pool::allocate_new(std::size_t bytes) {
+  // Buffers of sizes that have stopped coming go once the pool holds twice what was ever in use.
+  trim_to(2 * peak_);
+  const auto attempt = [&] {
+    idle_.reserve(std::bit_ceil(buffers_ + 1));
+    return allocate_(bytes);
+  };
+  try {
+    return attempt();
+  } catch (...) {
+    if (idle_.empty()) throw;
+  }
+  trim_to(0);
+  return attempt();
+}
+
+void Pool::give_back(std::byte* memory, std::size_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   in_use_ -= bytes;
   idle_.push_back({memory, bytes});
 }
 
-/// Buffers of sizes that have stopped coming go, oldest first, once the pool holds twice what was ever in use.
-void Pool::trim() {
-  while (!idle_.empty() && held_ > 2 * peak_) {
-    free_(idle_.front().memory);
-    held_ -= idle_.front().bytes;
-    idle_.pop_front();
+/// Frees idle buffers, oldest first, until the pool holds at most `bytes` or none is idle.
+void Pool::trim_to(std::size_t bytes) {
+  auto next = idle_.begin();
+  for (; next != idle_.end() && held_ > bytes; ++next) {
+    free_(next->memory);
+    held_ -= next->bytes;
+    --buffers_;
   }
+  idle_.erase(idle_.begin(), next);
 }
 
 }  // namespace skerry

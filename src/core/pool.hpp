@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 namespace skerry {
 
@@ -20,8 +20,11 @@ class Pool {
   using Free = std::function<void(std::byte*)>;
   Pool(Allocate allocate, Free free) : allocate_(std::move(allocate)), free_(std::move(free)) {}
 
-  /// Eight bytes or more. The buffer comes back with its last owner.
+  /// Eight bytes or more. The buffer comes back with its last owner. If `Allocate` throws, the pool frees its idle
+  /// buffers and tries once more.
   std::shared_ptr<std::byte> take(std::size_t bytes);
+  /// Frees the buffers that nobody holds.
+  void shrink();
   /// How often it has had to allocate.
   std::int64_t misses();
 
@@ -32,13 +35,16 @@ class Pool {
   };
 
   std::byte* find_or_allocate(std::size_t bytes);
-  void give_back(std::byte* memory, std::size_t bytes);
-  void trim();
+  std::byte* allocate_new(std::size_t bytes);
+  void give_back(std::byte* memory, std::size_t bytes) noexcept;
+  void trim_to(std::size_t bytes);
 
   Allocate allocate_;
   Free free_;
   std::mutex mutex_;
-  std::deque<Idle> idle_;
+  /// Oldest first. It has room for all `buffers_`, so giving one back allocates nothing.
+  std::vector<Idle> idle_;
+  std::size_t buffers_ = 0;
   std::size_t held_ = 0;
   std::size_t in_use_ = 0;
   std::size_t peak_ = 0;

@@ -13,18 +13,19 @@ namespace skerry {
 namespace {
 
 /// Beyond these, a folder of photos that each have a size of their own would fill the cache.
-constexpr std::size_t most_answers = 32;
+constexpr std::size_t max_entries_in_use = 32;
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
 }
 
-/// The engine that is asked first, if what it makes of this model can be keyed. For a device that needs its driver too.
-const Engine* keeping_engine(const ModelData& model, const ModelFiles& files) {
+/// The engine that is asked first, if its results for this model can be cached. Those for a device cannot, since they
+/// depend on its driver too.
+const Engine* caching_engine(const ModelData& model, const ModelFiles& files) {
   const ModelOptions& options = model.options;
   if (options.context || !runs_on_cpu(options) || model.path.ends_with(".blob")) return nullptr;
-  if (is_exported(files) || files.goes_by_path()) return nullptr;
+  if (is_exported(files) || files.loads_by_path()) return nullptr;
   for (const Engine& engine : engines())
     if (options.engine.empty() || options.engine == engine.name) return engine.import ? &engine : nullptr;
   return nullptr;
@@ -49,11 +50,11 @@ std::optional<store::Blob> export_of(const CompiledNetwork& compiled) {
 
 }  // namespace
 
-Model CachedNetwork::open(ModelData model, ModelFiles files, Answers bundled) {
+Model CachedNetwork::open(ModelData model, ModelFiles files, CacheEntries bundled) {
   auto network = std::make_shared<CachedNetwork>();
   network->given_ = model;
   network->bundled_ = std::move(bundled);
-  network->engine_ = keeping_engine(model, files);
+  network->engine_ = caching_engine(model, files);
   if (network->engine_) network->identity_ = identity_of(model.options, files, *network->engine_);
   network->files_ = std::move(files);
   network->describe(model);
@@ -65,13 +66,13 @@ void CachedNetwork::describe(ModelData& model) {
   if (const std::optional<std::string> known = engine_ ? find(key("info")) : std::nullopt) {
     model.engine = engine_->name;
     model.info = store::reading([&] { return store::decode_info(store::from_cbor(*known)); });
-    given_answers_[key("info")] = *known;
+    used_entries_[key("info")] = *known;
     return;
   }
   read_ = read_model(given_, files_);
   model = *read_;
   if (engine_ && engine_->name != model.engine) engine_ = nullptr;
-  answer(key("info"), [&] { return store::to_cbor(store::encode(model.info)); });
+  cached(key("info"), [&] { return store::to_cbor(store::encode(model.info)); });
 }
 
 const CachedNetwork& CachedNetwork::of(const Model& model) {
@@ -90,8 +91,8 @@ const ModelNetwork& CachedNetwork::uncached() const {
   return dynamic_cast<const ModelNetwork&>(*read_->network);
 }
 
-std::string CachedNetwork::key(std::string_view question, std::span<const Shape> inputs) const {
-  return fmt::format("{} {} {}", identity_, question, to_string(inputs));
+std::string CachedNetwork::key(std::string_view query, std::span<const Shape> inputs) const {
+  return fmt::format("{} {} {}", identity_, query, to_string(inputs));
 }
 
 /// Streams are chosen at the import, so one export serves any thread budget.
@@ -104,24 +105,28 @@ std::optional<std::string> CachedNetwork::find(const std::string& key) const {
   return found == bundled_.end() ? store::cache::find(key) : found->second.read();
 }
 
-std::string CachedNetwork::answer(const std::string& key, const std::function<std::string()>& ask) const {
-  if (!engine_) return ask();
+std::string CachedNetwork::cached(const std::string& key, const std::function<std::string()>& compute) const {
+  if (!engine_) return compute();
   const std::scoped_lock lock(mutex_);
-  if (const auto given = given_answers_.find(key); given != given_answers_.end()) return given->second;
-  if (given_answers_.size() >= most_answers) return ask();
+  if (const auto given = used_entries_.find(key); given != used_entries_.end()) return given->second;
+  if (used_entries_.size() >= max_entries_in_use) return compute();
   std::optional<std::string> found = find(key);
-  if (!found) store::cache::keep(key, store::Blob(found.emplace(ask())));
-  return given_answers_[key] = *found;
+  if (!found) {
+    found = compute();
+    store::cache::keep(key, store::Blob(*found));
+  }
+  used_entries_[key] = *found;
+  return *found;
 }
 
 std::vector<Type> CachedNetwork::output_types(std::span<const Shape> inputs) const {
-  const std::string types = answer(key("outputs for", inputs),
+  const std::string types = cached(key("outputs for", inputs),
                                    [&] { return store::to_cbor(store::encode(uncached().output_types(inputs))); });
   return store::reading([&] { return store::decode_types(store::from_cbor(types)); });
 }
 
 std::string CachedNetwork::batch_obstacle(std::span<const Shape> inputs) const {
-  return answer(key("obstacle to batches of", inputs), [&] { return uncached().batch_obstacle(inputs); });
+  return cached(key("obstacle to batches of", inputs), [&] { return uncached().batch_obstacle(inputs); });
 }
 
 std::unique_ptr<CompiledNetwork> CachedNetwork::compile(const NetworkUse& use) const {
@@ -137,17 +142,17 @@ std::unique_ptr<CompiledNetwork> CachedNetwork::compile(const NetworkUse& use) c
   return compiled;
 }
 
-Answers CachedNetwork::answers(std::span<const NetworkUse> uses) const {
+CacheEntries CachedNetwork::entries(std::span<const NetworkUse> uses) const {
   if (!engine_) return {};
-  Answers answers;
+  CacheEntries all;
   for (const NetworkUse& use : uses) {
-    if (answers.contains(key(use))) continue;
+    if (all.contains(key(use))) continue;
     // What OpenVINO exports of an imported model cannot be imported again.
-    if (std::optional<store::Blob> exported = export_of(*uncached().compile(use))) answers.emplace(key(use), *exported);
+    if (std::optional<store::Blob> exported = export_of(*uncached().compile(use))) all.emplace(key(use), *exported);
   }
   const std::scoped_lock lock(mutex_);
-  for (const auto& [key, answer] : given_answers_) answers.emplace(key, answer);
-  return answers;
+  for (const auto& [key, value] : used_entries_) all.emplace(key, value);
+  return all;
 }
 
 }  // namespace skerry

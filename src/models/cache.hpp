@@ -11,15 +11,16 @@
 
 namespace skerry {
 
-/// What an engine has said and made of a model, each under a key that names the model, the engine and the processor.
-using Answers = std::map<std::string, store::Blob>;
+/// A model's description, output types, batch trials and compiled forms. Each key names the model, the engine and the
+/// processor. A bundle stores them under `answers`.
+using CacheEntries = std::map<std::string, store::Blob>;
 
-/// Looks each question up in a bundle's answers and then in the user's cache. The engine reads the model only when
-/// neither has the answer, so a later start skips the engine's readers, the batch trial and compiling.
+/// Looks each result up in a bundle's entries and then in the user's cache. The engine reads the model only when
+/// neither has it, so a later start skips the engine's readers, the batch trial and compiling.
 class CachedNetwork : public Network {
  public:
   /// `model` has its path and options.
-  static Model open(ModelData model, ModelFiles files, Answers bundled = {});
+  static Model open(ModelData model, ModelFiles files, CacheEntries bundled = {});
   /// Throws a `UsageError` for a model that `load_model` did not make.
   static const CachedNetwork& of(const Model& model);
 
@@ -29,25 +30,25 @@ class CachedNetwork : public Network {
 
   const ModelNetwork& uncached() const;
   const ModelFiles& files() const { return files_; }
-  /// The answers given so far, and the model compiled for each of `uses`.
-  Answers answers(std::span<const NetworkUse> uses) const;
+  /// The entries used so far, and the model compiled for each of `uses`.
+  CacheEntries entries(std::span<const NetworkUse> uses) const;
 
  private:
-  std::string key(std::string_view question, std::span<const Shape> inputs = {}) const;
+  std::string key(std::string_view query, std::span<const Shape> inputs = {}) const;
   std::string key(const NetworkUse& use) const;
   std::optional<std::string> find(const std::string& key) const;
-  std::string answer(const std::string& key, const std::function<std::string()>& ask) const;
+  std::string cached(const std::string& key, const std::function<std::string()>& compute) const;
   void describe(ModelData& model);
 
   ModelData given_;
   ModelFiles files_;
-  Answers bundled_;
-  /// Null if this model's answers are not kept.
+  CacheEntries bundled_;
+  /// Null if this model's results are not cached.
   const Engine* engine_ = nullptr;
   std::string identity_;
 
   mutable std::mutex mutex_;
-  mutable std::map<std::string, std::string> given_answers_;
+  mutable std::map<std::string, std::string> used_entries_;
   mutable std::mutex reading_;
   mutable Model read_;
 };

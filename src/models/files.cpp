@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "backends/onnxruntime/onnx_file.hpp"
 #include "core/fail.hpp"
+#include "onnx/edit.hpp"
 
 namespace skerry {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Half of what ONNX allows one file, since joining takes several copies.
-constexpr std::uint64_t most_bytes_to_join = std::uint64_t{1} << 30;
+/// Half of what ONNX allows one file, since embedding the weights takes several copies.
+constexpr std::uint64_t max_bytes_to_embed = std::uint64_t{1} << 30;
 
 std::set<std::string> external_names(const ModelFiles& files) {
   // ONNX begins with its field `ir_version`.
-  return files.head().starts_with('\x08') ? onnxruntime::weight_files(files.model.read()) : std::set<std::string>();
+  return files.head().starts_with('\x08') ? onnx::weight_files(files.model.read()) : std::set<std::string>();
 }
 
 bool is_file(const fs::path& path) {
@@ -67,14 +67,14 @@ std::string ModelFiles::digest() const {
   return store::digest_of(digests);
 }
 
-bool ModelFiles::goes_by_path() const { return !external.empty() && !paths.empty() && size() > most_bytes_to_join; }
+bool ModelFiles::loads_by_path() const { return !external.empty() && !paths.empty() && size() > max_bytes_to_embed; }
 
 ModelSource ModelFiles::source(ModelFormat format) const {
-  if (goes_by_path()) return {.format = format, .file = paths.front()};
+  if (loads_by_path()) return {.format = format, .file = paths.front()};
   if (external.empty()) return {.format = format, .bytes = model.read(), .weights = weights.read()};
   std::map<std::string, std::string> contents;
   for (const auto& [name, blob] : external) contents.emplace(name, blob.read());
-  return {.format = format, .bytes = onnxruntime::with_weights_inside(model.read(), contents)};
+  return {.format = format, .bytes = onnx::with_weights_inside(model.read(), contents)};
 }
 
 }  // namespace skerry

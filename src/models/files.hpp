@@ -20,8 +20,9 @@ struct ModelFiles {
   std::uint64_t size() const;
   std::string digest() const;
   /// Engines get a model in memory: they would map a file, and so crash when it is overwritten, or open it again later
-  /// and find another. But an ONNX model with very large weights in other files cannot be joined, and goes by its path.
-  bool goes_by_path() const;
+  /// and find another. But an ONNX model with very large weights in other files cannot be made one, and loads by its
+  /// path.
+  bool loads_by_path() const;
   ModelSource source(ModelFormat format) const;
 
   store::Blob model;

@@ -6,16 +6,18 @@
 #include <algorithm>
 #include <system_error>
 
+#include "core/cpu_quota.hpp"
 #include "core/fail.hpp"
 
 namespace skerry {
 namespace {
 
-thread_local const Workers* employer = nullptr;
+/// The workers that this thread is one of, if any.
+thread_local const Workers* own_workers = nullptr;
 
 }
 
-int available_threads() { return tbb::info::default_concurrency(); }
+int available_threads() { return within_cpu_quota(tbb::info::default_concurrency()); }
 
 std::thread start_thread(const char* name, std::function<void()> work) {
   try {
@@ -31,7 +33,7 @@ std::thread start_thread(const char* name, std::function<void()> work) {
 
 Workers::Workers(int threads)
     : threads_(threads),
-      whole_machine_(threads >= available_threads()),
+      whole_machine_(threads >= tbb::info::default_concurrency()),
       arena_(std::min(threads, available_threads())) {}
 
 Workers::~Workers() {
@@ -58,7 +60,7 @@ void Workers::enqueue(std::uint64_t age, Task task) {
   const std::scoped_lock lock(mutex_);
   insist([&] { ready_.emplace(age, std::move(task)); });
   // A chain of steps stays on the worker that has its data in the cache.
-  if (employer != this) wake_.notify_one();
+  if (own_workers != this) wake_.notify_one();
 }
 
 void Workers::enqueue_at(Clock::time_point time, Task task) {
@@ -73,7 +75,7 @@ bool Workers::alone() {
 }
 
 void Workers::work() {
-  employer = this;
+  own_workers = this;
   std::unique_lock lock(mutex_);
   while (true) {
     Task task;

@@ -7,11 +7,11 @@
 #include <filesystem>
 
 #include "backends/onnxruntime/library.hpp"
-#include "backends/onnxruntime/onnx_file.hpp"
 #include "backends/onnxruntime/options.hpp"
 #include "backends/onnxruntime/requests.hpp"
 #include "core/read_bytes.hpp"
-#include "core/temporary_file.hpp"
+#include "core/temporary_folder.hpp"
+#include "onnx/edit.hpp"
 
 namespace skerry::onnxruntime {
 namespace {
@@ -64,8 +64,9 @@ class OnnxModel : public EngineModel {
     if (!source_.file.empty())
       options.config.emplace("session.model_external_initializers_file_folder_path",
                              std::filesystem::absolute(source_.file).parent_path());
+    // ONNX Runtime cannot reshape a model, so the declarations in the file are rewritten.
     const ModelSource source{
-        .bytes = with_input_shapes(source_.file.empty() ? source_.bytes : read_bytes(source_.file), shapes)};
+        .bytes = onnx::with_input_shapes(source_.file.empty() ? source_.bytes : read_bytes(source_.file), shapes)};
     return guarded([&] { return std::make_shared<OnnxModel>(source, options); });
   }
 
@@ -88,15 +89,19 @@ class OnnxModel : public EngineModel {
   }
 
   std::string exported() const override {
-    const TemporaryFile file(".onnx");
-    guarded([&] {
+    const TemporaryFolder folder;
+    const std::string file = folder / "model.onnx";
+    try {
       Ort::SessionOptions options = session_options(options_, 0);
       // The last level lays weights out for this processor, so it is left to the import.
-      options.SetGraphOptimizationLevel(ORT_ENABLE_EXTENDED).SetOptimizedModelFilePath(file.path().c_str());
+      options.SetGraphOptimizationLevel(ORT_ENABLE_EXTENDED).SetOptimizedModelFilePath(file.c_str());
       open(source_, options);
-    });
-    std::string bytes = read_bytes(file.path());
-    if (!weight_files(bytes).empty()) fail("its weights are in other files; save it as one file first");
+    } catch (const Ort::Exception& error) {
+      // ONNX Runtime has no code of its own for a failed write.
+      fail("{}; {}", cause_in(error.what()), folder.advice());
+    }
+    std::string bytes = folder.read("model.onnx");
+    if (!onnx::weight_files(bytes).empty()) fail("its weights are in other files; save it as one file first");
     return bytes;
   }
 

@@ -30,7 +30,7 @@ Ort::Env* load() {
 }
 
 /// Removes "/path/file.cc:12 type function(arguments) const".
-bool cut_place(std::string& message) {
+bool cut_source_location(std::string& message) {
   const std::size_t file = std::min(message.find(".cc:"), message.find(".h:"));
   if (file == std::string::npos) return false;
   const std::size_t start = message.rfind(' ', file) + 1;
@@ -60,7 +60,7 @@ std::string cause_in(std::string message) {
   if (const std::size_t lead = message.find(" failed:"); message.starts_with("Load model") && lead != std::string::npos)
     message.erase(0, lead + 8);
   std::ranges::replace(message, '\n', ' ');
-  while (cut_place(message)) {
+  while (cut_source_location(message)) {
   }
   message.erase(message.find_last_not_of(" .") + 1);
   return message.erase(0, message.find_first_not_of(' '));

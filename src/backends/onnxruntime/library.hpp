@@ -1,3 +1,5 @@
+// Loads libonnxruntime on first use, and converts its errors.
+
 #pragma once
 
 #include <onnxruntime_cxx_api.h>

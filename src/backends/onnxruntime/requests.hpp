@@ -1,3 +1,5 @@
+// Skerry's `Request` on an ONNX Runtime session.
+
 #pragma once
 
 #include <onnxruntime_cxx_api.h>

@@ -1,40 +1,15 @@
 #include "backends/opencv/table.hpp"
 
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
-#include <mutex>
-#include <opencv2/core/parallel/parallel_backend.hpp>
-
+#include "backends/opencv/threads.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 
 namespace skerry::opencv {
-namespace {
-
-/// Runs OpenCV's loops in the caller's arena. In an arena of their own they would exceed the thread budget.
-class CallersArena final : public cv::parallel::ParallelForAPI {
- public:
-  void parallel_for(int tasks, FN_parallel_for_body_cb_t body, void* data) override {
-    if (getNumThreads() == 1) return body(0, tasks, data);
-    tbb::this_task_arena::isolate([&] {
-      tbb::parallel_for(tbb::blocked_range(0, tasks), [&](const auto& part) { body(part.begin(), part.end(), data); });
-    });
-  }
-  int getThreadNum() const override { return std::max(0, tbb::this_task_arena::current_thread_index()); }
-  int getNumThreads() const override { return tbb::this_task_arena::max_concurrency(); }
-  int setNumThreads(int /*threads*/) override { return getNumThreads(); }
-  const char* getName() const override { return "skerry"; }
-};
-
-}
 
 bool add_kernel(Kernel kernel) {
   kernel.run = [run = std::move(kernel.run)](const Operation& operation, Call& call) {
-    static std::once_flag once;
-    std::call_once(once, [] { cv::parallel::setParallelForBackend(std::make_shared<CallersArena>(), false); });
     try {
-      run(operation, call);
+      within_thread_budget([&] { run(operation, call); });
     } catch (const cv::Exception& error) {
       fail("OpenCV's {} failed: {}", error.func, error.err);
     }

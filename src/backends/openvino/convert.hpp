@@ -1,3 +1,5 @@
+// Converts types, tensors and errors between OpenVINO and Skerry.
+
 #pragma once
 
 #include <openvino/runtime/core.hpp>

@@ -11,7 +11,7 @@
 #include <sstream>
 
 #include "backends/openvino/convert.hpp"
-#include "core/temporary_file.hpp"
+#include "core/temporary_folder.hpp"
 
 namespace skerry::openvino {
 namespace {
@@ -63,11 +63,12 @@ void keep_slices_before_gathers(const ov::Model& model) {
 
 std::shared_ptr<const ov::Model> read_model(const ov::Core& core, const ModelSource& source) {
   // The reader of TFLite takes only a file, and only by that extension.
-  std::optional<TemporaryFile> copy;
-  if (source.format == ModelFormat::tflite) copy.emplace(".tflite", source.bytes);
+  std::optional<TemporaryFolder> folder;
+  std::string file = source.file;
+  if (source.format == ModelFormat::tflite) file = folder.emplace().write("model.tflite", source.bytes);
   std::shared_ptr<ov::Model> model;
   try {
-    model = guarded([&] { return parse(core, source, copy ? copy->path() : source.file); });
+    model = guarded([&] { return parse(core, source, file); });
   } catch (const Error& error) {
     const auto mentions = [&](const char* text) { return std::strstr(error.what(), text) != nullptr; };
     if (mentions("onversion")) fail("{}; export it without such ops, or try another engine", error.what());

@@ -12,12 +12,12 @@
 namespace skerry::openvino {
 namespace {
 
-/// With several streams OpenVINO hands each run to a thread of its own, which a small model feels. With one, a blocking
+/// With several streams OpenVINO hands each run to a thread of its own, which slows a small model. With one, a blocking
 /// run stays on its caller. So up to this size each request has a one-stream copy of the model.
-constexpr std::size_t most_bytes_to_copy = std::size_t{8} << 20;
+constexpr std::size_t max_bytes_to_copy = std::size_t{8} << 20;
 /// This many are imported side by side at the start, when the cores are idle. The rest wait for a request's first run,
 /// since a single picture may never need them.
-constexpr int most_early_copies = 4;
+constexpr int max_early_copies = 4;
 
 std::exception_ptr translated(const std::exception_ptr& error) {
   try {
@@ -165,8 +165,8 @@ std::unique_ptr<CompiledNetwork> requests_for(const Device& device, int streams,
                                               const ov::Tensor& blob) {
   return guarded([&] {
     const bool copies =
-        streams > 1 && device.blocks_on_cpu() && weight_bytes <= most_bytes_to_copy && (blob || !device.has_cache());
-    std::vector<std::future<ov::CompiledModel>> early(copies && blob ? std::min(streams, most_early_copies) - 1 : 0);
+        streams > 1 && device.blocks_on_cpu() && weight_bytes <= max_bytes_to_copy && (blob || !device.has_cache());
+    std::vector<std::future<ov::CompiledModel>> early(copies && blob ? std::min(streams, max_early_copies) - 1 : 0);
     for (auto& copy : early) copy = std::async(std::launch::async, [&] { return device.import(blob, 1); });
     std::vector models{compile(copies ? 1 : streams)};
     for (auto& copy : early) models.push_back(copy.get());

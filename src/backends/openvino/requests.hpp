@@ -1,3 +1,5 @@
+// Skerry's `Request` on an OpenVINO infer request.
+
 #pragma once
 
 #include <functional>

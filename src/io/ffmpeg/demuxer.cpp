@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "io/ffmpeg/matroska.hpp"
 #include "io/limits.hpp"
 #include "io/paths.hpp"
 
 extern "C" {
 #include <libavdevice/version.h>
+#include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
 }
 
@@ -47,6 +49,13 @@ bool is_picture_format(const AVInputFormat& format, const std::string& path) {
 bool is_heif(std::string_view start) {
   const std::string_view brand = start.substr(std::min<std::size_t>(4, start.size()), 8);
   return brand.starts_with("ftyphei") || brand == "ftypmif1";
+}
+
+/// The size that a RIFF file, such as an AVI, states in its first eight bytes. 0 if it states none.
+std::int64_t riff_size(std::string_view start) {
+  if (start.size() < 8 || !start.starts_with("RIFF")) return 0;
+  const std::uint32_t size = AV_RL32(start.data() + 4);
+  return size == UINT32_MAX ? 0 : size;
 }
 
 /// An MP4 has its index at the end, unless it was saved for streaming.
@@ -100,9 +109,11 @@ Demuxer::Demuxer(const Location& location, const std::map<std::string, std::stri
   // V4L2 waits in a way that cannot be interrupted.
   if (location.kind == Location::Kind::camera) context->flags |= AVFMT_FLAG_NONBLOCK;
   const int status = avformat_open_input(&context, url.c_str(), format, dictionary.get());
-  if (status < 0 && logged_error() == "moov atom not found") {
+  if (status == AVERROR_INVALIDDATA && format == av_find_input_format("mp4")) {
     if (is_heif(first_bytes())) fail("it is a HEIC picture, which FFmpeg cannot read; convert it to JPEG");
-    fail("it has no MP4 index (moov atom): it is cut short, is still being recorded, or is no MP4 at all");
+    fail(
+        "it has no MP4 index (moov atom) that can be read: it is cut short or damaged, is still being recorded, or is "
+        "no MP4 at all");
   }
   check(status, "cannot open it");
   context_.reset(context);
@@ -113,7 +124,7 @@ Demuxer::Demuxer(const Location& location, const std::map<std::string, std::stri
   if (!file_ && std::string_view(context->iformat->name) == "mpegts" && !options.contains("analyzeduration"))
     context->max_analyze_duration = AV_TIME_BASE / 2;
   // A camera states its format, and a picture would be decoded twice.
-  if (!still_ && location.kind != Location::Kind::camera) study_tracks();
+  if (!still_ && location.kind != Location::Kind::camera) probe_tracks();
   const AVDictionaryEntry* brand = av_dict_get(context->metadata, "major_brand", nullptr, 0);
   if (brand != nullptr && std::string_view(brand->value) == "avif") still_ = true;
 }
@@ -132,7 +143,7 @@ const AVInputFormat* Demuxer::open_file(const std::string& path) {
   return still_ ? av_find_input_format("image2") : format;
 }
 
-void Demuxer::study_tracks() {
+void Demuxer::probe_tracks() {
   std::vector<AVDictionary*> options(context_->nb_streams);
   for (AVDictionary*& track : options) {
     av_dict_set_int(&track, "max_pixels", max_video_pixels, 0);
@@ -202,6 +213,8 @@ void Demuxer::note_end(int status) {
     damage_ = "it is cut short";
   } else if (damage_.empty() && status != AVERROR_EOF) {
     damage_ = cause_of(status);
+  } else if (damage_.empty() && file_ && context_->iformat == av_find_input_format("matroska")) {
+    damage_ = matroska_damage(*file_);
   }
   if (index_came_late_ && !damage_.empty())
     fail("its index comes after its frames, and this pipe or server cannot go back to them; give it as a file");
@@ -212,6 +225,7 @@ bool Demuxer::cut_short() const {
   // MPEG-TS comes in whole packets of 188 bytes, or of 192 from a camcorder.
   if (std::int64_t size = 0; av_opt_get_int(context_.get(), "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &size) >= 0)
     return (size == 188 || size == 192) && last_position_ >= 0 && (file_->size() - last_position_) % size != 0;
+  if (riff_size(file_->bytes_at(0, 8)) > file_->size()) return true;
   if ((context_->iformat->flags & AVFMT_GENERIC_INDEX) != 0) return false;
   return std::ranges::any_of(std::span(context_->streams, context_->nb_streams), [&](AVStream* track) {
     const AVIndexEntry* last = avformat_index_get_entry(track, avformat_index_get_entries_count(track) - 1);

@@ -41,7 +41,7 @@ class Demuxer {
 
  private:
   const AVInputFormat* open_file(const std::string& path);
-  void study_tracks();
+  void probe_tracks();
   void note_end(int status);
   bool cut_short() const;
 

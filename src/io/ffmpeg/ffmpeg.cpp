@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <mutex>
 
+#include "core/cpu_quota.hpp"
 #include "core/fail.hpp"
+#include "core/sole_user.hpp"
 
 extern "C" {
 #include <libavutil/cpu.h>
@@ -18,6 +19,13 @@ thread_local std::string first_error;
 thread_local std::string first_container_error;
 
 void keep_first_error(void* sender, int level, const char* format, va_list arguments) {
+  // Skerry never sets the level. So something that came later has, and expects FFmpeg's usual log.
+  if (av_log_get_level() != AV_LOG_INFO) {
+    va_list copy;
+    va_copy(copy, arguments);
+    av_log_default_callback(sender, level, format, copy);
+    va_end(copy);
+  }
   constexpr int level_bits = 0xff;  // The others are a colour.
   if ((level & level_bits) > AV_LOG_ERROR) return;
   std::array<char, 400> buffer{};
@@ -30,6 +38,13 @@ void keep_first_error(void* sender, int level, const char* format, va_list argum
   const bool from_container = sender != nullptr && *static_cast<const AVClass**>(sender) == avformat_get_class();
   if (from_container && first_container_error.empty()) first_container_error = line;
 }
+
+/// FFmpeg has one log callback for the process, and no way to ask which it is.
+const bool log_is_taken = [] {
+  if (!is_sole_user_of({"libavformat", "libavcodec", "libavutil", "libswscale", "libswresample"})) return false;
+  av_log_set_callback(keep_first_error);
+  return true;
+}();
 
 }
 
@@ -46,12 +61,6 @@ ByteStreamPtr byte_stream(void* owner, int (*read)(void*, std::uint8_t*, int), i
 }
 
 void clear_log() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    av_log_set_callback(keep_first_error);
-    // Some encoders have a log of their own, which follows this level.
-    av_log_set_level(AV_LOG_QUIET);
-  });
   first_error.clear();
   first_container_error.clear();
 }
@@ -86,7 +95,7 @@ bool Dictionary::contains(const std::string& key) const {
 int codec_threads(int wanted) {
   // FFmpeg advises against more, and each thread holds frames.
   constexpr int most = 16;
-  return std::min(wanted > 0 ? wanted : av_cpu_count(), most);
+  return std::min(wanted > 0 ? wanted : within_cpu_quota(av_cpu_count()), most);
 }
 
 }

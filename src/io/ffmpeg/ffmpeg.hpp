@@ -1,3 +1,5 @@
+// FFmpeg's C API in C++ terms: owning pointers, and errors from its codes and its log.
+
 #pragma once
 
 #include <map>
@@ -42,7 +44,10 @@ T* allocated(T* object) {
   return object;
 }
 
-/// Keeps FFmpeg's log off the terminal, and forgets what it has logged on this thread.
+// Where the host program uses FFmpeg itself, the log is the host's and these see nothing of it. So decide by a code or
+// a flag wherever there is one.
+
+/// Forgets what FFmpeg has logged on this thread.
 void clear_log();
 /// The first error that FFmpeg has logged on this thread since `clear_log`, or nothing.
 const std::string& logged_error();

@@ -1,3 +1,5 @@
+// Converts between FFmpeg's frames and Skerry's images: formats, colour tags, shared planes, and swscale.
+
 #pragma once
 
 #include <optional>

@@ -18,10 +18,11 @@ struct IdleBlocks {
   IdleBlocks() = default;
   IdleBlocks(const IdleBlocks&) = delete;
   IdleBlocks& operator=(const IdleBlocks&) = delete;
-  ~IdleBlocks() {
+  ~IdleBlocks() { drop_all(); }
+  void drop_first() { std::free(std::exchange(first, first->next)); }
+  void drop_all() {
     while (first) drop_first();
   }
-  void drop_first() { std::free(std::exchange(first, first->next)); }
 
   Block* first = nullptr;
 };
@@ -36,7 +37,12 @@ void* take_block(std::size_t bytes) noexcept {
   // Replacing a block that is too small keeps their number at the most that were ever in use at once.
   if (idle.first) idle.drop_first();
   const std::size_t units = (bytes + sizeof(Block) - 1) / sizeof(Block);
-  void* memory = std::aligned_alloc(alignof(Block), (units + 2) * sizeof(Block));
+  const auto allocate = [&] { return std::aligned_alloc(alignof(Block), (units + 2) * sizeof(Block)); };
+  void* memory = allocate();
+  if (memory == nullptr) {
+    idle.drop_all();
+    memory = allocate();
+  }
   return memory ? new (memory) Block{.bytes = units * sizeof(Block)} + 1 : nullptr;
 }
 

@@ -1,4 +1,4 @@
-#include "backends/onnxruntime/onnx_file.hpp"
+#include "onnx/edit.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 
 #include "core/fail.hpp"
 
-namespace skerry::onnxruntime {
+namespace skerry::onnx {
 namespace {
 
 /// Fields of onnx.proto, each after the name of its message.
@@ -99,42 +99,43 @@ std::string with_open_axes(Message value) {
   });
 }
 
-enum class Holder : std::uint8_t { model, function, graph, node, attribute, tensor };
+/// The kinds of message on the way from a model to its tensors.
+enum class MessageKind : std::uint8_t { model, function, graph, node, attribute, tensor };
 
 /// Gets a tensor, and adds its fields to the result.
 using CopyTensor = std::function<void(Message, protozero::pbf_writer&)>;
 
 /// Copies a message to the end of `result`, which `writer` writes, all but its tensors. Those of constants and of the
 /// bodies of loops count too.
-void copy_around_tensors(Message message, Holder holder, const CopyTensor& copy_tensor, std::string& result,
+void copy_around_tensors(Message message, MessageKind kind, const CopyTensor& copy_tensor, std::string& result,
                          protozero::pbf_writer& writer, int depth = 0) {
-  struct Way {
-    Holder from;
+  struct Nesting {
+    MessageKind from;
     Field field;
-    Holder to;
+    MessageKind to;
   };
-  constexpr std::array<Way, 8> ways{{{Holder::model, model_graph, Holder::graph},
-                                     {Holder::model, model_function, Holder::function},
-                                     {Holder::function, function_node, Holder::node},
-                                     {Holder::graph, graph_node, Holder::node},
-                                     {Holder::graph, graph_initializer, Holder::tensor},
-                                     {Holder::node, node_attribute, Holder::attribute},
-                                     {Holder::attribute, attribute_tensor, Holder::tensor},
-                                     {Holder::attribute, attribute_graph, Holder::graph}}};
+  constexpr std::array<Nesting, 8> nestings{{{MessageKind::model, model_graph, MessageKind::graph},
+                                             {MessageKind::model, model_function, MessageKind::function},
+                                             {MessageKind::function, function_node, MessageKind::node},
+                                             {MessageKind::graph, graph_node, MessageKind::node},
+                                             {MessageKind::graph, graph_initializer, MessageKind::tensor},
+                                             {MessageKind::node, node_attribute, MessageKind::attribute},
+                                             {MessageKind::attribute, attribute_tensor, MessageKind::tensor},
+                                             {MessageKind::attribute, attribute_graph, MessageKind::graph}}};
   // Protocol buffers nest no deeper.
   if (depth > 100) throw protozero::exception();
-  if (holder == Holder::tensor) return copy_tensor(message, writer);
+  if (kind == MessageKind::tensor) return copy_tensor(message, writer);
   for (protozero::pbf_reader reader(message); reader;) {
     const char* start = reader.data().data();
     reader.next();
-    const auto* way =
-        std::ranges::find_if(ways, [&](const Way& it) { return it.from == holder && is_at(reader, it.field); });
-    if (way == ways.end()) {
+    const auto* nesting =
+        std::ranges::find_if(nestings, [&](const Nesting& it) { return it.from == kind && is_at(reader, it.field); });
+    if (nesting == nestings.end()) {
       reader.skip();
       result.append(start, reader.data().data());
     } else {
-      protozero::pbf_writer inner(writer, way->field);
-      copy_around_tensors(reader.get_view(), way->to, copy_tensor, result, inner, depth + 1);
+      protozero::pbf_writer inner(writer, nesting->field);
+      copy_around_tensors(reader.get_view(), nesting->to, copy_tensor, result, inner, depth + 1);
     }
   }
 }
@@ -182,7 +183,7 @@ std::set<std::string> weight_files(const std::string& model) {
     };
     std::string rest;
     protozero::pbf_writer writer(rest);
-    copy_around_tensors(model, Holder::model, note, rest, writer);
+    copy_around_tensors(model, MessageKind::model, note, rest, writer);
   } catch (const protozero::exception&) {
     return {};
   }
@@ -208,8 +209,8 @@ std::string with_weights_inside(const std::string& model, const std::map<std::st
     writer.add_bytes(tensor_raw_data, file.data() + offset, length);
   };
   protozero::pbf_writer writer(result);
-  copy_around_tensors(model, Holder::model, join, result, writer);
+  copy_around_tensors(model, MessageKind::model, join, result, writer);
   return result;
 }
 
-}  // namespace skerry::onnxruntime
+}  // namespace skerry::onnx

@@ -1,3 +1,5 @@
+// Reads and rewrites ONNX files field by field, without an engine or ONNX's own library.
+
 #pragma once
 
 #include <map>
@@ -6,9 +8,7 @@
 
 #include "skerry/type.hpp"
 
-namespace skerry::onnxruntime {
-
-// ONNX Runtime cannot reshape a model, so the declarations in the file are rewritten.
+namespace skerry::onnx {
 
 /// The model with these shapes for its inputs. Its other tensors keep their ranks at most, for the engine to work out.
 std::string with_input_shapes(const std::string& model, const std::map<std::string, Shape>& inputs);
@@ -18,4 +18,4 @@ std::set<std::string> weight_files(const std::string& model);
 /// The same model as one file, given the contents of those.
 std::string with_weights_inside(const std::string& model, const std::map<std::string, std::string>& files);
 
-}  // namespace skerry::onnxruntime
+}  // namespace skerry::onnx
