@@ -1,5 +1,4 @@
 find_package(CURL REQUIRED)
-find_package(ZLIB REQUIRED)
 pkg_check_modules(FFmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libswscale libswresample libavutil)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
@@ -8,7 +7,6 @@ skerry_layer(io USES core LIBRARIES
   CURL::libcurl
   PkgConfig::FFmpeg
   PkgConfig::YAML
-  ZLIB::ZLIB
   ${CMAKE_DL_LIBS}
   nlohmann_json::nlohmann_json
 )
