@@ -39,13 +39,13 @@ class Emulator {
     waitpid(child_, nullptr, 0);
   }
 
-  void call(std::int32_t pass, std::span<void*> arguments) {
+  void call(std::int32_t sweep, std::span<void*> arguments) {
     struct Described {
       std::int32_t kind;
       std::int32_t element_size;
     };
     const std::scoped_lock lock(mutex_);
-    put(&pass, sizeof pass);
+    put(&sweep, sizeof sweep);
     std::vector<Described> described(arguments.size());
     get(described.data(), described.size() * sizeof(Described));
     std::vector<std::span<std::uint8_t>> outputs;
@@ -102,11 +102,11 @@ class EmulatedBackend final : public Backend {
   std::string name() const override { return "emulated"; }
   Verdict supports(const Operation& /*operation*/) const override { return Verdict::no(""); }
   std::unique_ptr<Executable> load(const Island& island, const Bytes& code) const override {
-    const halide::Program program = halide::program_from(code);
-    const auto emulator = std::make_shared<Emulator>(program.shared_object);
-    return halide::load_passes(island, program.passes,
-                               [emulator, passes = program.passes](std::size_t pass, void** arguments) {
-                                 emulator->call(static_cast<int>(pass), {arguments, passes[pass].arguments.size()});
+    const halide::IslandCode compiled = halide::island_code_from(code);
+    const auto emulator = std::make_shared<Emulator>(compiled.shared_object);
+    return halide::load_sweeps(island, compiled.sweeps,
+                               [emulator, sweeps = compiled.sweeps](std::size_t sweep, void** arguments) {
+                                 emulator->call(static_cast<int>(sweep), {arguments, sweeps[sweep].arguments.size()});
                                });
   }
 };

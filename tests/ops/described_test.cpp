@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "backends/halide/compile/lowering.hpp"
+#include "backends/halide/compile/emitter.hpp"
 #include "core/backends.hpp"
 #include "core/node.hpp"
 #include "skerry/pipeline.hpp"
@@ -133,8 +133,8 @@ TEST(Described, EveryFusedOpAgreesWithItsReference) {
   static unsigned round = 0;
   Draw draw(++round);
   for (const Op* op : all_ops()) {
-    const halide::Lowering* lowering = halide::find_lowering({.op = op});
-    if (op->internal || !lowering || lowering->from_user) continue;
+    const halide::Emitter* emitter = halide::find_emitter({.op = op});
+    if (op->internal || !emitter || emitter->from_user) continue;
     std::optional<Graph> graph;
     for (int tries = 0; !graph && tries < 10'000; ++tries) graph = draw.use_of(*op);
     if (!graph) {

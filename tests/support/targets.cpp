@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "api/pipeline_impl.hpp"
-#include "backends/halide/load/program.hpp"
+#include "backends/halide/load/island_code.hpp"
 #include "skerry/devices.hpp"
 #include "support/support.hpp"
 
@@ -22,20 +22,21 @@ std::vector<std::string> device_code(const Pipeline& pipeline, const std::vector
   impl.planner.generate(plan);
   std::vector<std::string> all;
   for (const PlannedIsland& island : plan.islands)
-    if (island.target.is_device()) std::ranges::copy(halide::program_from(island.code).device_code, back_inserter(all));
+    if (island.target.is_device())
+      std::ranges::copy(halide::island_code_from(island.code).device_code, back_inserter(all));
   return all;
 }
 
 bool only_assembles(const Pipeline& pipeline, const std::vector<Type>& inputs) {
   const std::string& target = pipeline.impl().options.target;
   if (!target.starts_with("cuda")) return false;
-  const std::vector<std::string> passes = device_code(pipeline, inputs);
-  EXPECT_FALSE(passes.empty());
+  const std::vector<std::string> sweeps = device_code(pipeline, inputs);
+  EXPECT_FALSE(sweeps.empty());
   const ScratchFolder folder;
-  for (const std::string& ptx : passes) {
+  for (const std::string& ptx : sweeps) {
     EXPECT_THAT(ptx, testing::HasSubstr(".entry"));
     const std::string command =
-        PTXAS " --gpu-name sm_75 --warning-as-error --output-file /dev/null " + folder.write("pass.ptx", ptx);
+        PTXAS " --gpu-name sm_75 --warning-as-error --output-file /dev/null " + folder.write("sweep.ptx", ptx);
     EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor)
   }
   return error_of([&] { check_target(target); }) != "no error";

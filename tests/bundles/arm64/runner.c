@@ -20,15 +20,15 @@ static void receive(void* target, size_t bytes) {
   if (fread(target, 1, bytes, stdin) != bytes) exit(1);
 }
 
-static void* symbol(void* library, int pass, const char* suffix) {
+static void* symbol(void* library, int sweep, const char* suffix) {
   char name[64];
-  snprintf(name, sizeof name, "skerry_pass%d_%s", pass, suffix);
+  snprintf(name, sizeof name, "skerry_pass%d_%s", sweep, suffix);
   return dlsym(library, name);
 }
 
-static void call(void* library, int pass) {
-  const struct halide_filter_metadata_t* (*describe)(void) = symbol(library, pass, "metadata");
-  int (*kernel)(void**) = symbol(library, pass, "argv");
+static void call(void* library, int sweep) {
+  const struct halide_filter_metadata_t* (*describe)(void) = symbol(library, sweep, "metadata");
+  int (*kernel)(void**) = symbol(library, sweep, "argv");
   const struct halide_filter_argument_t* arguments = describe()->arguments;
   const int count = describe()->num_arguments;
   for (int i = 0; i < count; ++i) fwrite((int32_t[]){arguments[i].kind, arguments[i].type.bits / 8}, 4, 2, stdout);
@@ -66,6 +66,6 @@ int main(int argc, char** argv) {
     fprintf(stderr, "%s\n", dlerror());
     return 1;
   }
-  for (int32_t pass; fread(&pass, 4, 1, stdin) == 1;) call(library, pass);
+  for (int32_t sweep; fread(&sweep, 4, 1, stdin) == 1;) call(library, sweep);
   return 0;
 }

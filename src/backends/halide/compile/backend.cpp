@@ -1,9 +1,17 @@
+// The backend `halide`, from an island to machine code:
+//
+//   island_layout  divides the island into sweeps
+//   sweep_builder  asks each op's emitter for its formula, and `stages` for the loops around them
+//   link           turns the sweeps' Halide modules into one shared object
+//
+// The folder `load` runs the result, and needs no libHalide.
+
 #include "backends/halide/load/backend.hpp"
 
 #include "backends/halide/compile/device/host_code.hpp"
+#include "backends/halide/compile/emitter.hpp"
 #include "backends/halide/compile/link.hpp"
-#include "backends/halide/compile/lowering.hpp"
-#include "backends/halide/compile/pass_builder.hpp"
+#include "backends/halide/compile/sweep_builder.hpp"
 #include "backends/halide/compile/targets.hpp"
 #include "core/backends.hpp"
 #include "core/fail.hpp"
@@ -11,30 +19,30 @@
 namespace skerry::halide {
 namespace {
 
-Program compile_program(const Island& island, const Halide::Target& target) {
+IslandCode compile_island(const Island& island, const Halide::Target& target) {
   const IslandLayout layout(island);
-  Program program;
+  IslandCode compiled;
   std::vector<Halide::Module> modules;
-  for (int pass = 0; pass < std::ssize(layout.passes()); ++pass) {
-    PassBuilder::Built built = PassBuilder(layout, pass, target).build();
-    program.passes.push_back(std::move(built.pass));
+  for (int sweep = 0; sweep < std::ssize(layout.sweeps()); ++sweep) {
+    SweepBuilder::Built built = SweepBuilder(layout, sweep, target).build();
+    compiled.sweeps.push_back(std::move(built.sweep));
     if (target.has_gpu_feature()) {
       SplitModule split = split_module(built.module);
       built.module = split.host;
-      program.device_code.push_back(std::move(split.device_code));
+      compiled.device_code.push_back(std::move(split.device_code));
     }
     modules.push_back(built.module);
   }
-  program.shared_object = link_shared_object(modules);
-  return program;
+  compiled.shared_object = link_shared_object(modules);
+  return compiled;
 }
 
 class HalideBackend final : public LoadingBackend {
  public:
   Verdict supports(const Operation& operation) const override {
-    const Lowering* lowering = find_lowering(operation);
-    if (!lowering) return Verdict::no("it has no fused form");
-    return lowering->supports ? lowering->supports(operation) : Verdict::yes();
+    const Emitter* emitter = find_emitter(operation);
+    if (!emitter) return Verdict::no("it has no fused form");
+    return emitter->supports ? emitter->supports(operation) : Verdict::yes();
   }
 
   int island_limit() const override { return 32; }
@@ -51,7 +59,7 @@ class HalideBackend final : public LoadingBackend {
  private:
   static Bytes generate(const Island& island, const Halide::Target& target) {
     try {
-      return to_bytes(compile_program(island, target));
+      return to_bytes(compile_island(island, target));
     } catch (const Halide::Error& error) {
       fail("Halide cannot compile an island; the backend opencv may run it instead. {}", error.what());
     }

@@ -24,7 +24,7 @@ bool is_uniform(const NodeBuilder& node, std::size_t input) {
   return std::ranges::count(numbers, numbers[0]) == std::ssize(numbers);
 }
 
-void give_elementwise(const NodeBuilder& node, const ElementFormula& formula, int cost) {
+void emit_elementwise(const NodeBuilder& node, const ElementFormula& formula, int cost) {
   const Operation& operation = node.operation();
   const std::size_t count = operation.inputs.size();
   std::vector<std::optional<Pixels>> images(count);
@@ -49,14 +49,14 @@ void give_elementwise(const NodeBuilder& node, const ElementFormula& formula, in
   Pixels result = channels_alike ? Pixels::by_element(node.width(), node.height(), channels, element)
                                  : Pixels::by_pixel(node.width(), node.height(), pixel);
   result.cost = cost;
-  node.give(result);
+  node.emit(result);
 }
 
 bool add_elementwise(std::string op, ElementFormula formula, int cost) {
   auto define = [formula = std::move(formula), cost](const NodeBuilder& node) {
-    give_elementwise(node, formula, cost);
+    emit_elementwise(node, formula, cost);
   };
-  return add_lowering({.op = std::move(op), .define = std::move(define), .supports = gives_image});
+  return add_emitter({.op = std::move(op), .define = std::move(define), .supports = gives_image});
 }
 
 Expr at_least(const Expr& a, const Expr& number) {

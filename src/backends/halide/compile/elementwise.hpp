@@ -1,9 +1,11 @@
+// Helpers for the emitters of pointwise ops, whose inputs are images or numbers.
+
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "backends/halide/compile/lowering.hpp"
+#include "backends/halide/compile/emitter.hpp"
 
 namespace skerry::halide {
 
@@ -18,8 +20,8 @@ bool is_uniform(const NodeBuilder& node, std::size_t input);
 /// One element from an element of each input. Those of type f64 are numbers, and all others pixels.
 using ElementFormula = std::function<Expr(const Operation&, const std::vector<Expr>& in)>;
 
-/// Gives the output of an op whose images have the output's channels. The result is saturated to the output's type.
-void give_elementwise(const NodeBuilder& node, const ElementFormula& formula, int cost = 1);
+/// Emits the output of an op whose images have the output's channels. The result is saturated to the output's type.
+void emit_elementwise(const NodeBuilder& node, const ElementFormula& formula, int cost = 1);
 bool add_elementwise(std::string op, ElementFormula formula, int cost = 1);
 
 inline bool is_number(const Expr& operand) { return operand.type() == Halide::Float(64); }

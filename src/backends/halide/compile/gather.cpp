@@ -10,9 +10,11 @@ namespace {
 
 constexpr int unrolled = 2;
 
-/// The column for each step of a scalar loop. Steps that are unrolled together take no neighbours, from which LLVM
-/// would build a vector lane by lane.
-Expr spread(const Expr& step) { return (step / unrolled) + (step % unrolled * (RowStages::lanes / unrolled)); }
+/// The column for each iteration of a scalar loop: 0, 8, 1, 9 and so on. If iterations that are unrolled together took
+/// neighbours, LLVM would build a vector from them lane by lane.
+Expr spread(const Expr& iteration) {
+  return (iteration / unrolled) + (iteration % unrolled * (RowStages::lanes / unrolled));
+}
 
 }  // namespace
 
@@ -22,11 +24,16 @@ Expr table_entry(const Halide::ImageParam& table, int index) {
   return ir::Load::make(table.type(), table.name(), index, {}, table.parameter(), ir::const_true(), {});
 }
 
+Columns source_columns(const NodeBuilder& node, int plane) {
+  const Halide::ImageParam ranges = node.table(source_columns_table);
+  return {table_entry(ranges, first_column_entry(plane)), table_entry(ranges, column_count_entry(plane))};
+}
+
 Expr near_row_line(const NodeBuilder& node, const Expr& row, const Expr& y) {
-  const Halide::ImageParam line = node.table(row_line_table, Halide::Float(64));
+  const Halide::ImageParam line = node.table(row_line_table);
   const auto on_line = [&](int shift) {
-    const Expr at = table_entry(line, 0) + (table_entry(line, 1) * Halide::cast<double>(y)) + shift;
-    return Halide::cast<int>(Halide::max(Halide::min(at, table_entry(line, 2)), 0));
+    const Expr at = table_entry(line, line_start) + (table_entry(line, line_slope) * Halide::cast<double>(y)) + shift;
+    return Halide::cast<int>(Halide::max(Halide::min(at, table_entry(line, line_last_row)), 0));
   };
   return Halide::unsafe_promise_clamped(row, on_line(-row_slack), on_line(row_slack));
 }
@@ -62,7 +69,7 @@ Func RowStages::define(const Layers& layers, RDom& r, bool scalar) const {
   func(column, y, r.x) = formula(column, y, r.x);
   func.compute_root().align_bounds(x, lanes).update().allow_race_conditions().unroll(r.x);
   func.update().never_partition_all();
-  stages_->adopt(func, Keep::row, {.least_columns = lanes, .work = 16 * count});
+  stages_->adopt(func, Keep::row, {.min_columns = lanes, .work = 16 * count});
   return func;
 }
 
@@ -103,7 +110,7 @@ Gathered RowStages::gather(const Pixels& kept, int length, const Layers& starts)
   moved((x * piece) + r.x, y, r.y) = in_word == 1 ? elements[0] : Halide::concat_bits(elements);
   moved.compute_root().update().allow_race_conditions().never_partition_all();
   moved.update().vectorize(r.x).unroll(r.y).unroll(r.z, unrolled);
-  stages_->adopt(moved, Keep::row, {.least_columns = lanes, .work = 16 * words});
+  stages_->adopt(moved, Keep::row, {.min_columns = lanes, .work = 16 * words});
 
   Gathered gathered;
   gathered.type_ = kept.type();
@@ -150,7 +157,10 @@ Gathered RowStages::gather(Halide::Type type, const Element& source, const Expr&
       // No load may reach past its run, so the last pieces are shorter than a word.
       for (int done = 0; done < length;) {
         std::vector<Expr> elements(std::bit_floor(static_cast<unsigned>(std::min(32 / bits, length - done))));
-        for (Expr& element : elements) element = Halide::reinterpret(Halide::UInt(bits), source(first + done++, y));
+        for (Expr& element : elements) {
+          element = Halide::reinterpret(Halide::UInt(bits), source(first + done, y));
+          ++done;
+        }
         add(elements);
       }
     }

@@ -1,16 +1,32 @@
+// Gathers: loads from addresses that are computed for each pixel, as in a warp or a resize.
+//
+// Filling a vector lane by lane is slow, so each row takes three loops. For a bilinear sample of 8-bit BGR:
+//
+//   1. `compute`, in vectors, finds where each pixel's two runs start: one in each source row, B G R B G R.
+//   2. `gather`, in scalar code, only moves those 12 bytes, into three 32-bit words. Each word goes to a row of its
+//   own:
+//        word 0: run 0, bytes 0-3    word 1: run 0, bytes 4-5, and run 1, bytes 4-5    word 2: run 1, bytes 0-3
+//   3. `compute`, in vectors again, loads 16 pixels' words at once, shifts the bytes out (`Gathered`), and mixes them.
+//
+// On a device each thread loads what it needs, so all three are plain formulas.
+
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "backends/halide/compile/lowering.hpp"
+#include "backends/halide/compile/emitter.hpp"
 
 namespace skerry::halide {
 
+/// Several values for each pixel, such as its channels, or the addresses of its taps.
 using Layers = std::function<std::vector<Expr>(Expr x, Expr y)>;
 
 /// A number in the first row of a table, in a form that Halide can use in the bounds of a loop.
 Expr table_entry(const Halide::ImageParam& table, int index);
+
+/// What the op's `source_columns_table` says of this plane.
+Columns source_columns(const NodeBuilder& node, int plane);
 
 /// `row`, which comes from a table for output row `y`, with the bounds that the op's `row_line_table` gives it.
 Expr near_row_line(const NodeBuilder& node, const Expr& row, const Expr& y);
@@ -37,9 +53,6 @@ class Gathered {
 };
 
 /// Stages that hold one row of several layers, for ops that read wherever a table or a map says.
-///
-/// A vector that is gathered lane by lane is slow, so the work is split: vector code finds the places, a scalar loop
-/// only moves whole words, and vector code then unpacks and mixes them. On a device they are plain formulas.
 class RowStages {
  public:
   static constexpr int lanes = 16;

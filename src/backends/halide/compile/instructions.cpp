@@ -27,9 +27,9 @@ std::vector<int> unpacked_order(int lanes, int in_block, int in_register) {
   return order;
 }
 
-class Picker : public ir::IRMutator {
+class InstructionSelector : public ir::IRMutator {
  public:
-  explicit Picker(const Target& target) : target_(target) {}
+  explicit InstructionSelector(const Target& target) : target_(target) {}
 
  private:
   using ir::IRMutator::visit;
@@ -148,8 +148,8 @@ Expr host_of(const std::string& name) {
   return ir::Call::make(Halide::Handle(), ir::Call::buffer_get_host, {buffer}, ir::Call::Extern);
 }
 
-void pick_instructions(Halide::Pipeline& pipeline, const Target& target) {
-  if (has_avx2(target)) pipeline.add_custom_lowering_pass(new Picker(target));  // The pipeline deletes it.
+void select_instructions(Halide::Pipeline& pipeline, const Target& target) {
+  if (has_avx2(target)) pipeline.add_custom_lowering_pass(new InstructionSelector(target));  // The pipeline deletes it.
 }
 
 }  // namespace skerry::halide

@@ -1,3 +1,13 @@
+// Instruction selection for x86, where Halide does not find the instruction by itself.
+//
+// Formulas are scalar, so they cannot name a shuffle. They hold a placeholder call instead, which `select_instructions`
+// replaces once the loops are vectorised. For 3*a + 10*b on bytes:
+//
+//   in the formula     skerry_dot(a, 3, b, 10)
+//   after selection    (a0 b0 a1 b1 ...) * (3 10 3 10 ...), with neighbouring products added: one vpmaddubsw
+//
+// Where the target lacks the instruction there is no placeholder, and the caller writes the plain formula.
+
 #pragma once
 
 #include <optional>
@@ -5,19 +15,15 @@
 
 #include "backends/halide/compile/pixels.hpp"
 
-// Instructions of x86 that Halide does not find by itself. A formula holds a stand-in for one, which
-// `pick_instructions` replaces once the loops are vectorised. Where the target lacks it there is no stand-in, and the
-// caller writes the plain formula.
-
 namespace skerry::halide {
 
 bool has_avx2(const Halide::Target& target);
 
-/// The sum of weights[k] * terms[k], two terms at a step: of u8 in 16 bits, or of i16 in 32.
+/// The sum of weights[k] * terms[k], two terms to an instruction: of u8 in 16 bits, or of i16 in 32.
 std::optional<Expr> dot_in_pairs(const Halide::Target& target, Halide::Type type, const std::vector<Expr>& terms,
                                  const std::vector<double>& weights);
 
-/// The entry of a table of 256 u8, for a whole vector of levels at a step.
+/// The entry of a table of 256 u8, for a whole vector of levels at once.
 std::optional<Expr> byte_of_table(const Halide::Target& target, const Halide::ImageParam& table, const Expr& level);
 
 /// at(i + offset), beside at(i). A vector takes all lanes but one from that, since its own loads would straddle cache
@@ -30,6 +36,6 @@ Expr descale(const Expr& value, int bits);
 /// The address of the memory of a kernel's argument.
 Expr host_of(const std::string& name);
 
-void pick_instructions(Halide::Pipeline& pipeline, const Halide::Target& target);
+void select_instructions(Halide::Pipeline& pipeline, const Halide::Target& target);
 
 }  // namespace skerry::halide

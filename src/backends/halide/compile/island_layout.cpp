@@ -5,14 +5,14 @@
 #include <numeric>
 #include <set>
 
-#include "backends/halide/compile/lowering.hpp"
+#include "backends/halide/compile/emitter.hpp"
 
 namespace skerry::halide {
 namespace {
 
 Reads reads_of(const Operation& operation) {
-  const Lowering& lowering = *find_lowering(operation);
-  return lowering.reads ? lowering.reads(operation) : Reads::nearby;
+  const Emitter& emitter = *find_emitter(operation);
+  return emitter.reads ? emitter.reads(operation) : Reads::nearby;
 }
 
 }  // namespace
@@ -47,8 +47,8 @@ IslandLayout::IslandLayout(const Island& island) : island_(island) {
   for (const int value : written) by_round_and_size[{round[value], sized_like(value)}].push_back(value);
   written_by_.assign(count, -1);
   for (const auto& [key, values] : by_round_and_size) {
-    for (const int value : values) written_by_[value] = static_cast<int>(passes_.size());
-    passes_.push_back(values);
+    for (const int value : values) written_by_[value] = static_cast<int>(sweeps_.size());
+    sweeps_.push_back(values);
   }
 }
 
@@ -58,8 +58,8 @@ const Type& IslandLayout::type(int value) const {
 
 Layout IslandLayout::tensor_layout(int value) const {
   if (is_input(value)) return {};
-  const Lowering& lowering = *find_lowering(node(value).operation);
-  return lowering.layout ? lowering.layout(node(value).operation) : Layout{};
+  const Emitter& emitter = *find_emitter(node(value).operation);
+  return emitter.layout ? emitter.layout(node(value).operation) : Layout{};
 }
 
 int IslandLayout::sized_like(int value) const {

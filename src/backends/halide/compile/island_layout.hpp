@@ -2,12 +2,13 @@
 
 #include <vector>
 
-#include "backends/halide/load/program.hpp"
+#include "backends/halide/load/island_code.hpp"
 
 namespace skerry::halide {
 
-/// Divides an island into passes. There is one unless an op must have a computed input whole before it starts, or the
-/// outputs may differ in size.
+/// Divides an island into sweeps. There is one unless an op must have a computed input whole before it starts, or the
+/// outputs may differ in size. For example, blur -> threshold is one sweep, and blur -> warp_affine is two, since the
+/// warp may read any blurred pixel.
 class IslandLayout {
  public:
   explicit IslandLayout(const Island& island);
@@ -19,11 +20,11 @@ class IslandLayout {
   /// Of a tensor that holds a picture.
   Layout tensor_layout(int value) const;
 
-  /// For each pass, in order, the values that it writes to memory.
-  const std::vector<std::vector<int>>& passes() const { return passes_; }
-  /// Whether the value is in memory when this pass starts.
-  bool ready(int value, int pass) const {
-    return is_input(value) || (written_by_[value] >= 0 && written_by_[value] < pass);
+  /// For each sweep, in order, the values that it writes to memory.
+  const std::vector<std::vector<int>>& sweeps() const { return sweeps_; }
+  /// Whether the value is in memory when this sweep starts.
+  bool ready(int value, int sweep) const {
+    return is_input(value) || (written_by_[value] >= 0 && written_by_[value] < sweep);
   }
   /// The first value that is sure to have the same size.
   int sized_like(int value) const;
@@ -38,7 +39,7 @@ class IslandLayout {
   std::vector<std::vector<int>> readers_;
   std::vector<int> same_size_;
   std::vector<int> written_by_;
-  std::vector<std::vector<int>> passes_;
+  std::vector<std::vector<int>> sweeps_;
 };
 
 }  // namespace skerry::halide

@@ -1,3 +1,5 @@
+// Table lookups, as scalar loops between two row stages.
+
 #pragma once
 
 #include <functional>

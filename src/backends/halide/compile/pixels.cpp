@@ -53,7 +53,7 @@ Expr nearest_integer(const Expr& value) {
   const Halide::Type whole = Halide::Int(value.type().bits());
   const Expr shifter = saturate(value.type(), Expr(std::ldexp(1.5, whole.bits() == 32 ? 23 : 52)));
   const auto bits = [&](const Expr& real) { return Halide::reinterpret(whole.with_code(Halide::Type::UInt), real); };
-  // Only this step is strict, which `strict_float` cannot say.
+  // Only this addition is strict, which `strict_float` cannot say.
   using Halide::Internal::Call;
   const Expr sum = Call::make(value.type(), Call::strict_add, {value, shifter}, Call::PureIntrinsic);
   return Halide::reinterpret(whole, bits(sum) - bits(shifter));

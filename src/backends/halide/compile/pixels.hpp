@@ -25,7 +25,7 @@ Expr nearest_integer(const Expr& value);
 /// One plane of a picture, as a formula. Formulas are inlined into their readers until something keeps them in memory.
 ///
 /// A formula is asked only for rows that exist. But vectors are whole, so a picture narrower than one is also asked for
-/// columns past its width, up to `most_lanes`. It may give anything there, but must not read outside a buffer.
+/// columns past its width, up to `max_lanes`. It may give anything there, but must not read outside a buffer.
 struct Pixels {
   /// From one expression in x and y for each channel.
   static Pixels by_pixel(Expr width, Expr height, const std::function<std::vector<Expr>(Expr x, Expr y)>& channels);
@@ -49,7 +49,7 @@ struct Pixels {
   Func element;
   /// Roughly, the operations for each element since it was last in memory.
   int cost = 1;
-  /// The lanes of the vectors to compute it in, up to `most_lanes`, or 0 for what suits the types in the formula.
+  /// The lanes of the vectors to compute it in, up to `max_lanes`, or 0 for what suits the types in the formula.
   int lanes = 0;
   /// Whether to compute it an element at a time instead.
   bool scalar = false;

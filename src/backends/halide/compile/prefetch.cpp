@@ -13,8 +13,8 @@ namespace ir = Halide::Internal;
 const std::string fetch_name = "skerry_fetch_from:";
 constexpr int line_bytes = 64;
 constexpr int ahead_bytes = 2048;
-/// A loop with more loads than this goes down a window, most of whose rows are in the cache already.
-constexpr int most_streams = 10;
+/// A loop with more loads than this is a vertical filter, most of whose rows are in the cache already.
+constexpr int max_streams = 10;
 
 /// `value`, after asking for a byte. No address can make that fail.
 Expr after_prefetch(const Expr& base, const Expr& byte, const Expr& value) {
@@ -24,14 +24,14 @@ Expr after_prefetch(const Expr& base, const Expr& byte, const Expr& value) {
   return ir::Let::make(ir::unique_name("unused"), request, value);
 }
 
-bool streams(const Halide::Parameter& buffer, const Expr& index) {
+bool is_streaming(const Halide::Parameter& buffer, const Expr& index) {
   const auto* ramp = index.as<ir::Ramp>();
   if (!buffer.defined() || buffer.dimensions() < 2 || ramp == nullptr) return false;
-  // Other vectors go down squares, and not along rows.
+  // Other vectors belong to the tiles of a transpose, and do not move along rows.
   return ir::is_const_one(ramp->stride) && (ramp->lanes * buffer.type().bytes()) % (line_bytes / 2) == 0;
 }
 
-Expr after_looking_ahead(const std::string& name, const Expr& index, Expr value) {
+Expr after_prefetching_ahead(const std::string& name, const Expr& index, Expr value) {
   const int size = value.type().bytes();
   const Expr first = Halide::cast<std::int64_t>(index.as<ir::Ramp>()->base) * size;
   for (int byte = 0; byte < size * value.type().lanes(); byte += line_bytes)
@@ -39,23 +39,23 @@ Expr after_looking_ahead(const std::string& name, const Expr& index, Expr value)
   return value;
 }
 
-class Survey : ir::IRVisitor {
+class LoopLoads : ir::IRVisitor {
  public:
-  explicit Survey(const ir::For* loop) { loop->body.accept(this); }
+  explicit LoopLoads(const ir::For* loop) { loop->body.accept(this); }
 
   int loads = 0;
-  /// The planes for which `fetching` says what comes next.
-  std::set<std::string> foretold;
+  /// The planes for which `with_prefetch` says what comes next.
+  std::set<std::string> explicit_planes;
 
  private:
   using ir::IRVisitor::visit;
 
   void visit(const ir::Load* load) override {
-    loads += streams(load->param, load->index) ? 1 : 0;
+    loads += is_streaming(load->param, load->index) ? 1 : 0;
     ir::IRVisitor::visit(load);
   }
   void visit(const ir::Call* call) override {
-    if (call->name.starts_with(fetch_name)) foretold.insert(call->name.substr(fetch_name.size()));
+    if (call->name.starts_with(fetch_name)) explicit_planes.insert(call->name.substr(fetch_name.size()));
     ir::IRVisitor::visit(call);
   }
 };
@@ -64,25 +64,25 @@ class Prefetcher : public ir::IRMutator {
   using ir::IRMutator::visit;
 
   ir::Stmt visit(const ir::For* loop) override {
-    Survey survey(loop);
-    foretold_.merge(survey.foretold);
-    few_streams_ = survey.loads <= most_streams;
+    LoopLoads found(loop);
+    covered_.merge(found.explicit_planes);
+    few_streams_ = found.loads <= max_streams;
     ir::Stmt visited = ir::IRMutator::visit(loop);
     // Later loops find in the cache what this one has read.
-    foretold_.merge(asked_);
+    covered_.merge(prefetched_);
     return visited;
   }
 
   Expr visit(const ir::Load* load) override {
     Expr visited = ir::IRMutator::visit(load);
-    if (!few_streams_ || !streams(load->param, load->index) || foretold_.contains(load->name)) return visited;
-    asked_.insert(load->name);
-    return after_looking_ahead(load->name, load->index, visited);
+    if (!few_streams_ || !is_streaming(load->param, load->index) || covered_.contains(load->name)) return visited;
+    prefetched_.insert(load->name);
+    return after_prefetching_ahead(load->name, load->index, visited);
   }
 
   ir::Stmt visit(const ir::Store* store) override {
-    if (!streams(store->param, store->index)) return ir::IRMutator::visit(store);
-    return ir::Store::make(store->name, after_looking_ahead(store->name, store->index, mutate(store->value)),
+    if (!is_streaming(store->param, store->index)) return ir::IRMutator::visit(store);
+    return ir::Store::make(store->name, after_prefetching_ahead(store->name, store->index, mutate(store->value)),
                            store->index, store->param, store->predicate, store->alignment);
   }
 
@@ -96,15 +96,16 @@ class Prefetcher : public ir::IRMutator {
     return value;
   }
 
-  std::set<std::string> foretold_;
-  std::set<std::string> asked_;
+  /// The buffers that need no more prefetches.
+  std::set<std::string> covered_;
+  std::set<std::string> prefetched_;
   bool few_streams_ = false;
 };
 
 }  // namespace
 
-Expr fetching(const Halide::Target& target, const Halide::ImageParam& plane, const Expr& i, const Expr& y,
-              const Expr& value) {
+Expr with_prefetch(const Halide::Target& target, const Halide::ImageParam& plane, const Expr& i, const Expr& y,
+                   const Expr& value) {
   if (!has_avx2(target)) return value;
   const Expr byte = Halide::cast<std::int64_t>(i + (y * plane.dim(1).stride())) * plane.type().bytes();
   return ir::Call::make(value.type(), fetch_name + plane.name(), {value, byte}, ir::Call::PureExtern);

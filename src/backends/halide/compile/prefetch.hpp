@@ -5,11 +5,11 @@
 namespace skerry::halide {
 
 /// `value`. Meanwhile, element i of row y of a plane is brought into the cache.
-Expr fetching(const Halide::Target& target, const Halide::ImageParam& plane, const Expr& i, const Expr& y,
-              const Expr& value);
+Expr with_prefetch(const Halide::Target& target, const Halide::ImageParam& plane, const Expr& i, const Expr& y,
+                   const Expr& value);
 
-/// Makes loops ask early for what `fetching` names, and for what lies a little further along the other buffers that
-/// they read and write. The processor's own guesses stop at the end of each page.
+/// Makes loops prefetch what `with_prefetch` names, and what lies a little further along the other buffers that
+/// they read and write. The hardware prefetcher stops at the end of each page.
 void add_prefetches(Halide::Pipeline& pipeline, const Halide::Target& target);
 
 }  // namespace skerry::halide

@@ -26,16 +26,16 @@ bool reads_buffer(const ir::Call& call) {
   return inner != nullptr && inner->call_type == ir::Call::Image;
 }
 
-/// Walks a formula as it will be once it is inlined, as far as the buffers that it reads, and the stages, which alone
-/// start out undefined.
-class Inlined : ir::IRGraphVisitor {
+/// Walks a formula and all that is inlined into it. It stops at buffers and at stages, which are the functions whose
+/// pure definition is `undef`.
+class InlinedFormula : ir::IRGraphVisitor {
  public:
-  explicit Inlined(const Func& func) { func.function().accept(this); }
+  explicit InlinedFormula(const Func& func) { func.function().accept(this); }
 
   int widest_bytes = 1;
   std::set<std::string> stages_read;
-  /// Past a row's end, a buffer may end, and a stage holds anything: which as a float may be slow to compute with.
-  bool may_run_on = true;
+  /// Not if it reads a buffer, which may end with the row, or floats, since garbage may be denormal and slow.
+  bool may_overrun = true;
 
  private:
   using ir::IRGraphVisitor::visit;
@@ -47,7 +47,7 @@ class Inlined : ir::IRGraphVisitor {
   }
   void visit(const ir::Call* call) override {
     if (call->type.bytes() > widest_bytes && ir::expr_uses_var(call, "x")) widest_bytes = call->type.bytes();
-    if (may_run_on && (reads_buffer(*call) || call->type.is_float())) may_run_on = !ir::expr_uses_var(call, "x");
+    if (may_overrun && (reads_buffer(*call) || call->type.is_float())) may_overrun = !ir::expr_uses_var(call, "x");
     ir::IRGraphVisitor::visit(call);
     if (call->call_type != ir::Call::Halide || !seen_.insert(call->name).second) return;
     const ir::Function called(call->func);
@@ -71,7 +71,7 @@ Expr inside(const Expr& at, const Expr& length, Border::Mode mode) {
   return Halide::min(phase, period - repeated - phase);
 }
 
-Pixels with_rows_beyond(const Pixels& pixels, const Border& border) {
+Pixels with_vertical_border(const Pixels& pixels, const Border& border) {
   const auto extended = [&](const Expr& y, const std::function<Expr(Expr)>& at_row) {
     const Expr row = inside(y, pixels.height, border.mode);
     Expr value = at_row(reflects(border.mode) ? within_reflections(row, y, y, pixels.height) : row);
@@ -94,31 +94,31 @@ Pixels with_rows_beyond(const Pixels& pixels, const Border& border) {
   return result;
 }
 
-Stages::Stages(Halide::Target target, Expr least_columns) : target_(target), least_columns_(std::move(least_columns)) {}
+Stages::Stages(Halide::Target target, Expr min_columns) : target_(target), min_columns_(std::move(min_columns)) {}
 
 // Two registers for each of the widest values fill the processor's pipelines; more would only spill.
 int Stages::lanes_for_widest(int bytes) const {
   const int in_register = target_.natural_vector_size<std::uint8_t>();
-  return std::min({most_lanes, in_register, 2 * in_register / bytes});
+  return std::min({max_lanes, in_register, 2 * in_register / bytes});
 }
 
 int Stages::lanes_for(const Pixels& pixels) const {
   constexpr int unrolled = 8;
   if (pixels.scalar) return unrolled;
   if (pixels.lanes > 0) return pixels.lanes;
-  const Inlined formula(pixels.element.defined() ? pixels.element : pixels.pixel);
+  const InlinedFormula formula(pixels.element.defined() ? pixels.element : pixels.pixel);
   return lanes_for_widest(std::max(formula.widest_bytes, pixels.type().bytes()));
 }
 
 int Stages::work_for(const Pixels& pixels) const {
-  return (pixels.cost + 1) * pixels.channels * std::max(1, most_lanes / (pixels.scalar ? 1 : lanes_for(pixels)));
+  return (pixels.cost + 1) * pixels.channels * std::max(1, max_lanes / (pixels.scalar ? 1 : lanes_for(pixels)));
 }
 
 Expr Stages::whole_vectors(const Pixels& pixels, int lanes, int cost) {
-  figures_.least_columns = std::max(figures_.least_columns, lanes);
-  figures_.work += cost * pixels.channels * std::max(1, most_lanes / lanes);
+  tiling_.min_columns = std::max(tiling_.min_columns, lanes);
+  tiling_.work += cost * pixels.channels * std::max(1, max_lanes / lanes);
   // `lanes` changes nothing here, but shows Halide that no vector starts before column 0.
-  return Halide::max(pixels.width, least_columns_, lanes);
+  return Halide::max(pixels.width, min_columns_, lanes);
 }
 
 Func Stages::reflection(std::vector<Reflection>& known, const Expr& length, Border::Mode mode,
@@ -140,18 +140,18 @@ Expr Stages::row_inside(const Expr& row, const Expr& least, const Expr& most, co
 
 // The loops are spelt out as an update, so that exactly the picture's columns are computed, whatever readers ask for.
 // The last vector is shifted inwards, which needs no second copy of the loop's body. Between stages, and unless the
-// lanes are given, it runs on past the end instead.
+// lanes are given, it overruns the end instead.
 Func Stages::fill(const Pixels& pixels, const std::optional<Columns>& columns, bool layered) {
   const bool flat = pixels.element.defined() && !layered;
   const int scale = flat ? pixels.channels : 1;
   const int lanes = lanes_for(pixels);
   const Expr all = whole_vectors(pixels, lanes, 0) * scale;
-  const bool runs_on = pixels.lanes == 0 && flat && Inlined(pixels.element).may_run_on;
+  const bool overruns = pixels.lanes == 0 && flat && InlinedFormula(pixels.element).may_overrun;
   const Expr first = columns ? Halide::max(columns->first, 0) * scale : 0;
   const Expr count = columns ? columns->count * scale : all;
   const RDom r(0, flat ? 1 : pixels.channels, 0, lanes, 0, (count + lanes - 1) / lanes);
   const Expr start = first + (r.z * lanes);
-  const Expr x = (runs_on ? start : Halide::min(start, all - lanes)) + r.y;
+  const Expr x = (overruns ? start : Halide::min(start, all - lanes)) + r.y;
 
   const Var i("i");
   const Var y("y");
@@ -183,12 +183,12 @@ Pixels Stages::add_stage(const Func& func, const Pixels& pixels, Keep keep) {
   return kept;
 }
 
-void Stages::adopt(const Func& func, Keep keep, const Pass::Figures& more) {
+void Stages::adopt(const Func& func, Keep keep, const Sweep::Tiling& more) {
   stages_.push_back({func, keep});
-  figures_.least_columns = std::max(figures_.least_columns, more.least_columns);
-  figures_.halo += more.halo;
-  figures_.scratch += more.scratch;
-  figures_.work += more.work;
+  tiling_.min_columns = std::max(tiling_.min_columns, more.min_columns);
+  tiling_.halo += more.halo;
+  tiling_.scratch += more.scratch;
+  tiling_.work += more.work;
 }
 
 Pixels Stages::keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns) {
@@ -222,7 +222,7 @@ std::vector<Func> Stages::write(const std::vector<Output>& outputs) {
     Pixels exact = pixels;
     exact.lanes = lanes_for(pixels);
     const Func& func = funcs.emplace_back(fill(exact, {}, layered));
-    figures_.work += work_for(pixels);
+    tiling_.work += work_for(pixels);
     func.output_buffer().dim(0).set_min(0);
     if (layered) func.output_buffer().dim(2).set_bounds(0, pixels.channels);
   }
@@ -231,10 +231,10 @@ std::vector<Func> Stages::write(const std::vector<Output>& outputs) {
 
 // A stage that keeps a row goes into the loop over rows of the one stage that reads it, directly or through other such
 // stages. With several readers it has to keep the strip.
-Pass::Figures Stages::finish(const std::vector<Func>& outputs) {
+Sweep::Tiling Stages::finish(const std::vector<Func>& outputs) {
   std::map<std::string, std::map<std::string, Func>> loops_reading;
   const auto note_reads = [&](const Func& reader, const Func& loop) {
-    for (const std::string& name : Inlined(reader).stages_read)
+    for (const std::string& name : InlinedFormula(reader).stages_read)
       if (name != reader.name()) loops_reading[name].emplace(loop.name(), loop);
   };
   for (const Func& output : outputs) note_reads(output, output);
@@ -243,13 +243,13 @@ Pass::Figures Stages::finish(const std::vector<Func>& outputs) {
     const std::map<std::string, Func>& loops = loops_reading[stage.func.name()];
     if (loops.empty()) continue;
     const bool by_row = stage.keep != Keep::strip && loops.size() == 1;
-    figures_.work += stage.work;
-    figures_.scratch += by_row ? 0 : stage.bytes;
+    tiling_.work += stage.work;
+    tiling_.scratch += by_row ? 0 : stage.bytes;
     if (by_row) placed.emplace_back(stage.func, loops.begin()->second);
     note_reads(stage.func, by_row ? loops.begin()->second : stage.func);
   }
   for (auto& [func, loop] : placed) func.compute_at(loop, Var("y")).hoist_storage_root();
-  return figures_;
+  return tiling_;
 }
 
 }  // namespace skerry::halide

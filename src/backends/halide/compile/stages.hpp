@@ -1,10 +1,25 @@
+// Schedules. A formula is inlined into its readers unless an emitter keeps it; it is then a stage, with a loop and a
+// buffer of its own. For convert_color -> gaussian_blur (5x5) -> threshold, one strip becomes:
+//
+//   for y in the strip, and 2 rows above and below:
+//     gray[y][:] = convert_color(in[y][:])          Keep::strip, since the blur reads five rows of it
+//   for y in the strip:
+//     row[:] = vertical blur of gray[y-2..y+2][:]   Keep::row
+//     row[-2], row[-1], row[w], row[w+1] = border
+//     out[y][:] = threshold(horizontal blur of row)
+//
+// Every loop computes whole vectors, and has no scalar tail. On a row of 70 elements with 32 lanes, a loop that reads
+// or writes a caller's buffer shifts its last vector inwards: it starts at 0, 32 and 38. A loop from integer stages to
+// a stage overruns on purpose: it starts at 0, 32 and 64, and so stays aligned. Stages have room for the 26 extra
+// elements, whose values never reach an output.
+
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "backends/halide/compile/pixels.hpp"
-#include "backends/halide/load/program.hpp"
+#include "backends/halide/load/island_code.hpp"
 
 namespace skerry::halide {
 
@@ -34,23 +49,23 @@ struct Columns {
   Expr count;
 };
 
-/// The place inside 0 to length - 1 that stands for `at`.
+/// The index within 0 to length - 1 that the border mode maps `at` to.
 Expr inside(const Expr& at, const Expr& length, Border::Mode mode);
 
-/// The same pixels, but that any row may be asked for.
-Pixels with_rows_beyond(const Pixels& pixels, const Border& border);
+/// The same pixels, with the border's rows above and below them.
+Pixels with_vertical_border(const Pixels& pixels, const Border& border);
 
-/// The loops of one pass. Everything that depends on the kind of processor is here: ops only write formulas, and say
-/// what to keep. `DeviceStages` answers the same calls with kernels for a device.
+/// The loops of one sweep. Everything that depends on the kind of processor is here: ops only write formulas, and say
+/// what to keep. `DeviceStages` makes kernels for a device from the same calls.
 class Stages {
  public:
-  /// An output of the pass: interleaved, or else with a layer for each channel.
+  /// An output of the sweep: interleaved, or else with a layer for each channel.
   struct Output {
     Pixels pixels;
     bool layered = false;
   };
 
-  Stages(Halide::Target target, Expr least_columns);
+  Stages(Halide::Target target, Expr min_columns);
   virtual ~Stages() = default;
 
   const Halide::Target& target() const { return target_; }
@@ -63,11 +78,11 @@ class Stages {
   /// The same, with `margin` columns of border on each side.
   virtual Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin);
   /// Places a stage that has loops of its own: an undefined function whose first update runs over `Var("y")`. `more` is
-  /// what it adds to the pass.
-  void adopt(const Func& func, Keep keep, const Pass::Figures& more);
+  /// what it adds to the sweep.
+  void adopt(const Func& func, Keep keep, const Sweep::Tiling& more);
   /// Notes that a strip needs this many rows more than it gives.
-  void add_halo(int rows) { figures_.halo += rows; }
-  int halo() const { return figures_.halo; }
+  void add_halo(int rows) { tiling_.halo += rows; }
+  int halo() const { return tiling_.halo; }
 
   /// The row that stands for `row`, which may be outside the picture and lies between `least` and `most`.
   Expr row_inside(const Expr& row, const Expr& least, const Expr& most, const Expr& height, const Border& border);
@@ -81,10 +96,10 @@ class Stages {
   virtual std::vector<Func> write(const std::vector<Output>& outputs);
 
   /// Places the stages in the loops of these outputs.
-  virtual Pass::Figures finish(const std::vector<Func>& outputs);
+  virtual Sweep::Tiling finish(const std::vector<Func>& outputs);
 
  protected:
-  /// The places that stand for those outside a picture, worked out once for all stages.
+  /// A table from indices outside a picture to those inside, computed once for all stages.
   struct Reflection {
     Expr length;
     Border::Mode mode;
@@ -108,11 +123,11 @@ class Stages {
   Pixels add_stage(const Func& func, const Pixels& pixels, Keep keep);
 
   Halide::Target target_;
-  Expr least_columns_;
+  Expr min_columns_;
   std::vector<Stage> stages_;
   std::vector<Reflection> rows_;
   std::vector<Reflection> columns_;
-  Pass::Figures figures_;
+  Sweep::Tiling tiling_;
 };
 
 }  // namespace skerry::halide

@@ -1,6 +1,6 @@
 #include "backends/halide/compile/targets.hpp"
 
-#include "backends/halide/compile/lowering.hpp"
+#include "backends/halide/compile/emitter.hpp"
 #include "core/fail.hpp"
 
 static_assert(HALIDE_VERSION_MAJOR == 21,
@@ -40,7 +40,7 @@ Target with_device(Target host, skerry::Target::Api api) {
 
 std::string key_of_code(const Island& island) {
   for (const Island::Node& node : island.nodes)
-    if (find_lowering(node.operation)->from_user) return {};
+    if (find_emitter(node.operation)->from_user) return {};
   static const std::string halide = build_id(reinterpret_cast<const void*>(&Halide::get_host_target));
   if (halide.empty()) return {};
   const char* llvm_arguments = std::getenv("HL_LLVM_ARGS");

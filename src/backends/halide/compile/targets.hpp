@@ -1,3 +1,5 @@
+// Halide's target for a processor or a device, and the part of the cache key that follows from it.
+
 #pragma once
 
 #include <Halide.h>

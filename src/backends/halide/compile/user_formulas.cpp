@@ -1,7 +1,10 @@
+// `define_formula`: makes an emitter from a user's expression for one element.
+
 #include <algorithm>
 
 #include "backends/halide/compile/elementwise.hpp"
 #include "backends/halide/compile/windows.hpp"
+#include "backends/halide/load/tables.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/image_rules.hpp"
@@ -10,14 +13,14 @@
 namespace skerry::halide {
 namespace {
 
-constexpr int most_radius = 15;
+constexpr int max_radius = 15;
 
-/// Answers a formula's questions for one channel. It notes whether the same answers would do for the others.
-class Place final : public Neighborhood {
+/// Gives a formula the elements that it reads, for one channel. It notes whether one expression serves all channels.
+class FormulaReader final : public Neighborhood {
  public:
   /// Without a channel, `x` counts elements.
-  Place(const NodeBuilder& node, const Formula& formula, const std::vector<std::optional<Pixels>>& images, Expr x,
-        Expr y, std::optional<int> channel)
+  FormulaReader(const NodeBuilder& node, const Formula& formula, const std::vector<std::optional<Pixels>>& images,
+                Expr x, Expr y, std::optional<int> channel)
       : node_(node), formula_(formula), images_(images), x_(std::move(x)), y_(std::move(y)), channel_(channel) {}
 
   bool serves_all_channels() const { return alike_; }
@@ -50,8 +53,8 @@ class Place final : public Neighborhood {
   const std::optional<Pixels>& checked(std::size_t input, int dx, int dy) const {
     if (input >= images_.size())
       refuse("the formula of '{}' reads input {}, but the inputs are 0 to {}", formula_.op, input, images_.size() - 1);
-    if (const int reach = std::max(std::abs(dx), std::abs(dy)); reach > formula_.radius)
-      refuse("the formula of '{}' reads {} pixels away; set its radius to {}", formula_.op, reach, reach);
+    if (const int distance = std::max(std::abs(dx), std::abs(dy)); distance > formula_.radius)
+      refuse("the formula of '{}' reads {} pixels away; set its radius to {}", formula_.op, distance, distance);
     return images_[input];
   }
 
@@ -73,16 +76,15 @@ void define(const NodeBuilder& node, const Formula& formula, const Border& borde
     images[k] = formula.radius > 0 ? node.bordered(k, border, formula.radius) : node.image(k);
     cost += images[k]->cost;
   }
-  // Asking for a table has the loader check the sizes at each call.
-  node.table(0, Halide::Int(32));
+  node.table(size_check_table);
   node.stages().add_halo(2 * formula.radius);
 
   bool alike = true;
   const auto compute = [&](const Expr& x, const Expr& y, std::optional<int> channel) {
-    const Place place(node, formula, images, x, y, channel);
-    const Expr value = formula.element(operation, place);
+    const FormulaReader reader(node, formula, images, x, y, channel);
+    const Expr value = formula.element(operation, reader);
     if (!value.defined()) refuse("the formula of '{}' gave no expression", formula.op);
-    alike &= place.serves_all_channels();
+    alike &= reader.serves_all_channels();
     return saturate(type_of(operation.output.dtype()), value);
   };
   const int channels = operation.output.format().channels;
@@ -96,7 +98,7 @@ void define(const NodeBuilder& node, const Formula& formula, const Border& borde
     });
   }
   result.cost = cost;
-  node.give(result);
+  node.emit(result);
 }
 
 Verdict fits_a_formula(const Operation& operation) {
@@ -114,17 +116,20 @@ Verdict fits_a_formula(const Operation& operation) {
 namespace skerry {
 
 void define_formula(Formula formula) {
-  const std::string op = find_op(formula.op).name;
+  const Op& described_op = find_op(formula.op);
+  const std::string& op = described_op.name;
   if (!formula.element) refuse("the formula of '{}' needs a function for its element", op);
-  if (formula.radius < 0 || formula.radius > halide::most_radius)
-    refuse("the formula of '{}' has a radius of {}; it must be 0 to {}", op, formula.radius, halide::most_radius);
+  if (formula.radius < 0 || formula.radius > halide::max_radius)
+    refuse("the formula of '{}' has a radius of {}; it must be 0 to {}", op, formula.radius, halide::max_radius);
   const std::array described{border_param("reflect_101")};
   const halide::Border border = halide::border_of(check_params(described, {{"border", formula.border}}));
   auto define = [formula = std::move(formula), border](const halide::NodeBuilder& node) {
     halide::define(node, formula, border);
   };
-  if (!halide::add_lowering(
-          {.op = op, .define = std::move(define), .supports = halide::fits_a_formula, .from_user = true}))
+  if (!halide::add_emitter({.op = kernel_key(described_op),
+                            .define = std::move(define),
+                            .supports = halide::fits_a_formula,
+                            .from_user = true}))
     refuse("'{}' has a formula already; define an op under another name", op);
 }
 

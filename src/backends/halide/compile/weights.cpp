@@ -32,7 +32,8 @@ Weights in_fixed_point(const Weights& weights, int bits) {
   double left = std::ldexp(1, bits);
   for (std::size_t k = 0; k < weights.size() / 2; ++k) {
     const double wanted = std::ldexp(weights[k], bits) + error;
-    whole[k] = whole[weights.size() - 1 - k] = std::rint(wanted);
+    whole[k] = std::rint(wanted);
+    whole[weights.size() - 1 - k] = whole[k];
     error = wanted - whole[k];
     left -= 2 * whole[k];
   }

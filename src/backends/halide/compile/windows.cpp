@@ -11,14 +11,15 @@ using Shifted = std::function<Expr(const Expr& i, const Expr& y, int by)>;
 using KeepRuns = std::function<Shifted(const std::function<Expr(Expr i, Expr y)>& runs, int span)>;
 
 /// Folds runs of 4 elements, of 16, and so on, and makes the window from a few of them. Offsets start at 0.
+/// A sum of 21 is five runs of 4 and one element, and a sum of 50 is three runs of 16 and two elements.
 std::function<Expr(Expr, Expr)> fold_line(const Shifted& single, int length, const Combine& combine, bool may_overlap,
                                           const KeepRuns& keep) {
   constexpr int radix = 4;
   // Fewer taps than this are cheaper than one more trip through memory.
-  constexpr int most_taps = 9;
+  constexpr int max_taps = 9;
   std::vector<Shifted> runs{single};
   int longest = 1;
-  for (; length / longest > most_taps; longest *= radix) {
+  for (; length / longest > max_taps; longest *= radix) {
     const auto longer = [&](Expr i, Expr y) {
       std::vector<Expr> parts(radix);
       for (int k = 0; k < radix; ++k) parts[k] = runs.back()(i, y, k * longest);
@@ -31,7 +32,9 @@ std::function<Expr(Expr, Expr)> fold_line(const Shifted& single, int length, con
     int covered = 0;
     for (int level = static_cast<int>(runs.size()) - 1, span = longest; covered < length; --level, span /= radix) {
       for (; covered + span <= length; covered += span) parts.push_back(runs[level](i, y, covered));
-      if (may_overlap && std::exchange(covered, length) < length) parts.push_back(runs[level](i, y, length - span));
+      if (!may_overlap || covered == length) continue;
+      parts.push_back(runs[level](i, y, length - span));
+      covered = length;
     }
     return fold(parts, combine);
   };
@@ -53,10 +56,11 @@ Expr fold(std::vector<Expr> terms, const Combine& combine) {
   return terms.at(0);
 }
 
-Tap taps_down(Stages& stages, const Pixels& stored, const Border& border, Reach reach, const Expr& i, const Expr& y) {
+Tap vertical_taps(Stages& stages, const Pixels& stored, const Border& border, Offsets offsets, const Expr& i,
+                  const Expr& y) {
   return [=, &stages](const Expr& offset) {
     const Expr row = y + offset;
-    Expr value = stored.element(i, stages.row_inside(row, y + reach.first, y + reach.last, stored.height, border));
+    Expr value = stored.element(i, stages.row_inside(row, y + offsets.first, y + offsets.last, stored.height, border));
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(row >= 0 && row < stored.height, value, saturate(value.type(), Expr(border.value)));
   };
@@ -73,12 +77,12 @@ Pixels filter_separably(const NodeBuilder& node, const Border& border, const Sep
   const Pixels in = node.stored(0);
   stages.add_halo(filter.rows.length() - 1);
   const Pixels columns = like_pixels(in, 2 * filter.rows.length(), [&](Expr i, Expr y) {
-    return filter.down(taps_down(stages, in, border, filter.rows, i, y));
+    return filter.vertical(vertical_taps(stages, in, border, filter.rows, i, y));
   });
   const Pixels row =
       stages.keep_with_border(columns, Keep::row, {border.mode, filter.outside}, filter.columns.margin());
   return like_pixels(in, 2 * filter.columns.length(), [&](Expr i, Expr y) {
-    return filter.across([&](const Expr& offset) { return row.element(i + (offset * in.channels), y); });
+    return filter.horizontal([&](const Expr& offset) { return row.element(i + (offset * in.channels), y); });
   });
 }
 
@@ -86,8 +90,8 @@ Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, 
                       const Combine& combine, bool may_overlap) {
   constexpr int cost = 6;
   Stages& stages = node.stages();
-  const Reach rows = Reach::of(size.height);
-  const Reach columns = Reach::of(size.width);
+  const Offsets rows = Offsets::of(size.height);
+  const Offsets columns = Offsets::of(size.width);
   stages.add_halo(rows.length() - 1);
   // Rows of wide elements outgrow the first-level cache, so a small window is quicker without a row of its own.
   if (node.image(0).type().bytes() >= 4 && size.width * size.height <= 9 && !node.image(0).in_memory()) {
@@ -108,17 +112,17 @@ Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, 
 
   const Pixels in = node.stored(0);
   const Shifted below = [&](const Expr& i, const Expr& y, int by) {
-    return Halide::cast(type, taps_down(stages, in, border, rows, i, y)(rows.first + by));
+    return Halide::cast(type, vertical_taps(stages, in, border, rows, i, y)(rows.first + by));
   };
   const KeepRuns keep_strip = [&](const auto& runs, int /*span*/) -> Shifted {
     return [kept = stages.keep(like_pixels(in, cost, runs), Keep::strip)](const Expr& i, const Expr& y, int by) {
       return kept.element(i, y + by);
     };
   };
-  Pixels down = like_pixels(in, cost, fold_line(below, size.height, combine, may_overlap, keep_strip));
-  if (size.width == 1) return down;
+  Pixels vertical = like_pixels(in, cost, fold_line(below, size.height, combine, may_overlap, keep_strip));
+  if (size.width == 1) return vertical;
 
-  const Pixels row = stages.keep_with_border(down, Keep::row, border, columns.margin());
+  const Pixels row = stages.keep_with_border(vertical, Keep::row, border, columns.margin());
   const auto along = [&](const Pixels& kept, int first) -> Shifted {
     return [=](const Expr& i, const Expr& y, int by) { return kept.element(i + ((first + by) * kept.channels), y); };
   };

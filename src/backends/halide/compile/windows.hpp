@@ -1,12 +1,12 @@
+// Building blocks of sliding-window filters. Each filters vertically first, into a single row, and then horizontally.
+// So an input that is in memory is read where it lies, and borders cost a few elements a row.
+
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "backends/halide/compile/lowering.hpp"
-
-// The parts of filters. Each goes down first, into a single row, and then along that row: so an input that is in memory
-// is read where it lies, and borders cost a few elements a row.
+#include "backends/halide/compile/emitter.hpp"
 
 namespace skerry::halide {
 
@@ -14,8 +14,8 @@ namespace skerry::halide {
 Border border_of(const Params& params);
 
 /// The offsets that a window covers along one axis. Its anchor is the middle, or just after it.
-struct Reach {
-  static Reach of(int length) { return {-(length / 2), length - 1 - (length / 2)}; }
+struct Offsets {
+  static Offsets of(int length) { return {-(length / 2), length - 1 - (length / 2)}; }
   int length() const { return last - first + 1; }
   int margin() const { return std::max(-first, last); }
 
@@ -27,18 +27,19 @@ struct Reach {
 using Tap = std::function<Expr(const Expr& offset)>;
 using Combine = std::function<Expr(const Expr&, const Expr&)>;
 
-/// Reads column `i` of pixels in memory, at offsets within `reach` from row `y`.
-Tap taps_down(Stages& stages, const Pixels& stored, const Border& border, Reach reach, const Expr& i, const Expr& y);
+/// Reads column `i` of pixels in memory, at offsets within `offsets` from row `y`.
+Tap vertical_taps(Stages& stages, const Pixels& stored, const Border& border, Offsets offsets, const Expr& i,
+                  const Expr& y);
 /// Pixels like `like` from a formula in i and y.
 Pixels like_pixels(const Pixels& like, int cost, const std::function<Expr(Expr i, Expr y)>& element);
 
 /// One formula over each column of a window, and another over those results.
 struct Separable {
-  Reach rows;
-  Reach columns;
-  std::function<Expr(const Tap&)> down;
-  std::function<Expr(const Tap&)> across;
-  /// What `down` gives for a column outside a constant border.
+  Offsets rows;
+  Offsets columns;
+  std::function<Expr(const Tap&)> vertical;
+  std::function<Expr(const Tap&)> horizontal;
+  /// What `vertical` gives for a column outside a constant border.
   double outside = 0;
 };
 

@@ -11,10 +11,10 @@ class LoadingBackend : public CodeGenerator, public DeviceBackend {
  public:
   std::string name() const final { return "halide"; }
   std::unique_ptr<Executable> load(const Island& island, const Bytes& code) const final {
-    return load_program(island, code);
+    return load_island(island, code);
   }
   std::unique_ptr<DeviceExecutable> load_on(const Target& target, const Island& island, const Bytes& code) const final {
-    return load_device_program(target, island, code);
+    return load_device_island(target, island, code);
   }
 };
 

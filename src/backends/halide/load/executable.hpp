@@ -1,32 +1,36 @@
+// Runs a compiled island: its sweeps in order, with memory for the values between them.
+
 #pragma once
 
 #include <memory>
 
-#include "backends/halide/load/program.hpp"
+#include "backends/halide/load/island_code.hpp"
+#include "backends/halide/load/tables.hpp"
 
 namespace skerry::halide {
 
-using CallKernel = std::function<void(std::size_t pass, void** arguments)>;
+using CallKernel = std::function<void(std::size_t sweep, void** arguments)>;
 
-/// The passes of an island, whatever runs their kernels.
-class Passes {
+/// The sweeps of an island, whatever runs their kernels.
+class SweepSequence {
  public:
-  Passes(const Island& island, std::vector<Pass> passes);
+  SweepSequence(const Island& island, std::vector<Sweep> sweeps);
 
-  const Pass& operator[](std::size_t pass) const { return passes_[pass]; }
+  const Sweep& operator[](std::size_t sweep) const { return sweeps_[sweep]; }
   void run(Call& call, const CallKernel& kernels) const;
 
  private:
   const Island& island_;
-  std::vector<Pass> passes_;
-  /// The values that one pass leaves for another, and that nothing outside reads.
-  std::vector<int> between_passes_;
+  std::vector<Sweep> sweeps_;
+  /// The values that one sweep leaves for another, and that nothing outside reads.
+  std::vector<int> between_sweeps_;
+  std::vector<const MakeTables*> table_makers_;
 };
 
 /// Loads what the backend `halide` compiled. This needs neither libHalide nor a linker.
-std::unique_ptr<Executable> load_program(const Island& island, const Bytes& code);
+std::unique_ptr<Executable> load_island(const Island& island, const Bytes& code);
 
 /// The same with kernels that run elsewhere, as under an emulator.
-std::unique_ptr<Executable> load_passes(const Island& island, std::vector<Pass> passes, CallKernel kernels);
+std::unique_ptr<Executable> load_sweeps(const Island& island, std::vector<Sweep> sweeps, CallKernel kernels);
 
 }  // namespace skerry::halide

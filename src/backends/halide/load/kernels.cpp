@@ -12,6 +12,7 @@
 
 #include "backends/halide/load/scratch.hpp"
 #include "core/fail.hpp"
+#include "core/temporary_folder.hpp"
 
 namespace skerry::halide {
 namespace {
@@ -40,28 +41,30 @@ void* open_library(const Bytes& code) {
   static std::once_flag started;
   std::call_once(started, start_runtime);
 
+  const FileSizeSignalBlock signal_block;
   const int file = memfd_create("skerry-kernels", MFD_CLOEXEC);
   if (file < 0) fail("cannot load compiled kernels: {}; use the backend opencv instead", std::strerror(errno));
   const bool written = write(file, code.data(), code.size()) == std::ssize(code);
   void* library = written ? dlopen(unique_path(file).c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
   close(file);
-  if (!library)
-    fail("cannot load compiled kernels: {}; use the backend opencv instead", written ? dlerror() : "out of memory");
+  if (!written)
+    fail("cannot load compiled kernels: they exceed the free memory, or the limit on file size (ulimit -f)");
+  if (!library) fail("cannot load compiled kernels: {}; use the backend opencv instead", dlerror());
   return library;
 }
 
 }  // namespace
 
-Kernels::Kernels(const Program& program) : library_(open_library(program.shared_object), dlclose) {
-  for (std::size_t pass = 0; pass < program.passes.size(); ++pass) {
-    void* entry = dlsym(library_.get(), (kernel_name(pass) + "_argv").c_str());
+Kernels::Kernels(const IslandCode& compiled) : library_(open_library(compiled.shared_object), dlclose) {
+  for (std::size_t sweep = 0; sweep < compiled.sweeps.size(); ++sweep) {
+    void* entry = dlsym(library_.get(), (kernel_name(sweep) + "_argv").c_str());
     invariant(entry != nullptr);
     entries_.push_back(reinterpret_cast<int (*)(void**)>(entry));
   }
 }
 
-void Kernels::call(std::size_t pass, void** arguments) const {
-  if (entries_[pass](arguments) != 0) fail("a fused kernel failed: {}", last_error);
+void Kernels::call(std::size_t sweep, void** arguments) const {
+  if (entries_[sweep](arguments) != 0) fail("a fused kernel failed: {}", last_error);
 }
 
 }  // namespace skerry::halide

@@ -3,17 +3,17 @@
 #include <memory>
 #include <vector>
 
-#include "backends/halide/load/program.hpp"
+#include "backends/halide/load/island_code.hpp"
 
 namespace skerry::halide {
 
-/// A program's machine code, loaded into the process.
+/// An island's machine code, loaded into the process.
 class Kernels {
  public:
-  explicit Kernels(const Program& program);
+  explicit Kernels(const IslandCode& compiled);
 
-  /// Runs one strip of a pass, and throws what Halide's runtime reports.
-  void call(std::size_t pass, void** arguments) const;
+  /// Runs one strip of a sweep, and throws what Halide's runtime reports.
+  void call(std::size_t sweep, void** arguments) const;
 
  private:
   std::unique_ptr<void, int (*)(void*)> library_;

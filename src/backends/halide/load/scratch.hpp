@@ -1,3 +1,5 @@
+// Per-thread scratch memory for kernels and their tables, so that a warmed-up call allocates nothing.
+
 #pragma once
 
 #include <array>

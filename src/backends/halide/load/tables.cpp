@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
 
 namespace skerry::halide {
 namespace {
@@ -13,7 +14,7 @@ void check_formula_sizes(NodeCall& call) {
     if (const Type& type = call.input_type(k); type.kind() == Kind::image && type.size() != call.output_type().size())
       refuse("{}: a formula's images must have the size of its output, but it got {} for {}; resize it first",
              call.operation().op->name, to_string(type), to_string(call.output_type()));
-  call.add_table<int>(0);
+  call.make_table(size_check_table, 0);
 }
 
 std::map<std::string, MakeTables>& makers() {
@@ -29,17 +30,17 @@ const Data& NodeCall::input(std::size_t input) const {
   return call_->inputs[value];
 }
 
-const NodeCall::Table& NodeCall::table(std::size_t index) const {
-  invariant(index < count_);
-  return tables_[index];
+const NodeCall::Table& NodeCall::table(int number) const {
+  invariant(number >= 0 && number < std::ssize(tables_) && tables_[number].data != nullptr);
+  return tables_[number];
 }
 
 bool add_tables(const std::string& op, MakeTables make) { return makers().emplace(op, std::move(make)).second; }
 
-const MakeTables& find_tables(const std::string& op) {
+const MakeTables& find_tables(const Op& op) {
   // A bundle runs a user's formula without its definition.
   static const MakeTables of_formula = check_formula_sizes;
-  const auto found = makers().find(op);
+  const auto found = makers().find(kernel_key(op));
   return found == makers().end() ? of_formula : found->second;
 }
 

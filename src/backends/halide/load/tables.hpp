@@ -1,3 +1,6 @@
+// Tables: the small buffers that the host computes for a node at each call. They carry whatever depends on sizes or
+// regions, so that a kernel need not be compiled again for those.
+
 #pragma once
 
 #include <array>
@@ -6,12 +9,13 @@
 #include <string>
 
 #include "backends/halide/load/scratch.hpp"
+#include "backends/halide/load/table_id.hpp"
 #include "skerry/backend.hpp"
 
 namespace skerry::halide {
 
 /// No vector has more lanes. A kernel computes whole vectors, so it may ask a narrow picture for this many columns.
-inline constexpr int most_lanes = 64;
+inline constexpr int max_lanes = 64;
 
 /// One node at one call: what is known of it, and the tables that are made for its kernel.
 class NodeCall {
@@ -34,15 +38,15 @@ class NodeCall {
   /// The data of an input that comes from outside the island, as regions and constants do.
   const Data& input(std::size_t input) const;
 
-  /// Adds the next table, filled with zeros, row after row. One that is indexed by x needs `most_lanes` columns or
-  /// more.
+  /// Makes a table of zeros, laid out row after row. One that is indexed by x needs at least `max_lanes` columns.
   template <class T>
-  std::span<T> add_table(int columns, int rows = 1) {
+  std::span<T> make_table(TableId<T> id, int columns, int rows = 1) {
     const std::span<T> table = scratch_->make<T>(static_cast<std::size_t>(columns) * rows);
-    tables_.at(count_++) = {table.data(), columns, rows, sizeof(T)};
+    tables_.at(id.number) = {table.data(), columns, rows, sizeof(T)};
     return table;
   }
-  const Table& table(std::size_t index) const;
+  /// By its `TableId::number`. It must have been made.
+  const Table& table(int number) const;
 
  private:
   const Island::Node* node_;
@@ -50,14 +54,16 @@ class NodeCall {
   std::size_t value_;
   Scratch* scratch_;
   std::array<Table, 16> tables_;
-  std::size_t count_ = 0;
 };
+
+/// An empty table that the kernel of a user's formula asks for, so that its images' sizes are checked at each call.
+inline constexpr TableId<int> size_check_table{0};
 
 using MakeTables = std::function<void(NodeCall&)>;
 
 /// Says how to make the small buffers that an op's kernel needs at each call, such as a map or taps and weights.
-/// It returns a value so that a static initialiser can call it.
+/// `op` is a built-in op's name. It returns a value so that a static initialiser can call it.
 bool add_tables(const std::string& op, MakeTables make);
-const MakeTables& find_tables(const std::string& op);
+const MakeTables& find_tables(const Op& op);
 
 }  // namespace skerry::halide

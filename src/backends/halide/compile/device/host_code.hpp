@@ -1,3 +1,5 @@
+// Separates a device sweep's kernels from the host code that launches them.
+
 #pragma once
 
 #include <Halide.h>
@@ -6,7 +8,7 @@
 
 namespace skerry::halide {
 
-/// A pass for a device, in its two parts.
+/// A sweep for a device, in its two parts.
 struct SplitModule {
   /// It calls none of Halide's runtimes for devices, and makes the requests of `load/device/requests.hpp` instead.
   Halide::Module host;

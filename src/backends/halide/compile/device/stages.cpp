@@ -12,7 +12,7 @@ constexpr int block_rows = 8;
 using Formula = std::function<Expr(const Expr& x, const Expr& y, const Expr& c)>;
 
 /// The place that stands for `at`. Only the few threads at the edge pay for the division.
-Expr inside_quickly(const Expr& at, const Expr& length, Border::Mode mode) {
+Expr inside_with_fast_path(const Expr& at, const Expr& length, Border::Mode mode) {
   if (mode == Border::Mode::replicate || mode == Border::Mode::constant) return inside(at, length, mode);
   const Expr place = ir::Call::make(at.type(), ir::Call::if_then_else,
                                     {at >= 0 && at < length, at, inside(at, length, mode)}, ir::Call::PureIntrinsic);
@@ -81,7 +81,7 @@ Pixels DeviceStages::keep(const Pixels& pixels, Keep keep, const std::optional<C
 
 Pixels DeviceStages::keep_with_border(const Pixels& pixels, Keep /*keep*/, const Border& border, int /*margin*/) {
   return make_stage(pixels, true, [&](const Expr& x, const Expr& y, const Expr& c) {
-    Expr value = pixels(inside_quickly(x, pixels.width, border.mode), y, c);
+    Expr value = pixels(inside_with_fast_path(x, pixels.width, border.mode), y, c);
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(x >= 0 && x < pixels.width, value, saturate(value.type(), Expr(border.value)));
   });
@@ -91,7 +91,7 @@ Func DeviceStages::reflection(std::vector<Reflection>& /*known*/, const Expr& le
                               const std::function<Expr(Expr)>& place) {
   const Var k("k");
   Func reflected;
-  reflected(k) = inside_quickly(place(k), length, mode);
+  reflected(k) = inside_with_fast_path(place(k), length, mode);
   return reflected;
 }
 
@@ -106,7 +106,7 @@ std::vector<Func> DeviceStages::write(const std::vector<Output>& outputs) {
   return kernels;
 }
 
-// A pass without work or scratch is not cut into strips.
-Pass::Figures DeviceStages::finish(const std::vector<Func>& /*outputs*/) { return {}; }
+// A sweep without work or scratch is not cut into strips.
+Sweep::Tiling DeviceStages::finish(const std::vector<Func>& /*outputs*/) { return {}; }
 
 }  // namespace skerry::halide

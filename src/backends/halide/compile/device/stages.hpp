@@ -4,7 +4,7 @@
 
 namespace skerry::halide {
 
-/// The kernels of one pass on a device. A thread computes one pixel, and the strip is the whole picture.
+/// The kernels of one sweep on a device. A thread computes one pixel, and the strip is the whole picture.
 class DeviceStages final : public Stages {
  public:
   using Stages::Stages;
@@ -12,7 +12,7 @@ class DeviceStages final : public Stages {
   Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns) override;
   Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin) override;
   std::vector<Func> write(const std::vector<Output>& outputs) override;
-  Pass::Figures finish(const std::vector<Func>& outputs) override;
+  Sweep::Tiling finish(const std::vector<Func>& outputs) override;
 
  private:
   Func reflection(std::vector<Reflection>& known, const Expr& length, Border::Mode mode,

@@ -117,7 +117,7 @@ Expr fused_multiply_add(const Expr& a, const Expr& b, const Expr& c) {
 }
 
 /// The same value, but computed by itself: its terms cannot be regrouped with those of its reader.
-Expr sealed(const Expr& value) {
+Expr unreassociated(const Expr& value) {
   using Halide::Internal::Call;
   return Call::make(value.type(), Call::strict_add, {value, Halide::cast(value.type(), 0)}, Call::PureIntrinsic);
 }
@@ -126,9 +126,9 @@ Expr sealed(const Expr& value) {
 std::optional<Expr> in_fixed_point(In pixels, const std::vector<double>& weights, double offset) {
   for (int shift = 0; shift <= 6; ++shift) {
     const auto whole = [&](double number) { return std::ldexp(number, shift) == std::rint(std::ldexp(number, shift)); };
-    double reach = std::abs(offset) + 1;
-    for (const double weight : weights) reach += 255 * std::abs(weight);
-    if (std::ldexp(reach, shift) > 32767) break;
+    double bound = std::abs(offset) + 1;
+    for (const double weight : weights) bound += 255 * std::abs(weight);
+    if (std::ldexp(bound, shift) > 32767) break;
     if (!whole(offset) || !std::ranges::all_of(weights, whole)) continue;
     Expr sum = cast<std::int16_t>(static_cast<int>(std::ldexp(offset, shift)));
     for (std::size_t k = 0; k < weights.size(); ++k) {
@@ -150,8 +150,8 @@ Expr add_weighted(const Operation& operation, In in) {
   const auto work = [&](const Expr& value) {
     return saturate(Float(result_type(operation) == Int(32) ? 64 : 32), value);
   };
-  const Expr rest = fused_multiply_add(work(in[1]), work(Expr(beta)), sealed(work(Expr(gamma))));
-  const Expr sum = fused_multiply_add(work(in[0]), work(Expr(alpha)), sealed(rest));
+  const Expr rest = fused_multiply_add(work(in[1]), work(Expr(beta)), unreassociated(work(Expr(gamma))));
+  const Expr sum = fused_multiply_add(work(in[0]), work(Expr(alpha)), unreassociated(rest));
   // `saturate` would make the sum strict, for the sake of a NaN that integers cannot give.
   const bool small = result_type(operation).bits() < 32 && !in[0].type().is_float() && !in[1].type().is_float();
   return small ? nearest_integer(Halide::clamp(sum, -1e5F, 1e5F)) : sum;
@@ -182,7 +182,7 @@ void rescale(const NodeBuilder& node) {
   const Pixels in = node.image(0);
   const Halide::ImageParam terms = node.tensor(1);
   const Halide::Type type = result_type(node.operation());
-  node.give(in.mapped([&](Expr a) { return saturate(type, rescaled(node.operation(), a, terms(0), terms(1))); }, 3));
+  node.emit(in.mapped([&](Expr a) { return saturate(type, rescaled(node.operation(), a, terms(0), terms(1))); }, 3));
 }
 
 /// The odd polynomial that OpenCV fits to the arc tangent, so that both backends err alike.
@@ -227,7 +227,7 @@ const bool added = [] {
   add_elementwise("add_weighted", add_weighted, 4);
   add_elementwise("blend", blend, 4);
   add_elementwise("cast", cast_element, 2);
-  add_lowering({.op = "rescale", .define = rescale, .supports = gives_image});
+  add_emitter({.op = "rescale", .define = rescale, .supports = gives_image});
   add_elementwise("sqrt", [](const Operation&, In in) { return strict_float(Halide::sqrt(in[0])); }, 6);
   add_elementwise("exp", [](const Operation&, In in) { return Halide::exp(in[0]); }, 16);
   const auto magnitude = [](const Operation&, In in) {

@@ -60,7 +60,7 @@ Triple from_yuv(const Triple& yuv) {
 }
 
 /// The hue is in degrees, and the saturation at most 1.
-Triple to_real_hsv(const Triple& rgb) {
+Triple to_float_hsv(const Triple& rgb) {
   const auto& [red, green, blue] = rgb;
   constexpr float tiny = std::numeric_limits<float>::epsilon();
   const Expr value = Halide::max(red, green, blue);
@@ -71,7 +71,7 @@ Triple to_real_hsv(const Triple& rgb) {
   return {Halide::select(hue < 0, hue + 360, hue), Halide::strict_float(spread / (Halide::abs(value) + tiny)), value};
 }
 
-Triple from_real_hsv(const Triple& hsv) {
+Triple from_float_hsv(const Triple& hsv) {
   const auto primary = [&](int sixths) {
     const Expr turns = (hsv[0] + (60 * sixths)) / 360;
     const Expr hue = 6 * (turns - Halide::floor(turns));
@@ -81,7 +81,7 @@ Triple from_real_hsv(const Triple& hsv) {
 }
 
 Triple to_hsv(const Triple& rgb) {
-  if (rgb[0].type().is_float()) return to_real_hsv(rgb);
+  if (rgb[0].type().is_float()) return to_float_hsv(rgb);
   const auto& [red, green, blue] = rgb;
   const Expr value = Halide::max(red, green, blue);
   const Expr spread = value - Halide::min(red, green, blue);
@@ -101,10 +101,10 @@ Triple to_hsv(const Triple& rgb) {
 }
 
 Triple from_hsv(const Triple& hsv) {
-  if (hsv[0].type().is_float()) return from_real_hsv(hsv);
+  if (hsv[0].type().is_float()) return from_float_hsv(hsv);
   const auto primary = [&](int sixths) {
-    const Expr turned = cast<std::int16_t>(hsv[0]) + (30 * sixths);
-    const Expr hue = Halide::select(turned >= 360, turned - 360, turned >= 180, turned - 180, turned);
+    const Expr shifted = cast<std::int16_t>(hsv[0]) + (30 * sixths);
+    const Expr hue = Halide::select(shifted >= 360, shifted - 360, shifted >= 180, shifted - 180, shifted);
     const Expr depth = Halide::clamp(Halide::min(hue, 120 - hue), 0, 30) * cast<std::int16_t>(hsv[1]);
     return cast<std::uint8_t>(cast<int>((cast<float>(hsv[2]) * (1 - (cast<float>(depth) / (30 * 255)))) + 0.5F));
   };
@@ -118,11 +118,12 @@ std::vector<Expr> convert_pixel(const std::vector<Expr>& given, const PixelForma
   if (direct_color(from.color))
     rgb = {given[channel_of(from, 0)], given[channel_of(from, 1)], given[channel_of(from, 2)]};
   else
-    rgb = (from.color == Color::hsv ? from_hsv : from_yuv)({given[0], given[1], given[2]});
+    rgb =
+        from.color == Color::hsv ? from_hsv({given[0], given[1], given[2]}) : from_yuv({given[0], given[1], given[2]});
 
   if (to.color == Color::gray) return {to_gray(rgb, target)};
   if (!direct_color(to.color)) {
-    const Triple other = (to.color == Color::hsv ? to_hsv : to_yuv)(rgb);
+    const Triple other = to.color == Color::hsv ? to_hsv(rgb) : to_yuv(rgb);
     return {other.begin(), other.end()};
   }
   const Expr opaque = to.dtype == DType::f32 ? 1.0F : type_of(to.dtype).max();
@@ -140,16 +141,17 @@ Pixels demosaic(const NodeBuilder& node, BayerRed red) {
     const Expr x = column + 1;
     const Expr y = Halide::clamp(row, 1, raw.height - 2);
     const auto at = [&](int dx, int dy) { return cast(raw.type().widen(), raw(x + dx, y + dy, 0)); };
-    const Expr across = at(-1, 0) + at(1, 0);
-    const Expr down = at(0, -1) + at(0, 1);
+    const Expr horizontal = at(-1, 0) + at(1, 0);
+    const Expr vertical = at(0, -1) + at(0, 1);
     const Expr corners = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1);
     const Expr red_column = (cast(raw.type().widen(), x) & 1) == red.x;
     const Expr red_row = y % 2 == red.y;
     const auto primary = [&](const Expr& own_column, const Expr& own_row) {
-      return Halide::select(own_column, Halide::select(own_row, at(0, 0) * 4, down * 2), own_row, across * 2, corners);
+      return Halide::select(own_column, Halide::select(own_row, at(0, 0) * 4, vertical * 2), own_row, horizontal * 2,
+                            corners);
     };
     const Triple fourfold{primary(red_column, red_row),
-                          Halide::select(red_column == red_row, across + down, at(0, 0) * 4),
+                          Halide::select(red_column == red_row, horizontal + vertical, at(0, 0) * 4),
                           primary(!red_column, !red_row)};
     std::vector<Expr> channels(3);
     for (int i = 0; i < 3; ++i) channels[channel_of(to, i)] = cast(raw.type(), descale(fourfold[i], 2));
@@ -164,19 +166,19 @@ void define_conversion(const NodeBuilder& node) {
   const PixelFormat& to = node.operation().output.format();
   const PixelFormat from = PixelFormat::of(source_color(node.operation()));
   if (from.planar() && to.planar()) return repack_yuv(node);
-  if (from.planar()) return node.give(decode_yuv(node, to));
+  if (from.planar()) return node.emit(decode_yuv(node, to));
   if (to.planar()) return encode_yuv(node, from);
-  if (const auto red = bayer_pattern(node.params())) return node.give(demosaic(node, *red));
+  if (const auto red = bayer_pattern(node.params())) return node.emit(demosaic(node, *red));
   const Pixels source = node.image(0);
-  if (from.color != to.color && to.color == Color::lab) return node.give(to_lab(node.stages(), source, from));
-  if (from.color != to.color && from.color == Color::lab) return node.give(from_lab(node.stages(), source, to));
+  if (from.color != to.color && to.color == Color::lab) return node.emit(to_lab(node.stages(), source, from));
+  if (from.color != to.color && from.color == Color::lab) return node.emit(from_lab(node.stages(), source, to));
   Pixels converted = Pixels::by_pixel(source.width, source.height, [&](Expr x, Expr y) {
     std::vector<Expr> given(source.channels);
     for (int c = 0; c < source.channels; ++c) given[c] = source(x, y, c);
     return convert_pixel(given, from, to, node.stages().target());
   });
   converted.cost = source.cost + (direct_color(from.color) && direct_color(to.color) ? 3 : 12);
-  node.give(converted);
+  node.emit(converted);
 }
 
 Verdict supports_conversion(const Operation& operation) {
@@ -184,7 +186,7 @@ Verdict supports_conversion(const Operation& operation) {
   return copies ? Verdict::if_fused("alone, it only copies") : Verdict::yes();
 }
 
-const bool added = add_lowering({.op = "convert_color", .define = define_conversion, .supports = supports_conversion});
+const bool added = add_emitter({.op = "convert_color", .define = define_conversion, .supports = supports_conversion});
 
 }
 }

@@ -28,7 +28,7 @@ Pixels moved(const NodeBuilder& node, const Pixels& source, const Expr& right, c
 void define_crop(const NodeBuilder& node) {
   const int left = node.params().integer("x");
   const Pixels row = node.stages().keep(node.image(0), Keep::row, Columns{left, node.width()});
-  node.give(moved(node, row, -left, [&](Expr y) { return y + node.params().integer("y"); }));
+  node.emit(moved(node, row, -left, [&](Expr y) { return y + node.params().integer("y"); }));
 }
 
 /// Vectors can be reversed only if they hold one channel.
@@ -50,11 +50,11 @@ Pixels mirrored(Stages& stages, const Pixels& given) {
 void define_flip(const NodeBuilder& node) {
   const std::string& direction = node.params().text("direction");
   const Pixels source = direction == "vertical" ? node.image(0) : mirrored(node.stages(), node.image(0));
-  node.give(moved(node, source, 0, [&](Expr y) { return direction == "horizontal" ? y : node.height() - 1 - y; }));
+  node.emit(moved(node, source, 0, [&](Expr y) { return direction == "horizontal" ? y : node.height() - 1 - y; }));
 }
 
-/// Turns squares of one channel in registers, a band of rows at a time.
-Pixels transposed_by_squares(const NodeBuilder& node) {
+/// Transposes 16x16 tiles of one channel in registers, a band of rows at a time.
+Pixels transposed_by_tiles(const NodeBuilder& node) {
   constexpr int side = 16;
   const Pixels source = node.image(0);
   const Var x("x");
@@ -77,7 +77,7 @@ Pixels transposed_by_squares(const NodeBuilder& node) {
   if (source.channels > 1)
     apart.compute_at(bands, r.w).bound(c, 0, source.channels).reorder(row, c, x).vectorize(row).unroll(c);
   const int bytes = source.channels * source.type().bytes();
-  node.stages().adopt(bands, Keep::strip, {.least_columns = side, .halo = side, .scratch = bytes, .work = 8 * bytes});
+  node.stages().adopt(bands, Keep::strip, {.min_columns = side, .halo = side, .scratch = bytes, .work = 8 * bytes});
   return Pixels::by_pixel(node.width(), node.height(), [&](Expr column, Expr y) {
     std::vector<Expr> values(source.channels);
     const Expr in_band = Halide::unsafe_promise_clamped(y - top(y / side), 0, side - 1);
@@ -87,9 +87,9 @@ Pixels transposed_by_squares(const NodeBuilder& node) {
 }
 
 void define_transpose(const NodeBuilder& node) {
-  if (!node.stages().target().has_gpu_feature()) return node.give(transposed_by_squares(node));
+  if (!node.stages().target().has_gpu_feature()) return node.emit(transposed_by_tiles(node));
   const Pixels source = node.image(0);
-  node.give(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+  node.emit(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
     std::vector<Expr> values(source.channels);
     for (int c = 0; c < source.channels; ++c) values[c] = source(y, x, c);
     return values;
@@ -103,12 +103,12 @@ void define_pad(const NodeBuilder& node) {
   const Border border{border_of(params).mode, values[0]};
   const int left = params.integer("left");
   const int top = params.integer("top");
-  const Pixels row = node.stages().keep_with_border(with_rows_beyond(source, border), Keep::row, border,
+  const Pixels row = node.stages().keep_with_border(with_vertical_border(source, border), Keep::row, border,
                                                     std::max(left, params.integer("right")));
   const Pixels padded = moved(node, row, left, [&](Expr y) { return y - top; });
   if (border.mode != Border::Mode::constant || std::ranges::count(values, values[0]) == source.channels)
-    return node.give(padded);
-  node.give(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+    return node.emit(padded);
+  node.emit(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
     const Expr inside = x >= left && x < left + source.width && y >= top && y < top + source.height;
     std::vector<Expr> channels(source.channels);
     for (int c = 0; c < source.channels; ++c)
@@ -136,9 +136,9 @@ Pixels channels_joined(const NodeBuilder& node) {
 
 void define_concat(const NodeBuilder& node) {
   const std::size_t axis = concat_axis(node.operation());
-  if (axis == 2) return node.give(channels_joined(node));
+  if (axis == 2) return node.emit(channels_joined(node));
   const int channels = node.operation().output.format().channels;
-  node.give(Pixels::by_element(node.width(), node.height(), channels, [&](Expr i, Expr y) {
+  node.emit(Pixels::by_element(node.width(), node.height(), channels, [&](Expr i, Expr y) {
     Expr value;
     Expr start = 0;
     for (std::size_t input = 0; input < node.operation().inputs.size(); ++input) {
@@ -165,16 +165,16 @@ Verdict supports_flip(const Operation& flip) {
 }
 Reads other_rows(const Operation& /*operation*/) { return Reads::rows; }
 
-const bool added =
-    add_lowering({"crop", define_crop, only_copies, other_rows}) &&
-    add_lowering({"flip", define_flip, supports_flip,
-                  [](const Operation& flip) {
-                    return flip.params.text("direction") == "horizontal" ? Reads::nearby : Reads::rows;
-                  }}) &&
-    add_lowering({"transpose", define_transpose, {}, [](const Operation&) { return Reads::anywhere; }}) &&
-    add_lowering({"pad", define_pad, only_copies, pad_reads}) &&
-    add_lowering({"concat", define_concat, supports_concat,
-                  [](const Operation& concat) { return concat_axis(concat) == 2 ? Reads::nearby : Reads::rows; }});
+const bool added = add_emitter({"crop", define_crop, only_copies, other_rows}) &&
+                   add_emitter({"flip", define_flip, supports_flip,
+                                [](const Operation& flip) {
+                                  return flip.params.text("direction") == "horizontal" ? Reads::nearby : Reads::rows;
+                                }}) &&
+                   add_emitter({"transpose", define_transpose, {}, [](const Operation&) { return Reads::anywhere; }}) &&
+                   add_emitter({"pad", define_pad, only_copies, pad_reads}) &&
+                   add_emitter({"concat", define_concat, supports_concat, [](const Operation& concat) {
+                                  return concat_axis(concat) == 2 ? Reads::nearby : Reads::rows;
+                                }});
 
 }
 }

@@ -28,7 +28,7 @@ Expr dot(const std::array<int, 3>& weights, const std::array<Expr, 3>& values) {
 }
 
 template <class T>
-Pixels through(Stages& stages, const Pixels& indices, int count, double (*entry)(int)) {
+Pixels through_table(Stages& stages, const Pixels& indices, int count, double (*entry)(int)) {
   Halide::Buffer<T> table(count);
   for (int k = 0; k < count; ++k) table(k) = static_cast<T>(std::lrint(entry(k)));
   return look_up(stages, indices, [&](Expr k, int /*channel*/) -> Expr {
@@ -36,18 +36,18 @@ Pixels through(Stages& stages, const Pixels& indices, int count, double (*entry)
   });
 }
 
-double light_of_level(int level) {
+double srgb_to_linear(int level) {
   const double share = level / 255.0;
   return full_light * (share <= 0.04045 ? share / 12.92 : std::pow((share + 0.055) / 1.055, 2.4));
 }
 
-double level_of_light(int light) {
+double linear_to_srgb(int light) {
   const double share = 1.0 * light / full_light_back;
   return 255 * (share <= 0.0031308 ? share * 12.92 : (1.055 * std::pow(share, 1 / 2.4)) - 0.055);
 }
 
 /// In 15 bits. It is cut off to f32, which decides some entries that lie all but halfway.
-double cube_root_of_light(int light) {
+double lab_cube_root(int light) {
   const float share = static_cast<float>(light) * (1.0F / full_light);
   const double root = share < 216.0 / 24389 ? (share * 841.0 / 108) + (16.0 / 116) : std::cbrt(double{share});
   const auto nearest = static_cast<float>(root);
@@ -79,11 +79,11 @@ Pixels of_triples(const Pixels& source, const std::function<std::vector<Expr>(co
   return result;
 }
 
-Expr real_dot(const std::array<float, 3>& weights, const std::array<Expr, 3>& values) {
+Expr float_dot(const std::array<float, 3>& weights, const std::array<Expr, 3>& values) {
   return (values[0] * weights[0]) + (values[1] * weights[1]) + (values[2] * weights[2]);
 }
 
-Pixels to_real_lab(const Pixels& source, const PixelFormat& primaries) {
+Pixels to_float_lab(const Pixels& source, const PixelFormat& primaries) {
   return of_triples(source, [&](const std::array<Expr, 3>& pixel) {
     std::array<Expr, 3> light;
     for (int primary = 0; primary < 3; ++primary) {
@@ -92,7 +92,7 @@ Pixels to_real_lab(const Pixels& source, const PixelFormat& primaries) {
           Halide::select(share <= 0.04045F, share / 12.92F, Halide::fast_pow((share + 0.055F) / 1.055F, 2.4F));
     }
     const auto root = [&](const std::array<float, 3>& weights) {
-      const Expr share = real_dot(weights, light);
+      const Expr share = float_dot(weights, light);
       return Halide::select(share > 0.008856F, Halide::fast_pow(share, 1 / 3.0F), (share * 7.787F) + (16 / 116.0F));
     };
     const Expr y = root({0.212671F, 0.715160F, 0.072169F});
@@ -101,7 +101,7 @@ Pixels to_real_lab(const Pixels& source, const PixelFormat& primaries) {
   });
 }
 
-Pixels from_real_lab(const Pixels& source, const PixelFormat& primaries) {
+Pixels from_float_lab(const Pixels& source, const PixelFormat& primaries) {
   constexpr std::array<std::array<float, 3>, 3> weights{
       {{3.079933F, -1.53715F, -0.542782F}, {-0.921235F, 1.875991F, 0.045244F}, {0.052891F, -0.204043F, 1.151152F}}};
   return of_triples(source, [&](const std::array<Expr, 3>& lab) {
@@ -112,7 +112,7 @@ Pixels from_real_lab(const Pixels& source, const PixelFormat& primaries) {
     const std::array xyz{cube(root + (lab[1] / 500)), cube(root), cube(root - (lab[2] / 200))};
     std::vector<Expr> pixel(3);
     for (int primary = 0; primary < 3; ++primary) {
-      const Expr light = Halide::clamp(real_dot(weights[primary], xyz), 0, 1);
+      const Expr light = Halide::clamp(float_dot(weights[primary], xyz), 0, 1);
       pixel[channel_of(primaries, primary)] =
           Halide::select(light <= 0.0031308F, light * 12.92F, (1.055F * Halide::fast_pow(light, 1 / 2.4F)) - 0.055F);
     }
@@ -123,8 +123,8 @@ Pixels from_real_lab(const Pixels& source, const PixelFormat& primaries) {
 }  // namespace
 
 Pixels to_lab(Stages& stages, const Pixels& source, const PixelFormat& primaries) {
-  if (source.type().is_float()) return to_real_lab(source, primaries);
-  const Pixels light = through<std::int16_t>(stages, source, 256, light_of_level);
+  if (source.type().is_float()) return to_float_lab(source, primaries);
+  const Pixels light = through_table<std::int16_t>(stages, source, 256, srgb_to_linear);
   const Pixels xyz = Pixels::by_pixel(source.width, source.height, [&](Expr x, Expr y) {
     const auto primary = [&](int which) { return cast<int>(light(x, y, channel_of(primaries, which))); };
     std::vector<Expr> values;
@@ -132,7 +132,7 @@ Pixels to_lab(Stages& stages, const Pixels& source, const PixelFormat& primaries
       values.push_back(cast<std::uint16_t>(descale(dot(row, {primary(0), primary(1), primary(2)}), 12)));
     return values;
   });
-  const Pixels roots = through<std::uint16_t>(stages, xyz, full_light + 1, cube_root_of_light);
+  const Pixels roots = through_table<std::uint16_t>(stages, xyz, full_light + 1, lab_cube_root);
   Pixels lab = Pixels::by_pixel(source.width, source.height, [&](Expr x, Expr y) {
     const auto root = [&](int c) { return cast<int>(roots(x, y, c)); };
     const auto level = [](const Expr& value) { return Halide::saturating_cast<std::uint8_t>(descale(value, 15)); };
@@ -144,7 +144,7 @@ Pixels to_lab(Stages& stages, const Pixels& source, const PixelFormat& primaries
 }
 
 Pixels from_lab(Stages& stages, const Pixels& source, const PixelFormat& primaries) {
-  if (source.type().is_float()) return from_real_lab(source, primaries);
+  if (source.type().is_float()) return from_float_lab(source, primaries);
   const Pixels twice = Pixels::by_pixel(source.width, source.height,
                                         [&](Expr x, Expr y) { return std::vector<Expr>(2, source(x, y, 0)); });
   const Pixels luminance =
@@ -160,7 +160,7 @@ Pixels from_lab(Stages& stages, const Pixels& source, const PixelFormat& primari
           cast<std::uint16_t>(Halide::clamp(descale(dot(xyz_to_rgb[primary], xyz), 14), 0, full_light_back - 1));
     return values;
   });
-  return through<std::uint8_t>(stages, light, full_light_back, level_of_light);
+  return through_table<std::uint8_t>(stages, light, full_light_back, linear_to_srgb);
 }
 
 }  // namespace skerry::halide

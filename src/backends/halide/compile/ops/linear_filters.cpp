@@ -16,9 +16,9 @@ using Halide::Int;
 using Halide::UInt;
 
 /// Longer sums are loops, which keeps the compile short.
-constexpr std::size_t most_unrolled = 50;
+constexpr std::size_t max_unrolled = 50;
 /// Shorter ones gain nothing by pairing their terms.
-constexpr std::size_t fewest_in_pairs = 4;
+constexpr std::size_t min_terms_to_pair = 4;
 
 /// The values that a formula can take.
 struct Range {
@@ -67,9 +67,9 @@ Expr weighted_sum(const NodeBuilder& node, const Weights& weights, Halide::Type 
   const Halide::Target& target = node.stages().target();
   // Halide pairs bytes in 32-byte registers only, which loses to plain sums in wider ones.
   const bool pays = type.bits() == 32 || target.natural_vector_size<std::uint8_t>() == 32;
-  if (pays && used.size() >= fewest_in_pairs && used.size() <= 2 * most_unrolled)
+  if (pays && used.size() >= min_terms_to_pair && used.size() <= 2 * max_unrolled)
     if (const auto sum = dot_in_pairs(target, type, terms, used)) return *sum;
-  if (used.size() > most_unrolled) {
+  if (used.size() > max_unrolled) {
     Halide::Buffer<double> table(count);
     std::ranges::copy(weights, table.data());
     const RDom k(0, count);
@@ -90,43 +90,44 @@ Expr weighted_sum(const NodeBuilder& node, const Weights& weights, Halide::Type 
 }
 
 Expr sum_along(const NodeBuilder& node, const Weights& weights, Halide::Type type, const Tap& tap) {
-  const int first = Reach::of(static_cast<int>(weights.size())).first;
+  const int first = Offsets::of(static_cast<int>(weights.size())).first;
   return weighted_sum(node, weights, type, [&](const Expr& k) { return tap(k + first); });
 }
 
 /// The sums of a separable filter, before any rounding. `widest` takes those that no 32-bit integer holds.
-Pixels correlate(const NodeBuilder& node, const Weights& across, const Weights& down, Halide::Type widest = Float(32)) {
-  const Range column = Range::of(type_of(node.operation().inputs[0].dtype())).weighted(down);
-  const Range window = column.weighted(across);
+Pixels correlate(const NodeBuilder& node, const Weights& horizontal, const Weights& vertical,
+                 Halide::Type widest = Float(32)) {
+  const Range column = Range::of(type_of(node.operation().inputs[0].dtype())).weighted(vertical);
+  const Range window = column.weighted(horizontal);
   const Halide::Type type = window.type().is_float() ? widest : window.type();
-  // Processors multiply and add pairs of i16 in one step, so u16 is moved into that range and back.
+  // Processors multiply and add pairs of i16 in one instruction, so u16 is moved into that range and back.
   const bool moved = column.type() == UInt(16) && type == Int(32);
-  const double moved_sum = 32768 * std::accumulate(across.begin(), across.end(), 0.0);
-  const auto sum_down = [&](const Tap& tap) {
-    const Expr sum = sum_along(node, down, type.is_float() ? type : column.type(), tap);
+  const double moved_sum = 32768 * std::accumulate(horizontal.begin(), horizontal.end(), 0.0);
+  const auto sum_vertically = [&](const Tap& tap) {
+    const Expr sum = sum_along(node, vertical, type.is_float() ? type : column.type(), tap);
     return moved ? Halide::reinterpret(Int(16), sum ^ constant(UInt(16), 32768)) : sum;
   };
-  const auto sum_across = [&](const Tap& tap) {
-    const Expr sum = sum_along(node, across, type, tap);
+  const auto sum_horizontally = [&](const Tap& tap) {
+    const Expr sum = sum_along(node, horizontal, type, tap);
     return moved ? sum + constant(type, moved_sum) : sum;
   };
   return filter_separably(node, border_of(node.params()),
-                          {.rows = Reach::of(static_cast<int>(down.size())),
-                           .columns = Reach::of(static_cast<int>(across.size())),
-                           .down = sum_down,
-                           .across = sum_across,
+                          {.rows = Offsets::of(static_cast<int>(vertical.size())),
+                           .columns = Offsets::of(static_cast<int>(horizontal.size())),
+                           .vertical = sum_vertically,
+                           .horizontal = sum_horizontally,
                            .outside = moved ? -32768.0 : 0});
 }
 
-/// Gives sums * scale + delta, by those parameters that the op has.
-void give_scaled(const NodeBuilder& node, const Pixels& sums) {
+/// Emits sums * scale + delta, by those parameters that the op has.
+void emit_scaled(const NodeBuilder& node, const Pixels& sums) {
   const double scale = node.params().has("scale") ? node.params().number("scale") : 1;
   const double delta = node.params().has("delta") ? node.params().number("delta") : 0;
   const auto scaled = [&](Expr sum) {
     if (scale != 1 || delta != 0) sum = (cast<float>(sum) * static_cast<float>(scale)) + static_cast<float>(delta);
     return saturate(type_of(node.operation().output.dtype()), sum);
   };
-  node.give(sums.mapped(scaled, 1));
+  node.emit(sums.mapped(scaled, 1));
 }
 
 void gaussian_blur(const NodeBuilder& node) {
@@ -134,7 +135,7 @@ void gaussian_blur(const NodeBuilder& node) {
   std::array weights{gaussian_weights(size.width, gaussian_sigma(node.params(), false)),
                      gaussian_weights(size.height, gaussian_sigma(node.params(), true))};
   const Halide::Type type = type_of(node.operation().output.dtype());
-  if (!type.is_uint()) return give_scaled(node, correlate(node, weights[0], weights[1]));
+  if (!type.is_uint()) return emit_scaled(node, correlate(node, weights[0], weights[1]));
 
   int shift = 0;
   for (Weights& axis : weights) {
@@ -145,7 +146,7 @@ void gaussian_blur(const NodeBuilder& node) {
     shift += bits;
   }
   const auto rounded = [&](Expr sum) { return cast(type, shift == 0 ? sum : descale(sum, shift)); };
-  node.give(correlate(node, weights[0], weights[1], UInt(64)).mapped(rounded, 2));
+  node.emit(correlate(node, weights[0], weights[1], UInt(64)).mapped(rounded, 2));
 }
 
 /// OpenCV divides sums of up to 256 u8s in 23-bit fixed point, which for some even areas rounds a little early.
@@ -177,7 +178,7 @@ void box_filter(const NodeBuilder& node) {
     }
     return saturate(to, Halide::strict_float(cast<float>(sum) * static_cast<float>(1.0 / area)));
   };
-  node.give(fold_rectangle(node, border_of(node.params()), size, type, plus, false).mapped(finished, 2));
+  node.emit(fold_rectangle(node, border_of(node.params()), size, type, plus, false).mapped(finished, 2));
 }
 
 Verdict supports_box(const Operation& operation) {
@@ -188,8 +189,8 @@ Verdict supports_box(const Operation& operation) {
 }
 
 Pixels correlate_densely(const NodeBuilder& node, const Weights& weights, Size size) {
-  const Reach rows = Reach::of(size.height);
-  const Reach columns = Reach::of(size.width);
+  const Offsets rows = Offsets::of(size.height);
+  const Offsets columns = Offsets::of(size.width);
   const Pixels in = node.bordered(0, border_of(node.params()), columns.margin());
   node.stages().add_halo(size.height - 1);
   return like_pixels(in, 2 * static_cast<int>(weights.size()), [&](Expr i, Expr y) {
@@ -201,13 +202,13 @@ Pixels correlate_densely(const NodeBuilder& node, const Weights& weights, Size s
 
 void laplacian(const NodeBuilder& node) {
   const int size = node.params().integer("size");
-  if (size == 1) return give_scaled(node, correlate_densely(node, {0, 1, 0, 1, -4, 1, 0, 1, 0}, {3, 3}));
-  if (size == 3) return give_scaled(node, correlate_densely(node, {2, 0, 2, 0, -8, 0, 2, 0, 2}, {3, 3}));
+  if (size == 1) return emit_scaled(node, correlate_densely(node, {0, 1, 0, 1, -4, 1, 0, 1, 0}, {3, 3}));
+  if (size == 3) return emit_scaled(node, correlate_densely(node, {2, 0, 2, 0, -8, 0, 2, 0, 2}, {3, 3}));
   const Pixels along_x = correlate(node, sobel_weights(size, 2), sobel_weights(size, 0));
   const Pixels along_y = correlate(node, sobel_weights(size, 0), sobel_weights(size, 2));
   const Range part = Range::of(node.image(0).type()).weighted(sobel_weights(size, 0)).weighted(sobel_weights(size, 2));
   const Halide::Type type = part.weighted({1, 1}).type();
-  give_scaled(node, like_pixels(along_x, 2 * along_x.cost, [&](Expr i, Expr y) {
+  emit_scaled(node, like_pixels(along_x, 2 * along_x.cost, [&](Expr i, Expr y) {
                 return cast(type, along_x.element(i, y)) + cast(type, along_y.element(i, y));
               }));
 }
@@ -215,12 +216,12 @@ void laplacian(const NodeBuilder& node) {
 void filter2d(const NodeBuilder& node) {
   const Tensor& kernel = node.params().tensor("kernel");
   const Size size{static_cast<int>(kernel.shape()[1]), static_cast<int>(kernel.shape()[0])};
-  give_scaled(node, correlate_densely(node, kernel.numbers(), size));
+  emit_scaled(node, correlate_densely(node, kernel.numbers(), size));
 }
 
 Verdict small_enough(const Operation& operation) {
-  constexpr std::size_t most_weights = 21 * 21;
-  if (operation.params.tensor("kernel").elements() <= most_weights) return Verdict::yes();
+  constexpr std::size_t max_weights = 21 * 21;
+  if (operation.params.tensor("kernel").elements() <= max_weights) return Verdict::yes();
   return Verdict::no("for so large a kernel, OpenCV's Fourier transform is faster");
 }
 
@@ -228,22 +229,22 @@ void sobel(const NodeBuilder& node) {
   const auto along = [&](const char* axis) {
     return sobel_weights(node.params().integer("size"), node.params().integer(axis));
   };
-  give_scaled(node, correlate(node, along("dx"), along("dy")));
+  emit_scaled(node, correlate(node, along("dx"), along("dy")));
 }
 
 void scharr(const NodeBuilder& node) {
-  give_scaled(
+  emit_scaled(
       node, correlate(node, scharr_weights(node.params().integer("dx")), scharr_weights(node.params().integer("dy"))));
 }
 
 void sep_filter2d(const NodeBuilder& node) {
-  give_scaled(node, correlate(node, node.params().numbers("kernel_x"), node.params().numbers("kernel_y")));
+  emit_scaled(node, correlate(node, node.params().numbers("kernel_x"), node.params().numbers("kernel_y")));
 }
 
-const bool added = add_lowering({"gaussian_blur", gaussian_blur}) &&
-                   add_lowering({"box_filter", box_filter, supports_box}) && add_lowering({"sobel", sobel}) &&
-                   add_lowering({"scharr", scharr}) && add_lowering({"laplacian", laplacian}) &&
-                   add_lowering({"filter2d", filter2d, small_enough}) && add_lowering({"sep_filter2d", sep_filter2d});
+const bool added = add_emitter({"gaussian_blur", gaussian_blur}) &&
+                   add_emitter({"box_filter", box_filter, supports_box}) && add_emitter({"sobel", sobel}) &&
+                   add_emitter({"scharr", scharr}) && add_emitter({"laplacian", laplacian}) &&
+                   add_emitter({"filter2d", filter2d, small_enough}) && add_emitter({"sep_filter2d", sep_filter2d});
 
 }  // namespace
 }  // namespace skerry::halide

@@ -1,3 +1,5 @@
+// Emitters of comparisons, thresholds, bitwise ops, `select` and `lut`, and of splitting and merging channels.
+
 #include <cmath>
 
 #include "backends/halide/compile/elementwise.hpp"
@@ -73,7 +75,7 @@ void in_range(const NodeBuilder& node) {
     return std::vector{as_mask(within)};
   });
   mask.cost = in.channels * (in.cost + 2);
-  node.give(mask);
+  node.emit(mask);
 }
 
 void lut(const NodeBuilder& node) {
@@ -81,11 +83,11 @@ void lut(const NodeBuilder& node) {
   const int columns = static_cast<int>(node.operation().inputs[1].shape().elements() / 256);
   const auto at_once = [&](const Expr& level) { return byte_of_table(node.stages().target(), table, level); };
   if (columns == 1 && at_once(Halide::cast<std::uint8_t>(0)))
-    return node.give(node.image(0).mapped([&](Expr level) { return *at_once(level); }, 16));
+    return node.emit(node.image(0).mapped([&](Expr level) { return *at_once(level); }, 16));
   const auto entry = [&](const Expr& level, int column) -> Expr {
     return table((Halide::cast<int>(level) * columns) + column);
   };
-  node.give(look_up(node.stages(), node.image(0), entry, columns > 1));
+  node.emit(look_up(node.stages(), node.image(0), entry, columns > 1));
 }
 
 void extract_channel(const NodeBuilder& node) {
@@ -94,7 +96,7 @@ void extract_channel(const NodeBuilder& node) {
   Pixels one =
       Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) { return std::vector{in(x, y, channel)}; });
   one.cost = in.cost + 1;
-  node.give(one);
+  node.emit(one);
 }
 
 void merge(const NodeBuilder& node) {
@@ -109,7 +111,7 @@ void merge(const NodeBuilder& node) {
     return channels;
   });
   merged.cost = cost + 1;
-  node.give(merged);
+  node.emit(merged);
 }
 
 const bool added = [] {
@@ -123,10 +125,10 @@ const bool added = [] {
     return Halide::select(in[0] != 0, saturate(type, in[1]), saturate(type, in[2]));
   });
   add_elementwise("threshold", threshold);
-  add_lowering({.op = "in_range", .define = in_range});
-  add_lowering({.op = "lut", .define = lut});
-  add_lowering({.op = "extract_channel", .define = extract_channel});
-  return add_lowering({.op = "merge", .define = merge});
+  add_emitter({.op = "in_range", .define = in_range});
+  add_emitter({.op = "lut", .define = lut});
+  add_emitter({.op = "extract_channel", .define = extract_channel});
+  return add_emitter({.op = "merge", .define = merge});
 }();
 
 }  // namespace

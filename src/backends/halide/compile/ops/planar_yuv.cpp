@@ -50,18 +50,18 @@ Pixels decode_yuv(const NodeBuilder& node, const PixelFormat& to) {
 
 void repack_yuv(const NodeBuilder& node) {
   const bool paired = node.operation().inputs[0].format().color == Color::nv12;
-  const auto give_chroma = [&](const std::vector<int>& which) {
-    node.give(Pixels::by_pixel(node.width(1), node.height(1), [&](Expr x, Expr y) {
+  const auto emit_chroma = [&](const std::vector<int>& which) {
+    node.emit(Pixels::by_pixel(node.width(1), node.height(1), [&](Expr x, Expr y) {
       std::vector<Expr> samples(which.size());
       for (std::size_t c = 0; c < which.size(); ++c)
         samples[c] = paired ? node.image(0, 1)(x, y, which[c]) : node.image(0, 1 + which[c])(x, y, 0);
       return samples;
     }));
   };
-  node.give(node.image(0));
-  if (node.operation().output.format().color == Color::nv12) return give_chroma({0, 1});
-  give_chroma({0});
-  give_chroma({1});
+  node.emit(node.image(0));
+  if (node.operation().output.format().color == Color::nv12) return emit_chroma({0, 1});
+  emit_chroma({0});
+  emit_chroma({1});
 }
 
 void encode_yuv(const NodeBuilder& node, const PixelFormat& from) {
@@ -72,14 +72,14 @@ void encode_yuv(const NodeBuilder& node, const PixelFormat& from) {
     return cast<std::uint8_t>(sum >> bits);
   };
   const Pixels source = node.stored(0);
-  node.give(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+  node.emit(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
     return std::vector{mix(source, x, y, {269484, 528482, 102760}, 16)};
   }));
 
   // Every other column of a narrow picture reaches past its end, for which only a stage has room.
   const Pixels row = node.stages().keep(source, Keep::row);
-  const auto give_chroma = [&](const std::vector<std::array<int, 3>>& weights) {
-    node.give(Pixels::by_pixel(node.width(1), node.height(1), [&](Expr x, Expr y) {
+  const auto emit_chroma = [&](const std::vector<std::array<int, 3>>& weights) {
+    node.emit(Pixels::by_pixel(node.width(1), node.height(1), [&](Expr x, Expr y) {
       std::vector<Expr> channels(weights.size());
       for (std::size_t c = 0; c < weights.size(); ++c) channels[c] = mix(row, 2 * x, 2 * y, weights[c], 128);
       return channels;
@@ -87,9 +87,9 @@ void encode_yuv(const NodeBuilder& node, const PixelFormat& from) {
   };
   constexpr std::array u{-155188, -305135, 460324};
   constexpr std::array v{460324, -385875, -74448};
-  if (node.operation().output.format().color == Color::nv12) return give_chroma({u, v});
-  give_chroma({u});
-  give_chroma({v});
+  if (node.operation().output.format().color == Color::nv12) return emit_chroma({u, v});
+  emit_chroma({u});
+  emit_chroma({v});
 }
 
 }

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "backends/halide/compile/lowering.hpp"
+#include "backends/halide/compile/emitter.hpp"
 
 namespace skerry::halide {
 
 /// The node's first input, which is planar YUV, as 8-bit BGR or RGB.
 Pixels decode_yuv(const NodeBuilder& node, const PixelFormat& to);
 
-/// Gives the planes of NV12 or I420 from those of either.
+/// Emits the planes of NV12 or I420 from those of either.
 void repack_yuv(const NodeBuilder& node);
 
-/// Gives the planes of the node's output, which is NV12 or I420, from 8-bit BGR or RGB.
+/// Emits the planes of the node's output, which is NV12 or I420, from 8-bit BGR or RGB.
 void encode_yuv(const NodeBuilder& node, const PixelFormat& from);
 
 }

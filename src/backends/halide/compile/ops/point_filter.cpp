@@ -44,8 +44,8 @@ class PointFilter {
       : node_(node), format_(node.operation().inputs[0].format()), mode_(mode), taps_(point_taps(mode)) {}
 
   Func sample(const RowStages& rows) {
-    const Expr choice = may_turn() && !only_turned() ? region_is_turned(node_) : Expr();
-    found_ = rows.compute([&](Expr x, Expr y) { return find(x, y); }, choice);
+    const Expr choice = may_rotate() && !only_rotated() ? region_is_rotated(node_) : Expr();
+    located_ = rows.compute([&](Expr x, Expr y) { return locate(x, y); }, choice);
     std::vector<Gathered> gathered;
     for (int plane = 0; plane < format_.planes(); ++plane) {
       const Halide::ImageParam memory = node_.buffer(0, plane);
@@ -53,7 +53,7 @@ class PointFilter {
         std::vector<Expr> starts(taps_);
         for (int tap = 0; tap < taps_; ++tap)
           starts[tap] =
-              found_(x, y, plane) + (Halide::min(tap, Halide::max(memory.height() - 1, 0)) * memory.dim(1).stride());
+              located_(x, y, plane) + (Halide::min(tap, Halide::max(memory.height() - 1, 0)) * memory.dim(1).stride());
         return starts;
       }));
     }
@@ -68,10 +68,10 @@ class PointFilter {
     });
   }
 
-  Func sample_stacked(const RowStages& rows) {
-    stacked_ = true;
-    std::vector<Gathered> kinds{gather_stacked(rows, 0)};
-    if (format_.planar()) kinds.push_back(gather_stacked(rows, 1));
+  Func sample_interleaved(const RowStages& rows) {
+    interleaved_ = true;
+    std::vector<Gathered> kinds{gather_interleaved(rows, 0)};
+    if (format_.planar()) kinds.push_back(gather_interleaved(rows, 1));
     return rows.compute([&](Expr x, Expr y) {
       std::vector<Expr> channels;
       for (int kind = 0; kind < std::ssize(kinds); ++kind) {
@@ -80,27 +80,26 @@ class PointFilter {
           channels.push_back(
               mix(kind, x, y, [&](int row, int tap) { return kinds[kind](x, y, 0, (2 * ((tap * count) + c)) + row); }));
       }
-      channels[0] = fetching_rows(x, Halide::min(y + 2, node_.height() - 1), channels[0]);
+      channels[0] = with_rows_prefetched(x, Halide::min(y + 2, node_.height() - 1), channels[0]);
       return channels;
     });
   }
 
  private:
-  bool may_turn() const { return node_.operation().inputs.size() > 1 && !stacked_; }
-  bool only_turned() const { return is_wide(mode_) || stacks_rows(node_, mode_); }
+  bool may_rotate() const { return node_.operation().inputs.size() > 1 && !interleaved_; }
+  bool only_rotated() const { return is_wide(mode_) || interleaves_rows(node_, mode_); }
   /// Linear weights add up to 1, so the first needs no room.
   int first_weight() const { return taps_ == 4 ? 0 : 1; }
 
   Window from_tables(int plane, int axis, const Expr& i) const {
-    const int row = (2 * std::min(plane, 1)) + axis;
-    Window window{node_.table(point_first_table, Halide::Int(32))(i, row)};
+    Window window{node_.table(point_start_table)(i, start_row(plane, axis))};
     for (int tap = 0; tap < taps_; ++tap)
-      window.weights.push_back(node_.table(point_weight_table, Halide::Float(32))(i, (row * taps_) + tap));
+      window.weights.push_back(node_.table(point_weight_table)(i, weight_row(plane, axis, tap, taps_)));
     return window;
   }
 
   Window from_map(int plane, int axis, const Expr& x, const Expr& y) const {
-    const Halide::ImageParam map = node_.table(turn_table, Halide::Float(32));
+    const Halide::ImageParam map = node_.table(rotation_table);
     const auto row = [&](int i) {
       return (map(3 * i, 0) * (x + 0.5F)) + ((map((3 * i) + 1, 0) * (y + 0.5F)) + map((3 * i) + 2, 0));
     };
@@ -108,34 +107,34 @@ class PointFilter {
     const auto scale = static_cast<float>(to_plane(format_, plane).m[4 * axis]);
     // A window's start and its weights each work this out. If they rounded apart, it would move by a whole pixel.
     const Expr centre = Halide::strict_float(row(axis) * (1 / row(2)) * scale);
-    return window_at(centre, axis == 0 ? source.width : source.height, taps_);
+    return window_at(centre, axis == x_axis ? source.width : source.height, taps_);
   }
 
   Window window(int plane, int axis, const Expr& x, const Expr& y) const {
-    if (only_turned()) return from_map(plane, axis, x, y);
-    if (!may_turn()) return from_tables(plane, axis, axis == 0 ? x : y);
-    // A turned region has empty tables, and a device works out both windows.
-    Window window = from_tables(plane, axis, Halide::select(region_is_turned(node_), 0, axis == 0 ? x : y));
-    const Window turned = from_map(plane, axis, x, y);
+    if (only_rotated()) return from_map(plane, axis, x, y);
+    if (!may_rotate()) return from_tables(plane, axis, axis == x_axis ? x : y);
+    // A rotated region has empty tables, and a device works out both windows.
+    Window window = from_tables(plane, axis, Halide::select(region_is_rotated(node_), 0, axis == x_axis ? x : y));
+    const Window rotated = from_map(plane, axis, x, y);
     const auto choose = [&](Expr& value, const Expr& other) {
-      value = Halide::select(region_is_turned(node_), other, value);
+      value = Halide::select(region_is_rotated(node_), other, value);
     };
-    choose(window.first, turned.first);
-    for (int tap = 0; tap < taps_; ++tap) choose(window.weights[tap], turned.weights[tap]);
+    choose(window.first, rotated.first);
+    for (int tap = 0; tap < taps_; ++tap) choose(window.weights[tap], rotated.weights[tap]);
     return window;
   }
 
   /// Where each plane's window starts, and then the weights, unless they always come from the tables.
-  std::vector<Expr> find(const Expr& x, const Expr& y) const {
+  std::vector<Expr> locate(const Expr& x, const Expr& y) const {
     std::vector<Expr> layers;
     std::vector<Expr> weights;
     for (int plane = 0; plane < format_.planes(); ++plane) {
-      const Window across = window(std::min(plane, 1), 0, x, y);
-      const Window down = window(std::min(plane, 1), 1, x, y);
-      layers.push_back((across.first * format_.plane_channels(plane)) +
-                       (down.first * node_.buffer(0, plane).dim(1).stride()));
-      if (plane > 1 || !may_turn()) continue;
-      for (const Window& axis : {across, down})
+      const Window horizontal = window(std::min(plane, 1), x_axis, x, y);
+      const Window vertical = window(std::min(plane, 1), y_axis, x, y);
+      layers.push_back((horizontal.first * format_.plane_channels(plane)) +
+                       (vertical.first * node_.buffer(0, plane).dim(1).stride()));
+      if (plane > 1 || !may_rotate()) continue;
+      for (const Window& axis : {horizontal, vertical})
         for (int tap = first_weight(); tap < taps_; ++tap)
           weights.push_back(Halide::reinterpret<int>(axis.weights[tap]));
     }
@@ -144,9 +143,9 @@ class PointFilter {
   }
 
   Expr weight(int plane, int axis, int tap, const Expr& x, const Expr& y) const {
-    if (!may_turn()) return from_tables(plane, axis, axis == 0 ? x : y).weights[tap];
+    if (!may_rotate()) return from_tables(plane, axis, axis == x_axis ? x : y).weights[tap];
     const int before = ((2 * std::min(plane, 1)) + axis) * (taps_ - first_weight());
-    return Halide::reinterpret<float>(found_(x, y, format_.planes() + before + tap - first_weight()));
+    return Halide::reinterpret<float>(located_(x, y, format_.planes() + before + tap - first_weight()));
   }
 
   Expr mix(int plane, const Expr& x, const Expr& y, const std::function<Expr(int row, int tap)>& pixel) const {
@@ -157,14 +156,14 @@ class PointFilter {
       for (int tap = 0; tap < taps_; ++tap) sum += weight(plane, axis, tap, x, y) * at(tap);
       return sum;
     };
-    return along(1, [&](int row) { return along(0, [&](int tap) { return cast<float>(pixel(row, tap)); }); });
+    return along(y_axis, [&](int row) { return along(x_axis, [&](int tap) { return cast<float>(pixel(row, tap)); }); });
   }
 
   /// The channels of the first plane, or else of the others, with both rows interleaved: so that all that one output
   /// pixel mixes lies in one run.
-  Gathered gather_stacked(const RowStages& rows, int kind) const {
+  Gathered gather_interleaved(const RowStages& rows, int kind) const {
     const Pixels plane = node_.image(0, kind);
-    const Pixels stacked = Pixels::by_pixel(plane.width, node_.height(), [&](Expr x, Expr y) {
+    const Pixels interleaved = Pixels::by_pixel(plane.width, node_.height(), [&](Expr x, Expr y) {
       std::vector<Expr> samples;
       for (int index = kind; index < (kind == 0 ? 1 : format_.planes()); ++index)
         for (int c = 0; c < format_.plane_channels(index); ++c)
@@ -172,34 +171,32 @@ class PointFilter {
             samples.push_back(node_.image(0, index)(x, source_row(kind, tap, y), c));
       return samples;
     });
-    const Halide::ImageParam range = node_.table(columns_table, Halide::Int(32));
-    const Columns used{table_entry(range, 2 * kind), table_entry(range, (2 * kind) + 1)};
-    const Pixels kept = node_.stages().keep(stacked, Keep::row, used);
-    return rows.gather(kept, taps_ * stacked.channels, [&](Expr x, Expr /*y*/) {
-      return std::vector{from_tables(kind, 0, x).first * stacked.channels};
+    const Pixels kept = node_.stages().keep(interleaved, Keep::row, source_columns(node_, kind));
+    return rows.gather(kept, taps_ * interleaved.channels, [&](Expr x, Expr /*y*/) {
+      return std::vector{from_tables(kind, x_axis, x).first * interleaved.channels};
     });
   }
 
-  /// The rows that a shrunken picture takes lie too far apart for the processor to foresee.
-  Expr fetching_rows(const Expr& x, const Expr& y, Expr value) const {
+  /// The rows that a shrunken picture takes lie too far apart for the hardware prefetcher.
+  Expr with_rows_prefetched(const Expr& x, const Expr& y, Expr value) const {
     for (int plane = 0; plane < format_.planes(); ++plane)
       for (int tap = 0; tap < taps_; ++tap)
-        value =
-            fetching(node_.stages().target(), node_.buffer(0, plane),
-                     from_tables(plane, 0, x).first * format_.plane_channels(plane), source_row(plane, tap, y), value);
+        value = with_prefetch(node_.stages().target(), node_.buffer(0, plane),
+                              from_tables(plane, x_axis, x).first * format_.plane_channels(plane),
+                              source_row(plane, tap, y), value);
     return value;
   }
 
   Expr source_row(int kind, int tap, const Expr& y) const {
-    return Halide::clamp(from_tables(kind, 1, y).first + tap, 0, node_.image(0, kind).height - 1);
+    return Halide::clamp(from_tables(kind, y_axis, y).first + tap, 0, node_.image(0, kind).height - 1);
   }
 
   const NodeBuilder& node_;
   PixelFormat format_;
   Interpolation mode_;
   int taps_;
-  bool stacked_ = false;
-  Func found_;
+  bool interleaved_ = false;
+  Func located_;
 };
 
 }
@@ -210,14 +207,14 @@ std::vector<Expr> cubic_weights(const Expr& f) {
   return {slope * f * (1 - f) * (1 - f), inner(f), inner(1 - f), slope * f * f * (1 - f)};
 }
 
-Expr region_is_turned(const NodeBuilder& node) { return node.table(turn_table, Halide::Float(32)).width() > 0; }
+Expr region_is_rotated(const NodeBuilder& node) { return node.table(rotation_table).width() > 0; }
 
-bool stacks_rows(const NodeBuilder& node, Interpolation mode) {
+bool interleaves_rows(const NodeBuilder& node, Interpolation mode) {
   return mode == Interpolation::linear && !node.stages().on_device();
 }
 
-Func sample_upright(const NodeBuilder& node, const RowStages& rows) {
-  return PointFilter(node, Interpolation::linear).sample_stacked(rows);
+Func sample_axis_aligned(const NodeBuilder& node, const RowStages& rows) {
+  return PointFilter(node, Interpolation::linear).sample_interleaved(rows);
 }
 
 Func sample_points(const NodeBuilder& node, const RowStages& rows, Interpolation mode) {

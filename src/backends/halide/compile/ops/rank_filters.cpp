@@ -1,3 +1,5 @@
+// Emitters of erosion, dilation and the median filter.
+
 #include <cmath>
 #include <map>
 
@@ -10,10 +12,10 @@ Expr lesser(const Expr& a, const Expr& b) { return Halide::min(a, b); }
 Expr greater(const Expr& a, const Expr& b) { return Halide::max(a, b); }
 
 /// For each column of a cross or an ellipse, the rows that it covers.
-std::vector<Reach> columns_of(const std::string& shape, Size size) {
-  const Reach rows = Reach::of(size.height);
-  const Reach columns = Reach::of(size.width);
-  std::vector<Reach> covered(size.width, {1, -1});
+std::vector<Offsets> columns_of(const std::string& shape, Size size) {
+  const Offsets rows = Offsets::of(size.height);
+  const Offsets columns = Offsets::of(size.width);
+  std::vector<Offsets> covered(size.width, {1, -1});
   for (int dy = rows.first; dy <= rows.last; ++dy) {
     const double radius = -rows.first;
     const double per_square = radius > 0 ? 1 / (radius * radius) : 0;
@@ -22,7 +24,7 @@ std::vector<Reach> columns_of(const std::string& shape, Size size) {
             ? (dy == 0 ? size.width : 0)
             : static_cast<int>(std::lrint(-columns.first * std::sqrt(((radius * radius) - (dy * dy)) * per_square)));
     for (int dx = std::max(-half, columns.first); dx <= std::min(half, columns.last); ++dx) {
-      Reach& column = covered[dx - columns.first];
+      Offsets& column = covered[dx - columns.first];
       column = {std::min(column.first, dy), std::max(column.last, dy)};
     }
   }
@@ -34,19 +36,19 @@ std::vector<Reach> columns_of(const std::string& shape, Size size) {
 Pixels fold_shape(const NodeBuilder& node, const Border& border, const Combine& combine) {
   Stages& stages = node.stages();
   const Size size = node.params().size("size");
-  const std::vector<Reach> columns = columns_of(node.params().text("shape"), size);
+  const std::vector<Offsets> columns = columns_of(node.params().text("shape"), size);
   const Pixels in = node.stored(0);
   stages.add_halo(size.height - 1);
 
-  std::map<int, Reach> by_length;
-  for (const Reach& column : columns)
+  std::map<int, Offsets> by_length;
+  for (const Offsets& column : columns)
     if (column.length() > 0) by_length[column.length()] = column;
   std::map<int, Pixels> kept;
   for (const auto& entry : by_length) {
-    const Reach column = entry.second;
+    const Offsets column = entry.second;
     const Pixels folded = like_pixels(in, 4, [&](Expr i, Expr y) {
-      const Tap tap = taps_down(stages, in, border, Reach::of(size.height), i, y);
-      const Reach done = kept.empty() ? Reach{1, -1} : by_length[kept.rbegin()->first];
+      const Tap tap = vertical_taps(stages, in, border, Offsets::of(size.height), i, y);
+      const Offsets done = kept.empty() ? Offsets{1, -1} : by_length[kept.rbegin()->first];
       std::vector<Expr> terms;
       if (!kept.empty()) terms.push_back(kept.rbegin()->second.element(i, y));
       for (int dy = column.first; dy <= column.last; ++dy)
@@ -67,16 +69,18 @@ Pixels fold_shape(const NodeBuilder& node, const Border& border, const Combine& 
   });
 }
 
-void erode_or_dilate(const NodeBuilder& node) {
+void morphology(const NodeBuilder& node, const Combine& combine) {
   Border border = border_of(node.params());
   // An edge pixel that stands for those outside is in the window anyway.
   if (border.mode == Border::Mode::constant) border.mode = Border::Mode::replicate;
-  const Combine combine = node.operation().op->name == "erode" ? lesser : greater;
   const Halide::Type type = type_of(node.operation().output.dtype());
-  node.give(node.params().text("shape") == "rect"
+  node.emit(node.params().text("shape") == "rect"
                 ? fold_rectangle(node, border, node.params().size("size"), type, combine, true)
                 : fold_shape(node, border, combine));
 }
+
+void erode(const NodeBuilder& node) { morphology(node, lesser); }
+void dilate(const NodeBuilder& node) { morphology(node, greater); }
 
 Verdict shape_compiles_quickly(const Operation& operation) {
   const Size size = operation.params.size("size");
@@ -117,23 +121,23 @@ void median_blur(const NodeBuilder& node) {
   Stages& stages = node.stages();
   const Border border{Border::Mode::replicate};
   const int side = node.params().integer("size");
-  const Reach reach = Reach::of(side);
+  const Offsets offsets = Offsets::of(side);
   const Pixels in = node.stored(0);
   stages.add_halo(side - 1);
   std::vector<Pixels> ranks;
   for (int rank = 0; rank < side; ++rank) {
     const Pixels ranked = like_pixels(in, 2 * side, [&](Expr i, Expr y) {
       std::vector<Expr> column(side);
-      for (int k = 0; k < side; ++k) column[k] = taps_down(stages, in, border, reach, i, y)(reach.first + k);
+      for (int k = 0; k < side; ++k) column[k] = vertical_taps(stages, in, border, offsets, i, y)(offsets.first + k);
       sort(column);
       return column[rank];
     });
-    ranks.push_back(stages.keep_with_border(ranked, Keep::row, border, reach.margin()));
+    ranks.push_back(stages.keep_with_border(ranked, Keep::row, border, offsets.margin()));
   }
-  node.give(like_pixels(in, side * side * side, [&](Expr i, Expr y) {
+  node.emit(like_pixels(in, side * side * side, [&](Expr i, Expr y) {
     std::vector<std::vector<Expr>> columns(side);
-    for (int dx = reach.first; dx <= reach.last; ++dx)
-      for (const Pixels& rank : ranks) columns[dx - reach.first].push_back(rank.element(i + (dx * in.channels), y));
+    for (int dx = offsets.first; dx <= offsets.last; ++dx)
+      for (const Pixels& rank : ranks) columns[dx - offsets.first].push_back(rank.element(i + (dx * in.channels), y));
     return median_of(columns);
   }));
 }
@@ -143,9 +147,9 @@ Verdict median_is_small(const Operation& operation) {
   return Verdict::no("for a window of over 5 pixels, OpenCV's histograms are faster");
 }
 
-const bool added = add_lowering({"erode", erode_or_dilate, shape_compiles_quickly}) &&
-                   add_lowering({"dilate", erode_or_dilate, shape_compiles_quickly}) &&
-                   add_lowering({"median_blur", median_blur, median_is_small});
+const bool added = add_emitter({"erode", erode, shape_compiles_quickly}) &&
+                   add_emitter({"dilate", dilate, shape_compiles_quickly}) &&
+                   add_emitter({"median_blur", median_blur, median_is_small});
 
 }  // namespace
 }  // namespace skerry::halide

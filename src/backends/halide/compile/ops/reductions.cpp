@@ -1,4 +1,4 @@
-#include "backends/halide/compile/lowering.hpp"
+#include "backends/halide/compile/emitter.hpp"
 
 namespace skerry::halide {
 namespace {
@@ -9,9 +9,9 @@ Verdict of_image(const Operation& operation) {
   return operation.inputs[0].kind() == Kind::image ? Verdict::yes() : Verdict::no("it fuses on images, not on tensors");
 }
 
-void give_fold(const NodeBuilder& node, Merge merge, const std::function<Expr(Expr)>& term) {
+void emit_reduction(const NodeBuilder& node, Merge merge, const std::function<Expr(Expr)>& term) {
   const bool per_channel = !node.operation().output.shape().empty();
-  node.give_total(fold_strip(node.stages(), node.stored(0), node.strip(), merge, per_channel, term), merge);
+  node.emit_partial(fold_strip(node.stages(), node.stored(0), node.strip(), merge, per_channel, term), merge);
 }
 
 /// One lane takes a row's every eighth element or fewer, so 32 bits hold its sum for rows of a quarter of a million
@@ -22,16 +22,16 @@ Expr size_of_element(const Expr& value) { return value.type().is_uint() ? value 
 
 void norm(const NodeBuilder& node) {
   const std::string& kind = node.params().text("norm");
-  if (kind == "inf") return give_fold(node, Merge::max, size_of_element);
-  if (kind == "l1") return give_fold(node, Merge::sum, [](Expr value) { return summand(size_of_element(value)); });
-  give_fold(node, Merge::root_of_sum, [](Expr value) {
+  if (kind == "inf") return emit_reduction(node, Merge::max, size_of_element);
+  if (kind == "l1") return emit_reduction(node, Merge::sum, [](Expr value) { return summand(size_of_element(value)); });
+  emit_reduction(node, Merge::root_of_sum, [](Expr value) {
     return value.type().bits() == 8 ? summand(Halide::widening_mul(value, value))
                                     : cast<double>(value) * cast<double>(value);
   });
 }
 
 void count_non_zero(const NodeBuilder& node) {
-  give_fold(node, Merge::sum, [](Expr value) { return cast<std::uint16_t>(Halide::strict_float(value != 0)); });
+  emit_reduction(node, Merge::sum, [](Expr value) { return cast<std::uint16_t>(Halide::strict_float(value != 0)); });
 }
 
 Verdict counts_levels(const Operation& operation) {
@@ -43,18 +43,18 @@ Verdict counts_levels(const Operation& operation) {
 }
 
 void histogram(const NodeBuilder& node) {
-  node.give_total(count_levels(node.stages(), node.stored(0), node.strip()), Merge::sum);
+  node.emit_partial(count_levels(node.stages(), node.stored(0), node.strip()), Merge::sum);
 }
 
 bool add_fold(std::string op, Merge merge, Expr (*term)(const Expr&)) {
-  return add_lowering({std::move(op), [=](const NodeBuilder& node) { give_fold(node, merge, term); }, of_image});
+  return add_emitter({std::move(op), [=](const NodeBuilder& node) { emit_reduction(node, merge, term); }, of_image});
 }
 
 const bool added = add_fold("reduce_sum", Merge::sum, summand) && add_fold("reduce_mean", Merge::mean, summand) &&
                    add_fold("reduce_min", Merge::min, itself) && add_fold("reduce_max", Merge::max, itself) &&
-                   add_lowering({"reduce_norm", norm, of_image}) &&
-                   add_lowering({"count_non_zero", count_non_zero, of_image}) &&
-                   add_lowering({"histogram", histogram, counts_levels});
+                   add_emitter({"reduce_norm", norm, of_image}) &&
+                   add_emitter({"count_non_zero", count_non_zero, of_image}) &&
+                   add_emitter({"histogram", histogram, counts_levels});
 
 }  // namespace
 }  // namespace skerry::halide

@@ -12,7 +12,7 @@ Interpolation mode_of(const Operation& operation) {
   return parse_interpolation(operation.params.text("interpolation"));
 }
 
-/// OpenCV mixes 8-bit pixels with weights of 11 bits, and keeps 15 bits between its passes.
+/// OpenCV mixes 8-bit pixels with weights of 11 bits, and keeps 15 bits between the two directions.
 Expr fixed_weight(const Expr& weight) { return nearest_integer(weight * 2048.0F); }
 
 bool in_fixed_point(Halide::Type type, int taps) { return type == Halide::UInt(8) && taps == 2; }
@@ -23,23 +23,23 @@ Expr mix_floats(int taps, const std::function<Expr(int)>& at, const std::functio
   return sum;
 }
 
-/// The rows of `kept_rows_table`, at the output's width.
-Pixels narrowed_rows(const NodeBuilder& node, int taps) {
+/// The rows of `used_rows_table`, at the output's width.
+Pixels resized_rows(const NodeBuilder& node, int taps) {
   const Halide::ImageParam memory = node.buffer(0);
-  const Halide::ImageParam kept = node.table(kept_rows_table, Halide::Int(32));
+  const Halide::ImageParam used = node.table(used_rows_table);
   const int channels = node.image(0).channels;
   const Gathered gathered = RowStages(node.stages(), node.width()).gather(memory, taps * channels, [&](Expr x, Expr y) {
-    const Expr first = node.table(point_first_table, Halide::Int(32))(x, 0);
-    return std::vector{(first * channels) + (kept(y, 0) * memory.dim(1).stride())};
+    const Expr first = node.table(point_start_table)(x, start_row(0, x_axis));
+    return std::vector{(first * channels) + (used(y, 0) * memory.dim(1).stride())};
   });
   const auto mixed = [&](const Expr& x, const Expr& y, int c) {
     const auto at = [&](int tap) { return gathered(x, y, 0, (tap * channels) + c); };
     if (taps == 1) return cast(memory.type(), at(0));
-    const Halide::ImageParam weights = node.table(point_weight_table, Halide::Float(32));
+    const Halide::ImageParam weights = node.table(point_weight_table);
     if (!in_fixed_point(memory.type(), taps)) return mix_floats(taps, at, [&](int tap) { return weights(x, tap); });
     return cast<std::int16_t>(((at(0) * fixed_weight(weights(x, 0))) + (at(1) * fixed_weight(weights(x, 1)))) >> 4);
   };
-  const Pixels rows = Pixels::by_pixel(node.width(), kept.width(), [&](Expr x, Expr y) {
+  const Pixels rows = Pixels::by_pixel(node.width(), used.width(), [&](Expr x, Expr y) {
     std::vector<Expr> values(channels);
     for (int c = 0; c < channels; ++c) values[c] = mixed(x, y, c);
     return values;
@@ -49,13 +49,13 @@ Pixels narrowed_rows(const NodeBuilder& node, int taps) {
 
 Pixels resize_at_points(const NodeBuilder& node, int taps) {
   const Halide::Type type = node.buffer(0).type();
-  const Pixels rows = narrowed_rows(node, taps);
+  const Pixels rows = resized_rows(node, taps);
   return Pixels::by_element(node.width(), node.height(), rows.channels, [&](Expr i, Expr y) {
     const auto at = [&](int tap) -> Expr {
-      return rows.element(i, near_row_line(node, node.table(first_table, Halide::Int(32))(y, tap), y));
+      return rows.element(i, near_row_line(node, node.table(resize_row_table)(y, tap), y));
     };
     if (taps == 1) return at(0);
-    const Halide::ImageParam weights = node.table(down_table, Halide::Float(32));
+    const Halide::ImageParam weights = node.table(resize_weight_table);
     if (!in_fixed_point(type, taps))
       return saturate(type, mix_floats(taps, at, [&](int tap) { return weights(y, tap); }));
     const auto share = [&](int tap) {
@@ -65,23 +65,24 @@ Pixels resize_at_points(const NodeBuilder& node, int taps) {
   });
 }
 
-/// Down first, where vectors need no gathering.
+/// Filters vertically first, where vectors need no gathers.
 Pixels resize_cubic(const NodeBuilder& node) {
   constexpr int taps = 4;
   const Pixels source = node.image(0);
   const int channels = source.channels;
-  const Halide::ImageParam firsts = node.table(point_first_table, Halide::Int(32));
-  const Halide::ImageParam weights = node.table(point_weight_table, Halide::Float(32));
-  const Pixels down = Pixels::by_element(source.width, node.height(), channels, [&](Expr i, Expr y) {
+  const Halide::ImageParam starts = node.table(point_start_table);
+  const Halide::ImageParam weights = node.table(point_weight_table);
+  const Pixels vertical = Pixels::by_element(source.width, node.height(), channels, [&](Expr i, Expr y) {
     const auto at = [&](int tap) -> Expr {
-      return source.element(i, Halide::clamp(firsts(y, 1) + tap, 0, source.height - 1));
+      return source.element(i, Halide::clamp(starts(y, start_row(0, y_axis)) + tap, 0, source.height - 1));
     };
-    return mix_floats(taps, at, [&](int tap) { return weights(y, taps + tap); });
+    return mix_floats(taps, at, [&](int tap) { return weights(y, weight_row(0, y_axis, tap, taps)); });
   });
   const RowStages rows(node.stages(), node.width());
-  const Gathered gathered = rows.gather(node.stages().keep(down, Keep::row), taps * channels,
-                                        [&](Expr x, Expr /*y*/) { return std::vector{firsts(x, 0) * channels}; });
-  const Func across = rows.compute([&](Expr x, Expr y) {
+  const Gathered gathered =
+      rows.gather(node.stages().keep(vertical, Keep::row), taps * channels,
+                  [&](Expr x, Expr /*y*/) { return std::vector{starts(x, start_row(0, x_axis)) * channels}; });
+  const Func horizontal = rows.compute([&](Expr x, Expr y) {
     std::vector<Expr> values(channels);
     for (int c = 0; c < channels; ++c)
       values[c] = mix_floats(
@@ -91,15 +92,15 @@ Pixels resize_cubic(const NodeBuilder& node) {
   });
   return Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
     std::vector<Expr> values(channels);
-    for (int c = 0; c < channels; ++c) values[c] = saturate(source.type(), across(x, y, c));
+    for (int c = 0; c < channels; ++c) values[c] = saturate(source.type(), horizontal(x, y, c));
     return values;
   });
 }
 
 void define_resize(const NodeBuilder& node) {
   const Interpolation mode = mode_of(node.operation());
-  if (mode == Interpolation::cubic) return node.give(resize_cubic(node));
-  node.give(is_wide(mode) ? filter_wide(node, node.image(0), mode) : resize_at_points(node, point_taps(mode)));
+  if (mode == Interpolation::cubic) return node.emit(resize_cubic(node));
+  node.emit(is_wide(mode) ? filter_wide(node, node.image(0), mode) : resize_at_points(node, point_taps(mode)));
 }
 
 Verdict supports_resize(const Operation& operation) {
@@ -114,7 +115,7 @@ Verdict supports_resize(const Operation& operation) {
   return slower ? Verdict::if_fused("alone, OpenCV's call is faster") : Verdict::yes();
 }
 
-const bool added = add_lowering({
+const bool added = add_emitter({
     .op = "resize",
     .define = define_resize,
     .supports = supports_resize,

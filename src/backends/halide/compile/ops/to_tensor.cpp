@@ -1,3 +1,5 @@
+// The emitter of `to_tensor`: samples a frame or a region, converts its colours, pads and normalises, in one kernel.
+
 #include "backends/halide/compile/ops/planar_yuv.hpp"
 #include "backends/halide/compile/ops/point_filter.hpp"
 #include "backends/halide/compile/ops/wide_filter.hpp"
@@ -47,9 +49,9 @@ std::vector<Expr> in_order(const Primaries& primaries, Color color) {
 
 /// Whether the picture covers any of `count` columns from `x` on.
 Expr covers(const NodeBuilder& node, const Expr& x, int count, const Expr& y) {
-  const Halide::ImageParam covered = node.table(covered_table, Halide::Int(32));
+  const Halide::ImageParam covered = node.table(content_box_table);
   const auto side = [&](int index) { return table_entry(covered, index); };
-  return x + count > side(0) && x < side(2) && y >= side(1) && y < side(3);
+  return x + count > side(box_left) && x < side(box_right) && y >= side(box_top) && y < side(box_bottom);
 }
 
 using Sampler = std::function<Primaries(Expr x, Expr y)>;
@@ -78,32 +80,33 @@ Sampler wide_sampler(const NodeBuilder& node) {
   return [=](Expr x, Expr y) { return from_packed(format, false, [&](int c) { return filtered(x, y, c); }); };
 }
 
-/// Some modes have a quicker way for what is not turned. Of the two, the one that a call does not take gets no columns.
+/// Some modes have a faster path for axis-aligned regions. The kernel has both, and gives one of them no columns.
 Sampler sampler(const NodeBuilder& node, const Sampling& sampling) {
   const Interpolation mode = sampling.interpolation;
   const auto sample = [&](const Expr& chosen) { return sample_points(node, rows_of(node, sampling, chosen), mode); };
   const Expr always = Halide::Internal::const_true();
-  if (!is_wide(mode) && !stacks_rows(node, mode)) return from_samples(node, sampling, sample(always));
+  if (!is_wide(mode) && !interleaves_rows(node, mode)) return from_samples(node, sampling, sample(always));
   if (node.operation().inputs.size() == 1)
     return is_wide(mode) ? wide_sampler(node)
-                         : from_samples(node, sampling, sample_upright(node, rows_of(node, sampling, always)));
+                         : from_samples(node, sampling, sample_axis_aligned(node, rows_of(node, sampling, always)));
 
-  const Expr turned = region_is_turned(node);
+  const Expr rotated = region_is_rotated(node);
   if (!is_wide(mode)) {
     const Halide::Var x("x");
     const Halide::Var y("y");
     const Halide::Var c("c");
     Func either;
-    either(x, y, c) = Halide::select(turned, sample(turned)(x, y, c),
-                                     sample_upright(node, rows_of(node, sampling, !turned))(x, y, c));
+    either(x, y, c) = Halide::select(rotated, sample(rotated)(x, y, c),
+                                     sample_axis_aligned(node, rows_of(node, sampling, !rotated))(x, y, c));
     return from_samples(node, sampling, either);
   }
-  return [turned, at_points = from_samples(node, sampling, sample(turned)), wide = wide_sampler(node)](Expr x, Expr y) {
-    Primaries chosen = wide(x, y);
-    const Primaries other = at_points(x, y);
-    for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = Halide::select(turned, other[i], chosen[i]);
-    return chosen;
-  };
+  return
+      [rotated, at_points = from_samples(node, sampling, sample(rotated)), wide = wide_sampler(node)](Expr x, Expr y) {
+        Primaries chosen = wide(x, y);
+        const Primaries other = at_points(x, y);
+        for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = Halide::select(rotated, other[i], chosen[i]);
+        return chosen;
+      };
 }
 
 void define_to_tensor(const NodeBuilder& node) {
@@ -119,10 +122,10 @@ void define_to_tensor(const NodeBuilder& node) {
     return channels;
   });
   tensor.lanes = RowStages::lanes;
-  node.give(tensor);
+  node.emit(tensor);
 }
 
-const bool added = add_lowering({
+const bool added = add_emitter({
     .op = "to_tensor",
     .define = define_to_tensor,
     .reads = [](const Operation&) { return Reads::anywhere; },

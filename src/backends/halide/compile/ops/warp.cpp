@@ -1,6 +1,7 @@
 #include "backends/halide/compile/gather.hpp"
 #include "backends/halide/compile/ops/point_filter.hpp"
 #include "backends/halide/compile/windows.hpp"
+#include "backends/halide/load/warp_tables.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/taps.hpp"
 
@@ -30,14 +31,14 @@ Expr place_inside(const Expr& at, const Expr& length, Border::Mode mode) {
 }
 
 /// A square of pixels, row after row, mixed for a position that lies this many 32nds past its middle.
-Expr mixed(const std::vector<Expr>& values, const Expr& across, const Expr& down, Halide::Type type) {
+Expr mixed(const std::vector<Expr>& values, const Expr& horizontal, const Expr& vertical, Halide::Type type) {
   if (values.size() == 1) return cast(type, values[0]);
   if (values.size() == 4) {
     const auto mix = [&](const Expr& a, const Expr& b, const Expr& share) { return (a * (32 - share)) + (b * share); };
-    const Expr sum = mix(mix(values[0], values[1], across), mix(values[2], values[3], across), down);
+    const Expr sum = mix(mix(values[0], values[1], horizontal), mix(values[2], values[3], horizontal), vertical);
     return cast(type, sum.type().is_float() ? sum / 1024 : (sum + 512) >> 10);
   }
-  const std::array weights{cubic_weights(across / 32.0F), cubic_weights(down / 32.0F)};
+  const std::array weights{cubic_weights(horizontal / 32.0F), cubic_weights(vertical / 32.0F)};
   Expr sum = 0.0F;
   for (std::size_t row = 0; row < 4; ++row) {
     Expr along = 0.0F;
@@ -102,15 +103,15 @@ Pixels sample_at(const NodeBuilder& node, const Layers& positions) {
 void define_affine(const NodeBuilder& node) {
   const int spare = 10 - fraction_bits(node);
   const auto position = [&](const Expr& x, const Expr& y, int axis) {
-    return (node.table(0, Halide::Int(32))(x, axis) + node.table(1, Halide::Int(32))(y, axis) + (1 << (spare - 1))) >>
+    return (node.table(affine_column_table)(x, axis) + node.table(affine_row_table)(y, axis) + (1 << (spare - 1))) >>
            spare;
   };
-  node.give(sample_at(node, [&](Expr x, Expr y) { return std::vector{position(x, y, 0), position(x, y, 1)}; }));
+  node.emit(sample_at(node, [&](Expr x, Expr y) { return std::vector{position(x, y, 0), position(x, y, 1)}; }));
 }
 
 void define_perspective(const NodeBuilder& node) {
-  const Halide::ImageParam m = node.table(0, Halide::Float(64));
-  node.give(sample_at(node, [&](Expr x, Expr y) {
+  const Halide::ImageParam m = node.table(perspective_table);
+  node.emit(sample_at(node, [&](Expr x, Expr y) {
     // OpenCV adds a block's first column and the rest apart, and the order decides how halves are rounded.
     const Expr block = cast<float>(1024 / Halide::clamp(node.height(), 1, 16));
     const Expr first = cast<double>(Halide::floor((x + 0.5F) / block) * block);
@@ -128,18 +129,18 @@ void define_remap(const NodeBuilder& node) {
   const auto position = [&](std::size_t input) {
     const Pixels map = node.image(input);
     const auto scaled = [&](Expr x, Expr y) { return fixed(map.element(x, y) * (1 << fraction_bits(node))); };
-    // Kept, because the stages that follow run on past the last column.
+    // Kept, because the stages that follow overrun the last column.
     return node.stages().keep(Pixels::by_element(map.width, map.height, 1, scaled), Keep::row);
   };
   const std::array maps{position(1), position(2)};
-  node.give(sample_at(node, [&](Expr x, Expr y) { return std::vector{maps[0](x, y, 0), maps[1](x, y, 0)}; }));
+  node.emit(sample_at(node, [&](Expr x, Expr y) { return std::vector{maps[0](x, y, 0), maps[1](x, y, 0)}; }));
 }
 
 Reads anywhere(const Operation& /*operation*/) { return Reads::anywhere; }
 
-const bool added = add_lowering({"warp_affine", define_affine, {}, anywhere}) &&
-                   add_lowering({"warp_perspective", define_perspective, {}, anywhere}) &&
-                   add_lowering({"remap", define_remap, {}, anywhere});
+const bool added = add_emitter({"warp_affine", define_affine, {}, anywhere}) &&
+                   add_emitter({"warp_perspective", define_perspective, {}, anywhere}) &&
+                   add_emitter({"remap", define_remap, {}, anywhere});
 
 }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/halide/compile/lowering.hpp"
+#include "backends/halide/compile/emitter.hpp"
 #include "ops/sampling.hpp"
 
 namespace skerry::halide {

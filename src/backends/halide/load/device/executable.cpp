@@ -16,13 +16,13 @@ gpu::HostRows rows_of(const Image& image, int plane) {
           static_cast<std::size_t>(size.height), static_cast<std::size_t>(image.plane(plane).stride)};
 }
 
-/// A pass is swept as on the processor, in one strip, and its buffers are then swapped for those on the device.
-class DeviceProgram final : public DeviceExecutable {
+/// A sweep's arguments are bound as on the processor, for one strip. Its buffers are then swapped for the device's.
+class DeviceIsland final : public DeviceExecutable {
  public:
-  DeviceProgram(gpu::Device& device, const Island& island, const Program& program)
-      : device_(device), island_(island), passes_(island, program.passes), kernels_(program) {
-    for (const std::string& code : program.device_code) modules_.push_back(device.load(code));
-    if (modules_.size() != program.passes.size()) fail("the island has no code for a device; build the bundle again");
+  DeviceIsland(gpu::Device& device, const Island& island, const IslandCode& compiled)
+      : device_(device), island_(island), sweeps_(island, compiled.sweeps), kernels_(compiled) {
+    for (const std::string& code : compiled.device_code) modules_.push_back(device.load(code));
+    if (modules_.size() != compiled.sweeps.size()) fail("the island has no code for a device; build the bundle again");
   }
 
   Planes upload(const Image& from) const override {
@@ -37,7 +37,7 @@ class DeviceProgram final : public DeviceExecutable {
 
   std::vector<Planes> start(Call& call, std::vector<Planes> values) const override {
     values.resize(call.types.size());
-    passes_.run(call, [&](std::size_t pass, void** arguments) { run_pass(pass, arguments, call.types, values); });
+    sweeps_.run(call, [&](std::size_t sweep, void** arguments) { run_sweep(sweep, arguments, call.types, values); });
     std::vector<Planes> outputs;
     outputs.reserve(island_.outputs.size());
     for (const int value : island_.outputs) outputs.push_back(std::move(values[value]));
@@ -45,9 +45,9 @@ class DeviceProgram final : public DeviceExecutable {
   }
 
  private:
-  void run_pass(std::size_t pass, void** addresses, std::span<const Type> types, std::vector<Planes>& values) const {
-    const std::vector<KernelArgument>& arguments = passes_[pass].arguments;
-    Launcher launcher(device_, *modules_[pass]);
+  void run_sweep(std::size_t sweep, void** addresses, std::span<const Type> types, std::vector<Planes>& values) const {
+    const std::vector<KernelArgument>& arguments = sweeps_[sweep].arguments;
+    Launcher launcher(device_, *modules_[sweep]);
     std::vector<std::pair<Owner, gpu::HostRows>> tensors;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const auto [role, value, plane] = arguments[i];
@@ -61,21 +61,21 @@ class DeviceProgram final : public DeviceExecutable {
       else if (role == Role::strip)
         values[value].push_back(memory);
     }
-    launcher.run(kernels_, pass, {addresses, arguments.size()});
+    launcher.run(kernels_, sweep, {addresses, arguments.size()});
     for (const auto& [memory, host] : tensors) device_.download(memory, host);
   }
 
   gpu::Device& device_;
   const Island& island_;
-  Passes passes_;
+  SweepSequence sweeps_;
   Kernels kernels_;
   std::vector<std::unique_ptr<gpu::Module>> modules_;
 };
 
 }  // namespace
 
-std::unique_ptr<DeviceExecutable> load_device_program(const Target& target, const Island& island, const Bytes& code) {
-  return std::make_unique<DeviceProgram>(gpu::Device::open(target), island, program_from(code));
+std::unique_ptr<DeviceExecutable> load_device_island(const Target& target, const Island& island, const Bytes& code) {
+  return std::make_unique<DeviceIsland>(gpu::Device::open(target), island, island_code_from(code));
 }
 
 }  // namespace skerry::halide

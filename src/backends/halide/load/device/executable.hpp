@@ -5,6 +5,6 @@
 namespace skerry::halide {
 
 /// Loads what the backend `halide` compiled for this kind of target, and has the driver build its kernels.
-std::unique_ptr<DeviceExecutable> load_device_program(const Target& target, const Island& island, const Bytes& code);
+std::unique_ptr<DeviceExecutable> load_device_island(const Target& target, const Island& island, const Bytes& code);
 
 }  // namespace skerry::halide

@@ -7,12 +7,12 @@
 
 namespace skerry::halide {
 
-void Launcher::run(const Kernels& kernels, std::size_t pass, std::span<void* const> arguments) {
+void Launcher::run(const Kernels& kernels, std::size_t sweep, std::span<void* const> arguments) {
   halide_task_t task = serve;
   Launcher* context = this;
   std::vector<void*> all(arguments.begin(), arguments.end());
   all.insert(all.end(), {static_cast<void*>(&task), static_cast<void*>(&context)});
-  kernels.call(pass, all.data());
+  kernels.call(sweep, all.data());
   if (error_) std::rethrow_exception(error_);
 }
 
@@ -34,7 +34,8 @@ const Owner& Launcher::memory_of(const halide_buffer_t& buffer) {
   if (memory) return memory;
   if (buffer.number_of_elements() > std::numeric_limits<std::int32_t>::max())
     fail("a result within the island has too many elements for a fused kernel; cut the picture into tiles");
-  return memory = buffer.host ? device_.upload({buffer.host, bytes_of(buffer)}) : device_.allocate(bytes_of(buffer));
+  memory = buffer.host ? device_.upload({buffer.host, bytes_of(buffer)}) : device_.allocate(bytes_of(buffer));
+  return memory;
 }
 
 void Launcher::launch(const LaunchRequest& request) {

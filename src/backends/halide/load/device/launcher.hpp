@@ -12,7 +12,7 @@
 
 namespace skerry::halide {
 
-/// Serves the requests of one pass at one call.
+/// Serves the requests of one sweep at one call.
 class Launcher {
  public:
   Launcher(gpu::Device& device, gpu::Module& module) : device_(device), module_(module) {}
@@ -21,7 +21,7 @@ class Launcher {
   /// not have it either, allocated.
   void bind(const halide_buffer_t* buffer, Owner memory) { memory_[buffer] = std::move(memory); }
   /// Returns when the last kernel has been started.
-  void run(const Kernels& kernels, std::size_t pass, std::span<void* const> arguments);
+  void run(const Kernels& kernels, std::size_t sweep, std::span<void* const> arguments);
 
  private:
   static int serve(void* user_context, int request, std::uint8_t* closure) noexcept;
@@ -31,7 +31,7 @@ class Launcher {
   gpu::Device& device_;
   gpu::Module& module_;
   std::map<const halide_buffer_t*, Owner> memory_;
-  /// It cannot be thrown through the pass's code.
+  /// It cannot be thrown through the sweep's code.
   std::exception_ptr error_;
 };
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-// On a device, a pass is still a function for the host, which works out sizes and starts kernels in order. It takes two
-// more arguments, a `halide_task_t` and a pointer for it, and leaves all work on the device to that function.
+// On a device, a sweep is still a function for the host, which works out sizes and starts kernels in order. It takes
+// two more arguments, a `halide_task_t` and a pointer for it, and leaves all work on the device to that function.
 
 struct halide_buffer_t;
 

@@ -1,4 +1,4 @@
-#include "backends/halide/compile/device/totals.hpp"
+#include "backends/halide/compile/device/reduction_loops.hpp"
 
 #include "backends/halide/compile/device/stages.hpp"
 
@@ -13,14 +13,15 @@ Func fold_on_device(const Pixels& stored, Merge merge, bool per_channel, const s
   const Var y("y");
   const Expr bands = (stored.height + piece_rows - 1) / piece_rows;
 
-  Func down;
+  Func vertical;
   const RDom row(0, piece_rows);
   const Expr at = (y * piece_rows) + row;
   const Expr own = term(stored.element(i, Halide::min(at, stored.height - 1)));
-  down(i, y) = neutral(merge, own.type());
-  down(i, y) = merged(merge, down(i, y), Halide::select(at < stored.height, own, neutral(merge, own.type())));
+  vertical(i, y) = identity_of(merge, own.type());
+  vertical(i, y) =
+      merged(merge, vertical(i, y), Halide::select(at < stored.height, own, identity_of(merge, own.type())));
   Func pieces;
-  pieces(i, y) = down(i, y);
+  pieces(i, y) = vertical(i, y);
   spread_over_threads(pieces.compute_root(), i, y);
 
   const int results = per_channel ? stored.channels : 1;
@@ -29,7 +30,7 @@ Func fold_on_device(const Pixels& stored, Merge merge, bool per_channel, const s
   const RDom r(0, (count + threads - 1) / threads, 0, bands);
   const Expr column = (r.x * threads) + thread;
   const Expr piece = Halide::cast<double>(pieces((Halide::min(column, count - 1) * results) + i, r.y));
-  const Expr start = neutral(merge, Halide::Float(64));
+  const Expr start = identity_of(merge, Halide::Float(64));
   Func shares;
   shares(thread, i) = start;
   shares(thread, i) = merged(merge, shares(thread, i), Halide::select(column < count, piece, start));

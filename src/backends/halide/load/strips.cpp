@@ -1,4 +1,15 @@
-#include "backends/halide/load/sweep.hpp"
+// Runs a sweep: binds its arguments to a call's data, cuts the picture into strips of rows, and calls the kernel for
+// each.
+//
+// Take a 1920x1080 picture whose sweep keeps 3 bytes a pixel between two 5x5 filters. Those 6 MB would not stay in the
+// cache, so `count_strips` makes 22 strips of about 49 rows and 280 KB each. The second filter needs 2 rows above and
+// below its strip (the halo), which each strip computes for itself. So strips share nothing, and may run on any thread.
+//
+// A kernel sees each input whole, and each output as only the strip's rows. It computes whole vectors: on a row of 70
+// pixels with 32 lanes, they start at columns 0, 32 and 38. A picture narrower than one vector leaves no room for that,
+// so it is copied to padded rows first, and an output is copied back afterwards.
+
+#include "backends/halide/load/strips.hpp"
 
 #include <HalideRuntime.h>
 #include <tbb/parallel_for.h>
@@ -10,7 +21,6 @@
 #include <limits>
 #include <optional>
 
-#include "backends/halide/load/tables.hpp"
 #include "core/fail.hpp"
 
 namespace skerry::halide {
@@ -20,9 +30,9 @@ using Role = KernelArgument::Role;
 
 /// What a strip keeps should stay in the second-level cache, beside the rows that stream through it.
 constexpr std::int64_t strip_bytes = 256 << 10;
-/// The least work, in the units of `Pass::Figures`, that is worth handing to another thread: about 20 microseconds.
+/// The least work, in the units of `Sweep::Tiling`, that is worth handing to another thread: about 20 microseconds.
 constexpr std::int64_t task_work = 2'000'000;
-constexpr std::int64_t most_tasks = 64;
+constexpr std::int64_t max_tasks = 64;
 
 /// Rows of interleaved elements, in one layer or, for NCHW, one for each channel. Strides are in elements.
 struct Rows {
@@ -55,8 +65,10 @@ Rows rows_of(const Data& data, const Type& type, int index) {
     const auto layout = static_cast<Layout>(index);
     rows.data = data.tensor().data();
     rows.size = size_of_picture(type, layout);
-    (layout == Layout::nchw ? rows.layers : rows.channels) =
-        static_cast<int>(type.shape().end()[layout == Layout::nchw ? -3 : -1]);
+    if (layout == Layout::nchw)
+      rows.layers = static_cast<int>(type.shape().end()[-3]);
+    else
+      rows.channels = static_cast<int>(type.shape().end()[-1]);
     rows.stride = std::int64_t{rows.size.width} * rows.channels;
   }
   rows.layer_stride = rows.stride * rows.size.height;
@@ -65,7 +77,7 @@ Rows rows_of(const Data& data, const Type& type, int index) {
   return rows;
 }
 
-Rows widened(Rows rows, int columns, Scratch& scratch) {
+Rows padded_rows(Rows rows, int columns, Scratch& scratch) {
   rows.stride = std::int64_t{columns} * rows.channels;
   rows.layer_stride = rows.stride * rows.size.height;
   rows.data = scratch.make<std::byte>(rows.layer_stride * rows.layers * rows.element_size).data();
@@ -79,15 +91,15 @@ void copy(const Rows& from, const Rows& to) {
 }
 
 /// It depends on the size alone, so that sums of floats do not change with the number of threads.
-int count_strips(const Pass::Figures& figures, Size size) {
+int count_strips(const Sweep::Tiling& tiling, Size size) {
   const std::int64_t pixels = std::int64_t{size.width} * size.height;
   const auto with_rows = [&](int per_halo_row) -> std::int64_t {
-    return size.height / std::max(8, per_halo_row * figures.halo);
+    return size.height / std::max(8, per_halo_row * tiling.halo);
   };
   // Each strip computes its halo again. That is worth more to stay in the cache than to feed more threads.
-  const std::int64_t for_cache = std::min(pixels * figures.scratch / strip_bytes, with_rows(4));
+  const std::int64_t for_cache = std::min(pixels * tiling.scratch / strip_bytes, with_rows(4));
   const std::int64_t for_threads =
-      std::min({pixels * figures.work / task_work, most_tasks, with_rows(figures.scratch > 0 ? 16 : 2)});
+      std::min({pixels * tiling.work / task_work, max_tasks, with_rows(tiling.scratch > 0 ? 16 : 2)});
   const auto strips = static_cast<int>(std::max(for_cache, for_threads));
   return std::max(1, strips - (strips % 2));
 }
@@ -111,36 +123,36 @@ void merge_partials(const Rows& partials, Merge merge, Size swept, const Tensor&
   }
 }
 
-/// A pass with its arguments bound to one call's data.
-class Sweep {
+/// A sweep with its arguments bound to one call's data.
+class BoundSweep {
  public:
-  Sweep(const Pass& pass, const IslandCall& run)
-      : pass_(pass),
+  BoundSweep(const Sweep& sweep, const IslandCall& run)
+      : sweep_(sweep),
         run_(run),
-        size_(size_of_picture(run.call.types[pass.figures.swept], pass.figures.layout)),
-        strips_(count_strips(pass.figures, size_)),
-        bound_(run.scratch.make<Rows>(pass.arguments.size())) {
-    for (std::size_t i = 0; i < bound_.size(); ++i) bound_[i] = bind(pass.arguments[i]);
+        size_(size_of_picture(run.call.types[sweep.tiling.swept], sweep.tiling.layout)),
+        strips_(count_strips(sweep.tiling, size_)),
+        bound_(run.scratch.make<Rows>(sweep.arguments.size())) {
+    for (std::size_t i = 0; i < bound_.size(); ++i) bound_[i] = bind(sweep.arguments[i]);
   }
 
   int strips() const { return strips_; }
   bool worth_threads() const {
-    return strips_ > 1 && std::int64_t{size_.width} * size_.height * pass_.figures.work >= 2 * task_work;
+    return strips_ > 1 && std::int64_t{size_.width} * size_.height * sweep_.tiling.work >= 2 * task_work;
   }
 
   void run_strip(int strip, const std::function<void(void**)>& kernel) const {
     Scratch scratch;
-    const std::span<Passed> passed = scratch.make<Passed>(bound_.size());
+    const std::span<ArgumentStorage> storage = scratch.make<ArgumentStorage>(bound_.size());
     const std::span<void*> addresses = scratch.make<void*>(bound_.size());
     for (std::size_t i = 0; i < bound_.size(); ++i)
-      addresses[i] = pass(pass_.arguments[i], bound_[i], strip, passed[i]);
+      addresses[i] = marshal(sweep_.arguments[i], bound_[i], strip, storage[i]);
     kernel(addresses.data());
   }
 
-  /// Moves what the strips wrote aside to where it belongs.
+  /// Copies padded outputs back, and merges the strips' partial results.
   void finish() const {
     for (std::size_t i = 0; i < bound_.size(); ++i) {
-      const KernelArgument& argument = pass_.arguments[i];
+      const KernelArgument& argument = sweep_.arguments[i];
       if (argument.role == Role::strip && narrow(bound_[i])) copy(bound_[i], rows(argument));
       if (argument.role == Role::partial)
         merge_partials(bound_[i], static_cast<Merge>(argument.index), size_, run_.values[argument.value]->tensor());
@@ -148,13 +160,13 @@ class Sweep {
   }
 
  private:
-  struct Passed {
+  struct ArgumentStorage {
     halide_buffer_t buffer;
     std::array<halide_dimension_t, 3> dimensions;
     std::int32_t number;
   };
 
-  bool narrow(const Rows& rows) const { return rows.size.width < pass_.figures.least_columns; }
+  bool narrow(const Rows& rows) const { return rows.size.width < sweep_.tiling.min_columns; }
   Rows rows(const KernelArgument& argument) const {
     return rows_of(*run_.values[argument.value], run_.call.types[argument.value], argument.index);
   }
@@ -166,7 +178,7 @@ class Sweep {
       case Role::strip: {
         const Rows own = rows(argument);
         if (!narrow(own)) return own;
-        const Rows wide = widened(own, pass_.figures.least_columns, run_.scratch);
+        const Rows wide = padded_rows(own, sweep_.tiling.min_columns, run_.scratch);
         if (argument.role == Role::plane) copy(own, wide);
         return wide;
       }
@@ -178,7 +190,7 @@ class Sweep {
         return table(argument);
       case Role::partial: {
         const auto count = static_cast<int>(type.shape().elements());
-        return widened({.element_size = sizeof(double), .size = {count, strips_}}, count, run_.scratch);
+        return padded_rows({.element_size = sizeof(double), .size = {count, strips_}}, count, run_.scratch);
       }
       case Role::width:
       case Role::height:
@@ -190,21 +202,25 @@ class Sweep {
 
   /// The tables of one node are neighbours among the arguments.
   Rows table(const KernelArgument& argument) {
-    if (argument.value != tabled_value_) {
-      tabled_value_ = argument.value;
-      tabled_.emplace(run_.island, run_.call, argument.value, run_.scratch);
-      find_tables(tabled_->operation().op->name)(*tabled_);
+    if (argument.value != node_call_value_) {
+      node_call_value_ = argument.value;
+      node_call_.emplace(run_.island, run_.call, argument.value, run_.scratch);
+      (*run_.table_makers[argument.value])(*node_call_);
     }
-    const NodeCall::Table& made = tabled_->table(argument.index);
+    const NodeCall::Table& made = node_call_->table(argument.index);
     return {.data = static_cast<std::byte*>(made.data),
             .element_size = made.element_size,
             .size = {made.columns, made.rows},
             .stride = made.columns};
   }
 
-  void* pass(const KernelArgument& argument, const Rows& rows, int strip, Passed& passed) const {
+  /// Puts the argument in the form that a kernel takes for this strip, and returns its address.
+  void* marshal(const KernelArgument& argument, const Rows& rows, int strip, ArgumentStorage& storage) const {
     const auto start = [&](int of) { return static_cast<int>(std::int64_t{rows.size.height} * of / strips_); };
-    const auto number = [&](int value) { return &(passed.number = value); };
+    const auto number = [&](int value) {
+      storage.number = value;
+      return &storage.number;
+    };
     int first = 0;
     int count = rows.size.height;
     if (argument.role >= Role::first_row) {
@@ -219,36 +235,36 @@ class Sweep {
         return number(count);
       case Role::first_row:
         return number(first);
-      case Role::least_columns:
-        return number(pass_.figures.least_columns);
+      case Role::min_columns:
+        return number(sweep_.tiling.min_columns);
       default:
         break;
     }
     const bool picture = argument.role == Role::plane || argument.role == Role::strip;
-    const int columns = std::max(rows.size.width, picture ? pass_.figures.least_columns : 0);
-    passed.dimensions = {{{0, columns * rows.channels, 1},
-                          {first, count, static_cast<std::int32_t>(rows.stride)},
-                          {0, rows.layers, static_cast<std::int32_t>(rows.layer_stride)}}};
-    passed.buffer.host = reinterpret_cast<std::uint8_t*>(rows.row(first));
-    passed.buffer.type.bits = 8 * rows.element_size;
-    passed.buffer.dimensions = static_cast<std::int32_t>(passed.dimensions.size());
-    passed.buffer.dim = passed.dimensions.data();
-    return &passed.buffer;
+    const int columns = std::max(rows.size.width, picture ? sweep_.tiling.min_columns : 0);
+    storage.dimensions = {{{0, columns * rows.channels, 1},
+                           {first, count, static_cast<std::int32_t>(rows.stride)},
+                           {0, rows.layers, static_cast<std::int32_t>(rows.layer_stride)}}};
+    storage.buffer.host = reinterpret_cast<std::uint8_t*>(rows.row(first));
+    storage.buffer.type.bits = 8 * rows.element_size;
+    storage.buffer.dimensions = static_cast<std::int32_t>(storage.dimensions.size());
+    storage.buffer.dim = storage.dimensions.data();
+    return &storage.buffer;
   }
 
-  const Pass& pass_;
+  const Sweep& sweep_;
   const IslandCall& run_;
   Size size_;
   int strips_;
   std::span<Rows> bound_;
-  std::optional<NodeCall> tabled_;
-  int tabled_value_ = -1;
+  std::optional<NodeCall> node_call_;
+  int node_call_value_ = -1;
 };
 
 }  // namespace
 
-void sweep(const Pass& pass, const IslandCall& run, const std::function<void(void**)>& kernel) {
-  const Sweep bound(pass, run);
+void run_in_strips(const Sweep& sweep, const IslandCall& run, const std::function<void(void**)>& kernel) {
+  const BoundSweep bound(sweep, run);
   const auto run_strip = [&](int strip) { bound.run_strip(strip, kernel); };
   if (bound.worth_threads() && tbb::this_task_arena::max_concurrency() > 1) {
     // Isolated, or a thread that waits here could take up another frame's step, and block on what this one holds.

@@ -1,4 +1,4 @@
-#include "backends/halide/load/program.hpp"
+#include "backends/halide/load/island_code.hpp"
 
 #include <cstring>
 #include <span>
@@ -29,31 +29,31 @@ std::vector<T> take(std::span<const std::byte>& bytes) {
 
 }  // namespace
 
-std::string kernel_name(std::size_t pass) { return fmt::format("skerry_pass{}", pass); }
+std::string kernel_name(std::size_t sweep) { return fmt::format("skerry_pass{}", sweep); }
 
-Bytes to_bytes(const Program& program) {
-  std::vector<Pass::Figures> figures;
-  figures.reserve(program.passes.size());
-  for (const Pass& pass : program.passes) figures.push_back(pass.figures);
+Bytes to_bytes(const IslandCode& compiled) {
+  std::vector<Sweep::Tiling> tiling;
+  tiling.reserve(compiled.sweeps.size());
+  for (const Sweep& sweep : compiled.sweeps) tiling.push_back(sweep.tiling);
   Bytes bytes;
-  put<Pass::Figures>(bytes, figures);
-  for (const Pass& pass : program.passes) put<KernelArgument>(bytes, pass.arguments);
-  put<std::byte>(bytes, program.shared_object);
-  for (const std::string& code : program.device_code) put<char>(bytes, code);
+  put<Sweep::Tiling>(bytes, tiling);
+  for (const Sweep& sweep : compiled.sweeps) put<KernelArgument>(bytes, sweep.arguments);
+  put<std::byte>(bytes, compiled.shared_object);
+  for (const std::string& code : compiled.device_code) put<char>(bytes, code);
   return bytes;
 }
 
-Program program_from(const Bytes& bytes) {
+IslandCode island_code_from(const Bytes& bytes) {
   std::span<const std::byte> rest = bytes;
-  Program program;
-  for (const Pass::Figures& figures : take<Pass::Figures>(rest))
-    program.passes.push_back({figures, take<KernelArgument>(rest)});
-  program.shared_object = take<std::byte>(rest);
+  IslandCode compiled;
+  for (const Sweep::Tiling& tiling : take<Sweep::Tiling>(rest))
+    compiled.sweeps.push_back({tiling, take<KernelArgument>(rest)});
+  compiled.shared_object = take<std::byte>(rest);
   while (!rest.empty()) {
     const std::vector<char> code = take<char>(rest);
-    program.device_code.emplace_back(code.begin(), code.end());
+    compiled.device_code.emplace_back(code.begin(), code.end());
   }
-  return program;
+  return compiled;
 }
 
 }  // namespace skerry::halide

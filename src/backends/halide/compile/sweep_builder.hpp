@@ -9,15 +9,15 @@
 
 namespace skerry::halide {
 
-/// Builds the Halide pipeline of one pass, by asking each op that its outputs need for a formula.
-class PassBuilder {
+/// Builds the Halide pipeline of one sweep, by asking each op that its outputs need for a formula.
+class SweepBuilder {
  public:
   struct Built {
-    Pass pass;
+    Sweep sweep;
     Halide::Module module;
   };
 
-  PassBuilder(const IslandLayout& layout, int pass, const Halide::Target& target);
+  SweepBuilder(const IslandLayout& layout, int sweep, const Halide::Target& target);
   Built build();
 
   const IslandLayout& layout() const { return layout_; }
@@ -30,8 +30,8 @@ class PassBuilder {
   Halide::ImageParam buffer(const KernelArgument& argument, Halide::Type type);
   Expr number(const KernelArgument& argument);
   Expr side(KernelArgument::Role role, int value, int plane);
-  void give(int value, Pixels pixels);
-  void give_total(int value, const Func& part, Merge merge) { totals_[value] = {part, merge}; }
+  void emit(int value, Pixels pixels);
+  void emit_partial(int value, const Func& part, Merge merge) { partials_[value] = {part, merge}; }
 
  private:
   using Key = std::tuple<KernelArgument::Role, int, int>;
@@ -44,7 +44,7 @@ class PassBuilder {
   std::vector<Pixels>& planes(int value);
 
   const IslandLayout& layout_;
-  int pass_;
+  int sweep_;
   std::map<Key, Halide::ImageParam> buffers_;
   std::map<Key, Halide::Param<std::int32_t>> numbers_;
   std::unique_ptr<Stages> stages_;
@@ -52,7 +52,7 @@ class PassBuilder {
   std::map<int, std::vector<Bordered>> bordered_;
   /// For each value, the halos of the filters on the longest way to it.
   std::map<int, int> halos_;
-  std::map<int, std::pair<Func, Merge>> totals_;
+  std::map<int, std::pair<Func, Merge>> partials_;
 };
 
 }  // namespace skerry::halide

@@ -1,3 +1,6 @@
+// What the compiler hands to the loader. Bundles store `KernelArgument` and `Sweep::Tiling` as raw bytes, so changing
+// their layout or their enumerators needs a new `plan_version`.
+
 #pragma once
 
 #include <cstdint>
@@ -14,7 +17,7 @@ enum class Layout : std::int32_t { nchw, nhwc };
 /// How the strips' partial results become a reduction's result.
 enum class Merge : std::int32_t { sum, mean, root_of_sum, min, max };
 
-/// What the caller passes for one argument of a kernel. `value` is the number of a value in the island.
+/// What the caller sweeps for one argument of a kernel. `value` is the number of a value in the island.
 struct KernelArgument {
   enum class Role : std::int32_t {
     /// Buffers that are read: plane `index` of an image, the elements of a tensor, or table `index` of a node.
@@ -26,7 +29,7 @@ struct KernelArgument {
     height,
     first_row,
     rows,
-    least_columns,
+    min_columns,
     /// Buffers that are written: a strip of plane `index` (for a tensor, the layout), or its part of a reduction, for
     /// which `index` is the merge.
     strip,
@@ -40,14 +43,15 @@ struct KernelArgument {
   bool operator==(const KernelArgument&) const = default;
 };
 
-/// One sweep over a picture. Its kernel computes one strip of rows at a call.
-struct Pass {
-  struct Figures {
+/// One traversal of a picture, top to bottom. Its kernel computes one strip of rows at a call.
+struct Sweep {
+  /// What the loader needs in order to cut the picture into strips.
+  struct Tiling {
     /// A value whose rows the strips divide, and its layout if it is a tensor.
     std::int32_t swept = 0;
     Layout layout = Layout::nchw;
     /// The widest vector. Narrower pictures are padded to it.
-    std::int32_t least_columns = 1;
+    std::int32_t min_columns = 1;
     /// The rows that a strip computes again, above and below together.
     std::int32_t halo = 0;
     /// For each pixel: the bytes kept for a strip, and a rough count of operations.
@@ -55,21 +59,22 @@ struct Pass {
     std::int32_t work = 0;
   };
 
-  Figures figures;
+  Tiling tiling;
   std::vector<KernelArgument> arguments;
 };
 
-/// A compiled island: passes that run one after the other, and a shared object with a kernel for each.
-struct Program {
-  std::vector<Pass> passes;
+/// A compiled island: sweeps that run one after the other, and a shared object with a kernel for each.
+struct IslandCode {
+  std::vector<Sweep> sweeps;
   Bytes shared_object;
-  /// For a device: OpenCL C or PTX for each pass. The shared object then only starts those kernels.
+  /// For a device: OpenCL C or PTX for each sweep. The shared object then only starts those kernels.
   std::vector<std::string> device_code;
 };
 
-std::string kernel_name(std::size_t pass);
+/// The symbol of a sweep's kernel, which stored bundles have too.
+std::string kernel_name(std::size_t sweep);
 
-Bytes to_bytes(const Program& program);
-Program program_from(const Bytes& bytes);
+Bytes to_bytes(const IslandCode& compiled);
+IslandCode island_code_from(const Bytes& bytes);
 
 }  // namespace skerry::halide

@@ -1,6 +1,6 @@
-#include "backends/halide/compile/totals.hpp"
+#include "backends/halide/compile/reduction_loops.hpp"
 
-#include "backends/halide/compile/device/totals.hpp"
+#include "backends/halide/compile/device/reduction_loops.hpp"
 
 namespace skerry::halide {
 
@@ -9,7 +9,7 @@ Expr merged(Merge merge, const Expr& a, const Expr& b) {
   return merge == Merge::max ? Halide::max(a, b) : a + b;
 }
 
-Expr neutral(Merge merge, Halide::Type type) {
+Expr identity_of(Merge merge, Halide::Type type) {
   if (merge == Merge::min) return type.max();
   return merge == Merge::max ? type.min() : Halide::cast(type, 0);
 }
@@ -31,12 +31,12 @@ Func fold_strip(Stages& stages, const Pixels& stored, const Strip& strip, Merge 
   const RDom b(0, blocks);
   const Expr in_last = (Halide::min(blocks * lanes, columns - lanes) * stored.channels) + j;
   const Expr left_over = in_last >= blocks * block && in_last < stored.width * stored.channels;
-  row(j, y) = Halide::select(left_over, term_at(in_last), neutral(merge, type));
+  row(j, y) = Halide::select(left_over, term_at(in_last), identity_of(merge, type));
   row(j, y) = merged(merge, row(j, y), term_at((b * block) + j));
 
   Func total;
   const RDom r(strip.first, strip.count);
-  total(j) = neutral(merge, Halide::Float(64));
+  total(j) = identity_of(merge, Halide::Float(64));
   total(j) = merged(merge, total(j), Halide::cast<double>(row(j, r)));
   total.compute_root().bound(j, 0, block).update().reorder(j, r).vectorize(j, std::min(lanes, 8));
   row.compute_at(total, r).bound(j, 0, block).vectorize(j, lanes);
@@ -44,7 +44,7 @@ Func fold_strip(Stages& stages, const Pixels& stored, const Strip& strip, Merge 
 
   Func part;
   const RDom k(0, per_channel ? lanes : block);
-  part(j, y) = neutral(merge, Halide::Float(64));
+  part(j, y) = identity_of(merge, Halide::Float(64));
   part(j, y) = merged(merge, part(j, y), total(per_channel ? (k * stored.channels) + j : Expr(k)));
   part.bound(j, 0, per_channel ? stored.channels : 1);
   return part;

@@ -1,20 +1,24 @@
+// An op's emitter writes its result as a Halide formula of its inputs. The shortest is one line, as for `exp` in
+// ops/arithmetic.cpp. Emitters choose no loops: they only say what to keep in memory, and `Stages` schedules that.
+
 #pragma once
 
 #include <functional>
 #include <string>
 
+#include "backends/halide/compile/reduction_loops.hpp"
 #include "backends/halide/compile/stages.hpp"
-#include "backends/halide/compile/totals.hpp"
+#include "backends/halide/load/table_id.hpp"
 #include "skerry/backend.hpp"
 
 namespace skerry::halide {
 
-class PassBuilder;
+class SweepBuilder;
 
 /// What an op sees of its island while it writes its formula. Inputs are numbered as in the operation.
 class NodeBuilder {
  public:
-  NodeBuilder(PassBuilder& pass, int value) : pass_(pass), value_(value) {}
+  NodeBuilder(SweepBuilder& sweep, int value) : sweep_(sweep), value_(value) {}
 
   const Operation& operation() const;
   const Params& params() const { return operation().params; }
@@ -34,23 +38,27 @@ class NodeBuilder {
   /// Empty unless the input is known now.
   const Data& constant(std::size_t input) const;
   /// What the op's `add_tables` makes at each call, by column and row. Its extents are the call's too.
-  Halide::ImageParam table(int index, Halide::Type type) const;
+  template <class T>
+  Halide::ImageParam table(TableId<T> id) const {
+    return table(id.number, Halide::type_of<T>());
+  }
 
   /// The size of a plane of the output, or of the picture in an output tensor.
   Expr width(int plane = 0) const;
   Expr height(int plane = 0) const;
 
-  /// Gives the output, or its next plane.
-  void give(const Pixels& pixels) const;
+  /// Sets the output, or its next plane.
+  void emit(const Pixels& pixels) const;
 
   /// For reductions: the rows of the first input that this strip covers, and its part of the output tensor.
   Strip strip() const;
-  void give_total(const Func& part, Merge merge) const;
+  void emit_partial(const Func& part, Merge merge) const;
 
  private:
   int argument(std::size_t input) const;
+  Halide::ImageParam table(int number, Halide::Type type) const;
 
-  PassBuilder& pass_;
+  SweepBuilder& sweep_;
   int value_;
 };
 
@@ -65,7 +73,8 @@ enum class Reads : std::uint8_t {
 };
 
 /// How the backend `halide` computes an op.
-struct Lowering {
+struct Emitter {
+  /// The op's `kernel_key`, which for a built-in op is its name.
   std::string op;
   std::function<void(const NodeBuilder&)> define;
   /// Without it, every use is taken.
@@ -79,8 +88,8 @@ struct Lowering {
 };
 
 /// It returns a value so that a static initialiser can call it.
-bool add_lowering(Lowering lowering);
+bool add_emitter(Emitter emitter);
 /// Null if there is none.
-const Lowering* find_lowering(const Operation& operation);
+const Emitter* find_emitter(const Operation& operation);
 
 }  // namespace skerry::halide

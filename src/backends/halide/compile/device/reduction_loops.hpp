@@ -1,8 +1,8 @@
 #pragma once
 
-#include "backends/halide/compile/totals.hpp"
+#include "backends/halide/compile/reduction_loops.hpp"
 
-// The functions of `totals.hpp` for a device, where the one strip is the whole picture.
+// The functions of `reduction_loops.hpp` for a device, where the one strip is the whole picture.
 
 namespace skerry::halide {
 

@@ -15,8 +15,8 @@ struct Strip {
 };
 
 Expr merged(Merge merge, const Expr& a, const Expr& b);
-/// What merging starts from.
-Expr neutral(Merge merge, Halide::Type type);
+/// The identity element of the merge.
+Expr identity_of(Merge merge, Halide::Type type);
 
 /// Merges `term` of each element, for each channel or else for all together. A row's sum must fit the term's type.
 Func fold_strip(Stages& stages, const Pixels& stored, const Strip& strip, Merge merge, bool per_channel,
