@@ -55,12 +55,12 @@ void call(const char* name, Args... args) {
 }
 
 /// Makes a context this thread's for a while, and leaves the caller's own as it was.
-class Within {
+class CurrentContext {
  public:
-  explicit Within(Handle context) { call("cuCtxPushCurrent_v2", context); }
-  Within(const Within&) = delete;
-  Within& operator=(const Within&) = delete;
-  ~Within() {
+  explicit CurrentContext(Handle context) { call("cuCtxPushCurrent_v2", context); }
+  CurrentContext(const CurrentContext&) = delete;
+  CurrentContext& operator=(const CurrentContext&) = delete;
+  ~CurrentContext() {
     Handle popped = nullptr;
     try_call("cuCtxPopCurrent_v2", &popped);
   }
@@ -69,7 +69,7 @@ class Within {
 /// Waits for the kernels that may still use the thing. A driver that has shut down has freed it already.
 void release(Handle context, const char* name, Handle thing) noexcept {
   try {
-    const Within within(context);
+    const CurrentContext current(context);
     try_call("cuCtxSynchronize");
     try_call(name, thing);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
@@ -79,7 +79,7 @@ void release(Handle context, const char* name, Handle thing) noexcept {
 class CudaModule final : public Module {
  public:
   CudaModule(Handle context, const std::string& code) : context_(context) {
-    const Within within(context_);
+    const CurrentContext current(context_);
     call("cuModuleLoadData", &module_, code.c_str());
   }
   CudaModule(const CudaModule&) = delete;
@@ -87,7 +87,7 @@ class CudaModule final : public Module {
   ~CudaModule() override { release(context_, "cuModuleUnload", module_); }
 
   void launch(const Launch& launch) override {
-    const Within within(context_);
+    const CurrentContext current(context_);
     Handle kernel = nullptr;
     call("cuModuleGetFunction", &kernel, module_, launch.kernel);
     const auto count = [](std::size_t number) { return static_cast<unsigned>(number); };
@@ -109,7 +109,7 @@ class CudaDriver final : public Driver {
   explicit CudaDriver(int device) { call("cuDevicePrimaryCtxRetain", &context_, device); }
 
   void* allocate(std::size_t bytes) override {
-    const Within within(context_);
+    const CurrentContext current(context_);
     Handle memory = nullptr;
     call("cuMemAlloc_v2", &memory, bytes);
     return memory;
@@ -117,13 +117,13 @@ class CudaDriver final : public Driver {
   void free(void* memory) noexcept override { release(context_, "cuMemFree_v2", memory); }
 
   void upload(const HostRows& from, void* to) override {
-    const Within within(context_);
+    const CurrentContext current(context_);
     if (from.packed()) return call("cuMemcpyHtoD_v2", to, from.data, from.bytes());
     const RowCopy copy{on_host(from), on_device(to, from), from.row_bytes, from.count};
     call("cuMemcpy2DUnaligned_v2", &copy);
   }
   void download(void* from, const HostRows& to) override {
-    const Within within(context_);
+    const CurrentContext current(context_);
     if (to.packed()) return call("cuMemcpyDtoH_v2", to.data, from, to.bytes());
     const RowCopy copy{on_device(from, to), on_host(to), to.row_bytes, to.count};
     call("cuMemcpy2DUnaligned_v2", &copy);
@@ -139,12 +139,12 @@ class CudaDriver final : public Driver {
 
 }  // namespace
 
-std::vector<Found> find_cuda_devices() {
+std::vector<DiscoveredDevice> find_cuda_devices() {
   call("cuInit", 0U);
   int count = 0;
   call("cuDeviceGetCount", &count);
   if (count == 0) fail("CUDA finds no card; check it with nvidia-smi, and CUDA_VISIBLE_DEVICES");
-  std::vector<Found> found;
+  std::vector<DiscoveredDevice> found;
   for (int number = 0; number < count; ++number) {
     int device = 0;
     std::array<char, 256> name{};

@@ -58,14 +58,14 @@ class Driver {
   virtual std::unique_ptr<Module> load(const std::string& code) = 0;
 };
 
-struct Found {
+struct DiscoveredDevice {
   std::string name;
   std::size_t memory = 0;
   std::function<std::unique_ptr<Driver>()> open;
 };
 
 /// Each throws an `Error` with the cause and the cure if there is no device.
-std::vector<Found> find_opencl_devices();
-std::vector<Found> find_cuda_devices();
+std::vector<DiscoveredDevice> find_opencl_devices();
+std::vector<DiscoveredDevice> find_cuda_devices();
 
 }  // namespace skerry::gpu

@@ -1,3 +1,5 @@
+// The `Driver` for OpenCL. Its library is loaded on first use.
+
 #include <CL/cl.h>
 
 #include <algorithm>
@@ -167,7 +169,7 @@ std::vector<T> list_from(Function function, Args... args) {
 
 }  // namespace
 
-std::vector<Found> find_opencl_devices() {
+std::vector<DiscoveredDevice> find_opencl_devices() {
   std::vector<cl_device_id> all;
   for (cl_platform_id platform : list_from<cl_platform_id>(CL(clGetPlatformIDs)))
     std::ranges::copy(list_from<cl_device_id>(CL(clGetDeviceIDs), platform, CL_DEVICE_TYPE_ALL),
@@ -175,7 +177,7 @@ std::vector<Found> find_opencl_devices() {
   if (all.empty()) fail("OpenCL finds no device; {}", cure);
   std::ranges::stable_partition(
       all, [](cl_device_id device) { return (number_of(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0; });
-  std::vector<Found> found;
+  std::vector<DiscoveredDevice> found;
   for (cl_device_id device : all) {
     const bool processor = (number_of(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
     found.push_back({text_from(CL(clGetDeviceInfo), device, CL_DEVICE_NAME) + (processor ? ", on the processor" : ""),

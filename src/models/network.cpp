@@ -37,26 +37,26 @@ void ModelNetwork::check(std::span<const Shape> inputs) const {
   }
 }
 
-ModelNetwork::Facts& ModelNetwork::facts_for(std::span<const Shape> inputs) const {
-  for (Facts& known : facts_)
+ModelNetwork::ShapeResults& ModelNetwork::results_for(std::span<const Shape> inputs) const {
+  for (ShapeResults& known : results_)
     if (std::ranges::equal(known.inputs, inputs)) return known;
 
   check(inputs);
-  Facts facts{.inputs = {inputs.begin(), inputs.end()}};
-  const std::vector<Shape> shapes = narrowed(inputs);
+  ShapeResults results{.inputs = {inputs.begin(), inputs.end()}};
+  const std::vector<Shape> shapes = with_known_axes(inputs);
   try {
-    facts.outputs = model_->output_types(shapes);
+    results.outputs = model_->output_types(shapes);
   } catch (const Error& error) {
     refuse("{} cannot take {}: {}", title_, to_string(shapes), error.what());
   }
-  for (std::size_t i = 0; i < facts.outputs.size(); ++i)
-    if (!facts.outputs[i].known()) facts.outputs[i] = info_.outputs[i].type;
+  for (std::size_t i = 0; i < results.outputs.size(); ++i)
+    if (!results.outputs[i].known()) results.outputs[i] = info_.outputs[i].type;
 
-  if (facts_.size() == shapes_remembered) facts_.erase(facts_.begin());
-  return facts_.emplace_back(std::move(facts));
+  if (results_.size() == shapes_remembered) results_.erase(results_.begin());
+  return results_.emplace_back(std::move(results));
 }
 
-std::vector<Shape> ModelNetwork::narrowed(std::span<const Shape> inputs) const {
+std::vector<Shape> ModelNetwork::with_known_axes(std::span<const Shape> inputs) const {
   std::vector<Shape> shapes(inputs.begin(), inputs.end());
   for (std::size_t i = 0; i < shapes.size(); ++i)
     for (std::size_t axis = 0; axis < shapes[i].size(); ++axis)
@@ -64,7 +64,7 @@ std::vector<Shape> ModelNetwork::narrowed(std::span<const Shape> inputs) const {
   return shapes;
 }
 
-std::shared_ptr<const EngineModel> ModelNetwork::with_free_batch() const {
+std::shared_ptr<const EngineModel> ModelNetwork::with_dynamic_batch() const {
   std::vector<Shape> shapes = shapes_of(info_.inputs);
   if (std::ranges::all_of(shapes, [](const Shape& shape) { return shape[0] == any_size; })) return model_;
   for (Shape& shape : shapes) shape[0] = any_size;
@@ -87,29 +87,30 @@ std::string ModelNetwork::obstacle_in_outputs(std::span<const Shape> inputs, std
 
 std::vector<Type> ModelNetwork::output_types(std::span<const Shape> inputs) const {
   const std::scoped_lock lock(mutex_);
-  return facts_for(inputs).outputs;
+  return results_for(inputs).outputs;
 }
 
 std::string ModelNetwork::batch_obstacle(std::span<const Shape> inputs) const {
   const std::scoped_lock lock(mutex_);
-  Facts& facts = facts_for(inputs);
-  if (facts.batch_obstacle) return *facts.batch_obstacle;
+  ShapeResults& results = results_for(inputs);
+  if (results.batch_obstacle) return *results.batch_obstacle;
 
-  const std::vector<Shape> shapes = narrowed(inputs);
+  const std::vector<Shape> shapes = with_known_axes(inputs);
   std::string obstacle = obstacle_in_inputs(info_.inputs, shapes);
   try {
-    if (obstacle.empty()) obstacle = obstacle_in_outputs(shapes, facts.outputs);
-    if (obstacle.empty()) obstacle = obstacle_in_trial(*with_free_batch(), info_, shapes);
+    if (obstacle.empty()) obstacle = obstacle_in_outputs(shapes, results.outputs);
+    if (obstacle.empty()) obstacle = obstacle_in_trial(*with_dynamic_batch(), info_, shapes);
   } catch (const Error& error) {
     obstacle = fmt::format("it cannot be reshaped to a batch: {}", error.what());
   }
-  return facts.batch_obstacle.emplace(obstacle);
+  return results.batch_obstacle.emplace(obstacle);
 }
 
 std::unique_ptr<CompiledNetwork> ModelNetwork::compile(const NetworkUse& use) const {
   check(use.inputs);
   try {
-    return (use.batch > 1 ? with_free_batch() : model_)->compile({narrowed(use.inputs), use.batch, use.streams});
+    return (use.batch > 1 ? with_dynamic_batch() : model_)
+        ->compile({with_known_axes(use.inputs), use.batch, use.streams});
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot compile {}", title_));
   }

@@ -10,7 +10,8 @@
 
 namespace skerry {
 
-/// What the runtime sees of any engine's model. It checks shapes, remembers answers, and names the model in errors.
+/// What the runtime sees of any engine's model. It checks shapes, remembers what it has inferred, and names the model
+/// in errors.
 class ModelNetwork : public Network {
  public:
   ModelNetwork(std::string title, std::shared_ptr<const EngineModel> model, ModelInfo info)
@@ -24,7 +25,7 @@ class ModelNetwork : public Network {
 
  private:
   /// What has been worked out for one set of input shapes.
-  struct Facts {
+  struct ShapeResults {
     std::vector<Shape> inputs;
     std::vector<Type> outputs;
     std::optional<std::string> batch_obstacle;
@@ -32,16 +33,16 @@ class ModelNetwork : public Network {
 
   void check(std::span<const Shape> inputs) const;
   /// With the model's own lengths for the axes that are open.
-  std::vector<Shape> narrowed(std::span<const Shape> inputs) const;
-  Facts& facts_for(std::span<const Shape> inputs) const;
-  std::shared_ptr<const EngineModel> with_free_batch() const;
+  std::vector<Shape> with_known_axes(std::span<const Shape> inputs) const;
+  ShapeResults& results_for(std::span<const Shape> inputs) const;
+  std::shared_ptr<const EngineModel> with_dynamic_batch() const;
   std::string obstacle_in_outputs(std::span<const Shape> inputs, std::vector<Type> outputs) const;
 
   std::string title_;
   std::shared_ptr<const EngineModel> model_;
   ModelInfo info_;
   mutable std::mutex mutex_;
-  mutable std::vector<Facts> facts_;
+  mutable std::vector<ShapeResults> results_;
 };
 
 }  // namespace skerry

@@ -1,3 +1,5 @@
+// Chooses a model's engine, and applies the options that change its shapes.
+
 #pragma once
 
 #include "models/files.hpp"

@@ -8,19 +8,19 @@
 namespace skerry {
 namespace {
 
-bool answers_to(const ModelPort& port, const std::string& name) {
+bool has_name(const ModelPort& port, const std::string& name) {
   return port.name == name || std::ranges::count(port.aliases, name) > 0;
 }
 
 template <class T>
 const T* entry_for(const ModelPort& port, const std::map<std::string, T>& entries) {
   for (const auto& [name, entry] : entries)
-    if (answers_to(port, name)) return &entry;
+    if (has_name(port, name)) return &entry;
   return nullptr;
 }
 
 void check_reshape(std::span<const ModelPort> inputs, const std::string& name, const Shape& shape) {
-  if (std::ranges::none_of(inputs, [&](const ModelPort& port) { return answers_to(port, name); })) {
+  if (std::ranges::none_of(inputs, [&](const ModelPort& port) { return has_name(port, name); })) {
     std::vector<std::string> names;
     for (const ModelPort& port : inputs) names.push_back(port.name);
     refuse("`reshape` names an input '{}' that it lacks; {}", name, suggestion(name, names));

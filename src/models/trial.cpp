@@ -13,7 +13,7 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-/// The ranges that models expect pixels in. One that is fed another range may give the same answer to anything.
+/// The ranges that models expect pixels in. One that is fed another range may give the same output for anything.
 constexpr std::array<std::pair<double, double>, 3> ranges{{{0, 1}, {-2.5, 2.5}, {0, 255}}};
 constexpr int items = ranges.size();
 
@@ -49,7 +49,7 @@ Tensors run(Request& request, const Tensors& inputs) {
   return request.outputs();
 }
 
-/// Kernels for other batch sizes round in other ways, by a few steps in a quantised model.
+/// Kernels for other batch sizes round in other ways, by a few levels in a quantised model.
 bool close(const Tensor& a, const Tensor& b) {
   if (a.type() != b.type()) return false;
   const std::vector<double> first = a.numbers();
@@ -109,8 +109,8 @@ std::string obstacle_in_trial(const EngineModel& model, const ModelInfo& info, s
       const std::string& name = info.outputs[i].name;
       if (together[i].shape() != shape || among_copies[i].shape() != shape)
         return fmt::format("its output '{}' does not follow the batch", name);
-      const Tensor answer = together[i].slice(item, 1);
-      if (answer != among_copies[i].slice(item, 1) || !close(alone[i], answer))
+      const Tensor in_batch = together[i].slice(item, 1);
+      if (in_batch != among_copies[i].slice(item, 1) || !close(alone[i], in_batch))
         return fmt::format("its output '{}' mixes the items of a batch", name);
     }
   }

@@ -1,3 +1,5 @@
+// Finds out what a model does not declare, by running it on noise.
+
 #pragma once
 
 #include <span>
@@ -7,8 +9,6 @@
 #include "core/engines.hpp"
 
 namespace skerry {
-
-// What a model does not declare is found out by running it on noise.
 
 /// Gives each output of unknown rank the rank that it has in a run, with every axis open.
 void find_output_ranks(const EngineModel& model, ModelInfo& info);

@@ -1,3 +1,5 @@
+// Kernels that have no fused form: edges, the bilateral filter, pyramids, integrals, contours, components and corners.
+
 #include <algorithm>
 
 #include "backends/opencv/table.hpp"

@@ -60,7 +60,7 @@ cv::Vec3b Canvas::palette(std::int64_t index) const {
   return color(rgb >> 16, (rgb >> 8) & 255, rgb & 255);
 }
 
-int Canvas::usual_thickness() const { return 1 + ((pixels_.cols + pixels_.rows) / 1001); }
+int Canvas::default_thickness() const { return 1 + ((pixels_.cols + pixels_.rows) / 1001); }
 
 int Canvas::text_height() const { return std::max(8, (pixels_.cols + pixels_.rows + 500) / 150); }
 
@@ -125,7 +125,7 @@ void Canvas::tint(const Image& mask, const Transform& map, const cv::Vec3b& colo
   }
 }
 
-void Canvas::caption(const std::string& text, Point corner, const cv::Vec3b& plate) {
+void Canvas::caption(const std::string& text, Point corner, const cv::Vec3b& background) {
   if (text.empty() || !finite(corner)) return;
   const std::string shown = printable(text);
   const int height = text_height();
@@ -140,8 +140,8 @@ void Canvas::caption(const std::string& text, Point corner, const cv::Vec3b& pla
   };
   const cv::Point origin(placed(corner.x, size.width, pixels_.cols),
                          placed(corner.y - size.height, size.height, pixels_.rows));
-  cv::rectangle(pixels_, cv::Rect(origin, size), plate, cv::FILLED);
-  const bool light = plate[0] + (4 * plate[1]) + plate[2] > 6 * 120;
+  cv::rectangle(pixels_, cv::Rect(origin, size), background, cv::FILLED);
+  const bool light = background[0] + (4 * background[1]) + background[2] > 6 * 120;
   cv::putText(pixels_, shown, origin + cv::Point(padding, padding + height - stroke), font, scale,
               cv::Scalar::all(light ? 16 : 255), stroke, cv::LINE_AA);
 }

@@ -22,7 +22,7 @@ class Canvas {
   /// One of a series of colours that are easy to tell apart.
   cv::Vec3b palette(std::int64_t index) const;
   /// A line's thickness and a capital's height that suit the picture's size.
-  int usual_thickness() const;
+  int default_thickness() const;
   int text_height() const;
 
   void path(std::span<const Point> points, bool closed, const cv::Vec3b& color, int thickness);
@@ -30,8 +30,8 @@ class Canvas {
   void dot(Point centre, float radius, const cv::Vec3b& color);
   /// Tints by a gray mask that `map` stretches from the unit square.
   void tint(const Image& mask, const Transform& map, const cv::Vec3b& color);
-  /// Text on a plate whose bottom left corner is at `corner`, moved as far as it must be to stay in the picture.
-  void caption(const std::string& text, Point corner, const cv::Vec3b& plate);
+  /// Text on a filled box whose bottom left corner is at `corner`, moved as far as it must be to stay in the picture.
+  void caption(const std::string& text, Point corner, const cv::Vec3b& background);
 
  private:
   cv::Mat pixels_;

@@ -65,9 +65,11 @@ void decode_by_tags(const Image& image, const cv::Mat& chroma, const Image& out)
 }
 
 void encode(const cv::Mat& pixels, Color from, const Image& out) {
-  cv::Mat even = pixels;
-  if (pixels.rows % 2 != 0 || pixels.cols % 2 != 0)
-    cv::copyMakeBorder(pixels, even = cv::Mat(), 0, pixels.rows % 2, 0, pixels.cols % 2, cv::BORDER_REPLICATE);
+  cv::Mat even;
+  if (pixels.rows % 2 == 0 && pixels.cols % 2 == 0)
+    even = pixels;
+  else
+    cv::copyMakeBorder(pixels, even, 0, pixels.rows % 2, 0, pixels.cols % 2, cv::BORDER_REPLICATE);
   cv::Mat planes;
   cv::cvtColor(even, planes, from == Color::rgb ? cv::COLOR_RGB2YUV_I420 : cv::COLOR_BGR2YUV_I420);
   planes({0, 0, pixels.cols, pixels.rows}).copyTo(as_mat(out));

@@ -23,14 +23,15 @@ cv::Vec3b pen_color(const Canvas& canvas, const Params& params, std::int64_t ind
 
 int pen_thickness(const Canvas& canvas, const Params& params, float subject_side = 1e6F) {
   if (params.has("thickness")) return params.integer("thickness");
-  return static_cast<int>(std::clamp<float>(subject_side / 20, 1, canvas.usual_thickness()));
+  return static_cast<int>(std::clamp<float>(subject_side / 20, 1, canvas.default_thickness()));
 }
 
 void append(std::string& text, const std::string& word) { text += text.empty() || word.empty() ? word : " " + word; }
 
-std::string caption_of(const ClassScore& guess) {
-  return fmt::format("{} {:.2f}", guess.label.empty() ? fmt::format("class {}", guess.class_id) : guess.label,
-                     guess.score);
+std::string caption_of(const ClassScore& prediction) {
+  return fmt::format("{} {:.2f}",
+                     prediction.label.empty() ? fmt::format("class {}", prediction.class_id) : prediction.label,
+                     prediction.score);
 }
 
 /// The classes take the place of the region's own label and score.
@@ -50,7 +51,7 @@ std::string caption_of(const Region& region, const Data& classes, int text_heigh
 
 /// Seventeen points with scores are taken for COCO's: nose, eyes, ears, shoulders, elbows, wrists, hips, knees and
 /// ankles, the left one first.
-std::vector<double> links_for(const Region& region, const Params& params) {
+std::vector<double> skeleton_for(const Region& region, const Params& params) {
   if (params.has("links")) return params.tensor("links").numbers();
   if (region.point_scores.size() != 17) return {};
   return {0, 1, 0, 2, 1, 3, 2, 4, 5, 6, 5, 7, 7, 9, 6, 8, 8, 10, 5, 11, 6, 12, 11, 12, 11, 13, 13, 15, 12, 14, 14, 16};
@@ -59,14 +60,14 @@ std::vector<double> links_for(const Region& region, const Params& params) {
 void draw_points(Canvas& canvas, const Region& region, const Params& params, const cv::Vec3b& color, int thickness) {
   const std::vector<Point>& points = region.points;
   if (points.empty()) return;
-  const auto seen = [&](double i) {
+  const auto visible = [&](double i) {
     if (i < 0 || !std::isless(i, points.size())) return false;
     const auto index = static_cast<std::size_t>(i);
     return index >= region.point_scores.size() || region.point_scores[index] >= lowest_point_score;
   };
-  const std::vector<double> links = links_for(region, params);
+  const std::vector<double> links = skeleton_for(region, params);
   for (std::size_t k = 0; k < links.size(); k += 2)
-    if (seen(links[k]) && seen(links[k + 1]))
+    if (visible(links[k]) && visible(links[k + 1]))
       canvas.path(
           std::array{points[static_cast<std::size_t>(links[k])], points[static_cast<std::size_t>(links[k + 1])]}, false,
           color, thickness);
@@ -75,7 +76,7 @@ void draw_points(Canvas& canvas, const Region& region, const Params& params, con
   const float spacing = std::sqrt(region.width() * region.height() / static_cast<float>(points.size()));
   const float radius = std::clamp(spacing / 12, 0.6F, 1.0F + static_cast<float>(thickness));
   for (std::size_t i = 0; i < points.size(); ++i)
-    if (seen(static_cast<double>(i))) canvas.dot(points[i], radius, color);
+    if (visible(static_cast<double>(i))) canvas.dot(points[i], radius, color);
 }
 
 /// The left end of the region's highest side.
@@ -87,7 +88,7 @@ Point caption_corner(const Region& region) {
 struct Caption {
   std::string text;
   Point corner;
-  cv::Vec3b plate;
+  cv::Vec3b background;
 };
 
 void draw(const Operation& operation, Call& call) {
@@ -128,12 +129,12 @@ void draw(const Operation& operation, Call& call) {
   if (!params.flag("labels")) return;
   // Last and from the worst up, so that no line crosses a caption, and the best is on top.
   std::ranges::reverse(captions);
-  for (const Caption& caption : captions) canvas.caption(caption.text, caption.corner, caption.plate);
+  for (const Caption& caption : captions) canvas.caption(caption.text, caption.corner, caption.background);
   if (text_for_regions || text.kind() != Kind::classes) return;
   float bottom = 0;
-  for (const ClassScore& guess : text.classes()) {
+  for (const ClassScore& prediction : text.classes()) {
     bottom += 1.8F * static_cast<float>(canvas.text_height());
-    if (bottom <= frame.y2) canvas.caption(caption_of(guess), {0, bottom}, pen_color(canvas, params, 0));
+    if (bottom <= frame.y2) canvas.caption(caption_of(prediction), {0, bottom}, pen_color(canvas, params, 0));
   }
 }
 

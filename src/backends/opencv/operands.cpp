@@ -17,7 +17,7 @@ Tensor broadcast(const Tensor& tensor, const Shape& shape) {
   return Tensor::view(tensor.dtype(), shape, tensor.data(), strides, tensor.owner());
 }
 
-cv::Mat within_int(const cv::Mat& mat) {
+cv::Mat clamped_to_int(const cv::Mat& mat) {
   if (saturates(CV_32S, cv::norm(mat, cv::NORM_INF))) return mat;
   cv::Mat wide;
   mat.convertTo(wide, CV_64F);
@@ -37,7 +37,7 @@ cv::Mat flat_mat(const Data& data) {
 cv::Mat in_depth(const cv::Mat& mat, int depth) {
   if (mat.depth() == depth) return mat;
   cv::Mat converted;
-  (depth <= CV_32S && (mat.depth() == CV_32F || mat.depth() == CV_64F) ? within_int(mat) : mat)
+  (depth <= CV_32S && (mat.depth() == CV_32F || mat.depth() == CV_64F) ? clamped_to_int(mat) : mat)
       .convertTo(converted, depth);
   return converted;
 }
@@ -47,7 +47,7 @@ double largest_in(int depth) {
   return std::ldexp(is_unsigned ? 1 : 0.5, 8 * CV_ELEM_SIZE1(depth));
 }
 
-bool saturates(int depth, double reach) { return depth > CV_32S || reach < 2e9; }
+bool saturates(int depth, double bound) { return depth > CV_32S || bound < 2e9; }
 
 bool Operands::is_scalar(std::size_t input) const {
   return is_numbers(operation_, input) &&

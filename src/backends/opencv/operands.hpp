@@ -1,3 +1,5 @@
+// Prepares the inputs of pointwise ops for OpenCV: broadcasting, conversion between depths, and checks for overflow.
+
 #pragma once
 
 #include <functional>
@@ -14,9 +16,9 @@ cv::Mat in_depth(const cv::Mat& mat, int depth);
 
 /// No integer of this depth has a greater magnitude.
 double largest_in(int depth);
-/// Whether OpenCV saturates results of up to this magnitude. It rounds through an int, which turns all that is beyond
-/// one into the least.
-bool saturates(int depth, double reach);
+/// Whether OpenCV saturates results of up to this magnitude. It rounds through an int, and a result beyond
+/// that range becomes INT_MIN.
+bool saturates(int depth, double bound);
 
 /// The inputs of an elementwise op, in the forms that OpenCV's functions take.
 class Operands {

@@ -11,15 +11,16 @@ namespace {
 using cv::InputArray;
 using cv::Mat;
 
-/// The greatest magnitude of a sum, product or quotient of integers of `depth` and the op's numbers.
-double reach_of(const Operands& in, int depth) {
+enum class Arithmetic : std::uint8_t { sum, product, quotient };
+
+/// A bound on the magnitude of the result, for integers of `depth` and the op's numbers.
+double bound_of(Arithmetic kind, const Operands& in, int depth) {
   const auto most = [&](std::size_t i) {
     return in.is_scalar(i) ? cv::norm(in.scalar(i), cv::NORM_INF) : largest_in(depth);
   };
-  const std::string& op = in.operation().op->name;
-  if (op != "multiply" && op != "divide") return most(0) + most(1);
+  if (kind == Arithmetic::sum) return most(0) + most(1);
   const double scaled = most(0) * std::abs(in.params().number("scale"));
-  if (op == "multiply") return scaled * most(1);
+  if (kind == Arithmetic::product) return scaled * most(1);
   double divisor = 1;
   if (in.is_scalar(1))
     for (const cv::Scalar numbers = in.scalar(1); const double number : numbers.val)
@@ -28,12 +29,13 @@ double reach_of(const Operands& in, int depth) {
 }
 
 /// Calls `function` on both operands. It is OpenCV's own call where that saturates, and else a call in a wider type.
-void arithmetic(const Operands& in, Mat& out, const std::function<void(InputArray, InputArray, Mat&)>& function) {
+void arithmetic(Arithmetic kind, const Operands& in, Mat& out,
+                const std::function<void(InputArray, InputArray, Mat&)>& function) {
   const Operation& operation = in.operation();
   const int work = to_cv_depth(working_dtype(operation));
-  bool direct = out.depth() != CV_32S && saturates(out.depth(), reach_of(in, out.depth()));
+  bool direct = out.depth() != CV_32S && saturates(out.depth(), bound_of(kind, in, out.depth()));
   // OpenCV 4 rounds a number before it adds it to integers, and later versions round the sum.
-  const bool sums = operation.op->name != "multiply" && operation.op->name != "divide";
+  const bool sums = kind == Arithmetic::sum;
   const auto suits_integers = [&](const cv::Scalar& number) {
     return cv::norm(number) < 1 << 15 && (!sums || cv::Scalar(cv::Scalar_<int>(number)) == number);
   };
@@ -61,7 +63,7 @@ void arithmetic(const Operands& in, Mat& out, const std::function<void(InputArra
 
 void divide(const Operands& in, Mat& out) {
   const bool integers = out.depth() <= CV_32S;
-  arithmetic(in, out,
+  arithmetic(Arithmetic::quotient, in, out,
              [&](InputArray a, InputArray b, Mat& result) { cv::divide(a, b, result, in.params().number("scale")); });
   if (!integers || (in.is_scalar(1) && cv::countNonZero(in.scalar(1)) == 4)) return;
   if (!in.is_scalar(0) && !in.is_scalar(1) && out.depth() <= CV_32S) return;
@@ -84,9 +86,9 @@ void add_weighted(const Operands& in, Mat& out) {
   const double alpha = in.params().number("alpha");
   const double beta = in.params().number("beta");
   const double gamma = in.params().number("gamma");
-  const double reach = (largest_in(out.depth()) * (std::abs(alpha) + std::abs(beta))) + std::abs(gamma);
+  const double bound = (largest_in(out.depth()) * (std::abs(alpha) + std::abs(beta))) + std::abs(gamma);
   const bool same = operation.inputs[0].dtype() == dtype && operation.inputs[1].dtype() == dtype &&
-                    dtype != DType::i32 && saturates(out.depth(), reach);
+                    dtype != DType::i32 && saturates(out.depth(), bound);
   const bool wide = dtype == DType::i32 || dtype == DType::f64;
   const int depth = same ? -1 : (wide ? CV_64F : CV_32F);
   cv::addWeighted(in.full(0, depth), alpha, in.full(1, depth), beta, gamma, out);
@@ -199,24 +201,30 @@ void in_range(const Operation& operation, std::span<const Mat> in, Mat& out) {
   out = mask.colRange(0, out.cols);
 }
 
-void sine_or_cosine(const Operands& in, Mat& out) {
-  Mat other;
-  const bool sine = in.operation().op->name == "sin";
-  cv::polarToCart(cv::noArray(), in.full(0), sine ? other : out, sine ? out : other, in.params().flag("degrees"));
+void cosine(const Operands& in, Mat& out) {
+  Mat unused;
+  cv::polarToCart(cv::noArray(), in.full(0), out, unused, in.params().flag("degrees"));
+}
+
+void sine(const Operands& in, Mat& out) {
+  Mat unused;
+  cv::polarToCart(cv::noArray(), in.full(0), unused, out, in.params().flag("degrees"));
+}
+
+void multiply(const Operands& in, Mat& out) {
+  arithmetic(Arithmetic::product, in, out,
+             [&](InputArray a, InputArray b, Mat& result) { cv::multiply(a, b, result, in.params().number("scale")); });
 }
 
 const bool added = [] {
-  const auto add_arithmetic = [](const char* op, void (*function)(InputArray, InputArray, Mat&, const Params&)) {
-    add_elementwise_kernel(op, [function](const Operands& in, Mat& out) {
-      arithmetic(in, out, [&](InputArray a, InputArray b, Mat& result) { function(a, b, result, in.params()); });
-    });
+  const auto add_sum = [](const char* op, void (*function)(InputArray, InputArray, Mat&)) {
+    add_elementwise_kernel(
+        op, [function](const Operands& in, Mat& out) { arithmetic(Arithmetic::sum, in, out, function); });
   };
-  add_arithmetic("add", [](InputArray a, InputArray b, Mat& out, const Params&) { cv::add(a, b, out); });
-  add_arithmetic("subtract", [](InputArray a, InputArray b, Mat& out, const Params&) { cv::subtract(a, b, out); });
-  add_arithmetic("abs_diff", [](InputArray a, InputArray b, Mat& out, const Params&) { cv::absdiff(a, b, out); });
-  add_arithmetic("multiply", [](InputArray a, InputArray b, Mat& out, const Params& params) {
-    cv::multiply(a, b, out, params.number("scale"));
-  });
+  add_sum("add", [](InputArray a, InputArray b, Mat& out) { cv::add(a, b, out); });
+  add_sum("subtract", [](InputArray a, InputArray b, Mat& out) { cv::subtract(a, b, out); });
+  add_sum("abs_diff", [](InputArray a, InputArray b, Mat& out) { cv::absdiff(a, b, out); });
+  add_elementwise_kernel("multiply", multiply);
   add_elementwise_kernel("divide", divide);
   add_elementwise_kernel("min", alike<cv::min>);
   add_elementwise_kernel("max", alike<cv::max>);
@@ -235,8 +243,8 @@ const bool added = [] {
   add_elementwise_kernel("phase", [](const Operands& in, Mat& out) {
     cv::phase(in.full(0, out.depth()), in.full(1, out.depth()), out, in.params().flag("degrees"));
   });
-  add_elementwise_kernel("cos", sine_or_cosine);
-  add_elementwise_kernel("sin", sine_or_cosine);
+  add_elementwise_kernel("cos", cosine);
+  add_elementwise_kernel("sin", sine);
 
   add_elementwise_kernel("bitwise_and", alike<bits_and>);
   add_elementwise_kernel("bitwise_or", alike<bits_or>);

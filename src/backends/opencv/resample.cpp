@@ -24,7 +24,7 @@ struct Windows {
 };
 
 template <class T>
-float after_pass(double value, Interpolation mode) {
+float round_as_pillow(double value, Interpolation mode) {
   if (!is_wide(mode) || !std::is_integral_v<T>) return static_cast<float>(value);
   using Limits = std::numeric_limits<T>;
   return static_cast<float>(std::clamp<double>(std::floor(value + 0.5), Limits::lowest(), Limits::max()));
@@ -43,41 +43,41 @@ double along_row(const cv::Mat& source, int y, int first, int channel, std::span
 template <class T>
 void resample_separably(const cv::Mat& source, const Transform& map, const cv::Rect& window, Interpolation mode,
                         cv::Mat& out) {
-  Windows across(AxisFilter(map, 0, {source.cols, source.rows}, mode), window.x, window.width);
-  Windows down(AxisFilter(map, 1, {source.cols, source.rows}, mode), window.y, window.height);
-  std::vector<std::vector<float>> narrowed(source.rows + down.taps);
-  const auto narrowed_row = [&](int y) -> const std::vector<float>& {
-    if (narrowed[y].empty())
+  Windows horizontal(AxisFilter(map, 0, {source.cols, source.rows}, mode), window.x, window.width);
+  Windows vertical(AxisFilter(map, 1, {source.cols, source.rows}, mode), window.y, window.height);
+  std::vector<std::vector<float>> filtered(source.rows + vertical.taps);
+  const auto filtered_row = [&](int y) -> const std::vector<float>& {
+    if (filtered[y].empty())
       for (int x = 0; x < out.cols; ++x)
         for (int c = 0; c < out.channels(); ++c)
-          narrowed[y].push_back(
-              after_pass<T>(along_row<T>(source, y, across.firsts[x], c, across.weights_of(x)), mode));
-    return narrowed[y];
+          filtered[y].push_back(
+              round_as_pillow<T>(along_row<T>(source, y, horizontal.firsts[x], c, horizontal.weights_of(x)), mode));
+    return filtered[y];
   };
   std::vector<double> sums;
   for (int y = 0; y < out.rows; ++y) {
     sums.assign(static_cast<std::size_t>(out.cols) * out.channels(), 0);
-    for (int from = down.firsts[y]; const double weight : down.weights_of(y)) {
-      const std::vector<float>& part = narrowed_row(from++);
+    for (int from = vertical.firsts[y]; const double weight : vertical.weights_of(y)) {
+      const std::vector<float>& part = filtered_row(from++);
       for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += weight * part[i];
     }
-    std::ranges::transform(sums, out.ptr<float>(y), [&](double sum) { return after_pass<T>(sum, mode); });
+    std::ranges::transform(sums, out.ptr<float>(y), [&](double sum) { return round_as_pillow<T>(sum, mode); });
   }
 }
 
 template <class T>
 void gather(const cv::Mat& source, const Transform& map, const cv::Rect& window, Interpolation mode, cv::Mat& out) {
   const cv::Matx33d matrix(map.m.data());
-  std::vector<float> across(point_taps(mode));
-  std::vector<float> down(across.size());
+  std::vector<float> horizontal(point_taps(mode));
+  std::vector<float> vertical(horizontal.size());
   for (int y = 0; y < out.rows; ++y) {
     for (int x = 0; x < out.cols; ++x) {
       const cv::Vec3d centre = matrix * cv::Vec3d(window.x + x + 0.5, window.y + y + 0.5, 1);
-      const int left = AxisFilter::at(centre[0] / centre[2], source.cols, mode).weigh(0, across);
-      const int top = AxisFilter::at(centre[1] / centre[2], source.rows, mode).weigh(0, down);
+      const int left = AxisFilter::at(centre[0] / centre[2], source.cols, mode).weigh(0, horizontal);
+      const int top = AxisFilter::at(centre[1] / centre[2], source.rows, mode).weigh(0, vertical);
       for (int c = 0; c < out.channels(); ++c)
-        for (int row = top; const float weight : down)
-          out.ptr<float>(y, x)[c] += static_cast<float>(weight * along_row<T>(source, row++, left, c, across));
+        for (int row = top; const float weight : vertical)
+          out.ptr<float>(y, x)[c] += static_cast<float>(weight * along_row<T>(source, row++, left, c, horizontal));
     }
   }
 }
@@ -92,7 +92,10 @@ int interpolation_flag(Interpolation mode) {
 cv::Mat resample(const cv::Mat& source, const Transform& to_source, const cv::Rect& window, Interpolation mode) {
   cv::Mat out = cv::Mat::zeros(window.size(), CV_32FC(source.channels()));
   const auto run = [&]<class T>(T /*element*/) {
-    (to_source.axis_aligned() ? resample_separably<T> : gather<T>)(source, to_source, window, mode, out);
+    if (to_source.axis_aligned())
+      resample_separably<T>(source, to_source, window, mode, out);
+    else
+      gather<T>(source, to_source, window, mode, out);
     return out;
   };
   switch (source.depth()) {

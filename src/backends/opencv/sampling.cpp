@@ -1,3 +1,5 @@
+// The reference kernels of `to_tensor`, `resize`, and the ops that crop regions.
+
 #include "ops/sampling.hpp"
 
 #include "backends/opencv/color.hpp"
@@ -89,7 +91,10 @@ void to_tensor(const Operation& operation, Call& call) {
     cv::extractChannel(pixels, channel(covered), c);
     channel.convertTo(channel, CV_32F, sampling.gain[c], sampling.offset[c]);
   }
-  if (sampling.channels_last) cv::merge(channels, values = cv::Mat());
+  if (sampling.channels_last) {
+    values.release();
+    cv::merge(channels, values);
+  }
   store(values.reshape(1), call.outputs[0].tensor());
 }
 

@@ -1,3 +1,5 @@
+// The backend `opencv` is a table of kernels, one for each op. It is the fallback, and the reference for fused kernels.
+
 #pragma once
 
 #include <functional>
