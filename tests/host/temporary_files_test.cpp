@@ -119,6 +119,20 @@ TEST_F(LinkerThatFailsOnce, GivesItsReasonInTheErrorAndPrintsNothing) {
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
+TEST_F(LinkerThatFailsOnce, FailsOneFrameOfAStream) {
+  Stream stream = fused_pipeline().stream(source_of({picture(), picture(), picture()}), {.in_flight = 1});
+  std::vector<std::string> errors;
+  for (const Result& result : stream) errors.push_back(error_of([&] { result.outputs(); }));
+  EXPECT_THAT(errors, testing::ElementsAre(HasSubstr("no luck"), "no error", "no error"));
+}
+
+TEST_F(LinkerThatFailsOnce, FailsOneCall) {
+  const Pipeline pipeline = fused_pipeline();
+  EXPECT_THAT(transient_error_of([&] { pipeline({picture()}); }), HasSubstr("no luck"));
+  const Result result = pipeline({picture()});
+  EXPECT_EQ(result.outputs()[0].image().row<std::uint8_t>(0)[0], 255 - picture().row<std::uint8_t>(0)[0]);
+}
+
 TEST_F(LinkerThatFailsOnce, IsNoticedByAHostThatIgnoresItsChildren) {
   std::signal(SIGCHLD, SIG_IGN);
   EXPECT_THAT(transient_error_of(compile_a_kernel), HasSubstr("was not written"));
