@@ -1,3 +1,4 @@
+// Reads a bundle, and serves its stored plans in place of the compiler.
 #include <algorithm>
 #include <filesystem>
 

@@ -1,3 +1,4 @@
+// Gets an island's machine code from its backend, or from the cache on disk.
 #pragma once
 
 #include "core/machine.hpp"

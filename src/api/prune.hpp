@@ -1,3 +1,4 @@
+// Dead code elimination on a stored plan, for a caller who wants only some of a bundle's outputs.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// A graph together with its models, as bundles and `graph_to_bytes` hold it.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// A pin is a step's `backend`. A step lowers to several ops, and the pin holds for each that the backend takes.
 #include <algorithm>
 
 #include "compiler/passes.hpp"

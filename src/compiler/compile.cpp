@@ -1,3 +1,4 @@
+// The compiler, as the list of its passes.
 #include "compiler/compile.hpp"
 
 #include "compiler/passes.hpp"

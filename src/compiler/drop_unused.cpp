@@ -1,3 +1,4 @@
+// Dead code elimination.
 #include "compiler/passes.hpp"
 
 namespace skerry {

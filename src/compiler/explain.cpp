@@ -1,3 +1,4 @@
+// A plan as text, JSON or a Graphviz graph.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 

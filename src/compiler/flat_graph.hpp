@@ -1,3 +1,4 @@
+// The compiler's intermediate representation: the lowered ops in one list, which each pass annotates or rewrites.
 #pragma once
 
 #include <string>

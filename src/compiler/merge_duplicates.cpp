@@ -1,3 +1,4 @@
+// Common subexpression elimination.
 #include <unordered_set>
 
 #include "compiler/passes.hpp"

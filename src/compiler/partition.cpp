@@ -1,3 +1,9 @@
+// Grows islands by contracting the edges between compatible ops. An island runs whole, so no path may leave it and come
+// back. With `blur` and `add` on halide and `canny` on opencv,
+//
+//   blur -> canny -> add      blur -> add
+//
+// the edge from blur to add stays: their island would both feed canny and wait for it.
 #include <algorithm>
 #include <set>
 

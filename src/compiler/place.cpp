@@ -1,3 +1,4 @@
+// Chooses a backend for each op, and keeps the reasons of those that refused it for `explain`.
 #include <algorithm>
 
 #include "compiler/passes.hpp"

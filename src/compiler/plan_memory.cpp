@@ -1,3 +1,4 @@
+// Turns the partitioned graph into a `Plan`.
 #include <algorithm>
 #include <map>
 #include <unordered_map>

@@ -1,3 +1,4 @@
+// Sizes each model's request pool for the thread budget.
 #include <algorithm>
 
 #include "compiler/passes.hpp"

@@ -1,3 +1,4 @@
+// Which ops may share an island, and the islands that users ask for with a step's `island` tag.
 #pragma once
 
 #include <string_view>

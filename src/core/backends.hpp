@@ -1,3 +1,4 @@
+// The registry of backends, and the order in which placement asks them.
 #pragma once
 
 #include <memory>

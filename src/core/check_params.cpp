@@ -1,3 +1,4 @@
+// Checks a step's parameters against its op's description, and fills in the defaults.
 #include <algorithm>
 #include <cmath>
 

@@ -1,3 +1,4 @@
+// What a backend adds in order to run islands on a GPU.
 #pragma once
 
 #include <memory>

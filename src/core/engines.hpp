@@ -1,3 +1,4 @@
+// The interface that an inference engine implements, and the registry of engines.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// The processors that code is generated for, and what stored code depends on.
 #pragma once
 
 #include <span>

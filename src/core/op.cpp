@@ -1,3 +1,4 @@
+// The registry of ops.
 #include "skerry/op.hpp"
 
 #include <algorithm>

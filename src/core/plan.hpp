@@ -1,3 +1,4 @@
+// The compiler's output and the runtime's input: islands, and the slots between them.
 #pragma once
 
 #include <exception>

@@ -1,3 +1,4 @@
+// Which slots of a plan are uploaded to a device, or downloaded from it.
 #pragma once
 
 #include "core/plan.hpp"

@@ -1,3 +1,4 @@
+// One call of a pipeline, outside any stream, with outputs that may lie in the caller's memory.
 #include <algorithm>
 #include <future>
 

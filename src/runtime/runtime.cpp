@@ -1,3 +1,4 @@
+// Finds or compiles the plan for each format of the inputs.
 #include "runtime/runtime.hpp"
 
 #include <algorithm>

@@ -1,3 +1,6 @@
+// A frame's way through a stream. Its feed's reader thread reads it and finds its plan. It is launched on the workers
+// if the feed's window has room. Its result waits in that window, in frame order, until it is pulled. While the window
+// is full, a file's reader waits, and a camera's keeps only its newest frame.
 #include "runtime/scheduler.hpp"
 
 #include <algorithm>
@@ -66,7 +69,7 @@ struct Scheduler::Pending {
 
 /// One feed. All from `thread` on is guarded by the scheduler's mutex.
 struct Scheduler::OpenFeed {
-  OpenFeed(Feed feed, const std::vector<InputSpec>& inputs) : reader(std::move(feed), inputs) {}
+  OpenFeed(Feed sources, const std::vector<InputSpec>& inputs) : reader(std::move(sources), inputs) {}
   bool full() const { return results.size() >= window; }
   bool exhausted() const { return cancelled || (ended && results.empty()); }
 
@@ -102,20 +105,20 @@ Scheduler::Scheduler(std::shared_ptr<Runtime> runtime, StreamOptions options)
 
 int Scheduler::add(std::vector<Feed> feeds) {
   OpenFeeds added;
-  for (Feed& feed : feeds) added.push_back(std::make_shared<OpenFeed>(std::move(feed), runtime_->inputs()));
+  for (Feed& sources : feeds) added.push_back(std::make_shared<OpenFeed>(std::move(sources), runtime_->inputs()));
   runtime_->workers().start();
   const std::scoped_lock lock(mutex_);
   if (stopped_) fail("a feed was added to a stream that has stopped; start a new stream");
-  for (const std::shared_ptr<OpenFeed>& lane : added) {
-    lane->number = feeds_++;
-    lane->budgeted = !runtime_->workers().whole_machine() && lane->reader.reads_files();
-    lane->thread = start_thread("skerry reader", [self = shared_from_this(), lane] { self->read(*lane); });
-    lanes_.push_back(lane);
+  for (const std::shared_ptr<OpenFeed>& feed : added) {
+    feed->number = added_++;
+    feed->budgeted = !runtime_->workers().whole_machine() && feed->reader.reads_files();
+    feed->thread = start_thread("skerry reader", [self = shared_from_this(), feed] { self->read(*feed); });
+    feeds_.push_back(feed);
   }
-  return feeds_ - 1;
+  return added_ - 1;
 }
 
-bool Scheduler::exhausted() const { return std::ranges::all_of(lanes_, &OpenFeed::exhausted); }
+bool Scheduler::exhausted() const { return std::ranges::all_of(feeds_, &OpenFeed::exhausted); }
 
 bool Scheduler::ended() {
   const std::scoped_lock lock(mutex_);
@@ -124,199 +127,199 @@ bool Scheduler::ended() {
 
 /// Moves out the feeds that are over. The caller frees them once it has let go of the mutex.
 void Scheduler::reap(OpenFeeds& finished) {
-  for (auto next = lanes_.begin(); next != lanes_.end();) {
-    const auto lane = next++;
-    if (!(*lane)->ended || (*lane)->runs > 0 || !(*lane)->exhausted()) continue;
-    (*lane)->thread.join();
-    finished.splice(finished.end(), lanes_, lane);
+  for (auto next = feeds_.begin(); next != feeds_.end();) {
+    const auto feed = next++;
+    if (!(*feed)->ended || (*feed)->runs > 0 || !(*feed)->exhausted()) continue;
+    (*feed)->thread.join();
+    finished.splice(finished.end(), feeds_, feed);
   }
 }
 
 std::optional<Result> Scheduler::pull(std::optional<Clock::time_point> deadline) {
-  const auto has_result = [](const auto& lane) {
-    return !lane->cancelled && !lane->results.empty() && lane->results[0].result;
+  const auto has_result = [](const auto& feed) {
+    return !feed->cancelled && !feed->results.empty() && feed->results[0].result;
   };
-  const auto settled = [&] { return exhausted() || std::ranges::any_of(lanes_, has_result); };
+  const auto settled = [&] { return exhausted() || std::ranges::any_of(feeds_, has_result); };
   OpenFeeds finished;
   std::unique_lock lock(mutex_);
   // On one thread, a file's next frame waits until the consumer is done with the last, and asks again.
-  const auto takes_turns = [&](const OpenFeed& lane) { return lane.budgeted && runtime_->workers().threads() == 1; };
-  for (const auto& lane : lanes_)
-    if (takes_turns(*lane) && !lane->full()) lane->room.notify_one();
+  const auto takes_turns = [&](const OpenFeed& feed) { return feed.budgeted && runtime_->workers().threads() == 1; };
+  for (const auto& feed : feeds_)
+    if (takes_turns(*feed) && !feed->full()) feed->room.notify_one();
   if (deadline) {
     changed_.wait_until(lock, *deadline, settled);
   } else {
     changed_.wait(lock, settled);
   }
   reap(finished);
-  const auto ready = std::ranges::find_if(lanes_, has_result);
-  if (ready == lanes_.end()) return std::nullopt;
-  OpenFeed& lane = **ready;
+  const auto ready = std::ranges::find_if(feeds_, has_result);
+  if (ready == feeds_.end()) return std::nullopt;
+  OpenFeed& feed = **ready;
   // The feed goes to the back, so that none starves the others.
-  lanes_.splice(lanes_.end(), lanes_, ready);
-  std::optional<Result> result = std::move(lane.results.front().result);
-  lane.results.pop_front();
-  if (lane.waiting && !lane.full()) launch(lane, *std::exchange(lane.waiting, {}));
-  if (!takes_turns(lane)) lane.room.notify_one();
-  if (lane.exhausted()) changed_.notify_all();
+  feeds_.splice(feeds_.end(), feeds_, ready);
+  std::optional<Result> result = std::move(feed.results.front().result);
+  feed.results.pop_front();
+  if (feed.waiting && !feed.full()) launch(feed, *std::exchange(feed.waiting, {}));
+  if (!takes_turns(feed)) feed.room.notify_one();
+  if (feed.exhausted()) changed_.notify_all();
   return result;
 }
 
-void Scheduler::cancel(std::optional<int> feed) {
+void Scheduler::cancel(std::optional<int> number) {
   OpenFeeds cancelled;
   std::unique_lock lock(mutex_);
-  if (feed && (*feed < 0 || *feed >= feeds_))
-    refuse("the stream has no feed {}; give a number that `add` returned", *feed);
-  stopped_ |= !feed;
-  for (const auto& lane : lanes_) {
-    if (feed.value_or(lane->number) != lane->number || lane->cancelled.exchange(true)) continue;
-    lane->room.notify_one();
-    lane->state->end();
-    cancelled.push_back(lane);
+  if (number && (*number < 0 || *number >= added_))
+    refuse("the stream has no feed {}; give a number that `add` returned", *number);
+  stopped_ |= !number;
+  for (const auto& feed : feeds_) {
+    if (number.value_or(feed->number) != feed->number || feed->cancelled.exchange(true)) continue;
+    feed->room.notify_one();
+    feed->state->end();
+    cancelled.push_back(feed);
   }
   changed_.notify_all();
   lock.unlock();
-  for (const auto& lane : cancelled) lane->reader.cancel();
+  for (const auto& feed : cancelled) feed->reader.cancel();
 }
 
 void Scheduler::halt(Clock::time_point deadline) {
   cancel(std::nullopt);
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, patience, [&] { return std::ranges::all_of(lanes_, &OpenFeed::ended); });
+  changed_.wait_for(lock, patience, [&] { return std::ranges::all_of(feeds_, &OpenFeed::ended); });
   changed_.wait_until(lock, deadline, [&] {
-    return std::ranges::all_of(lanes_,
-                               [](const auto& lane) { return lane->runs == 0 && (lane->ended || lane->reading); });
+    return std::ranges::all_of(feeds_,
+                               [](const auto& feed) { return feed->runs == 0 && (feed->ended || feed->reading); });
   });
 }
 
 void Scheduler::close() {
   halt(Clock::time_point::max());
-  OpenFeeds lanes;
+  OpenFeeds closing;
   const std::scoped_lock lock(mutex_);
-  lanes.swap(lanes_);
-  for (const auto& lane : lanes) {
-    if (lane->ended) {
-      lane->thread.join();
+  closing.swap(feeds_);
+  for (const auto& feed : closing) {
+    if (feed->ended) {
+      feed->thread.join();
     } else {
-      lane->thread.detach();
+      feed->thread.detach();
     }
   }
 }
 
-void Scheduler::read(OpenFeed& lane) {
+void Scheduler::read(OpenFeed& feed) {
   bool hold_back = true;
-  for (std::int64_t index = 0; std::optional<Arrival> arrival = next_arrival(lane, index, hold_back); ++index) {
+  for (std::int64_t index = 0; std::optional<Arrival> arrival = next_arrival(feed, index, hold_back); ++index) {
     hold_back = !arrival->droppable;
     try {
       if (!arrival->reading.frame.error) arrival->plan = runtime_->plan_for(arrival->reading.inputs);
     } catch (...) {
       arrival->reading.frame.error = std::current_exception();
     }
-    admit(lane, std::move(*arrival));
+    admit(feed, std::move(*arrival));
   }
   const std::scoped_lock lock(mutex_);
   // A file's frames have all been launched by now, and a live source's never look ahead.
-  lane.state->end();
-  lane.ended = true;
+  feed.state->end();
+  feed.ended = true;
   changed_.notify_all();
 }
 
-std::optional<Scheduler::Arrival> Scheduler::next_arrival(OpenFeed& lane, std::int64_t index, bool hold_back) {
+std::optional<Scheduler::Arrival> Scheduler::next_arrival(OpenFeed& feed, std::int64_t index, bool hold_back) {
   std::unique_lock lock(mutex_);
-  lane.room.wait(lock, [&] { return !hold_back || lane.cancelled || !lane.full(); });
-  if (lane.cancelled) return std::nullopt;
-  lane.reading = true;
+  feed.room.wait(lock, [&] { return !hold_back || feed.cancelled || !feed.full(); });
+  if (feed.cancelled) return std::nullopt;
+  feed.reading = true;
   lock.unlock();
   Clock::time_point start;
   Clock::time_point end;
   std::optional<Reading> reading;
   const auto read_next = [&] {
     start = Clock::now();
-    if (!lane.cancelled) reading = lane.reader.read();
+    if (!feed.cancelled) reading = feed.reader.read();
     end = Clock::now();
   };
-  if (lane.budgeted) {
+  if (feed.budgeted) {
     run_on(runtime_->workers(), read_next);
   } else {
     read_next();
   }
   lock.lock();
-  lane.reading = false;
+  feed.reading = false;
   lock.unlock();
-  if (!reading || lane.cancelled) return std::nullopt;
+  if (!reading || feed.cancelled) return std::nullopt;
   if (options_.observer)
-    options_.observer({.feed = lane.number, .frame = index, .start = start, .length = end - start});
+    options_.observer({.feed = feed.number, .frame = index, .start = start, .length = end - start});
   const bool droppable = reading->live && !options_.keep_all;
   return Arrival{std::move(*reading), index, end, droppable};
 }
 
-void Scheduler::admit(OpenFeed& lane, Arrival arrival) {
+void Scheduler::admit(OpenFeed& feed, Arrival arrival) {
   std::optional<Arrival> dropped;
   std::unique_lock lock(mutex_);
-  if (arrival.plan && arrival.plan != lane.plan) {
-    lane.plan = arrival.plan;
-    const Plan& plan = lane.plan->plan();
-    lane.window = options_.in_flight > 0 ? options_.in_flight : default_window(plan, arrival.droppable);
-    if (!arrival.reading.live) lane.window += frames_ahead(plan);
+  if (arrival.plan && arrival.plan != feed.plan) {
+    feed.plan = arrival.plan;
+    const Plan& plan = feed.plan->plan();
+    feed.window = options_.in_flight > 0 ? options_.in_flight : default_window(plan, arrival.droppable);
+    if (!arrival.reading.live) feed.window += frames_ahead(plan);
   }
   // An error is never dropped, and never makes a frame be dropped.
-  if (!arrival.plan) lane.room.wait(lock, [&] { return lane.cancelled || (!lane.waiting && !lane.full()); });
-  if (lane.cancelled) return;
-  dropped = std::exchange(lane.waiting, {});
-  lane.dropped += dropped ? 1 : 0;
-  lane.gap += arrival.reading.frame.gap;
-  if (arrival.droppable && lane.full()) {
-    lane.waiting = std::move(arrival);
+  if (!arrival.plan) feed.room.wait(lock, [&] { return feed.cancelled || (!feed.waiting && !feed.full()); });
+  if (feed.cancelled) return;
+  dropped = std::exchange(feed.waiting, {});
+  feed.dropped += dropped ? 1 : 0;
+  feed.gap += arrival.reading.frame.gap;
+  if (arrival.droppable && feed.full()) {
+    feed.waiting = std::move(arrival);
   } else {
-    launch(lane, std::move(arrival));
+    launch(feed, std::move(arrival));
   }
 }
 
 /// The caller holds the mutex.
-void Scheduler::launch(OpenFeed& lane, Arrival arrival) {
+void Scheduler::launch(OpenFeed& feed, Arrival arrival) {
   // A deque's entries stay where they are while others come and go.
-  Pending& pending = insist([&]() -> Pending& { return lane.results.emplace_back(); });
+  Pending& pending = insist([&]() -> Pending& { return feed.results.emplace_back(); });
   Reading& reading = arrival.reading;
   pending.since = arrival.time;
   pending.info = {.source = std::move(reading.source),
-                  .feed = lane.number,
+                  .feed = feed.number,
                   .frame = arrival.index,
                   .time = reading.frame.time,
                   .utc = reading.frame.utc,
-                  .gap = std::exchange(lane.gap, 0),
-                  .dropped = std::exchange(lane.dropped, 0)};
+                  .gap = std::exchange(feed.gap, 0),
+                  .dropped = std::exchange(feed.dropped, 0)};
   try {
-    if (arrival.plan) return start_run(lane, arrival, pending);
+    if (arrival.plan) return start_run(feed, arrival, pending);
   } catch (...) {
     reading.frame.error = std::current_exception();
   }
-  lane.state->pass_tick();
+  feed.state->pass_tick();
   pending.result = result_of(pending, nullptr, reading.frame.error);
   changed_.notify_all();
 }
 
 /// If it throws, no run has started.
-void Scheduler::start_run(OpenFeed& lane, const Arrival& arrival, Pending& pending) {
+void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pending) {
   const Reading& reading = arrival.reading;
   FrameOptions options{.stamp = {arrival.index, reading.frame.time},
                        .urgent = reading.live || reading.single,
                        .only = reading.single,
                        .looks_ahead = !reading.live && !reading.single,
-                       .cancelled = &lane.cancelled};
+                       .cancelled = &feed.cancelled};
   if (options_.observer)
-    options.observer = [this, feed = lane.number, frame = arrival.index](const PlannedIsland& island, auto start,
-                                                                         auto length) {
-      options_.observer({island.name, island.backend, feed, frame, start, length});
+    options.observer = [this, number = feed.number, frame = arrival.index](const PlannedIsland& island, auto start,
+                                                                           auto length) {
+      options_.observer({island.name, island.backend, number, frame, start, length});
     };
   if (options_.model_observer)
-    options.model_observer = [this, feed = lane.number](ModelActivity activity) {
-      activity.feed = feed;
+    options.model_observer = [this, number = feed.number](ModelActivity activity) {
+      activity.feed = number;
       options_.model_observer(activity);
     };
   if (options_.note)
     options.note = [this](const std::string& title, const std::string& note) { tell_once(title, note); };
   const auto run =
-      std::make_shared<FrameRun>(runtime_->workers(), arrival.plan, lane.state, reading.inputs, std::move(options));
+      std::make_shared<FrameRun>(runtime_->workers(), arrival.plan, feed.state, reading.inputs, std::move(options));
   run->start(
       [this, &pending](const Workspace& workspace, const std::exception_ptr& error) {
         Result result = result_of(pending, &workspace, error);
@@ -324,11 +327,11 @@ void Scheduler::start_run(OpenFeed& lane, const Arrival& arrival, Pending& pendi
         pending.result = std::move(result);
         changed_.notify_all();
       },
-      [this, &lane] {
+      [this, &feed] {
         const std::scoped_lock lock(mutex_);
-        if (--lane.runs == 0 && lane.cancelled) changed_.notify_all();
+        if (--feed.runs == 0 && feed.cancelled) changed_.notify_all();
       });
-  ++lane.runs;
+  ++feed.runs;
 }
 
 Result Scheduler::result_of(Pending& pending, const Workspace* workspace, const std::exception_ptr& error) const {

@@ -23,7 +23,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::optional<Result> pull(std::optional<Clock::time_point> deadline);
   bool ended();
   /// Cancels one feed, or the whole stream.
-  void cancel(std::optional<int> feed);
+  void cancel(std::optional<int> number);
   /// Stops, and waits until no work is in flight or the deadline has come.
   void halt(Clock::time_point deadline);
   /// Halts for as long as it takes, and lets go of the feeds.
@@ -37,11 +37,11 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   bool exhausted() const;
   void reap(OpenFeeds& finished);
-  void read(OpenFeed& lane);
-  std::optional<Arrival> next_arrival(OpenFeed& lane, std::int64_t index, bool hold_back);
-  void admit(OpenFeed& lane, Arrival arrival);
-  void launch(OpenFeed& lane, Arrival arrival);
-  void start_run(OpenFeed& lane, const Arrival& arrival, Pending& pending);
+  void read(OpenFeed& feed);
+  std::optional<Arrival> next_arrival(OpenFeed& feed, std::int64_t index, bool hold_back);
+  void admit(OpenFeed& feed, Arrival arrival);
+  void launch(OpenFeed& feed, Arrival arrival);
+  void start_run(OpenFeed& feed, const Arrival& arrival, Pending& pending);
   Result result_of(Pending& pending, const Workspace* workspace, const std::exception_ptr& error) const;
   void tell_once(const std::string& title, const std::string& note);
 
@@ -50,8 +50,8 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  OpenFeeds lanes_;
-  int feeds_ = 0;
+  OpenFeeds feeds_;
+  int added_ = 0;
   bool stopped_ = false;
   /// The steps whose note has been told.
   std::set<std::string> noted_;

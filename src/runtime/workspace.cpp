@@ -1,3 +1,4 @@
+// Runs one island on one frame: maps it over lists, works out its sizes, and allocates its outputs.
 #include "runtime/workspace.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Ops' parameters and models' options in an archive.
 #include <algorithm>
 #include <array>
 

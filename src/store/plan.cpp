@@ -1,3 +1,4 @@
+// A plan in an archive. Its keys are those of plan version 1, where an island is called a step.
 #include <limits>
 #include <map>
 

@@ -1,3 +1,4 @@
+// Shapes, types and models' descriptions in an archive.
 #include <array>
 #include <limits>
 

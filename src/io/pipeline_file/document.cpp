@@ -91,8 +91,8 @@ void apply_setting(Item& root, std::string_view setting, int line) {
     // An input with no value is one with no type.
     if (target->is_null() && holder != nullptr && holder != root.find("inputs"))
       holder->items.erase(holder->items.begin() + (target - holder->items.data()));
-  } catch (const Mistake& mistake) {
-    throw Mistake(line, mistake.what());
+  } catch (const ParseError& error) {
+    throw ParseError(line, error.what());
   }
 }
 
@@ -120,11 +120,11 @@ std::string Document::resolve(const std::string& path) const {
   return is_url(path) ? path : (std::filesystem::path(path_).parent_path() / path).string();
 }
 
-void Document::report(const Mistake& mistake) const {
-  const FilePlace where = place(mistake.line);
-  const std::string message = fmt::format("{}: {}", where.text, mistake.what());
-  const ErrorContext context{.step = mistake.step, .file = where.file, .line = where.line};
-  if (mistake.usage) throw UsageError(message, context);
+void Document::report(const ParseError& error) const {
+  const FilePlace where = place(error.line);
+  const std::string message = fmt::format("{}: {}", where.text, error.what());
+  const ErrorContext context{.step = error.step, .file = where.file, .line = where.line};
+  if (error.usage) throw UsageError(message, context);
   throw Error(message, context);
 }
 

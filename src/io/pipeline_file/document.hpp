@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/node.hpp"
-#include "io/pipeline_file/mistake.hpp"
+#include "io/pipeline_file/parse_error.hpp"
 
 namespace skerry::pipeline_file {
 
@@ -19,18 +19,18 @@ class Document {
   /// A path that the document names, which is relative to its folder. URLs stay as they are.
   std::string resolve(const std::string& path) const;
 
-  /// Runs `action`, and turns its `Mistake` into an error that starts with the place.
+  /// Runs `action`, and turns its `ParseError` into an error that starts with the place.
   template <class Action>
   decltype(auto) reading(const Action& action) const {
     try {
       return action();
-    } catch (const Mistake& mistake) {
-      report(mistake);
+    } catch (const ParseError& error) {
+      report(error);
     }
   }
 
  private:
-  [[noreturn]] void report(const Mistake& mistake) const;
+  [[noreturn]] void report(const ParseError& error) const;
 
   std::string path_;
   std::vector<std::string> settings_;

@@ -1,7 +1,7 @@
 // Finds the inputs, outputs and lines of a file that has been read.
 #include <algorithm>
 
-#include "io/pipeline_file/mistake.hpp"
+#include "io/pipeline_file/parse_error.hpp"
 #include "skerry/pipeline_file.hpp"
 
 namespace skerry {

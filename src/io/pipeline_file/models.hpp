@@ -1,3 +1,4 @@
+// The `models` of a pipeline file, read and written.
 #pragma once
 
 #include "io/pipeline_file/document.hpp"

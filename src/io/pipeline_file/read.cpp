@@ -1,3 +1,4 @@
+// Loads a pipeline file's models, and builds its graph from the checked steps.
 #include "io/pipeline_file/read.hpp"
 
 #include <atomic>

@@ -1,3 +1,4 @@
+// Reads a sources file.
 #include "io/pipeline_file/document.hpp"
 #include "io/pipeline_file/values.hpp"
 #include "skerry/pipeline_file.hpp"

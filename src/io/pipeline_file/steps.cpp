@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/components.hpp"
-#include "io/pipeline_file/mistake.hpp"
+#include "io/pipeline_file/parse_error.hpp"
 #include "io/pipeline_file/types.hpp"
 #include "io/pipeline_file/values.hpp"
 

@@ -1,7 +1,7 @@
 #include "io/pipeline_file/types.hpp"
 
 #include "core/node.hpp"
-#include "io/pipeline_file/mistake.hpp"
+#include "io/pipeline_file/parse_error.hpp"
 #include "io/pipeline_file/values.hpp"
 
 namespace skerry::pipeline_file {

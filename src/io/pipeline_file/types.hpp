@@ -1,3 +1,4 @@
+// The types of a pipeline file's inputs, read and written.
 #pragma once
 
 #include "io/pipeline_file/yaml.hpp"

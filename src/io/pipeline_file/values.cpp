@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "core/node.hpp"
-#include "io/pipeline_file/mistake.hpp"
+#include "io/pipeline_file/parse_error.hpp"
 
 namespace skerry::pipeline_file {
 namespace {

@@ -1,3 +1,4 @@
+// Numbers, tensors and parameters in YAML, read and written.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Writes a graph as a pipeline file.
 #include <filesystem>
 #include <ranges>
 #include <unordered_set>

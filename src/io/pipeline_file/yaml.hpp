@@ -41,7 +41,7 @@ struct Item {
   std::vector<Item> items;
 };
 
-/// Throws a `Mistake` for bad syntax, a duplicate key, a second document, and input past the limits above.
+/// Throws a `ParseError` for bad syntax, a duplicate key, a second document, and input past the limits above.
 Item parse_yaml(std::string_view text);
 /// The maps of the first two levels get a line for each entry.
 std::string emit_yaml(const Item& root);

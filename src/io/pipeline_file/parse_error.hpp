@@ -10,8 +10,8 @@
 namespace skerry::pipeline_file {
 
 /// An error on its way up to the place that knows the file's name.
-struct Mistake : Error {
-  Mistake(int at, const std::string& message, bool is_usage = true) : Error(message), line(at), usage(is_usage) {}
+struct ParseError : Error {
+  ParseError(int at, const std::string& message, bool is_usage = true) : Error(message), line(at), usage(is_usage) {}
 
   /// As in `Item`, or 0 for the whole file.
   int line;
@@ -24,10 +24,10 @@ struct Mistake : Error {
 
 template <class... Args>
 [[noreturn]] void refuse_at(int line, fmt::format_string<Args...> format, Args&&... args) {
-  throw Mistake(line, fmt::format(format, std::forward<Args>(args)...));
+  throw ParseError(line, fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Throws the `Error` being handled again as a `Mistake`, at `line` unless it has its own, and, unless `what`
+/// Throws the `Error` being handled again as a `ParseError`, at `line` unless it has its own, and, unless `what`
 /// is empty, after "WHAT 'KEY': ".
 [[noreturn]] void rethrow_at(int line, std::string_view what, const std::string& key);
 

@@ -1,4 +1,4 @@
-#include "io/pipeline_file/mistake.hpp"
+#include "io/pipeline_file/parse_error.hpp"
 
 #include <algorithm>
 
@@ -7,21 +7,21 @@
 namespace skerry::pipeline_file {
 
 void rethrow_at(int line, std::string_view what, const std::string& key) {
-  const Mistake inner = [&] {
+  const ParseError inner = [&] {
     try {
       throw;
-    } catch (const Mistake& mistake) {
-      return mistake;
+    } catch (const ParseError& error) {
+      return error;
     } catch (const Error& error) {
-      return Mistake(line, error.what(), dynamic_cast<const UsageError*>(&error) != nullptr);
+      return ParseError(line, error.what(), dynamic_cast<const UsageError*>(&error) != nullptr);
     }
   }();
   const std::string title = what.empty() ? inner.title : fmt::format("{} '{}'", what, key);
-  Mistake outer(inner.line != 0 ? inner.line : line,
-                title == inner.title ? inner.what() : fmt::format("{}: {}", title, inner.what()), inner.usage);
+  ParseError outer(inner.line != 0 ? inner.line : line,
+                   title == inner.title ? inner.what() : fmt::format("{}: {}", title, inner.what()), inner.usage);
   outer.title = title;
   outer.step = what == "step" ? key : inner.step;
-  throw Mistake(std::move(outer));
+  throw ParseError(std::move(outer));
 }
 
 std::string describe(const Item& item) {
