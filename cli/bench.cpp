@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "console.hpp"
-#include "job.hpp"
+#include "loaded_pipeline.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -33,25 +33,23 @@ std::vector<double> time_calls(const Pipeline& pipeline, const std::vector<Data>
 
 }
 
-int bench(const JobOptions& job_options, const BenchOptions& options) {
-  const Job job(job_options);
-  const std::vector<Data> frames = job.first_frames();
-  const std::vector<double> times = job.located([&] {
-    job.pipeline.prepare(types_of(frames));
-    return time_calls(job.pipeline, frames, static_cast<std::size_t>(options.runs));
-  });
+int bench(const PipelineArguments& arguments, const BenchOptions& options) {
+  const LoadedPipeline loaded(arguments);
+  const std::vector<Data> frames = loaded.first_frames();
+  loaded.pipeline.prepare(types_of(frames));
+  const std::vector<double> times = time_calls(loaded.pipeline, frames, static_cast<std::size_t>(options.runs));
   const double median = (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
   const double p90 = times[times.size() * 9 / 10];
-  const double compile_seconds = job.pipeline.stats().compile_seconds;
+  const double compile_seconds = loaded.pipeline.stats().compile_seconds;
   if (options.format == "json") {
     print(fmt::format(R"({{"median_ms": {:.6g}, "min_ms": {:.6g}, "p90_ms": {:.6g}, "runs": {}, "threads": {}, )"
                       R"("compile_seconds": {:.6g}}})"
                       "\n",
-                      median, times.front(), p90, times.size(), job.pipeline.threads(), compile_seconds));
+                      median, times.front(), p90, times.size(), loaded.pipeline.threads(), compile_seconds));
   } else {
     print(fmt::format(
         "{:.4g} ms a frame (the median of {}; fastest {:.4g}, 90% within {:.4g}) on {}; compiled in {:.2f} s\n", median,
-        counted(std::ssize(times), "run"), times.front(), p90, counted(job.pipeline.threads(), "thread"),
+        counted(std::ssize(times), "run"), times.front(), p90, counted(loaded.pipeline.threads(), "thread"),
         compile_seconds));
   }
   return 0;

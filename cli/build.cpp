@@ -4,8 +4,7 @@
 #include <map>
 
 #include "console.hpp"
-#include "job.hpp"
-#include "peek.hpp"
+#include "loaded_pipeline.hpp"
 #include "skerry/bundle.hpp"
 
 namespace skerry::cli {
@@ -26,16 +25,22 @@ void add(Formats& formats, const Format& format) {
 }
 
 /// A video shows its format in its first frame, but each picture of a folder or a list may have its own.
-void add_formats(Formats& formats, const FeedPlan& plan, const OpenOptions& options) {
-  std::vector<Feed> feeds{open_feed(plan, options)};
-  Format format = types_of(peek(feeds));
+void add_formats(Formats& formats, const FeedSpec& feed, int threads) {
+  Feed unread;
+  std::vector<Data> first;
+  for (const SourceSpec& spec : feed.sources) {
+    const std::shared_ptr<Source> source = open_alone(spec, threads);
+    const Frame frame = source ? first_good_frame(*source) : Frame{.data = spec.constant};
+    first.push_back(frame.data);
+    unread.push_back(frame.origin.empty() ? nullptr : source);
+  }
+  Format format = types_of(first);
   add(formats, format);
-  Feed& unread = feeds[0];
   while (std::ranges::any_of(unread, [](const auto& source) { return source != nullptr; })) {
     for (std::size_t input = 0; input < unread.size(); ++input) {
       const std::optional<Frame> frame = unread[input] ? unread[input]->read() : std::nullopt;
       if (frame && !frame->error) format[input] = frame->data.type();
-      if (!frame || frame->origin.empty()) unread[input] = nullptr;
+      if (!frame) unread[input] = nullptr;
     }
     add(formats, format);
   }
@@ -43,21 +48,22 @@ void add_formats(Formats& formats, const FeedPlan& plan, const OpenOptions& opti
 
 }
 
-int build(const JobOptions& job_options, const BuildOptions& options) {
-  const Job job(job_options);
-  Claims claims;
-  job.protect_inputs(claims);
-  claims.claim_no_picture(options.output, "-o");
+int build(const PipelineArguments& arguments, const BuildOptions& options) {
+  const LoadedPipeline loaded(arguments);
+  std::vector<std::string> inputs = loaded.own_files();
+  for (const FeedSpec& feed : loaded.feeds)
+    for (const SourceSpec& source : feed.sources) inputs.push_back(source.url);
+  check_output_path(options.output, inputs);
 
   Formats formats;
-  for (const FeedPlan& plan : job.feeds) add_formats(formats, plan, job.options.open);
+  for (const FeedSpec& feed : loaded.feeds) add_formats(formats, feed, loaded.pipeline.codec_threads());
   std::vector<Format> examples;
   std::string names;
   for (const auto& [name, example] : formats) {
     examples.push_back(example);
     if (!name.empty()) names += (names.empty() ? ", for " : "; ") + name;
   }
-  job.located([&] { save_bundle(job.pipeline, examples, options.output, {.arch = options.arch}); });
+  save_bundle(loaded.pipeline, examples, options.output, {.arch = options.arch});
   tell(fmt::format("wrote {}{}", options.output, names));
   return 0;
 }

@@ -4,15 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "skerry/files.hpp"
-#include "skerry/pipeline.hpp"
+#include "skerry/job.hpp"
 #include "skerry/pipeline_file.hpp"
 
 /// Each command returns the exit status, or throws.
 namespace skerry::cli {
 
+inline constexpr int run_failed = 1;
+inline constexpr int wrong_usage = 2;
+
 /// What every command that takes a pipeline is told.
-struct JobOptions {
+struct PipelineArguments {
   std::string pipeline;
   std::vector<std::string> inputs;
   std::string sources;
@@ -26,16 +28,9 @@ struct JobOptions {
 };
 
 struct RunOptions {
-  std::string results;
-  /// Each is OUTPUT=FILE.
+  JobOptions job;
+  /// Each is OUTPUT=FILE, for `job.saves`.
   std::vector<std::string> saves;
-  /// Outputs that stay out of the results.
-  std::vector<std::string> omit;
-  bool resume = false;
-  std::string dump;
-  std::string stats;
-  std::string trace;
-  int quality = 0;
 };
 
 struct ExplainOptions {
@@ -60,10 +55,10 @@ struct OpsOptions {
   bool reference = false;
 };
 
-int run(const JobOptions& job_options, const RunOptions& options);
-int explain(JobOptions job_options, const ExplainOptions& options);
-int bench(const JobOptions& job_options, const BenchOptions& options);
-int build(const JobOptions& job_options, const BuildOptions& options);
+int run(const PipelineArguments& arguments, const RunOptions& options);
+int explain(PipelineArguments arguments, const ExplainOptions& options);
+int bench(const PipelineArguments& arguments, const BenchOptions& options);
+int build(const PipelineArguments& arguments, const BuildOptions& options);
 int inspect(const std::string& path);
 int ops(const OpsOptions& options);
 int devices();

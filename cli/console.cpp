@@ -1,6 +1,7 @@
 #include "console.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "interrupt.hpp"
 #include "skerry/error.hpp"
 
 namespace skerry::cli {
@@ -18,10 +20,21 @@ namespace {
 std::mutex error_mutex;
 bool bar_is_drawn = false;
 
+/// Waits for standard error to have room. After a signal, one that nobody reads must not keep the program from ending.
+bool can_write_error() {
+  static bool given_up = false;
+  pollfd error{.fd = STDERR_FILENO, .events = POLLOUT};
+  while (poll(&error, 1, given_up ? 0 : 1000) <= 0) {
+    if (given_up) return false;
+    given_up = interrupt_signal() != 0 && poll(&error, 1, 1000) <= 0;
+  }
+  return true;
+}
+
 void write_error(std::string_view text, bool is_bar) {
   const std::scoped_lock lock(error_mutex);
   const std::string all = fmt::format("{}{}", bar_is_drawn ? "\r\033[K" : "", text);
-  std::fwrite(all.data(), 1, all.size(), stderr);
+  if (!all.empty() && can_write_error()) std::fwrite(all.data(), 1, all.size(), stderr);
   bar_is_drawn = is_bar;
 }
 
@@ -65,14 +78,13 @@ ProgressBar::ProgressBar(bool wanted) : visible_(wanted && isatty(STDERR_FILENO)
 
 ProgressBar::~ProgressBar() { write_error("", false); }
 
-void ProgressBar::show(std::int64_t done, std::int64_t total) {
-  constexpr double interval = 0.1;
+bool ProgressBar::is_due() const { return visible_ && since_shown_.seconds() >= 0.1; }
+
+void ProgressBar::show(std::int64_t done, std::int64_t total, double seconds) {
   constexpr std::int64_t cells = 30;
-  if (!visible_) return;
-  const double now = clock_.seconds();
-  if (now - shown_at_ < interval) return;
-  shown_at_ = now;
-  const double rate = static_cast<double>(done) / now;
+  if (done == 0 || seconds <= 0) return;
+  since_shown_ = {};
+  const double rate = static_cast<double>(done) / seconds;
   std::string line = fmt::format("{}, {:.1f} fps", counted(done, "frame"), rate);
   if (total >= done) {
     const auto left = static_cast<std::int64_t>(static_cast<double>(total - done) / rate);

@@ -48,13 +48,13 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  /// `total` is 0 where it is not known.
-  void show(std::int64_t done, std::int64_t total);
+  bool is_due() const;
+  /// `total` is 0 where it is not known. `seconds` is the time that `done` took.
+  void show(std::int64_t done, std::int64_t total, double seconds);
 
  private:
   bool visible_;
-  Stopwatch clock_;
-  double shown_at_ = 0;
+  Stopwatch since_shown_;
 };
 
 }

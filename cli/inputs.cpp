@@ -5,43 +5,11 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
-#include <utility>
 
 #include "console.hpp"
 
 namespace skerry::cli {
 namespace {
-
-class ConstantSource : public Source {
- public:
-  explicit ConstantSource(Data data) : data_(std::move(data)) {}
-
-  SourceInfo info() const override { return {.single = true, .frames = 1}; }
-  std::optional<Frame> read() override {
-    if (data_.empty()) return std::nullopt;
-    return Frame{.data = std::exchange(data_, {})};
-  }
-
- private:
-  Data data_;
-};
-
-class NamedSource : public Source {
- public:
-  NamedSource(std::shared_ptr<Source> inner, std::string name) : inner_(std::move(inner)), name_(std::move(name)) {}
-
-  SourceInfo info() const override {
-    SourceInfo info = inner_->info();
-    info.name = name_;
-    return info;
-  }
-  std::optional<Frame> read() override { return inner_->read(); }
-  void cancel() override { inner_->cancel(); }
-
- private:
-  std::shared_ptr<Source> inner_;
-  std::string name_;
-};
 
 /// The input that "NAME=FILE" feeds. Files and URLs may hold an equals sign too.
 std::optional<std::size_t> named_input(const PipelineFile& file, const std::string& argument) {
@@ -91,69 +59,41 @@ Paths match(const PipelineFile& file, const std::vector<std::string>& arguments)
   return paths;
 }
 
-std::vector<FeedPlan> plan_sources(const PipelineFile& file, const JobOptions& options) {
-  if (!options.inputs.empty())
+std::vector<FeedSpec> read_sources_file(const PipelineFile& file, const PipelineArguments& arguments) {
+  if (!arguments.inputs.empty())
     throw UsageError("--sources takes the place of inputs on the command line; add those to the sources file");
-  std::vector<FeedPlan> plans;
-  for (const SourceEntry& source : load_sources_file(options.sources, file)) {
-    FeedPlan& plan = plans.emplace_back();
-    for (const Data& constant : source.constants) plan.push_back({.constant = constant, .name = source.name});
-    plan[source.input].path = source.url;
+  std::vector<FeedSpec> feeds;
+  for (const SourceEntry& entry : load_sources_file(arguments.sources, file)) {
+    FeedSpec& feed = feeds.emplace_back();
+    feed.name = entry.name;
+    for (const Data& constant : entry.constants) feed.sources.push_back({.constant = constant});
+    feed.sources[entry.input] = {entry.url, arguments.open};
   }
-  return plans;
+  return feeds;
 }
 
 }
 
-std::vector<FeedPlan> plan_feeds(const PipelineFile& file, const JobOptions& options) {
-  if (!options.sources.empty()) return plan_sources(file, options);
-  const Paths paths = match(file, options.inputs);
-  std::size_t streams = 1;
-  for (const std::vector<std::string>& given : paths) streams = std::max(streams, given.size());
-  std::vector<FeedPlan> plans(streams, FeedPlan(paths.size()));
+std::vector<FeedSpec> feeds_for(const PipelineFile& file, const PipelineArguments& arguments) {
+  if (!arguments.sources.empty()) return read_sources_file(file, arguments);
+  const Paths paths = match(file, arguments.inputs);
+  std::size_t count = 1;
+  for (const std::vector<std::string>& given : paths) count = std::max(count, given.size());
+  std::vector<FeedSpec> feeds(count);
+  for (FeedSpec& feed : feeds) feed.sources.resize(paths.size());
   for (std::size_t input = 0; input < paths.size(); ++input) {
     const std::string& name = file.graph.inputs[input].name();
     const std::vector<std::string>& given = paths[input];
     if (given.empty() && !is_needed(file, input)) continue;
     if (given.empty())
-      throw UsageError(fmt::format("{}: nothing feeds the input '{}'; add {}FILE", options.pipeline, name,
+      throw UsageError(fmt::format("{}: nothing feeds the input '{}'; add {}FILE", arguments.pipeline, name,
                                    paths.size() > 1 ? name + "=" : "an input "));
-    if (given.size() != 1 && given.size() != streams)
+    if (given.size() != 1 && given.size() != count)
       throw UsageError(fmt::format("the input '{}' has {} files and another has {}; give each one, or as many", name,
-                                   given.size(), streams));
-    for (std::size_t stream = 0; stream < streams; ++stream) plans[stream][input].path = given[stream % given.size()];
+                                   given.size(), count));
+    for (std::size_t i = 0; i < count; ++i) feeds[i].sources[input] = {given[i % given.size()], arguments.open};
   }
-  return plans;
-}
-
-std::string name_of(const FeedPlan& plan) {
-  for (const Origin& origin : plan) {
-    if (!origin.name.empty()) return origin.name;
-    if (!origin.path.empty()) return origin.path.find("://") == std::string::npos ? origin.path : "a URL";
-  }
-  return "";
-}
-
-Feed open_feed(const FeedPlan& plan, const OpenOptions& options) {
-  Feed feed;
-  for (const Origin& origin : plan) {
-    std::shared_ptr<Source>& source = feed.emplace_back();
-    if (!origin.path.empty()) source = open(origin.path, options);
-    if (!origin.constant.empty()) source = std::make_shared<ConstantSource>(origin.constant);
-    if (source && !origin.name.empty()) source = std::make_shared<NamedSource>(source, origin.name);
-  }
-  return feed;
-}
-
-SourceInfo info_of(const Feed& feed) {
-  std::optional<SourceInfo> first;
-  for (const std::shared_ptr<Source>& source : feed) {
-    if (!source) continue;
-    SourceInfo info = source->info();
-    if (!info.single) return info;
-    if (!first) first = std::move(info);
-  }
-  return first.value_or(SourceInfo{.single = true, .frames = 1});
+  return feeds;
 }
 
 }

@@ -13,12 +13,9 @@
 namespace skerry::cli {
 namespace {
 
-constexpr int run_failed = 1;
-constexpr int wrong_usage = 2;
-
 struct Arguments {
   std::vector<std::string> plugins;
-  JobOptions job;
+  PipelineArguments pipeline;
   RunOptions run;
   ExplainOptions explain;
   BenchOptions bench;
@@ -63,41 +60,41 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return command;
 }
 
-void add_reading_options(CLI::App& command, JobOptions& job) {
-  command.add_option("--sources", job.sources, "Take the inputs from a sources file")->option_text("FILE");
-  command.add_flag_callback("--no-upright", [&job] { job.open.upright = false; }, "Ignore rotation and EXIF tags");
-  command.add_option("--timeout", job.open.timeout, "How long a camera or a URL may stay silent; by default 10")
+void add_reading_options(CLI::App& command, PipelineArguments& given) {
+  command.add_option("--sources", given.sources, "Take the inputs from a sources file")->option_text("FILE");
+  command.add_flag_callback("--no-upright", [&given] { given.open.upright = false; }, "Ignore rotation and EXIF tags");
+  command.add_option("--timeout", given.open.timeout, "How long a camera or a URL may stay silent; by default 10")
       ->option_text("SECONDS")
       ->check(CLI::Range(0.001, 1e6).description(""));
   static const std::map<std::string, Reconnect> rules{
       {"never", Reconnect::never}, {"after_loss", Reconnect::after_loss}, {"always", Reconnect::always}};
   command
       .add_option_function<std::string>(
-          "--reconnect", [&job](const std::string& rule) { job.open.reconnect = rules.at(rule); },
+          "--reconnect", [&given](const std::string& rule) { given.open.reconnect = rules.at(rule); },
           "When a live source tries again; always also waits for one that has never answered")
       ->check(CLI::IsMember(rules));
-  add_repeatable(command, "--ffmpeg", "KEY=VALUE", job.ffmpeg,
+  add_repeatable(command, "--ffmpeg", "KEY=VALUE", given.ffmpeg,
                  "An option for FFmpeg's reader, as in rtsp_transport=udp");
 }
 
-CLI::App& add_job_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments) {
+CLI::App& add_pipeline_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments) {
   CLI::App& command = add_command(app, name, help, arguments);
-  JobOptions& job = arguments.job;
-  command.add_option("PIPELINE", job.pipeline, "A pipeline file or a bundle")->required();
+  PipelineArguments& given = arguments.pipeline;
+  command.add_option("PIPELINE", given.pipeline, "A pipeline file or a bundle")->required();
   command
-      .add_option("INPUT", job.inputs, "A video, image, folder, .npy, camera or URL; NAME=INPUT feeds a named input")
+      .add_option("INPUT", given.inputs, "A video, image, folder, .npy, camera or URL; NAME=INPUT feeds a named input")
       ->take_all();
-  add_repeatable(command, "--set", "KEY.PATH=VALUE", job.file.settings, "Change a value of the pipeline file");
-  add_repeatable(command, "--backends", "A,B,...", job.compile.backends, "The image backends allowed, best first")
+  add_repeatable(command, "--set", "KEY.PATH=VALUE", given.file.settings, "Change a value of the pipeline file");
+  add_repeatable(command, "--backends", "A,B,...", given.compile.backends, "The image backends allowed, best first")
       ->delimiter(',');
-  command.add_option("--threads", job.compile.threads, "The thread budget; by default one for each core")
+  command.add_option("--threads", given.compile.threads, "The thread budget; by default one for each core")
       ->option_text("N")
       ->transform(up_to(1024));
-  command.add_option("--target", job.target, "Where fused kernels run; a number picks a device, as in cuda:1")
+  command.add_option("--target", given.target, "Where fused kernels run; a number picks a device, as in cuda:1")
       ->option_text("cpu|opencl|cuda");
-  command.add_option("--precision", job.file.precision, "Of every model; auto lets the engine choose")
+  command.add_option("--precision", given.file.precision, "Of every model; auto lets the engine choose")
       ->check(CLI::IsMember({"f32", "auto"}));
-  add_reading_options(command, job);
+  add_reading_options(command, given);
   return command;
 }
 
@@ -106,41 +103,43 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.require_subcommand(0, 1);
   app.option_defaults()->take_last();
 
-  CLI::App& run = add_job_command(app, "run", "Run a pipeline on its inputs", arguments);
-  run.add_option("--results", arguments.run.results, "Write a line of JSON for each frame")
+  CLI::App& run = add_pipeline_command(app, "run", "Run a pipeline on its inputs", arguments);
+  run.add_option("--results", arguments.run.job.results, "Write a line of JSON for each frame")
       ->option_text("FILE|-")
       ->check(names_a_file);
   add_repeatable(run, "--save", "OUTPUT=FILE", arguments.run.saves,
                  "Write an output as .mp4, .png, .jpg or .npy; FILE may hold {source}, {frame}, {index} and {id}");
-  add_repeatable(run, "--omit", "OUTPUT", arguments.run.omit, "Leave an output out of the results");
-  run.add_flag("--resume", arguments.run.resume, "Go on with the files of an earlier run on a folder or a list");
-  run.add_option("--dump", arguments.run.dump, "Write what each model was given, and what it gave")
+  add_repeatable(run, "--omit", "OUTPUT", arguments.run.job.omit, "Leave an output out of the results");
+  run.add_flag("--resume", arguments.run.job.resume,
+               "Skip the pictures that an earlier run has done, or append to a live run");
+  run.add_option("--dump", arguments.run.job.dump, "Write what each model was given, and what it gave")
       ->option_text("DIR")
       ->check(names_a_file);
-  run.add_option("--quality", arguments.run.quality, "Of .mp4 and .jpg files")
+  run.add_option("--quality", arguments.run.job.quality, "Of .mp4 and .jpg files")
       ->option_text("1..100")
       ->transform(up_to(100));
-  run.add_option("--frames", arguments.job.open.frames, "Stop each source after this many frames")
+  run.add_option("--frames", arguments.pipeline.open.frames, "Stop each source after this many frames")
       ->option_text("N")
       ->transform(up_to(std::numeric_limits<std::int64_t>::max()));
-  run.add_option("--stats", arguments.run.stats, "Write counts and times as JSON")
+  run.add_option("--stats", arguments.run.job.stats, "Write counts and times as JSON")
       ->option_text("FILE|-")
       ->check(names_a_file);
-  run.add_option("--trace", arguments.run.trace, "Write when each island ran, for Perfetto")
+  run.add_option("--trace", arguments.run.job.trace, "Write when each island ran, for Perfetto")
       ->option_text("FILE")
       ->check(names_a_file);
 
-  CLI::App& explain = add_job_command(app, "explain", "Show the islands that a pipeline becomes, and why", arguments);
+  CLI::App& explain =
+      add_pipeline_command(app, "explain", "Show the islands that a pipeline becomes, and why", arguments);
   add_format(explain, arguments.explain.format, {"text", "json", "dot"});
   explain.add_flag("--passes", arguments.explain.passes, "Also print the graph after each pass, on standard error");
 
-  CLI::App& bench = add_job_command(app, "bench", "Time a pipeline on the first frame of its inputs", arguments);
+  CLI::App& bench = add_pipeline_command(app, "bench", "Time a pipeline on the first frame of its inputs", arguments);
   bench.add_option("--runs", arguments.bench.runs, "How often to run it; by default for two seconds")
       ->option_text("N")
       ->transform(up_to(100'000'000));
   add_format(bench, arguments.bench.format, {"text", "json"});
 
-  CLI::App& build = add_job_command(app, "build", "Compile a bundle for the formats of the inputs", arguments);
+  CLI::App& build = add_pipeline_command(app, "build", "Compile a bundle for the formats of the inputs", arguments);
   build.add_option("-o,--output", arguments.build.output, "The bundle to write")
       ->option_text("BUNDLE")
       ->required()
@@ -173,10 +172,10 @@ int dispatch(int argc, char** argv) {
                        " --help`");
   }
   for (const std::string& plugin : arguments.plugins) load_plugin(plugin);
-  if (app.got_subcommand("run")) return run(arguments.job, arguments.run);
-  if (app.got_subcommand("explain")) return explain(arguments.job, arguments.explain);
-  if (app.got_subcommand("bench")) return bench(arguments.job, arguments.bench);
-  if (app.got_subcommand("build")) return build(arguments.job, arguments.build);
+  if (app.got_subcommand("run")) return run(arguments.pipeline, arguments.run);
+  if (app.got_subcommand("explain")) return explain(arguments.pipeline, arguments.explain);
+  if (app.got_subcommand("bench")) return bench(arguments.pipeline, arguments.bench);
+  if (app.got_subcommand("build")) return build(arguments.pipeline, arguments.build);
   if (app.got_subcommand("inspect")) return inspect(arguments.model);
   if (app.got_subcommand("devices")) return devices();
   if (app.got_subcommand("ops")) return ops(arguments.ops);

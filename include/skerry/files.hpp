@@ -29,8 +29,6 @@ struct OpenOptions {
   /// Hears of what is no error: a file that was skipped, a camera that was lost. It may be called from the thread that
   /// reads.
   std::function<void(const std::string&)> note;
-  /// Internal, for resuming: is asked about each picture of a folder or a list, and a yes leaves that one out.
-  std::function<bool(const std::string& name)> skip;
 };
 
 /// Opens a video, an image, a folder of images, a `.txt` that lists images, a `.npy` array, a V4L2 camera, a URL, or
@@ -47,8 +45,6 @@ struct SaveOptions {
   int threads = 0;
   /// Internal: sees each file's name, with its fields filled in, before it is opened. It may throw to forbid it.
   std::function<void(const std::string& path)> before_open;
-  /// Internal: goes on with the `.npy` of an earlier run, after this many of its frames. See `saved_sources`.
-  std::optional<std::int64_t> resume_after;
 };
 
 /// Writes one output, by the file's extension: `.mp4`, `.png`, `.jpg` or `.npy`. In `path`, `{source}` stands for the
@@ -59,15 +55,9 @@ std::unique_ptr<Sink> save(const std::string& output, const std::string& path, c
 struct ResultsOptions {
   /// Outputs to leave out, such as a tensor that is saved elsewhere.
   std::vector<std::string> omit;
-  /// Internal: goes on with the file of an earlier run, after this many of its lines.
-  std::optional<std::int64_t> resume_after;
 };
 
 /// Writes JSON Lines, a line for each result. "-" is standard output.
 std::unique_ptr<Sink> save_results(const std::string& path, const ResultsOptions& options = {});
-
-/// Internal: the `source` of each frame that a run, killed or finished, is sure to have written to its results and to
-/// all these `.npy` files. The last good frame is not among them, since other files of it may be missing.
-std::vector<std::string> saved_sources(const std::string& results, const std::vector<std::string>& arrays);
 
 }  // namespace skerry

@@ -10,14 +10,19 @@ namespace {
 /// A step that never returns must not keep the process from ending.
 constexpr auto patience = std::chrono::seconds(5);
 
-struct Schedulers {
+struct Entry {
+  std::weak_ptr<void> owner;
+  std::function<void(Clock::time_point)> halt;
+};
+
+struct Registry {
   std::mutex mutex;
-  std::vector<std::weak_ptr<Scheduler>> all;
+  std::vector<Entry> all;
 };
 
 /// Never destroyed, since another thread may start a stream until the very end.
-Schedulers& schedulers() {
-  static auto* const instance = new Schedulers;
+Registry& registry() {
+  static auto* const instance = new Registry;
   return *instance;
 }
 
@@ -26,15 +31,15 @@ struct Guard {
   pid_t process = getpid();
 
   ~Guard() {
-    // A child of `fork` has none of the schedulers' threads, and the library may have been loaded by another than the
+    // A child of `fork` has none of their threads, and the library may have been loaded by another than the
     // main one.
     if (gettid() != process) return;
-    std::unique_lock lock(schedulers().mutex);
-    const std::vector<std::weak_ptr<Scheduler>> open = std::move(schedulers().all);
+    std::unique_lock lock(registry().mutex);
+    const std::vector<Entry> open = std::move(registry().all);
     lock.unlock();
     const Clock::time_point deadline = Clock::now() + patience;
-    for (const std::weak_ptr<Scheduler>& each : open)
-      if (const std::shared_ptr<Scheduler> scheduler = each.lock()) scheduler->halt(deadline);
+    for (const Entry& each : open)
+      if (const std::shared_ptr<void> alive = each.owner.lock()) each.halt(deadline);
   }
 };
 
@@ -45,10 +50,10 @@ const bool guarded = [] {
 
 }
 
-void halt_at_exit(const std::shared_ptr<Scheduler>& scheduler) {
-  const std::scoped_lock lock(schedulers().mutex);
-  std::erase_if(schedulers().all, [](const std::weak_ptr<Scheduler>& each) { return each.expired(); });
-  schedulers().all.push_back(scheduler);
+void halt_at_exit(std::weak_ptr<void> owner, std::function<void(Clock::time_point)> halt) {
+  const std::scoped_lock lock(registry().mutex);
+  std::erase_if(registry().all, [](const Entry& each) { return each.owner.expired(); });
+  registry().all.push_back({std::move(owner), std::move(halt)});
 }
 
 }

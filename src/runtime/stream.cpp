@@ -7,7 +7,9 @@ namespace skerry {
 
 class Stream::Impl {
  public:
-  explicit Impl(std::shared_ptr<Scheduler> shared) : scheduler(std::move(shared)) { halt_at_exit(scheduler); }
+  explicit Impl(std::shared_ptr<Scheduler> shared) : scheduler(std::move(shared)) {
+    halt_at_exit(scheduler, [halted = scheduler.get()](Clock::time_point deadline) { halted->halt(deadline); });
+  }
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl() { scheduler->close(); }

@@ -32,9 +32,10 @@ TEST_F(BadInput, AWrongCommandLineExitsWith2) {
       {"run p.yaml clip.mp4 --results ''", "name is empty"},
       {"run p.yaml clip.mp4 --ffmpeg udp", "write KEY=VALUE"},
       {"run p.yaml clip.mp4 --reconnect sometimes", "after_loss"},
+      {"run p.yaml clip.mp4 --results http://127.0.0.1/r", "is a URL, and only the path of a local file"},
       {"run p.yaml clip.mp4 --results .", "is a folder"},
       {"run p.yaml clip.mp4 --results - --stats -", "both go to standard output"},
-      {"run p.yaml clip.mp4 --results - --trace -", "--results and --trace both go to standard output"},
+      {"run p.yaml clip.mp4 --results - --trace -", "the results and the trace both go to standard output"},
       {"run p.yaml clip.mp4 --results --resume", "give a file's name before --resume"},
       {"skerry ops run_model", "no step can use it"},
   };
@@ -104,7 +105,17 @@ TEST_F(BadInput, EachOfSeveralUselessInputsIsNamed) {
   for (const std::string name : {"a/first.png", "b/second.png"}) folder.write(name, "text");
   EXPECT_THAT(shell("run p.yaml a none.mp4 b --results o.jsonl"),
               AllOf(Ends(1, "first.png"), Ends(1, "none.mp4"), Ends(1, "second.png")));
-  EXPECT_FALSE(exists("o.jsonl"));
+  EXPECT_EQ(shell("cat o.jsonl").lines().size(), 3U);
+}
+
+TEST_F(BadInput, APipelineThatFitsSomeInputsIsStatus1InAnyOrderAndOneThatFitsNoneIs2) {
+  picture("small.png", 5);
+  picture("large.png", 9);
+  const std::string command = "run p.yaml --backends opencv --set 'steps.slow={op: crop, in: frame, size: [8, 4]}' ";
+  for (const std::string inputs : {"small.png large.png", "large.png small.png"})
+    EXPECT_THAT(shell(command + inputs), Ends(1, "1 frame of 2 sources"));
+  for (const std::string inputs : {"small.png", "small.png small.png"})
+    EXPECT_THAT(shell(command + inputs), Ends(2, "step 'slow'"));
 }
 
 TEST_F(BadInput, NothingThatIsReadIsOverwrittenByAnyOfItsNames) {
@@ -168,11 +179,12 @@ TEST_F(BadInput, OddNamesOfFilesAndStepsStayText) {
   EXPECT_THAT(Json::parse(contents("t.json")).dump(), ::testing::HasSubstr(Json(name).dump()));
 }
 
-TEST_F(BadInput, AFailedWriteEndsTheRunAndKeepsEarlierFiles) {
+TEST_F(BadInput, AFailedWriteEndsItsOwnOutputAndKeepsTheEarlierFile) {
   folder.write("o.mp4", "earlier");
-  EXPECT_THAT(shell("run p.yaml clip.mp4 --set steps.slow.sleep=20 --save picture=o.mp4 --results - | head -1"),
-              Ends(1, "has closed it"));
-  EXPECT_THAT(shell("run p.yaml clip.mp4 --save picture=o.mp4 --results /dev/full"), Ends(1, "No space left"));
+  const Outcome cut_off = shell("run p.yaml clip.mp4 --set steps.slow.sleep=100 --results - | head -1");
+  EXPECT_THAT(cut_off, AllOf(Ends(1, "has closed it"), Not(Ends(1, "120 frames"))));
+  EXPECT_THAT(shell("run p.yaml clip.mp4 --save picture=whole.mp4 --results /dev/full"), Ends(1, "No space left"));
+  EXPECT_EQ(frames_in("whole.mp4"), 120);
   EXPECT_THAT(shell("ulimit -f 8; run p.yaml clip.mp4 --save picture=o.mp4"), Ends(1, "o.mp4"));
   EXPECT_THAT(shell("run p.yaml clip.mp4 --frames 1 --stats /dev/full"), Ends(1, "No space left"));
   folder.write("o.json", "earlier");
@@ -181,7 +193,7 @@ TEST_F(BadInput, AFailedWriteEndsTheRunAndKeepsEarlierFiles) {
                 Ends(1, "File too large"));
   EXPECT_THAT(shell("skerry ops >/dev/full"), Ends(1, "standard output"));
   EXPECT_EQ(contents("o.mp4") + contents("o.json"), "earlierearlier");
-  EXPECT_EQ(shell("ls -A").out, "clip.mp4\no.json\no.mp4\np.yaml\n");
+  EXPECT_EQ(shell("ls -A").out, "clip.mp4\no.json\no.mp4\np.yaml\nwhole.mp4\n");
 }
 
 }

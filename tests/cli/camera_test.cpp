@@ -1,4 +1,5 @@
 #include <future>
+#include <sstream>
 
 #include "program.hpp"
 #include "support/servers.hpp"
@@ -62,6 +63,63 @@ TEST_F(Cameras, OneIsKilledAndComesBackWhileTheOtherGoesOnAndNoPasswordShows) {
     EXPECT_THAT(text, HasSubstr(flaky));
     EXPECT_THAT(text, Not(HasSubstr("s3cret")));
   }
+}
+
+/// A command that waits until a file has this many lines.
+std::string await_lines(const std::string& file, int count) {
+  return "until [ $(cat " + file + " 2>/dev/null | wc -l) -ge " + std::to_string(count) + " ]; do sleep 0.05; done\n";
+}
+
+TEST_F(Cameras, AfterAKillTheVideoPlaysAndResumeAppendsToTheResults) {
+  const RtspCamera camera;
+  const std::string command = "run p.yaml " + camera.url() + " --results r.jsonl --save picture=o.mp4 --resume";
+  shell(command + " &\n" + await_lines("r.jsonl.partial", 70) + "kill -KILL $!; wait $!");
+  EXPECT_FALSE(exists("r.jsonl") || exists("o.mp4"));
+  EXPECT_GE(frames_in("o.mp4.partial"), 20);
+  const std::string earlier = contents("r.jsonl.partial");
+
+  EXPECT_THAT(shell(command + " --frames 3"), Ends(0, "that the earlier run had done"));
+  EXPECT_THAT(contents("r.jsonl"), ::testing::StartsWith(earlier));
+  EXPECT_GT(contents("r.jsonl").size(), earlier.size());
+  EXPECT_GE(frames_in("o.2.mp4"), 1);
+}
+
+TEST_F(Cameras, OneSignalEndsARunWhoseOutputAndMessagesNobodyReads) {
+  const RtspCamera camera;
+  const Outcome done = shell(R"(
+    mkfifo pipe; exec 3<>pipe
+    dd if=/dev/zero of=pipe bs=4096 oflag=nonblock
+    run p.yaml )" + camera.url() +
+                             R"( --results - --save picture=o.mp4 >pipe 2>&1 &
+    until [ -s o.mp4.partial ]; do sleep 0.05; done
+    kill $!; wait $!)");
+  EXPECT_EQ(done.status, 1);
+  EXPECT_GE(frames_in("o.mp4"), 1);
+}
+
+TEST_F(Cameras, TheExampleRecordsTwoInTwentyLines) {
+  const RtspCamera left;
+  const RtspCamera right;
+  folder.write("view.yaml",
+               "skerry: 1\ninputs: [view]\nsteps: {top: {op: reduce_max, in: view}}\noutputs: [view, top]");
+  const Outcome done = shell("'" SKERRY_CAMERAS_EXAMPLE "' view.yaml " + left.url() + " " + right.url() + R"( &
+    until [ $(find . -name '127*.mp4.partial' -size +0 | wc -l) = 2 ]; do sleep 0.05; done
+    )" + await_lines("results.jsonl.partial", 20) +
+                             "kill -INT $!; wait $! && cp results.jsonl r.jsonl && ls 127*.mp4");
+  ASSERT_THAT(done, Ends(0, ""));
+  const Json stats = Json::parse(contents("stats.json"));
+  ASSERT_EQ(stats["sources"].size(), 2U);
+  for (const Json& source : stats["sources"]) {
+    EXPECT_GT(source["frames"], 0);
+    EXPECT_EQ(source["frames"], results_of(source["source"]).size());
+  }
+  std::istringstream videos(done.out);
+  int recorded = 0;
+  for (std::string video; videos >> video;) recorded += frames_in(video);
+  EXPECT_EQ(recorded, stats["frames"]);
+  const std::string program = contents(SKERRY_ROOT "/examples/two_cameras/two_cameras.cpp");
+  EXPECT_LE(std::ranges::count(program, '\n'), 20);
+  EXPECT_THAT(contents(SKERRY_ROOT "/docs/jobs.md"), HasSubstr(program));
 }
 
 }

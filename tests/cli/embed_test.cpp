@@ -117,9 +117,7 @@ TEST_F(Embed, RefusesToResumeWhatIsNotItsOwn) {
   EXPECT_THAT(shell("head -3 index.jsonl >short.jsonl; " + embed + "photos --resume --results short.jsonl"),
               Ends(2, "of different runs"));
   EXPECT_EQ(contents("v.npy") + contents("index.jsonl"), before);
-  // Rows of another shape stop the run, and the right pipeline can still finish it.
   EXPECT_THAT(shell(embed + "photos --resume --set steps.vector.in=features"), Ends(2, "and earlier ones a"));
-  shell(embed + "photos --resume");
   EXPECT_EQ(contents("v.npy") + contents("index.jsonl"), before);
 }
 

@@ -31,6 +31,15 @@ TEST_F(Network, TimeoutEndsTheWaitForASilentServer) {
   EXPECT_THAT(run_on({}, "--timeout 0.2"), Ends(1, "no frame came within 0.2 s"));
 }
 
+TEST_F(Network, ASignalBeforeTheFirstFrameIsALiveRunsUsualEnd) {
+  const ScriptedServer silent;
+  EXPECT_THAT(shell("run p.yaml http://" + silent.address() + R"(/video --reconnect always --stats s.json &
+      until [ -e s.json.partial ]; do sleep 0.02; done
+      kill $!; wait $!)"),
+              Ends(0, "stopped after 0 frames"));
+  EXPECT_EQ(Json::parse(contents("s.json"))["stopped"], true);
+}
+
 TEST_F(Network, ReconnectSaysWhenACameraIsTriedAgain) {
   const std::string camera = three_pictures();
   const std::string busy = "HTTP/1.0 503 Busy\r\n\r\n";

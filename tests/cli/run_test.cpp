@@ -140,7 +140,9 @@ TEST_F(Running, AFramesErrorLeavesTheRestAndDoesNotFlood) {
   const Outcome done = shell("run p.yaml clip.mp4 --set steps.slow.fail_every=2 --results - --stats s.json");
   EXPECT_THAT(done, AllOf(Ends(1, "clip.mp4, frame 1: p.yaml:4: "), Ends(1, "'slow'"), Ends(1, "60 errors")));
   EXPECT_LE(std::ranges::count(done.err, '\n'), 12);
-  EXPECT_EQ(done.lines().size(), 120U);
+  ASSERT_EQ(done.lines().size(), 120U);
+  const Json failed = done.lines()[1];
+  EXPECT_EQ(Json({failed["step"], failed["file"], failed["line"]}), Json({"slow", "p.yaml", 4}));
   EXPECT_EQ(Json::parse(contents("s.json"))["frames"], 60);
 }
 

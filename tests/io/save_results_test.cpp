@@ -14,7 +14,7 @@ using SaveResults = MediaTest;
 
 std::string line_of(const Result& result) {
   std::string line;
-  io::append_json_line(result, {}, line);
+  line = io::json_line(result, {});
   return line;
 }
 

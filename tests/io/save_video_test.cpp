@@ -105,6 +105,27 @@ TEST_F(SaveVideo, PicturesOfAnySizeFollowAtTheRate) {
   EXPECT_EQ(probe("b.mp4", "v", "stream=width,height,duration"), "50,50,0.080000");
 }
 
+TEST_F(SaveVideo, PlaysWhileItIsUnfinishedAndEndsAsAnOrdinaryMp4) {
+  const std::string input = clip("a.mp4", 100, "-f lavfi -i sine=d=4");
+  const std::shared_ptr<Source> source = open(input);
+  const std::unique_ptr<Sink> sink = save("out", folder / "b.mp4", {.source = source->info(), .threads = 1});
+  for (const Frame& frame : read_all(*source).frames) sink->write(result_of(frame.data, 0, frame.time));
+  const Reading unfinished = read_all(folder / "b.mp4.partial");
+  sink->finish();
+
+  const Reading finished = read_all(folder / "b.mp4");
+  EXPECT_EQ(finished.times(), read_all(input).times());
+  EXPECT_EQ(unfinished.error + finished.error, "");
+  ASSERT_GE(unfinished.frames.size(), 50);
+  for (std::size_t i = 0; i < unfinished.frames.size(); ++i) {
+    EXPECT_EQ(unfinished.frames[i].time, finished.frames[i].time);
+    EXPECT_TRUE(unfinished.frames[i].data.image() == finished.frames[i].data.image());
+  }
+  const std::string packets = "packet=pts_time,data_hash -show_data_hash md5";
+  EXPECT_EQ(probe("b.mp4", "a", packets), probe("a.mp4", "a", packets));
+  EXPECT_EQ(probe("b.mp4", "v", "stream=nb_frames"), "100");
+}
+
 TEST_F(SaveVideo, GoesIntoAPipe) {
   ASSERT_EQ(mkfifo((folder / "pipe.mp4").c_str(), 0600), 0);
   std::future<Reading> reading = std::async(std::launch::async, [&] { return read_all(folder / "pipe.mp4"); });

@@ -35,6 +35,15 @@ std::string short_name(const std::string& source, bool within_folder) {
   return name.empty() || name == "." || name == ".." ? "source" : name;
 }
 
+std::string whole_name(std::string name) {
+  std::ranges::replace(name, '/', '_');
+  return name == "." || name == ".." ? "source" : name;
+}
+
+std::string numbered(const std::string& path, int number) {
+  return fs::path(path).replace_extension(fmt::format("{}{}", number, fs::path(path).extension().native()));
+}
+
 const Data& regions_behind(const Result& result, const std::string& output) {
   const std::vector<Value>& values = result.values();
   const auto place = static_cast<std::size_t>(std::ranges::find(result.names(), output) - result.names().begin());

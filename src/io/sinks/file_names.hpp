@@ -18,6 +18,11 @@ std::string filled(std::string_view pattern, const std::map<std::string_view, st
 /// What `{source}` stands for. Only a picture in a folder keeps the folders above it, so the name never leads outside.
 std::string short_name(const std::string& source, bool within_folder);
 
+/// The same for a name that the user chose, which loses nothing but its slashes.
+std::string whole_name(std::string name);
+/// "out.2.mp4" for "out.mp4".
+std::string numbered(const std::string& path, int number);
+
 /// The regions that the entries of an output were cut from. It refuses if they are not among the outputs too.
 const Data& regions_behind(const Result& result, const std::string& output);
 

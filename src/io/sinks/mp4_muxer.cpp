@@ -1,37 +1,41 @@
+// An ordinary MP4 has its index last, so a recording that is cut off cannot be played. A fragmented one can, but
+// players seek badly in it. So a file grows as a fragmented MP4, and becomes an ordinary one without moving any frame:
+//
+//   unfinished:  ftyp  free  moov  moof mdat free  moof mdat free  ...
+//   finished:    ftyp  mdat(the same bytes, of which only the samples matter now)  moov
+//
+// Each `moof mdat` is a second of video, and the `free` after it holds that second's sound. Two of FFmpeg's muxers see
+// every video packet. One makes the fragments. The other is told where its copy of the samples lies in those, and makes
+// the final index. FFmpeg 7.1 has this layout as `hybrid_fragmented`.
 #include "io/sinks/mp4_muxer.hpp"
 
-#include <cerrno>
+#include "core/fail.hpp"
+#include "io/ffmpeg/interrupt.hpp"
 
-#include "skerry/error.hpp"
-
-namespace skerry::io {
-
-template <class Action>
-int Mp4Muxer::guarded(const Action& action) {
-  try {
-    action();
-    return 0;
-  } catch (const Error&) {
-    file_error_ = std::current_exception();
-    return AVERROR(EIO);
-  }
+extern "C" {
+#include <libavutil/intreadwrite.h>
 }
 
-Mp4Muxer::Mp4Muxer(const std::string& path) : file_(path) {
-  const auto on_write = [](void* self, std::uint8_t* bytes, int size) {
-    auto& muxer = *static_cast<Mp4Muxer*>(self);
-    return muxer.guarded([&] { muxer.file_.write(std::as_bytes(std::span(bytes, size))); });
-  };
-  const auto on_seek = [](void* self, std::int64_t offset, int whence) -> std::int64_t {
-    auto& muxer = *static_cast<Mp4Muxer*>(self);
-    return whence == SEEK_SET && muxer.guarded([&] { muxer.file_.seek(offset); }) == 0 ? offset : AVERROR(EIO);
-  };
-  clear_log();
-  stream_ = byte_stream(this, nullptr, on_write, file_.seekable() ? +on_seek : nullptr);
-  AVFormatContext* context = nullptr;
-  check(avformat_alloc_output_context2(&context, nullptr, "mp4", nullptr), "cannot write MP4");
-  context_.reset(context);
-  context_->pb = stream_.get();
+namespace skerry::io {
+namespace {
+
+constexpr double fragment_seconds = 1;
+constexpr std::int64_t most_held_bytes = 16 << 20;
+
+/// A box starts with its size and its type. With a size of 1, the true size follows in 64 bits.
+constexpr std::int64_t short_header = 8;
+constexpr std::int64_t long_header = 16;
+
+std::int64_t first_box_size(std::string_view boxes) { return AV_RB32(boxes.data()); }
+
+std::string box_header(std::string_view type, std::int64_t size) {
+  std::string header(long_header, '\0');
+  AV_WB32(header.data(), 1);
+  header.replace(4, type.size(), type);
+  AV_WB64(header.data() + short_header, size);
+  return header;
+}
+
 }
 
 bool Mp4Muxer::accepts(const AVCodecParameters& sound) {
@@ -42,38 +46,99 @@ bool Mp4Muxer::accepts(const AVCodecParameters& sound) {
          codec == AV_CODEC_ID_OPUS || codec == AV_CODEC_ID_ALAC;
 }
 
-AVStream& Mp4Muxer::add_track(AVRational time_base) {
-  AVStream& track = *allocated(avformat_new_stream(context_.get(), nullptr));
-  track.time_base = time_base;
-  return track;
+void Mp4Muxer::append(std::string_view bytes) {
+  if (!bytes.empty()) file_.write(bytes);
+  size_ += std::ssize(bytes);
 }
 
 void Mp4Muxer::start() {
-  // The default clock for edit lists ticks in milliseconds, and a track that starts late would be moved.
-  Dictionary options({{"movflags", file_.seekable() ? "0" : "frag_keyframe+delay_moov+default_base_moof"},
-                      {"movie_timescale", "90000"}});
-  check_file(avformat_write_header(context_.get(), options.get()));
+  main_.start(seekable_ ? "0" : "frag_keyframe+delay_moov+default_base_moof");
+  const std::string header = main_.take();
+  if (!seekable_) return append(header);
+
+  const AVStream& video = main_.track(0);
+  AVStream& copy = fragments_.add_track(video.time_base);
+  copy.sample_aspect_ratio = video.sample_aspect_ratio;
+  check(avcodec_parameters_copy(copy.codecpar, video.codecpar), "cannot write it");
+  fragments_.start("frag_custom+empty_moov+default_base_moof");
+  const std::string start = fragments_.take();
+
+  placeholder_ = first_box_size(header);
+  append(header.substr(0, placeholder_) + box_header("free", long_header) + start.substr(first_box_size(start)));
+  held_since_ = steady_seconds();
 }
 
 void Mp4Muxer::write(AVPacket& packet, AVRational time_base, const AVStream& track) {
   av_packet_rescale_ts(&packet, time_base, track.time_base);
   packet.stream_index = track.index;
-  clear_log();
-  check_file(av_interleaved_write_frame(context_.get(), &packet));
+  if (!seekable_) {
+    main_.write_interleaved(packet);
+    return append(main_.take());
+  }
+  const bool is_video = track.index == 0;
+  if (is_video && is_fragment_due(packet)) write_fragment(&packet);
+  if (held_bytes_ > most_held_bytes) write_fragment(nullptr);
+  held_bytes_ += packet.size;
+  const PacketPtr& held = (is_video ? video_ : sound_).emplace_back(allocated(av_packet_alloc()));
+  av_packet_move_ref(held.get(), &packet);
+}
+
+/// By the video's clock or the wall's, since a camera's timestamps may run slow.
+bool Mp4Muxer::is_fragment_due(const AVPacket& next) const {
+  if (video_.empty()) return false;
+  const double length = static_cast<double>(next.dts - video_.front()->dts) * av_q2d(main_.track(0).time_base);
+  return length >= fragment_seconds || steady_seconds() - held_since_ >= fragment_seconds;
+}
+
+/// `next` is the video packet that follows, if it is known.
+void Mp4Muxer::write_fragment(const AVPacket* next) {
+  if (!video_.empty()) {
+    for (const PacketPtr& packet : video_) {
+      const PacketPtr copy(allocated(av_packet_clone(packet.get())));
+      // The next fragment starts where this one ends.
+      if (next != nullptr && packet == video_.back())
+        copy->duration = std::min<std::int64_t>(next->dts - copy->dts, INT_MAX - 1);
+      av_packet_rescale_ts(copy.get(), main_.track(0).time_base, fragments_.track(0).time_base);
+      fragments_.write(copy.get());
+    }
+    fragments_.write(nullptr);
+    const std::string fragment = fragments_.take();
+    const std::int64_t samples = first_box_size(fragment) + short_header;
+    main_.move_to(size_ + samples);
+    for (const PacketPtr& packet : video_) main_.write(packet.get());
+    invariant(main_.take() == std::string_view(fragment).substr(samples));
+    append(fragment);
+    playable_ = size_;
+    video_.clear();
+  }
+  write_sound();
+  held_bytes_ = 0;
+  held_since_ = steady_seconds();
+}
+
+void Mp4Muxer::write_sound() {
+  if (sound_.empty()) return;
+  main_.move_to(size_ + long_header);
+  for (const PacketPtr& packet : sound_) main_.write(packet.get());
+  const std::string samples = main_.take();
+  append(box_header("free", long_header + std::ssize(samples)) + samples);
+  sound_.clear();
 }
 
 void Mp4Muxer::finish() {
-  clear_log();
-  check_file(av_write_trailer(context_.get()));
-  // The owner of a byte stream flushes it.
-  avio_flush(stream_.get());
-  check_file(stream_->error);
+  if (seekable_) {
+    write_fragment(nullptr);
+    main_.move_to(size_);
+  }
+  const std::int64_t index = size_;
+  main_.finish();
+  append(main_.take());
+  if (seekable_) {
+    file_.seek(placeholder_);
+    file_.write(box_header("mdat", index - placeholder_));
+    playable_ = size_;
+  }
   file_.commit();
-}
-
-void Mp4Muxer::check_file(int status) const {
-  if (file_error_) std::rethrow_exception(file_error_);
-  check(status, "cannot write it");
 }
 
 }

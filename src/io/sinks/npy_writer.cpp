@@ -4,9 +4,9 @@
 #include "core/fail.hpp"
 #include "io/ffmpeg/pixels.hpp"
 #include "io/npy.hpp"
+#include "io/sinks/earlier_rows.hpp"
 #include "io/sinks/output_file.hpp"
 #include "io/sinks/picture.hpp"
-#include "io/sinks/resume.hpp"
 #include "io/sinks/writers.hpp"
 
 namespace skerry::io {
@@ -18,6 +18,48 @@ Tensor filler(DType dtype, const Shape& shape) {
   return Tensor::of(dtype, shape, {real ? NAN : 0});
 }
 
+/// Turns an output into the array that stands for it.
+class ArrayMaker {
+ public:
+  Tensor array_of(const Data& data) {
+    if (data.kind() == Kind::tensor) return data.tensor();
+    if (data.kind() == Kind::image) {
+      const Image& image = data.image();
+      if (!image.format().planar()) return image.tensor();
+      return scaler_.convert(picture_of(image), PixelFormat::of(Color::bgr), image.size()).tensor();
+    }
+    if (data.is_list()) return stacked(data.list());
+    if (data.kind() == Kind::record) refuse("it has several parts; make one of them an output, as STEP.NAME");
+    refuse("it is a {}, not an array; write it with the results", to_string(data.type()));
+  }
+
+ private:
+  Tensor stacked(const List& entries) {
+    const auto first = std::ranges::find_if_not(entries, &Data::empty);
+    if (first == entries.end())
+      refuse("its list is empty on this frame, and so has no shape; write it with the results");
+    const Type type = array_of(*first).type();
+    Shape shape{static_cast<std::int64_t>(entries.size())};
+    for (const std::int64_t length : type.shape()) shape.push_back(length);
+    Tensor stack(type.dtype(), shape);
+    for (std::int64_t i = 0; i < shape[0]; ++i) {
+      const Tensor entry = entries[i].empty() ? filler(type.dtype(), type.shape()) : array_of(entries[i]);
+      if (entry.type() != type)
+        refuse("its list holds a {} and a {}; resize them alike", to_string(type), to_string(entry.type()));
+      entry.copy_to(stack.slice(i, 1).reshaped(type.shape()));
+    }
+    return stack;
+  }
+
+  Scaler scaler_;
+};
+
+void check_row(const Type& row, const Type& earlier, std::int64_t index) {
+  if (row != earlier)
+    refuse("frame {} is a {}, and earlier ones a {}; resize them alike, or put {{frame}} in the name", index,
+           to_string(row), to_string(earlier));
+}
+
 class NpyWriter : public Writer {
  public:
   NpyWriter(const std::string& path, bool single) : file_(path), single_(single) {
@@ -26,19 +68,20 @@ class NpyWriter : public Writer {
   }
 
   NpyWriter(const std::string& path, const EarlierRows& earlier, std::int64_t rows)
-      : file_(path, earlier.bytes_for(rows)), single_(false), row_(rows > 0 ? earlier.row : Type()), rows_(rows) {}
+      : file_(path, earlier.bytes_for(rows)),
+        single_(false),
+        row_(rows > 0 ? earlier.row : Type()),
+        rows_(rows),
+        rows_written_(rows) {}
 
   void write(const Data& data, double /*time*/) override {
     if (single_ && rows_ > 0) refuse("the source should have one frame, and has more; put {{frame}} in the name");
     if (data.empty()) {
       if (row_.known()) append(filler(row_.dtype(), row_.shape()));
     } else {
-      const Tensor array = array_of(data);
+      const Tensor array = arrays_.array_of(data);
       if (!row_.known()) start(array.type());
-      if (array.type() != row_) {
-        refuse("frame {} is a {}, and earlier ones a {}; resize them alike, or put {{frame}} in the name", rows_,
-               to_string(array.type()), to_string(row_));
-      }
+      check_row(array.type(), row_, rows_);
       append(array);
     }
     ++rows_;
@@ -53,36 +96,12 @@ class NpyWriter : public Writer {
     file_.commit();
   }
 
+  void keep_unfinished() override {
+    if (!single_ && row_.known() && rows_written_ > 0)
+      file_.keep(std::ssize(npy_header(row_.dtype(), {})) + (rows_written_ * row_.bytes()));
+  }
+
  private:
-  Tensor array_of(const Data& data) {
-    if (data.kind() == Kind::tensor) return data.tensor();
-    if (data.kind() == Kind::image) {
-      const Image& image = data.image();
-      if (!image.format().planar()) return image.tensor();
-      return scaler_.convert(picture_of(image), PixelFormat::of(Color::bgr), image.size()).tensor();
-    }
-    if (data.is_list()) return stacked(data.list());
-    if (data.kind() == Kind::record) refuse("it has several parts; make one of them an output, as STEP.NAME");
-    refuse("it is a {}, not an array; write it with the results", to_string(data.type()));
-  }
-
-  Tensor stacked(const List& entries) {
-    const auto first = std::ranges::find_if_not(entries, &Data::empty);
-    if (first == entries.end())
-      refuse("frame {} has an empty list, which has no shape; write it with the results", rows_);
-    const Type type = array_of(*first).type();
-    Shape shape{static_cast<std::int64_t>(entries.size())};
-    for (const std::int64_t length : type.shape()) shape.push_back(length);
-    Tensor stack(type.dtype(), shape);
-    for (std::int64_t i = 0; i < shape[0]; ++i) {
-      const Tensor entry = entries[i].empty() ? filler(type.dtype(), type.shape()) : array_of(entries[i]);
-      if (entry.type() != type)
-        refuse("its list holds a {} and a {}; resize them alike", to_string(type), to_string(entry.type()));
-      entry.copy_to(stack.slice(i, 1).reshaped(type.shape()));
-    }
-    return stack;
-  }
-
   void start(const Type& row) {
     row_ = row;
     write_header();
@@ -95,21 +114,33 @@ class NpyWriter : public Writer {
     file_.write(npy_header(row_.dtype(), shape));
   }
 
-  void append(const Tensor& array) { file_.write({array.packed().data(), array.bytes()}); }
+  void append(const Tensor& array) {
+    file_.write({array.packed().data(), array.bytes()});
+    ++rows_written_;
+  }
 
   OutputFile file_;
   bool single_;
   Type row_;
+  /// Frames without a value count at once, but are written only when the shape of a row is known.
   std::int64_t rows_ = 0;
-  Scaler scaler_;
+  std::int64_t rows_written_ = 0;
+  ArrayMaker arrays_;
 };
 
 }
 
 std::unique_ptr<Writer> npy_writer(const std::string& path, const SaveOptions& options) {
-  if (options.resume_after && !options.source.single)
-    return std::make_unique<NpyWriter>(path, EarlierRows(path), *options.resume_after);
   return std::make_unique<NpyWriter>(path, options.source.single);
+}
+
+std::unique_ptr<Writer> resumed_npy_writer(const std::string& path, std::int64_t rows) {
+  return std::make_unique<NpyWriter>(path, EarlierRows(path), rows);
+}
+
+void check_resumed_npy(const std::string& path, std::int64_t rows, const Data& data) {
+  const bool shapeless = data.is_list() ? std::ranges::all_of(data.list(), &Data::empty) : data.empty();
+  if (rows > 0 && !shapeless) check_row(ArrayMaker().array_of(data).type(), EarlierRows(path).row, rows);
 }
 
 }

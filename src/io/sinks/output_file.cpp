@@ -24,6 +24,11 @@ namespace {
   fail("cannot write it: {}", std::strerror(error));
 }
 
+[[noreturn]] void fail_in_use() { fail("another run is still writing it; wait for that one, or stop it"); }
+
+/// A file system without locks counts as free.
+bool try_lock(int descriptor) { return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
 /// A closed pipe and a limit on the size of files each raise a signal that ends the process. While this object lives
 /// they only make the write fail. The handlers are the application's, and stay as they are.
 class WriteSignalsHeld {
@@ -88,7 +93,29 @@ std::string earlier_file(const std::string& path) {
   return latest;
 }
 
-OutputFile::OutputFile(const std::string& path, std::optional<std::int64_t> kept) : resumable_(kept.has_value()) {
+bool is_finished(const std::string& path) {
+  std::error_code missing;
+  return std::filesystem::equivalent(earlier_file(path), path, missing);
+}
+
+void check_not_in_use(const std::string& path) {
+  const int descriptor = ::open(earlier_file(path).c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  const bool in_use = !try_lock(descriptor);
+  close(descriptor);
+  if (in_use) fail_in_use();
+}
+
+bool may_block(const std::string& path) {
+  struct stat status{};
+  const int inherited = inherited_descriptor(path);
+  if ((inherited >= 0 ? fstat(inherited, &status) : stat(path.c_str(), &status)) != 0) return false;
+  struct stat null{};
+  if (S_ISCHR(status.st_mode) && stat("/dev/null", &null) == 0) return status.st_rdev != null.st_rdev;
+  return !S_ISREG(status.st_mode);
+}
+
+OutputFile::OutputFile(const std::string& path, std::optional<std::int64_t> kept) : keep_(kept.has_value()) {
   struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
   if (const int inherited = inherited_descriptor(path); inherited >= 0) {
@@ -115,26 +142,26 @@ void OutputFile::open_partial() {
     partial_ = partial_name(target_, attempt);
     descriptor_ = ::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
   }
-  if (descriptor_ >= 0) flock(descriptor_, LOCK_EX | LOCK_NB);
+  if (descriptor_ >= 0) try_lock(descriptor_);
 }
 
 void OutputFile::take_over(const std::string& earlier, std::int64_t kept) {
   descriptor_ = ::open(earlier.c_str(), O_WRONLY | O_CLOEXEC);
   if (descriptor_ < 0) return;
   partial_ = earlier == target_ ? partial_name(target_, 1) : earlier;
-  const bool in_use = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  const bool in_use = !try_lock(descriptor_);
   if (!in_use && rename(earlier.c_str(), partial_.c_str()) == 0 && ftruncate(descriptor_, kept) == 0 &&
       lseek(descriptor_, kept, SEEK_SET) == kept)
     return;
   const int cause = errno;
   close(descriptor_);
-  if (in_use) fail("another run is still writing it; wait for that one, or stop it");
+  if (in_use) fail_in_use();
   fail_to_write(cause);
 }
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!partial_.empty() && !resumable_) unlink(partial_.c_str());
+  if (!partial_.empty() && !keep_) unlink(partial_.c_str());
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
@@ -157,6 +184,14 @@ bool OutputFile::seekable() const { return lseek(descriptor_, 0, SEEK_CUR) >= 0;
 
 void OutputFile::seek(std::int64_t offset) const {
   if (lseek(descriptor_, offset, SEEK_SET) < 0) fail_to_write(errno);
+}
+
+void OutputFile::keep(std::int64_t bytes) {
+  if (partial_.empty() || bytes == 0) return;
+  keep_ = true;
+  // If it cannot be cut, it ends within a line or a frame, as it would after a kill.
+  std::error_code ignored;
+  std::filesystem::resize_file(partial_, bytes, ignored);
 }
 
 void OutputFile::commit() {

@@ -9,7 +9,8 @@
 namespace skerry::io {
 
 /// A file that gets its name only when it is whole: until `commit` it is NAME.partial, which is removed with this
-/// object. "-", a device and a pipe are written directly. Its errors leave it to the caller to name the file.
+/// object unless `keep` was called. "-", a device and a pipe are written directly. Its errors leave it to the caller to
+/// name the file.
 class OutputFile {
  public:
   /// With `kept`, it goes on after that many bytes of `earlier_file(path)`, and its partial file is never removed.
@@ -25,6 +26,8 @@ class OutputFile {
   void seek(std::int64_t offset) const;
   /// Throws if any write has failed.
   void commit();
+  /// Leaves the partial file where it is, with only this many bytes. With 0 it changes nothing.
+  void keep(std::int64_t bytes);
 
  private:
   void open_partial();
@@ -34,10 +37,17 @@ class OutputFile {
   std::string partial_;
   int descriptor_ = -1;
   int write_error_ = 0;
-  bool resumable_;
+  bool keep_;
 };
 
 /// Of a file and the partial ones that killed runs have left for it, the one written last. Empty if there is none.
 std::string earlier_file(const std::string& path);
+/// Whether that is the file itself.
+bool is_finished(const std::string& path);
+/// Throws if another run is writing that file.
+void check_not_in_use(const std::string& path);
+
+/// Whether a write to this path may wait for another program, as with a pipe or a terminal.
+bool may_block(const std::string& path);
 
 }

@@ -88,7 +88,8 @@ PacketPtr encode_jpeg(Image picture, int quality) {
   codec->flags |= AV_CODEC_FLAG_QSCALE;
   codec->qmin = 1;
   codec->sample_aspect_ratio = {1, 1};  // Without it there is no JFIF header.
-  frame->quality = codec->global_quality = quantiser_for(quality) * FF_QP2LAMBDA;
+  codec->global_quality = quantiser_for(quality) * FF_QP2LAMBDA;
+  frame->quality = codec->global_quality;
   return encode(*codec, *frame);
 }
 

@@ -191,7 +191,8 @@ std::string iso_8601(double utc) {
 
 }
 
-void append_json_line(const Result& result, std::span<const std::string> omit, std::string& text) {
+std::string json_line(const Result& result, std::span<const std::string> omit, const Unsaved& unsaved) {
+  std::string text;
   JsonWriter json(text);
   json.open_object();
   json.member("source", result.source);
@@ -200,8 +201,17 @@ void append_json_line(const Result& result, std::span<const std::string> omit, s
   if (result.utc > 0) json.member("utc", iso_8601(result.utc));
   if (result.gap > 0) json.member("gap", result.gap);
   if (result.dropped > 0) json.member("dropped", result.dropped);
-  if (result.error) {
+  if (!unsaved.outputs.empty()) {
+    json.member("error", unsaved.message);
+    json.member("unsaved", unsaved.outputs);
+  } else if (result.error) {
     json.member("error", result.error_message());
+    const ErrorContext context = context_of(result.error);
+    if (!context.step.empty()) json.member("step", context.step);
+    if (!context.file.empty()) json.member("file", context.file);
+    if (context.line > 0) json.member("line", context.line);
+  }
+  if (result.error) {
     json.member("outputs", nullptr);
   } else {
     json.key("outputs");
@@ -212,6 +222,7 @@ void append_json_line(const Result& result, std::span<const std::string> omit, s
   }
   json.close_object();
   text += '\n';
+  return text;
 }
 
 }

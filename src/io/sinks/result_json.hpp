@@ -1,12 +1,19 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "skerry/stream.hpp"
 
 namespace skerry::io {
 
-/// Adds the result to `text` as one line of JSON, with its line feed, and without the outputs in `omit`.
-void append_json_line(const Result& result, std::span<const std::string> omit, std::string& text);
+/// The outputs that could not be saved since a source's previous line, and why.
+struct Unsaved {
+  std::vector<std::string> outputs;
+  std::string message;
+};
+
+/// The result as one line of JSON, with its line feed, and without the outputs in `omit`.
+std::string json_line(const Result& result, std::span<const std::string> omit, const Unsaved& unsaved = {});
 
 }

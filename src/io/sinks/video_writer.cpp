@@ -52,6 +52,8 @@ class VideoWriter : public Writer {
     muxer_.finish();
   }
 
+  void keep_unfinished() override { muxer_.keep_unfinished(); }
+
  private:
   void start(const Image& first, double time) {
     open_original();
@@ -109,7 +111,10 @@ class VideoWriter : public Writer {
     codec_->max_b_frames = 0;
     if (original_video_ != nullptr) follow_original(size);
     period_ = std::max(1LL, std::llround(1 / (rate_ * av_q2d(codec_->time_base))));
-    Dictionary options({{"preset", "veryfast"}, {"crf", rate_factor(options_.quality)}});
+    std::map<std::string, std::string> settings{{"preset", "veryfast"}, {"crf", rate_factor(options_.quality)}};
+    // The frames that x264 holds back are lost in a kill. By default they are a dozen, and one more for each thread.
+    if (options_.source.live) settings["x264-params"] = "sliced-threads=1:sync-lookahead=0:rc-lookahead=4";
+    Dictionary options(settings);
     check(avcodec_open2(codec_.get(), encoder, options.get()), "cannot encode it");
   }
 
@@ -143,7 +148,8 @@ class VideoWriter : public Writer {
       pts = last_pts_ + (stray ? 1 : period_);
     }
     last_time_ = time;
-    return last_pts_ = pts;
+    last_pts_ = pts;
+    return pts;
   }
 
   double seconds_of(std::int64_t pts) const { return static_cast<double>(pts) * av_q2d(codec_->time_base); }

@@ -10,10 +10,12 @@ class Writer {
  public:
   virtual ~Writer() = default;
 
-  /// Empty data stands for a frame without a value.
+  /// Empty data stands for a frame without a value. A `UsageError` refuses just this data, and leaves the file sound.
   virtual void write(const Data& data, double time) = 0;
   /// Throws if nothing but empty data was written.
   virtual void finish() = 0;
+  /// After a failure: leaves the frames that are whole, if any, as the partial file.
+  virtual void keep_unfinished() {}
 
  protected:
   [[noreturn]] static void fail_without_value() { fail("no frame gave it a value, so the file was not written"); }
@@ -21,8 +23,12 @@ class Writer {
 
 /// One picture, as PNG or JPEG by the extension.
 std::unique_ptr<Writer> picture_writer(const std::string& path, const SaveOptions& options);
+std::unique_ptr<Writer> video_writer(const std::string& path, const SaveOptions& options);
 /// With a first axis of frames, unless the source is `single`.
 std::unique_ptr<Writer> npy_writer(const std::string& path, const SaveOptions& options);
-std::unique_ptr<Writer> video_writer(const std::string& path, const SaveOptions& options);
+/// Appends to the first `rows` of an earlier run's `.npy`.
+std::unique_ptr<Writer> resumed_npy_writer(const std::string& path, std::int64_t rows);
+/// Throws what that writer would throw for this data, and changes no file.
+void check_resumed_npy(const std::string& path, std::int64_t rows, const Data& data);
 
 }

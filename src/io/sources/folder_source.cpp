@@ -98,7 +98,7 @@ Frame read_picture(const fs::path& folder, const std::string& name, const OpenOp
 
 class FolderSource : public Source {
  public:
-  FolderSource(std::string path, OpenOptions options)
+  FolderSource(std::string path, OpenOptions options, const PictureFilter& filter)
       : path_(std::move(path)), options_(std::move(options)), threads_(codec_threads(options_.threads)) {
     if (is_list_file(path_)) {
       folder_ = fs::path(path_).parent_path();
@@ -109,7 +109,7 @@ class FolderSource : public Source {
       if (pictures_.empty()) fail("{}: the folder holds no picture; give videos one by one", path_);
       std::ranges::sort(pictures_, naturally_before);
     }
-    if (const auto skip = std::exchange(options_.skip, {})) std::erase_if(pictures_, skip);
+    if (filter) filter(pictures_);
     options_.threads = 1;
   }
 
@@ -148,6 +148,11 @@ bool is_list_file(const std::string& path) {
   return (extension == ".txt" || extension == ".list") && fs::is_regular_file(path, ignored);
 }
 
+bool is_picture_set(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored) || is_list_file(path);
+}
+
 std::vector<std::string> listed_pictures(const std::string& path) {
   constexpr std::size_t most_bytes = std::size_t{1} << 30;
   std::vector<std::string> names = naming(path, [&] { return read_lines(path, most_bytes, "a list of pictures"); });
@@ -162,8 +167,9 @@ std::vector<std::string> listed_pictures(const std::string& path) {
   return names;
 }
 
-std::shared_ptr<Source> folder_source(const std::string& path, const OpenOptions& options) {
-  return std::make_shared<FolderSource>(path, options);
+std::shared_ptr<Source> folder_source(const std::string& path, const OpenOptions& options,
+                                      const PictureFilter& filter) {
+  return std::make_shared<FolderSource>(path, options, filter);
 }
 
 }

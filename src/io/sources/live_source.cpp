@@ -137,7 +137,8 @@ class LiveSource : public Source {
     }
     lost_ = false;
     last_arrival_ = now;
-    last_time_ = frame.time += time_offset_;
+    frame.time += time_offset_;
+    last_time_ = frame.time;
     if (info_.live) frame.utc = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
     return frame;
   }

@@ -65,7 +65,7 @@ std::shared_ptr<Source> open_url(const std::string& url, const OpenOptions& opti
   return live_source({Location::Kind::url, scheme + url.substr(scheme.size())}, options);
 }
 
-std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& options) {
+std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& options, const PictureFilter& filter) {
   constexpr unsigned v4l2_major = 81;
   if (input == "-") return file_source(input, options);
   struct stat status{};
@@ -74,7 +74,7 @@ std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& op
     if (!scheme_of(input).empty()) return open_url(input, options);
     fail("{}: cannot open it: {}", without_passwords(input), std::strerror(cause));
   }
-  if (S_ISDIR(status.st_mode) || is_list_file(input)) return folder_source(input, options);
+  if (is_picture_set(input)) return folder_source(input, options, filter);
   if (S_ISCHR(status.st_mode) && major(status.st_rdev) == v4l2_major)
     return live_source({Location::Kind::camera, input}, options);
   if (extension_of(input) != ".npy") return file_source(input, options);
@@ -82,13 +82,19 @@ std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& op
 }
 
 }
+
+std::shared_ptr<Source> open_filtered(const std::string& input, const OpenOptions& options,
+                                      const PictureFilter& filter) {
+  if (options.threads < 0 || options.frames < 0) refuse("open: `threads` and `frames` cannot be negative");
+  if (!(options.timeout > 0)) refuse("open: `timeout` must be more than 0 seconds");
+  std::shared_ptr<Source> source = open_all(input, options, filter);
+  return options.frames > 0 ? std::make_shared<FirstFrames>(source, options.frames) : source;
+}
+
 }
 
 std::shared_ptr<Source> open(const std::string& input, const OpenOptions& options) {
-  if (options.threads < 0 || options.frames < 0) refuse("open: `threads` and `frames` cannot be negative");
-  if (!(options.timeout > 0)) refuse("open: `timeout` must be more than 0 seconds");
-  std::shared_ptr<Source> source = io::open_all(input, options);
-  return options.frames > 0 ? std::make_shared<io::FirstFrames>(source, options.frames) : source;
+  return io::open_filtered(input, options, {});
 }
 
 }

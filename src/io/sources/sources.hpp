@@ -13,10 +13,19 @@ std::shared_ptr<Source> live_source(const Location& location, const OpenOptions&
 
 /// Whether an input is a text file that lists pictures.
 bool is_list_file(const std::string& path);
-/// The names in such a file, which are relative to its folder.
+/// Whether it is that or a folder, so that each of its frames is a file of its own.
+bool is_picture_set(const std::string& path);
+/// The names in a list file, which are relative to its folder.
 std::vector<std::string> listed_pictures(const std::string& path);
 
+/// Sees the names of all pictures, in order, and may remove some.
+using PictureFilter = std::function<void(std::vector<std::string>& pictures)>;
+
 /// The pictures in a folder and below it, in natural order, or those of a list file in its order.
-std::shared_ptr<Source> folder_source(const std::string& path, const OpenOptions& options);
+std::shared_ptr<Source> folder_source(const std::string& path, const OpenOptions& options, const PictureFilter& filter);
+
+/// As `skerry::open`, but a folder or a list gives only the pictures that `filter` leaves.
+std::shared_ptr<Source> open_filtered(const std::string& input, const OpenOptions& options,
+                                      const PictureFilter& filter);
 
 }

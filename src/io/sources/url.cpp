@@ -37,7 +37,9 @@ std::string scheme_of(std::string_view input) {
   const std::size_t end = input.find("://");
   if (end == none) return {};
   const std::string_view scheme = input.substr(0, end);
-  return std::ranges::all_of(scheme, [](unsigned char c) { return std::isalnum(c); }) ? lower_case(scheme) : "";
+  return std::ranges::all_of(scheme, [](unsigned char c) { return std::isalnum(c) || c == '+' || c == '-'; })
+             ? lower_case(scheme)
+             : "";
 }
 
 std::string without_passwords(std::string text) {

@@ -1,0 +1,122 @@
+#include "io/sinks/file_guard.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "io/paths.hpp"
+#include "io/sources/referenced_files.hpp"
+#include "io/sources/url.hpp"
+
+namespace skerry::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path canonical_form(const std::string& path) {
+  std::error_code error;
+  fs::path canonical = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? fs::path(path) : canonical;
+}
+
+bool has_extension(const std::string& path, std::initializer_list<const char*> extensions) {
+  return std::ranges::count(extensions, extension_of(path)) > 0;
+}
+
+/// Whether a file in a folder of pictures is plainly none of them.
+bool is_earlier_output(const std::string& path) {
+  return has_extension(path, {".json", ".jsonl", ".ndjson", ".txt", ".log"});
+}
+
+std::optional<std::pair<dev_t, ino_t>> inode_of(const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return std::pair(status.st_dev, status.st_ino);
+}
+
+}
+
+void refuse_url(const std::string& path, const std::string& who) {
+  if (!scheme_of(path).empty())
+    refuse(
+        "{}: {} is a URL, and only the path of a local file can be given here; write a file or a pipe, and send that",
+        who, without_passwords(path));
+}
+
+const FileGuard::Owner* FileGuard::owner_of(const fs::path& path) const {
+  auto found = owners_.find(path.string());
+  if (const auto inode = inode_of(path); inode && found == owners_.end()) found = owners_.find(*inode);
+  return found == owners_.end() ? nullptr : &found->second;
+}
+
+void FileGuard::record(const std::string& path, const Owner& owner) {
+  const fs::path file = canonical_form(path);
+  owners_.emplace(file.string(), owner);
+  if (const auto inode = inode_of(file)) owners_.emplace(*inode, owner);
+}
+
+void FileGuard::protect(const std::string& path, const std::string& what) {
+  const std::scoped_lock lock(mutex_);
+  record(path, {what});
+}
+
+void FileGuard::protect_input(const std::string& input) {
+  if (input.empty()) return;
+  const std::string path = input == "-" ? "/dev/stdin" : input;
+  const std::scoped_lock lock(mutex_);
+  if (std::error_code ignored; !fs::is_other(path, ignored) && is_claimed(path))
+    refuse("{}: it is an output of this job, so it cannot be an input too; read it with another job", input);
+  record(path, {"an input"});
+  unsearched_.push_back(input);
+}
+
+bool FileGuard::is_claimed(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  const Owner* owner = owner_of(canonical_form(path));
+  return owner != nullptr && owner->writes;
+}
+
+void FileGuard::check(const std::string& path, const std::string& who) {
+  const std::scoped_lock lock(mutex_);
+  if (path == "-") {
+    if (!printer_.empty()) refuse("{} and {} both go to standard output; give one of them a file", printer_, who);
+    return check("/dev/stdout", who);
+  }
+  refuse_url(path, who);
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  if (fs::is_directory(status)) refuse("{}: {} is a folder; name a file", who, path);
+  // Writing to a terminal, a pipe or /dev/null replaces nothing.
+  if (fs::is_other(status)) return;
+  if (fs::exists(status)) {
+    for (const std::string& input : std::exchange(unsearched_, {}))
+      for (const std::string& file : referenced_files(input)) record(file, {"an input"});
+  }
+  const fs::path file = canonical_form(path);
+  const Owner* owner = owner_of(file);
+  if (fs::exists(status) && !is_earlier_output(file)) {
+    for (fs::path folder = file; owner == nullptr && folder.has_relative_path();) {
+      folder = folder.parent_path();
+      owner = owner_of(folder);
+    }
+  }
+  if (owner != nullptr)
+    refuse("{}: that would overwrite {}, but it is {}; choose another name", who, path, owner->what);
+}
+
+void FileGuard::claim(const std::string& path, const std::string& who) {
+  const std::scoped_lock lock(mutex_);
+  check(path, who);
+  if (path == "-") printer_ = who;
+  record(path == "-" ? "/dev/stdout" : path, {.what = "the file for " + who, .writes = true});
+}
+
+void FileGuard::claim_for_data(const std::string& path, const std::string& who) {
+  claim(path, who);
+  if (has_extension(path, {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".mp4", ".mov", ".mkv",
+                           ".avi", ".webm"}))
+    refuse("{}: {} is a name for a picture or a video, and this is neither; choose another name", who, path);
+}
+
+}

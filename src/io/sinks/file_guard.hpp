@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace skerry::io {
+
+/// Knows who reads and who writes which file, by any of its paths, so that no output replaces an input or another
+/// output. `who` is the output as messages name it, such as "the results". Any thread may use it.
+class FileGuard {
+ public:
+  /// `what` is as in "a file of the pipeline".
+  void protect(const std::string& path, const std::string& what);
+  /// Protects what `open` takes, with the files that it holds, lists or links to. It refuses one that is claimed.
+  void protect_input(const std::string& input);
+
+  /// Throws a `UsageError` if the file is protected or claimed. "-" is standard output.
+  void check(const std::string& path, const std::string& who);
+  /// The same, and then nobody else may write it.
+  void claim(const std::string& path, const std::string& who);
+  /// The same for a file that holds no pictures. It may not be named like one, since that is mostly an input whose
+  /// option has lost its value.
+  void claim_for_data(const std::string& path, const std::string& who);
+  bool is_claimed(const std::string& path);
+
+ private:
+  /// A file that exists is known by its device and inode as well as by its path.
+  using Key = std::variant<std::string, std::pair<dev_t, ino_t>>;
+  struct Owner {
+    std::string what;
+    bool writes = false;
+  };
+  const Owner* owner_of(const std::filesystem::path& path) const;
+  void record(const std::string& path, const Owner& owner);
+
+  std::recursive_mutex mutex_;
+  std::map<Key, Owner> owners_;
+  /// Inputs are searched for the files that they lead to only once an output would replace something.
+  std::vector<std::string> unsearched_;
+  /// Who has standard output.
+  std::string printer_;
+};
+
+/// Throws a `UsageError` that says what `who` takes instead.
+void refuse_url(const std::string& path, const std::string& who);
+
+}

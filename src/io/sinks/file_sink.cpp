@@ -1,0 +1,222 @@
+#include "io/sinks/file_sink.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/paths.hpp"
+#include "io/sinks/file_names.hpp"
+#include "io/sinks/output_file.hpp"
+#include "io/sources/sources.hpp"
+
+namespace skerry {
+namespace io {
+namespace {
+
+namespace fs = std::filesystem;
+
+using OpenWriter = std::unique_ptr<Writer> (*)(const std::string&, const SaveOptions&);
+
+OpenWriter writer_for(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".mp4") return video_writer;
+  if (extension == ".npy") return npy_writer;
+  if (extension == ".png" || extension == ".jpg" || extension == ".jpeg") return picture_writer;
+  refuse("{}: the name must end in .mp4, .png, .jpg or .npy, which says how to write it", path);
+}
+
+}
+
+std::string saving(const std::string& output) { return fmt::format("saving '{}'", output); }
+
+void check_save(const std::string& output, const std::string& path, int quality) {
+  refuse_url(path, saving(output));
+  if (quality < 0 || quality > 100) refuse("{}: the quality must be from 1 to 100, not {}", path, quality);
+  writer_for(path);
+}
+
+bool is_pattern(const std::string& path) {
+  return std::ranges::any_of(std::array{source_field, frame_field, index_field, id_field},
+                             [&](std::string_view field) { return path.find(field) != std::string::npos; });
+}
+
+FileSink::FileSink(std::string output, std::string pattern, FileSinkOptions options)
+    : output_(std::move(output)),
+      pattern_(std::move(pattern)),
+      options_(std::move(options)),
+      from_folder_(is_picture_set(options_.source.path)),
+      file_per_entry_(holds(index_field) || holds(id_field)),
+      file_per_frame_(file_per_entry_ || holds(frame_field) ||
+                      (holds(source_field) && (from_folder_ || options_.source.single))),
+      claiming_(options_.guard != nullptr) {
+  check_save(output_, pattern_, options_.quality);
+  if (writer_for(pattern_) == picture_writer && !file_per_frame_ && options_.source.frames > 1) {
+    refuse("{}: a picture holds one frame, and {} has {}; put {{frame}} in the name, or save it as .mp4", pattern_,
+           options_.source.name, options_.source.frames);
+  }
+  if (file_per_frame_) options_.source.single = true;
+  if (!options_.guard) {
+    options_.guard = std::make_shared<FileGuard>();
+    options_.guard->protect_input(options_.source.path);
+  }
+}
+
+std::string FileSink::context(const std::string& path) const { return fmt::format("{} to {}", saving(output_), path); }
+
+FileSink::Fields FileSink::fields_of(const FrameInfo& frame) const {
+  const bool whole = options_.named && !from_folder_;
+  return {{source_field, whole ? whole_name(frame.source) : short_name(frame.source, from_folder_)},
+          {frame_field, std::to_string(frame.frame)}};
+}
+
+/// The name to write, once the guard has allowed it.
+std::string FileSink::permitted(const std::string& wanted) {
+  using Numbering = FileSinkOptions::Numbering;
+  FileGuard& guard = *options_.guard;
+  const auto claimed = [&](const std::string& path) { return path != pattern_ && guard.is_claimed(path); };
+  // Of a series, only the first file is claimed.
+  if (options_.numbering == Numbering::if_claimed && claimed(wanted)) options_.numbering = Numbering::if_it_exists;
+  const auto taken = [&](const std::string& path) {
+    return options_.numbering == Numbering::if_it_exists && (!earlier_file(path).empty() || claimed(path));
+  };
+  std::string path = wanted;
+  for (int number = 2; taken(path); ++number) path = numbered(wanted, number);
+  if (claiming_ && path == pattern_) return path;
+  if (!claiming_) {
+    guard.check(path, saving(output_));
+    return path;
+  }
+  guard.claim(path, saving(output_));
+  // Two series of frames that collide do so at their first file, so the guard need not remember the others.
+  claiming_ = !file_per_entry_ && !holds(frame_field);
+  return path;
+}
+
+std::unique_ptr<Writer> FileSink::open(const std::string& wanted) {
+  if (options_.before_open) options_.before_open(wanted);
+  const std::string path = permitted(wanted);
+  // If this fails, so does opening the file, with the reason.
+  std::error_code ignored;
+  if (wanted != pattern_) fs::create_directories(fs::path(path).parent_path(), ignored);
+  return naming(context(path), [&] {
+    if (options_.kept_rows && !file_per_frame_) return resumed_npy_writer(path, *options_.kept_rows);
+    return writer_for(pattern_)(path, options_);
+  });
+}
+
+template <class Action>
+void FileSink::on_sequence(const std::string& path, const Action& action) {
+  Sequence& sequence = sequences_[path];
+  if (sequence.failure) std::rethrow_exception(sequence.failure);
+  try {
+    if (!sequence.writer) sequence.writer = open(path);
+    naming(context(path), [&] { action(sequence); });
+  } catch (const UsageError&) {
+    ++sequence.failed_frames;
+    if (!sequence.writer || writer_for(pattern_) == picture_writer) sequence.failure = std::current_exception();
+    throw;
+  } catch (...) {
+    sequence.failure = std::current_exception();
+    if (sequence.writer) sequence.writer->keep_unfinished();
+    sequence.writer.reset();
+    throw;
+  }
+}
+
+void FileSink::open_early() {
+  if (!is_pattern(pattern_)) on_sequence(pattern_, [](Sequence& /*sequence*/) {});
+}
+
+bool FileSink::broken() const {
+  return std::ranges::any_of(sequences_, [](const auto& entry) { return entry.second.failure != nullptr; });
+}
+
+void FileSink::check(const Result& result) {
+  if (file_per_entry_) return;
+  const std::string path = filled(pattern_, fields_of(result));
+  if (file_per_frame_) {
+    options_.guard->check(path, saving(output_));
+  } else if (options_.kept_rows) {
+    naming(context(path), [&] { check_resumed_npy(path, *options_.kept_rows, result[output_]); });
+  }
+}
+
+void FileSink::reserve(const std::string& source) {
+  if (file_per_frame_ && !file_per_entry_ && !holds(frame_field))
+    names_used_.insert(filled(pattern_, fields_of({.source = source})));
+}
+
+void FileSink::write(const Result& result) {
+  Fields fields = fields_of(result);
+  const std::string path = filled(pattern_, fields);
+  if (result.error) {
+    if (!file_per_frame_) ++sequences_[path].failed_frames;
+    return;
+  }
+  const Data& data = result[output_];
+  if (file_per_entry_) return write_entries(result, std::move(fields));
+  if (file_per_frame_) return write_alone(path, data, result.time);
+  on_sequence(path, [&](Sequence& sequence) {
+    for (; sequence.failed_frames > 0; --sequence.failed_frames) sequence.writer->write({}, 0);
+    sequence.writer->write(data, result.time);
+  });
+}
+
+void FileSink::finish() {
+  std::exception_ptr first_error;
+  for (const auto& [path, known] : sequences_) {
+    if (!known.writer && !known.failure) continue;
+    try {
+      on_sequence(path, [&](Sequence& sequence) {
+        // A video's last error is the reason that it ended, and no frame.
+        for (; from_folder_ && sequence.failed_frames > 0; --sequence.failed_frames) sequence.writer->write({}, 0);
+        sequence.writer->finish();
+      });
+    } catch (const Error&) {
+      if (!first_error) first_error = std::current_exception();
+    }
+  }
+  sequences_.clear();
+  if (first_error) std::rethrow_exception(first_error);
+}
+
+void FileSink::write_entries(const Result& result, Fields fields) {
+  const auto entries_of = [](const Data& data) { return data.is_list() ? data.list() : std::span(&data, 1); };
+  const std::span<const Data> entries = entries_of(result[output_]);
+  std::span<const Data> regions;
+  if (holds(id_field)) regions = naming(context(pattern_), [&] { return entries_of(regions_behind(result, output_)); });
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].empty()) continue;
+    fields[index_field] = std::to_string(i);
+    if (holds(id_field)) {
+      const bool known = regions.size() == entries.size() && regions[i].kind() == Kind::region;
+      const std::optional<std::int64_t> id = known ? regions[i].region().id : std::nullopt;
+      if (!id) refuse("{}: its regions have no id; track them first, or use {{index}}", context(pattern_));
+      fields[id_field] = std::to_string(*id);
+    }
+    const std::string path = filled(pattern_, fields);
+    // A track's first picture stays.
+    if (!holds(id_field) || !names_used_.contains(path)) write_alone(path, entries[i], result.time);
+  }
+}
+
+void FileSink::write_alone(const std::string& path, const Data& data, double time) {
+  if (data.empty()) return;
+  if (!holds(frame_field) && !names_used_.insert(path).second)
+    refuse("{}: two inputs get this name; put {{frame}} in it as well", context(path));
+  const std::unique_ptr<Writer> file = open(path);
+  naming(context(path), [&] {
+    file->write(data, time);
+    file->finish();
+  });
+}
+
+}
+
+std::unique_ptr<Sink> save(const std::string& output, const std::string& path, const SaveOptions& options) {
+  auto sink = std::make_unique<io::FileSink>(output, path, io::FileSinkOptions{options});
+  // A name that cannot be written is better found before the run.
+  sink->open_early();
+  return sink;
+}
+
+}

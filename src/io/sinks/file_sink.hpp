@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <unordered_set>
+
+#include "io/sinks/file_guard.hpp"
+#include "io/sinks/writers.hpp"
+#include "skerry/stream.hpp"
+
+namespace skerry::io {
+
+/// What a job adds to the options of `save`.
+struct FileSinkOptions : SaveOptions {
+  /// When a file gets a number in its name, as in "out.2.mp4", in place of replacing or refusing.
+  enum class Numbering : std::uint8_t { never, if_claimed, if_it_exists };
+
+  /// Shared with the job's other outputs. The job has claimed a path without fields already.
+  std::shared_ptr<FileGuard> guard;
+  /// Whether the source's name is the user's choice, and so stands whole for `{source}`.
+  bool named = false;
+  Numbering numbering = Numbering::never;
+  /// Resumes a `.npy` after this many rows.
+  std::optional<std::int64_t> kept_rows;
+};
+
+/// The sink behind `save`. It fills in the fields of a path, and writes either one *sequence* file for each source, or
+/// a *series* with a file for each frame or entry. It opens no file before it must.
+class FileSink : public Sink {
+ public:
+  FileSink(std::string output, std::string pattern, FileSinkOptions options);
+
+  /// If it throws, the frame counts as one without a value, and the next may still be written unless it is `broken`.
+  void write(const Result& result) override;
+  void finish() override;
+
+  /// Opens the file now, if its name has no fields.
+  void open_early();
+  /// For resuming: throws if `write` would refuse this result's path or shape, and changes no file.
+  void check(const Result& result);
+  /// For resuming: an earlier run has saved this picture, so no other may take its name.
+  void reserve(const std::string& source);
+  /// Whether a sequence file has failed for good.
+  bool broken() const;
+
+ private:
+  using Fields = std::map<std::string_view, std::string>;
+  struct Sequence {
+    std::unique_ptr<Writer> writer;
+    /// Since its last good frame.
+    std::int64_t failed_frames = 0;
+    std::exception_ptr failure;
+  };
+
+  bool holds(std::string_view field) const { return pattern_.find(field) != std::string::npos; }
+  std::string context(const std::string& path) const;
+  Fields fields_of(const FrameInfo& frame) const;
+  std::string permitted(const std::string& wanted);
+  std::unique_ptr<Writer> open(const std::string& wanted);
+  template <class Action>
+  void on_sequence(const std::string& path, const Action& action);
+  void write_entries(const Result& result, Fields fields);
+  void write_alone(const std::string& path, const Data& data, double time);
+
+  std::string output_;
+  std::string pattern_;
+  FileSinkOptions options_;
+  bool from_folder_;
+  bool file_per_entry_;
+  bool file_per_frame_;
+  bool claiming_;
+  std::map<std::string, Sequence> sequences_;
+  std::unordered_set<std::string> names_used_;
+};
+
+/// Refuses a path or a quality that `save` can never take.
+void check_save(const std::string& output, const std::string& path, int quality);
+/// Whether a path for `save` has fields, and so stands for several files.
+bool is_pattern(const std::string& path);
+/// "saving 'OUTPUT'", for messages.
+std::string saving(const std::string& output);
+
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "io/sinks/output_file.hpp"
+
+namespace skerry::io {
+
+/// An `OutputFile` of text that names itself in its errors. When a write fails, the earlier writes stay in the partial
+/// file, so that it never ends within a line.
+class TextFile {
+ public:
+  /// With `kept`, it appends to that many bytes of an earlier run's file.
+  explicit TextFile(const std::string& path, std::optional<std::int64_t> kept = {});
+
+  void write(std::string_view text);
+  void finish();
+  /// Leaves what was written as the partial file.
+  void keep_unfinished() { file_->keep(size_); }
+
+ private:
+  template <class Action>
+  void attempt(const Action& action);
+
+  std::string name_;
+  std::int64_t size_;
+  std::unique_ptr<OutputFile> file_;
+};
+
+}

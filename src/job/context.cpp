@@ -1,0 +1,114 @@
+#include "job/context.hpp"
+
+#include <algorithm>
+
+#include "core/node.hpp"
+#include "io/paths.hpp"
+#include "io/sinks/file_names.hpp"
+#include "io/sinks/file_sink.hpp"
+#include "io/sinks/output_file.hpp"
+#include "job/open_feed.hpp"
+
+namespace skerry {
+namespace job {
+namespace {
+
+void check_outputs(const JobOptions& options, const Graph& graph) {
+  const std::vector<std::string> names = output_names(graph);
+  const auto check_name = [&](const std::string& name) {
+    if (std::ranges::count(names, name) == 0)
+      refuse("the pipeline has no output '{}'; {}", name, suggestion(name, names));
+  };
+  for (const std::string& name : options.omit) check_name(name);
+  for (const auto& [output, path] : options.saves) {
+    check_name(output);
+    io::check_save(output, path, options.quality);
+  }
+  if (std::ranges::count(options.sinks, nullptr) > 0) refuse("one of the job's sinks is null; leave it out");
+  if (options.in_flight < 0) refuse("in_flight is {}; give a positive number, or 0", options.in_flight);
+}
+
+void claim_paths(const JobOptions& options, io::FileGuard& guard) {
+  for (const std::string& path : options.protect) guard.protect(path, "a file of the pipeline");
+  for (const auto& [path, who] :
+       {std::pair{options.results, "the results"}, {options.stats, "the statistics"}, {options.trace, "the trace"}})
+    if (!path.empty()) guard.claim_for_data(path, who);
+  for (const auto& [output, path] : options.saves)
+    if (!io::is_pattern(path)) guard.claim(path, io::saving(output));
+  io::refuse_url(options.dump, "the dump");
+}
+
+/// A name that cannot be written is better found before the run.
+void try_saves(const JobOptions& options) {
+  for (const SaveSpec& save : options.saves)
+    if (!io::is_pattern(save.path) && !io::may_block(save.path))
+      io::naming(fmt::format("{} to {}", io::saving(save.output), save.path),
+                 [&] { const io::OutputFile trial(save.path); });
+}
+
+}
+
+Context::Context(Pipeline whole, std::vector<FeedSpec>& feeds, JobOptions given)
+    : options(std::move(given)),
+      reporter(std::make_shared<Reporter>(std::exchange(options.on_failure, {}), std::exchange(options.note, {}))),
+      statistics(std::make_shared<Statistics>(whole.threads(), whole.codec_threads(), options.load_seconds)),
+      pipeline(whole, options.saves, *reporter),
+      handoff(*statistics),
+      opening(whole.codec_threads()),
+      saving(whole.codec_threads()) {
+  check_outputs(options, whole.graph());
+  for (const FeedSpec& feed : feeds) admit(feed, feeds.size());
+  claim_paths(options, *guard);
+  if (options.resume) resume = plan_resume(feeds, options, [&](const OpenOptions& open) { return completed(open); });
+  try_saves(options);
+  sinks.emplace(*this);
+}
+
+void Context::admit(const FeedSpec& feed, std::size_t count) {
+  const std::size_t inputs = pipeline.whole().graph().inputs.size();
+  if (feed.sources.size() != inputs)
+    refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs, feed.sources.size());
+  for (const SaveSpec& save : options.saves)
+    if (count > 1 && save.path.find(io::source_field) == std::string::npos)
+      refuse("{}: {} feeds would share this file; put {{source}} in its name", save.path, count);
+  if (resume && (!resume->live || !expected_info(feed).live)) refuse_to_resume(expected_info(feed).name);
+  for (const SourceSpec& each : feed.sources) {
+    if (int{!each.url.empty()} + int{each.source != nullptr} + int{!each.constant.empty()} > 1)
+      refuse("an input of a feed has more than one of `url`, `source` and `constant`; give it just one");
+    guard->protect_input(each.source ? each.source->info().path : each.url);
+  }
+}
+
+OpenOptions Context::completed(OpenOptions open) const {
+  if (open.threads == 0) open.threads = pipeline.whole().codec_threads(open_sources);
+  if (!open.note) open.note = [reporter = reporter](const std::string& text) { reporter->note(text); };
+  return open;
+}
+
+void Context::report_sink_failure(const Failure& failure) {
+  statistics->add_error(failure.frame.feed);
+  reporter->report(failure);
+}
+
+void Context::count_unwritten(int feed, const std::string& sink) {
+  statistics->add_unwritten(feed);
+  reporter->note_once(sink + ": it is too slow for a live source, so frames are left out of it, and counted");
+}
+
+JobStats Context::stats() const {
+  JobStats stats = statistics->snapshot();
+  stats.pipeline = pipeline.settled().value_or(pipeline.whole()).stats();
+  stats.stopped = stopped;
+  stats.resumed = resume ? resume->lines : 0;
+  return stats;
+}
+
+}
+
+void check_output_path(const std::string& path, const std::vector<std::string>& inputs) {
+  io::FileGuard guard;
+  for (const std::string& input : inputs) guard.protect_input(input);
+  guard.claim_for_data(path, "the output");
+}
+
+}

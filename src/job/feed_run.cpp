@@ -1,0 +1,167 @@
+#include "job/feed_run.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "core/node.hpp"
+#include "io/sources/sources.hpp"
+
+namespace skerry::job {
+
+FeedRun::FeedRun(Context& context, FeedSpec spec, int number, bool added_later)
+    : context_(context),
+      spec_(std::move(spec)),
+      number_(number),
+      info_(expected_info(spec_)),
+      giver_(context.handoff),
+      sinks_(context, {.feed = number, .named = !spec_.name.empty(), .added_later = added_later}, cancelled_) {}
+
+void FeedRun::run() {
+  std::optional<Stream> stream;
+  std::exception_ptr error;
+  try {
+    if (!cancelled_) open();
+    if (!cancelled_) stream = choose_pipeline().stream({feed_->sources()}, stream_options());
+  } catch (...) {
+    error = std::current_exception();
+  }
+  in_source_ = false;
+  if (!begin(std::move(stream))) return;
+  if (context_.resume) first_frame_ = context_.resume->first_frame(info_.name);
+  if (error) {
+    // Pictures are resumed by their lines, among which the source's own has no place.
+    if (context_.resume && !context_.resume->live) std::rethrow_exception(error);
+    fail_source(error);
+  } else {
+    pull_all();
+  }
+  sinks_.finish(info_);
+}
+
+void FeedRun::open() {
+  in_source_ = true;
+  std::unique_lock turn(context_.opening, std::defer_lock);
+  if (can_wait(spec_)) turn.lock();
+  if (cancelled_) return;
+  OpenFeed feed(spec_, [&](const OpenOptions& options) { return context_.completed(options); });
+  const bool may_be_live = info_.live;
+  info_ = feed.info();
+  SourceInfo expected = info_;
+  expected.live = may_be_live;
+  context_.statistics->describe_feed(number_, expected);
+  const std::scoped_lock lock(mutex_);
+  feed_ = std::move(feed);
+}
+
+/// A video that does not fit the pipeline is that source's error, and a picture's is that frame's, in any order.
+Pipeline FeedRun::choose_pipeline() {
+  PrunedPipeline& pipeline = context_.pipeline;
+  if (context_.options.pull) return pipeline.whole();
+  const bool pictures = io::is_picture_set(info_.path);
+  const bool one_of_many = info_.single && context_.feed_count > 1;
+  if (const std::optional<Pipeline> settled = pipeline.settled(); settled && (pictures || one_of_many)) return *settled;
+  // Without a good frame, the stream has only errors to give.
+  if (!feed_->peek() || cancelled_) return pipeline.settled().value_or(pipeline.whole());
+  in_source_ = false;
+  if (cancelled_) return pipeline.whole();
+  const std::vector<Type> types = feed_->types();
+  Pipeline chosen = pictures      ? pipeline.prepare_for_pictures(types)
+                    : one_of_many ? pipeline.prepare_for_format(types)
+                                  : pipeline.prepare_for_all(types);
+  context_.statistics->mark_ready();
+  return chosen;
+}
+
+StreamOptions FeedRun::stream_options() {
+  StreamOptions options{.in_flight = context_.options.in_flight, .keep_all = context_.options.keep_all};
+  options.observer = [&context = context_, name = info_.name](const Activity& activity) {
+    context.statistics->add_activity(activity);
+    context.sinks->trace(activity, name);
+  };
+  options.note = [reporter = context_.reporter](const std::string& text) { reporter->note_once(text); };
+  if (Dump* dump = context_.sinks->dump()) {
+    const auto is_limited = [](const SourceSpec& source) { return source.options.frames > 0; };
+    const Dump::FeedOptions feed{number_, context_.feed_count > 1, std::ranges::any_of(spec_.sources, is_limited)};
+    options.model_observer = [dump, feed](const ModelActivity& run) { dump->add(run, feed); };
+  }
+  return options;
+}
+
+/// False if it was cancelled.
+bool FeedRun::begin(std::optional<Stream> stream) {
+  const std::scoped_lock lock(mutex_);
+  stream_ = std::move(stream);
+  begun_ = !cancelled_;
+  return begun_;
+}
+
+void FeedRun::pull_all() {
+  const JobOptions& options = context_.options;
+  bool gave_any = false;
+  while (options.pull || !sinks_.all_failed()) {
+    if (options.pull && (info_.live || options.in_flight > 0)) giver_.await_demand();
+    std::optional<Result> result = stream_->pull();
+    if (!result) break;
+    gave_any = true;
+    if (!result->error && !std::exchange(has_good_frame_, true)) {
+      info_ = feed_->info();
+      context_.statistics->describe_feed(number_, info_);
+      context_.statistics->set_input_types(number_, feed_->types());
+      if (context_.resume && context_.resume->live && !info_.live) refuse_to_resume(info_.name);
+    }
+    const bool last = result->error && feed_->failed_at(result->frame);
+    if (!last) context_.started = true;
+    if (!deliver(std::move(*result), last ? Failure::Scope::source : Failure::Scope::frame)) break;
+  }
+  stream_->stop();
+  if (!gave_any && !cancelled_ && !options.pull && !context_.resume && !sinks_.all_failed())
+    fail_source(
+        std::make_exception_ptr(Error(info_.name + ": it has no frames; check that it is the input that you meant")));
+}
+
+void FeedRun::fail_source(const std::exception_ptr& error) {
+  const Graph& graph = context_.pipeline.whole().graph();
+  Result result(std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}), {});
+  result.source = info_.name;
+  result.error = within("", {.source = info_.name}, error);
+  deliver(std::move(result), Failure::Scope::source);
+}
+
+/// False if the feed was cancelled before anybody pulled it.
+bool FeedRun::deliver(Result result, Failure::Scope scope) {
+  result.feed = number_;
+  result.frame += first_frame_;
+  if (context_.options.pull) {
+    // The taker need not copy outputs that no sink shares.
+    const bool shared = result.error || context_.sinks->any() || !context_.options.saves.empty();
+    if (!shared) return giver_.give(std::move(result));
+    if (!giver_.give(result)) return false;
+  } else {
+    context_.statistics->add_result(result);
+  }
+  if (result.error) context_.reporter->report(failure_of(scope, result, result.error));
+  sinks_.write(result, info_, scope == Failure::Scope::source);
+  return true;
+}
+
+bool FeedRun::cancel() {
+  std::unique_lock lock(mutex_);
+  cancelled_ = true;
+  giver_.cancel();
+  if (stream_) {
+    stream_->stop();
+  } else if (feed_) {
+    feed_->cancel();
+  }
+  return !begun_;
+}
+
+void FeedRun::release() {
+  std::unique_lock lock(mutex_);
+  const std::optional<OpenFeed> feed = std::exchange(feed_, {});
+  const std::optional<Stream> stream = std::exchange(stream_, {});
+  lock.unlock();
+  spec_ = {};
+}
+
+}

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <list>
+
+#include "job/context.hpp"
+
+namespace skerry::job {
+
+/// Where one feed's results go: into its own saved files, and then into the sinks that all feeds share. A save that
+/// fails is told on the feed's next line of results, which for a file is that frame's own.
+class FeedSinks {
+ public:
+  struct Options {
+    int feed = 0;
+    /// Whether the user named the feed, and whether it came after the job's start.
+    bool named = false;
+    bool added_later = false;
+  };
+
+  /// It does not wait for a sink once `cancelled` is set.
+  FeedSinks(Context& context, Options options, const std::atomic<bool>& cancelled);
+  FeedSinks(const FeedSinks&) = delete;
+  FeedSinks& operator=(const FeedSinks&) = delete;
+  ~FeedSinks();
+
+  /// `last` is for the error that ended the source, which is never dropped. It throws only to refuse a resume.
+  void write(const Result& result, const SourceInfo& info, bool last);
+  /// Finishes the files. A feed that gave no good frame leaves none.
+  void finish(const SourceInfo& info);
+
+  /// Whether there are sinks, and every one has failed.
+  bool all_failed() const;
+
+ private:
+  struct Save;
+
+  void open(const SourceInfo& info);
+  void pass_on(const Result& result, bool live, bool last);
+  void write_to(Save& save, const Result& result, bool live);
+  void collect_failures();
+  void write_line(Result result, SinkQueue::WhenFull when_full);
+
+  Context& context_;
+  const Options options_;
+  const std::atomic<bool>& cancelled_;
+  /// They are opened with the first good frame, since only then is a camera's rate known.
+  std::list<Save> saves_;
+  bool opened_ = false;
+  std::int64_t frames_before_opening_ = 0;
+  /// A resume changes no file until a good frame has shown that it fits them. These are the failed ones before it.
+  std::vector<Result> held_;
+
+  std::optional<FrameInfo> last_frame_;
+  /// For the next line of results.
+  io::Unsaved unsaved_;
+  std::int64_t dropped_ = 0;
+  double gap_ = 0;
+};
+
+}

@@ -1,0 +1,171 @@
+#include "job/open_feed.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+#include <mutex>
+#include <utility>
+
+#include "io/sources/url.hpp"
+
+namespace skerry::job {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Peeking gives up after this many frames that cannot be read, since it holds their errors back.
+constexpr std::size_t most_peeked = 1000;
+
+class ConstantSource : public Source {
+ public:
+  explicit ConstantSource(Data data) : data_(std::move(data)) {}
+
+  SourceInfo info() const override { return {.single = true, .frames = 1}; }
+  std::optional<Frame> read() override {
+    if (data_.empty()) return std::nullopt;
+    return Frame{.data = std::exchange(data_, {})};
+  }
+
+ private:
+  Data data_;
+};
+
+bool is_url_or_device(const std::string& input) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(input, ignored);
+  return fs::exists(status) ? fs::is_character_file(status) : !io::scheme_of(input).empty();
+}
+
+}
+
+SourceInfo expected_info(const FeedSpec& spec) {
+  SourceInfo info{.name = spec.name};
+  for (const SourceSpec& each : spec.sources) {
+    const SourceInfo own = each.source ? each.source->info() : SourceInfo{io::without_passwords(each.url)};
+    if (info.name.empty()) info.name = own.name;
+    info.live = info.live || own.live || is_url_or_device(each.source ? own.name : each.url);
+  }
+  return info;
+}
+
+bool can_wait(const FeedSpec& spec) {
+  return std::ranges::all_of(spec.sources, [](const SourceSpec& each) {
+    if (each.source) return each.source->info().single;
+    std::error_code ignored;
+    return each.url != "-" && !is_url_or_device(each.url) && !fs::is_other(each.url, ignored);
+  });
+}
+
+class OpenFeed::Member : public Source {
+ public:
+  Member(std::shared_ptr<Source> inner, std::string name) : inner_(std::move(inner)), name_(std::move(name)) {}
+
+  SourceInfo info() const override {
+    SourceInfo info = inner_->info();
+    if (!name_.empty()) info.name = name_;
+    return info;
+  }
+
+  std::optional<Frame> read() override {
+    if (ahead_.empty() && !read_ahead()) {
+      if (failure_) std::rethrow_exception(failure_);
+      return std::nullopt;
+    }
+    Frame frame = std::move(ahead_.front());
+    ahead_.pop_front();
+    return frame;
+  }
+
+  void cancel() override {
+    cancelled_ = true;
+    inner_->cancel();
+  }
+
+  bool peek() {
+    while (!cancelled_ && ahead_.size() < most_peeked && read_ahead())
+      if (!ahead_.back().error) return true;
+    return false;
+  }
+
+  Type type() const { return typed_ ? type_ : Type(); }
+  bool failed_at(std::int64_t frame) const { return failed_at_ == frame; }
+
+ private:
+  /// False at the end.
+  bool read_ahead() {
+    if (std::exchange(ended_, true)) return false;
+    try {
+      std::optional<Frame> frame = inner_->read();
+      if (!frame) return false;
+      if (!typed_ && !frame->error && !frame->data.empty()) {
+        type_ = frame->data.type();
+        typed_ = true;
+      }
+      ahead_.push_back(std::move(*frame));
+    } catch (...) {
+      failure_ = std::current_exception();
+      failed_at_ = frames_;
+      return false;
+    }
+    ++frames_;
+    ended_ = false;
+    return true;
+  }
+
+  std::shared_ptr<Source> inner_;
+  std::string name_;
+  std::deque<Frame> ahead_;
+  std::int64_t frames_ = 0;
+  bool ended_ = false;
+  std::exception_ptr failure_;
+
+  // Other threads look at these. `type_` does not change once `typed_` is set.
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<std::int64_t> failed_at_ = -1;
+  std::atomic<bool> typed_ = false;
+  Type type_;
+};
+
+OpenFeed::OpenFeed(const FeedSpec& spec, const std::function<OpenOptions(const OpenOptions&)>& completed) {
+  for (const SourceSpec& each : spec.sources) {
+    std::shared_ptr<Source> source = each.source;
+    if (!each.url.empty()) source = open(each.url, completed(each.options));
+    if (!each.constant.empty()) source = std::make_shared<ConstantSource>(each.constant);
+    members_.push_back(source ? std::make_shared<Member>(source, spec.name) : nullptr);
+  }
+}
+
+Feed OpenFeed::sources() const { return {members_.begin(), members_.end()}; }
+
+SourceInfo OpenFeed::info() const {
+  std::optional<SourceInfo> first;
+  for (const auto& member : members_) {
+    if (!member) continue;
+    SourceInfo info = member->info();
+    if (!info.single) return info;
+    if (!first || first->name.empty()) first = std::move(info);
+  }
+  return first.value_or(SourceInfo{.single = true, .frames = 1});
+}
+
+void OpenFeed::cancel() const {
+  for (const auto& member : members_)
+    if (member) member->cancel();
+}
+
+bool OpenFeed::peek() const {
+  return std::ranges::all_of(members_, [](const auto& member) { return !member || member->peek(); });
+}
+
+std::vector<Type> OpenFeed::types() const {
+  std::vector<Type> types;
+  types.reserve(members_.size());
+  for (const auto& member : members_) types.push_back(member ? member->type() : Type());
+  return types;
+}
+
+bool OpenFeed::failed_at(std::int64_t frame) const {
+  return std::ranges::any_of(members_, [&](const auto& member) { return member && member->failed_at(frame); });
+}
+
+}

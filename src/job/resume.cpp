@@ -1,0 +1,166 @@
+// The results are the record of what is done: they have a line for each frame, in order, and a `.npy` a row for each.
+//
+//   results   a.jpg  b.jpg  c.jpg  d.jpg  e.j      a kill cut the last line
+//   rows      a      b      c                      so d is not whole
+//   kept      a      b                             c is done again, since its own pictures may be missing
+//
+// A frame is only ever dropped to be done again. If c.jpg has left the folder, its line and its row stay.
+#include "job/resume.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "io/paths.hpp"
+#include "io/sinks/earlier_rows.hpp"
+#include "io/sinks/file_sink.hpp"
+#include "io/sinks/output_file.hpp"
+#include "io/sources/sources.hpp"
+#include "job/open_feed.hpp"
+
+namespace skerry::job {
+namespace {
+
+using Json = nlohmann::json;
+
+struct Line {
+  std::string source;
+  std::int64_t frame = 0;
+  /// Whether the frame has outputs, and whether one of the source's files failed.
+  bool good = false;
+  bool unsaved = false;
+  /// Where it ends in the file.
+  std::int64_t end = 0;
+};
+
+/// As the results have it: bytes that are not UTF-8 are replaced.
+std::string as_in_results(const std::string& name) {
+  if (std::ranges::all_of(name, [](unsigned char c) { return c < 128; })) return name;
+  return Json::parse(Json(name).dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+void read_earlier_lines(const std::string& results, const std::function<void(Line)>& use) {
+  constexpr std::string_view outputs_key = R"(, "outputs": )";
+  io::naming(results, [&] { io::check_not_in_use(results); });
+  const std::string earlier = io::earlier_file(results);
+  std::ifstream file(earlier, std::ios::binary);
+  if (!file && !earlier.empty()) fail("cannot read {}, which the earlier run left; check its permissions", earlier);
+  std::int64_t end = 0;
+  std::string text;
+  // A line that a kill cut short has no line feed.
+  for (std::int64_t number = 1; std::getline(file, text) && !file.eof(); ++number) {
+    // The outputs come last, and may be long.
+    const std::size_t outputs = text.find(outputs_key);
+    Json head = Json::parse(text.substr(0, outputs) + "}", nullptr, false);
+    if (outputs == std::string::npos || !head.is_object() || !head["source"].is_string() ||
+        !head["frame"].is_number_integer())
+      refuse("{}: cannot resume it, since line {} is not as Skerry writes it; choose another name", results, number);
+    end += std::ssize(text) + 1;
+    use({head["source"], head["frame"], text[outputs + outputs_key.size()] == '{', head.contains("unsaved"), end});
+  }
+}
+
+Resume plan_live(const JobOptions& options) {
+  Resume resume{.live = true};
+  read_earlier_lines(options.results, [&](const Line& line) {
+    ++resume.lines;
+    resume.bytes = line.end;
+    resume.next_frames[line.source] = line.frame + 1;
+  });
+  return resume;
+}
+
+/// How many frames are whole in the results and in every `.npy`.
+std::int64_t whole_frames(const std::vector<Line>& lines, const JobOptions& options) {
+  std::int64_t whole = std::ssize(lines);
+  for (const auto& [output, path] : options.saves) {
+    if (io::is_pattern(path)) continue;
+    if (io::extension_of(path) != ".npy")
+      refuse("cannot resume: {} is no .npy; only those, and files for each picture, can go on", path);
+    const std::int64_t rows = io::naming(path, [&] {
+      io::check_not_in_use(path);
+      return io::EarlierRows(path).count;
+    });
+    if (rows != std::ssize(lines) && io::is_finished(path) && io::is_finished(options.results))
+      refuse("cannot resume: {} has {} rows and {} has {} lines, so they are of different runs; start afresh", path,
+             rows, options.results, lines.size());
+    whole = std::min(whole, rows);
+  }
+  return whole;
+}
+
+/// Drops the last good frame, the failed ones after it, and all from the first that was not saved, as far as their
+/// pictures are still there.
+void drop_doubtful(std::vector<Line>& lines, const std::unordered_set<std::string>& pictures) {
+  auto doubtful = std::ranges::find_if(lines, &Line::unsaved) - lines.begin();
+  const auto after_last_good = lines.rend() - std::find_if(lines.rbegin(), lines.rend(), std::mem_fn(&Line::good));
+  doubtful = std::min(doubtful, std::max<std::ptrdiff_t>(after_last_good - 1, 0));
+  while (std::ssize(lines) > doubtful && pictures.contains(lines.back().source)) lines.pop_back();
+}
+
+Resume plan_pictures(SourceSpec& spec, const JobOptions& options, const OpenOptions& open_options) {
+  std::vector<Line> lines;
+  read_earlier_lines(options.results, [&](Line line) {
+    // Such a line tells of a file that could not be finished, and is no frame.
+    if (line.good || !line.unsaved) lines.push_back(std::move(line));
+  });
+  lines.resize(whole_frames(lines, options));
+
+  spec.source = io::open_filtered(spec.url, open_options, [&](std::vector<std::string>& pictures) {
+    std::unordered_set<std::string> present;
+    for (const std::string& name : pictures) present.insert(as_in_results(name));
+    if (std::ranges::count_if(lines, &Line::good) > 1 &&
+        std::ranges::none_of(lines, [&](const Line& line) { return present.contains(line.source); }))
+      refuse("cannot resume: {} is of other pictures than these; give the same input, or another name",
+             options.results);
+    drop_doubtful(lines, present);
+    // A list may name a picture twice.
+    std::unordered_map<std::string, int> done;
+    for (const Line& line : lines) ++done[line.source];
+    std::erase_if(pictures, [&](const std::string& name) {
+      const auto found = done.find(as_in_results(name));
+      return found != done.end() && found->second-- > 0;
+    });
+  });
+  spec.url.clear();
+
+  Resume resume{.lines = std::ssize(lines), .bytes = lines.empty() ? 0 : lines.back().end};
+  for (Line& line : lines)
+    if (line.good && !line.unsaved) resume.saved.push_back(std::move(line.source));
+  return resume;
+}
+
+}
+
+std::int64_t Resume::first_frame(const std::string& source) const {
+  if (!live) return lines;
+  const auto found = next_frames.find(as_in_results(source));
+  return found == next_frames.end() ? 0 : found->second;
+}
+
+void refuse_to_resume(const std::string& source) {
+  refuse("cannot resume {}: that takes live sources, or one input that is a folder or a list of pictures", source);
+}
+
+Resume plan_resume(std::vector<FeedSpec>& feeds, const JobOptions& options,
+                   const std::function<OpenOptions(const OpenOptions&)>& completed) {
+  if (options.results.empty() || options.results == "-" || io::may_block(options.results))
+    refuse("resuming learns from the results which frames are done; add --results FILE, or set `results`");
+  const auto finite = std::ranges::find_if(feeds, [](const FeedSpec& feed) { return !expected_info(feed).live; });
+  if (finite == feeds.end()) return plan_live(options);
+
+  std::vector<SourceSpec>& sources = feeds.front().sources;
+  const auto has_url = [](const SourceSpec& source) { return !source.url.empty(); };
+  const auto pictures = std::ranges::find_if(sources, has_url);
+  if (feeds.size() != 1 || std::ranges::count_if(sources, has_url) != 1) refuse_to_resume(expected_info(*finite).name);
+  if (!io::is_picture_set(pictures->url)) {
+    // One that cannot be opened has a better message.
+    open(pictures->url);
+    refuse_to_resume(pictures->url);
+  }
+  return plan_pictures(*pictures, options, completed(pictures->options));
+}
+
+}

@@ -1,0 +1,120 @@
+#include "job/shared_sinks.hpp"
+
+#include <algorithm>
+
+#include "io/sinks/output_file.hpp"
+#include "job/context.hpp"
+
+namespace skerry::job {
+namespace {
+
+using Ending = TextOutput::Ending;
+using WhenFull = SinkQueue::WhenFull;
+
+constexpr std::size_t results_capacity = std::size_t{1} << 20;
+constexpr std::size_t trace_capacity = std::size_t{16} << 20;
+
+}
+
+SharedSinks::SharedSinks(Context& context) : context_(context) {
+  const JobOptions& options = context.options;
+  if (!options.results.empty()) {
+    const std::optional<std::int64_t> kept = context.resume ? std::optional(context.resume->bytes) : std::nullopt;
+    results_.emplace(options.results, results_capacity, context.statistics, kept);
+  }
+  for (std::size_t i = 0; i < options.sinks.size(); ++i)
+    users_.emplace_back(SinkQueue::Options{"sink " + std::to_string(i), result_queue_capacity, true},
+                        context.statistics);
+  if (!options.stats.empty()) stats_.emplace(options.stats, results_capacity, context.statistics);
+  if (!options.trace.empty()) trace_.emplace(trace_output_.emplace(options.trace, trace_capacity, context.statistics));
+  if (!options.dump.empty()) dump_.emplace(options.dump, context.guard);
+}
+
+bool SharedSinks::write_line(const Result& result, const io::Unsaved& unsaved, WhenFull when_full,
+                             const std::atomic<bool>& stopping) {
+  if (!results_ || results_->failed()) return true;
+  const Clock::time_point start = Clock::now();
+  std::string line = io::json_line(result, context_.options.omit, unsaved);
+  context_.statistics->add_writing(seconds_in(Clock::now() - start));
+  if (results_->write(std::move(line), when_full, stopping)) return true;
+  context_.count_unwritten(result.feed, "the results");
+  return false;
+}
+
+void SharedSinks::write_to_users(const Result& result, WhenFull when_full, const std::atomic<bool>& stopping) {
+  auto queue = users_.begin();
+  for (const std::shared_ptr<Sink>& sink : context_.options.sinks) {
+    const auto write = [sink, result] { sink->write(result); };
+    if (!(queue++)->push(result, write, weight_of(result), when_full, stopping))
+      context_.count_unwritten(result.feed, "a sink");
+  }
+}
+
+void SharedSinks::trace(const Activity& activity, const std::string& source) {
+  if (trace_) trace_->add(activity, source);
+}
+
+void SharedSinks::report_failures() {
+  const auto report = [&](auto& sink) {
+    for (Failure& failure : sink.take_failures()) {
+      failure.frame.feed = -1;
+      context_.report_sink_failure(failure);
+    }
+  };
+  for (std::optional<TextOutput>* output : {&results_, &stats_, &trace_output_})
+    if (*output) report(**output);
+  for (SinkQueue& queue : users_) report(queue);
+}
+
+bool SharedSinks::any_working() const {
+  return (results_ && !results_->failed()) || !std::ranges::all_of(users_, &SinkQueue::failed);
+}
+
+/// Results in which no frame succeeded never replace an earlier file.
+Ending SharedSinks::ending_of_results(const JobStats& stats, bool failed) const {
+  if (context_.resume) {
+    const bool ran_out = !failed && !stats.stopped;
+    return results_->used() || ran_out ? Ending::finish : Ending::discard;
+  }
+  if (context_.never_started(stats)) return Ending::discard;
+  const bool fruitless = stats.frames == 0 && (stats.errors > 0 || stats.stopped);
+  std::error_code ignored;
+  const std::string& path = context_.options.results;
+  const bool replaces = path != "-" && std::filesystem::is_regular_file(path, ignored);
+  return failed || (fruitless && replaces) ? Ending::keep_unfinished : Ending::finish;
+}
+
+void SharedSinks::close(std::optional<TextOutput>& output, const std::string& path, Ending ending) {
+  if (!output) return;
+  output->close(ending, context_.stopping);
+  if (ending == Ending::finish && !output->failed()) context_.statistics->add_written(path);
+  report_failures();
+}
+
+void SharedSinks::finish_dump() {
+  try {
+    dump_->finish();
+    context_.statistics->add_written(context_.options.dump);
+  } catch (const Error&) {
+    context_.report_sink_failure(failure_of(Failure::Scope::sink, no_frame(), std::current_exception()));
+  }
+}
+
+void SharedSinks::finish(bool failed) {
+  const JobOptions& options = context_.options;
+  const JobStats before = context_.stats();
+  const Ending ending = failed || context_.never_started(before) ? Ending::discard : Ending::finish;
+  if (results_) close(results_, options.results, ending_of_results(before, failed));
+  auto queue = users_.begin();
+  for (const std::shared_ptr<Sink>& sink : options.sinks)
+    if (!failed) (queue++)->close(no_frame(), [sink] { sink->finish(); }, context_.stopping);
+  if (trace_) trace_->finish(context_.stopping);
+  close(trace_output_, options.trace, ending);
+  if (dump_ && ending == Ending::finish) finish_dump();
+  report_failures();
+  // The statistics come last, so that they count the others' failures.
+  if (stats_ && ending == Ending::finish) stats_->write(context_.stats().json(), WhenFull::wait, context_.stopping);
+  close(stats_, options.stats, ending);
+}
+
+}

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <list>
+
+#include "io/sinks/result_json.hpp"
+#include "job/dump.hpp"
+#include "job/text_output.hpp"
+#include "job/trace.hpp"
+
+namespace skerry::job {
+
+struct Context;
+
+/// The outputs that all feeds share: the results, the user's sinks, the statistics, the trace and the dump. Any thread
+/// may write to them.
+class SharedSinks {
+ public:
+  /// Opens them.
+  explicit SharedSinks(Context& context);
+
+  /// The line of a result. It returns false if that was dropped.
+  bool write_line(const Result& result, const io::Unsaved& unsaved, SinkQueue::WhenFull when_full,
+                  const std::atomic<bool>& stopping);
+  void write_to_users(const Result& result, SinkQueue::WhenFull when_full, const std::atomic<bool>& stopping);
+  void trace(const Activity& activity, const std::string& source);
+  Dump* dump() { return dump_ ? &*dump_ : nullptr; }
+
+  /// Passes on the failures since the last call.
+  void report_failures();
+  /// Of those that take results: whether there is any, and any that has not failed.
+  bool any() const { return results_ || !users_.empty(); }
+  bool any_working() const;
+
+  /// Once every feed has ended. `failed` is whether the job has failed as a whole.
+  void finish(bool failed);
+
+ private:
+  TextOutput::Ending ending_of_results(const JobStats& stats, bool failed) const;
+  void close(std::optional<TextOutput>& output, const std::string& path, TextOutput::Ending ending);
+  void finish_dump();
+
+  Context& context_;
+  std::optional<TextOutput> results_;
+  /// One for each of `JobOptions::sinks`.
+  std::list<SinkQueue> users_;
+  std::optional<TextOutput> stats_;
+  std::optional<TextOutput> trace_output_;
+  std::optional<Trace> trace_;
+  std::optional<Dump> dump_;
+};
+
+}

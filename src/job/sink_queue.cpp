@@ -1,0 +1,188 @@
+#include "job/sink_queue.hpp"
+
+#include <deque>
+
+#include "core/fail.hpp"
+#include "job/reporter.hpp"
+
+namespace skerry::job {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How often a wait looks at its `stopping` flag.
+constexpr auto poll_interval = 50ms;
+/// After a stop: how long another program has to take all that is left, and how long one write to a disk may take.
+constexpr auto pipe_patience = 2s;
+constexpr auto disk_patience = 10s;
+/// It holds this many writes whatever their size.
+constexpr std::size_t least_writes = 4;
+
+std::size_t bytes_in(const Data& data) {
+  std::size_t bytes = sizeof(Region);
+  if (data.is_list()) {
+    for (const Data& entry : data.list()) bytes += bytes_in(entry);
+  } else if (data.kind() == Kind::record) {
+    for (const auto& [name, field] : data.record()) bytes += bytes_in(field);
+  } else if (data.kind() == Kind::image || data.kind() == Kind::tensor) {
+    bytes += data.type().bytes();
+  }
+  return bytes;
+}
+
+}
+
+std::size_t weight_of(const Result& result) {
+  constexpr std::size_t least = 64 << 10;
+  std::size_t bytes = 0;
+  if (!result.error)
+    for (const Data& output : result.outputs()) bytes += bytes_in(output);
+  return std::max(bytes, least);
+}
+
+struct SinkQueue::State {
+  struct Item {
+    FrameInfo frame;
+    Write write;
+    std::size_t bytes = 0;
+  };
+
+  bool idle() const { return items.empty() && !writing; }
+  bool has_room(std::size_t limit) const { return items.size() < least_writes || bytes < limit; }
+
+  void end_with(const FrameInfo& frame, const std::exception_ptr& error) {
+    failures.push_back(failure_of(Failure::Scope::sink, frame, error));
+    failed = true;
+    items.clear();
+    bytes = 0;
+  }
+
+  /// It lets go of the lock meanwhile.
+  void run(Item item, std::unique_lock<std::mutex>& lock) {
+    writing = true;
+    lock.unlock();
+    const Clock::time_point start = Clock::now();
+    std::exception_ptr error;
+    try {
+      std::exchange(item.write, {})();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    statistics->add_writing(seconds_in(Clock::now() - start));
+    const bool fatal = error && (!options.is_fatal || options.is_fatal(error));
+    lock.lock();
+    writing = false;
+    if (fatal) {
+      end_with(item.frame, error);
+    } else if (error) {
+      failures.push_back(failure_of(Failure::Scope::sink, item.frame, error));
+    }
+    last_progress = Clock::now();
+    progressed.notify_all();
+    if (!items.empty()) work_came.notify_one();
+  }
+
+  void serve() {
+    std::unique_lock lock(mutex);
+    for (;;) {
+      work_came.wait(lock, [&] { return closed || (!items.empty() && !writing); });
+      if (closed) return;
+      Item item = std::move(items.front());
+      items.pop_front();
+      bytes -= item.bytes;
+      run(std::move(item), lock);
+    }
+  }
+
+  Options options;
+  std::shared_ptr<Statistics> statistics;
+
+  std::mutex mutex;
+  std::condition_variable work_came;
+  std::condition_variable progressed;
+  std::deque<Item> items;
+  std::size_t bytes = 0;
+  bool writing = false;
+  Clock::time_point last_progress;
+  std::vector<Failure> failures;
+  bool failed = false;
+  bool closed = false;
+};
+
+SinkQueue::SinkQueue(Options options, std::shared_ptr<Statistics> statistics) : state_(std::make_shared<State>()) {
+  state_->options = std::move(options);
+  state_->statistics = std::move(statistics);
+}
+
+SinkQueue::~SinkQueue() {
+  if (!thread_.joinable()) return;
+  std::unique_lock lock(state_->mutex);
+  state_->closed = true;
+  state_->work_came.notify_one();
+  const bool stuck = state_->writing;
+  lock.unlock();
+  if (stuck) {
+    thread_.detach();
+  } else {
+    thread_.join();
+  }
+}
+
+bool SinkQueue::push(const FrameInfo& frame, Write write, std::size_t bytes, WhenFull when_full,
+                     const std::atomic<bool>& stopping) {
+  State& state = *state_;
+  std::unique_lock lock(state.mutex);
+  if (when_full == WhenFull::drop) {
+    if (!state.has_room(state.options.capacity)) return false;
+  } else {
+    // Files get half of the room, so that they never crowd out a camera.
+    const auto direct = [&] { return !state.options.may_block && state.items.empty(); };
+    const auto ready = [&] { return direct() ? !state.writing : state.has_room(state.options.capacity / 2); };
+    while (!state.failed && !ready() && !stopping) state.progressed.wait_for(lock, poll_interval);
+    if (!state.failed && direct() && !state.writing) {
+      state.run({frame, std::move(write)}, lock);
+      return true;
+    }
+  }
+  try {
+    if (!state.failed && !thread_.joinable())
+      thread_ = start_thread("skerry sink", [state = state_] { state->serve(); });
+  } catch (const Error&) {
+    state.end_with(frame, within(state.options.name, std::current_exception()));
+  }
+  if (state.failed) return true;
+  state.items.push_back({frame, std::move(write), bytes});
+  state.bytes += bytes;
+  state.work_came.notify_one();
+  return true;
+}
+
+void SinkQueue::close(const FrameInfo& frame, Write last, const std::atomic<bool>& stopping) {
+  push(frame, std::move(last), 0, WhenFull::wait, stopping);
+  State& state = *state_;
+  std::unique_lock lock(state.mutex);
+  Clock::time_point calm_until = Clock::now();
+  while (!state.progressed.wait_for(lock, poll_interval, [&] { return state.idle(); })) {
+    const Clock::time_point now = Clock::now();
+    if (!stopping) calm_until = now;
+    const Clock::time_point deadline = state.options.may_block
+                                           ? calm_until + pipe_patience
+                                           : std::max(calm_until, state.last_progress) + disk_patience;
+    if (now < deadline) continue;
+    const Error error(state.options.name + ": it was still blocked after the stop, so its last frames are missing; " +
+                      "check the program or the disk that takes it");
+    return state.end_with(frame, std::make_exception_ptr(error));
+  }
+}
+
+std::vector<Failure> SinkQueue::take_failures() {
+  const std::scoped_lock lock(state_->mutex);
+  return std::exchange(state_->failures, {});
+}
+
+bool SinkQueue::failed() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->failed;
+}
+
+}

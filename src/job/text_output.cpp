@@ -1,0 +1,50 @@
+#include "job/text_output.hpp"
+
+#include "io/sinks/text_file.hpp"
+
+namespace skerry::job {
+
+class TextOutput::File {
+ public:
+  File(std::string path, std::optional<std::int64_t> kept) : path(std::move(path)), kept_(kept) {}
+
+  io::TextFile& opened() {
+    if (!file_) file_.emplace(path, kept_);
+    return *file_;
+  }
+
+  void end(Ending ending) {
+    if (ending == Ending::finish) opened().finish();
+    if (ending == Ending::keep_unfinished && file_) file_->keep_unfinished();
+    file_.reset();
+  }
+
+  const std::string path;
+
+ private:
+  std::optional<std::int64_t> kept_;
+  std::optional<io::TextFile> file_;
+};
+
+TextOutput::TextOutput(std::string path, std::size_t capacity, std::shared_ptr<Statistics> statistics,
+                       std::optional<std::int64_t> kept)
+    : file_(std::make_shared<File>(path, kept)),
+      queue_({.name = path == "-" ? "standard output" : path, .capacity = capacity, .may_block = io::may_block(path)},
+             std::move(statistics)) {
+  if (!kept && (path == "-" || !io::may_block(path))) file_->opened();
+}
+
+bool TextOutput::write(std::string text, SinkQueue::WhenFull when_full, const std::atomic<bool>& stopping) {
+  used_ = true;
+  const std::size_t bytes = text.size();
+  return queue_.push(
+      no_frame(), [file = file_, text = std::move(text)] { file->opened().write(text); }, bytes, when_full, stopping);
+}
+
+void TextOutput::close(Ending ending, const std::atomic<bool>& stopping) {
+  queue_.close(no_frame(), [file = file_, ending] { file->end(ending); }, stopping);
+  // After a failure, this removes a partial file with nothing in it.
+  file_.reset();
+}
+
+}

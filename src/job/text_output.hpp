@@ -1,0 +1,37 @@
+#pragma once
+
+#include "job/sink_queue.hpp"
+
+namespace skerry::job {
+
+/// A file of text behind a queue: the results, the statistics or the trace.
+class TextOutput {
+ public:
+  /// What becomes of the partial file.
+  enum class Ending : std::uint8_t { finish, keep_unfinished, discard };
+
+  /// A new regular file is opened at once, so that a bad path shows before the run. A named pipe waits for its reader,
+  /// and so is opened by the first write, as is an earlier run's file, to whose first `kept` bytes it appends.
+  TextOutput(std::string path, std::size_t capacity, std::shared_ptr<Statistics> statistics,
+             std::optional<std::int64_t> kept = {});
+
+  /// As `SinkQueue::push`.
+  bool write(std::string text, SinkQueue::WhenFull when_full, const std::atomic<bool>& stopping);
+  void close(Ending ending, const std::atomic<bool>& stopping);
+
+  std::vector<Failure> take_failures() { return queue_.take_failures(); }
+  bool failed() const { return queue_.failed(); }
+  /// Whether any text was given to it.
+  bool used() const { return used_; }
+
+ private:
+  class File;
+  std::shared_ptr<File> file_;
+  SinkQueue queue_;
+  std::atomic<bool> used_ = false;
+};
+
+/// Stands for the frame in the failures of a sink that all feeds share.
+inline FrameInfo no_frame() { return {.feed = -1}; }
+
+}
