@@ -1,3 +1,4 @@
+// The interface between the request pool and an inference engine: a network, its compiled form, and requests.
 #pragma once
 
 #include <exception>
@@ -13,7 +14,7 @@
 
 namespace skerry {
 
-/// One slot of a compiled model, used by one job at a time. Any method may throw, and the request stays usable.
+/// An inference request, used by one batch at a time. Any method may throw, and the request stays usable.
 class Request {
  public:
   /// Waits for a started run and its `done` to end.
@@ -50,15 +51,6 @@ struct NetworkUse {
   bool operator==(const NetworkUse&) const = default;
 };
 
-/// What `detect` has made of a model's answers so far.
-struct Sightings {
-  std::mutex mutex;
-  bool any_found = false;
-  /// Until then: the score that was asked for, once it has run, and the best candidate.
-  std::optional<float> wanted;
-  std::optional<ClassScore> best;
-};
-
 /// A model as its engine has read it. Both methods may be called from several threads.
 class Network {
  public:
@@ -70,11 +62,6 @@ class Network {
   /// Why items of these shapes cannot be stacked along the first axis, or nothing if they can.
   virtual std::string batch_obstacle(std::span<const Shape> inputs) const = 0;
   virtual std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const = 0;
-
-  Sightings& sightings() const { return sightings_; }
-
- private:
-  mutable Sightings sightings_;
 };
 
 }  // namespace skerry

@@ -3,7 +3,6 @@
 #include <charconv>
 #include <map>
 
-#include "core/engine.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/class_choice.hpp"
@@ -240,20 +239,6 @@ Value detect(const Model& model, const ModelInputs& in, const DetectOptions& opt
                {"agnostic", options.agnostic},
                {"limit", options.limit},
                {"every", options.every}});
-}
-
-std::string why_nothing_found(const Model& model) {
-  Sightings& seen = model->network->sightings();
-  const std::scoped_lock lock(seen.mutex);
-  if (seen.any_found || !seen.wanted) return "";
-  const std::string start = fmt::format("model '{}' found nothing", model->options.name);
-  if (!seen.best) return start + ", and gave no candidate at all; check its 'input' keys and the decoder";
-  const auto& [class_id, score, label] = *seen.best;
-  return fmt::format("{}: its best score was {:.3g}, for {}, {}", start, score,
-                     label.empty() ? fmt::format("class {}", class_id) : "'" + label + "'",
-                     score < *seen.wanted
-                         ? fmt::format("and 'score' is {}; lower that, or check the model's 'input' keys", *seen.wanted)
-                         : "but that is not among 'classes', or its box has no area inside the frame");
 }
 
 }

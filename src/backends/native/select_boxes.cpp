@@ -5,9 +5,9 @@
 #include "backends/native/floats.hpp"
 #include "backends/native/prototype_mask.hpp"
 #include "backends/native/suppression.hpp"
-#include "core/engine.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
+#include "ops/best_score.hpp"
 #include "ops/model_call.hpp"
 #include "ops/model_ports.hpp"
 
@@ -152,22 +152,20 @@ Region region_of(const Candidates& candidates, std::span<const std::size_t> clus
   return region;
 }
 
-void note_sightings(const Params& params, const Candidates& candidates, bool any_found) {
-  const ModelData& model = *params.model("model");
-  Sightings& seen = model.network->sightings();
-  const std::scoped_lock lock(seen.mutex);
-  seen.any_found |= any_found;
-  seen.wanted = params.number("score");
-  for (std::size_t i = 0; !seen.any_found && i < candidates.size(); ++i) {
+std::optional<ClassScore> best_candidate(const Candidates& candidates, const ModelData& model) {
+  std::optional<ClassScore> best;
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
     const std::optional<int> class_id = as_class(candidates.row(i)[5]);
     const float score = candidates.score(i);
-    if (class_id && std::isfinite(score) && (!seen.best || score > seen.best->score))
-      seen.best = {*class_id, score, label_of(model, *class_id)};
+    if (class_id && std::isfinite(score) && (!best || score > best->score))
+      best = {*class_id, score, label_of(model, *class_id)};
   }
+  return best;
 }
 
 void select_boxes(const Operation& operation, Call& call) {
   const Params& params = operation.params;
+  const ModelData& model = *params.model("model");
   const Candidates candidates(call.inputs[0]);
   const Placement placement = placement_of(operation, call);
   const std::vector<std::size_t> order = eligible(candidates, params, placement);
@@ -187,7 +185,7 @@ void select_boxes(const Operation& operation, Call& call) {
   for (auto& cluster : clusters) {
     for (std::size_t& rank : cluster) rank = order[rank];
     Region region = region_of(candidates, cluster, placement);
-    region.label = label_of(*params.model("model"), *region.class_id);
+    region.label = label_of(model, *region.class_id);
     if (candidates.has_masks()) {
       const Size input = view_size(operation, call.inputs);
       const Transform view =
@@ -197,7 +195,10 @@ void select_boxes(const Operation& operation, Call& call) {
     }
     regions.emplace_back(std::move(region));
   }
-  note_sightings(params, candidates, !regions.empty());
+  if (regions.empty())
+    record_miss(model, static_cast<float>(params.number("score")), best_candidate(candidates, model));
+  else
+    record_detection(model);
   call.outputs[0] = std::move(regions);
 }
 
