@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "core/node.hpp"
+#include "core/to_input.hpp"
 
 namespace skerry {
 namespace {
@@ -37,9 +38,13 @@ std::string_view port_name(std::string_view port) { return port.substr(0, port.f
 const Op& add_op(const std::string& key, Op op) {
   if (op.name.empty()) refuse("an op needs a name");
   if (!op.infer && !op.lower) refuse("the op '{}' needs a type rule (`infer`) or a lowering (`lower`)", op.name);
-  const std::scoped_lock lock(registry().mutex);
+  if (op.to_input && op.geometry != Geometry::moved)
+    refuse("the op '{}' has a `to_input`, so its `geometry` must be `moved`", op.name);
+  std::unique_lock lock(registry().mutex);
   const auto [entry, added] = registry().ops.try_emplace(key, std::move(op));
   if (!added) refuse("there is an op '{}' already; choose another name, or replace its kernel with define_kernel", key);
+  lock.unlock();
+  define_to_input(entry->second);
   return entry->second;
 }
 

@@ -31,20 +31,22 @@ Type resized(const Type& image, PixelFormat format, int (*side)(int)) {
   return Type::image(format, {changed(image.size().width), changed(image.size().height)});
 }
 
-Param whole_number(std::string name, std::string doc, int fallback, int min, int max) {
+Param integer_param(std::string name, std::string doc, int fallback, int min, int max) {
   return {std::move(name), ParamKind::integer, std::move(doc), fallback, false, {}, 1.0 * min, 1.0 * max};
 }
 
-Param amount(std::string name, std::string doc, double fallback) {
+Param non_negative_param(std::string name, std::string doc, double fallback) {
   return {.name = std::move(name), .doc = std::move(doc), .fallback = fallback, .min = 0, .max = 1e9};
 }
 
-Param flag(std::string name, std::string doc, bool fallback = false) {
+Param flag_param(std::string name, std::string doc, bool fallback = false) {
   return {std::move(name), ParamKind::flag, std::move(doc), fallback};
 }
 
-Port mask_port() { return {.doc = "An 8-bit image, whose pixels other than 0 are the shapes."}; }
-Param connectivity_param() { return whole_number("connectivity", "8, or 4 for no diagonal neighbours.", 8, 4, 8); }
+Port mask_port() { return {.doc = "An 8-bit mask. Non-zero pixels are the foreground."}; }
+Param connectivity_param() {
+  return integer_param("connectivity", "8-connected, or 4-connected (no diagonal neighbours).", 8, 4, 8);
+}
 
 const Type& blobs_input(const Operation& operation) {
   if (operation.params.integer("connectivity") % 4 != 0) refuse("'connectivity' is 4 or 8");
@@ -53,25 +55,27 @@ const Type& blobs_input(const Operation& operation) {
 
 const Op& canny_op = define_op({
     .name = "canny",
-    .doc = "Thin edges, as 255 on 0.",
-    .params = {amount("low", "Weaker gradients are no edge.", 50),
-               amount("high", "Stronger gradients start an edge.", 150),
-               whole_number("size", "Of the Sobel filter: 3, 5 or 7.", 3, 3, 7),
-               flag("l2", "Measures a gradient by its length, not by the sum of its parts.")},
+    .doc = "Canny edge detection. Edges are 255, on 0.",
+    .params = {non_negative_param("low", "The lower hysteresis threshold: weaker gradients are never an edge.", 50),
+               non_negative_param("high", "The upper hysteresis threshold: stronger gradients start an edge.", 150),
+               integer_param("size", "The Sobel aperture: 3, 5 or 7.", 3, 3, 7),
+               flag_param("l2", "Uses the L2 norm of the gradient, not the L1 norm.")},
     .infer =
         [](const Operation& operation) {
           if (operation.params.integer("size") % 2 == 0) refuse("'size' is 3, 5 or 7");
           return gray_like(image_of(operation, {DType::u8}));
         },
     .lower = lower_to_pixels,
+    .geometry = Geometry::kept,
 });
 
 const Op& bilateral_filter_op = define_op({
     .name = "bilateral_filter",
-    .doc = "Smooths the picture, but keeps its edges.",
-    .params = {whole_number("size", "The window's diameter.", 9, 1, 255),
-               amount("sigma_color", "How different two pixels can be, and still mix.", 75),
-               amount("sigma_space", "How far apart two pixels can be, and still mix.", 75)},
+    .doc = "Bilateral filter: smooths an image and preserves its edges.",
+    .params = {integer_param("size", "The diameter of the neighbourhood, in pixels.", 9, 1, 255),
+               non_negative_param("sigma_color", "The sigma in colour space: larger values mix more distant colours.",
+                                  75),
+               non_negative_param("sigma_space", "The sigma in pixels: larger values mix more distant pixels.", 75)},
     .infer =
         [](const Operation& operation) {
           const Type& image = image_of(operation, {DType::u8, DType::f32});
@@ -79,12 +83,12 @@ const Op& bilateral_filter_op = define_op({
           return image;
         },
     .lower = lower_to_pixels,
+    .geometry = Geometry::kept,
 });
 
 const Op& integral_op = define_op({
     .name = "integral",
-    .doc =
-        "The sum of all pixels above and to the left of each place. It has one more row and column than the picture.",
+    .doc = "Integral image (summed-area table). It has one more row and column than the input.",
     .params = {{.name = "dtype",
                 .kind = ParamKind::text,
                 .doc = "The default is i32 for u8, which holds the sum of 8 million white pixels, and otherwise f64.",
@@ -100,6 +104,7 @@ const Op& integral_op = define_op({
           return resized(image, PixelFormat::plain(image.format().channels, dtype), [](int side) { return side + 1; });
         },
     .lower = lower_to_pixels,
+    .geometry = Geometry::kept,
 });
 
 Op pyramid_op(std::string name, std::string doc, int (*side)(int)) {
@@ -112,21 +117,25 @@ Op pyramid_op(std::string name, std::string doc, int (*side)(int)) {
                 within_limits(result.size());
                 return result;
               },
-          .lower = lower_to_pixels};
+          .lower = lower_to_pixels,
+          .geometry = Geometry::kept};
 }
 
-const Op& pyr_down_op =
-    define_op(pyramid_op("pyr_down", "The next level of a Gaussian pyramid: half the size, rounded up.",
-                         [](int side) { return (side + 1) / 2; }));
-const Op& pyr_up_op = define_op(
-    pyramid_op("pyr_up", "Twice the size, smoothed as in a Gaussian pyramid.", [](int side) { return side * 2; }));
+const Op& pyr_down_op = define_op(
+    pyramid_op("pyr_down", "Downsamples by one level of a Gaussian pyramid: blurs, and halves the size, rounding up.",
+               [](int side) { return (side + 1) / 2; }));
+const Op& pyr_up_op =
+    define_op(pyramid_op("pyr_up", "Upsamples by one level of a Gaussian pyramid: doubles the size, and blurs.",
+                         [](int side) { return side * 2; }));
 
 const Op& find_contours_op = define_op({
     .name = "find_contours",
-    .doc = "A region for each outline in a mask, largest first: its box, with the outline's corners as points.",
+    .doc = "Finds the contours in a mask. Gives a region for each, largest first: its bounding box, with the contour's "
+           "vertices as points.",
     .ports = {mask_port()},
-    .params = {flag("inner", "Also gives the outlines of holes, and of what lies inside them."),
-               amount("min_area", "Leaves out outlines that enclose less.", 0)},
+    .params = {flag_param("inner",
+                          "Also gives the contours of holes and of what lies inside them, not only the external ones."),
+               non_negative_param("min_area", "Drops contours that enclose a smaller area, in pixels.", 0)},
     .infer =
         [](const Operation& operation) {
           image_of(operation, {DType::u8});
@@ -137,18 +146,21 @@ const Op& find_contours_op = define_op({
 
 const Op& connected_components_op = define_op({
     .name = "connected_components",
-    .doc = "An i32 image in which the blobs of a mask are numbered from 1, on 0.",
+    .doc = "Labels the connected components of a mask. Gives an i32 image in which they are numbered from 1, and the "
+           "background is 0.",
     .ports = {mask_port()},
     .params = {connectivity_param()},
     .infer = [](const Operation& operation) { return gray_like(blobs_input(operation), DType::i32); },
     .lower = lower_to_gray,
+    .geometry = Geometry::kept,
 });
 
 const Op& find_components_op = define_op({
     .name = "find_components",
-    .doc = "A region for each blob of a mask, largest first: its box, its own mask, and its centroid as a point.",
+    .doc = "Finds the connected components (blobs) of a mask. Gives a region for each, largest first: its bounding "
+           "box, its mask, and its centroid as a point.",
     .ports = {mask_port()},
-    .params = {connectivity_param(), amount("min_area", "Leaves out blobs of fewer pixels.", 0)},
+    .params = {connectivity_param(), non_negative_param("min_area", "Drops components of fewer pixels.", 0)},
     .infer =
         [](const Operation& operation) {
           blobs_input(operation);
@@ -159,16 +171,16 @@ const Op& find_components_op = define_op({
 
 const Op& good_features_to_track_op = define_op({
     .name = "good_features_to_track",
-    .doc = "Corners, as a tensor whose rows are x and y, strongest first.",
-    .params = {whole_number("limit", "The most corners to give.", 500, 1, 1 << 30),
+    .doc = "Shi-Tomasi or Harris corner detection. Gives a tensor of Nx2, whose rows are x and y, strongest first.",
+    .params = {integer_param("limit", "The maximum number of corners.", 500, 1, 1 << 30),
                {.name = "quality",
-                .doc = "The weakest corner to give, as a share of the strongest.",
+                .doc = "The minimum corner response, as a fraction of the strongest.",
                 .fallback = 0.01,
                 .min = 1e-9,
                 .max = 1},
-               amount("distance", "The least distance between two corners, in pixels.", 10),
-               whole_number("size", "Of the window in which gradients are summed.", 3, 1, 255),
-               flag("harris", "Uses the measure of Harris, not that of Shi and Tomasi.")},
+               non_negative_param("distance", "The minimum distance between two corners, in pixels.", 10),
+               integer_param("size", "The block size over which gradients are summed.", 3, 1, 255),
+               flag_param("harris", "Uses the Harris response, not Shi-Tomasi's.")},
     .infer =
         [](const Operation& operation) {
           image_of(operation, {DType::u8, DType::f32});
@@ -180,32 +192,35 @@ const Op& good_features_to_track_op = define_op({
 
 const Op& subtract_background_op = define_op({
     .name = "subtract_background",
-    .doc = "A mask that is 255 where the picture differs from what its source has shown so far, and 127 for shadows.",
-    .params = {{.name = "method",
-                .kind = ParamKind::text,
-                .doc = "A mixture of Gaussians for each pixel, or its nearest neighbours.",
-                .fallback = "mog2",
-                .choices = {"mog2", "knn"}},
-               whole_number("history", "About how many frames it remembers.", 500, 1, 1 << 30),
-               {.name = "threshold",
-                .doc = "The squared distance from which a pixel differs. The default is 16 for mog2, and 400 for knn.",
-                .optional = true,
-                .min = 0},
-               flag("shadows", "Tells shadows from things.", true)},
+    .doc = "Background subtraction. Gives a foreground mask: 255 where the image differs from the background learnt "
+           "from its source, and 127 for shadows.",
+    .params =
+        {{.name = "method",
+          .kind = ParamKind::text,
+          .doc = "OpenCV's Gaussian mixture model, or its k-nearest-neighbours model.",
+          .fallback = "mog2",
+          .choices = {"mog2", "knn"}},
+         integer_param("history", "About how many frames make up the background model.", 500, 1, 1 << 30),
+         {.name = "threshold",
+          .doc = "The squared distance above which a pixel is foreground. The default is 16 for mog2, and 400 for knn.",
+          .optional = true,
+          .min = 0},
+         flag_param("shadows", "Detects shadows, and marks them as 127.", true)},
     .infer = [](const Operation& operation) { return gray_like(image_of(operation, {DType::u8})); },
     .lower = lower_to_pixels,
     .stateful = true,
+    .geometry = Geometry::kept,
 });
 
 const Op& optical_flow_op = define_op({
     .name = "optical_flow",
-    .doc =
-        "Where the previous frame's points have gone, by the method of Lucas and Kanade: a row of x and y then, and x "
-        "and y now, for each point that was found again.",
+    .doc = "Sparse optical flow (pyramidal Lucas-Kanade). Gives a row of previous x, y and current x, y for each of "
+           "the previous frame's points that was found again.",
     .ports = {{.doc = "An 8-bit image."},
-              {.name = "points", .doc = "Rows of x and y in this frame, to be looked for in the next."}},
-    .params = {whole_number("size", "Of the window that is compared.", 21, 3, 255),
-               whole_number("levels", "How many times the picture is halved, to follow large moves.", 3, 0, 15)},
+              {.name = "points", .doc = "Rows of x, y in this frame, to be tracked into the next."}},
+    .params = {integer_param("size", "The side of the search window, in pixels.", 21, 3, 255),
+               integer_param("levels", "The number of pyramid levels above the image. More follow larger motion.", 3, 0,
+                             15)},
     .infer =
         [](const Operation& operation) {
           image_of(operation, {DType::u8});

@@ -1,3 +1,4 @@
+// Element-wise arithmetic and mathematical functions.
 #include "core/fail.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/image_rules.hpp"
@@ -21,7 +22,7 @@ DType blend_dtype(const Operation& operation) {
 }
 
 Param result_dtype() { return dtype_param("The result's element type. Inputs of different types need it."); }
-Param scale_param() { return {.name = "scale", .doc = "A factor, applied before rounding.", .fallback = 1}; }
+Param scale_param() { return {.name = "scale", .doc = "A scale factor, applied before rounding.", .fallback = 1}; }
 Param degrees_param() {
   return {.name = "degrees", .kind = ParamKind::flag, .doc = "Angles are in degrees, not radians.", .fallback = false};
 }
@@ -32,64 +33,84 @@ Value record_of(const char* first, const Value& a, const char* second, const Val
 
 const bool defined = [] {
   const auto define = [](Elementwise description) { define_op(elementwise_op(std::move(description))); };
+  const auto define_inexact = [&](double tolerance, Elementwise description) {
+    description.tolerance = tolerance;
+    define(std::move(description));
+  };
   define({"add", "a + b, rounded and saturated.", operands(2), {result_dtype()}});
   define({"subtract", "a - b, rounded and saturated.", operands(2), {result_dtype()}});
-  define({"multiply",
-          "a * b * scale, rounded and saturated. With a scale, it is within one level of OpenCV's, or for f32 within "
-          "a relative 1e-6.",
-          operands(2),
-          {scale_param(), result_dtype()}});
+  define_inexact(
+      1e-6,
+      {"multiply",
+       "a * b * scale, rounded and saturated. With a scale, it is within one level of OpenCV's, or for f32 within "
+       "a relative 1e-6.",
+       operands(2),
+       {scale_param(), result_dtype()}});
   define({"divide",
           "a * scale / b, rounded and saturated. For an integer result, a division by zero gives zero.",
           operands(2),
           {scale_param(), result_dtype()}});
-  define({"abs_diff", "|a - b|, saturated.", operands(2)});
-  define({"min", "The lesser of a and b.", operands(2)});
-  define({"max", "The greater of a and b.", operands(2)});
-  define({"add_weighted",
-          "a * alpha + b * beta + gamma, rounded and saturated. A result halfway between two integers may go to "
-          "either, as in OpenCV, and an f32 is right to within 1e-6 times the larger term.",
-          operands(2),
-          {{.name = "alpha", .doc = "The weight of a."},
-           {.name = "beta", .doc = "The weight of b."},
-           {.name = "gamma", .doc = "Added to the sum.", .fallback = 0},
-           result_dtype()}});
+  define({"abs_diff", "The absolute difference |a - b|, saturated.", operands(2)});
+  define({"min", "The element-wise minimum of a and b.", operands(2)});
+  define({"max", "The element-wise maximum of a and b.", operands(2)});
+  define_inexact(
+      float_rounding,
+      {"add_weighted",
+       "a * alpha + b * beta + gamma, rounded and saturated. A result halfway between two integers may go to "
+       "either, as in OpenCV, and an f32 is right to within 1e-6 times the larger term.",
+       operands(2),
+       {{.name = "alpha", .doc = "The weight of a."},
+        {.name = "beta", .doc = "The weight of b."},
+        {.name = "gamma", .doc = "Added to the sum.", .fallback = 0},
+        result_dtype()}});
   define({"blend",
-          "a * weight + b * (1 - weight), rounded to the type of a.",
+          "Alpha blending: a * weight + b * (1 - weight), rounded to the type of a.",
           operands(3, "a, b and the weight, which is a number or an f32 image."),
           {},
           blend_dtype});
-  define({"cast",
-          "a * scale + offset in another element type, rounded with halves to even, and saturated. With both a scale "
-          "and an offset, a result halfway between two integers may go to either.",
-          operands(1, "An image or a tensor."),
-          {{.name = "dtype",
-            .kind = ParamKind::text,
-            .doc = "The result's element type. Images are u8, u16, i16, i32 or f32.",
-            .choices = {"u8", "i8", "u16", "i16", "i32", "i64", "f16", "f32", "f64", "bool"}},
-           scale_param(),
-           {.name = "offset", .doc = "Added before rounding.", .fallback = 0}}});
+  define({.name = "cast",
+          .doc = "Converts to another element type, as OpenCV's convertTo does. The result is a * scale + offset, "
+                 "rounded half to even, and saturated. With both a scale and an offset, a result halfway between two "
+                 "integers may go to either.",
+          .operands = operands(1, "An image or a tensor."),
+          .params = {{.name = "dtype",
+                      .kind = ParamKind::text,
+                      .doc = "The result's element type. Images are u8, u16, i16, i32 or f32.",
+                      .choices = {"u8", "i8", "u16", "i16", "i32", "i64", "f16", "f32", "f64", "bool"}},
+                     scale_param(),
+                     {.name = "offset", .doc = "Added before rounding.", .fallback = 0}},
+          .takes_any_dtype = true,
+          .tolerance = 1e-6});
 
   const Port one = operands(1, "An f32 image or tensor.");
   const Port two = operands(2, "x and y, as f32.");
   define({"sqrt", "The square root.", one, {}, float_dtype});
-  define({"exp", "e to the power of a, within 1e-5 of the result.", one, {}, float_dtype});
-  define({"magnitude", "The length of (x, y), within a unit in the last place of OpenCV's.", two, {}, float_dtype});
-  define({"phase",
-          "The angle of (x, y), from zero to a full turn. It is within 1e-6 of a turn of OpenCV's, and like that good "
-          "to 0.3 degrees.",
-          two,
-          {degrees_param()},
-          float_dtype});
-  define({"cos", "The cosine, within 2e-5 for angles of a few turns.", one, {degrees_param()}, float_dtype});
-  define({"sin", "The sine, within 2e-5 for angles of a few turns.", one, {degrees_param()}, float_dtype});
+  define_inexact(1e-5, {"exp", "The exponential function. Its relative error is under 1e-5.", one, {}, float_dtype});
+  define_inexact(1e-6, {"magnitude",
+                        "The magnitude of the vectors (x, y). It is within one unit in the last place of OpenCV's.",
+                        two,
+                        {},
+                        float_dtype});
+  define_inexact(float_rounding, {"phase",
+                                  "The angle of the vectors (x, y), from 0 to 2 pi or 360 degrees. It is within 1e-6 "
+                                  "of a full circle of OpenCV's, and like that accurate to 0.3 degrees.",
+                                  two,
+                                  {degrees_param()},
+                                  float_dtype});
+  define_inexact(
+      1e-4,
+      {"cos", "The cosine. Its error is under 2e-5 for angles of a few periods.", one, {degrees_param()}, float_dtype});
+  define_inexact(
+      1e-4,
+      {"sin", "The sine. Its error is under 2e-5 for angles of a few periods.", one, {degrees_param()}, float_dtype});
 
   define_op({.name = "abs",
-             .doc = "|a|, saturated.",
+             .doc = "The absolute value |a|, saturated.",
              .ports = {operands(1, "An image or a tensor.")},
              .lower = [](const Operation&, std::span<const Value> in) { return abs_diff(in[0], 0.0); }});
   define_op({.name = "cart_to_polar",
-             .doc = "The fields magnitude and angle, as magnitude and phase give them.",
+             .doc = "Converts Cartesian to polar coordinates. Gives the fields `magnitude` and `angle`, as magnitude "
+                    "and phase compute them.",
              .ports = {two},
              .params = {degrees_param()},
              .lower = [](const Operation& operation, std::span<const Value> in) {
@@ -97,7 +118,7 @@ const bool defined = [] {
                                 step("phase", {in[0], in[1]}, operation.params));
              }});
   define_op({.name = "polar_to_cart",
-             .doc = "The fields x and y: the magnitude times the cosine and the sine of the angle.",
+             .doc = "Converts polar to Cartesian coordinates. Gives the fields `x` and `y`.",
              .ports = {operands(2, "The magnitude and the angle, as f32.")},
              .params = {degrees_param()},
              .lower = [](const Operation& operation, std::span<const Value> in) {

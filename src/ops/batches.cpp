@@ -24,17 +24,6 @@ Type without_first_axis(const Type& batch) {
   return Type::tensor(batch.dtype(), Shape(std::span(shape.begin() + 1, shape.end())));
 }
 
-const Op& add_batch_op = define_op({
-    .name = "add_batch",
-    .doc = "Puts an axis of length 1 in front.",
-    .infer = [](const Operation& operation) { return with_first_axis(operation.inputs[0], 1); },
-    .lower = [](const Operation&, std::span<const Value> inputs) -> std::optional<Value> {
-      if (inputs[0].node().is("drop_batch")) return inputs[0].node().inputs[0];
-      return std::nullopt;
-    },
-    .internal = true,
-});
-
 const Op& drop_batch_op = define_op({
     .name = "drop_batch",
     .doc = "Takes away a first axis of length 1.",
@@ -43,9 +32,20 @@ const Op& drop_batch_op = define_op({
     .form = Form::reshape,
 });
 
+const Op& add_batch_op = define_op({
+    .name = "add_batch",
+    .doc = "Puts an axis of length 1 in front.",
+    .infer = [](const Operation& operation) { return with_first_axis(operation.inputs[0], 1); },
+    .lower = [](const Operation&, std::span<const Value> inputs) -> std::optional<Value> {
+      if (inputs[0].node().operation.op == &drop_batch_op) return inputs[0].node().inputs[0];
+      return std::nullopt;
+    },
+    .internal = true,
+});
+
 const Op& split_batch_op = define_op({
     .name = "split_batch",
-    .doc = "A list of the entries of a tensor's first axis, which infer_each spreads over the model's requests.",
+    .doc = "Unstacks a tensor into a list along its first axis. infer_each then runs a model on each entry.",
     .ports = {{.doc = "A tensor."}},
     .infer = [](const Operation& operation) { return Type::list(without_first_axis(operation.inputs[0])); },
 });

@@ -44,26 +44,30 @@ Type merged_type(const Operation& operation) {
 }
 
 const bool defined = [] {
-  define_op({.name = "extract_channel",
-             .doc = "One channel, as a gray image.",
-             .ports = {{.doc = "An image."}},
-             .params = {{.name = "channel", .kind = ParamKind::integer, .doc = "Counted from 0.", .min = 0, .max = 3}},
-             .infer = channel_type,
-             .lower = lower_to_pixels});
+  define_op(
+      {.name = "extract_channel",
+       .doc = "Extracts one channel, as a gray image.",
+       .ports = {{.doc = "An image."}},
+       .params =
+           {{.name = "channel", .kind = ParamKind::integer, .doc = "The channel's index, from 0.", .min = 0, .max = 3}},
+       .infer = channel_type,
+       .lower = lower_to_pixels,
+       .geometry = Geometry::kept});
   define_op({.name = "split",
-             .doc = "A gray image for each channel, in fields named 0, 1 and so on.",
+             .doc = "Splits an image into its channels: gray images in the fields 0, 1 and so on.",
              .ports = {{.doc = "An image."}},
              .lower = lower_split});
   define_op({.name = "merge",
-             .doc = "One image with the channels of all its inputs.",
+             .doc = "Merges the channels of several images into one image.",
              .ports = {{.doc = "Images of one size and element type.", .max = 4}},
              .params = {{.name = "color",
                          .kind = ParamKind::text,
-                         .doc = "What the channels mean. The default is bgr for three, and bgra for four.",
+                         .doc = "The result's colour space. The default is bgr for three channels, and bgra for four.",
                          .optional = true,
                          .choices = {"gray", "bgr", "rgb", "bgra", "rgba", "hsv", "lab", "yuv", "plain"}}},
              .infer = merged_type,
-             .lower = lower_all_to_pixels});
+             .lower = lower_all_to_pixels,
+             .geometry = Geometry::kept});
   return true;
 }();
 

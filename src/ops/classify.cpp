@@ -11,8 +11,15 @@ namespace {
 std::vector<Param> classify_params() {
   return {
       model_param(),
-      {.name = "softmax", .kind = ParamKind::flag, .doc = "Turns logits into probabilities.", .fallback = false},
-      {.name = "top", .kind = ParamKind::integer, .doc = "How many classes to give.", .fallback = 5, .min = 1},
+      {.name = "softmax",
+       .kind = ParamKind::flag,
+       .doc = "Applies softmax, to turn logits into probabilities.",
+       .fallback = false},
+      {.name = "top",
+       .kind = ParamKind::integer,
+       .doc = "The number of classes to give: the k of top-k.",
+       .fallback = 5,
+       .min = 1},
       {.name = "output",
        .kind = ParamKind::text,
        .doc = "The output that holds the scores, if the model has several.",
@@ -42,7 +49,8 @@ Type infer_top_classes(const Operation& operation) {
 
 const Op& classify_op = define_op({
     .name = "classify",
-    .doc = "Runs a classifier. Gives the best classes with their scores and labels, for the frame or for each region.",
+    .doc = "Runs an image classifier. Gives the top classes with their scores and labels, for the frame or for each "
+           "region.",
     .ports = {model_inputs_port(), model_regions_port()},
     .params = classify_params(),
     .lower = lower_classify,

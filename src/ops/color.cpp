@@ -10,7 +10,7 @@
 namespace skerry {
 namespace {
 
-bool three_primaries(Color color) { return color == Color::bgr || color == Color::rgb; }
+bool is_bgr_or_rgb(Color color) { return color == Color::bgr || color == Color::rgb; }
 bool is_420(Color color) { return color == Color::nv12 || color == Color::i420; }
 
 void check_source(const Operation& operation) {
@@ -33,7 +33,7 @@ std::optional<Value> lower_conversion(const Operation& operation, std::span<cons
   const Color to = parse_color(operation.params.text("to"));
   const bool raw = bayer_pattern(operation.params).has_value();
   if (!raw && from == to) return to == operation.inputs[0].format().color ? std::optional(inputs[0]) : std::nullopt;
-  const bool one_step = three_primaries(from) || three_primaries(to) || (is_420(from) && is_420(to)) ||
+  const bool one_step = is_bgr_or_rgb(from) || is_bgr_or_rgb(to) || (is_420(from) && is_420(to)) ||
                         (!raw && direct_color(from) && direct_color(to));
   if (one_step) return std::nullopt;
   return convert_color(step("convert_color", {inputs[0]}, Params(operation.params).set("to", Color::bgr)), to);
@@ -62,24 +62,26 @@ Type converted_type(const Operation& operation) {
 
 const Op& convert_color_op = define_op({
     .name = "convert_color",
-    .doc = "Converts an image's colours as OpenCV's cvtColor does. Planar YUV of 8 or 10 bits is read by its own tags, "
-           "with the nearest chroma sample, into 8-bit pixels; it is written as BT.601 of limited range, with the "
-           "chroma of each square's first pixel. Integer results equal OpenCV's; fused, 8-bit pixels from HSV are "
-           "within one level. In f32, where OpenCV interpolates in tables, fused Lab is within 0.6 of its result, and "
-           "primaries from Lab within 0.002.",
+    .doc = "Converts between colour spaces, as OpenCV's cvtColor does. Planar YUV of 8 or 10 bits is decoded by its "
+           "own matrix and range, with nearest-neighbour chroma, into 8-bit pixels. It is encoded as limited-range "
+           "BT.601, with the chroma of the first pixel of each 2x2 block. Integer results equal OpenCV's, but fused "
+           "8-bit conversions from HSV may differ by one level. In f32, where OpenCV interpolates in tables, fused Lab "
+           "is within 0.6 of its result, and RGB from Lab within 0.002.",
     .params = {{.name = "to",
                 .kind = ParamKind::text,
-                .doc = "The new format.",
+                .doc = "The target colour space.",
                 .choices = {"gray", "bgr", "rgb", "bgra", "rgba", "hsv", "lab", "yuv", "nv12", "i420"}},
                {.name = "from",
                 .kind = ParamKind::text,
-                .doc = "What the channels hold, if not what the image's format says. A Bayer pattern is named by the "
-                       "first two pixels of the first two rows.",
+                .doc = "The source colour space, if it is not what the image's format says. A Bayer pattern is named "
+                       "by its top left 2x2 pixels, row by row.",
                 .optional = true,
                 .choices = {"gray", "bgr", "rgb", "bgra", "rgba", "hsv", "lab", "yuv", "bayer_rggb", "bayer_bggr",
                             "bayer_grbg", "bayer_gbrg"}}},
     .infer = converted_type,
     .lower = lower_conversion,
+    .geometry = Geometry::kept,
+    .tolerance = one_level_of_u8,
 });
 
 }

@@ -1,3 +1,4 @@
+// What the backends' colour conversions share: channel orders, Bayer patterns and YUV matrices.
 #pragma once
 
 #include <array>
@@ -14,7 +15,7 @@ inline bool direct_color(Color color) { return color <= Color::rgba; }
 /// What `convert_color` takes its input's channels for. Other channels that are not a colour count as BGR or BGRA.
 Color source_color(const Operation& operation);
 
-/// Where a Bayer pattern has red within each square of four.
+/// Where a Bayer pattern has red within each 2x2 block.
 struct BayerRed {
   int x;
   int y;

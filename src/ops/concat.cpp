@@ -60,18 +60,18 @@ std::optional<Value> lower_concat(const Operation& operation, std::span<const Va
   expect_alike(operation);
   if (operation.inputs[0].kind() != Kind::image || concat_axis(operation) == 2) return std::nullopt;
   const auto color = [](const Value& image) { return image.type().format().color; };
-  const auto model = std::ranges::find_if(inputs, [&](const Value& image) { return color(image) != Color::gray; });
-  if (model == inputs.end() || color(*model) == Color::plain) return std::nullopt;
+  const auto colored = std::ranges::find_if(inputs, [&](const Value& image) { return color(image) != Color::gray; });
+  if (colored == inputs.end() || color(*colored) == Color::plain) return std::nullopt;
   const auto alike = [&](const Value& image) {
-    const bool fits = color(image) == color(*model) || color(image) == Color::plain;
-    return fits ? image : convert_color(image, color(*model));
+    const bool fits = color(image) == color(*colored) || color(image) == Color::plain;
+    return fits ? image : convert_color(image, color(*colored));
   };
   return converted(operation, inputs, alike, alike);
 }
 
 const Op& concat_op = define_op({
     .name = "concat",
-    .doc = "Joins tensors or images along one axis, and lists entry by entry.",
+    .doc = "Concatenates tensors or images along one axis. Lists are concatenated entry by entry.",
     .ports = {{.doc = "Tensors, or images, of one element type.", .max = Port::many}},
     .params = {{.name = "axis",
                 .kind = ParamKind::integer,
@@ -82,6 +82,7 @@ const Op& concat_op = define_op({
                 .max = 7}},
     .infer = joined_type,
     .lower = lower_concat,
+    .geometry = Geometry::moved,
 });
 
 }

@@ -1,4 +1,4 @@
-// Ops that choose among regions, and that tell where tracks go.
+// Ops that filter regions, and that count tracks.
 #include "core/fail.hpp"
 #include "ops/class_choice.hpp"
 #include "ops/conversions.hpp"
@@ -14,11 +14,13 @@ Type some_of_the_regions(const Operation& operation) {
 }
 
 Param anchor_param() {
-  return {.name = "anchor",
-          .kind = ParamKind::text,
-          .doc = "Where a region is: at the middle of its box's bottom side, as a person's feet are, or at its centre.",
-          .fallback = "bottom",
-          .choices = {"bottom", "center"}};
+  return {
+      .name = "anchor",
+      .kind = ParamKind::text,
+      .doc =
+          "The point that stands for a region: the bottom centre of its box, where a person's feet are, or its centre.",
+      .fallback = "bottom",
+      .choices = {"bottom", "center"}};
 }
 
 bool is_shaped(const Type& type, const Shape& shape) {
@@ -44,24 +46,31 @@ Type infer_crossings(const Operation& operation) {
 
 const Op& filter_regions_op = define_op({
     .name = "filter_regions",
-    .doc = "The regions that pass every test given, in their order. One that lacks what a test needs fails it.",
+    .doc = "Filters regions by class, score, size and age, and keeps their order. A region that lacks a tested "
+           "attribute is dropped.",
     .ports = {{.doc = "Regions.", .whole = true}},
-    .params = {{.name = "classes", .kind = ParamKind::texts, .doc = "By number or label.", .optional = true},
-               {.name = "score", .doc = "The lowest score.", .optional = true},
+    .params = {{.name = "classes",
+                .kind = ParamKind::texts,
+                .doc = "The classes to keep, by index or label.",
+                .optional = true},
+               {.name = "score", .doc = "The minimum score.", .optional = true},
                {.name = "min_size",
                 .kind = ParamKind::size,
-                .doc = "The least width and height, in pixels.",
+                .doc = "The minimum width and height, in pixels.",
                 .optional = true,
                 .min = 0},
-               {.name = "max_size", .kind = ParamKind::size, .doc = "The greatest width and height.", .optional = true},
-               {.name = "min_age", .doc = "The least seconds since its track began.", .optional = true, .min = 0}},
+               {.name = "max_size",
+                .kind = ParamKind::size,
+                .doc = "The maximum width and height, in pixels.",
+                .optional = true},
+               {.name = "min_age", .doc = "The minimum age of its track, in seconds.", .optional = true, .min = 0}},
     .infer = some_of_the_regions,
     .lower = lower_to_regions,
 });
 
 const Op& in_zone_op = define_op({
     .name = "in_zone",
-    .doc = "The regions that are inside a zone.",
+    .doc = "Keeps the regions whose anchor point is inside a zone.",
     .ports = {{.doc = "Regions.", .whole = true},
               {.name = "zone", .doc = "A box of x1, y1, x2, y2, or a polygon as rows of x, y, in pixels."}},
     .params = {anchor_param()},
@@ -71,16 +80,16 @@ const Op& in_zone_op = define_op({
 
 const Op& crossings_op = define_op({
     .name = "crossings",
-    .doc =
-        "An entry for each track that has just crossed a line: its `region`, the index of the `line`, the "
-        "`direction`, and the `count` so far for that line and direction. The direction is 1 from left to right as "
-        "one walks along the line from its first end, such as downwards over a line drawn to the right, and else -1.",
+    .doc = "Line-crossing counter. Gives an entry for each track that has just crossed a line: its `region`, the index "
+           "of the `line`, the `direction`, and the `count` so far for that line and direction. The direction is 1 "
+           "from left to right, seen from the line's first end towards its second, and otherwise -1. So over a line "
+           "drawn to the right, downwards is 1.",
     .ports = {{.doc = "Regions from track.", .whole = true},
               {.name = "lines", .doc = "One line of x1, y1, x2, y2 in pixels, or rows of them."}},
     .params = {anchor_param(),
                {.name = "margin",
-                .doc = "How far past the line the anchor must be, as a share of the box's height, so that a box "
-                       "that trembles on it is not counted.",
+                .doc = "Hysteresis: how far past the line the anchor must be, as a fraction of the box's height, so "
+                       "that a box that jitters on the line is not counted.",
                 .fallback = CrossingOptions{}.margin,
                 .min = 0}},
     .infer = infer_crossings,
@@ -89,7 +98,7 @@ const Op& crossings_op = define_op({
 
 const Op& first_seen_op = define_op({
     .name = "first_seen",
-    .doc = "The regions whose id this step has not seen before, so that each track passes once.",
+    .doc = "Passes each track once, on the first frame on which this step sees its id.",
     .ports = {{.doc = "Regions from track.", .whole = true}},
     .infer = some_of_the_regions,
     .stateful = true,

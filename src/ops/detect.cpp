@@ -6,8 +6,11 @@
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/class_choice.hpp"
+#include "ops/decoder.hpp"
 #include "ops/model_call.hpp"
 #include "ops/model_ports.hpp"
+#include "ops/model_view.hpp"
+#include "ops/to_tensor.hpp"
 #include "ops/ultralytics.hpp"
 #include "skerry/ops/inference.hpp"
 #include "skerry/ops/time.hpp"
@@ -15,38 +18,33 @@
 namespace skerry {
 namespace {
 
-constexpr std::string_view decoder_prefix = "decode_";
-
+/// The op "decode_NAME", built in or the user's, and otherwise the op "NAME".
 const Op& find_decoder(const std::string& name) {
-  const Op* own = nullptr;
+  const std::vector<const Op*> ops = all_ops();
+  for (const std::string& wanted : {decoder_op_name(name), name})
+    if (const auto found = std::ranges::find(ops, wanted, &Op::name); found != ops.end()) return **found;
   std::vector<std::string> known;
-  for (const Op* op : all_ops()) {
-    if (op->name == name) own = op;
-    if (!op->name.starts_with(decoder_prefix)) continue;
-    known.push_back(op->name.substr(decoder_prefix.size()));
-    if (known.back() == name) return *op;
-  }
-  if (!own) refuse("there is no decoder '{}'; {}", name, suggestion(name, known));
-  return *own;
+  for (const Decoder& decoder : builtin_decoders()) known.push_back(decoder.name);
+  refuse("there is no decoder '{}'; {}", name, suggestion(name, known));
 }
 
 /// Fills in `decoder` from the model's metadata, or checks it against that. Gives what else the decoder must be told.
 Params settle_decoder(Params& params, const Type& outputs) {
   const ModelData& model = *params.model("model");
-  const std::optional<Ultralytics> own = Ultralytics::of(model);
+  const std::optional<Ultralytics> ultralytics = Ultralytics::of(model);
   const bool given = params.has("decoder");
-  if (!own && !given)
+  if (!ultralytics && !given)
     refuse("'decoder' is missing, and model '{}' does not say what it is; `skerry inspect` shows the decoders that fit",
            model.options.name);
-  if (!own || (given && !find_decoder(params.text("decoder")).internal)) return {};
-  const std::string fitting = own->decoder(outputs);
-  if (given && (params.text("decoder") != fitting || own->task() != "detect"))
+  if (!ultralytics || (given && !find_decoder(params.text("decoder")).internal)) return {};
+  const std::string fitting = ultralytics->decoder(outputs);
+  if (given && (params.text("decoder") != fitting || ultralytics->task() != "detect"))
     refuse(
         "decoder '{}' would misread model '{}', whose metadata says it is an Ultralytics{} export for the task '{}'; "
         "leave 'decoder' out",
-        params.text("decoder"), model.options.name, fitting == "boxes" ? " end-to-end" : "", own->task());
+        params.text("decoder"), model.options.name, fitting == "boxes" ? " end-to-end" : "", ultralytics->task());
   params.set("decoder", fitting);
-  return own->decoder_params();
+  return ultralytics->decoder_params();
 }
 
 const Param* declared(const Op& op, std::string_view name) {
@@ -62,7 +60,7 @@ Value decode(const Op& decoder, const Value& outputs, const std::optional<ModelV
   Params params;
   for (const auto& [name, value] : offered)
     if (declared(decoder, name)) params.set(name, value);
-  return step(decoder.name, std::move(arguments), params);
+  return step(qualified_name(decoder), std::move(arguments), params);
 }
 
 /// For a model that is fed tensors only, the first that can be a picture stands for the frame.
@@ -101,28 +99,40 @@ std::vector<Value> on_every(int n, std::span<const Value> inputs) {
   std::vector<Value> gated(inputs.begin(), inputs.end());
   for (Value& input : gated) {
     const Node& node = input.node();
-    if (n > 1 && !node.is("constant"))
-      input = node.is("crop_each") ? rebuild(node, on_every(n, node.inputs)) : every(input, n);
+    if (n > 1 && !node.is(Form::constant))
+      input = is_crop_each(node) ? rebuild(node, on_every(n, node.inputs)) : every(input, n);
   }
   return gated;
 }
 
+/// Joins what was found in several regions. If the frame was skipped and the regions were not, each region's result is
+/// skipped, and the joined list is empty. That must not pass for a frame in which there was nothing to find.
+Value best_first(const Value& found, std::span<const Value> inputs) {
+  std::vector<Argument> arguments{found};
+  for (const Value& input : inputs)
+    if (!input.type().is_list() && !input.node().is(Form::constant)) arguments.emplace_back("needs", input);
+  return step("best_first", std::move(arguments));
+}
+
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
   Params params = operation.params;
-  const Value run = call_model(operation, on_every(params.integer("every"), inputs));
+  const std::vector<Value> gated = on_every(params.integer("every"), inputs);
+  const Value run = call_model(operation, gated);
   Params offered = settle_decoder(params, run.type());
   const Op& decoder = find_decoder(params.text("decoder"));
   params.set("every", {});
-  const std::optional<ModelView> view = view_behind(run);
+  const std::optional<ModelView> view = trace_view(run);
   const ParamValue size = view ? view->size : size_of_tensor_input(run);
-  if (const Param* usual = declared(decoder, "iou"); usual && !params.has("iou")) params.set("iou", usual->fallback);
+  if (const Param* default_iou = declared(decoder, "iou"); default_iou && !params.has("iou"))
+    params.set("iou", default_iou->fallback);
 
-  std::vector<Argument> arguments{decode(decoder, run, view, offered.set("size", size).set("score", params["score"]))};
+  offered.set("size", size).set("score", params["score"]);
+  std::vector<Argument> arguments{decode(decoder, view ? view->value : run, view, offered)};
   if (view) arguments.insert(arguments.end(), {{"frame", view->frame}, {"place", view->place}});
   if (view && view->picture) arguments.emplace_back("picture", *view->picture);
   params.set("classes", class_numbers(*params.model("model"), params)).set("size", size);
   const Value found = step("select_boxes", std::move(arguments), params);
-  return run.type().is_list() ? step("best_first", {found}) : found;
+  return run.type().is_list() ? best_first(found, gated) : found;
 }
 
 bool fits(const Type& type, std::size_t rank, std::int64_t fewest, std::int64_t most) {
@@ -148,7 +158,7 @@ Type infer_select_boxes(const Operation& operation) {
         operation.params.text("decoder"), to_string(given));
   if (std::ranges::count(fields, "angles", &Type::Fields::value_type::first) &&
       operation.params.text("merge") != "best")
-    refuse("turned boxes have no average; leave 'merge' out");
+    refuse("rotated boxes cannot be averaged; leave 'merge' out");
   return Type::list(Type::region());
 }
 
@@ -157,25 +167,28 @@ std::vector<Param> detect_params(ParamKind classes) {
       model_param(),
       {.name = "decoder",
        .kind = ParamKind::text,
-       .doc = "How to read the outputs: ssd, yunet, blazeface, yolov5, yolov8, yolox, detr, boxes, or your own op. "
+       .doc = "How to decode the outputs: ssd, yunet, blazeface, yolov5, yolov8, yolox, detr, boxes, or your own op. "
               "An Ultralytics export needs none.",
        .optional = true},
-      {.name = "score", .doc = "The lowest score to keep.", .fallback = 0.25},
+      {.name = "score", .doc = "The confidence threshold: the minimum score to keep.", .fallback = 0.25},
       {.name = "iou",
-       .doc = "Boxes that overlap by more than this are one object. The default is the decoder's.",
+       .doc = "The IoU threshold of non-maximum suppression (NMS). The default is the decoder's.",
        .optional = true,
        .min = 0,
        .max = 1},
       {.name = "merge",
        .kind = ParamKind::text,
-       .doc = "Keeps the best box of an object, or averages its boxes by score.",
+       .doc = "`best` is plain NMS. `weighted` averages each box with those that it suppresses, weighted by score.",
        .fallback = "best",
        .choices = {"best", "weighted"}},
-      {.name = "classes", .kind = classes, .doc = "Keeps only these classes, by number or label.", .optional = true},
-      {.name = "agnostic", .kind = ParamKind::flag, .doc = "Suppresses across classes too.", .fallback = false},
+      {.name = "classes", .kind = classes, .doc = "Keeps only these classes, by index or label.", .optional = true},
+      {.name = "agnostic",
+       .kind = ParamKind::flag,
+       .doc = "Class-agnostic NMS: boxes of different classes suppress each other too.",
+       .fallback = false},
       {.name = "limit",
        .kind = ParamKind::integer,
-       .doc = "The most regions to give for a frame, or for each of 'regions'.",
+       .doc = "The maximum number of detections for a frame, or for each of `regions`.",
        .fallback = 300,
        .min = 1},
   };
@@ -183,7 +196,8 @@ std::vector<Param> detect_params(ParamKind classes) {
 
 const Op& detect_op = define_op({
     .name = "detect",
-    .doc = "Runs a detector. Gives regions in the frame's pixels, best first.",
+    .doc = "Runs an object detector, with decoding and non-maximum suppression. Gives regions in the frame's pixels, "
+           "highest score first.",
     .ports = {model_inputs_port(), model_regions_port()},
     .params =
         [] {
@@ -191,7 +205,7 @@ const Op& detect_op = define_op({
           params.push_back(
               {.name = "every",
                .kind = ParamKind::integer,
-               .doc = "Runs on each Nth frame only, and is skipped on the others. `track` carries its boxes between.",
+               .doc = "Runs on every Nth frame only, and is skipped on the others. `track` predicts the boxes between.",
                .fallback = 1,
                .min = 1});
           return params;
@@ -201,7 +215,7 @@ const Op& detect_op = define_op({
 
 const Op& select_boxes_op = define_op({
     .name = "select_boxes",
-    .doc = "Suppresses a decoder's candidates, and brings the rest into the frame.",
+    .doc = "Applies non-maximum suppression to a decoder's candidates, and maps the rest to the frame.",
     .ports = {{.doc = "The candidates."},
               {.name = "frame", .doc = "Boxes are clipped to it.", .min = 0},
               {.name = "place", .doc = "Where the model's input lies in the frame.", .min = 0},
@@ -219,7 +233,8 @@ const Op& select_boxes_op = define_op({
 const Op& best_first_op = define_op({
     .name = "best_first",
     .doc = "Sorts what was found in several regions by score.",
-    .ports = {{.whole = true}},
+    .ports = {{.whole = true},
+              {.name = "needs", .doc = "It is skipped if one of these is.", .min = 0, .max = Port::many}},
     .infer = [](const Operation& operation) { return operation.inputs[0]; },
     .internal = true,
 });

@@ -60,7 +60,7 @@ std::vector<Param> with_pen(std::vector<Param> params) {
                     .max = 255});
   params.push_back({.name = "thickness",
                     .kind = ParamKind::integer,
-                    .doc = "Of lines, in pixels. The default grows with the frame.",
+                    .doc = "The line width, in pixels. The default grows with the frame.",
                     .optional = true,
                     .min = 1,
                     .max = 255});
@@ -69,7 +69,7 @@ std::vector<Param> with_pen(std::vector<Param> params) {
 
 const Op& draw_op = define_op({
     .name = "draw",
-    .doc = "An 8-bit colour copy of the picture with boxes, labels, ids, points and masks.",
+    .doc = "Draws boxes, labels, track ids, keypoints and masks on an 8-bit colour copy of an image.",
     .ports =
         {{.doc = "An image."},
          {.name = "regions",
@@ -79,31 +79,36 @@ const Op& draw_op = define_op({
           .whole = true},
          {.name = "text", .doc = "Classes for the first of `regions`, or for the frame.", .min = 0, .whole = true}},
     .params = with_pen({
-        {.name = "boxes", .kind = ParamKind::flag, .doc = "Outlines each region.", .fallback = true},
-        {.name = "labels", .kind = ParamKind::flag, .doc = "Writes ids, labels and scores.", .fallback = true},
+        {.name = "boxes", .kind = ParamKind::flag, .doc = "Draws each region's outline.", .fallback = true},
+        {.name = "labels", .kind = ParamKind::flag, .doc = "Draws ids, labels and scores.", .fallback = true},
         {.name = "links",
          .kind = ParamKind::tensor,
-         .doc = "Pairs of points to join with lines, as in a skeleton. 17 points with scores get COCO's.",
+         .doc = "Pairs of keypoint indices to join with lines, as in a skeleton. 17 points with scores get COCO's "
+                "skeleton.",
          .optional = true},
     }),
     .infer = infer_draw,
     .lower = [](const Operation& operation,
                 std::span<const Value> inputs) { return converted(operation, inputs, as_paintable, as_regions); },
+    .geometry = Geometry::kept,
 });
 
 const Op& draw_lines_op = define_op({
     .name = "draw_lines",
-    .doc = "An 8-bit colour copy of the picture with lines on it.",
-    .ports =
-        {{.doc = "An image."},
-         {.name = "lines",
-          .doc = "Rows of x1, y1, x2, y2; rows of x, y, which are one path; or regions, whose points are a path each.",
-          .whole = true}},
-    .params =
-        with_pen({{.name = "closed", .kind = ParamKind::flag, .doc = "Joins each path's ends.", .fallback = false}}),
+    .doc = "Draws line segments or polylines on an 8-bit colour copy of an image.",
+    .ports = {{.doc = "An image."},
+              {.name = "lines",
+               .doc = "Segments, as rows of x1, y1, x2, y2; one polyline, as rows of x, y; or regions, whose points "
+                      "are a polyline each.",
+               .whole = true}},
+    .params = with_pen({{.name = "closed",
+                         .kind = ParamKind::flag,
+                         .doc = "Closes each polyline into a polygon.",
+                         .fallback = false}}),
     .infer = infer_draw_lines,
     .lower = [](const Operation& operation,
                 std::span<const Value> inputs) { return converted(operation, inputs, as_paintable); },
+    .geometry = Geometry::kept,
 });
 
 Op hiding_op(std::string name, std::string doc) {
@@ -130,6 +135,7 @@ Op hiding_op(std::string name, std::string doc) {
             return converted(operation, inputs, as_packed_picture, as_regions);
           },
       .may_skip = true,
+      .geometry = Geometry::kept,
   };
 }
 

@@ -109,7 +109,7 @@ Port operands(int count, std::string doc) { return {.doc = std::move(doc), .min 
 
 Op elementwise_op(Elementwise description) {
   auto infer = [dtype = std::move(description.dtype), mask = description.gives_mask,
-                any_dtype = description.name == "cast"](const Operation& operation) {
+                any_dtype = description.takes_any_dtype](const Operation& operation) {
     for (const Type& type : operation.inputs) {
       if (!is_image(type) && type.kind() != Kind::tensor)
         refuse("it works on images, tensors and numbers, not on {}", to_string(type));
@@ -124,12 +124,14 @@ Op elementwise_op(Elementwise description) {
           .ports = {std::move(description.operands)},
           .params = std::move(description.params),
           .infer = std::move(infer),
-          .lower = lower_to_same_channels};
+          .lower = lower_to_same_channels,
+          .geometry = Geometry::kept,
+          .tolerance = description.tolerance};
 }
 
 DType working_dtype(const Operation& operation) {
   const DType result = operation.output.dtype();
-  const bool scales = operation.op->name == "multiply" || operation.op->name == "divide";
+  const bool scales = operation.params.has("scale");
   bool numbers = false;
   bool integers = false;
   bool wide = result == DType::i32 || result == DType::f64;

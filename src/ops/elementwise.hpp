@@ -1,3 +1,4 @@
+// The family of element-wise ops: their shared type rule, broadcasting, and the type in which they compute.
 #pragma once
 
 #include <functional>
@@ -29,6 +30,9 @@ struct Elementwise {
   std::function<DType(const Operation&)> dtype = chosen_dtype;
   /// The result's channels are no colour, whatever the operands' are.
   bool gives_mask = false;
+  /// It also takes tensors of i64, f16 and bool.
+  bool takes_any_dtype = false;
+  double tolerance = 0;
 };
 
 Op elementwise_op(Elementwise description);
@@ -36,7 +40,7 @@ Op elementwise_op(Elementwise description);
 Port operands(int count, std::string doc = "Images, tensors, numbers, or lists with a number for each channel.");
 
 /// The type in which OpenCV's add, subtract, abs_diff, multiply and divide compute. Where it is an integer, the exact
-/// result is saturated.
+/// result is saturated. Products, which have the parameter `scale`, need more precision than sums.
 DType working_dtype(const Operation& operation);
 
 }  // namespace skerry

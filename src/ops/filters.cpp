@@ -1,3 +1,4 @@
+// Linear filters, derivatives and the median filter.
 #include "ops/filters.hpp"
 
 #include <algorithm>
@@ -13,7 +14,7 @@ namespace skerry {
 namespace {
 
 void expect_odd(int side) {
-  if (side % 2 == 0) refuse("'size' must be odd, so that the window has a centre; use {} or {}", side - 1, side + 1);
+  if (side % 2 == 0) refuse("'size' must be odd, so that the kernel has a centre; use {} or {}", side - 1, side + 1);
 }
 
 Type gaussian_type(const Operation& operation) {
@@ -21,7 +22,7 @@ Type gaussian_type(const Operation& operation) {
   const Size size = gaussian_size(operation);
   if (std::min(size.width, size.height) == 0) refuse("it needs a 'size' or a 'sigma' above zero");
   if (std::max(size.width, size.height) > max_window)
-    refuse("this sigma needs a window of over {} pixels; blur a smaller copy of the picture", max_window);
+    refuse("this sigma needs a kernel of over {} pixels; blur a smaller copy of the picture", max_window);
   expect_odd(size.width);
   expect_odd(size.height);
   return type;
@@ -79,13 +80,16 @@ Type separable_type(const Operation& operation) {
   return filtered_type(operation);
 }
 
-void define_filter(std::string name, std::string doc, std::vector<Param> params, Type (*infer)(const Operation&)) {
+void define_filter(std::string name, std::string doc, std::vector<Param> params, Type (*infer)(const Operation&),
+                   double tolerance = float_rounding) {
   define_op({.name = std::move(name),
              .doc = std::move(doc),
              .ports = {{.doc = "An image of u8, u16, i16 or f32."}},
              .params = std::move(params),
              .infer = infer,
-             .lower = lower_to_pixels});
+             .lower = lower_to_pixels,
+             .geometry = Geometry::kept,
+             .tolerance = tolerance});
 }
 
 Param order_param(const char* name, const char* doc, int most) {
@@ -95,7 +99,7 @@ Param order_param(const char* name, const char* doc, int most) {
 Param side_param(ParamValue fallback, int most) {
   return {.name = "size",
           .kind = ParamKind::integer,
-          .doc = "The window's side, which is odd.",
+          .doc = "The kernel size, which must be odd.",
           .fallback = std::move(fallback),
           .min = 1,
           .max = 1.0 * most};
@@ -103,54 +107,67 @@ Param side_param(ParamValue fallback, int most) {
 
 const bool defined = [] {
   const std::string rounding =
-      " It is exact on integers while weights are whole and sums stay under 2^24. Else it is within one level of "
-      "OpenCV's, or for f32 within 1e-5 of the largest sum.";
+      " On integers it is exact while the coefficients are integers and the sums stay under 2^24. Otherwise it is "
+      "within one level of OpenCV's, or for f32 within 1e-5 of the largest sum.";
   const Param border = border_param("reflect_101");
-  const Param scale{.name = "scale", .doc = "A factor, applied before rounding.", .fallback = 1};
+  const Param scale{.name = "scale", .doc = "A scale factor, applied before rounding.", .fallback = 1};
   const Param delta{.name = "delta", .doc = "Added before rounding.", .fallback = 0};
   const Param dtype = dtype_param();
 
-  define_filter(
-      "gaussian_blur",
-      "Blurs with a Gaussian. It is exact for u8 and u16, within one level of OpenCV's for i16, and within 1e-5 of the "
-      "largest value for f32.",
-      {{.name = "size",
-        .kind = ParamKind::size,
-        .doc = "The window, which is odd. 0 follows from sigma.",
-        .fallback = Size{0, 0},
-        .min = 0,
-        .max = max_window},
-       {.name = "sigma", .doc = "In pixels. 0 follows from the size.", .fallback = 0, .min = 0, .max = 1e6},
-       {.name = "sigma_y", .doc = "Another sigma for the vertical.", .optional = true, .min = 0, .max = 1e6},
-       border},
-      gaussian_type);
-  define_filter("box_filter",
-                "The mean or the sum of a window, also of i32. It is exact for sums of integers and for u8 means over "
-                "an odd window; "
-                "else within one level of OpenCV's, or for f32 within 1e-5 of the largest value.",
-                {{.name = "size", .kind = ParamKind::size, .doc = "The window.", .min = 1, .max = max_window},
-                 {.name = "normalize", .kind = ParamKind::flag, .doc = "Divides by the area.", .fallback = true},
-                 dtype,
+  define_filter("gaussian_blur",
+                "Gaussian blur. It equals OpenCV's for u8 and u16, and is within one level of it for i16, and within "
+                "1e-5 of the largest value for f32.",
+                {{.name = "size",
+                  .kind = ParamKind::size,
+                  .doc = "The kernel size, which must be odd. With 0, it is computed from `sigma`.",
+                  .fallback = Size{0, 0},
+                  .min = 0,
+                  .max = max_window},
+                 {.name = "sigma",
+                  .doc = "The standard deviation, in pixels. With 0, it is computed from `size`.",
+                  .fallback = 0,
+                  .min = 0,
+                  .max = 1e6},
+                 {.name = "sigma_y",
+                  .doc = "The vertical standard deviation. The default is `sigma`.",
+                  .optional = true,
+                  .min = 0,
+                  .max = 1e6},
                  border},
-                box_type);
-  define_filter("median_blur", "The median of a square window. Outside, the edge pixel repeats.", {side_param({}, 255)},
-                median_type);
-  define_filter("sobel", "A smoothed derivative. Give a signed dtype to keep negative slopes." + rounding,
-                {order_param("dx", "The order along x.", 30), order_param("dy", "The order along y.", 30),
-                 side_param(3, 31), dtype, scale, delta, border},
-                sobel_type);
-  define_filter("scharr", "A first derivative over 3x3 pixels, more alike in all directions than Sobel's." + rounding,
-                {order_param("dx", "1 for the derivative along x.", 1),
-                 order_param("dy", "1 for the derivative along y.", 1), dtype, scale, delta, border},
-                scharr_type);
-  define_filter("laplacian", "The sum of the second derivatives along x and y." + rounding,
+                gaussian_type);
+  define_filter(
+      "box_filter",
+      "Box filter: the mean or the sum over a window. It also takes i32. It is exact for sums of integers, and for u8 "
+      "means with an odd kernel size. Otherwise it is within one level of OpenCV's, or for f32 within 1e-5 of the "
+      "largest value.",
+      {{.name = "size", .kind = ParamKind::size, .doc = "The kernel size.", .min = 1, .max = max_window},
+       {.name = "normalize", .kind = ParamKind::flag, .doc = "Gives the mean, not the sum.", .fallback = true},
+       dtype,
+       border},
+      box_type);
+  define_filter("median_blur", "Median filter over a square window. The border is replicated.", {side_param({}, 255)},
+                median_type, /*tolerance=*/0);
+  define_filter(
+      "sobel", "Sobel derivative. Give a signed dtype to keep negative gradients." + rounding,
+      {order_param("dx", "The order of the derivative along x.", 30),
+       order_param("dy", "The order of the derivative along y.", 30), side_param(3, 31), dtype, scale, delta, border},
+      sobel_type);
+  define_filter(
+      "scharr",
+      "Scharr derivative: a 3x3 first derivative that is closer to rotation-invariant than Sobel's." + rounding,
+      {order_param("dx", "1 for the derivative along x.", 1), order_param("dy", "1 for the derivative along y.", 1),
+       dtype, scale, delta, border},
+      scharr_type);
+  define_filter("laplacian", "The Laplacian: the sum of the second derivatives along x and y." + rounding,
                 {side_param(1, 31), dtype, scale, delta, border}, laplacian_type);
-  define_filter("filter2d", "Correlates with a kernel, centred on each pixel." + rounding,
-                {{.name = "kernel", .kind = ParamKind::tensor, .doc = "Rows of weights."}, dtype, delta, border},
-                filter2d_type);
-  define_filter("sep_filter2d", "Correlates with one kernel along rows, and another along columns." + rounding,
-                {{.name = "kernel_x", .kind = ParamKind::numbers, .doc = "The weights along a row."},
-                 {.name = "kernel_y", .kind = ParamKind::numbers, .doc = "The weights along a column."},
+  define_filter(
+      "filter2d", "2D linear filter: cross-correlation with a kernel, anchored at its centre." + rounding,
+      {{.name = "kernel", .kind = ParamKind::tensor, .doc = "The coefficients, row by row."}, dtype, delta, border},
+      filter2d_type);
+  define_filter("sep_filter2d",
+                "Separable linear filter: cross-correlation with a horizontal and a vertical kernel." + rounding,
+                {{.name = "kernel_x", .kind = ParamKind::numbers, .doc = "The horizontal kernel."},
+                 {.name = "kernel_y", .kind = ParamKind::numbers, .doc = "The vertical kernel."},
                  dtype,
                  delta,
                  border},

@@ -1,3 +1,4 @@
+// Ops that move whole pixels: crops, flips, rotations by right angles, and padding.
 #include "skerry/ops/geometry.hpp"
 
 #include "core/fail.hpp"
@@ -59,17 +60,18 @@ std::optional<Value> lower_rotate(const Operation& operation, std::span<const Va
 
 const Op& crop_op = define_op({
     .name = "crop",
-    .doc = "A fixed rectangle of whole pixels, which must lie inside the image.",
+    .doc = "Crops a fixed rectangle of whole pixels, which must lie inside the image.",
     .params = {offset("x", "The first column."),
                offset("y", "The first row."),
                {.name = "size", .kind = ParamKind::size, .doc = "The width and height.", .min = 1, .max = max_side}},
     .infer = cropped_type,
     .lower = lower_to_pixels,
+    .geometry = Geometry::moved,
 });
 
 const Op& flip_op = define_op({
     .name = "flip",
-    .doc = "Mirrors an image.",
+    .doc = "Flips (mirrors) an image.",
     .params = {{.name = "direction",
                 .kind = ParamKind::text,
                 .doc = "horizontal swaps left and right, and vertical top and bottom.",
@@ -77,18 +79,20 @@ const Op& flip_op = define_op({
                 .choices = {"horizontal", "vertical", "both"}}},
     .infer = pixels,
     .lower = lower_to_pixels,
+    .geometry = Geometry::moved,
 });
 
 const Op& transpose_op = define_op({
     .name = "transpose",
-    .doc = "Swaps an image's rows and columns.",
+    .doc = "Transposes an image: swaps its rows and columns.",
     .infer = [](const Operation& operation) { return transposed(pixels(operation)); },
     .lower = lower_to_pixels,
+    .geometry = Geometry::moved,
 });
 
 const Op& rotate_op = define_op({
     .name = "rotate",
-    .doc = "Turns an image by quarter turns.",
+    .doc = "Rotates an image by a multiple of 90 degrees.",
     .params = {{.name = "degrees",
                 .kind = ParamKind::integer,
                 .doc = "A multiple of 90, clockwise.",
@@ -99,12 +103,13 @@ const Op& rotate_op = define_op({
 
 const Op& pad_op = define_op({
     .name = "pad",
-    .doc = "Adds a border, as OpenCV's copyMakeBorder does.",
+    .doc = "Pads an image with a border, as OpenCV's copyMakeBorder does.",
     .params = {offset("top", "Rows added above."), offset("bottom", "Rows added below."),
                offset("left", "Columns added on the left."), offset("right", "Columns added on the right."),
                border_param("constant", true), border_value_param()},
     .infer = padded_type,
     .lower = lower_to_pixels,
+    .geometry = Geometry::moved,
 });
 
 }

@@ -63,7 +63,7 @@ std::vector<double> per_channel(std::span<const double> numbers, int channels, s
 Param border_param(const char* fallback, bool wraps) {
   Param param{.name = "border",
               .kind = ParamKind::text,
-              .doc = "What lies outside the picture, as in OpenCV.",
+              .doc = "The border mode, as in OpenCV: how pixels outside the image are extrapolated.",
               .fallback = fallback,
               .choices = {"constant", "replicate", "reflect", "reflect_101"}};
   if (wraps) param.choices.emplace_back("wrap");
@@ -73,7 +73,7 @@ Param border_param(const char* fallback, bool wraps) {
 Param border_value_param() {
   return {.name = "value",
           .kind = ParamKind::numbers,
-          .doc = "A constant border's pixel: one number, or one for each channel.",
+          .doc = "The value of a constant border: one number, or one for each channel.",
           .fallback = std::vector<double>{0}};
 }
 

@@ -1,3 +1,4 @@
+// Checks and parameters that the type rules of image ops share.
 #pragma once
 
 #include <initializer_list>
@@ -12,6 +13,12 @@ namespace skerry {
 
 /// The longest side that an op makes or samples from. OpenCV's warps hold coordinates in 16 bits.
 inline constexpr int max_side = 32766;
+
+// Values for `Op::tolerance`.
+/// The backends compute the same in f32, but in another order or with fused multiply-adds.
+inline constexpr double float_rounding = 1e-5;
+/// Even float results are only as good as 8-bit ones, since a backend rounds or uses tables on the way.
+inline constexpr double one_level_of_u8 = 7e-3;
 
 /// The type of input number `index`. These refuse an input of another kind.
 const Type& image_input(const Operation& operation, std::size_t index = 0);

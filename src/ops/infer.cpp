@@ -41,10 +41,10 @@ std::optional<Value> lower_infer_each(const Operation& operation, std::span<cons
 
 const Op& infer_op = define_op({
     .name = "infer",
-    .doc = "Runs a model once. Gives its output, or its outputs by name.",
+    .doc = "Runs a model once. Gives its raw output tensor, or several by name.",
     .ports = {model_inputs_port(),
               {.name = "roi",
-               .doc = "The part of the images to use: a region, x1, y1, x2, y2, or the first of a list.",
+               .doc = "The region of interest: a region, x1, y1, x2, y2, or the first of a list.",
                .min = 0}},
     .params = {model_param()},
     .lower = call_model,

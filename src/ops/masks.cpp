@@ -1,3 +1,4 @@
+// Element-wise ops that make or apply masks: bitwise logic, comparisons, thresholds and lookup tables.
 #include "core/fail.hpp"
 #include "ops/conversions.hpp"
 #include "ops/elementwise.hpp"
@@ -19,37 +20,36 @@ DType select_dtype(const Operation& operation) {
 }
 
 DType threshold_dtype(const Operation& operation) {
-  const Type& level = operation.inputs[1];
-  if (level.kind() != Kind::tensor) refuse("the level must be a number; to compare two images, use compare");
+  const Type& threshold = operation.inputs[1];
+  if (threshold.kind() != Kind::tensor) refuse("the threshold must be a number; to compare two images, use compare");
   return operation.inputs[0].dtype();
 }
 
-/// Kernels always get the level as a second operand.
+/// Kernels always get the threshold as a second operand.
 Op threshold_op() {
-  Op op = elementwise_op(
-      {"threshold",
-       "Sets each element by whether it is above a level, as in OpenCV.",
-       {.doc = "An image or a tensor. A second input, such as a mean, is the level.", .max = 2},
-       {{.name = "value", .doc = "The level.", .optional = true},
-        {.name = "max", .doc = "What the binary types give, other than zero.", .fallback = 255},
-        {.name = "type",
-         .kind = ParamKind::text,
-         .doc = "What elements above the level become, and the others: max and 0; 0 and max; the level and themselves; "
-                "themselves and 0; 0 and themselves.",
-         .fallback = "binary",
-         .choices = {"binary", "binary_inv", "trunc", "to_zero", "to_zero_inv"}},
-        {.name = "otsu",
-         .kind = ParamKind::flag,
-         .doc = "Takes Otsu's level of a gray u8 image, whatever the value.",
-         .fallback = false}},
-       threshold_dtype});
+  Op op = elementwise_op({"threshold",
+                          "Thresholds each element, as OpenCV's threshold does.",
+                          {.doc = "An image or a tensor. A second input, such as a mean, is the threshold.", .max = 2},
+                          {{.name = "value", .doc = "The threshold.", .optional = true},
+                           {.name = "max", .doc = "The non-zero value of `binary` and `binary_inv`.", .fallback = 255},
+                           {.name = "type",
+                            .kind = ParamKind::text,
+                            .doc = "OpenCV's threshold type. Elements above the threshold, and the others, become: "
+                                   "`max` and 0 (binary); 0 and `max` (binary_inv); the threshold and themselves "
+                                   "(trunc); themselves and 0 (to_zero); 0 and themselves (to_zero_inv).",
+                            .fallback = "binary",
+                            .choices = {"binary", "binary_inv", "trunc", "to_zero", "to_zero_inv"}},
+                           {.name = "otsu",
+                            .kind = ParamKind::flag,
+                            .doc = "Computes the threshold of a gray u8 image by Otsu's method, and ignores `value`.",
+                            .fallback = false}},
+                          threshold_dtype});
   op.lower = [others = op.lower](const Operation& operation, std::span<const Value> in) -> std::optional<Value> {
     const bool otsu = operation.params.flag("otsu");
     const bool value = operation.params.has("value");
-    if (in.size() == 2 && (otsu || value))
-      refuse("it has a level as its second input, so leave out 'value' and 'otsu'");
+    if (in.size() == 2 && (otsu || value)) refuse("its second input is the threshold, so leave out 'value' and 'otsu'");
     if (in.size() == 2) return others(operation, in);
-    if (!otsu && !value) refuse("it needs a level: give 'value', or 'otsu: true', or a second input");
+    if (!otsu && !value) refuse("it needs a threshold: give 'value', or 'otsu: true', or a second input");
     return step("threshold", {in[0], otsu ? step("otsu", {in[0]}) : Value(operation.params.number("value"))},
                 {{"max", operation.params["max"]}, {"type", operation.params["type"]}});
   };
@@ -86,12 +86,12 @@ Type lut_type(const Operation& operation) {
 
 const bool defined = [] {
   const auto define = [](Elementwise description) { define_op(elementwise_op(std::move(description))); };
-  define({"bitwise_and", "The bits that are set in both a and b.", operands(2)});
-  define({"bitwise_or", "The bits that are set in a or b.", operands(2)});
-  define({"bitwise_xor", "The bits in which a and b differ.", operands(2)});
-  define({"bitwise_not", "Each bit turned over.", operands(1, "An image or a tensor.")});
+  define({"bitwise_and", "Bitwise AND of a and b.", operands(2)});
+  define({"bitwise_or", "Bitwise OR of a and b.", operands(2)});
+  define({"bitwise_xor", "Bitwise XOR of a and b.", operands(2)});
+  define({"bitwise_not", "Bitwise NOT: inverts every bit.", operands(1, "An image or a tensor.")});
   define({.name = "compare",
-          .doc = "A u8 mask: 255 where the relation holds between a and b, and else 0.",
+          .doc = "Element-wise comparison of a and b. Gives a u8 mask: 255 where the relation holds, and 0 elsewhere.",
           .operands = operands(2),
           .params = {{.name = "relation",
                       .kind = ParamKind::text,
@@ -99,25 +99,34 @@ const bool defined = [] {
                       .choices = {"eq", "ne", "lt", "le", "gt", "ge"}}},
           .dtype = mask_dtype,
           .gives_mask = true});
-  define({"select", "a where the mask is not zero, and else b.", operands(3, "A u8 mask, a and b."), {}, select_dtype});
+  define({"select",
+          "Chooses a where the mask is non-zero, and b elsewhere, like NumPy's where.",
+          operands(3, "A u8 mask, a and b."),
+          {},
+          select_dtype});
   define_op({.name = "mask",
-             .doc = "a where the mask is not zero, and else zero.",
+             .doc = "Applies a mask: keeps a where the mask is non-zero, and gives 0 elsewhere.",
              .ports = {operands(2, "a and a u8 mask.")},
              .lower = [](const Operation&, std::span<const Value> in) { return select(in[1], in[0], 0.0); }});
   define_op(threshold_op());
-  define_op({.name = "in_range",
-             .doc = "A gray u8 mask: 255 where every channel is within its bounds, and else 0.",
-             .ports = {{.doc = "An image."}},
-             .params = {{.name = "low", .kind = ParamKind::numbers, .doc = "The least value, or one for each channel."},
-                        {.name = "high", .kind = ParamKind::numbers, .doc = "The greatest, likewise."}},
-             .infer = in_range_type,
-             .lower = lower_to_pixels});
+  define_op(
+      {.name = "in_range",
+       .doc = "Range check, as OpenCV's inRange. Gives a gray u8 mask: 255 where every channel is between its bounds, "
+              "and 0 elsewhere.",
+       .ports = {{.doc = "An image."}},
+       .params =
+           {{.name = "low", .kind = ParamKind::numbers, .doc = "The inclusive lower bound, or one for each channel."},
+            {.name = "high", .kind = ParamKind::numbers, .doc = "The inclusive upper bound, or one for each channel."}},
+       .infer = in_range_type,
+       .lower = lower_to_pixels,
+       .geometry = Geometry::kept});
   define_op({.name = "lut",
-             .doc = "Looks each element up in a table.",
+             .doc = "Maps each element through a lookup table.",
              .ports = {operands(2, "A u8 image, and 256 numbers or 256 rows with one for each channel.")},
              .params = {dtype_param("The result's element type. The default is the table's, or u8 for plain numbers.")},
              .infer = lut_type,
-             .lower = lower_lut});
+             .lower = lower_lut,
+             .geometry = Geometry::kept});
   return true;
 }();
 

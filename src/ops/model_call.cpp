@@ -1,7 +1,6 @@
 #include "ops/model_call.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "core/fail.hpp"
 #include "core/node.hpp"
@@ -61,9 +60,9 @@ Value to_model_tensor(const ModelData& model, std::size_t input, const Value& im
     refuse("it takes {}, which is no picture; feed it a tensor", to_string(wanted));
 
   Params options = image_options(model, input);
-  const std::optional<Ultralytics> own = Ultralytics::of(model);
-  if (own && !options.has("preset"))
-    for (const auto& [name, value] : own->preprocessing())
+  const std::optional<Ultralytics> ultralytics = Ultralytics::of(model);
+  if (ultralytics && !options.has("preset"))
+    for (const auto& [name, value] : ultralytics->preprocessing())
       if (!options.has(name)) options.set(name, value);
   if (!options.has("color") && !options.has("preset"))
     refuse("say which colours it was trained on, with 'color' (rgb, bgr or gray) among the model's 'input' keys");
@@ -71,7 +70,7 @@ Value to_model_tensor(const ModelData& model, std::size_t input, const Value& im
   options.set("layout", axes.layout);
   if (!options.has("dtype")) options.set("dtype", wanted.dtype());
   if (!options.has("size") && axes.size.known()) options.set("size", axes.size);
-  if (!options.has("size") && own && model.options.reshape.empty()) options.set("size", own->size());
+  if (!options.has("size") && ultralytics && model.options.reshape.empty()) options.set("size", ultralytics->size());
 
   const int channels = Sampling(check_params(to_tensor_params(), options)).channels();
   if (axes.channels != any_size && axes.channels != channels && (axes.channels == 1 || axes.channels == 3))
@@ -88,7 +87,7 @@ Value to_model_tensor(const ModelData& model, std::size_t input, const Value& im
 /// Numbers written in a file have no element type of their own, and a list's entries have no batch axis.
 Value fitted_tensor(const Type& wanted, Value tensor) {
   const Type given = tensor.type();
-  if (tensor.node().is("constant") && given.dtype() == DType::f64) {
+  if (tensor.node().is(Form::constant) && given.dtype() == DType::f64) {
     const Tensor& numbers = tensor.node().operation.params.tensor("value");
     // A lone number also serves an input such as 1x1.
     Shape shape = given.shape();
@@ -98,41 +97,6 @@ Value fitted_tensor(const Type& wanted, Value tensor) {
   const Shape& shape = wanted.shape();
   const bool lacks_batch = tensor.type().shape().size() + 1 == shape.size() && (shape[0] == 1 || shape[0] == any_size);
   return lacks_batch ? step("add_batch", {tensor}) : tensor;
-}
-
-/// The crops that a picture was made from, by ops that leave each thing at its share of the width and the height.
-const Node* crops_behind(const Value& picture) {
-  constexpr std::array moving{"crop",  "flip",      "transpose", "pad", "concat", "warp_affine", "warp_perspective",
-                              "remap", "place_mask"};
-  const Node* node = &picture.node();
-  while (!node->is("crop_each") && !node->is("sample_each")) {
-    const auto image = std::ranges::find(node->inputs, Kind::image, [](const Value& in) { return in.type().kind(); });
-    if (image == node->inputs.end() || std::ranges::count(moving, node->operation.op->name)) return nullptr;
-    // An op that takes the list whole may give other entries, or those of another frame.
-    if (port_of(node->operation, image - node->inputs.begin()).whole && !node->is("every")) return nullptr;
-    node = &image->node();
-  }
-  return node;
-}
-
-ModelView view_of(const Node& to_tensor) {
-  const Params& params = to_tensor.operation.params;
-  const Value& picture = to_tensor.inputs[0];
-  const std::optional<Value> region = to_tensor.inputs.size() > 1 ? std::optional(to_tensor.inputs[1]) : std::nullopt;
-  std::vector<Argument> arguments{picture};
-  if (region) arguments.emplace_back("region", *region);
-  ModelView view{.frame = picture,
-                 .region = region,
-                 .place = step("locate", std::move(arguments), params),
-                 .size = params["size"],
-                 .picture = params.has("size") ? std::nullopt : std::optional(picture),
-                 .layout = params.has("layout") ? params.text("layout") : "nchw"};
-  if (const Node* crops = region ? nullptr : crops_behind(picture)) {
-    view.frame = crops->inputs[0];
-    view.region = crops->inputs[1];
-    view.place = step("locate_within", {view.place, {"crop", picture}, {"region", *view.region}});
-  }
-  return view;
 }
 
 }
@@ -174,40 +138,6 @@ Value call_model(const Operation& operation, std::span<const Value> inputs) {
   }
   if (regions && !any_image) refuse("it is given regions, but 'in' has no image to take them from");
   return step("run_model", std::move(tensors), {{"model", operation.params["model"]}});
-}
-
-std::optional<ModelView> view_behind(const Value& output) {
-  std::vector<const Node*> queue{&primitive(output).node()};
-  std::unordered_set<const Node*> seen;
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    const Node& node = *queue[next];
-    if (node.is("to_tensor")) return view_of(node);
-    for (const Value& input : node.inputs) {
-      const Node& source = primitive(input).node();
-      const bool numbers = source.type.kind() == Kind::tensor || source.type.kind() == Kind::record;
-      if (numbers && seen.insert(&source).second) queue.push_back(&source);
-    }
-  }
-  return std::nullopt;
-}
-
-Param view_size_param() {
-  return {.name = "size",
-          .kind = ParamKind::size,
-          .doc = "The size of the model's input, if it is fixed.",
-          .optional = true,
-          .min = 1};
-}
-
-Port view_picture_port() {
-  return {.name = "picture", .doc = "Without `size`: an image of the size of the model's input.", .min = 0};
-}
-
-Size view_size(const Operation& operation, std::span<const Data> inputs) {
-  if (operation.params.has("size")) return operation.params.size("size");
-  const std::optional<std::size_t> picture = operation.find("picture");
-  if (!picture) refuse("the size of the model's input is not known; feed the model an image");
-  return inputs.empty() ? operation.inputs[*picture].size() : inputs[*picture].image().size();
 }
 
 PictureAxes picture_axes(const Shape& shape, const ParamValue& layout) {

@@ -1,3 +1,4 @@
+// Looks up a model's inputs, outputs and labels.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+#include "core/node.hpp"
 #include "ops/conversions.hpp"
 #include "ops/filters.hpp"
 #include "ops/image_rules.hpp"
@@ -9,19 +10,24 @@ namespace {
 
 std::vector<Param> morphology_params() {
   Param border = border_param("constant");
-  border.doc = "What lies outside the picture, as in OpenCV. Here constant leaves it out.";
+  border.doc = "The border mode, as in OpenCV. With `constant`, pixels outside the image are ignored.";
   return {{.name = "size",
            .kind = ParamKind::size,
-           .doc = "The window.",
+           .doc = "The size of the structuring element.",
            .fallback = Size{3, 3},
            .min = 1,
            .max = max_window},
           {.name = "shape",
            .kind = ParamKind::text,
-           .doc = "The part of the window that counts.",
+           .doc = "The shape of the structuring element.",
            .fallback = "rect",
            .choices = {"rect", "cross", "ellipse"}},
-          {.name = "iterations", .kind = ParamKind::integer, .doc = "How often.", .fallback = 1, .min = 1, .max = 255},
+          {.name = "iterations",
+           .kind = ParamKind::integer,
+           .doc = "How many times to apply it.",
+           .fallback = 1,
+           .min = 1,
+           .max = 255},
           border};
 }
 
@@ -40,7 +46,7 @@ std::optional<Value> lower_iterations(const Operation& operation, std::span<cons
     iterations = 1;
   }
   Value result = inputs[0];
-  for (int i = 0; i < iterations; ++i) result = step(operation.op->name, {result}, once);
+  for (int i = 0; i < iterations; ++i) result = step(qualified_name(*operation.op), {result}, once);
   return result;
 }
 
@@ -59,17 +65,30 @@ std::optional<Value> lower_compound(const Operation& operation, std::span<const 
 
 const bool defined = [] {
   const Port image{.doc = "An image of u8, u16, i16 or f32."};
-  define_op({"erode", "The least value in a window.", {image}, morphology_params(), filtered_type, lower_iterations});
-  define_op(
-      {"dilate", "The greatest value in a window.", {image}, morphology_params(), filtered_type, lower_iterations});
+  const auto define_basic = [&](std::string name, std::string doc) {
+    define_op({.name = std::move(name),
+               .doc = std::move(doc),
+               .ports = {image},
+               .params = morphology_params(),
+               .infer = filtered_type,
+               .lower = lower_iterations,
+               .geometry = Geometry::kept});
+  };
+  define_basic("erode", "Morphological erosion: the minimum under a structuring element.");
+  define_basic("dilate", "Morphological dilation: the maximum under a structuring element.");
   std::vector<Param> params = morphology_params();
   params.insert(params.begin(),
                 {.name = "operation",
                  .kind = ParamKind::text,
-                 .doc = "Erode, then dilate; dilate, then erode; the dilated less the eroded; the image "
-                        "less its opening; or its closing less the image.",
+                 .doc = "`open` erodes and then dilates, and `close` the reverse. `gradient` is dilation minus "
+                        "erosion, `top_hat` the image minus its opening, and `black_hat` its closing minus the image.",
                  .choices = {"open", "close", "gradient", "top_hat", "black_hat"}});
-  define_op({"morphology_ex", "A compound of erode and dilate.", {image}, params, {}, lower_compound});
+  define_op({"morphology_ex",
+             "Morphological opening, closing, gradient, top hat or black hat.",
+             {image},
+             params,
+             {},
+             lower_compound});
   return true;
 }();
 

@@ -1,11 +1,11 @@
-// Ops that bring a model's output back into the frame. Each lowers to a kernel that is told where the model looked.
+// Ops that map a model's output back to the frame. Each lowers to a kernel that is given the model's view of it.
 #include "ops/readouts.hpp"
 
 #include <algorithm>
 
 #include "core/fail.hpp"
-#include "core/node.hpp"
 #include "ops/model_call.hpp"
+#include "ops/model_view.hpp"
 #include "skerry/ops/inference.hpp"
 
 namespace skerry {
@@ -16,7 +16,7 @@ ModelView checked_view(const Value& output) {
   if (type.kind() == Kind::record)
     refuse("it takes one output, but is given {}; pick one as STEP.NAME", to_string(type));
   if (type.kind() != Kind::tensor) refuse("it takes an output of infer or infer_each, not {}", to_string(type));
-  std::optional<ModelView> view = view_behind(output);
+  std::optional<ModelView> view = trace_view(output);
   if (!view) refuse("its input has no place in a frame; give it the output of a model that is fed an image");
   return *view;
 }
@@ -28,12 +28,12 @@ std::vector<Param> points_params() {
   return {
       {.name = "values",
        .kind = ParamKind::integer,
-       .doc = "How many numbers each point has; x and y come first.",
+       .doc = "The number of values for each point; x and y come first.",
        .fallback = 2,
        .min = 2},
       {.name = "units",
        .kind = ParamKind::text,
-       .doc = "Whether they are pixels of the model's input, or fractions of its sides.",
+       .doc = "Whether coordinates are pixels of the model's input, or normalised to 0..1.",
        .fallback = "pixels",
        .choices = {"pixels", "fraction"}},
       {.name = "third",
@@ -46,7 +46,7 @@ std::vector<Param> points_params() {
 
 std::optional<Value> lower_to_points(const Operation& operation, std::span<const Value> inputs) {
   const ModelView view = checked_view(inputs[0]);
-  std::vector<Argument> arguments{inputs[0], {"frame", view.frame}, {"place", view.place}};
+  std::vector<Argument> arguments{view.value, {"frame", view.frame}, {"place", view.place}};
   if (view.region) arguments.emplace_back("region", *view.region);
   if (view.picture) arguments.emplace_back("picture", *view.picture);
   return step("place_points", std::move(arguments), Params(operation.params).set("size", view.size));
@@ -66,8 +66,8 @@ std::vector<Param> mask_params() {
        .min = 0},
       {.name = "layout",
        .kind = ParamKind::text,
-       .doc = "The order of the output's axes. The default is that of the model's input, unless only the other gives a "
-              "mask of the input's shape.",
+       .doc = "The order of the output's axes. The default is that of the model's input, unless only the other order "
+              "gives a mask of the input's aspect ratio.",
        .optional = true,
        .choices = {"nchw", "nhwc"}},
   };
@@ -97,7 +97,7 @@ std::optional<Value> lower_to_mask(const Operation& operation, std::span<const V
   const ModelView view = checked_view(inputs[0]);
   Params params = operation.params;
   if (!params.has("layout")) params.set("layout", mask_layout(inputs[0].type().shape(), view));
-  return step("place_mask", {inputs[0], {"frame", view.frame}, {"place", view.place}}, params);
+  return step("place_mask", {view.value, {"frame", view.frame}, {"place", view.place}}, params);
 }
 
 Type infer_place_mask(const Operation& operation) {
@@ -108,29 +108,29 @@ Type infer_place_mask(const Operation& operation) {
 std::vector<Param> ctc_params() {
   return {{.name = "blank",
            .kind = ParamKind::text,
-           .doc = "Which class stands for no character.",
+           .doc = "The position of the CTC blank among the classes.",
            .fallback = "first",
            .choices = {"first", "last"}},
-          {.name = "softmax", .kind = ParamKind::flag, .doc = "Turns logits into probabilities.", .fallback = false}};
+          {.name = "softmax",
+           .kind = ParamKind::flag,
+           .doc = "Applies softmax, to turn logits into probabilities.",
+           .fallback = false}};
 }
 
 std::optional<Value> lower_ctc(const Operation& operation, std::span<const Value> inputs) {
   const ModelView view = checked_view(inputs[0]);
-  Params params = operation.params;
-  // Each node comes after its inputs, so the last model is the nearest.
-  for (const Value& value : in_order(inputs))
-    if (value.node().is("run_model")) params.set("model", value.node().operation.params["model"]);
-  if (!params.has("model")) refuse("it takes the output of a text network; give it an infer_each step");
-  std::vector<Argument> arguments{inputs[0], {"frame", view.frame}};
+  if (!view.model) refuse("it takes the output of one text recognition model; give it an infer_each step");
+  std::vector<Argument> arguments{view.value, {"frame", view.frame}};
   if (view.region) arguments.emplace_back("region", *view.region);
-  return step("place_text", std::move(arguments), params);
+  return step("place_text", std::move(arguments), Params(operation.params).set("model", view.model));
 }
 
 const Op& ctc_op = define_op({
     .name = "ctc",
-    .doc = "The regions that a text network was run on, with the likeliest characters as their label, and the mean of "
-           "those characters' scores as their score. The model's `labels` are the dictionary.",
-    .ports = {{.doc = "An output of infer_each or infer, of steps x classes or classes x steps."}},
+    .doc = "Greedy CTC decoding, for text recognition. Gives the regions that the model was run on, with the text as "
+           "their label, and the mean of its characters' scores as their score. The model's `labels` are the character "
+           "dictionary.",
+    .ports = {{.doc = "An output of infer_each or infer, of time steps x classes or classes x time steps."}},
     .params = ctc_params(),
     .lower = lower_ctc,
 });
@@ -155,7 +155,8 @@ const Op& place_text_op = define_op({
 
 const Op& to_points_op = define_op({
     .name = "to_points",
-    .doc = "The regions that a model was run on, with its output as their points, in the frame's pixels.",
+    .doc = "Maps a model's keypoints (landmarks) to the frame's pixels. Gives the regions that the model was run on, "
+           "with those points.",
     .ports = {{.doc = "An output of infer_each or infer."}},
     .params = points_params(),
     .lower = lower_to_points,
@@ -178,8 +179,8 @@ const Op& place_points_op = define_op({
 
 const Op& to_mask_op = define_op({
     .name = "to_mask",
-    .doc = "One channel of a model's output, resampled linearly to an f32 image that lies over the frame. "
-           "It is 0 where the model did not look.",
+    .doc = "Maps a model's segmentation output to the frame. Gives one channel as an f32 image of the frame's size, "
+           "resampled bilinearly. It is 0 outside the area that the model saw.",
     .ports = {{.doc = "An output of infer."}},
     .params = mask_params(),
     .lower = lower_to_mask,
@@ -192,6 +193,7 @@ const Op& place_mask_op = define_op({
     .params = mask_params(),
     .infer = infer_place_mask,
     .internal = true,
+    .geometry = Geometry::moved,
 });
 
 }

@@ -1,3 +1,4 @@
+// The shape rules that `to_points`, `to_mask` and `ctc` share with their kernels.
 #pragma once
 
 #include "skerry/model.hpp"

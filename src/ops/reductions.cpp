@@ -65,13 +65,14 @@ Type rescaled_type(const Operation& operation) {
 }
 
 void define_reduction(std::string name, std::string doc, std::function<Type(const Operation&)> infer,
-                      std::vector<Param> params = {}) {
+                      double tolerance = 0, std::vector<Param> params = {}) {
   define_op({.name = std::move(name),
              .doc = std::move(doc),
              .ports = {{.doc = "An image or a tensor."}},
              .params = std::move(params),
              .infer = std::move(infer),
-             .lower = lower_to_packed});
+             .lower = lower_to_packed,
+             .tolerance = tolerance});
 }
 
 auto one_number(DType dtype) {
@@ -87,52 +88,62 @@ Param norm_param(std::string doc, std::vector<std::string> choices) {
 }
 
 const bool reductions_defined = [] {
-  const std::string each = ", as an f64 for each channel, or one for a tensor, which is 0 if it has no elements.";
+  // The backends add in different orders.
+  constexpr double sum_order = 1e-9;
+  const std::string each =
+      ". Gives an f64 for each channel of an image, or one for a tensor, which is 0 if it has no elements.";
   const std::string floats = " Sums of floats are taken in f64, and the backends agree within its rounding.";
-  define_reduction("reduce_sum", "The sum" + each + floats, per_channel_type);
-  define_reduction("reduce_mean", "The mean" + each + floats, per_channel_type);
-  define_reduction("reduce_min", "The least value" + each, per_channel_type);
-  define_reduction("reduce_max", "The greatest value" + each, per_channel_type);
-  define_reduction("reduce_norm", "A norm over all channels, as one f64." + floats, one_number(DType::f64),
-                   {norm_param("The sum of the magnitudes, the root of the sum of squares, or the greatest magnitude.",
-                               {"l1", "l2", "inf"})});
-  define_reduction("count_non_zero", "How many elements are not zero, over all channels, as one i32.",
+  define_reduction("reduce_sum", "The sum of the elements" + each + floats, per_channel_type, sum_order);
+  define_reduction("reduce_mean", "The mean of the elements" + each + floats, per_channel_type, sum_order);
+  define_reduction("reduce_min", "The minimum of the elements" + each, per_channel_type);
+  define_reduction("reduce_max", "The maximum of the elements" + each, per_channel_type);
+  define_reduction("reduce_norm", "The L1, L2 or infinity norm over all channels, as one f64." + floats,
+                   one_number(DType::f64), sum_order,
+                   {norm_param("L1, L2 (Euclidean), or the maximum absolute value.", {"l1", "l2", "inf"})});
+  define_reduction("count_non_zero", "Counts the non-zero elements over all channels, as one i32.",
                    one_number(DType::i32));
   define_op(
       {.name = "histogram",
-       .doc = "Counts in bins of equal width, as i32: of shape bins for one channel, and else channels x bins.",
+       .doc = "A histogram with bins of equal width. Gives i32 counts, of shape bins for one channel, and otherwise "
+              "channels x bins.",
        .ports = {{.doc = "An image of u8, u16 or f32."}},
        .params =
-           {{.name = "bins", .kind = ParamKind::integer, .doc = "How many.", .fallback = 256, .min = 1, .max = 65536},
-            {.name = "low", .doc = "Where the first starts.", .fallback = 0, .min = -1e9, .max = 1e9},
-            {.name = "high", .doc = "Where the last ends. It is left out.", .fallback = 256, .min = -1e9, .max = 1e9}},
+           {{.name = "bins",
+             .kind = ParamKind::integer,
+             .doc = "The number of bins.",
+             .fallback = 256,
+             .min = 1,
+             .max = 65536},
+            {.name = "low", .doc = "The inclusive lower end of the range.", .fallback = 0, .min = -1e9, .max = 1e9},
+            {.name = "high", .doc = "The exclusive upper end of the range.", .fallback = 256, .min = -1e9, .max = 1e9}},
        .infer = histogram_type,
        .lower = lower_to_pixels});
   return true;
 }();
 
-const bool users_defined = [] {
+const bool normalizers_defined = [] {
   const Port gray{.doc = "A gray u8 image."};
   define_op({.name = "equalize_hist",
-             .doc = "Spreads the gray levels so that their histogram is as flat as it can be.",
+             .doc = "Histogram equalisation, which raises the contrast of a gray image.",
              .ports = {gray},
              .lower = [](const Operation&, std::span<const Value> in) {
                return lut(in[0], step("equalizing_table", {gray_histogram(in[0])}));
              }});
   define_op({.name = "otsu",
-             .doc = "The level that best parts the pixels in two by Otsu's method, as one f64, for threshold.",
+             .doc = "Computes the threshold of Otsu's method, as one f64, for use with threshold.",
              .ports = {gray},
              .lower = [](const Operation&, std::span<const Value> in) {
                return step("otsu_level", {gray_histogram(in[0])});
              }});
-  const Param alpha{.name = "alpha", .doc = "The norm to reach, or one end of the range.", .fallback = 1};
-  const Param beta{.name = "beta", .doc = "The other end of the range.", .fallback = 0};
-  define_op({.name = "normalize",
-             .doc = "Scales all channels alike, to a norm or into a range. It rounds as cast does.",
-             .ports = {{.doc = "An image or a tensor."}},
-             .params = {norm_param("As in reduce_norm, or min_max for the range.", {"l1", "l2", "inf", "min_max"}),
-                        alpha, beta, dtype_param()},
-             .lower = lower_normalize});
+  const Param alpha{.name = "alpha", .doc = "The target norm, or for min_max one end of the range.", .fallback = 1};
+  const Param beta{.name = "beta", .doc = "For min_max, the other end of the range.", .fallback = 0};
+  define_op(
+      {.name = "normalize",
+       .doc = "Normalises to a given norm or range, over all channels together. It rounds as cast does.",
+       .ports = {{.doc = "An image or a tensor."}},
+       .params = {norm_param("As in reduce_norm, or min_max to stretch to a range.", {"l1", "l2", "inf", "min_max"}),
+                  alpha, beta, dtype_param()},
+       .lower = lower_normalize});
 
   const auto gives = [](DType dtype, const Shape& shape) {
     return [type = Type::tensor(dtype, shape)](const Operation&) { return type; };
@@ -154,7 +165,9 @@ const bool users_defined = [] {
              .ports = {{.min = 2, .max = 2}},
              .params = {{.name = "dtype", .kind = ParamKind::text, .doc = "The result's element type."}},
              .infer = rescaled_type,
-             .internal = true});
+             .internal = true,
+             .geometry = Geometry::kept,
+             .tolerance = 1e-6});
   return true;
 }();
 

@@ -1,3 +1,4 @@
+// Ops that make, choose and reshape regions.
 #include "skerry/ops/regions.hpp"
 
 #include <set>
@@ -25,35 +26,39 @@ Type region_to_region(const Operation& operation) {
 
 const Op& to_regions_op = define_op({
     .name = "to_regions",
-    .doc = "A list of regions from rows of boxes, or one region from a lone box. They are neither clipped nor dropped.",
+    .doc = "Converts rows of boxes to a list of regions, or a single box to one region. They are neither clipped nor "
+           "filtered.",
     .ports = {{.doc = "A tensor whose rows are x1, y1, x2, y2, and optionally score and class."}},
     .infer = infer_to_regions,
 });
 
 const Op& pick_op = define_op({
     .name = "pick",
-    .doc = "One entry of a list, such as the best region. Where the list is too short, the step is skipped.",
+    .doc =
+        "Takes one entry of a list by its index, such as the best detection. It is skipped if the list is too short.",
     .ports = {{.doc = "A list.", .whole = true, .entries = Entries::forwarded}},
-    .params = {{.name = "index", .kind = ParamKind::integer, .doc = "Counts from 0.", .fallback = 0, .min = 0}},
+    .params = {{.name = "index", .kind = ParamKind::integer, .doc = "The index, from 0.", .fallback = 0, .min = 0}},
     .infer =
         [](const Operation& operation) {
           if (!operation.inputs[0].is_list()) refuse("it takes a list");
           return operation.inputs[0].entry();
         },
+    .may_skip = true,
 });
 
 const Op& align_op = define_op({
     .name = "align",
-    .doc = "Regions grown and turned about their centres.",
+    .doc = "Scales and rotates regions about their centres.",
     .ports = {{.doc = "Regions."}},
-    .params = {{.name = "scale", .doc = "Multiplies both sides.", .fallback = 1, .min = 0},
+    .params = {{.name = "scale", .doc = "The scale factor of both sides.", .fallback = 1, .min = 0},
                {.name = "square",
                 .kind = ParamKind::flag,
-                .doc = "Makes both sides as long as the longer.",
+                .doc = "Extends the shorter side, to make a square.",
                 .fallback = false},
                {.name = "level",
                 .kind = ParamKind::integers,
-                .doc = "[i, j]: turns the region so that its x axis runs from its point i to its point j.",
+                .doc = "[i, j]: rotates the region so that its x axis runs from its point i to its point j, such as "
+                       "from eye to eye.",
                 .optional = true,
                 .min = 0}},
     .infer =
@@ -69,18 +74,19 @@ const Op& align_op = define_op({
 
 const Op& around_op = define_op({
     .name = "around",
-    .doc = "A square round one point of each region, turned as the region is.",
+    .doc = "Makes a square region centred on one keypoint of each region, with that region's rotation.",
     .ports = {{.doc = "Regions with points."}},
     .params =
-        {{.name = "point", .kind = ParamKind::integer, .doc = "Counts from 0.", .min = 0},
-         {.name = "scale", .doc = "The square's side, as a share of the region's width.", .fallback = 1, .min = 0}},
+        {{.name = "point", .kind = ParamKind::integer, .doc = "The point's index, from 0.", .min = 0},
+         {.name = "scale", .doc = "The square's side, as a fraction of the region's width.", .fallback = 1, .min = 0}},
     .infer = region_to_region,
+    .may_skip = true,
 });
 
 const Op& rectify_op = define_op({
     .name = "rectify",
-    .doc = "The regions whose corners are four of their points, so that a model or crop_each sees them head-on. "
-           "Points that form no convex shape give an empty entry.",
+    .doc = "Perspective rectification: makes four of each region's points its corners, so that a model or crop_each "
+           "sees it head-on. Points that form no convex quadrilateral give an empty entry.",
     .ports = {{.doc = "Regions with points."}},
     .params = {{.name = "points",
                 .kind = ParamKind::integers,
@@ -94,14 +100,18 @@ const Op& rectify_op = define_op({
             refuse("'points' takes four different points, as in [0, 1, 2, 3]");
           return region_to_region(operation);
         },
+    .may_skip = true,
 });
 
 const Op& align_to_template_op = define_op({
     .name = "align_to_template",
-    .doc = "Regions turned, scaled and moved so that their points lie as near to a template's as they can.",
+    .doc =
+        "Aligns regions to a template of keypoints by a least-squares similarity transform, as for face recognition.",
     .ports = {{.doc = "Regions with as many points as the template has."}},
     .params = {{.name = "points", .kind = ParamKind::tensor, .doc = "The template, as rows of x, y."},
-               {.name = "size", .kind = ParamKind::size, .doc = "Of the picture that the template's points are in."}},
+               {.name = "size",
+                .kind = ParamKind::size,
+                .doc = "The size of the image that the template's coordinates refer to."}},
     .infer =
         [](const Operation& operation) {
           const Shape& shape = operation.params.tensor("points").shape();
@@ -109,21 +119,25 @@ const Op& align_to_template_op = define_op({
             refuse("'points' takes two or more rows of x, y, as in [[38, 52], [74, 52]]");
           return region_to_region(operation);
         },
+    .may_skip = true,
 });
 
 const Op& tiles_op = define_op({
     .name = "tiles",
-    .doc = "Overlapping regions that cover a picture, row by row, for the `regions` of detect.",
+    .doc =
+        "Cuts an image into overlapping tiles, row by row, for sliced inference. Give them to detect as its `regions`.",
     .ports = {{.doc = "An image."}},
-    .params = {{.name = "size", .kind = ParamKind::size, .doc = "Of a tile, unless the picture is smaller."},
+    .params = {{.name = "size",
+                .kind = ParamKind::size,
+                .doc = "The size of a tile. It shrinks to that of a smaller image."},
                {.name = "overlap",
-                .doc = "The least share of a tile's side that its neighbour covers too.",
+                .doc = "The minimum overlap of neighbouring tiles, as a fraction of a tile's side.",
                 .fallback = TileOptions{}.overlap,
                 .min = 0,
                 .max = 0.9},
                {.name = "whole",
                 .kind = ParamKind::flag,
-                .doc = "Adds the whole picture, for things that are larger than a tile.",
+                .doc = "Adds the whole image as a last tile, for objects that are larger than a tile.",
                 .fallback = false}},
     .infer =
         [](const Operation& operation) {
@@ -136,13 +150,13 @@ const Op& tiles_op = define_op({
 
 const Op& merge_tiles_op = define_op({
     .name = "merge_tiles",
-    .doc = "What detect found in tiles, with each thing once, best first. A thing that no tile shows whole gets the "
-           "bounds of its parts.",
+    .doc = "Merges the detections from overlapping tiles, so that each object appears once, highest score first. An "
+           "object that no tile shows whole gets the bounding box of its parts.",
     .ports = {{.doc = "Regions from detect.", .whole = true},
               {.name = "tiles", .doc = "The `regions` of that step.", .whole = true}},
     .params = {{.name = "overlap",
-                .doc = "Boxes of one class from two tiles are one thing if, in the area that both tiles see, they "
-                       "share more than this of the smaller.",
+                .doc = "Boxes of one class from two tiles are merged if their intersection over the smaller box, "
+                       "within the area that both tiles cover, is above this.",
                 .fallback = 0.5,
                 .min = 0,
                 .max = 1}},

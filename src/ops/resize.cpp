@@ -6,6 +6,7 @@
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/taps.hpp"
+#include "ops/to_tensor.hpp"
 #include "skerry/ops/geometry.hpp"
 
 namespace skerry {
@@ -30,11 +31,12 @@ Type resized_type(const Operation& operation) {
                      within_limits({scaled(given.width, scale.front()), scaled(given.height, scale.back())}));
 }
 
-/// Crops are sampled from their frame, but for the wide modes: a turned region has no area to average over.
+/// A resize of crops samples their frame directly. Area and antialiased modes cannot, since rotated regions are sampled
+/// at points.
 std::optional<Value> lower_resize(const Operation& operation, std::span<const Value> inputs) {
   const Node& source = inputs[0].node();
   const Params& params = operation.params;
-  if (!source.is("crop_each") || params.has("scale") || is_wide(parse_interpolation(params.text("interpolation"))))
+  if (!is_crop_each(source) || params.has("scale") || is_wide(parse_interpolation(params.text("interpolation"))))
     return lower_to_pixels(operation, inputs);
   resized_type(operation);
   return step("sample_each", {source.inputs[0], {"regions", source.inputs[1]}}, params);
@@ -42,9 +44,9 @@ std::optional<Value> lower_resize(const Operation& operation, std::span<const Va
 
 const Op& resize_op = define_op({
     .name = "resize",
-    .doc = "Resamples an image to another size. The antialiased modes are within one level of Pillow's BILINEAR and "
-           "BICUBIC. The others equal OpenCV's; fused, cubic is within one level of it, as linear is on "
-           "16-bit pixels. OpenCV's own builds differ by as much there.",
+    .doc = "Resizes an image. The antialiased modes are within one level of Pillow's BILINEAR and BICUBIC. The others "
+           "equal OpenCV's, except that fused `cubic`, and fused `linear` on 16-bit pixels, may differ by one level, "
+           "as OpenCV's own builds do.",
     .params = {{.name = "size",
                 .kind = ParamKind::size,
                 .doc = "The new width and height.",
@@ -53,18 +55,20 @@ const Op& resize_op = define_op({
                 .max = max_side},
                {.name = "scale",
                 .kind = ParamKind::numbers,
-                .doc = "Instead of size: a factor, or [x, y]. The sides are rounded, halves to even, to at least 1, "
-                       "and the whole picture is stretched over them.",
+                .doc = "In place of `size`: a scale factor, or [x, y]. Each side is rounded half to even, to at least "
+                       "1, and the whole image is stretched to that size.",
                 .optional = true,
                 .min = 1.0 / max_side,
                 .max = max_side},
                {.name = "interpolation",
                 .kind = ParamKind::text,
-                .doc = "How pixels are mixed.",
+                .doc = "The interpolation method.",
                 .fallback = "linear",
                 .choices = interpolation_names()}},
     .infer = resized_type,
     .lower = lower_resize,
+    .geometry = Geometry::kept,
+    .tolerance = float_rounding,
 });
 
 }

@@ -19,7 +19,7 @@ Param numbers(std::string name, std::string doc) {
   return {std::move(name), ParamKind::numbers, std::move(doc), {}, true};
 }
 
-/// The keys that are left out. A kernel's tables ask for them at each call.
+/// The defaults of the keys that are left out. They are static, since kernels ask for them at each call.
 const Params& defaults_for(const Params& given) {
   static const Params plain{{"fit", "stretch"},   {"anchor", "center"},        {"pad", Numbers{0}},
                             {"keep", 1},          {"scale", Numbers{1}},       {"mean", Numbers{0}},
@@ -61,16 +61,16 @@ const std::vector<Param>& to_tensor_params() {
        .optional = true,
        .min = 1,
        .max = max_side},
-      choice("color", "The channels that the model was trained on. Only a preset gives a default.",
+      choice("color", "The channel order that the model was trained on. Only a preset gives a default.",
              {"rgb", "bgr", "gray"}),
-      choice("preset", "Fills in the keys that are left out, as that family of models wants them.",
+      choice("preset", "Sets the keys that are left out to the usual preprocessing of that family of models.",
              {"ultralytics", "imagenet"}),
-      choice("fit", "How a picture of another shape is fitted. The default is stretch.",
+      choice("fit", "How an image of another aspect ratio is fitted. The default is stretch.",
              {"stretch", "letterbox", "center_crop"}),
       choice("anchor", "Where letterbox puts the picture. The default is center.", {"center", "top_left"}),
-      numbers("pad", "The pixel value of letterbox's bars, before normalising. The default is 0."),
+      numbers("pad", "The pixel value of the letterbox padding, before normalising. The default is 0."),
       {.name = "keep",
-       .doc = "The share of the short side that center_crop keeps. The default is 1.",
+       .doc = "The fraction of the short side that center_crop keeps (timm's crop_pct). The default is 1.",
        .optional = true,
        .min = 0.01,
        .max = 1},
@@ -95,7 +95,9 @@ Sampling::Sampling(const Params& given) {
   if (given.has("size")) size = given.size("size");
   color = parse_color(text("color"));
   const std::string& fitting = text("fit");
-  fit = fitting == "letterbox" ? Fit::letterbox : fitting == "center_crop" ? Fit::center_crop : Fit::stretch;
+  fit = Fit::stretch;
+  if (fitting == "letterbox") fit = Fit::letterbox;
+  if (fitting == "center_crop") fit = Fit::center_crop;
   centred = text("anchor") == "center";
   keep = source("keep").number("keep");
   interpolation = parse_interpolation(text("interpolation"));

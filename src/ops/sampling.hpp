@@ -1,3 +1,4 @@
+// The parameters and geometry of `to_tensor`: presets, and where a fitted picture lies in the tensor.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Resampling filters: which source pixels (taps) each output pixel reads, and their weights. Both backends use these.
 #pragma once
 
 #include <span>
@@ -6,16 +7,16 @@
 
 namespace skerry {
 
-/// Whether a mode averages over all that an output pixel covers. Such modes convert YUV first, and keep integer pixels
-/// between their two passes where the order is Pillow's.
+/// Whether a mode's filter widens when downscaling, to average all that an output pixel covers. Such modes convert YUV
+/// first and, where they filter in Pillow's order, round to integers between the horizontal and the vertical filter.
 inline bool is_wide(Interpolation mode) { return mode >= Interpolation::area; }
 
-/// The mode for a turned region, which is sampled at single points.
+/// The mode for a rotated region, which is sampled at single points.
 Interpolation at_points(Interpolation mode);
-/// The pixels along one axis that such a mode mixes: 1, 2 or 4.
+/// The taps along one axis of such a mode: 1, 2 or 4.
 int point_taps(Interpolation mode);
 
-/// OpenCV's cubic filter has this slope at a distance of one pixel.
+/// The parameter a of Keys' cubic convolution, as OpenCV has it. Pillow's is -0.5.
 inline constexpr float opencv_cubic_slope = -0.75F;
 
 /// The weights of resampling along one axis. Each output pixel mixes a window of neighbours that lies inside the
@@ -24,7 +25,7 @@ class AxisFilter {
  public:
   /// `axis` is 0 for x and 1 for y. `to_source` is axis-aligned.
   AxisFilter(const Transform& to_source, int axis, Size source, Interpolation mode);
-  /// For one pixel of a turned region, whose centre falls on `centre`.
+  /// For one pixel of a rotated region, whose centre falls on `centre`.
   static AxisFilter at(double centre, int length, Interpolation mode);
 
   /// The window's length. Unless the mode is wide, it may exceed the source's, with weights of 0 there.

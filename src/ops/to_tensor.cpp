@@ -1,3 +1,5 @@
+#include "ops/to_tensor.hpp"
+
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
@@ -24,8 +26,8 @@ const Type& sampled_image(const Operation& operation) {
 /// The step on the image and regions that its crops came from, so that no pixel is resampled twice.
 std::optional<Value> through_crops(const Operation& operation, std::span<const Value> inputs) {
   const Node& source = inputs[0].node();
-  if (inputs.size() > 1 || !source.is("crop_each")) return std::nullopt;
-  return step(operation.op->name, {source.inputs[0], {"region", source.inputs[1]}}, operation.params);
+  if (inputs.size() > 1 || !is_crop_each(source)) return std::nullopt;
+  return step("to_tensor", {source.inputs[0], {"region", source.inputs[1]}}, operation.params);
 }
 
 std::optional<Value> lower_sampled(const Operation& operation, std::span<const Value> inputs) {
@@ -63,18 +65,19 @@ ParamValue unless_empty(const std::vector<double>& numbers) { return numbers.emp
 
 const Op& to_tensor_op = define_op({
     .name = "to_tensor",
-    .doc = "Resamples an image or a region of it, converts its colour and normalises it, into a tensor with a batch "
-           "axis of 1. On packed pixels it is within one level of Pillow in the antialiased modes, and of OpenCV in "
-           "the others. YUV becomes levels of 0..255 whatever its depth.",
+    .doc = "Preprocesses an image, or a region of it, for a model: resizes, converts colour and normalises. Gives a "
+           "tensor with a batch axis of 1. On packed pixels it is within one level of Pillow in the antialiased modes, "
+           "and of OpenCV in the others. YUV is converted to 0..255 whatever its bit depth.",
     .ports = sampling_ports(),
     .params = to_tensor_params(),
     .infer = tensor_type,
     .lower = lower_to_tensor,
+    .tolerance = one_level_of_u8,
 });
 
 const Op& locate_op = define_op({
     .name = "locate",
-    .doc = "The region that to_tensor's whole tensor covers in the frame, bars included.",
+    .doc = "The region that to_tensor's whole tensor covers in the frame, padding included.",
     .ports = sampling_ports(),
     .params = to_tensor_params(),
     .infer =
@@ -95,12 +98,15 @@ const Op& locate_within_op = define_op({
 
 const Op& crop_each_op = define_op({
     .name = "crop_each",
-    .doc = "One upright image for each region, sampled linearly at the region's own size. A model, to_tensor, or a "
-           "resize to a `size` that reads the crops samples the frame itself instead, at the size that it wants.",
-    .ports = {{.doc = "An image."}, {.name = "regions", .doc = "Parts of it. Outside, the edge pixel repeats."}},
+    .doc = "Crops each region out of an image, upright and at the region's own size, with bilinear sampling. A model, "
+           "to_tensor, or a resize to a `size` that reads the crops samples the frame directly, so that no pixel is "
+           "resampled twice.",
+    .ports = {{.doc = "An image."},
+              {.name = "regions", .doc = "The regions to crop. Outside the image, the border is replicated."}},
     .infer = crop_type,
     .lower = lower_sampled,
     .sized_by_data = true,
+    .geometry = Geometry::cropped,
 });
 
 const Op& sample_each_op = define_op({
@@ -111,9 +117,14 @@ const Op& sample_each_op = define_op({
                {.name = "interpolation", .kind = ParamKind::text, .choices = interpolation_names()}},
     .infer = crop_type,
     .internal = true,
+    .geometry = Geometry::cropped,
+    .tolerance = one_level_of_u8,
 });
 
 }
+
+bool is_to_tensor(const Node& node) { return node.operation.op == &to_tensor_op; }
+bool is_crop_each(const Node& node) { return node.operation.op == &crop_each_op; }
 
 Params TensorOptions::params() const {
   Params params;

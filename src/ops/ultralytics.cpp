@@ -17,38 +17,39 @@ std::optional<std::array<int, 2>> positive_pair(const std::string& text) {
   return std::nullopt;
 }
 
-bool holds(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
+bool contains(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
 
 }
 
 std::optional<Ultralytics> Ultralytics::of(const ModelData& model) {
-  const Ultralytics own(model);
+  const Ultralytics exported(model);
   const bool described =
-      !own.task().empty() && !(own.said("names").empty() && own.said("imgsz").empty() && own.said("kpt_shape").empty());
-  return described ? std::optional(own) : std::nullopt;
+      !exported.task().empty() && !(exported.metadata("names").empty() && exported.metadata("imgsz").empty() &&
+                                    exported.metadata("kpt_shape").empty());
+  return described ? std::optional(exported) : std::nullopt;
 }
 
-const std::string& Ultralytics::said(const std::string& key) const {
+const std::string& Ultralytics::metadata(const std::string& key) const {
   static const std::string nothing;
   const auto found = model_->info.metadata.find(key);
   return found == model_->info.metadata.end() ? nothing : found->second;
 }
 
-const std::string& Ultralytics::task() const { return said("task"); }
+const std::string& Ultralytics::task() const { return metadata("task"); }
 
 bool Ultralytics::is_rt_detr() const {
-  return said("head") == "RTDETRDecoder" || holds(said("description"), "Ultralytics rtdetr") ||
-         holds(said("description"), "Ultralytics rt-detr");
+  return metadata("head") == "RTDETRDecoder" || contains(metadata("description"), "Ultralytics rtdetr") ||
+         contains(metadata("description"), "Ultralytics rt-detr");
 }
 
 std::optional<Size> Ultralytics::size() const {
-  const auto sides = positive_pair(said("imgsz"));
+  const auto sides = positive_pair(metadata("imgsz"));
   return sides ? std::optional(Size{(*sides)[1], (*sides)[0]}) : std::nullopt;
 }
 
 Params Ultralytics::preprocessing() const {
   Params params{{"preset", "ultralytics"}};
-  if (said("channels") == "1") params.set("color", Color::gray);
+  if (metadata("channels") == "1") params.set("color", Color::gray);
   if (task() == "classify") params.set("fit", "center_crop").set("interpolation", "linear_antialias");
   if (is_rt_detr()) params.set("fit", "stretch");
   return params;
@@ -61,21 +62,21 @@ std::string Ultralytics::decoder(const Type& outputs) const {
   if (is_rt_detr() || std::ranges::count(tasks, task()) == 0)
     refuse("model '{}' is an Ultralytics export for '{}', which no built-in decoder reads; use infer, or your own op",
            name, is_rt_detr() ? "RT-DETR" : task());
-  if (said("end2end") == "True" || holds(said("args"), "'nms': True")) return "boxes";
+  if (metadata("end2end") == "True" || contains(metadata("args"), "'nms': True")) return "boxes";
   // Older exports of YOLOv10 do not say that they are end to end.
   const Shape& shape = outputs.kind() == Kind::tensor ? outputs.shape() : Shape();
   const bool rows_of_six = shape.size() == 3 && shape[2] == 6 && shape[1] != 4 + std::ssize(model_->options.labels);
-  return rows_of_six && task() == "detect" && said("end2end").empty() ? "boxes" : "yolov8";
+  return rows_of_six && task() == "detect" && metadata("end2end").empty() ? "boxes" : "yolov8";
 }
 
 Params Ultralytics::decoder_params() const {
   if (task() == "detect") return {};
   Params params{{"task", task()}};
   if (task() != "pose") return params;
-  const auto shape = positive_pair(said("kpt_shape"));
+  const auto shape = positive_pair(metadata("kpt_shape"));
   if (!shape || (*shape)[1] < 2 || (*shape)[1] > 3)
     refuse("model '{}' is for poses, but its 'kpt_shape' is '{}' and not such as [17, 3]; export it again",
-           model_->options.name, said("kpt_shape"));
+           model_->options.name, metadata("kpt_shape"));
   return params.set("point_shape", std::vector<double>(shape->begin(), shape->end()));
 }
 

@@ -28,7 +28,7 @@ class Ultralytics {
  private:
   explicit Ultralytics(const ModelData& model) : model_(&model) {}
   /// Empty if the metadata lacks the key.
-  const std::string& said(const std::string& key) const;
+  const std::string& metadata(const std::string& key) const;
   bool is_rt_detr() const;
 
   const ModelData* model_;

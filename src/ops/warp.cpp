@@ -22,7 +22,7 @@ const Type& warped_image(const Operation& operation) {
 std::vector<Param> remap_params() {
   return {{.name = "interpolation",
            .kind = ParamKind::text,
-           .doc = "How pixels are mixed.",
+           .doc = "The interpolation method.",
            .fallback = "linear",
            .choices = {"linear", "nearest", "cubic"}},
           border_param("constant", true),
@@ -39,7 +39,7 @@ Op warp(std::string name, const std::string& opencv_name, int rows) {
                     .max = max_side});
   params.push_back({.name = "inverse",
                     .kind = ParamKind::flag,
-                    .doc = "The matrix maps the output to the input.",
+                    .doc = "The matrix maps the output to the input, as with WARP_INVERSE_MAP.",
                     .fallback = false});
   const auto infer = [rows](const Operation& operation) {
     const Type& image = warped_image(operation);
@@ -50,14 +50,18 @@ Op warp(std::string name, const std::string& opencv_name, int rows) {
     return operation.params.has("size") ? Type::image(image.format(), operation.params.size("size")) : image;
   };
   return {.name = std::move(name),
-          .doc = "Warps an image as OpenCV 4's " + opencv_name +
-                 " does, with positions rounded to 1/32 of a pixel. "
-                 "Fused, it is within one level of that on 16-bit pixels, and with cubic interpolation.",
+          .doc = "Applies a geometric transform to an image, as OpenCV 4's " + opencv_name +
+                 " does, with coordinates rounded to 1/32 of a pixel. Fused, it may differ by one level on 16-bit "
+                 "pixels, and with cubic interpolation.",
           .ports = {{.doc = "An image."},
-                    {.name = "matrix", .doc = fmt::format("{}x3, on pixel indices: the first centre is 0, 0.", rows)}},
+                    {.name = "matrix",
+                     .doc = fmt::format("The {}x3 matrix, in OpenCV's coordinates: the first pixel's centre is 0, 0.",
+                                        rows)}},
           .params = std::move(params),
           .infer = infer,
-          .lower = lower_to_pixels};
+          .lower = lower_to_pixels,
+          .geometry = Geometry::moved,
+          .tolerance = float_rounding};
 }
 
 Type remapped_type(const Operation& operation) {
@@ -75,14 +79,16 @@ const Op& warp_perspective_op = define_op(warp("warp_perspective", "warpPerspect
 
 const Op& remap_op = define_op({
     .name = "remap",
-    .doc = "Takes each pixel from the place that two maps give, as OpenCV 4's remap does, with positions rounded to "
-           "1/32 of a pixel. Fused, it is within one level of that on 16-bit pixels, and with cubic interpolation.",
+    .doc = "Samples each pixel at the coordinates that two maps give, as OpenCV 4's remap does, rounded to 1/32 of a "
+           "pixel. Fused, it may differ by one level on 16-bit pixels, and with cubic interpolation.",
     .ports = {{.doc = "An image."},
-              {.name = "x", .doc = "A gray f32 image of the output's size: the column to read."},
-              {.name = "y", .doc = "The same for the row."}},
+              {.name = "x", .doc = "A gray f32 image of the output's size: the source x of each pixel."},
+              {.name = "y", .doc = "The same for y."}},
     .params = remap_params(),
     .infer = remapped_type,
     .lower = lower_all_to_pixels,
+    .geometry = Geometry::moved,
+    .tolerance = float_rounding,
 });
 
 Value warp_step(std::string_view op, const Value& image, const Value& matrix, const WarpOptions& options) {

@@ -156,7 +156,7 @@ TEST(Suppression, EqualsComparingEveryPair) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto whole = [&](int below) { return static_cast<float>(random() % below); };
   for (const float iou : {0.0F, 0.05F, 0.3F, 0.5F, 0.9F, 1.0F}) {
-    std::vector<Contender> boxes(400);
+    std::vector<NmsBox> boxes(400);
     for (auto& [box, group, angle] : boxes) {
       box = {whole(100), whole(30)};
       box.x2 = box.x1 + 1 + whole(random() % 4 ? 12 : 90);

@@ -76,7 +76,7 @@ TEST(Ultralytics, TurnedBoxesAreSuppressedByTheirTrueShapes) {
   const Model rows =
       exported({{"out", as_rows({{32, 32, 40, 4, 0.9, 0, eighth}})}}, {{"task", "obb"}, {"end2end", "True"}});
   EXPECT_EQ(found_by(rows).at(0), boxes[0]);
-  EXPECT_THAT(error_of([&] { found_by(rows, {.merge = "weighted"}); }), HasSubstr("turned boxes have no average"));
+  EXPECT_THAT(error_of([&] { found_by(rows, {.merge = "weighted"}); }), HasSubstr("rotated boxes cannot be averaged"));
 }
 
 TEST(Ultralytics, MasksAreSumsOfPrototypesInsideTheirBoxes) {

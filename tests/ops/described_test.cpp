@@ -1,5 +1,5 @@
-// Checks the fused ops from their descriptions alone, so that a new one is compared with its reference at once.
-// With --gtest_repeat, each round draws other uses.
+// Checks the ops from their descriptions alone, so that a new one is compared with its reference at once, and must
+// state its traits. With --gtest_repeat, each round draws other uses.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -8,6 +8,8 @@
 #include "backends/halide/compile/emitter.hpp"
 #include "core/backends.hpp"
 #include "core/node.hpp"
+#include "core/type_rules.hpp"
+#include "ops/geometry_probe.hpp"
 #include "skerry/pipeline.hpp"
 #include "support/support.hpp"
 
@@ -21,28 +23,35 @@ class Draw {
  public:
   explicit Draw(unsigned seed) : random_(seed) {}
 
-  /// Nothing if the op refuses what was drawn, or has no fused form for it.
-  std::optional<Graph> use_of(const Op& op) {
+  /// A use of the op that is `wanted` and is not lowered to other ops, or nothing if so many draws find none.
+  std::optional<Graph> use_of(const Op& op, const std::function<bool(const Operation&)>& wanted, int tries) {
+    std::optional<Graph> graph;
+    while (!graph && tries-- > 0) graph = try_use_of(op, wanted);
+    return graph;
+  }
+
+ private:
+  std::optional<Graph> try_use_of(const Op& op, const std::function<bool(const Operation&)>& wanted) {
     const int channels = any_of({1, 1, 2, 3, 4});
     const Type type = Type::image(PixelFormat::plain(channels, any_of({u8, u8, u16, i16, i32, f32})));
     Graph graph{{input("a", type), input("b", type)}, {}};
     std::vector<Argument> arguments;
-    for (const Port& port : op.ports)
-      for (int k = 0; k < std::min(port.min + (arguments.empty() ? any_of({0, 1}) : 0), port.max); ++k)
+    for (const Port& port : op.ports) {
+      const int count = std::min(port.min + (arguments.empty() ? any_of({0, 1}) : 0), port.max);
+      for (int k = 0; k < count; ++k)
         arguments.emplace_back(port.name, arguments.empty() ? graph.inputs[0] : argument(graph.inputs[1]));
+    }
     Params params;
     for (const Param& param : op.params)
       if ((!param.optional && !param.fallback.given()) || any_of({true, false})) params.set(param.name, value(param));
     error_of([&] {
       const Value use = step(op.name, arguments, params);
       const Operation& operation = primitive(use).node().operation;
-      if (operation.op == &op && find_backend("halide").supports(operation).answer != Verdict::Answer::no)
-        graph.outputs.push_back(use.on("halide"));
+      if (operation.op == &op && wanted(operation)) graph.outputs.push_back(use);
     });
     return graph.outputs.empty() ? std::nullopt : std::optional(graph);
   }
 
- private:
   template <class T>
   T any_of(std::initializer_list<T> choices) {
     return choices.begin()[random_() % choices.size()];
@@ -73,6 +82,8 @@ class Draw {
         return constant(Tensor::of(f64, {3, 3}, map));
       case 3:
         return constant(Tensor::of(u8, {256}, numbers(256)));
+      case 4:
+        return constant(Tensor::of(f64, {1, 4}, {40, 5, 60, 20}));
       default:
         return picture;
     }
@@ -111,18 +122,15 @@ std::string text_of(const Operation& operation) {
   return text;
 }
 
-/// An op is exact unless its description gives a bound. The table's cases hold each to its own.
+/// The table's cases hold each op to a closer bound for each element type.
 void expect_agreement(const Op& op, const Tensor& fused, const Tensor& reference) {
   const std::vector<double> got = fused.numbers();
   const std::vector<double> wanted = reference.numbers();
   ASSERT_EQ(fused.shape(), reference.shape());
   double largest = 1;
   for (const double number : wanted) largest = std::isfinite(number) ? std::max(largest, std::abs(number)) : largest;
-  // These two give floats that are only as good as a level of 8 bits.
-  const bool coarse = op.name == "to_tensor" || op.name == "convert_color";
   const bool real = fused.dtype() == f16 || fused.dtype() == f32 || fused.dtype() == f64;
-  double bound = std::max(real ? 0.0 : 1.0, (coarse ? 7e-3 : 1e-4) * largest);
-  if (op.doc.find("within") == std::string::npos) bound = 0;
+  const double bound = std::max(real || op.tolerance == 0 ? 0.0 : 1.0, op.tolerance * largest);
   for (std::size_t i = 0; i < got.size(); ++i) {
     const bool same = got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]));
     ASSERT_TRUE(same || std::abs(got[i] - wanted[i]) <= bound) << got[i] << " is not " << wanted[i] << " at " << i;
@@ -135,8 +143,10 @@ TEST(Described, EveryFusedOpAgreesWithItsReference) {
   for (const Op* op : all_ops()) {
     const halide::Emitter* emitter = halide::find_emitter({.op = op});
     if (op->internal || !emitter || emitter->from_user) continue;
-    std::optional<Graph> graph;
-    for (int tries = 0; !graph && tries < 10'000; ++tries) graph = draw.use_of(*op);
+    const auto fuses = [](const Operation& operation) {
+      return find_backend("halide").supports(operation).answer != Verdict::Answer::no;
+    };
+    const std::optional<Graph> graph = draw.use_of(*op, fuses, 10'000);
     if (!graph) {
       ADD_FAILURE() << op->name << " takes nothing that is drawn here";
       continue;
@@ -151,6 +161,36 @@ TEST(Described, EveryFusedOpAgreesWithItsReference) {
     };
     expect_agreement(*op, result_on("halide"), result_on("opencv"));
   }
+}
+
+TEST(Described, EveryImageOpStatesAGeometryThatItsKernelHas) {
+  static unsigned round = 0;
+  Draw draw(++round);
+  const auto maps_pictures = [](const Operation& operation) {
+    return first_picture(operation) && operation.output.kind() == Kind::image;
+  };
+  int checked = 0;
+  for (const Op* op : all_ops()) {
+    const halide::Emitter* emitter = halide::find_emitter({.op = op});
+    if (op->internal || !op->infer || forwards(*op) || (emitter && emitter->from_user)) continue;
+    if (!draw.use_of(*op, maps_pictures, 1'000)) continue;
+    ++checked;
+    EXPECT_NE(op->geometry, Geometry::unstated) << op->name;
+    if (op->geometry != Geometry::kept && op->geometry != Geometry::moved) continue;
+
+    // A drawn use may hide the geometry: a warp may be the identity, and a threshold may pass nothing.
+    bool agrees = false;
+    for (int use = 0; use < 200 && !agrees; ++use) {
+      const std::optional<Graph> graph = draw.use_of(*op, maps_pictures, 10'000);
+      if (!graph) break;
+      const Node& node = primitive(graph->outputs[0]).node();
+      const Geometry found = probe_geometry(node).geometry;
+      EXPECT_FALSE(op->geometry == Geometry::kept && found == Geometry::moved) << text_of(node.operation);
+      agrees = (found == Geometry::kept) == (op->geometry == Geometry::kept);
+    }
+    EXPECT_TRUE(agrees) << op->name;
+  }
+  EXPECT_GE(checked, 55);
 }
 
 }  // namespace

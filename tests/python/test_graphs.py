@@ -85,7 +85,7 @@ def test_mistakes(x, mistake, error, message):
 
 
 def test_every_op_has_its_description():
-    assert "score: The lowest score to keep." in sk.detect.__doc__
+    assert "score: The confidence threshold" in sk.detect.__doc__
     assert inspect.signature(sk.detect).parameters["limit"].default == 300
     for name in sk._core.op_names():
         assert name in dir(sk) and getattr(sk, name).__doc__

@@ -19,26 +19,26 @@ struct AlignOptions {
   double scale = 1;
   /// Makes both sides as long as the longer.
   bool square = false;
-  /// Turns the region so that its x axis runs from the first of these points to the second.
+  /// Rotates the region so that its x axis runs from the first of these points to the second.
   std::optional<std::array<int, 2>> level;
 };
 
-/// Regions grown and turned about their centres.
+/// Scales and rotates regions about their centres.
 Value align(Value regions, const AlignOptions& options);
 
 struct AroundOptions {
   int point = 0;
-  /// The square's side, as a share of the region's width.
+  /// The square's side, as a fraction of the region's width.
   double scale = 1;
 };
 
-/// A square round one point of each region, turned as the region is.
+/// A square centred on one keypoint of each region, with that region's rotation.
 Value around(Value regions, const AroundOptions& options);
 
-/// The regions whose corners are these four of their points, clockwise from the top left.
+/// Perspective rectification: makes these four points, clockwise from the top left, each region's corners.
 Value rectify(Value regions, std::array<int, 4> points = {0, 1, 2, 3});
 
-/// Regions turned, scaled and moved so that, sampled at `size`, their points lie as near to `points` as they can.
+/// Aligns regions to the template `points`, in an image of `size`, by a least-squares similarity transform.
 Value align_to_template(Value regions, const std::vector<Point>& points, Size size);
 
 struct FilterRegionsOptions {
@@ -58,7 +58,7 @@ Value in_zone(Value regions, Value zone, const std::string& anchor = "bottom");
 
 struct CrossingOptions {
   std::string anchor = "bottom";
-  /// How far past a line the anchor must be, as a share of the region's height.
+  /// How far past a line the anchor must be, as a fraction of the region's height.
   double margin = 0.05;
 };
 
@@ -70,16 +70,16 @@ Value first_seen(Value tracks);
 
 struct TileOptions {
   Size size;
-  /// The least share of a tile's side that its neighbour covers too.
+  /// The minimum overlap of neighbouring tiles, as a fraction of a tile's side.
   double overlap = 0.2;
-  /// Adds the whole picture, for things that are larger than a tile.
+  /// Adds the whole picture, for objects that are larger than a tile.
   bool whole = false;
 };
 
 /// Overlapping regions that cover the image.
 Value tiles(Value image, const TileOptions& options);
 
-/// What `detect` found in `tiles`, with each thing once.
+/// Merges what `detect` found in `tiles`, so that each object appears once.
 Value merge_tiles(Value regions, Value tiles, double overlap = 0.5);
 
 }

@@ -1,3 +1,4 @@
+// The linear assignment problem, on sparse pairs, as a tracker needs it to match detections to tracks.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// Kernels that give the same numbers under other axes.
+// Kernels that reshape, stack and unstack tensors.
 #include <algorithm>
 
 #include "core/fail.hpp"

@@ -1,3 +1,4 @@
+// Geometry of axis-aligned boxes.
 #pragma once
 
 #include <algorithm>
@@ -10,8 +11,8 @@ inline Box box_of(const Image& frame) {
   return {0, 0, static_cast<float>(frame.width()), static_cast<float>(frame.height())};
 }
 
-/// It ends before it starts if they are apart.
-inline Box common(const Box& a, const Box& b) {
+/// Its width or height is negative if they do not intersect.
+inline Box intersection(const Box& a, const Box& b) {
   return {std::max(a.x1, b.x1), std::max(a.y1, b.y1), std::min(a.x2, b.x2), std::min(a.y2, b.y2)};
 }
 
@@ -21,10 +22,10 @@ inline Box bounds(const Box& a, const Box& b) {
 
 inline float area(const Box& box) { return std::max(box.width(), 0.0F) * std::max(box.height(), 0.0F); }
 
-/// Mirrors boxes about the diagonal if fewer of them then stand above one another, as lines of text do. Their overlaps
-/// stay the same, and a sweep from left to right meets fewer pairs.
+/// Swaps x and y of all boxes if they are mostly stacked above one another, as lines of text are. Their IoUs stay the
+/// same, and a sweep line from left to right then meets fewer pairs.
 template <class Entries>
-void lay_side_by_side(Entries& entries) {
+void transpose_if_stacked(Entries& entries) {
   if (entries.empty()) return;
   Box all = entries[0].box;
   double widths = 0;
@@ -39,8 +40,8 @@ void lay_side_by_side(Entries& entries) {
 }
 
 /// Intersection over union.
-inline float overlap(const Box& a, const Box& b) {
-  const float shared = area(common(a, b));
+inline float iou_of(const Box& a, const Box& b) {
+  const float shared = area(intersection(a, b));
   return shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
 }
 

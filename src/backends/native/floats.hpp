@@ -1,3 +1,4 @@
+// Reads a model's outputs, whatever their element type.
 #pragma once
 
 #include <algorithm>

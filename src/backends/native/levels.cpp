@@ -1,4 +1,4 @@
-// The small steps between a reduction and the op that applies its result.
+// Kernels that turn a histogram or a norm into a lookup table, a threshold or a scale, for the op that applies it.
 #include <algorithm>
 #include <cfloat>
 #include <cmath>

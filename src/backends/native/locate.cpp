@@ -1,3 +1,4 @@
+// Kernels that compute where a model's input lies in the frame, by the same rules as `to_tensor` samples it.
 #include "core/kernel_table.hpp"
 #include "ops/sampling.hpp"
 

@@ -1,3 +1,4 @@
+// The kernel of `to_mask`: resamples a model's mask bilinearly into the frame.
 #include <algorithm>
 #include <cmath>
 
@@ -8,7 +9,7 @@
 namespace skerry {
 namespace {
 
-/// The two mask pixels round a place on one axis. Outside the mask, both weigh nothing.
+/// The two taps of linear interpolation on one axis. Outside the mask, both weights are 0.
 struct Taps {
   Taps(double fraction, int length) {
     if (std::isnan(fraction) || fraction < 0 || fraction > 1) return;
@@ -66,7 +67,7 @@ void resample_upright(const Mask& mask, const Transform& to_unit, const Image& o
   }
 }
 
-void resample_turned(const Mask& mask, const Transform& to_unit, const Image& out) {
+void resample_rotated(const Mask& mask, const Transform& to_unit, const Image& out) {
   for (int y = 0; y < out.height(); ++y) {
     for (int x = 0; x < out.width(); ++x) {
       const Point place = to_unit({static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F});
@@ -81,7 +82,12 @@ void place_mask(const Operation& operation, Call& call) {
   const Tensor tensor = as_floats(call.inputs[0].tensor());
   const Mask mask{tensor.values<float>().data(), mask_axes(tensor.shape(), operation.params)};
   const Transform& to_frame = call.inputs[2].region().map;
-  (to_frame.axis_aligned() ? resample_upright : resample_turned)(mask, to_frame.inverse(), call.outputs[0].image());
+  // A frame that was picked from a list has a size that no type rule knows.
+  if (call.outputs[0].empty()) call.outputs[0] = Image(operation.output.format(), call.inputs[1].image().size());
+  if (to_frame.axis_aligned())
+    resample_upright(mask, to_frame.inverse(), call.outputs[0].image());
+  else
+    resample_rotated(mask, to_frame.inverse(), call.outputs[0].image());
 }
 
 const bool added = add_kernel("native", {"place_mask", place_mask});

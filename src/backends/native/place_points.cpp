@@ -1,7 +1,8 @@
+// The kernel of `to_points`: maps keypoints from a model's input to the frame.
 #include "backends/native/boxes.hpp"
 #include "backends/native/floats.hpp"
 #include "core/kernel_table.hpp"
-#include "ops/model_call.hpp"
+#include "ops/model_view.hpp"
 #include "ops/readouts.hpp"
 
 namespace skerry {

@@ -1,4 +1,4 @@
-// Greedy CTC decoding: each step's best class, less repeats and blanks.
+// Greedy CTC decoding: takes each time step's best class, collapses repeats, and drops blanks.
 #include <cmath>
 
 #include "backends/native/boxes.hpp"
@@ -32,10 +32,10 @@ void place_text(const Operation& operation, Call& call) {
     if (std::exchange(previous, best) == best || best == blank) continue;
     // PaddleOCR's networks have a class for the space, after those of their dictionary.
     text += best - first_character < std::ssize(dictionary) ? dictionary[best - first_character] : " ";
-    double odds = 0;
+    double softmax_sum = 0;
     if (params.flag("softmax"))
-      for (std::int64_t k = 0; k < axes.classes; ++k) odds += std::exp(score(k) - score(best));
-    scores += params.flag("softmax") ? 1 / odds : score(best);
+      for (std::int64_t k = 0; k < axes.classes; ++k) softmax_sum += std::exp(score(k) - score(best));
+    scores += params.flag("softmax") ? 1 / softmax_sum : score(best);
     ++characters;
   }
 

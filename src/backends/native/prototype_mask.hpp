@@ -1,3 +1,4 @@
+// Instance masks as YOLACT and YOLOv8 give them: a linear combination of prototype masks.
 #pragma once
 
 #include <span>

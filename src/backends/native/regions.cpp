@@ -1,3 +1,4 @@
+// The kernels of ops/regions.cpp, but for the tiles.
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -41,7 +42,10 @@ void align(const Operation& operation, Call& call) {
   Region region = call.inputs[0].region();
   double width = region.width() * params.number("scale");
   double height = region.height() * params.number("scale");
-  if (params.flag("square")) width = height = std::max(width, height);
+  if (params.flag("square")) {
+    width = std::max(width, height);
+    height = width;
+  }
   Point x_axis = own_direction(region);
   if (params.has("level")) {
     const std::vector<double>& level = params.numbers("level");
@@ -66,7 +70,7 @@ void around(const Operation& operation, Call& call) {
                            .age = region.age};
 }
 
-/// The projective map from the unit square to four corners (Heckbert, 1989).
+/// The homography from the unit square to four corners (Heckbert, 1989).
 Transform onto_corners(Point a, Point b, Point c, Point d) {
   const auto cross = [](double x1, double y1, double x2, double y2) { return (x1 * y2) - (y1 * x2); };
   const double skew_x = 0.0 + a.x - b.x + c.x - d.x;
@@ -78,7 +82,7 @@ Transform onto_corners(Point a, Point b, Point c, Point d) {
       {((g + 1) * b.x) - a.x, ((h + 1) * d.x) - a.x, a.x, ((g + 1) * b.y) - a.y, ((h + 1) * d.y) - a.y, a.y, g, h, 1}};
 }
 
-void give_moved(Call& call, const Transform& map) {
+void output_with_map(Call& call, const Transform& map) {
   Region region = call.inputs[0].region();
   region.map = map;
   region.mask.reset();
@@ -87,7 +91,7 @@ void give_moved(Call& call, const Transform& map) {
 
 void rectify(const Operation& operation, Call& call) {
   const auto corner = [&](int i) { return point_of(call.inputs[0].region(), operation.params.numbers("points")[i]); };
-  give_moved(call, onto_corners(corner(0), corner(1), corner(2), corner(3)));
+  output_with_map(call, onto_corners(corner(0), corner(1), corner(2), corner(3)));
 }
 
 /// The least-squares similarity from the points to the template. As complex numbers, it is one product and one sum.
@@ -99,25 +103,25 @@ void align_to_template(const Operation& operation, Call& call) {
   if (points.size() != count)
     fail("the template has {} points, and the region {}; points come from to_points, and from some decoders", count,
          points.size());
-  const auto own = [&](std::size_t i) { return Complex(points[i].x, points[i].y); };
-  const auto goal = [&](std::size_t i) { return Complex(wanted[2 * i], wanted[(2 * i) + 1]); };
-  Complex own_mean;
-  Complex goal_mean;
+  const auto source = [&](std::size_t i) { return Complex(points[i].x, points[i].y); };
+  const auto target = [&](std::size_t i) { return Complex(wanted[2 * i], wanted[(2 * i) + 1]); };
+  Complex source_mean;
+  Complex target_mean;
   for (std::size_t i = 0; i < count; ++i) {
-    own_mean += own(i) / static_cast<double>(count);
-    goal_mean += goal(i) / static_cast<double>(count);
+    source_mean += source(i) / static_cast<double>(count);
+    target_mean += target(i) / static_cast<double>(count);
   }
-  Complex agreement;
-  double spread = 0;
+  Complex covariance;
+  double variance = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    agreement += std::conj(own(i) - own_mean) * (goal(i) - goal_mean);
-    spread += std::norm(own(i) - own_mean);
+    covariance += std::conj(source(i) - source_mean) * (target(i) - target_mean);
+    variance += std::norm(source(i) - source_mean);
   }
-  const Complex back = spread / agreement;
-  const Complex origin = own_mean - (back * goal_mean);
+  const Complex back = variance / covariance;
+  const Complex origin = source_mean - (back * target_mean);
   const auto [width, height] = operation.params.size("size");
-  give_moved(call, {{back.real() * width, -back.imag() * height, origin.real(), back.imag() * width,
-                     back.real() * height, origin.imag(), 0, 0, 1}});
+  output_with_map(call, {{back.real() * width, -back.imag() * height, origin.real(), back.imag() * width,
+                          back.real() * height, origin.imag(), 0, 0, 1}});
 }
 
 Region region_of_row(std::span<const float> row) {

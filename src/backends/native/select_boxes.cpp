@@ -1,4 +1,4 @@
-// From a decoder's candidates, in the pixels of the model's input, to regions in the frame.
+// A detector's postprocessing: thresholds the decoder's candidates, applies NMS, and maps the rest to the frame.
 #include <algorithm>
 #include <cmath>
 
@@ -8,8 +8,8 @@
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "ops/best_score.hpp"
-#include "ops/model_call.hpp"
 #include "ops/model_ports.hpp"
+#include "ops/model_view.hpp"
 
 namespace skerry {
 namespace {
@@ -46,8 +46,8 @@ class Candidates {
   float score(std::size_t i) const { return row(i)[4]; }
   std::span<const float> points(std::size_t i) const { return part_of(points_, i); }
   std::size_t point_values() const { return point_values_; }
-  bool turned() const { return angles_.elements() > 0; }
-  float angle(std::size_t i) const { return turned() ? angles_.values<float>()[i] : 0; }
+  bool rotated() const { return angles_.elements() > 0; }
+  float angle(std::size_t i) const { return rotated() ? angles_.values<float>()[i] : 0; }
   bool has_masks() const { return size() > 0 && prototypes_.elements() > 0; }
   std::span<const float> mask_weights(std::size_t i) const { return part_of(mask_weights_, i); }
   const Tensor& prototypes() const { return prototypes_; }
@@ -67,17 +67,17 @@ class Candidates {
 };
 
 /// Where the model's input lies. For a model that was fed tensors, there is no frame and nothing moves.
-struct Placement {
+struct FrameMapping {
   Transform to_frame;
   std::optional<Size> frame;
 
-  /// A turned box stays whole, since what the frame cuts from it is no box.
+  /// A rotated box stays whole, since what the frame cuts from it is no box.
   Transform clipped(const Box& box) const {
     const Transform map = to_frame * Transform::onto(box);
     return map.axis_aligned() ? Transform::onto(clamped(to_frame({box.x1, box.y1}), to_frame({box.x2, box.y2}))) : map;
   }
 
-  Transform turned(const Box& box, float angle) const {
+  Transform rotated(const Box& box, float angle) const {
     const double c = std::cos(angle);
     const double s = std::sin(angle);
     const Transform about_centre{{c, -s, (box.x1 + box.x2) / 2.0, s, c, (box.y1 + box.y2) / 2.0, 0, 0, 1}};
@@ -85,8 +85,8 @@ struct Placement {
            Transform::onto({-box.width() / 2, -box.height() / 2, box.width() / 2, box.height() / 2});
   }
 
-  bool shows(const Box& box, float angle) const {
-    const Box bounds = Region{.map = angle == 0 ? to_frame * Transform::onto(box) : turned(box, angle)}.box();
+  bool is_visible(const Box& box, float angle) const {
+    const Box bounds = Region{.map = angle == 0 ? to_frame * Transform::onto(box) : rotated(box, angle)}.box();
     const Box inside = clamped({bounds.x1, bounds.y1}, {bounds.x2, bounds.y2});
     return inside.width() > 0 && inside.height() > 0;
   }
@@ -99,7 +99,7 @@ struct Placement {
   }
 };
 
-Placement placement_of(const Operation& operation, const Call& call) {
+FrameMapping mapping_of(const Operation& operation, const Call& call) {
   if (!operation.find("place")) return {};
   const Size size = view_size(operation, call.inputs);
   const Transform to_unit{{1.0 / size.width, 0, 0, 0, 1.0 / size.height, 0, 0, 0, 1}};
@@ -107,7 +107,7 @@ Placement placement_of(const Operation& operation, const Call& call) {
 }
 
 /// The indices of the candidates that could be results, best first.
-std::vector<std::size_t> eligible(const Candidates& candidates, const Params& params, const Placement& placement) {
+std::vector<std::size_t> eligible(const Candidates& candidates, const Params& params, const FrameMapping& mapping) {
   const auto lowest = static_cast<float>(params.number("score"));
   const std::vector<double>* classes = params.has("classes") ? &params.numbers("classes") : nullptr;
   std::vector<std::size_t> order;
@@ -116,7 +116,8 @@ std::vector<std::size_t> eligible(const Candidates& candidates, const Params& pa
     const Box box = candidates.box(i);
     if (box.width() <= 0 || box.height() <= 0 || !std::isfinite(box.width() * box.height())) continue;
     const std::optional<int> class_id = as_class(candidates.row(i)[5]);
-    if (class_id && (!classes || std::ranges::count(*classes, *class_id)) && placement.shows(box, candidates.angle(i)))
+    if (class_id && (!classes || std::ranges::count(*classes, *class_id)) &&
+        mapping.is_visible(box, candidates.angle(i)))
       order.push_back(i);
   }
   std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(-candidates.score(i), i); });
@@ -137,16 +138,15 @@ std::vector<double> average(const Candidates& candidates, std::span<const std::s
   return sums;
 }
 
-Region region_of(const Candidates& candidates, std::span<const std::size_t> cluster, const Placement& placement) {
+Region region_of(const Candidates& candidates, std::span<const std::size_t> cluster, const FrameMapping& mapping) {
   const std::vector<double> numbers = average(candidates, cluster);
   const auto at = [&](std::size_t k) { return static_cast<float>(numbers[k]); };
   const Box box{at(0), at(1), at(2), at(3)};
-  Region region{
-      .map = candidates.turned() ? placement.turned(box, candidates.angle(cluster[0])) : placement.clipped(box),
-      .score = candidates.score(cluster[0]),
-      .class_id = as_class(candidates.row(cluster[0])[5])};
+  Region region{.map = candidates.rotated() ? mapping.rotated(box, candidates.angle(cluster[0])) : mapping.clipped(box),
+                .score = candidates.score(cluster[0]),
+                .class_id = as_class(candidates.row(cluster[0])[5])};
   for (std::size_t k = 4; k < numbers.size(); k += candidates.point_values()) {
-    region.points.push_back(placement.to_frame({at(k), at(k + 1)}));
+    region.points.push_back(mapping.to_frame({at(k), at(k + 1)}));
     if (candidates.point_values() == 3) region.point_scores.push_back(at(k + 2));
   }
   return region;
@@ -167,30 +167,29 @@ void select_boxes(const Operation& operation, Call& call) {
   const Params& params = operation.params;
   const ModelData& model = *params.model("model");
   const Candidates candidates(call.inputs[0]);
-  const Placement placement = placement_of(operation, call);
-  const std::vector<std::size_t> order = eligible(candidates, params, placement);
+  const FrameMapping mapping = mapping_of(operation, call);
+  const std::vector<std::size_t> order = eligible(candidates, params, mapping);
 
   const bool agnostic = params.flag("agnostic");
-  std::vector<Contender> contenders;
-  contenders.reserve(order.size());
+  std::vector<NmsBox> nms_boxes;
+  nms_boxes.reserve(order.size());
   for (const std::size_t i : order)
-    contenders.push_back({candidates.box(i), agnostic ? 0 : *as_class(candidates.row(i)[5]), candidates.angle(i)});
+    nms_boxes.push_back({candidates.box(i), agnostic ? 0 : *as_class(candidates.row(i)[5]), candidates.angle(i)});
   const std::optional<float> iou = params.has("iou") ? std::optional<float>(params.number("iou")) : std::nullopt;
 
   const int limit = params.integer("limit");
-  auto clusters = candidates.turned() && iou
-                      ? suppress_turned(contenders, *iou, limit)
-                      : suppress(std::move(contenders), iou, limit, params.text("merge") == "weighted");
+  auto clusters = candidates.rotated() && iou
+                      ? suppress_rotated(nms_boxes, *iou, limit)
+                      : suppress(std::move(nms_boxes), iou, limit, params.text("merge") == "weighted");
   List regions;
   for (auto& cluster : clusters) {
     for (std::size_t& rank : cluster) rank = order[rank];
-    Region region = region_of(candidates, cluster, placement);
+    Region region = region_of(candidates, cluster, mapping);
     region.label = label_of(model, *region.class_id);
     if (candidates.has_masks()) {
       const Size input = view_size(operation, call.inputs);
-      const Transform view =
-          placement.to_frame * Transform{{1.0 * input.width, 0, 0, 0, 1.0 * input.height, 0, 0, 0, 1}};
-      add_prototype_mask(region, placement.frame.value_or(input), candidates.prototypes(),
+      const Transform view = mapping.to_frame * Transform{{1.0 * input.width, 0, 0, 0, 1.0 * input.height, 0, 0, 0, 1}};
+      add_prototype_mask(region, mapping.frame.value_or(input), candidates.prototypes(),
                          candidates.mask_weights(cluster[0]), view);
     }
     regions.emplace_back(std::move(region));

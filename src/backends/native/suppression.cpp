@@ -10,20 +10,20 @@
 namespace skerry {
 namespace {
 
-/// The survivors of one group, in the order of their left sides, so that a box meets only those near it.
-class Survivors {
+/// The boxes kept so far in one group, in the order of their left sides, so that a box meets only those near it.
+class KeptBoxes {
  public:
   void add(const Box& box, std::size_t cluster) { entries_.insert(from(box.x1), {box, cluster}); }
 
-  /// The first cluster whose survivor overlaps the box by more than `iou`.
-  std::optional<std::size_t> winner_over(const Box& box, float iou) const {
-    // Such a survivor's left side is less than width * (1 / iou - 1) away; the rest is room for rounding.
+  /// The first cluster whose kept box overlaps the box by more than `iou`.
+  std::optional<std::size_t> suppressor_of(const Box& box, float iou) const {
+    // Such a box's left side is less than width * (1 / iou - 1) away; the rest is room for rounding.
     const float reach = iou > 0 ? box.width() * ((1 / iou) - 0.99F) : std::numeric_limits<float>::infinity();
     const float last = std::min(box.x1 + reach, box.x2);
-    std::optional<std::size_t> winner;
+    std::optional<std::size_t> suppressor;
     for (auto entry = from(box.x1 - reach); entry != entries_.end() && entry->box.x1 <= last; ++entry)
-      if ((!winner || entry->cluster < *winner) && overlap(entry->box, box) > iou) winner = entry->cluster;
-    return winner;
+      if ((!suppressor || entry->cluster < *suppressor) && iou_of(entry->box, box) > iou) suppressor = entry->cluster;
+    return suppressor;
   }
 
  private:
@@ -39,9 +39,9 @@ class Survivors {
   std::vector<Entry> entries_;
 };
 
-/// The normal distribution with the mean and the covariance of a turned box.
-struct Blob {
-  explicit Blob(const Contender& box) : x((box.box.x1 + box.box.x2) / 2.0), y((box.box.y1 + box.box.y2) / 2.0) {
+/// The normal distribution with the mean and the covariance of a rotated box.
+struct Gaussian {
+  explicit Gaussian(const NmsBox& box) : x((box.box.x1 + box.box.x2) / 2.0), y((box.box.y1 + box.box.y2) / 2.0) {
     const double along = std::pow(box.box.width(), 2) / 12;
     const double across = std::pow(box.box.height(), 2) / 12;
     const double c = std::cos(box.angle);
@@ -53,7 +53,7 @@ struct Blob {
   }
 
   /// Whether their Bhattacharyya distance is under `bound`.
-  bool near(const Blob& other, double bound) const {
+  bool near(const Gaussian& other, double bound) const {
     const double a = (xx + other.xx) / 2;
     const double b = (xy + other.xy) / 2;
     const double d = (yy + other.yy) / 2;
@@ -75,15 +75,15 @@ struct Blob {
 
 }
 
-std::vector<std::vector<std::size_t>> suppress(std::vector<Contender> contenders, std::optional<float> iou,
-                                               std::size_t limit, bool with_losers) {
+std::vector<std::vector<std::size_t>> suppress(std::vector<NmsBox> boxes, std::optional<float> iou, std::size_t limit,
+                                               bool with_suppressed) {
   std::vector<std::vector<std::size_t>> clusters;
-  std::map<int, Survivors> groups;
-  if (iou) lay_side_by_side(contenders);
-  for (std::size_t i = 0; i < contenders.size() && (with_losers || clusters.size() < limit); ++i) {
-    const auto& [box, group, angle] = contenders[i];
-    if (const std::optional<std::size_t> winner = iou ? groups[group].winner_over(box, *iou) : std::nullopt) {
-      if (with_losers) clusters[*winner].push_back(i);
+  std::map<int, KeptBoxes> groups;
+  if (iou) transpose_if_stacked(boxes);
+  for (std::size_t i = 0; i < boxes.size() && (with_suppressed || clusters.size() < limit); ++i) {
+    const auto& [box, group, angle] = boxes[i];
+    if (const std::optional<std::size_t> suppressor = iou ? groups[group].suppressor_of(box, *iou) : std::nullopt) {
+      if (with_suppressed) clusters[*suppressor].push_back(i);
     } else if (clusters.size() < limit) {
       if (iou) groups[group].add(box, clusters.size());
       clusters.push_back({i});
@@ -92,20 +92,19 @@ std::vector<std::vector<std::size_t>> suppress(std::vector<Contender> contenders
   return clusters;
 }
 
-std::vector<std::vector<std::size_t>> suppress_turned(std::span<const Contender> contenders, float iou,
-                                                      std::size_t limit) {
+std::vector<std::vector<std::size_t>> suppress_rotated(std::span<const NmsBox> boxes, float iou, std::size_t limit) {
   // ProbIoU is 1 - sqrt(1 - exp(-distance)).
   const double bound = -std::log1p(-std::pow(1.0 - iou, 2));
-  std::vector<std::vector<std::size_t>> survivors;
-  std::map<int, std::vector<Blob>> groups;
-  for (std::size_t i = 0; i < contenders.size() && survivors.size() < limit; ++i) {
-    std::vector<Blob>& better = groups[contenders[i].group];
-    const Blob blob(contenders[i]);
-    if (std::ranges::none_of(better, [&](const Blob& other) { return blob.near(other, bound); }))
-      survivors.push_back({i});
-    better.push_back(blob);
+  std::vector<std::vector<std::size_t>> kept;
+  std::map<int, std::vector<Gaussian>> groups;
+  for (std::size_t i = 0; i < boxes.size() && kept.size() < limit; ++i) {
+    std::vector<Gaussian>& better = groups[boxes[i].group];
+    const Gaussian gaussian(boxes[i]);
+    if (std::ranges::none_of(better, [&](const Gaussian& other) { return gaussian.near(other, bound); }))
+      kept.push_back({i});
+    better.push_back(gaussian);
   }
-  return survivors;
+  return kept;
 }
 
 }

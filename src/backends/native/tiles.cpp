@@ -1,4 +1,8 @@
-// Cutting a picture into tiles, and joining what was found in them.
+// Sliced inference: cuts a picture into tiles, and merges what was detected in them.
+//
+// A car that a tile's side truncates is a small box in that tile and a whole one in the next, so their IoU is low.
+// Boxes are therefore compared only inside the area that both tiles cover, where they should agree. Matching boxes are
+// grouped, best match first, and each group gives its untruncated box, or else the bounds of its parts.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -12,7 +16,7 @@ namespace skerry {
 namespace {
 
 /// Where the tiles start along one side: on whole pixels, evenly, and with the last one at the end.
-std::vector<int> starts(int side, int tile, double overlap) {
+std::vector<int> tile_starts(int side, int tile, double overlap) {
   const int stride = std::max(1, static_cast<int>((tile * (1 - overlap)) + 1e-6));
   const int steps = (side - tile + stride - 1) / stride;
   std::vector<int> places{0};
@@ -25,8 +29,8 @@ void tiles(const Operation& operation, Call& call) {
   const Params& params = operation.params;
   const auto [width, height] = call.inputs[0].image().size();
   const Size tile{std::min(params.size("size").width, width), std::min(params.size("size").height, height)};
-  const std::vector<int> lefts = starts(width, tile.width, params.number("overlap"));
-  const std::vector<int> tops = starts(height, tile.height, params.number("overlap"));
+  const std::vector<int> lefts = tile_starts(width, tile.width, params.number("overlap"));
+  const std::vector<int> tops = tile_starts(height, tile.height, params.number("overlap"));
   if (lefts.size() * tops.size() > most_tiles)
     fail("a picture of {}x{} takes {} tiles, over the limit of {}; make them larger, or overlap less", width, height,
          lefts.size() * tops.size(), most_tiles);
@@ -40,14 +44,14 @@ void tiles(const Operation& operation, Call& call) {
   call.outputs[0] = std::move(regions);
 }
 
-/// A thing, or a part of one, as one tile shows it.
-struct Sighting {
+/// An object, or a part of one, as one tile shows it.
+struct TileDetection {
   const Region* region;
   Box box;
   Box tile;
 
   /// Whether it ends at a side of its tile beyond which the picture goes on.
-  bool cut(const Box& picture) const {
+  bool is_truncated(const Box& picture) const {
     const float x_reach = tile.width() / 100;
     const float y_reach = tile.height() / 100;
     return (tile.x1 > picture.x1 && box.x1 < tile.x1 + x_reach) ||
@@ -56,42 +60,43 @@ struct Sighting {
   }
 };
 
-struct Link {
-  float likeness;
+struct Match {
+  float iou;
   std::size_t first;
   std::size_t second;
 };
 
-/// The pairs that may be one thing, likeliest first. Two tiles can only be expected to agree where both look.
-std::vector<Link> links_between(std::span<const Sighting> by_left_side, double least_share) {
-  std::vector<Link> links;
+/// The pairs that may be one object, likeliest first. Two tiles can only be expected to agree where both look.
+std::vector<Match> find_matches(std::span<const TileDetection> by_left_side, double min_overlap) {
+  std::vector<Match> matches;
   for (std::size_t i = 0; i < by_left_side.size(); ++i) {
-    const Sighting& a = by_left_side[i];
+    const TileDetection& a = by_left_side[i];
     for (std::size_t j = i + 1; j < by_left_side.size() && by_left_side[j].box.x1 < a.box.x2; ++j) {
-      const Sighting& b = by_left_side[j];
+      const TileDetection& b = by_left_side[j];
       if (a.region->parent == b.region->parent || a.region->class_id != b.region->class_id) continue;
-      const Box seen_by_both = common(a.tile, b.tile);
-      const float of_a = area(common(a.box, seen_by_both));
-      const float of_b = area(common(b.box, seen_by_both));
-      const float shared = area(common(common(a.box, b.box), seen_by_both));
-      if (shared > least_share * std::min(of_a, of_b)) links.push_back({shared / (of_a + of_b - shared), i, j});
+      const Box seen_by_both = intersection(a.tile, b.tile);
+      const float of_a = area(intersection(a.box, seen_by_both));
+      const float of_b = area(intersection(b.box, seen_by_both));
+      const float shared = area(intersection(intersection(a.box, b.box), seen_by_both));
+      if (shared > min_overlap * std::min(of_a, of_b)) matches.push_back({shared / (of_a + of_b - shared), i, j});
     }
   }
-  std::ranges::stable_sort(links, std::greater(), &Link::likeness);
-  return links;
+  std::ranges::stable_sort(matches, std::greater(), &Match::iou);
+  return matches;
 }
 
-/// Two boxes of one tile stay two things, since that tile's own suppression kept both. Some groups end up empty.
-std::vector<std::vector<std::size_t>> grouped(std::span<const Sighting> sightings, std::span<const Link> links) {
-  std::vector<std::size_t> group_of(sightings.size());
+/// Two boxes of one tile stay two objects, since that tile's own suppression kept both. Some groups end up empty.
+std::vector<std::vector<std::size_t>> grouped(std::span<const TileDetection> detections,
+                                              std::span<const Match> matches) {
+  std::vector<std::size_t> group_of(detections.size());
   std::iota(group_of.begin(), group_of.end(), 0);
   std::vector<std::vector<std::size_t>> groups;
-  groups.reserve(sightings.size());
+  groups.reserve(detections.size());
   for (const std::size_t i : group_of) groups.push_back({i});
-  const auto tile_of = [&](std::size_t i) { return sightings[i].region->parent; };
-  for (const Link& link : links) {
-    const std::size_t kept = group_of[link.first];
-    std::vector<std::size_t>& joining = groups[group_of[link.second]];
+  const auto tile_of = [&](std::size_t i) { return detections[i].region->parent; };
+  for (const Match& match : matches) {
+    const std::size_t kept = group_of[match.first];
+    std::vector<std::size_t>& joining = groups[group_of[match.second]];
     if (std::ranges::find_first_of(joining, groups[kept], {}, tile_of, tile_of) != joining.end()) continue;
     for (const std::size_t i : joining) {
       group_of[i] = kept;
@@ -102,17 +107,19 @@ std::vector<std::vector<std::size_t>> grouped(std::span<const Sighting> sighting
   return groups;
 }
 
-Region joined(std::span<const Sighting> parts, const Box& picture) {
-  const auto merit = [&](const Sighting& part) { return std::pair(!part.cut(picture), part.region->score); };
-  const Sighting& best = *std::ranges::max_element(parts, {}, merit);
+Region joined(std::span<const TileDetection> parts, const Box& picture) {
+  const auto rank = [&](const TileDetection& part) {
+    return std::pair(!part.is_truncated(picture), part.region->score);
+  };
+  const TileDetection& best = *std::ranges::max_element(parts, {}, rank);
   Region region = *best.region;
-  if (!best.cut(picture) || parts.size() == 1) return region;
+  if (!best.is_truncated(picture) || parts.size() == 1) return region;
   if (!region.map.axis_aligned())
-    return *std::ranges::max_element(parts, {}, [](const Sighting& part) { return area(part.box); })->region;
+    return *std::ranges::max_element(parts, {}, [](const TileDetection& part) { return area(part.box); })->region;
 
   Box box = best.box;
   std::vector<MaskReader> masks;
-  for (const Sighting& part : parts) {
+  for (const TileDetection& part : parts) {
     box = bounds(box, part.box);
     if (part.region->mask) masks.emplace_back(*part.region, *part.region->mask);
   }
@@ -130,26 +137,26 @@ void merge_tiles(const Operation& operation, Call& call) {
   if (call.inputs[0].empty() || call.inputs[1].empty()) return;
   const std::vector<Region> found = call.inputs[0].regions();
   const List tiles = call.inputs[1].is_list() ? call.inputs[1].list() : List{call.inputs[1]};
-  std::vector<Sighting> sightings;
+  std::vector<TileDetection> detections;
   for (const Region& region : found) {
     const auto tile = static_cast<std::size_t>(region.parent.value_or(-1));
     if (tile >= tiles.size() || tiles[tile].empty())
       fail("a region was not found in one of the tiles; give 'tiles' what detect was given as 'regions'");
-    if (region.valid()) sightings.push_back({&region, region.box(), tiles[tile].region().box()});
+    if (region.valid()) detections.push_back({&region, region.box(), tiles[tile].region().box()});
   }
-  std::ranges::stable_sort(sightings, {}, [](const Sighting& sighting) { return sighting.box.x1; });
-  Box picture = sightings.empty() ? Box() : sightings[0].tile;
+  std::ranges::stable_sort(detections, {}, [](const TileDetection& detection) { return detection.box.x1; });
+  Box picture = detections.empty() ? Box() : detections[0].tile;
   for (const Region& tile : call.inputs[1].regions()) picture = bounds(picture, tile.box());
 
-  std::vector<Region> things;
-  for (const auto& group : grouped(sightings, links_between(sightings, operation.params.number("overlap")))) {
-    std::vector<Sighting> parts;
+  std::vector<Region> objects;
+  for (const auto& group : grouped(detections, find_matches(detections, operation.params.number("overlap")))) {
+    std::vector<TileDetection> parts;
     parts.reserve(group.size());
-    for (const std::size_t i : group) parts.push_back(sightings[i]);
-    if (!parts.empty()) things.emplace_back(joined(parts, picture)).parent.reset();
+    for (const std::size_t i : group) parts.push_back(detections[i]);
+    if (!parts.empty()) objects.emplace_back(joined(parts, picture)).parent.reset();
   }
-  std::ranges::stable_sort(things, std::greater(), &Region::score);
-  call.outputs[0] = std::move(things);
+  std::ranges::stable_sort(objects, std::greater(), &Region::score);
+  call.outputs[0] = std::move(objects);
 }
 
 const bool added = add_kernel("native", {"tiles", tiles}) && add_kernel("native", {"merge_tiles", merge_tiles});

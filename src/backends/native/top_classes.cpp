@@ -1,3 +1,4 @@
+// The kernel of `classify`: top-k of a classifier's scores, with an optional softmax.
 #include <algorithm>
 #include <cmath>
 
@@ -20,15 +21,15 @@ void top_classes(const Operation& operation, Call& call) {
   std::ranges::partial_sort(order, order.begin() + top, {}, [&](int i) { return std::pair(-scores[i], i); });
 
   const bool softmax = operation.params.flag("softmax");
-  const auto odds = [&](int i) { return std::exp(scores[i] - scores[order[0]]); };
+  const auto exponential = [&](int i) { return std::exp(scores[i] - scores[order[0]]); };
   double total = 0;
   if (softmax)
-    for (const int i : order) total += odds(i);
+    for (const int i : order) total += exponential(i);
 
   Classes classes;
   for (const int i : std::span(order).first(top))
-    classes.push_back(
-        {i, softmax ? static_cast<float>(odds(i) / total) : scores[i], label_of(*operation.params.model("model"), i)});
+    classes.push_back({i, softmax ? static_cast<float>(exponential(i) / total) : scores[i],
+                       label_of(*operation.params.model("model"), i)});
   call.outputs[0] = std::move(classes);
 }
 

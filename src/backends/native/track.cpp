@@ -1,4 +1,4 @@
-// ByteTrack (Zhang et al., 2022): confident regions are matched first, and doubtful ones then keep tracks alive.
+// ByteTrack (Zhang et al., 2022): high-score detections are matched first, and low-score ones then keep tracks alive.
 #include <algorithm>
 #include <array>
 
@@ -10,52 +10,53 @@ namespace skerry {
 namespace {
 
 /// The filter's noise is tuned for this time between frames, which also stands in where time does not advance.
-constexpr double tick = 1.0 / 30;
-constexpr float confident_score = 0.5F;
-constexpr float loose_overlap = 0.2F;
-constexpr float strict_overlap = 0.5F;
+constexpr double frame_interval = 1.0 / 30;
+constexpr float high_score = 0.5F;
+constexpr float loose_iou = 0.2F;
+constexpr float strict_iou = 0.5F;
 /// Detectors waver between similar classes, so another class makes a match less likely but not impossible.
 constexpr float class_penalty = 0.3F;
 
-/// A Kalman filter for one coordinate that moves at a steady speed. Its noise grows with the size of the box.
-class Motion {
+/// A Kalman filter for one coordinate, with a constant-velocity model. Its noise grows with the size of the box.
+class KalmanFilter {
  public:
-  Motion(double place, double size)
-      : place_(place),
-        place_variance_(square(2 * place_noise * size)),
-        speed_variance_(square(10 * speed_noise * size)) {}
+  KalmanFilter(double position, double size)
+      : position_(position),
+        position_variance_(square(2 * position_noise * size)),
+        velocity_variance_(square(10 * velocity_noise * size)) {}
 
-  double place() const { return place_; }
-  void halt() { speed_ = 0; }
+  double position() const { return position_; }
+  void halt() { velocity_ = 0; }
 
-  void predict(double ticks, double size) {
-    place_ += speed_ * ticks;
-    place_variance_ += ticks * (2 * covariance_ + ticks * speed_variance_ + square(place_noise * size));
-    covariance_ += ticks * speed_variance_;
-    speed_variance_ += ticks * square(speed_noise * size);
+  void predict(double intervals, double size) {
+    position_ += velocity_ * intervals;
+    position_variance_ +=
+        intervals * (2 * covariance_ + intervals * velocity_variance_ + square(position_noise * size));
+    covariance_ += intervals * velocity_variance_;
+    velocity_variance_ += intervals * square(velocity_noise * size);
   }
 
-  void correct(double seen, double size) {
-    const double spread = place_variance_ + square(place_noise * size);
-    const double place_gain = place_variance_ / spread;
-    const double speed_gain = covariance_ / spread;
-    speed_ += speed_gain * (seen - place_);
-    place_ += place_gain * (seen - place_);
-    speed_variance_ -= speed_gain * covariance_;
-    covariance_ *= 1 - place_gain;
-    place_variance_ *= 1 - place_gain;
+  void update(double seen, double size) {
+    const double innovation_variance = position_variance_ + square(position_noise * size);
+    const double position_gain = position_variance_ / innovation_variance;
+    const double velocity_gain = covariance_ / innovation_variance;
+    velocity_ += velocity_gain * (seen - position_);
+    position_ += position_gain * (seen - position_);
+    velocity_variance_ -= velocity_gain * covariance_;
+    covariance_ *= 1 - position_gain;
+    position_variance_ *= 1 - position_gain;
   }
 
  private:
-  static constexpr double place_noise = 1.0 / 20;
-  static constexpr double speed_noise = 1.0 / 160;
+  static constexpr double position_noise = 1.0 / 20;
+  static constexpr double velocity_noise = 1.0 / 160;
   static double square(double value) { return value * value; }
 
-  double place_;
-  double speed_ = 0;
-  double place_variance_;
+  double position_;
+  double velocity_ = 0;
+  double position_variance_;
   double covariance_ = 0;
-  double speed_variance_;
+  double velocity_variance_;
 };
 
 /// Centre and size. An even index is a horizontal one.
@@ -67,7 +68,7 @@ class Track {
  public:
   Track(Region region, double now) : seen_(std::move(region)), began_at_(now), seen_at_(now) {
     const std::array<double, 4> values = coordinates(seen_.box());
-    for (std::size_t index = 0; index < values.size(); ++index) motion_.emplace_back(values[index], size(index));
+    for (std::size_t index = 0; index < values.size(); ++index) filters_.emplace_back(values[index], size(index));
   }
 
   const Region& seen() const { return seen_; }
@@ -75,8 +76,8 @@ class Track {
   bool lost() const { return lost_; }
   bool lost_longer_than(double seconds, double now) const { return lost_ && now - seen_at_ > seconds + 1e-6; }
 
-  void predict(double ticks) {
-    for (std::size_t index = 0; index < motion_.size(); ++index) motion_[index].predict(ticks, size(index));
+  void predict(double intervals) {
+    for (std::size_t index = 0; index < filters_.size(); ++index) filters_[index].predict(intervals, size(index));
   }
 
   void see(const Region& region, double now) {
@@ -84,20 +85,20 @@ class Track {
     seen_at_ = now;
     lost_ = false;
     const std::array<double, 4> values = coordinates(region.box());
-    for (std::size_t index = 0; index < values.size(); ++index) motion_[index].correct(values[index], size(index));
+    for (std::size_t index = 0; index < values.size(); ++index) filters_[index].update(values[index], size(index));
   }
 
   /// A box that nobody sees keeps its size.
   void lose() {
     lost_ = true;
-    motion_[2].halt();
-    motion_[3].halt();
+    filters_[2].halt();
+    filters_[3].halt();
   }
 
   Box box() const {
     const auto edge = [&](std::size_t axis, double side) {
-      return static_cast<float>(motion_[axis].place() +
-                                (side * std::max(motion_[axis + 2].place(), size(axis) / 4) / 2));
+      return static_cast<float>(filters_[axis].position() +
+                                (side * std::max(filters_[axis + 2].position(), size(axis) / 4) / 2));
     };
     return {edge(0, -1), edge(1, -1), edge(0, 1), edge(1, 1)};
   }
@@ -120,17 +121,17 @@ class Track {
   double began_at_;
   double seen_at_;
   bool lost_ = false;
-  std::vector<Motion> motion_;
+  std::vector<KalmanFilter> filters_;
 };
 
 class Tracker {
  public:
   List advance(const Data& input, double time, double lifetime, double hold) {
-    const double seconds = time > time_ ? time - time_ : tick;
+    const double seconds = time > time_ ? time - time_ : frame_interval;
     time_ = time;
     now_ += seconds;
     std::erase_if(tracks_, [&](const Track& track) { return track.lost_longer_than(std::max(lifetime, hold), now_); });
-    for (Track& track : tracks_) track.predict(seconds / tick);
+    for (Track& track : tracks_) track.predict(seconds / frame_interval);
 
     List result;
     if (!input.empty()) {
@@ -149,10 +150,10 @@ class Tracker {
   void observe(std::vector<Region>& regions) {
     for (Region& region : regions) region.id.reset();
     std::vector<bool> matched(tracks_.size());
-    match(regions, matched, confident_score, loose_overlap, true);
-    match(regions, matched, std::numeric_limits<float>::lowest(), strict_overlap, false);
-    // Every region gets an id, so a doubtful one tries once more before it starts a track.
-    match(regions, matched, std::numeric_limits<float>::lowest(), loose_overlap, true);
+    match(regions, matched, high_score, loose_iou, true);
+    match(regions, matched, std::numeric_limits<float>::lowest(), strict_iou, false);
+    // Every region gets an id, so a low-score one tries once more before it starts a track.
+    match(regions, matched, std::numeric_limits<float>::lowest(), loose_iou, true);
     for (std::size_t index = 0; index < matched.size(); ++index)
       if (!matched[index]) tracks_[index].lose();
     for (Region& region : regions) {
@@ -163,12 +164,11 @@ class Tracker {
     }
   }
 
-  void match(std::vector<Region>& regions, std::vector<bool>& matched, float least_score, float least_overlap,
-             bool lost_too) {
+  void match(std::vector<Region>& regions, std::vector<bool>& matched, float min_score, float min_iou, bool lost_too) {
     std::vector<Region*> rows;
     std::vector<Box> seen;
     for (Region& region : regions) {
-      if (region.id || !(region.score.value_or(1) >= least_score)) continue;
+      if (region.id || !(region.score.value_or(1) >= min_score)) continue;
       rows.push_back(&region);
       seen.push_back(region.box());
     }
@@ -181,7 +181,7 @@ class Tracker {
     }
     std::vector<Pairing> pairings = overlaps(seen, expected);
     for (auto& [row, column, gain] : pairings)
-      gain -= least_overlap + (rows[row]->class_id == tracks_[columns[column]].seen().class_id ? 0 : class_penalty);
+      gain -= min_iou + (rows[row]->class_id == tracks_[columns[column]].seen().class_id ? 0 : class_penalty);
     const std::vector<int> pairs =
         best_assignment(pairings, static_cast<int>(rows.size()), static_cast<int>(columns.size()));
     for (std::size_t row = 0; row < rows.size(); ++row) {
