@@ -8,8 +8,8 @@
 
 #include "core/fail.hpp"
 #include "job/feed_run.hpp"
+#include "ops/best_score.hpp"
 #include "runtime/exit_guard.hpp"
-#include "skerry/ops/inference.hpp"
 #include "skerry/pipeline_file.hpp"
 
 namespace skerry {

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "skerry/model.hpp"
-#include "skerry/ops/inference.hpp"
 #include "skerry/region.hpp"
 
 namespace skerry {

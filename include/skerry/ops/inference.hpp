@@ -43,13 +43,14 @@ struct DetectOptions {
   /// A built-in decoder, or the name of the user's own op. An Ultralytics export needs none.
   std::string decoder;
   double score = 0.25;
-  /// The default is the decoder's.
+  /// The IoU threshold of non-maximum suppression. The default is the decoder's.
   std::optional<double> iou;
   /// "best" or "weighted".
   std::string merge = "best";
   /// Keeps only the classes of these numbers or `labels`. With neither, it keeps all.
   std::vector<int> classes;
   std::vector<std::string> labels;
+  /// Suppresses across classes too.
   bool agnostic = false;
   int limit = 300;
   /// Runs on each Nth frame only. `track` carries its boxes between.
@@ -60,9 +61,6 @@ struct DetectOptions {
 
 /// Regions in the frame's pixels, best first.
 Value detect(const Model& model, const ModelInputs& in, const DetectOptions& options = {});
-
-/// Internal: if `detect` has run this model and has never found anything, a sentence with its best score.
-std::string why_nothing_found(const Model& model);
 
 struct ClassifyOptions {
   bool softmax = false;
@@ -84,7 +82,7 @@ struct PointsOptions {
   std::string third = "depth";
 };
 
-/// The regions that a model was run on, with its output as their points, in the frame's pixels.
+/// Maps a model's keypoints to the frame's pixels. Gives the regions that it was run on, with those points.
 Value to_points(Value output, const PointsOptions& options = {});
 
 struct MaskOptions {
@@ -94,7 +92,7 @@ struct MaskOptions {
   std::optional<std::string> layout;
 };
 
-/// One channel of a model's output as an `f32` image that lies over the frame.
+/// Maps one channel of a segmentation output to an `f32` image of the frame's size.
 Value to_mask(Value output, const MaskOptions& options = {});
 
 struct CtcOptions {
@@ -103,7 +101,8 @@ struct CtcOptions {
   bool softmax = false;
 };
 
-/// The regions that a text network was run on, with what it read as their label. The model's labels are the dictionary.
+/// Greedy CTC decoding. Gives the regions that a text recognition model was run on, with the text as their label. The
+/// model's labels are the character dictionary.
 Value ctc(Value output, const CtcOptions& options = {});
 
 /// A list of the entries of a tensor's first axis.
