@@ -116,7 +116,7 @@ Value best_first(const Value& found, std::span<const Value> inputs) {
 
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
   Params params = operation.params;
-  const std::vector<Value> gated = on_every(params.integer("every"), inputs);
+  std::vector<Value> gated = on_every(params.integer("every"), inputs);
   const Value run = call_model(operation, gated);
   Params offered = settle_decoder(params, run.type());
   const Op& decoder = find_decoder(params.text("decoder"));
@@ -132,7 +132,10 @@ std::optional<Value> lower_detect(const Operation& operation, std::span<const Va
   if (view && view->picture) arguments.emplace_back("picture", *view->picture);
   params.set("classes", class_numbers(*params.model("model"), params)).set("size", size);
   const Value found = step("select_boxes", std::move(arguments), params);
-  return run.type().is_list() ? best_first(found, gated) : found;
+  if (!run.type().is_list()) return found;
+  // Crops of a skipped frame are a list of empty entries, so their frame must be asked too.
+  if (view) gated.push_back(view->frame);
+  return best_first(found, gated);
 }
 
 bool fits(const Type& type, std::size_t rank, std::int64_t fewest, std::int64_t most) {

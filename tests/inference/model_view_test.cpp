@@ -1,6 +1,7 @@
 // A model's output keeps its own region and frame through the ops between the model and `to_points`.
 #include "skerry/ops/drawing.hpp"
 #include "skerry/ops/pointwise.hpp"
+#include "skerry/ops/sampling.hpp"
 #include "skerry/ops/time.hpp"
 #include "skerry/pipeline.hpp"
 #include "spots.hpp"
@@ -172,6 +173,16 @@ TEST(ModelView, GivesAHeldMaskTheSizeOfItsOwnFrame) {
   EXPECT_THAT(widths, ElementsAre(100, 100, 114));
 }
 
+TEST(Hiding, SkipsAFrameOnWhichTheModelForItsRegionsDidNotRun) {
+  const Value frame = input("frame");
+  const Value marks = to_points(infer_each(spot_finder(), every(frame, 2), spot_regions(frame)));
+  const Pipeline pipeline = compile({{frame}, {blur_regions(frame, marks)}}, {.backends = {"opencv"}});
+  std::vector<bool> skipped;
+  for (const Result& result : pipeline.stream(source_of(spot_frames(3))))
+    skipped.push_back(result.outputs()[0].empty());
+  EXPECT_THAT(skipped, ElementsAre(false, true, false));
+}
+
 TEST(Detect, InRegionsIsSkippedWithItsFrameAndNotEmpty) {
   const Model model = model_giving({10, 10}, {{"out", floats({1, 6}, {1, 1, 5, 5, 0.9, 0})}});
   const Value frame = input("frame");
@@ -179,11 +190,13 @@ TEST(Detect, InRegionsIsSkippedWithItsFrameAndNotEmpty) {
   const Value found = detect(model, every(frame, 2), {.decoder = "boxes", .regions = cut});
   const Value fixed =
       detect(model, frame, {.decoder = "boxes", .every = 2, .regions = constant(floats({1, 4}, {0, 0, 9, 9}))});
-  const Graph graph{{frame}, {found, fixed, merge_tiles(found, cut), filter_regions(found, {}), draw(frame, found)}};
+  const Value cropped = detect(model, crop_each(every(frame, 2), cut), {.decoder = "boxes"});
+  const Graph graph{{frame},
+                    {found, fixed, cropped, merge_tiles(found, cut), filter_regions(found, {}), draw(frame, found)}};
   std::vector<bool> skipped;
   for (const Result& result : compile(graph, {.backends = {"opencv"}}).stream(source_of(spot_frames(2))))
     for (const Data& output : result.outputs()) skipped.push_back(output.empty());
-  EXPECT_THAT(skipped, ElementsAre(false, false, false, false, false, true, true, true, true, false));
+  EXPECT_THAT(skipped, ElementsAre(false, false, false, false, false, false, true, true, true, true, true, false));
 }
 
 }
