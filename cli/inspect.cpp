@@ -17,7 +17,7 @@ std::string in_quotes(const std::string& text) {
 }
 
 /// Text from a model's file, cut short, and with nothing that would end a comment or drive a terminal.
-std::string tidy(const std::string& text, std::size_t longest = 100) {
+std::string printable(const std::string& text, std::size_t longest = 100) {
   std::string shown = text.size() > longest ? text.substr(0, longest) + "..." : text;
   std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, ' ');
   std::ranges::replace_if(shown, [](unsigned char c) { return c > '~'; }, '?');
@@ -27,8 +27,9 @@ std::string tidy(const std::string& text, std::size_t longest = 100) {
 std::string ports_of(const char* title, const std::vector<ModelPort>& ports) {
   std::string text = fmt::format("# {}:{}\n", title, ports.empty() ? " none" : "");
   for (const ModelPort& port : ports) {
-    text += fmt::format("#   {}: {} {}", tidy(port.name), to_string(port.type.dtype()), to_string(port.type.shape()));
-    for (const std::string& alias : port.aliases) text += fmt::format(", also named {}", tidy(alias));
+    text +=
+        fmt::format("#   {}: {} {}", printable(port.name), to_string(port.type.dtype()), to_string(port.type.shape()));
+    for (const std::string& alias : port.aliases) text += fmt::format(", also named {}", printable(alias));
     text += "\n";
   }
   return text;
@@ -92,7 +93,7 @@ std::string guessed_input(const Shape& shape, ModelData& prepared) {
   // Few networks take every size, and most take a multiple of 32.
   const char* size = shape[shape.size() - 2] == any_size ? "size: [640, 640], " : "";
   return fmt::format(
-      "    # The file does not say how it was trained to see pixels. Take these keys from its publisher's code.\n"
+      "    # The file does not record its preprocessing. Take these keys from its publisher's code.\n"
       "    input: {{color: {}, {}fit: stretch, scale: 1, mean: 0, std: 1}}\n",
       color, size);
 }
@@ -123,7 +124,8 @@ int inspect(const std::string& path) {
   const Model model = load_model(path);
   std::string text = ports_of("inputs", model->info.inputs) + ports_of("outputs", model->info.outputs);
   text += model->info.metadata.empty() ? "# metadata: none\n" : "# metadata:\n";
-  for (const auto& [key, value] : model->info.metadata) text += fmt::format("#   {}: {}\n", tidy(key), tidy(value));
+  for (const auto& [key, value] : model->info.metadata)
+    text += fmt::format("#   {}: {}\n", printable(key), printable(value));
   text += "# engines:\n";
   for (const std::string engine : {"openvino", "onnxruntime"}) {
     try {
@@ -133,7 +135,7 @@ int inspect(const std::string& path) {
       const std::string reason = error.what();
       const std::string start = fmt::format("cannot load model '{}': ", path);
       text += fmt::format("#   {}: refuses it: {}\n", engine,
-                          tidy(reason.substr(reason.starts_with(start) ? start.size() : 0), 300));
+                          printable(reason.substr(reason.starts_with(start) ? start.size() : 0), 300));
     }
   }
   print(text + pipeline_for(model));

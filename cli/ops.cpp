@@ -1,3 +1,4 @@
+// `skerry ops`: lists the ops, describes one, or writes the reference in docs/ops.md.
 #include <fmt/core.h>
 
 #include <algorithm>

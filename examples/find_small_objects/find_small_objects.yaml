@@ -1,4 +1,4 @@
-# Finds things that would vanish if the whole picture were shrunk to the model's size.
+# Finds objects that would vanish if the whole picture were shrunk to the model's size.
 # Bring an Ultralytics detector: yolo export model=yolo11n.pt format=onnx dynamic=True
 #
 #   skerry run find_small_objects.yaml aerial.jpg --results - --save picture=found.jpg

@@ -117,12 +117,13 @@ Op hiding_op(std::string name, std::string doc) {
       .doc = std::move(doc),
       .ports = {{.doc = "An image."},
                 {.name = "regions", .doc = "The parts to hide.", .max = Port::many, .whole = true}},
-      .params = {{.name = "detail",
-                  .kind = ParamKind::integer,
-                  .doc = "How many cells are left along a region's longer side, whatever its size.",
-                  .fallback = 6,
-                  .min = 1,
-                  .max = max_side}},
+      .params =
+          {{.name = "detail",
+            .kind = ParamKind::integer,
+            .doc = "The resolution that is left: the number of cells along a region's longer side, whatever its size.",
+            .fallback = 6,
+            .min = 1,
+            .max = max_side}},
       .infer =
           [](const Operation& operation) {
             const Type& image = image_input(operation);
@@ -139,9 +140,12 @@ Op hiding_op(std::string name, std::string doc) {
   };
 }
 
-const Op& blur_regions_op = define_op(hiding_op("blur_regions", "The picture with its regions blurred."));
-const Op& pixelate_regions_op =
-    define_op(hiding_op("pixelate_regions", "The picture with its regions in flat blocks."));
+const Op& blur_regions_op = define_op(hiding_op(
+    "blur_regions",
+    "Blurs regions of an image, to hide faces or plates. It is skipped on a frame whose regions were skipped."));
+const Op& pixelate_regions_op = define_op(hiding_op(
+    "pixelate_regions",
+    "Pixelates regions of an image, to hide faces or plates. It is skipped on a frame whose regions were skipped."));
 
 Params pen_params(const std::optional<Rgb>& color, std::optional<int> thickness) {
   Params params{{"thickness", thickness}};

@@ -22,14 +22,14 @@
 namespace skerry {
 namespace {
 
-/// As shares of the sides. No flip, quarter turn or transposition takes either near to one of the two.
+/// As fractions of the sides. No flip, quarter turn or transposition takes either near to one of the two.
 constexpr std::array<Point, 2> patch_centres{{{0.2F, 0.35F}, {0.7F, 0.85F}}};
 
 struct Pattern {
   double background;
   /// For each channel.
   std::array<double, 4> patch;
-  /// The patch's side, as a share of the picture's shorter side.
+  /// The patch's side, as a fraction of the picture's shorter side.
   float side;
 };
 
@@ -41,13 +41,13 @@ constexpr std::array<Pattern, 6> patterns{{{0, {255, 255, 255, 255}, 1 / 24.F},
                                            {128, {200, 40, 40, 255}, 1 / 24.F},
                                            {128, {40, 40, 200, 255}, 1 / 24.F}}};
 
-/// Half the sides of a patch, as shares of the picture's. It is at least two pixels wide.
+/// Half the sides of a patch, as fractions of the picture's. It is at least two pixels wide.
 Point half_sides(const Pattern& pattern, Size size) {
   const float half = std::max(1.0F, pattern.side * static_cast<float>(std::min(size.width, size.height)) / 2);
   return {half / static_cast<float>(size.width), half / static_cast<float>(size.height)};
 }
 
-/// The centre of pixel number `index`, in row-major order, as shares of the sides.
+/// The centre of pixel number `index`, in row-major order, as fractions of the sides.
 Point centre_of(std::size_t index, Size size) {
   const std::size_t row = index / size.width;
   return {(static_cast<float>(index % size.width) + 0.5F) / static_cast<float>(size.width),

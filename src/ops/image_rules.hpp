@@ -17,8 +17,9 @@ inline constexpr int max_side = 32766;
 // Values for `Op::tolerance`.
 /// The backends compute the same in f32, but in another order or with fused multiply-adds.
 inline constexpr double float_rounding = 1e-5;
-/// Even float results are only as good as 8-bit ones, since a backend rounds or uses tables on the way.
-inline constexpr double one_level_of_u8 = 7e-3;
+/// Even float results are only as good as 8-bit ones, since a backend rounds or uses tables on the way. Results
+/// may be centred on 0, so their range is up to twice their largest value.
+inline constexpr double one_level_of_u8 = 2.0 / 255;
 
 /// The type of input number `index`. These refuse an input of another kind.
 const Type& image_input(const Operation& operation, std::size_t index = 0);

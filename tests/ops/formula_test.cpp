@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "ops/geometry_probe.hpp"
 #include "skerry/halide.hpp"
 #include "skerry/ops/pointwise.hpp"
 #include "skerry/pipeline.hpp"
@@ -25,6 +26,10 @@ TEST(Formula, MixesChannelsAndRefusesImagesOfTwoSizes) {
   EXPECT_EQ(max_difference(result[own], result[built_in]), 0);
   EXPECT_THAT(error_of([&] { compile({{a, b}, {own}})({noise(bgr, {70, 5}), noise(bgr, {70, 2})}); }),
               testing::HasSubstr("resize it first"));
+
+  // It has no plain kernel, so the probe must compile it.
+  const Value typed = input("typed", Type::image(bgr));
+  EXPECT_EQ(probe_geometry(step("mirrored_max", {typed, typed}).node()).geometry, Geometry::kept);
 }
 
 TEST(Formula, IsNotCachedSinceItsAuthorMayChangeIt) {

@@ -35,17 +35,17 @@ struct ContourOptions {
   bool inner = false;
   double min_area = 0;
 };
-/// A region for each outline, with the outline as its points.
+/// A region for each contour, with its vertices as points.
 Value find_contours(Value mask, const ContourOptions& options = {});
 
-/// An `i32` image that numbers the blobs from 1.
+/// An `i32` image that labels the connected components from 1.
 Value connected_components(Value mask, int connectivity = 8);
 
 struct ComponentOptions {
   int connectivity = 8;
   double min_area = 0;
 };
-/// A region with a mask for each blob.
+/// A region with a mask for each connected component.
 Value find_components(Value mask, const ComponentOptions& options = {});
 
 struct CornerOptions {

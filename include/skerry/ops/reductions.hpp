@@ -39,7 +39,7 @@ struct NormalizeOptions {
 
 Value normalize(const Value& a, const NormalizeOptions& options = {});
 Value equalize_hist(const Value& gray);
-/// The level that best parts a gray u8 image in two.
+/// Otsu's threshold of a gray u8 image.
 Value otsu(const Value& gray);
 
 }  // namespace skerry

@@ -8,7 +8,7 @@
 
 namespace SKERRY_API skerry {
 
-/// How a model sees pixels. What is left out comes from `preset`, or else is the default.
+/// A model's preprocessing. What is left out comes from `preset`, or else is the default.
 struct TensorOptions {
   std::optional<Size> size;
   /// `rgb`, `bgr` or `gray`. It has no default.
