@@ -1,3 +1,4 @@
+// `skerry bench`: times single calls of a pipeline on one frame.
 #include <fmt/core.h>
 
 #include <algorithm>

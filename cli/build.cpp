@@ -1,3 +1,4 @@
+// `skerry build`: compiles a bundle for the formats that the inputs have.
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// `skerry explain`: prints the plan for the first frame of the inputs.
 #include <fmt/core.h>
 
 #include "console.hpp"

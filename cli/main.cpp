@@ -1,3 +1,4 @@
+// Parses the command line, calls the command, and turns its exception into an exit status.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>

@@ -1,7 +1,9 @@
+// `skerry run`: starts a job, stops it on a signal, and prints its failures, its progress and a closing line.
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "closing_line.hpp"
 #include "console.hpp"
@@ -48,6 +50,13 @@ class FailureLog {
   bool wrong_output_ = false;
   bool only_usage_errors_ = true;
 };
+
+int exit_status(const JobStats& stats, const FailureLog& failures) {
+  if (failures.is_wrong_usage(stats)) return wrong_usage;
+  if (stats.errors > 0) return run_failed;
+  // A camera has no end of its own, so a signal is the way to end its run.
+  return stats.stopped && !is_live(stats) ? 128 + interrupt_signal() : 0;
+}
 
 /// 0 if it is not known.
 std::int64_t expected_frames(const JobStats& stats) {
@@ -103,10 +112,10 @@ int run(const PipelineArguments& arguments, const RunOptions& run_options) {
   // The error of a lone input that gave nothing says it all.
   if (stats.feeds.size() > 1 || stats.frames > 0 || stats.errors != 1)
     tell(closing_line(stats) + advice(options, loaded.file.models));
-  if (failures.is_wrong_usage(stats)) return wrong_usage;
-  if (stats.errors > 0) return run_failed;
-  // A camera has no end of its own, so a signal is the way to end its run.
-  return stats.stopped && !is_live(stats) ? 128 + interrupt_signal() : 0;
+  const int status = exit_status(stats, failures);
+  // The files are finished, but the job would wait for a compile that has begun, which may take minutes.
+  if (stats.stopped && stats.frames == 0) std::_Exit(status);
+  return status;
 }
 
 }

@@ -81,13 +81,15 @@ Ending SharedSinks::ending_of_results(const JobStats& stats, bool failed) const 
   std::error_code ignored;
   const std::string& path = context_.options.results;
   const bool replaces = path != "-" && std::filesystem::is_regular_file(path, ignored);
-  return failed || (fruitless && replaces) ? Ending::keep_unfinished : Ending::finish;
+  if (fruitless && replaces) return results_->used() ? Ending::set_aside : Ending::discard;
+  return failed ? Ending::keep_unfinished : Ending::finish;
 }
 
 void SharedSinks::close(std::optional<TextOutput>& output, const std::string& path, Ending ending) {
   if (!output) return;
   output->close(ending, context_.stopping);
   if (ending == Ending::finish && !output->failed()) context_.statistics->add_written(path);
+  if (ending == Ending::set_aside && !output->failed()) context_.statistics->add_written(path + ".failed");
   report_failures();
 }
 

@@ -16,6 +16,7 @@ class TextOutput::File {
   void end(Ending ending) {
     if (ending == Ending::finish) opened().finish();
     if (ending == Ending::keep_unfinished && file_) file_->keep_unfinished();
+    if (ending == Ending::set_aside && file_) file_->set_aside();
     file_.reset();
   }
 

@@ -8,7 +8,7 @@ namespace skerry::job {
 class TextOutput {
  public:
   /// What becomes of the partial file.
-  enum class Ending : std::uint8_t { finish, keep_unfinished, discard };
+  enum class Ending : std::uint8_t { finish, keep_unfinished, set_aside, discard };
 
   /// A new regular file is opened at once, so that a bad path shows before the run. A named pipe waits for its reader,
   /// and so is opened by the first write, as is an earlier run's file, to whose first `kept` bytes it appends.

@@ -138,9 +138,8 @@ TEST_F(BadInput, NothingThatIsReadIsOverwrittenByAnyOfItsNames) {
 
 TEST_F(BadInput, APictureOrAVideoIsNeverReplacedByAFileOfAnotherKind) {
   picture("1.PNG", 5);
-  folder.write("list.txt", "1.PNG");
   const std::string before = shell("cksum 1.PNG clip.mp4").out;
-  for (const std::string command : {"run p.yaml list.txt --results 1.PNG", "run p.yaml --stats clip.mp4 1.PNG",
+  for (const std::string command : {"run p.yaml clip.mp4 --results 1.PNG", "run p.yaml --stats clip.mp4 1.PNG",
                                     R"(skerry build --plugin "$plugin" p.yaml -o clip.mp4 1.PNG)"})
     EXPECT_THAT(shell(command), Ends(2, "is a name for a picture or a video")) << command;
   EXPECT_EQ(shell("cksum 1.PNG clip.mp4").out, before);
@@ -182,7 +181,7 @@ TEST_F(BadInput, OddNamesOfFilesAndStepsStayText) {
 TEST_F(BadInput, AFailedWriteEndsItsOwnOutputAndKeepsTheEarlierFile) {
   folder.write("o.mp4", "earlier");
   const Outcome cut_off = shell("run p.yaml clip.mp4 --set steps.slow.sleep=100 --results - | head -1");
-  EXPECT_THAT(cut_off, AllOf(Ends(1, "has closed it"), Not(Ends(1, "120 frames"))));
+  EXPECT_THAT(cut_off, AllOf(Ends(1, "has closed it"), ::testing::Not(Ends(1, "120 frames"))));
   EXPECT_THAT(shell("run p.yaml clip.mp4 --save picture=whole.mp4 --results /dev/full"), Ends(1, "No space left"));
   EXPECT_EQ(frames_in("whole.mp4"), 120);
   EXPECT_THAT(shell("ulimit -f 8; run p.yaml clip.mp4 --save picture=o.mp4"), Ends(1, "o.mp4"));

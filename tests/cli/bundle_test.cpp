@@ -45,7 +45,7 @@ TEST_F(Bundles, GiveTheSameResultsWithoutModelsPipelineFileOrLinker) {
   EXPECT_THAT(shell("skerry explain mesh.bundle clip.mp4").out, HasSubstr("the bundle's code for x86-64"));
   EXPECT_THAT(shell("skerry run mesh.bundle face.png"), Ends(2, "was built for the format 'image i420"));
   EXPECT_THAT(shell("skerry run mesh.bundle clip.mp4 --set a=1"), Ends(2, "--set cannot change the bundle"));
-  EXPECT_THAT(shell("skerry run mesh.bundle clip.mp4 --results mesh.bundle"), Ends(2, "the bundle"));
+  EXPECT_THAT(shell("skerry run mesh.bundle clip.mp4 --results mesh.bundle"), Ends(2, "a file of the pipeline"));
   EXPECT_THAT(shell("head -c 5000 mesh.bundle >cut; skerry run cut clip.mp4"), Ends(2, "'cut': it is cut short"));
 }
 
@@ -81,7 +81,7 @@ TEST_F(Bundles, TakeEachFormatOfAFolderAndAPluginsOps) {
   ASSERT_EQ(lines.size(), 2U);
   EXPECT_EQ(lines[1]["outputs"]["size"], 176);
   EXPECT_THAT(shell("skerry run b photos"), Ends(2, "load the plugin"));
-  EXPECT_THAT(shell(R"(skerry build p.yaml photos --plugin "$plugin" -o p.yaml)"), Ends(2, "the pipeline file"));
+  EXPECT_THAT(shell(R"(skerry build p.yaml photos --plugin "$plugin" -o p.yaml)"), Ends(2, "would overwrite p.yaml"));
 }
 
 TEST_F(Bundles, AreNotNeededForASecondRunToSkipCompilingAndReadingModels) {

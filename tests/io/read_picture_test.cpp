@@ -1,7 +1,7 @@
 #include <random>
 
 #include "core/fail.hpp"
-#include "io/sources/turn.hpp"
+#include "io/sources/orientation.hpp"
 #include "media.hpp"
 #include "support/servers.hpp"
 
@@ -55,7 +55,8 @@ TEST_F(ReadPicture, EachPngOfAStreamHasItsOwnOrientation) {
   const Reading reading = read_all("http://" + server.address() + "/a", {.threads = 3});
   ASSERT_EQ(reading.frames.size(), 8) << reading.error;
   for (int i = 0; i < 8; ++i)
-    EXPECT_TRUE(reading.frames[i].data.image() == io::turned(first_image(folder / "a.png"), io::Turn::of_exif(i + 1)));
+    EXPECT_TRUE(reading.frames[i].data.image() ==
+                io::reoriented(first_image(folder / "a.png"), io::Orientation::of_exif(i + 1)));
 }
 
 TEST_F(ReadPicture, AnAvifIsTurnedAndThenMirrored) {
@@ -67,9 +68,9 @@ TEST_F(ReadPicture, AnAvifIsTurnedAndThenMirrored) {
     return first_image(folder.write("b.avif", bytes));
   };
   const Image plain = first_image(folder / "a.avif");
-  EXPECT_TRUE(with(0, 1) == io::turned(plain, io::Turn::of_exif(2)));
-  EXPECT_TRUE(with(1, 0) == io::turned(plain, io::Turn::of_exif(5)));
-  EXPECT_TRUE(with(3, 0) == io::turned(plain, io::Turn::of_exif(7)));
+  EXPECT_TRUE(with(0, 1) == io::reoriented(plain, io::Orientation::of_exif(2)));
+  EXPECT_TRUE(with(1, 0) == io::reoriented(plain, io::Orientation::of_exif(5)));
+  EXPECT_TRUE(with(3, 0) == io::reoriented(plain, io::Orientation::of_exif(7)));
 }
 
 TEST_F(ReadPicture, KindsThatFfmpegLacksAreNamed) {
@@ -103,15 +104,15 @@ TEST_F(ReadPicture, YuvHasTheRangeThatItsFileStates) {
   EXPECT_EQ(first_image(folder.write("b.tif", tiff)).format().range, YuvRange::full);
 }
 
-TEST(Turn, MovesEveryPixelOfEveryFormatAtAnySize) {
+TEST(Orientation, MovesEveryPixelOfEveryFormatAtAnySize) {
   const std::array formats{PixelFormat::of(Color::gray), PixelFormat::of(Color::bgr), PixelFormat::of(Color::nv12),
                            PixelFormat::of(Color::i420, DType::u16)};
   for (int trial = 0; trial < 64; ++trial) {
     std::mt19937 random(trial);
-    const io::Turn turn = io::Turn::of_exif(1 + (trial % 8));
+    const io::Orientation turn = io::Orientation::of_exif(1 + (trial % 8));
     const Size size{1 + static_cast<int>(random() % 90), 1 + static_cast<int>(random() % 90)};
     const Image image = noise(formats[trial / 8 % formats.size()], size);
-    const Image result = io::turned(image, turn);
+    const Image result = io::reoriented(image, turn);
     for (int plane = 0; plane < image.format().planes(); ++plane) {
       const Size turned = image.format().plane_size(plane, result.size());
       const std::size_t bytes = size_of(image.format().dtype) * image.format().plane_channels(plane);

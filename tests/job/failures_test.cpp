@@ -54,8 +54,8 @@ TEST_F(Failures, ARunWithoutAGoodFrameNeverReplacesEarlierResults) {
   EXPECT_EQ(lines("r.jsonl").size(), 2);
   run({folder / "a.mp4", folder / "b.mp4", "gopher://user:hush@127.0.0.1/c"}, options);
   EXPECT_EQ(lines("r.jsonl").size(), 2);
-  EXPECT_EQ(lines("r.jsonl.partial").size(), 3);
-  EXPECT_THAT(contents("r.jsonl.partial"), Not(HasSubstr("hush")));
+  EXPECT_EQ(lines("r.jsonl.failed").size(), 3);
+  EXPECT_THAT(contents("r.jsonl.failed"), Not(HasSubstr("hush")));
 }
 
 TEST_F(Failures, AFrameThatCannotBeSavedSaysSoOnItsOwnLineAndKeepsItsRow) {
@@ -115,7 +115,8 @@ TEST_F(Failures, AFullDiskLeavesWholeLinesAndAVideoThatPlaysBesideTheEarlierFile
   EXPECT_EQ(contents("r.jsonl") + contents("o.mp4") + contents("o.npy"), "earlierearlierearlier");
   EXPECT_GT(lines("r.jsonl.partial").size(), 30);
   EXPECT_GE(frames_in("o.mp4.partial"), 50);
-  EXPECT_GT(contents("o.npy.partial").size(), 5000);
+  folder.write("copy.npy", contents("o.npy.partial"));
+  EXPECT_GT(numbers_in("copy.npy").size(), 5000);
 }
 
 TEST_F(Failures, ARecordingPlaysWhileItIsWritten) {

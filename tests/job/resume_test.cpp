@@ -74,7 +74,11 @@ TEST_F(Resume, AppendsToALiveRunAndKeepsItsRecording) {
     film(*camera, job, 0, std::vector<Data>(frames, picture(16)));
   };
   record(2);
+  // What a run before that one left stays too.
+  const std::string older = folder.write("r.jsonl.partial", "older");
+  fs::last_write_time(older, fs::last_write_time(folder / "r.jsonl") - std::chrono::hours(1));
   record(3);
+  EXPECT_EQ(contents("r.jsonl.partial"), "older");
   folder.write("r.jsonl", contents("r.jsonl") + R"({"source": "door", "fra)");
   unfinish("r.jsonl");
   record(1);

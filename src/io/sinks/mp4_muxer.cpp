@@ -134,8 +134,7 @@ void Mp4Muxer::finish() {
   main_.finish();
   append(main_.take());
   if (seekable_) {
-    file_.seek(placeholder_);
-    file_.write(box_header("mdat", index - placeholder_));
+    file_.overwrite(placeholder_, box_header("mdat", index - placeholder_));
     playable_ = size_;
   }
   file_.commit();

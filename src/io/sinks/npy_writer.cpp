@@ -1,3 +1,4 @@
+// Streams an output into a NumPy file, a row for each frame.
 #include <algorithm>
 #include <cmath>
 
@@ -85,33 +86,36 @@ class NpyWriter : public Writer {
       append(array);
     }
     ++rows_;
+    count_rows();
   }
 
   void finish() override {
     if (!row_.known()) fail_without_value();
-    if (!single_) {
-      file_.seek(0);
-      write_header();
-    }
+    count_rows();
     file_.commit();
   }
 
   void keep_unfinished() override {
     if (!single_ && row_.known() && rows_written_ > 0)
-      file_.keep(std::ssize(npy_header(row_.dtype(), {})) + (rows_written_ * row_.bytes()));
+      file_.keep(std::ssize(header()) + (rows_written_ * row_.bytes()));
   }
 
  private:
   void start(const Type& row) {
     row_ = row;
-    write_header();
+    file_.write(header());
     for (std::int64_t i = 0; i < rows_; ++i) append(filler(row.dtype(), row.shape()));
   }
 
-  void write_header() {
+  std::string header() const {
     std::vector<std::int64_t> shape(row_.shape().begin(), row_.shape().end());
-    if (!single_) shape.insert(shape.begin(), rows_);
-    file_.write(npy_header(row_.dtype(), shape));
+    if (!single_) shape.insert(shape.begin(), rows_written_);
+    return npy_header(row_.dtype(), shape);
+  }
+
+  /// After each row, so that NumPy can read what a kill leaves.
+  void count_rows() const {
+    if (!single_ && row_.known()) file_.overwrite(0, header());
   }
 
   void append(const Tensor& array) {

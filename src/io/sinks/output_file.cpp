@@ -74,6 +74,14 @@ std::string partial_name(const std::string& target, int attempt) {
   return path.parent_path() / fmt::format("{:x}{}", std::hash<std::string>()(name), ending);
 }
 
+/// One that is taken holds what a killed run had written.
+std::string free_partial_name(const std::string& target) {
+  int attempt = 1;
+  std::error_code ignored;
+  while (std::filesystem::exists(partial_name(target, attempt), ignored)) ++attempt;
+  return partial_name(target, attempt);
+}
+
 }
 
 std::string earlier_file(const std::string& path) {
@@ -148,7 +156,7 @@ void OutputFile::open_partial() {
 void OutputFile::take_over(const std::string& earlier, std::int64_t kept) {
   descriptor_ = ::open(earlier.c_str(), O_WRONLY | O_CLOEXEC);
   if (descriptor_ < 0) return;
-  partial_ = earlier == target_ ? partial_name(target_, 1) : earlier;
+  partial_ = earlier == target_ ? free_partial_name(target_) : earlier;
   const bool in_use = !try_lock(descriptor_);
   if (!in_use && rename(earlier.c_str(), partial_.c_str()) == 0 && ftruncate(descriptor_, kept) == 0 &&
       lseek(descriptor_, kept, SEEK_SET) == kept)
@@ -182,8 +190,17 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 
 bool OutputFile::seekable() const { return lseek(descriptor_, 0, SEEK_CUR) >= 0; }
 
-void OutputFile::seek(std::int64_t offset) const {
-  if (lseek(descriptor_, offset, SEEK_SET) < 0) fail_to_write(errno);
+void OutputFile::overwrite(std::int64_t offset, std::string_view bytes) const {
+  const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+  if (count != std::ssize(bytes)) fail_to_write(count < 0 ? errno : ENOSPC);
+}
+
+void OutputFile::set_aside() {
+  if (partial_.empty()) return;
+  keep_ = true;
+  // If the name is too long for that, it stays partial.
+  std::error_code ignored;
+  std::filesystem::rename(partial_, target_ + ".failed", ignored);
 }
 
 void OutputFile::keep(std::int64_t bytes) {

@@ -22,12 +22,14 @@ class OutputFile {
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   bool seekable() const;
-  /// Where the next write goes.
-  void seek(std::int64_t offset) const;
+  /// Changes bytes that were written already, if it is `seekable`.
+  void overwrite(std::int64_t offset, std::string_view bytes) const;
   /// Throws if any write has failed.
   void commit();
   /// Leaves the partial file where it is, with only this many bytes. With 0 it changes nothing.
   void keep(std::int64_t bytes);
+  /// Leaves it as NAME.failed, which no run resumes, and the next such run replaces.
+  void set_aside();
 
  private:
   void open_partial();

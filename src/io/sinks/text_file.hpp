@@ -17,6 +17,7 @@ class TextFile {
   void finish();
   /// Leaves what was written as the partial file.
   void keep_unfinished() { file_->keep(size_); }
+  void set_aside() { file_->set_aside(); }
 
  private:
   template <class Action>

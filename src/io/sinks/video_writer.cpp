@@ -1,3 +1,4 @@
+// Encodes frames as H.264, keeping the times, the colour tags and the sound of the file that they came from.
 #include <cmath>
 #include <filesystem>
 

@@ -1,3 +1,4 @@
+// The pictures of a folder or of a list file, as one sequence of frames.
 #include <algorithm>
 #include <atomic>
 #include <filesystem>

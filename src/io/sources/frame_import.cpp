@@ -38,21 +38,21 @@ Image top_bytes(const AVFrame& frame, const AVPixFmtDescriptor& layout, const Pi
 
 }
 
-Image import_frame(FramePtr frame, Turn turn, Scaler& scaler) {
+Image import_frame(FramePtr frame, Orientation orientation, Scaler& scaler) {
   const AVPixFmtDescriptor& layout = *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame->format));
   const Size size{frame->width, frame->height};
   const std::optional<PixelFormat> own = format_of(*frame);
   PixelFormat format = own && own->planar() ? *own : nearest_format(*frame, layout);
-  if (!can_turn(format, size, turn)) format.color = Color::i444;
+  if (!can_reorient(format, size, orientation)) format.color = Color::i444;
 
   const bool top_down = std::ranges::none_of(frame->linesize, [](int stride) { return stride < 0; });
-  if (own == format && top_down) return turned(image_of(std::move(frame), format), turn);
+  if (own == format && top_down) return reoriented(image_of(std::move(frame), format), orientation);
   const bool deep_integers = layout.comp[0].depth > 8 && has(layout, AV_PIX_FMT_FLAG_RGB) &&
                              !has(layout, AV_PIX_FMT_FLAG_FLOAT | AV_PIX_FMT_FLAG_BAYER);
   const bool gray_integers =
       format.color == Color::gray && layout.comp[0].depth >= 8 && !has(layout, AV_PIX_FMT_FLAG_FLOAT);
-  if (deep_integers || gray_integers) return turned(top_bytes(*frame, layout, format), turn);
-  return turned(scaler.convert(*frame, format, size), turn);
+  if (deep_integers || gray_integers) return reoriented(top_bytes(*frame, layout, format), orientation);
+  return reoriented(scaler.convert(*frame, format, size), orientation);
 }
 
 }

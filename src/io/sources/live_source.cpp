@@ -1,3 +1,4 @@
+// A camera or a URL: it connects on the first read, times out, and reconnects with exponential backoff.
 #include <algorithm>
 #include <condition_variable>
 #include <future>

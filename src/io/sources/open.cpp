@@ -1,3 +1,4 @@
+// `skerry::open`: chooses the kind of source for a path or a URL.
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 

@@ -1,16 +1,31 @@
 #pragma once
 
-#include <optional>
+#include <array>
+#include <cstdint>
 
-#include "io/ffmpeg/ffmpeg.hpp"
-#include "io/sources/turn.hpp"
+#include "skerry/image.hpp"
 
 namespace skerry::io {
 
-/// The turn that each states, if it does. A frame's overrides its track's.
-std::optional<Turn> turn_of(const AVFrame& frame);
-std::optional<Turn> turn_of(const AVStream& track);
-/// The decoder hands it on to the packet's frame.
-void set_turn(AVPacket& packet, Turn turn);
+/// One of the eight ways to lay a picture down: first swap the axes, then mirror the result.
+struct Orientation {
+  bool transpose = false;
+  bool mirror_x = false;
+  bool mirror_y = false;
+
+  /// From EXIF's orientation, 1 to 8. Any other number changes nothing.
+  static Orientation of_exif(int orientation);
+  /// The nearest to the 3x3 display matrix of a video.
+  static Orientation of_matrix(const std::int32_t* matrix);
+  std::array<std::int32_t, 9> matrix() const;
+
+  bool operator==(const Orientation&) const = default;
+};
+
+/// Whether each chroma sample would still cover the same pixels after reorienting the planes one by one.
+bool can_reorient(const PixelFormat& format, Size size, Orientation orientation);
+
+/// For 8-bit gray and BGR, and planar YUV.
+Image reoriented(const Image& image, Orientation orientation);
 
 }

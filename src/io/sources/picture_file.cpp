@@ -37,17 +37,17 @@ std::optional<std::size_t> tiff_tag(std::string_view tiff, std::size_t tag, std:
   return std::nullopt;
 }
 
-std::optional<Turn> turn_in_tiff(std::string_view tiff) {
+std::optional<Orientation> orientation_in_tiff(std::string_view tiff) {
   constexpr std::size_t orientation_tag = 0x112;
   const std::optional<std::size_t> orientation = tiff_tag(tiff, orientation_tag);
-  return orientation ? std::optional(Turn::of_exif(static_cast<int>(*orientation))) : std::nullopt;
+  return orientation ? std::optional(Orientation::of_exif(static_cast<int>(*orientation))) : std::nullopt;
 }
 
 /// After the signature, each chunk is its length, its name, its bytes and a checksum.
-std::optional<Turn> turn_in_png(std::string_view png) {
+std::optional<Orientation> orientation_in_png(std::string_view png) {
   for (std::size_t chunk = 8; chunk + 8 <= png.size();) {
     const std::size_t length = number_at(png, chunk, 4);
-    if (holds_at(png, chunk + 4, "eXIf")) return turn_in_tiff(png.substr(chunk + 8, length));
+    if (holds_at(png, chunk + 4, "eXIf")) return orientation_in_tiff(png.substr(chunk + 8, length));
     chunk += length + 12;
   }
   return std::nullopt;
@@ -63,18 +63,18 @@ std::string_view box_in(std::string_view boxes, std::string_view name) {
 }
 
 /// Quarter turns against the clock come first, and then a mirror: 0 swaps top and bottom, and 1 left and right.
-Turn turn_in_avif(std::string_view avif) {
+Orientation orientation_in_avif(std::string_view avif) {
   constexpr std::size_t version_bytes = 4;
   std::string_view meta = box_in(avif, "meta");
   meta.remove_prefix(std::min(version_bytes, meta.size()));
   const std::string_view properties = box_in(box_in(meta, "iprp"), "ipco");
   constexpr std::array exif_of_quarters{1, 8, 3, 6};
-  Turn turn = Turn::of_exif(exif_of_quarters[number_at(box_in(properties, "irot"), 0, 1) % 4]);
+  Orientation orientation = Orientation::of_exif(exif_of_quarters[number_at(box_in(properties, "irot"), 0, 1) % 4]);
   if (const std::string_view mirror = box_in(properties, "imir"); !mirror.empty()) {
-    bool& axis = number_at(mirror, 0, 1) % 2 == 0 ? turn.mirror_y : turn.mirror_x;
+    bool& axis = number_at(mirror, 0, 1) % 2 == 0 ? orientation.mirror_y : orientation.mirror_x;
     axis = !axis;
   }
-  return turn;
+  return orientation;
 }
 
 enum class Jp2Colors : std::uint8_t { other, cmyk, sycc };
@@ -109,10 +109,10 @@ std::string_view misread_kind(AVCodecID codec, std::string_view file) {
 
 }
 
-std::optional<Turn> turn_in_file(std::string_view file) {
-  if (file.starts_with("\x89PNG")) return turn_in_png(file);
-  if (holds_at(file, 4, "ftypavif")) return turn_in_avif(file);
-  return turn_in_tiff(file);
+std::optional<Orientation> orientation_in_file(std::string_view file) {
+  if (file.starts_with("\x89PNG")) return orientation_in_png(file);
+  if (holds_at(file, 4, "ftypavif")) return orientation_in_avif(file);
+  return orientation_in_tiff(file);
 }
 
 void check_decodable(AVCodecID codec, std::string_view file) {

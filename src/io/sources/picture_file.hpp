@@ -4,13 +4,13 @@
 #include <string_view>
 
 #include "io/ffmpeg/ffmpeg.hpp"
-#include "io/sources/turn.hpp"
+#include "io/sources/orientation.hpp"
 
 // What FFmpeg passes over in the bytes of a picture file.
 namespace skerry::io {
 
-/// The turn that a whole PNG or TIFF file states, or the start of an AVIF file.
-std::optional<Turn> turn_in_file(std::string_view file);
+/// The orientation that a whole PNG or TIFF file states, or the start of an AVIF file.
+std::optional<Orientation> orientation_in_file(std::string_view file);
 
 /// Throws for a picture that FFmpeg would give with wrong pixels, or call damaged.
 void check_decodable(AVCodecID codec, std::string_view file);

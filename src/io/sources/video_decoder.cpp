@@ -5,7 +5,7 @@
 #include "core/fail.hpp"
 #include "io/limits.hpp"
 #include "io/sources/frame_import.hpp"
-#include "io/sources/orientation.hpp"
+#include "io/sources/orientation_tags.hpp"
 #include "io/sources/picture_file.hpp"
 #include "io/sources/url.hpp"
 
@@ -44,7 +44,8 @@ VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
   info_.rate = demuxer_.rate_of(*track_);
   if (!info_.live) info_.frames = info_.single ? 1 : count_frames(demuxer_.context(), *track_, info_.rate);
   const bool avif = info_.single && track_->codecpar->codec_id == AV_CODEC_ID_AV1;
-  stated_turn_ = (avif ? turn_in_file(demuxer_.first_bytes()) : turn_of(*track_)).value_or(Turn{});
+  stated_orientation_ =
+      (avif ? orientation_in_file(demuxer_.first_bytes()) : orientation_of(*track_)).value_or(Orientation{});
   check_pixels(track_->codecpar->width, track_->codecpar->height, max_pixels());
   open_codec(options.threads);
 }
@@ -92,8 +93,8 @@ std::optional<Frame> VideoDecoder::read() {
     note_damage(fmt::format("frame {} has errors", frames_));
   last_time_ = time_of(*frame);
   ++frames_;
-  const Turn turn = upright_ ? turn_of(*frame).value_or(stated_turn_) : Turn{};
-  return Frame{.data = import_frame(std::move(frame), turn, scaler_), .time = last_time_};
+  const Orientation orientation = upright_ ? orientation_of(*frame).value_or(stated_orientation_) : Orientation{};
+  return Frame{.data = import_frame(std::move(frame), orientation, scaler_), .time = last_time_};
 }
 
 void VideoDecoder::send_packet() {
@@ -109,7 +110,8 @@ void VideoDecoder::send_packet() {
   const std::string_view file(reinterpret_cast<const char*>(packet_->data), packet_->size);
   check_decodable(id, file);
   if (id == AV_CODEC_ID_PNG || id == AV_CODEC_ID_TIFF)
-    if (const std::optional<Turn> turn = turn_in_file(file)) set_turn(*packet_, *turn);
+    if (const std::optional<Orientation> orientation = orientation_in_file(file))
+      set_orientation(*packet_, *orientation);
   if (info_.single && states_full_range(file)) codec_->color_range = AVCOL_RANGE_JPEG;
   clear_log();
   const int status = avcodec_send_packet(codec_.get(), packet_.get());

@@ -4,7 +4,7 @@
 
 #include "io/ffmpeg/demuxer.hpp"
 #include "io/ffmpeg/pixels.hpp"
-#include "io/sources/turn.hpp"
+#include "io/sources/orientation.hpp"
 #include "skerry/files.hpp"
 
 namespace skerry::io {
@@ -34,7 +34,7 @@ class VideoDecoder {
   AVStream* track_;
   SourceInfo info_;
   bool upright_;
-  Turn stated_turn_;
+  Orientation stated_orientation_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
   Scaler scaler_;

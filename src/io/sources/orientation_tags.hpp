@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "io/ffmpeg/ffmpeg.hpp"
+#include "io/sources/orientation.hpp"
+
+namespace skerry::io {
+
+/// The orientation that each states, if it does. A frame's overrides its track's.
+std::optional<Orientation> orientation_of(const AVFrame& frame);
+std::optional<Orientation> orientation_of(const AVStream& track);
+/// The decoder hands it on to the packet's frame.
+void set_orientation(AVPacket& packet, Orientation orientation);
+
+}
