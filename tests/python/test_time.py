@@ -5,7 +5,6 @@ import pickle
 import weakref
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 from conftest import PROGRAM, run_script
 
