@@ -28,6 +28,10 @@ void check_outputs(const JobOptions& options, const Graph& graph) {
   if (options.in_flight < 0) refuse("in_flight is {}; give a positive number, or 0", options.in_flight);
 }
 
+bool is_needed(const Value& input, const Graph& graph) {
+  return std::ranges::any_of(in_order(graph.outputs), [&](const Value& each) { return &each.node() == &input.node(); });
+}
+
 void claim_paths(const JobOptions& options, io::FileGuard& guard) {
   for (const std::string& path : options.protect) guard.protect(path, "a file of the pipeline");
   for (const auto& [path, who] :
@@ -65,16 +69,20 @@ Context::Context(Pipeline whole, std::vector<FeedSpec>& feeds, JobOptions given)
 }
 
 void Context::admit(const FeedSpec& feed, std::size_t count) {
-  const std::size_t inputs = pipeline.whole().graph().inputs.size();
+  const Graph& graph = pipeline.whole().graph();
+  const std::size_t inputs = graph.inputs.size();
   if (feed.sources.size() != inputs)
     refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs, feed.sources.size());
   for (const SaveSpec& save : options.saves)
     if (count > 1 && save.path.find(io::source_field) == std::string::npos)
       refuse("{}: {} feeds would share this file; put {{source}} in its name", save.path, count);
   if (resume && (!resume->live || !expected_info(feed).live)) refuse_to_resume(expected_info(feed).name);
-  for (const SourceSpec& each : feed.sources) {
-    if (int{!each.url.empty()} + int{each.source != nullptr} + int{!each.constant.empty()} > 1)
-      refuse("an input of a feed has more than one of `url`, `source` and `constant`; give it just one");
+  for (std::size_t index = 0; index < inputs; ++index) {
+    const SourceSpec& each = feed.sources[index];
+    const int given = int{!each.url.empty()} + int{each.source != nullptr} + int{!each.constant.empty()};
+    if (given > 1) refuse("an input of a feed has more than one of `url`, `source` and `constant`; give it just one");
+    if (given == 0 && is_needed(graph.inputs[index], graph))
+      refuse("the input '{}' has no source; give it one", graph.inputs[index].name());
     guard->protect_input(each.source ? each.source->info().path : each.url);
   }
 }

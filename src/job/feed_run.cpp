@@ -161,6 +161,9 @@ void FeedRun::release() {
   const std::optional<OpenFeed> feed = std::exchange(feed_, {});
   const std::optional<Stream> stream = std::exchange(stream_, {});
   lock.unlock();
+  // No stream has told these that nobody reads them, and a thread may be waiting to push into one.
+  for (const SourceSpec& each : spec_.sources)
+    if (!stream && each.source) each.source->cancel();
   spec_ = {};
 }
 

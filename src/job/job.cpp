@@ -226,8 +226,10 @@ class Job::Impl : public std::enable_shared_from_this<Impl> {
     lock.unlock();
     try {
       context.sinks->finish(failure != nullptr);
-      for (const Model& model : PipelineFile::of(context.pipeline.whole().graph()).models)
-        if (const std::string reason = why_nothing_found(model); !reason.empty()) context.reporter->note(reason);
+      // Who pulls has seen the results, and may start a job for each picture.
+      if (!context.options.pull)
+        for (const Model& model : PipelineFile::of(context.pipeline.whole().graph()).models)
+          if (const std::string reason = why_nothing_found(model); !reason.empty()) context.reporter->note(reason);
     } catch (...) {
       if (!failure) failure = std::current_exception();
     }
