@@ -13,11 +13,9 @@ foreach(module ${modules})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
-list(APPEND sources ../cli/claims.cpp)
 nanobind_add_module(skerry_python_core NB_SUPPRESS_WARNINGS NB_DOMAIN skerry NOMINSIZE PROTECT_STACK ${sources})
 set_target_properties(skerry_python_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-target_include_directories(skerry_python_core PRIVATE ../cli)
-target_link_libraries(skerry_python_core PRIVATE skerry fmt::fmt)
+target_link_libraries(skerry_python_core PRIVATE skerry)
 target_compile_definitions(skerry_python_core PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
 # The time goes to the library.
 target_compile_options(skerry_python_core PRIVATE -O1)

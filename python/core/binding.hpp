@@ -37,6 +37,13 @@ namespace skerry::python {
 /// The same data in memory that nothing else shares, so that Python may write to it. It copies only what it must.
 Data unshared(const Data& data);
 
+/// Settles the JSON of the Python objects in this data, which may then change. It must not be called with Python's
+/// lock.
+void freeze_json(const Data& data);
+
+/// The `skerry.Error` for an exception, with its context as attributes.
+nb::object exception_for(const std::exception_ptr& thrown);
+
 /// Calls a function of the package from a kernel. Its exception becomes an `Error`, which needs no lock to be freed.
 template <class Returned, class... Arguments>
 Returned call_back(nb::handle function, const Arguments&... arguments) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "binding.hpp"
 
@@ -184,7 +185,23 @@ Data region_of(const Columns& columns, const std::string& label, const Data& mas
 /// Never released, since results may be written until the very end.
 nb::handle json_of_object;
 
-std::string json_of(const Owner& object) { return call_back<std::string>(json_of_object, nb::handle(held(object))); }
+/// The value of an `Object` from Python. Its JSON is made once, by whichever thread asks first.
+struct PythonObject {
+  Owner object;
+  std::mutex mutex;
+  std::optional<std::string> json;
+};
+using SharedObject = std::shared_ptr<PythonObject>;
+
+std::string json_of(const SharedObject& value) {
+  const std::scoped_lock lock(value->mutex);
+  if (!value->json) value->json = call_back<std::string>(json_of_object, nb::handle(held(value->object)));
+  return *value->json;
+}
+
+Data object_of(nb::handle object) {
+  return Object::of("python", std::make_shared<PythonObject>(hold(object.ptr())), json_of);
+}
 
 void bind_type(nb::module_& module) {
   nb::class_<Type>(module, "Type")
@@ -228,6 +245,16 @@ Data unshared(const Data& data) {
   return copied(data);
 }
 
+void freeze_json(const Data& data) {
+  if (data.is_list()) {
+    for (const Data& entry : data.list()) freeze_json(entry);
+  } else if (data.kind() == Kind::record) {
+    for (const auto& [name, field] : data.record()) freeze_json(field);
+  } else if (data.kind() == Kind::object && data.object().name() == "python") {
+    data.object().json();
+  }
+}
+
 void bind_data(nb::module_& module) {
   using Ranking = std::vector<std::pair<std::pair<int, float>, std::string>>;
   bind_type(module);
@@ -246,8 +273,7 @@ void bind_data(nb::module_& module) {
                   })
       .def_static("of_entries", [](List list) { return Data(std::move(list)); })
       .def_static("of_fields", [](Record record) { return Data(std::move(record)); })
-      .def_static("of_object",
-                  [](nb::handle object) { return Data(Object::of("python", hold(object.ptr()), json_of)); })
+      .def_static("of_object", &object_of)
       .def_prop_ro("kind", [](const Data& data) { return data.is_list() ? "list" : name_of(data.kind()); })
       .def("type", &Data::type)
       .def("arrays", &arrays_of)
@@ -261,7 +287,7 @@ void bind_data(nb::module_& module) {
       .def("entries", [](const Data& data) { return data.list(); })
       .def("fields", [](const Data& data) { return data.record(); })
       .def_prop_ro("is_python", [](const Data& data) { return data.object().name() == "python"; })
-      .def("object", [](const Data& data) { return nb::borrow(held(data.object().get<Owner>())); })
+      .def("object", [](const Data& data) { return nb::borrow(held(data.object().get<SharedObject>()->object)); })
       .def("json", [](const Data& data) { return data.object().json(); });
 }
 

@@ -124,17 +124,38 @@ void define_python_op(const std::string& name, bool stateful, nb::object type_ru
 nb::handle error_class;
 nb::handle usage_error_class;
 
+nb::object make_exception(const Error& error) {
+  const nb::handle kind = dynamic_cast<const UsageError*>(&error) ? usage_error_class : error_class;
+  nb::object exception = kind(std::string(error.what()));
+  const ErrorContext& context = error.context();
+  if (!context.step.empty()) exception.attr("step") = context.step;
+  if (!context.file.empty()) exception.attr("file") = context.file;
+  if (context.line > 0) exception.attr("line") = context.line;
+  if (!context.source.empty()) exception.attr("source") = context.source;
+  return exception;
+}
+
 /// In place of nanobind's own, which loses a message that is not UTF-8.
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const nb::handle raised = dynamic_cast<const UsageError*>(&error) ? usage_error_class : error_class;
-    PyErr_SetObject(raised.ptr(), nb::cast(std::string(error.what())).ptr());
+    const nb::object exception = make_exception(error);
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
   }
 }
 
 }  // namespace
+
+nb::object exception_for(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    return make_exception(error);
+  } catch (const std::exception& error) {
+    return make_exception(Error(error.what()));
+  }
+}
 
 void bind_graph(nb::module_& module) {
   nb::class_<LoadedModel>(module, "Model").def_prop_ro("name", [](const LoadedModel& loaded) {

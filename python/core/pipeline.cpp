@@ -29,8 +29,7 @@ void bind_graphs(nb::module_& module) {
                     return unlocked([&] { return load_pipeline_file(path, {settings, precision}); });
                   })
       .def_prop_ro("graph", [](const PipelineFile& file) { return file.graph; })
-      .def_ro("files", &PipelineFile::files)
-      .def("locate", [](const PipelineFile& file, const std::string& message) { return file.locate(message); });
+      .def_ro("files", &PipelineFile::files);
 }
 
 }  // namespace
@@ -51,7 +50,6 @@ void bind_pipeline(nb::module_& module) {
                   })
       .def_prop_ro("graph", [](const Pipeline& pipeline) { return pipeline.graph(); })
       .def_prop_ro("threads", &Pipeline::threads)
-      .def("codec_threads", &Pipeline::codec_threads)
       .def("with_outputs", &Pipeline::with_outputs)
       .def("call",
            [](const Pipeline& pipeline, const List& inputs) { return unlocked([&] { return pipeline(inputs); }); })

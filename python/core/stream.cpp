@@ -1,11 +1,10 @@
-// Streams, with their sources, results and sinks.
+// The job behind a `skerry.Stream`, with its sources and results.
+#include <algorithm>
 #include <mutex>
 #include <set>
 
 #include "binding.hpp"
-#include "claims.hpp"
-#include "skerry/files.hpp"
-#include "skerry/pipeline.hpp"
+#include "skerry/job.hpp"
 #include "skerry/push_source.hpp"
 
 namespace skerry::python {
@@ -13,196 +12,239 @@ namespace {
 
 using std::chrono::milliseconds;
 
-/// Remembers the type of its frames. Only with that can Python tell what an empty list among the results would hold.
-class Input : public Source {
+/// What the job's threads have to say waits here for Python to take it, so that they never need its lock.
+template <class Item>
+class Mailbox {
  public:
-  explicit Input(std::shared_ptr<Source> inner) : inner_(std::move(inner)) {}
-  explicit Input(const SourceInfo& pushed)
-      : inner_(std::make_shared<PushSource>(pushed.name, pushed.live)), info_(pushed) {}
-
-  SourceInfo info() const override { return info_ ? *info_ : inner_->info(); }
-  void cancel() override { inner_->cancel(); }
-  std::optional<Frame> read() override {
-    std::optional<Frame> frame = inner_->read();
+  void add(Item item) {
     const std::scoped_lock lock(mutex_);
-    if (!frame && !failure_.empty()) throw Error(failure_);
-    if (frame && !type_.known()) type_ = frame->data.type();
-    return frame;
+    if (waiting_.size() < 1000) waiting_.push_back(std::move(item));
   }
-
-  Type type() const {
+  std::vector<Item> take() {
     const std::scoped_lock lock(mutex_);
-    return type_;
-  }
-  PushSource& pushed() const { return dynamic_cast<PushSource&>(*inner_); }
-  /// Ends a pushed source after the frames that were pushed, with an error unless `failure` is empty.
-  void end(std::string failure) {
-    const std::scoped_lock lock(mutex_);
-    failure_ = std::move(failure);
-    pushed().close();
+    return std::exchange(waiting_, {});
   }
 
  private:
-  std::shared_ptr<Source> inner_;
-  std::optional<SourceInfo> info_;
-  mutable std::mutex mutex_;
-  Type type_;
+  std::mutex mutex_;
+  std::vector<Item> waiting_;
+};
+
+Mailbox<std::string>& notes = *new Mailbox<std::string>;
+
+void add_note(const std::string& note) { notes.add(note); }
+
+/// Frames that a Python thread pushes.
+class PythonSource : public PushSource {
+ public:
+  explicit PythonSource(SourceInfo info) : PushSource(info.name, info.live), info_(std::move(info)) {}
+
+  SourceInfo info() const override { return info_; }
+  std::optional<Frame> read() override {
+    std::optional<Frame> frame = PushSource::read();
+    const std::scoped_lock lock(mutex_);
+    if (!frame && !failure_.empty()) throw Error(failure_);
+    return frame;
+  }
+  /// Ends after the frames that were pushed, with an error unless `failure` is empty.
+  void end(std::string failure) {
+    const std::scoped_lock lock(mutex_);
+    failure_ = std::move(failure);
+    close();
+  }
+
+ private:
+  SourceInfo info_;
+  std::mutex mutex_;
   std::string failure_;
 };
 
-struct SourceHandle {
-  std::shared_ptr<Input> input;
-};
+PythonSource& pushed(const SourceSpec& spec) { return dynamic_cast<PythonSource&>(*spec.source); }
 
-class StreamHandle;
-/// For closing the streams that outlive the interpreter. Python's lock guards it.
-std::set<StreamHandle*>& open_streams = *new std::set<StreamHandle*>;
+FeedSpec feed_of(std::vector<SourceSpec> sources) {
+  FeedSpec feed;
+  feed.sources = std::move(sources);
+  return feed;
+}
 
-class StreamHandle {
+class JobHandle;
+/// For stopping the jobs that outlive the interpreter. Python's lock guards it.
+std::set<JobHandle*>& running_jobs = *new std::set<JobHandle*>;
+
+class JobHandle {
  public:
-  StreamHandle(const Pipeline& pipeline, const std::vector<std::vector<std::optional<SourceHandle>>>& sources,
-               int in_flight, bool keep_all) {
-    std::vector<Feed> feeds;
-    for (const auto& each : sources) {
-      Feed& feed = feeds.emplace_back();
-      for (const auto& source : each) feed.push_back(source ? source->input : nullptr);
-    }
-    stream_ = unlocked([&] {
-      return std::make_shared<Stream>(pipeline.stream(feeds, {.in_flight = in_flight, .keep_all = keep_all}));
-    });
-    open_streams.insert(this);
+  JobHandle(const Pipeline& pipeline, const std::vector<std::vector<SourceSpec>>& sources, JobOptions options)
+      : writes_results_(!options.results.empty()) {
+    std::vector<FeedSpec> feeds;
+    std::ranges::transform(sources, std::back_inserter(feeds), feed_of);
+    options.pull = true;
+    options.note = add_note;
+    // The failures of frames and of sources come as results.
+    options.on_failure = [failures = sink_failures_](const Failure& failure) {
+      if (failure.scope == Failure::Scope::sink) failures->add(failure.error);
+    };
+    job_ = unlocked([&] { return std::make_shared<Job>(pipeline, std::move(feeds), std::move(options)); });
+    running_jobs.insert(this);
   }
-  StreamHandle(const StreamHandle&) = delete;
-  StreamHandle& operator=(const StreamHandle&) = delete;
-  ~StreamHandle() { stop(); }
+  JobHandle(const JobHandle&) = delete;
+  JobHandle& operator=(const JobHandle&) = delete;
+  ~JobHandle() { stop(); }
 
-  /// Tells too whether the stream has ended.
+  /// Tells too whether the job has ended.
   std::pair<std::optional<Result>, bool> pull(int patience) {
-    if (!stream_) return {std::nullopt, true};
-    std::shared_ptr<Stream> shared = stream_;
-    return unlocked([&] {
-      // Another thread may stop it meanwhile, and this one then destroys it.
-      const std::shared_ptr<Stream> stream = std::move(shared);
-      std::optional<Result> result = stream->pull(milliseconds(patience));
-      const bool ended = !result && stream->ended();
+    if (!job_) return {std::nullopt, true};
+    return with_job([&](Job& job) {
+      std::optional<Result> result = job.pull(milliseconds(patience));
+      if (result && !result->error) prepare_to_give(*result, job);
+      const bool ended = !result && job.wait({});
       return std::pair(std::move(result), ended);
     });
   }
 
-  /// Never waits, since the collector may call it from anywhere, one of this stream's own ops included.
-  void stop() {
-    if (open_streams.erase(this) == 0) return;
-    stream_->stop();
-    destroyed_ = in_background([stream = std::move(stream_)]() mutable { stream.reset(); });
+  int add(const std::vector<SourceSpec>& sources) {
+    if (!job_)
+      throw UsageError("the stream is closed, so it takes no more feeds; with keep_open=True it waits for them");
+    return with_job([&](Job& job) { return job.add(feed_of(sources)); });
+  }
+  void remove(int feed) {
+    if (job_) with_job([&](Job& job) { job.remove(feed); });
+  }
+  std::string stats() const {
+    if (job_) return with_job([](const Job& job) { return job.stats().json(); });
+    return unlocked([&] { return last_stats_.get(); });
+  }
+  std::vector<Type> input_types(int feed) {
+    const std::scoped_lock lock(types_mutex_);
+    return input_types_.at(feed);
+  }
+  nb::list take_sink_failures() {
+    nb::list errors;
+    for (const std::exception_ptr& error : sink_failures_->take()) errors.append(exception_for(error));
+    return errors;
   }
 
-  bool wait_for_end(int patience) const {
-    if (!destroyed_.valid() || Callback::on_this_thread()) return true;
-    return unlocked([&] { return destroyed_.wait_for(milliseconds(patience)) == std::future_status::ready; });
+  /// Never waits, since the collector may call it from anywhere, one of this job's own ops included.
+  void stop() {
+    if (running_jobs.erase(this) == 0) return;
+    job_->stop();
+    const auto stats = std::make_shared<std::promise<std::string>>();
+    last_stats_ = stats->get_future();
+    destroyed_ = in_background([job = std::move(job_), stats, failures = sink_failures_]() mutable {
+      try {
+        job->wait();
+      } catch (...) {
+        failures->add(std::current_exception());
+      }
+      stats->set_value(job->stats().json());
+      job.reset();
+    });
   }
+  /// After `stop`: whether the files are finished, and whether the steps that were running have ended too.
+  bool wait_for_files(int patience) const { return is_ready(last_stats_, patience); }
+  bool wait_for_steps(int patience) const { return is_ready(destroyed_, patience); }
 
  private:
-  std::shared_ptr<Stream> stream_;
+  /// Another thread may stop the job meanwhile, and this one then destroys it, which must not hold Python's lock.
+  template <class Work>
+  std::invoke_result_t<Work, Job&> with_job(const Work& work) const {
+    std::shared_ptr<Job> shared = job_;
+    return unlocked([&] { return work(*std::exchange(shared, nullptr)); });
+  }
+
+  /// A Python op never waits, since the job may be waiting for it.
+  template <class T>
+  static bool is_ready(const std::shared_future<T>& future, int patience) {
+    if (!future.valid() || Callback::on_this_thread()) return true;
+    return unlocked([&] { return future.wait_for(milliseconds(patience)) == std::future_status::ready; });
+  }
+
+  /// A result outlives the job, and is the caller's to change while the job's sinks are still to write it.
+  void prepare_to_give(const Result& result, const Job& job) {
+    if (writes_results_)
+      for (const Data& output : result.outputs()) freeze_json(output);
+    const std::scoped_lock lock(types_mutex_);
+    if (!input_types_.contains(result.feed)) input_types_[result.feed] = job.input_types(result.feed);
+  }
+
+  bool writes_results_;
+  std::shared_ptr<Mailbox<std::exception_ptr>> sink_failures_ = std::make_shared<Mailbox<std::exception_ptr>>();
+  std::shared_ptr<Job> job_;
+  std::shared_future<std::string> last_stats_;
   std::shared_future<void> destroyed_;
+  std::mutex types_mutex_;
+  std::map<int, std::vector<Type>> input_types_;
 };
 
 void finish_work() {
-  while (!open_streams.empty()) (*open_streams.begin())->stop();
+  while (!running_jobs.empty()) (*running_jobs.begin())->stop();
   wait_for_unlocked_threads();
 }
 
 /// For the child of a fork, which frees none of this module's objects from now on. Their destructors would wait for
 /// threads that it does not have, and remove the files that its parent is writing.
 void disown_all(nb::handle module) {
-  open_streams.clear();
+  running_jobs.clear();
   for (const nb::handle member : nb::cast<nb::dict>(module.attr("__dict__")).values())
     if (PyType_Check(member.ptr())) reinterpret_cast<PyTypeObject*>(member.ptr())->tp_dealloc = [](PyObject*) {};
 }
 
-/// What readers have to say waits here for Python to log it, so that they never need its lock.
-struct Notes {
-  void add(const std::string& note) {
-    const std::scoped_lock lock(mutex);
-    if (waiting.size() < 1000) waiting.push_back(note);
-  }
-  std::vector<std::string> take() {
-    const std::scoped_lock lock(mutex);
-    return std::exchange(waiting, {});
-  }
-
-  std::mutex mutex;
-  std::vector<std::string> waiting;
-}& notes = *new Notes;
-
-SourceHandle open_file(const std::string& path, bool upright, int threads, std::int64_t frames, double timeout,
-                       int reconnect, const std::map<std::string, std::string>& ffmpeg) {
-  const OpenOptions options{.upright = upright,
-                            .threads = threads,
-                            .frames = frames,
-                            .timeout = timeout,
-                            .reconnect = static_cast<Reconnect>(reconnect),
-                            .ffmpeg = ffmpeg,
-                            .note = [](const std::string& note) { notes.add(note); }};
-  return {std::make_shared<Input>(unlocked([&] { return open(path, options); }))};
+SourceSpec file_source(const std::string& url, bool upright, std::int64_t frames, double timeout, int reconnect,
+                       const std::map<std::string, std::string>& ffmpeg) {
+  return {.url = url,
+          .options = {.upright = upright,
+                      .frames = frames,
+                      .timeout = timeout,
+                      .reconnect = static_cast<Reconnect>(reconnect),
+                      .ffmpeg = ffmpeg}};
 }
 
-SourceHandle open_pushed(const std::string& name, double rate, bool live, bool single) {
-  return {std::make_shared<Input>(SourceInfo{.name = name, .single = single, .rate = rate, .live = live})};
+SourceSpec pushed_source(const std::string& name, double rate, bool live, bool single) {
+  return {.source =
+              std::make_shared<PythonSource>(SourceInfo{.name = name, .single = single, .rate = rate, .live = live})};
 }
 
-std::string saving(const std::string& output) { return "saving '" + output + "'"; }
-
-Sink* open_sink(const std::string& output, const std::string& path, const SourceHandle& source, int threads,
-                cli::Claims& claims) {
-  const SaveOptions options{
-      .source = source.input->info(), .threads = threads, .before_open = claims.guard(path, saving(output))};
-  return unlocked([&] { return save(output, path, options).release(); });
+JobOptions job_options(const std::map<std::string, std::string>& saves, const std::string& results,
+                       const std::vector<std::string>& protect, bool keep_open, int in_flight, bool keep_all) {
+  JobOptions options{
+      .results = results, .protect = protect, .keep_open = keep_open, .in_flight = in_flight, .keep_all = keep_all};
+  for (const auto& [output, path] : saves) options.saves.push_back({output, path});
+  return options;
 }
 
 }  // namespace
 
 void bind_stream(nb::module_& module) {
-  nb::class_<SourceHandle>(module, "Source")
-      .def_static("open", &open_file)
-      .def_static("pushed", &open_pushed)
-      .def("push", [](const SourceHandle& source, const Data& data,
-                      double time) { return unlocked([&] { return source.input->pushed().push(data, time); }); })
-      .def("end", [](const SourceHandle& source, std::string failure) { source.input->end(std::move(failure)); })
-      .def("type", [](const SourceHandle& source) { return source.input->type(); });
+  nb::class_<SourceSpec>(module, "Source")
+      .def(nb::init<>())
+      .def_static("file", &file_source)
+      .def_static("pushed", &pushed_source)
+      .def("check", [](const SourceSpec& spec) { unlocked([&] { open(spec.url, spec.options); }); })
+      .def("push", [](const SourceSpec& spec, const Data& data,
+                      double time) { return unlocked([&] { return pushed(spec).push(data, time); }); })
+      .def("end", [](const SourceSpec& spec, std::string failure) { pushed(spec).end(std::move(failure)); });
 
   nb::class_<Result>(module, "Result")
       .def("info",
            [](const Result& r) {
              return nb::make_tuple(r.source, r.feed, r.frame, r.time, r.utc, r.gap, r.dropped, r.latency);
            })
-      .def("check",
-           [](const Result& result) {
-             if (result.error) std::rethrow_exception(result.error);
-           })
+      .def("error", [](const Result& result) { return result.error ? exception_for(result.error) : nb::none(); })
       .def("output", [](const Result& result, std::size_t index) {
         return unlocked([&] { return unshared(result.outputs().at(index)); });
       });
 
-  nb::class_<cli::Claims>(module, "Claims")
-      .def(nb::init<>())
-      .def("protect", &cli::Claims::protect)
-      .def("claim_no_picture", &cli::Claims::claim_no_picture)
-      .def("claim_saved", [](cli::Claims& claims, const std::string& output, const std::string& path) {
-        if (!cli::is_pattern(path)) claims.claim(path, saving(output));
-      });
-
-  nb::class_<Sink>(module, "Sink")
-      .def_static("save", &open_sink, nb::keep_alive<0, 5>())
-      .def_static("save_results",
-                  [](const std::string& path) { return unlocked([&] { return save_results(path).release(); }); })
-      .def("write", [](Sink& sink, const Result& result) { unlocked([&] { sink.write(result); }); })
-      .def("finish", [](Sink& sink) { unlocked([&] { sink.finish(); }); });
-
-  nb::class_<StreamHandle>(module, "Stream")
-      .def(nb::init<const Pipeline&, const std::vector<std::vector<std::optional<SourceHandle>>>&, int, bool>())
-      .def("pull", &StreamHandle::pull)
-      .def("stop", &StreamHandle::stop)
-      .def("wait_for_end", &StreamHandle::wait_for_end);
+  nb::class_<JobOptions>(module, "JobOptions").def_static("of", &job_options);
+  nb::class_<JobHandle>(module, "Job")
+      .def(nb::init<const Pipeline&, const std::vector<std::vector<SourceSpec>>&, JobOptions>())
+      .def("pull", &JobHandle::pull)
+      .def("add", &JobHandle::add)
+      .def("remove", &JobHandle::remove)
+      .def("stats", &JobHandle::stats)
+      .def("input_types", &JobHandle::input_types)
+      .def("take_sink_failures", &JobHandle::take_sink_failures)
+      .def("stop", &JobHandle::stop)
+      .def("wait_for_files", &JobHandle::wait_for_files)
+      .def("wait_for_steps", &JobHandle::wait_for_steps);
   module.def("disown_all", [self = nb::handle(module)] { disown_all(self); });
   module.def("take_notes", [] { return notes.take(); });
   Py_AtExit(finish_work);

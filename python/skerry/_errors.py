@@ -11,7 +11,15 @@ from . import _core
 
 
 class Error(Exception):
-    """Something went wrong while reading, running or writing."""
+    """Something went wrong while reading, running or writing. The attributes that do not apply are None."""
+
+    step: str | None = None
+    """The name of the step."""
+    file: str | None = None
+    line: int | None = None
+    """The pipeline file, and the line in it."""
+    source: str | None = None
+    """The source, named as in results."""
 
 
 class UsageError(Error, ValueError):

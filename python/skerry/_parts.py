@@ -141,12 +141,8 @@ class Worker:
             except Error as error:
                 return 0, str(error)
             self._pipeline = self._leave_out_images(self._pipeline, first)
-        try:
-            stream = self._pipeline.stream(source, results=lines, keep_going=True)
-        except Error as error:
-            return 0, str(error)
         good_frames, first_error = 0, None
-        for result in stream:
+        for result in self._pipeline.stream(source, results=lines, keep_going=True):
             good_frames += result.error is None
             if result.error is not None and first_error is None:
                 first_error = f"frame {result.frame}: {type(result.error).__name__}: {result.error}"

@@ -13,12 +13,11 @@ import numpy as np
 from . import _core, _diagram
 from ._data import UNKNOWN, to_data
 from ._errors import Error, UsageError, index_of, original
-from ._files import Files
 from ._forks import need_threads
 from ._graph import Uses, Value, keys_of, step, uses_of
 from ._paths import Path, path_of
 from ._result import Result
-from ._sources import OpenSource, Source
+from ._sources import Source, StreamSource
 from ._stream import Stream
 from ._types import Type, core_type
 
@@ -33,23 +32,15 @@ class Options:
         return _core.Pipeline.compile(graph, self.backends, self.threads, self.target)
 
 
-@dataclass(frozen=True)
-class Origin:
-    """The pipeline file or the bundle that a pipeline came from, if any."""
-
-    file: _core.PipelineFile | None = None
-    paths: tuple[str, ...] = ()
-    """All that was read, which no output may replace."""
-
-
 class Pipeline:
     """A compiled graph, from `compile` or `load`. Any number of threads may use it at once, and it can be pickled."""
 
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
 
-    def __init__(self, core: _core.Pipeline, options: Options, uses: Uses, origin: Origin | None = None) -> None:
-        self._core, self._options, self._uses, self._origin = core, options, uses, origin or Origin()
+    def __init__(self, core: _core.Pipeline, options: Options, uses: Uses, files: Sequence[str] = ()) -> None:
+        """`files` were read to make it, so no output may replace them."""
+        self._core, self._options, self._uses, self._files = core, options, uses, [*map(os.path.abspath, files)]
         graph = core.graph
         self._declared = [value.type for value in graph.inputs]
         self._names = [value.name or f"output{index}" for index, value in enumerate(graph.outputs)]
@@ -69,7 +60,7 @@ class Pipeline:
         try:
             return Result(self._core.call(data), self, lambda _: types)
         except Error as error:
-            failure = self._explained(error)
+            failure = original(error)
         if isinstance(failure, UsageError) and any(each.kind == "tensor" and each.rank in (2, 3) for each in types):
             failure.add_note("Only uint8 arrays of the shape HxW or HxWx3 are images; wrap any other in skerry.Image.")
         raise failure
@@ -82,32 +73,29 @@ class Pipeline:
         keep_going: bool = False,
         keep_all: bool = False,
         in_flight: int = 0,
+        keep_open: bool = False,
     ) -> Stream:
         """Starts to run each feed: a source, or a dict with a source for each input.
 
         A source is a path or a URL, an iterable or a function that gives frames, one array, or a `Source`.
         save: Files for outputs, as in {"picture": "out.mp4"}. A name may hold {source} and {frame}.
         results: A file for JSON Lines.
-        keep_going: Gives a frame that failed as a result with an `error`, instead of raising that.
+        keep_going: Gives a frame or a source that failed as a result with an `error`, instead of raising that.
         keep_all: Makes live sources wait, instead of dropping their frames.
         in_flight: The most frames of a feed that are read and not yet given. 0 derives it from the threads.
+        keep_open: With no feed left, waits for `Stream.add` instead of ending.
         """
         need_threads()
-        if not feeds:
+        if not (feeds or keep_open):
             raise UsageError("a stream needs a source; to run a pipeline without inputs, call it")
-        threads = self._core.codec_threads(len(feeds))
-        opened = [self._open(feed, threads) for feed in feeds]
-        sources = [[source for source in feed if source] for feed in opened]
-        files = None
-        if save or results is not None:
-            files = Files(save or {}, results, self.outputs, self._origin.paths, sources, threads)
-        cores = [[source.core if source else None for source in feed] for feed in opened]
-        core = _core.Stream(self._core, cores, operator.index(in_flight), bool(keep_all))
-        stream = Stream(core, self, opened, files, keep_going)
-        for feed in sources:
-            for source in feed:
-                source.start()
-        return stream
+        saves = {output: path_of(path) for output, path in (save or {}).items()}
+        lines = "" if results is None else path_of(results)
+        if results is not None and not lines:
+            raise UsageError("results is an empty path; name a file, or give None")
+        flow = bool(keep_open), operator.index(in_flight), bool(keep_all)
+        options = _core.JobOptions.of(saves, lines, self._files, *flow)
+        make_feed = functools.partial(self._feed, keep_going=keep_going, writes_files=bool(saves or lines))
+        return Stream(self, feeds, make_feed, options, keep_going)
 
     def with_outputs(self, *outputs: str | Value) -> "Pipeline":
         """A pipeline that computes only these outputs. An input's name makes that input an output."""
@@ -116,7 +104,7 @@ class Pipeline:
         inputs = {value.name: value for value in graph.inputs if value.name not in self.outputs}
         chosen = [inputs.get(name) if isinstance(name, str) else None for name in outputs]
         values = [value or choices[self._output_index(name)] for name, value in zip(outputs, chosen, strict=True)]
-        return Pipeline(self._core.with_outputs(values), self._options, self._uses, self._origin)
+        return Pipeline(self._core.with_outputs(values), self._options, self._uses, self._files)
 
     def explain(self, *inputs: object, format: Literal["text", "json", "dot"] = "text") -> str:
         """The islands for inputs like these: arrays, sources or `Type`s. No machine code is generated.
@@ -129,7 +117,7 @@ class Pipeline:
         try:
             return self._core.explain(types or [picture if t.kind == "unknown" else t for t in self._declared], number)
         except Error as error:
-            raise self._explained(error) from None
+            raise original(error) from None
 
     def _repr_svg_(self) -> str | None:
         try:
@@ -146,7 +134,7 @@ class Pipeline:
 
     def _with_threads(self, threads: int) -> "Pipeline":
         options = replace(self._options, threads=threads)
-        return Pipeline(options.compile(self._core.graph), options, self._uses, self._origin)
+        return Pipeline(options.compile(self._core.graph), options, self._uses, self._files)
 
     def _in_order(self, inputs: Sequence[object], named: Mapping[str, object]) -> list[object]:
         if len(inputs) > len(self.inputs):
@@ -156,14 +144,16 @@ class Pipeline:
                 raise UsageError(f"the input '{name}' is given twice; remove one")
         return [*inputs, *(named.get(name) for name in self.inputs[len(inputs) :])]
 
-    def _open(self, feed: object, threads: int) -> list[OpenSource | None]:
+    def _feed(self, feed: object, *, keep_going: bool, writes_files: bool) -> list[StreamSource]:
         if isinstance(feed, int):
             raise UsageError(f"{feed} is no source; for a camera, give its path, as in '/dev/video{feed}'")
         if isinstance(feed, list | tuple) and feed and isinstance(feed[0], str | os.PathLike):
             raise UsageError("a list is a source of frames, not of files; give each its own feed, as in stream(*paths)")
         given = self._in_order((), feed) if isinstance(feed, Mapping) else self._in_order([feed], {})
         pairs = zip(given, self._declared, strict=True)
-        return [None if source is None else OpenSource(source, wanted, threads) for source, wanted in pairs]
+        return [
+            StreamSource(source, wanted, keep_going=keep_going, writes_files=writes_files) for source, wanted in pairs
+        ]
 
     def _output_index(self, output: str | Value) -> int:
         for key in keys_of(output):
@@ -177,12 +167,6 @@ class Pipeline:
         if key not in self._known_types:
             self._known_types[key] = self._core.output_types(inputs)
         return self._known_types[key]
-
-    def _explained(self, error: Error) -> BaseException:
-        exception = original(error)
-        if exception is error and self._origin.file:
-            error.args = (self._origin.file.locate(str(error)),)
-        return exception
 
 
 def type_of(given: object, declared: _core.Type = UNKNOWN) -> _core.Type:
@@ -269,8 +253,8 @@ def load(
         if settings or precision or backends:
             raise UsageError(f"{path}: a bundle's settings, precision and backends are fixed; build it again with them")
         core = _core.Pipeline.load_bundle(path, options.threads, target or "")
-        return Pipeline(core, options, {}, Origin(paths=(os.path.abspath(path),)))
+        return Pipeline(core, options, {}, [path])
     as_yaml = functools.partial(json.dumps, ensure_ascii=False, default=_setting)
     changes = [f"{key}={'' if value is None else as_yaml(value)}" for key, value in (settings or {}).items()]
     file = _core.PipelineFile.load(path, changes, precision or "")
-    return Pipeline(options.compile(file.graph), options, {}, Origin(file, tuple(map(os.path.abspath, file.files))))
+    return Pipeline(options.compile(file.graph), options, {}, file.files)

@@ -5,7 +5,8 @@ import operator
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
@@ -14,6 +15,9 @@ from ._data import to_data
 from ._errors import Failures, UsageError, index_of
 from ._paths import path_of
 from ._regions import Regions
+
+# Each frame with its time.
+Frames = Generator[tuple[_core.Data, float], None, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,42 +65,55 @@ def _is_single(origin: object) -> bool:
     return is_array or isinstance(origin, Regions) or not (callable(origin) or isinstance(origin, Iterable))
 
 
-class OpenSource:
-    """A source that is ready for one stream. Python's frames are pushed by a thread, so no reader waits in Python."""
+def _frames_of(source: Source, wanted: _core.Type, copy: bool) -> Frames:
+    start = time.monotonic()
+    items = source.origin if isinstance(source.origin, Iterable) else _frames_from(source.origin)
+    for index, item in enumerate(itertools.islice(items, source.frames)):
+        now = time.monotonic() - start if source.live else index / source.rate
+        frame, seconds = item if isinstance(item, tuple) and len(item) == 2 else (item, now)
+        yield to_data(frame, wanted, copy), float(seconds)
 
-    def __init__(self, given: object, wanted: _core.Type, threads: int) -> None:
-        self._source = source = given if isinstance(given, Source) else Source(given)
-        self._wanted = wanted
-        self._failures = Failures()
-        self.path = path_of(source.origin) if isinstance(source.origin, str | bytes | os.PathLike) else None
-        self.single = self.path is None and _is_single(source.origin)
-        if self.path is not None:
+
+def _push_all(frames: weakref.ref[Frames], core: _core.Source, name: str, failures: Failures) -> None:
+    """It holds the frames weakly while it waits, since they may lead back to the stream, which could then never go."""
+    try:
+        while (frame := next(frames() or iter(()), None)) and core.push(*frame):
+            pass
+        if left := frames():
+            left.close()
+    except BaseException as exception:
+        core.end(failures.message_for(f"the source '{name}'", exception))
+    else:
+        core.end("")
+
+
+class StreamSource:
+    """A source as one stream uses it. Python's frames are pushed by a thread, so no reader waits in Python."""
+
+    def __init__(self, given: object, wanted: _core.Type, *, keep_going: bool, writes_files: bool) -> None:
+        source = given if isinstance(given, Source) else Source(given)
+        self._name, self._failures = source.name, Failures()
+        self._frames: Frames | None = None
+        if given is None:
+            self.core = _core.Source()
+        elif isinstance(source.origin, str | bytes | os.PathLike):
             reconnect = index_of(source.reconnect, ("never", "after_loss", "always"), "reconnect")
             ffmpeg = {key: str(value) for key, value in source.ffmpeg.items()}
             limits = source.frames or 0, source.timeout
-            self.core = _core.Source.open(self.path, bool(source.upright), threads, *limits, reconnect, ffmpeg)
-            return
-        self.core = _core.Source.pushed(source.name, source.rate, bool(source.live), self.single)
-        if self.single:
-            self.core.push(to_data(source.origin, wanted), 0)
+            self.core = _core.Source.file(path_of(source.origin), bool(source.upright), *limits, reconnect, ffmpeg)
+            if not keep_going:
+                self.core.check()
+        elif _is_single(source.origin):
+            self.core = _core.Source.pushed(source.name, source.rate, bool(source.live), True)
+            self.core.push(to_data(source.origin, wanted, writes_files), 0)
             self.core.end("")
+        else:
+            self.core = _core.Source.pushed(source.name, source.rate, bool(source.live), False)
+            # An iterator may fill the same array again while its last frame is still in flight, and the caller may
+            # change a list's array while a file is still to get it.
+            self._frames = _frames_of(source, wanted, copy=writes_files or not isinstance(source.origin, Sequence))
 
     def start(self) -> None:
-        if self.path is None and not self.single:
-            threading.Thread(target=self._push_all, name="skerry source", daemon=True).start()
-
-    def _push_all(self) -> None:
-        source, start = self._source, time.monotonic()
-        # An iterator may fill the same array again while its last frame is still in flight.
-        copy = not isinstance(source.origin, Sequence)
-        try:
-            frames = source.origin if isinstance(source.origin, Iterable) else _frames_from(source.origin)
-            for index, item in enumerate(itertools.islice(frames, source.frames)):
-                now = time.monotonic() - start if source.live else index / source.rate
-                frame, seconds = item if isinstance(item, tuple) and len(item) == 2 else (item, now)
-                if not self.core.push(to_data(frame, self._wanted, copy), float(seconds)):
-                    break
-        except BaseException as exception:
-            self.core.end(self._failures.message_for(f"the source '{source.name}'", exception))
-        else:
-            self.core.end("")
+        if self._frames:
+            arguments = weakref.ref(self._frames), self.core, self._name, self._failures
+            threading.Thread(target=_push_all, args=arguments, name="skerry source", daemon=True).start()

@@ -2,51 +2,96 @@
 
 import atexit
 import contextlib
-import functools
+import json
 import logging
+import operator
 import os
 import sys
 import time
 import weakref
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 from . import _core
-from ._errors import Error
-from ._files import Files
+from ._errors import Error, original
 from ._forks import lacks_threads, need_threads
 from ._result import Result
-from ._sources import OpenSource
+from ._sources import StreamSource
 
 if TYPE_CHECKING:
     from ._pipeline import Pipeline
 
-Feed = Sequence[OpenSource | None]
+Feed = Sequence[StreamSource]
 # Python looks for Ctrl-C only between calls, so no call waits longer than this many milliseconds.
 _PATIENCE = 50
+_log = logging.getLogger("skerry")
 
 
-def _input_types(feeds: Sequence[Feed], feed: int) -> list[_core.Type]:
-    return [source.core.type() if source else _core.Type() for source in feeds[feed]]
+def _log_notes() -> None:
+    for note in _core.take_notes():
+        _log.warning(note)
 
 
-def _abandon(core: _core.Stream, files: Files | None) -> None:
+def _finish(job: _core.Job, unraised: list[Error]) -> None:
+    """Stops the job, and raises the first failure of its files, so that none that is incomplete goes unnoticed."""
     if lacks_threads():
         return
-    core.stop()
-    if files:
-        files.finish()
+    job.stop()
+    while not job.wait_for_files(_PATIENCE):
+        pass
+    _log_notes()
+    failures, unraised[:] = unraised + job.take_sink_failures(), []
+    for failure in failures[1:]:
+        _log.warning(str(failure))
+    if failures:
+        raise failures[0]
 
 
 class Stream:
     """Gives each feed's results in frame order. It closes at its end, when it raises, and when it is dropped."""
 
     def __init__(
-        self, core: _core.Stream, pipeline: "Pipeline", feeds: Sequence[Feed], files: Files | None, keep_going: bool
+        self,
+        pipeline: "Pipeline",
+        feeds: Sequence[object],
+        make_feed: Callable[[object], Feed],
+        options: _core.JobOptions,
+        keep_going: bool,
     ) -> None:
-        self._core, self._pipeline, self._files, self._keep_going = core, pipeline, files, keep_going
-        self._input_types = functools.partial(_input_types, feeds)
-        self._abandon = weakref.finalize(self, _abandon, core, files)
+        self._pipeline, self._make_feed, self._keep_going = pipeline, make_feed, keep_going
+        made = list(map(make_feed, feeds))
+        self._job = _core.Job(pipeline._core, [[source.core for source in feed] for feed in made], options)
+        self._unraised: list[Error] = []
+        self._finalizer = weakref.finalize(self, _finish, self._job, self._unraised)
+        # The stream alone keeps Python's sources alive.
+        self._feeds: dict[int, Feed] = {}
+        for number, feed in enumerate(made):
+            self._start(number, feed)
+
+    def _start(self, number: int, feed: Feed) -> None:
+        self._feeds[number] = feed
+        for source in feed:
+            source.start()
+
+    def add(self, feed: object) -> int:
+        """Starts another feed, and gives the number that its results have as `feed`. Any thread may call it."""
+        need_threads()
+        made = self._make_feed(feed)
+        number = self._job.add([source.core for source in made])
+        self._start(number, made)
+        return number
+
+    def remove(self, feed: int) -> None:
+        """Ends the feed of this number, and completes its files with the frames that were given."""
+        need_threads()
+        self._job.remove(operator.index(feed))
+        self._feeds.pop(feed, None)
+
+    def stats(self) -> dict[str, Any]:
+        """Counts and times so far, with the keys of the program's `--stats`. A closed stream keeps its last."""
+        need_threads()
+        stats: dict[str, Any] = json.loads(self._job.stats())
+        return stats
 
     def __iter__(self) -> Self:
         return self
@@ -55,36 +100,39 @@ class Stream:
         need_threads()
         core, ended = None, False
         while core is None and not ended:
-            core, ended = self._core.pull(_PATIENCE)
-            for note in _core.take_notes():
-                logging.getLogger("skerry").warning(note)
+            self._hear_of_sinks()
+            core, ended = self._job.pull(_PATIENCE)
+            _log_notes()
         if core is None:
             self.close()
             raise StopIteration
-        result = Result(core, self._pipeline, self._input_types)
-        try:
-            core.check()
-        except Error as error:
-            result.error = self._pipeline._explained(error.with_traceback(None))
-        try:
-            if self._files:
-                self._files.write(core, result.feed, failed=result.error is not None)
-            if result.error is not None and not (self._keep_going and isinstance(result.error, Exception)):
+        result = Result(core, self._pipeline, self._job.input_types)
+        if error := core.error():
+            result.error = original(error)
+            if not (self._keep_going and isinstance(result.error, Exception)):
+                with contextlib.suppress(Error):
+                    self.close()
                 result.error.add_note(f"in frame {result.frame} of {result.source}")
                 # From here, it would pass for the stream's end.
                 if isinstance(result.error, StopIteration):
                     raise RuntimeError("a Python op raised StopIteration") from result.error
                 raise result.error
-        except BaseException:
-            with contextlib.suppress(Error):
-                self.close()
-            raise
         return result
+
+    def _hear_of_sinks(self) -> None:
+        for failure in self._job.take_sink_failures():
+            if self._keep_going or self._unraised:
+                _log.warning(str(failure))
+            if not self._unraised:
+                self._unraised.append(failure)
+        if self._unraised and not self._keep_going:
+            self.close()
 
     def close(self) -> None:
         """Abandons the frames in flight, and completes the files with those that were given. Any thread may call it."""
-        self._abandon()
-        while not lacks_threads() and not self._core.wait_for_end(_PATIENCE):
+        self._finalizer.detach()
+        _finish(self._job, self._unraised)
+        while not lacks_threads() and not self._job.wait_for_steps(_PATIENCE):
             pass
 
     def __enter__(self) -> Self:

@@ -1,10 +1,14 @@
+import itertools
 import os
 import re
 import subprocess
 import sys
 import textwrap
+import threading
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import skerry as sk
@@ -24,6 +28,22 @@ def face_mesh():
 @pytest.fixture
 def x():
     return sk.input("x")
+
+
+def numbers():
+    return (np.float32([number]) for number in itertools.count())
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def skerry_threads():
+    listing = subprocess.check_output(["sh", "-c", f"cat /proc/{os.getpid()}/task/*/comm 2>/dev/null; true"], text=True)
+    return listing.count("skerry") + threading.active_count()
 
 
 def start_script(code, **options):

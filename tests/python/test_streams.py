@@ -8,34 +8,17 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 import weakref
 
 import numpy as np
 import pytest
-from conftest import CLIP, FACE_MESH, PROGRAM
+from conftest import CLIP, FACE_MESH, PROGRAM, eventually, numbers, skerry_threads
 
 import skerry as sk
 
 
-def numbers():
-    return (np.float32([number]) for number in itertools.count())
-
-
 def values(stream):
     return [None if result["output0"] is None else result["output0"].item() for result in stream]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def skerry_threads():
-    listing = subprocess.check_output(["sh", "-c", f"cat /proc/{os.getpid()}/task/*/comm 2>/dev/null; true"], text=True)
-    return listing.count("skerry") + threading.active_count()
 
 
 def test_the_face_mesh_is_the_programs(face_mesh, tmp_path):
