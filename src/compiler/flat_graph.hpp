@@ -90,7 +90,11 @@ struct FlatGraph {
   const Marks& marks(const Instruction& instruction) const { return steps[instruction.step].marks; }
   /// "step 'NAME'", or "the OP step" if it has no name.
   std::string title(const Instruction& instruction) const;
-  /// Throws the exception being handled again, with that title and the step as a field.
+  /// For messages: the name of its op or, if that is internal, of the op that the user wrote.
+  const std::string& op_name(const Instruction& instruction) const {
+    return (instruction.operation.op->internal ? steps[instruction.step].op : instruction.operation.op)->name;
+  }
+  /// Throws the exception being handled again, with the title and the step as a field.
   [[noreturn]] void rethrow(const Instruction& instruction) const;
   /// Whether an instruction takes its argument number `index` entry by entry.
   bool by_entry(const Instruction& instruction, std::size_t index) const;

@@ -17,7 +17,7 @@ bool foldable(const FlatGraph& flat, const Instruction& instruction) {
 
 /// Empty if no kernel has the op, or if the op gives nothing.
 Data evaluate(const FlatGraph& flat, const Instruction& instruction) {
-  const std::vector<const Backend*> tables = reference_backends();
+  const std::vector<const Backend*> tables = backends_in_order({reference_backend().name()});
   const auto table = std::ranges::find_if(tables, [&](const Backend* backend) {
     return backend->supports(instruction.operation).answer != Verdict::Answer::no;
   });

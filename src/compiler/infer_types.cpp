@@ -19,6 +19,8 @@ namespace {
 
 Value stand_in(const Type& type = {}) { return input("previous", type); }
 
+bool is_picture(const Type& type) { return type.kind() == Kind::image && !type.is_list(); }
+
 struct Cycle {
   /// Places among the steps: the first `feedback` of this cycle, and the value that closes it.
   std::size_t previous = 0;
@@ -115,31 +117,48 @@ class TypeInference {
     if (!cycle.type.known()) return initial.empty() ? stand_in() : initial[0];
     std::vector<Argument> arguments{{"next", stand_in(cycle.type)}};
     if (!initial.empty()) arguments.emplace_back("initial", initial[0]);
-    if (cycle.type.kind() == Kind::image && !cycle.type.size().known() && !cycle.type.is_list()) {
-      if (const std::optional<Value> frame = picture_entering(cycle, true)) arguments.emplace_back("frame", *frame);
-      if (const std::optional<Value> like = picture_entering(cycle, false);
-          like && !initial.empty() && initial[0].type().kind() == Kind::tensor)
+    if (has_open_sizes(cycle.type)) {
+      if (const std::optional<Value> frame = frame_behind(cycle)) arguments.emplace_back("frame", *frame);
+      if (const std::optional<Value> like = picture_entering(cycle);
+          like && is_picture(cycle.type) && starts_from_numbers(cycle))
         arguments.emplace_back("like", *like);
     }
     return step("skerry:state_read", std::move(arguments));
   }
 
-  /// The nearest picture from outside the cycle that its value is made from, or the nearest among the graph's inputs.
-  std::optional<Value> picture_entering(const Cycle& cycle, bool inputs_only) {
+  bool starts_from_numbers(const Cycle& cycle) {
+    const std::vector<Value> initial = typed_inputs(steps_[cycle.previous].node());
+    return !initial.empty() && initial[0].type().kind() == Kind::tensor;
+  }
+
+  /// The nearest step behind the cycle's value that is `wanted`, by way of those that are `passable`.
+  template <class Wanted, class Passable>
+  std::optional<Value> nearest(const Cycle& cycle, const Wanted& wanted, const Passable& passable) {
     std::vector<std::size_t> queue{cycle.next};
     std::vector<bool> seen(steps_.size());
     for (std::size_t index = 0; index < queue.size(); ++index) {
       const std::size_t place = queue[index];
-      if (seen[place]) continue;
+      if (seen[place] || !passable(value_at(place).type())) continue;
       seen[place] = true;
-      const Node& node = steps_[place].node();
-      const Type& type = value_at(place).type();
-      if (!after_cycle_[place] && type.kind() == Kind::image && !type.is_list() &&
-          (!inputs_only || node.is(Form::input)))
-        return value_at(place);
-      for (const Value& input : node.inputs) queue.push_back(place_of(input));
+      if (!after_cycle_[place] && wanted(value_at(place))) return value_at(place);
+      for (const Value& input : steps_[place].node().inputs) queue.push_back(place_of(input));
     }
     return std::nullopt;
+  }
+
+  /// The graph's input picture that the cycle depends on.
+  std::optional<Value> frame_behind(const Cycle& cycle) {
+    return nearest(
+        cycle, [](const Value& value) { return value.node().is(Form::input) && is_picture(value.type()); },
+        [](const Type&) { return true; });
+  }
+
+  /// The picture from outside that the cycle's pictures are made from, which shows their size. It is taken from before
+  /// any gate that stands last.
+  std::optional<Value> picture_entering(const Cycle& cycle) {
+    return nearest(
+        cycle, [](const Value& value) { return !forwards(*value.node().operation.op); },
+        [](const Type& type) { return !type.known() || is_picture(type); });
   }
 
   /// Types all that follows a cycle, as far as it can. Returns the first error, which a later round may mend.
@@ -167,11 +186,16 @@ class TypeInference {
       cycle.type = wider;
     }
     if (changed) return true;
-    // Where no op can do without the type, the likeliest is tried.
+    // Where an op cannot do without the type, the likeliest is tried: regions, or a picture that a number is to fill.
     for (Cycle& cycle : cycles_) {
-      if (cycle.type.known() || !steps_[cycle.previous].node().inputs.empty()) continue;
-      cycle.type = Type::list(Type::region());
-      changed = true;
+      if (cycle.type.known()) continue;
+      if (steps_[cycle.previous].node().inputs.empty()) {
+        cycle.type = Type::list(Type::region());
+      } else if (const std::optional<Value> picture = picture_entering(cycle); picture && starts_from_numbers(cycle)) {
+        const Type& type = picture->type();
+        cycle.type = Type::image(type.format().planar() ? PixelFormat{} : type.format(), type.size());
+      }
+      changed |= cycle.type.known();
     }
     return changed;
   }

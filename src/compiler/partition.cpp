@@ -32,6 +32,8 @@ std::vector<Edge> edges_between(const FlatGraph& flat, const Groups& groups) {
       const int from = groups.group_of[read];
       if (from < 0 || from == to) continue;
       std::string_view obstacle = incompatibility(flat.code[read], instruction);
+      if (obstacle.empty() && flat.code[read].rate.gate != instruction.rate.gate)
+        obstacle = "one may be skipped while the other runs";
       if (obstacle.empty()) obstacle = barrier(flat, instruction, index);
       if (obstacle.empty() && groups.tags[from] != groups.tags[to]) obstacle = "a tag keeps other steps out";
       if (obstacle.empty() && flat.code[read].rate.feeds_state != instruction.rate.feeds_state)

@@ -28,10 +28,9 @@ Verdict ask(Instruction& instruction, Backends backends) {
   std::vector<std::string> names;
   for (const Backend* backend : backends) names.push_back(backend->name());
   const std::string reasons = instruction.refusals.empty() ? "" : " (" + listed(instruction.refusals) + ")";
-  const Op& op = *instruction.operation.op;
   refuse_step(flat.marks(instruction).name, flat.title(instruction),
               "none of the backends {} takes {}{}; allow more backends, or give the op a kernel", listed(names),
-              op.internal ? "a part of it" : op.name, reasons);
+              flat.op_name(instruction), reasons);
 }
 
 /// Whether each op reads, or is read by, one on its own backend.

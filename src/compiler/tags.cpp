@@ -27,7 +27,7 @@ bool waits_apart(const Instruction& instruction) {
     refuse_step(flat.marks(b).name, flat.title(b),
                 "the island '{}' would span two backends: {} runs on {} here, and {} of {} on {}; pin its steps to one "
                 "backend, or give them different tags",
-                tag, b.operation.op->name, b.runner(), a.operation.op->name, flat.title(a), a.runner());
+                tag, flat.op_name(b), b.runner(), flat.op_name(a), flat.title(a), a.runner());
   refuse_step(flat.marks(b).name, flat.title(b),
               "it cannot share the island '{}' with {}, because {}; give them different tags", tag, flat.title(a), why);
 }
@@ -42,7 +42,7 @@ int join_tag(const FlatGraph& flat, const std::vector<int>& members, std::vector
     const Instruction& member = flat.code[number];
     const std::string_view why = number == first ? "" : incompatibility(head, member);
     if (!why.empty() && bound_by_tag(member)) refuse_pair(flat, head, member, why);
-    if (!why.empty()) continue;
+    if (!why.empty() || (!bound_by_tag(member) && member.rate.gate != head.rate.gate)) continue;
     leader[number] = first;
     ++size;
     for (std::size_t index = 0; index < member.arguments.size(); ++index)
@@ -97,7 +97,6 @@ std::string_view incompatibility(const Instruction& a, const Instruction& b) {
   if (a.rate.domain != b.rate.domain) return "they do not run over the same list";
   if (waits_apart(a) || waits_apart(b)) return "one of them waits for other frames than its neighbours do";
   if (a.rate.period != b.rate.period || a.rate.branch != b.rate.branch) return "they run at different rates";
-  if (a.rate.gate != b.rate.gate) return "one may be skipped while the other runs";
   return "";
 }
 

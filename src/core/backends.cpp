@@ -82,7 +82,7 @@ std::vector<const Backend*> backends_in_order(const std::vector<std::string>& wa
   return order;
 }
 
-std::vector<const Backend*> reference_backends() { return backends_in_order({reference_kernels}); }
+const Backend& reference_backend() { return find_backend(reference_kernels); }
 
 bool holds_user_kernels(const Backend* backend) { return backend != nullptr && backend->name() == user_kernels; }
 bool holds_native_kernels(const Backend* backend) { return backend != nullptr && backend->name() == native_kernels; }

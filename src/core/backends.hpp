@@ -18,8 +18,8 @@ const Backend& find_backend(std::string_view name);
 /// The backends that placement asks, best first, for the user's list. `user` and `native` are always among them.
 std::vector<const Backend*> backends_in_order(const std::vector<std::string>& wanted);
 
-/// The backends that compute a constant while compiling, best first.
-std::vector<const Backend*> reference_backends();
+/// The one that has every image op, and runs them one by one.
+const Backend& reference_backend();
 
 /// Whether it holds users' plain kernels, any of which may skip its output without saying so.
 bool holds_user_kernels(const Backend* backend);

@@ -46,6 +46,12 @@ bool is_of_type(const Data& data, const Type& type) {
   return first == data.list().end() || type.entry().admits(first->type());
 }
 
+bool has_open_sizes(const Type& type) {
+  if (type.kind() == Kind::record)
+    return std::ranges::any_of(type.fields(), [](const auto& field) { return has_open_sizes(field.second); });
+  return type.kind() == Kind::image ? !type.size().known() : type.kind() == Kind::tensor && !type.shape().known();
+}
+
 bool forwards(const Op& op) { return std::ranges::count(op.ports, Entries::forwarded, &Port::entries) > 0; }
 
 }

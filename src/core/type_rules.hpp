@@ -14,6 +14,9 @@ std::optional<Type> common_type(const Type& a, const Type& b);
 /// Whether the data is not skipped and is of this type. What was kept from an earlier frame may be of another format.
 bool is_of_type(const Data& data, const Type& type);
 
+/// Whether it holds a picture or a tensor whose size is not known.
+bool has_open_sizes(const Type& type);
+
 /// Whether the op's output is one of its inputs, so that it needs no memory of its own.
 bool forwards(const Op& op);
 

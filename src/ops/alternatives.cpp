@@ -1,5 +1,6 @@
 #include "ops/alternatives.hpp"
 
+#include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
 
@@ -29,6 +30,9 @@ Value as_tensor_like(const Type& wanted, const Value& value) {
   const bool fits = shape.known() && (numbers.elements() == 1 || numbers.shape().elements() == shape.elements());
   const Shape& chosen = fits ? shape : numbers.shape();
   if (wanted.dtype() == DType::f64 && chosen == numbers.shape()) return value;
+  const bool whole_numbers = wanted.dtype() < DType::f16;
+  if (whole_numbers && Tensor::of(wanted.dtype(), numbers.shape(), numbers.numbers()).numbers() != numbers.numbers())
+    refuse("{} cannot hold {}; cast the other value to f32", to_string(wanted.dtype()), to_string(ParamValue(numbers)));
   return constant(Tensor::of(wanted.dtype(), chosen, numbers.numbers()));
 }
 

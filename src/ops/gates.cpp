@@ -16,6 +16,8 @@ Type infer_when(const Operation& operation) {
     const Type& condition = operation.inputs[index];
     const auto several = [](std::int64_t length) { return length > 1; };
     const bool many = condition.kind() == Kind::image || std::ranges::any_of(condition.shape(), several);
+    if (condition.kind() == Kind::record && !condition.is_list())
+      refuse("'{}' takes one number or a list; pick one of these outputs as STEP.NAME", operation.ports[index]);
     if (many && !condition.is_list())
       refuse("'{}' takes one number or a list; reduce it to one number first, with reduce_max, say",
              operation.ports[index]);

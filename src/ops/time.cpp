@@ -95,7 +95,7 @@ void define_cycle_ends() {
       .ports = {{.name = "next", .doc = "A value of the cycle's type.", .min = 0, .whole = true},
                 initial_port(),
                 {.name = "frame",
-                 .doc = "A picture in the cycle starts again when this one's size changes.",
+                 .doc = "The cycle starts again when this picture's size changes.",
                  .min = 0,
                  .whole = true},
                 {.name = "like",
@@ -200,7 +200,8 @@ Type infer_track(const Operation& operation) {
   define_op({.name = "track",
              .doc =
                  "Gives each region an `id` that stays with the same thing from frame to frame, by ByteTrack's method, "
-                 "and its `age` in seconds. On frames where its input is skipped, it gives the boxes that it predicts.",
+                 "and its `age` in seconds. On frames where its input is skipped, it gives the boxes that it predicts, "
+                 "but it is skipped until it has had any input.",
              .ports = {{.doc = "Regions, such as a detector's.", .whole = true}},
              .params = {{.name = "lifetime",
                          .doc = "For how many seconds a lost track keeps its id.",

@@ -67,8 +67,11 @@ Workspace::Workspace(const Plan& plan)
       scratch_(plan.islands.size()),
       on_device_(plan) {
   for (std::size_t index = 0; index < scratch_.size(); ++index)
-    if (const PlannedIsland& island = plan.islands[index]; !island.model)
-      scratch_[index].has_effects = holds_user_kernels(&find_backend(island.backend));
+    if (const PlannedIsland& island = plan.islands[index]; !island.model) {
+      const Backend& backend = find_backend(island.backend);
+      scratch_[index].has_effects = holds_user_kernels(&backend);
+      scratch_[index].fused = !runs_op_by_op(backend);
+    }
 }
 
 void Workspace::begin(std::span<const Data> inputs, const FrameStamp& stamp, const NoteListener* note) {
@@ -105,13 +108,13 @@ std::size_t Workspace::entries(int number) const {
   for (std::size_t index = 0; index < island.inputs.size(); ++index) {
     if (!island.mapped[index]) continue;
     const int slot = island.inputs[index];
-    if (slots_[slot].empty()) return 0;
+    if (slots_[slot].empty()) continue;
     if (first < 0) first = slot;
     if (slots_[slot].list().size() != slots_[first].list().size())
       fail("the lists '{}' and '{}' have {} and {} entries; lists that are taken together need equal lengths",
            plan_.slots[first].name, plan_.slots[slot].name, slots_[first].list().size(), slots_[slot].list().size());
   }
-  if (first < 0) return 1;
+  if (first < 0) return island.is_mapped() ? 0 : 1;
   check_length(slots_[first].list().size());
   return slots_[first].list().size();
 }
@@ -121,7 +124,7 @@ void Workspace::gather(int number, std::size_t entry, std::vector<Data>& inputs)
   inputs.clear();
   for (std::size_t index = 0; index < island.inputs.size(); ++index) {
     const Data& slot = slots_[island.inputs[index]];
-    Data& input = inputs.emplace_back(island.mapped[index] ? slot.list()[entry] : slot);
+    Data& input = inputs.emplace_back(island.mapped[index] && !slot.empty() ? slot.list()[entry] : slot);
     if (input.kind() == Kind::tensor && !input.tensor().is_packed()) input = input.tensor().packed();
   }
 }
@@ -129,10 +132,16 @@ void Workspace::gather(int number, std::size_t entry, std::vector<Data>& inputs)
 void Workspace::store(int number, std::span<Data> outputs) {
   const PlannedIsland& island = plan_.islands[number];
   const bool mapped = island.is_mapped();
-  bool list_skipped = false;
-  for (std::size_t index = 0; index < island.inputs.size(); ++index) {
-    const int slot = island.inputs[index];
-    list_skipped |= island.mapped[index] && slots_[slot].empty();
+  // A list that is computed from a skipped value is skipped as a whole. A list of empty entries would say that its
+  // regions had been looked at.
+  std::vector<bool>& skipped = scratch_[number].skipped;
+  if (mapped) {
+    skipped.assign(island.inputs.size() + island.body.nodes.size(), false);
+    for (std::size_t index = 0; index < island.inputs.size(); ++index)
+      skipped[index] = slots_[island.inputs[index]].empty();
+    if (std::ranges::count(skipped, true) > 0) mark_skipped(island.body, skipped);
+  }
+  for (const int slot : island.inputs) {
     if (unread_[slot].fetch_sub(1, std::memory_order_acq_rel) > 1) continue;
     slots_[slot] = {};
     on_device_.release(slot);
@@ -141,7 +150,7 @@ void Workspace::store(int number, std::span<Data> outputs) {
     Data& slot = slots_[island.outputs[index]];
     if (!mapped) {
       slot = std::move(outputs[index]);
-    } else if (!list_skipped) {
+    } else if (!skipped[island.body.outputs[index]]) {
       const Island::Node& node = island.body.nodes[island.body.outputs[index] - island.inputs.size()];
       slot = joined(outputs, index, island.outputs.size(), node.operation.output.is_list());
     }
@@ -186,6 +195,17 @@ bool Workspace::update_types(const PlannedIsland& planned, Scratch& scratch) {
   return true;
 }
 
+/// A fused kernel computes all of its outputs or none. The compiler keeps apart what may be skipped apart, but a tag
+/// may join them, and a stored plan may be older than an op's ability to skip.
+const Executable& Workspace::unfused(const PlannedIsland& island, Scratch& scratch) {
+  if (island.target.is_device())
+    fail(
+        "some of its steps were skipped, and a device runs all or none; give them different tags, or build the bundle "
+        "again");
+  if (!scratch.unfused) scratch.unfused = reference_backend().load(island.body, {});
+  return *scratch.unfused;
+}
+
 std::exception_ptr Workspace::blame(int number, const std::exception_ptr& error) const {
   return plan_.islands[number].blame(error, scratch_[number].culprit);
 }
@@ -211,7 +231,10 @@ void Workspace::run(int number, const Executable& executable, std::any& state, s
     }
     Call call{scratch.inputs, outputs, scratch.types, state, stamp_.frame, stamp_.time, stamp_.tick, ahead};
     try {
-      if (island.target.is_device()) {
+      if (scratch.fused &&
+          std::count(scratch.skipped.begin() + std::ssize(island.inputs), scratch.skipped.end(), true) > 0) {
+        unfused(island, scratch).run(call);
+      } else if (island.target.is_device()) {
         on_device_.run(island, entry, static_cast<const DeviceExecutable&>(executable), call);
       } else {
         executable.run(call);

@@ -58,10 +58,14 @@ class Workspace {
     bool current = false;
     /// Users' kernels may do more than give a value, so each runs if it can, even where its readers cannot.
     bool has_effects = false;
+    /// Whether its backend cannot leave out some of its ops, and what then runs in its place.
+    bool fused = false;
+    std::unique_ptr<Executable> unfused;
     /// The node that threw, if that is known.
     std::optional<std::size_t> culprit;
   };
 
+  static const Executable& unfused(const PlannedIsland& island, Scratch& scratch);
   static bool update_types(const PlannedIsland& island, Scratch& scratch);
 
   const Plan& plan_;

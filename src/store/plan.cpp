@@ -41,7 +41,7 @@ Json encode_island(Encoder& encoder, const PlannedIsland& island) {
 }
 
 /// Plans of Skerry 0.1 do not name their state.
-void name_states(Plan& plan) {
+void name_missing_states(Plan& plan) {
   std::map<std::string, int> repeats;
   for (PlannedIsland& island : plan.islands) {
     if (!island.state.empty()) continue;
@@ -132,7 +132,7 @@ Plan Decoder::plan(const Json& json) const {
   json.at("output_names").get_to(plan.output_names);
   if (plan.output_names.size() != plan.outputs.size()) malformed("the outputs and their names differ in number");
   connect_slots(plan);
-  name_states(plan);
+  name_missing_states(plan);
   return plan;
 }
 

@@ -56,8 +56,8 @@ bool holds(const Data& condition) {
 
 /// Runs a function of plain values as an op runs: for each entry of a list, and not at all on what is skipped.
 Data mapped(const Inputs& inputs, const std::function<Data(const Inputs&)>& plain) {
-  if (inputs[0].empty()) return {};
-  if (!inputs[0].is_list()) return std::ranges::any_of(inputs, &Data::empty) ? Data() : plain(inputs);
+  if (std::ranges::any_of(inputs, &Data::empty)) return {};
+  if (!inputs[0].is_list()) return plain(inputs);
   List results;
   for (Inputs each = inputs; const Data& entry : inputs[0].list()) {
     each[0] = entry;

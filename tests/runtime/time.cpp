@@ -4,7 +4,9 @@
 
 #include "runtime/stubs.hpp"
 #include "skerry/ops/drawing.hpp"
+#include "skerry/ops/geometry.hpp"
 #include "skerry/ops/pointwise.hpp"
+#include "skerry/ops/reductions.hpp"
 #include "skerry/ops/regions.hpp"
 #include "skerry/state.hpp"
 #include "support/support.hpp"
@@ -127,6 +129,8 @@ TEST(Gates, TakeNumbersAndListsAsConditions) {
   EXPECT_THAT(
       drain(compile({{x}, {coalesce({when(count(x), x), 9})}}).stream(source_of({with_ids({4, 5}), with_ids({})}))),
       ElementsAre(2, 9));
+  EXPECT_THAT(error_of([&] { coalesce({input("n", Type::tensor(DType::i32, {})), 0.5}); }),
+              HasSubstr("i32 cannot hold 0.5"));
   const Value pair = input("pair", Type::tensor(DType::f32, {2}));
   EXPECT_THAT(error_of([&] { when(pair, pair); }), HasSubstr("when: 'if' takes one number or a list"));
   EXPECT_THAT(error_of([&] { coalesce({pair, input("picture", Type::image(gray))}); }), HasSubstr("sizes only"));
@@ -154,6 +158,24 @@ TEST(Cycles, StartFromTheirInitial) {
   EXPECT_TRUE(
       outputs_of({{x}, {total}}, {flat(1), flat(2), flat(3, {5, 4}), flat(4, {5, 4}, bgr), flat(5, {5, 4}, bgr)}) ==
       (std::vector{flat(101), flat(103), flat(103, {5, 4}), flat(104, {5, 4}, bgr), flat(109, {5, 4}, bgr)}));
+}
+
+TEST(Cycles, FillAPictureForOpsThatTakeNoNumber) {
+  const Value x = input("x");
+  const Value before = feedback(1);
+  const Value bright = reduce_max(resize(x, Size{2, 2})) - 5;
+  const Value next = coalesce({before + when(x, bright), before});
+  close_cycle(before, next);
+  EXPECT_TRUE(outputs_of({{x}, {next}}, {flat(5), flat(7), flat(5)}) == (std::vector{flat(1), flat(8), flat(8)}));
+}
+
+TEST(Cycles, OfRecordsStartAgainAtANewSize) {
+  const Value x = input("x");
+  const Value before = feedback(step("record", {{"in.sum", x}}));
+  const Value sum = before["sum"] + x;
+  close_cycle(before, step("record", {{"in.sum", sum}}));
+  EXPECT_TRUE(outputs_of({{x}, {sum}}, {flat(1), flat(2), flat(3, {5, 4})}) ==
+              (std::vector{flat(2), flat(4), flat(6, {5, 4})}));
 }
 
 TEST(Cycles, RunASearchOnlyWhileTheThingIsLost) {
@@ -233,6 +255,31 @@ TEST(Hiding, SkipsAFrameWhoseRegionsWereSkippedAndSaysHowToFillIt) {
     EXPECT_THAT(given, ElementsAre(true, false, true, false));
     EXPECT_THAT(notes, ElementsAre(testing::ContainsRegex("^step 'safe': .*`track`")));
   }
+}
+
+TEST(Hiding, IsNotFooledByOpsBetweenItAndWhatWasSkipped) {
+  const Value frame = input("frame");
+  const Value boxes = to_regions(constant(Tensor::of(DType::f64, {1, 4}, {0, 0, 4, 4})));
+  const Value odd = unless(frame, every(boxes, 2));
+  const Value refined = custom({boxes, odd}, [](Call& call) { call.outputs[0] = call.inputs[0]; });
+  const auto given = [&](const Value& regions) {
+    std::vector<bool> shown;
+    for (const Data& data : outputs_of({{frame}, {pixelate_regions(frame, regions)}}, std::vector(3, flat(1))))
+      shown.push_back(!data.empty());
+    return shown;
+  };
+  EXPECT_THAT(given(filter_regions(refined, {})), ElementsAre(false, true, false));
+  EXPECT_THAT(given(track(refined)), ElementsAre(false, true, true));
+}
+
+TEST(Skipping, LeavesTheRestOfAFusedIslandToRun) {
+  const Value frame = input("frame");
+  const Value brighter = (frame + 1).in_island("both");
+  const Value sum = (brighter + when(frame, every(Value(1), 2))).in_island("both");
+  std::vector<std::vector<Data>> results;
+  for (const Result& result : compile({{frame}, {brighter, sum}}).stream(source_of({flat(1), flat(5)})))
+    results.push_back(result.outputs());
+  EXPECT_TRUE(results == (std::vector<std::vector<Data>>{{flat(2), flat(3)}, {flat(6), {}}}));
 }
 
 TEST(UsersOps, GateAndKeepStateForEachTrack) {

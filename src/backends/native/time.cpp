@@ -36,6 +36,8 @@ class History {
 /// An `initial` as data of this type, whose sizes are known if it is a number.
 Data first_value(const Data& initial, const Type& type) {
   if (initial.empty() || is_of_type(initial, type)) return initial;
+  if (initial.kind() != Kind::tensor || initial.tensor().elements() != 1)
+    fail("'initial' is {}, and the value {}; resize it to that", to_string(initial.type()), to_string(type));
   Data filled = allocate_output(type);
   if (filled.empty()) return filled;
   const Tensor target = filled.kind() == Kind::image ? filled.image().tensor() : filled.tensor();
@@ -62,6 +64,8 @@ void run_previous(const Operation& /*operation*/, Call& call) {
 struct Feedback {
   History history;
   Size frame_size;
+  /// The last frame had no picture to show the size that a number at `initial` is to fill.
+  bool unfilled = false;
 };
 
 void run_state_read(const Operation& operation, Call& call) {
@@ -69,7 +73,7 @@ void run_state_read(const Operation& operation, Call& call) {
     const std::optional<std::size_t> index = operation.find(port);
     return index ? call.inputs[*index] : Data();
   };
-  auto& [history, frame_size] = state_of<Feedback>(call);
+  auto& [history, frame_size, unfilled] = state_of<Feedback>(call);
   if (const Data frame = at("frame"); !frame.empty() && frame.image().size() != frame_size) {
     frame_size = frame.image().size();
     history = {};
@@ -77,8 +81,10 @@ void run_state_read(const Operation& operation, Call& call) {
   const Type& type = call.types.back();
   call.outputs[0] = history.newest(type);
   const bool was_skipped = !history.values().empty() && history.values().back().empty();
-  if (was_skipped || !call.outputs[0].empty()) return;
+  const bool first = call.outputs[0].empty() && (!was_skipped || unfilled);
   const Data like = at("like");
+  unfilled = first && like.empty() && operation.find("like");
+  if (!first) return;
   call.outputs[0] = first_value(at("initial"), like.empty() ? type : Type::image(type.format(), like.image().size()));
 }
 

@@ -202,6 +202,8 @@ class Tracker {
 };
 
 void run_track(const Operation& operation, Call& call) {
+  // Before anything has looked, an empty list would say that nothing is there.
+  if (call.inputs[0].empty() && !call.state.has_value()) return;
   call.outputs[0] = state_of<Tracker>(call).advance(call.inputs[0], call.time, operation.params.number("lifetime"),
                                                     operation.params.number("hold"));
 }

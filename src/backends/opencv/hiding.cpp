@@ -43,19 +43,14 @@ void hide(cv::Mat& picture, const Region& region, int detail, bool smooth) {
   grown.copyTo(picture(area), coverage(region, area));
 }
 
-/// A model that is given regions of a skipped frame gives a list in which every entry is skipped.
-bool were_skipped(const Data& regions) {
-  if (!regions.is_list()) return regions.empty();
-  return !regions.list().empty() && std::ranges::all_of(regions.list(), &Data::empty);
-}
-
 Kernel hiding_kernel(std::string op, bool smooth) {
   return {std::move(op), [smooth](const Operation& operation, Call& call) {
-            if (std::ranges::any_of(call.inputs.subspan(1), were_skipped)) {
+            if (std::ranges::any_of(call.inputs.subspan(1), &Data::empty)) {
               call.outputs[0] = {};
               call.note =
                   "it skips the frames on which its regions were skipped, since it cannot tell what to hide there; "
-                  "to fill them, put a `track` or a `hold` between the regions and this step";
+                  "to fill them, put a `track` or a `hold` between the regions and this step, or give it a whole list "
+                  "instead of a `pick`";
               return;
             }
             call.inputs[0].image().copy_to(call.outputs[0].image());
