@@ -18,20 +18,6 @@ std::string temporary_root() {
 
 }  // namespace
 
-FileSizeSignalBlock::FileSizeSignalBlock() {
-  sigemptyset(&signal_);
-  sigaddset(&signal_, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &signal_, &mask_before_);
-}
-
-FileSizeSignalBlock::~FileSizeSignalBlock() {
-  if (sigismember(&mask_before_, SIGXFSZ) == 1) return;
-  // A pending signal would be delivered as soon as it is unblocked.
-  const timespec no_wait{};
-  sigtimedwait(&signal_, nullptr, &no_wait);
-  pthread_sigmask(SIG_UNBLOCK, &signal_, nullptr);
-}
-
 TemporaryFolder::TemporaryFolder() : parent_(temporary_root()), path_(parent_ + "/skerry-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr)
     fail("cannot make a temporary folder in '{}': {}; set TMPDIR to a folder that can be written", parent_,

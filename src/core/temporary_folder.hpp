@@ -1,24 +1,11 @@
 #pragma once
 
-#include <csignal>
 #include <string>
 #include <string_view>
 
+#include "core/write_signals.hpp"
+
 namespace skerry {
-
-/// While it lives, a write of this thread that exceeds `ulimit -f` fails with EFBIG. Otherwise SIGXFSZ would end the
-/// process, whose signal handlers are not a library's to set.
-class FileSizeSignalBlock {
- public:
-  FileSizeSignalBlock();
-  FileSizeSignalBlock(const FileSizeSignalBlock&) = delete;
-  FileSizeSignalBlock& operator=(const FileSizeSignalBlock&) = delete;
-  ~FileSizeSignalBlock();
-
- private:
-  sigset_t signal_{};
-  sigset_t mask_before_{};
-};
 
 /// A private folder under TMPDIR, for a library or a tool that takes only paths. It is removed with this object, which
 /// must stay on one thread. Its failures are never a `UsageError`, since there may be room again later.
@@ -38,7 +25,7 @@ class TemporaryFolder {
   std::string advice() const;
 
  private:
-  FileSizeSignalBlock signal_block_;
+  WriteSignalsHeld signals_held_;
   std::string parent_;
   std::string path_;
 };

@@ -10,7 +10,7 @@ extern "C" {
 
 // OpenCV exports this, but declares it in a private header.
 namespace cv {
-const char* currentParallelFramework();
+const char* currentParallelFramework();  // NOLINT(readability-identifier-naming)
 }
 
 namespace {

@@ -8,12 +8,12 @@
 
 #include <cerrno>
 #include <climits>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/write_signals.hpp"
 
 namespace skerry::io {
 namespace {
@@ -28,29 +28,6 @@ namespace {
 
 /// A file system without locks counts as free.
 bool try_lock(int descriptor) { return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
-
-/// A closed pipe and a limit on the size of files each raise a signal that ends the process. While this object lives
-/// they only make the write fail. The handlers are the application's, and stay as they are.
-class WriteSignalsHeld {
- public:
-  WriteSignalsHeld() {
-    sigemptyset(&held_);
-    sigaddset(&held_, SIGPIPE);
-    sigaddset(&held_, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &held_, &before_);
-  }
-  WriteSignalsHeld(const WriteSignalsHeld&) = delete;
-  WriteSignalsHeld& operator=(const WriteSignalsHeld&) = delete;
-  ~WriteSignalsHeld() {
-    const timespec no_wait{};
-    sigtimedwait(&held_, nullptr, &no_wait);
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
-  }
-
- private:
-  sigset_t held_{};
-  sigset_t before_{};
-};
 
 /// The open file that a name such as /dev/stdout stands for, or -1. It may be a regular file, which the shell has
 /// opened and which must not be replaced.

@@ -12,7 +12,7 @@
 
 #include "backends/halide/load/scratch.hpp"
 #include "core/fail.hpp"
-#include "core/temporary_folder.hpp"
+#include "core/write_signals.hpp"
 
 namespace skerry::halide {
 namespace {
@@ -41,7 +41,7 @@ void* open_library(const Bytes& code) {
   static std::once_flag started;
   std::call_once(started, start_runtime);
 
-  const FileSizeSignalBlock signal_block;
+  const WriteSignalsHeld signals_held;
   const int file = memfd_create("skerry-kernels", MFD_CLOEXEC);
   if (file < 0) fail("cannot load compiled kernels: {}; use the backend opencv instead", std::strerror(errno));
   const bool written = write(file, code.data(), code.size()) == std::ssize(code);
