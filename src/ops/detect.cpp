@@ -131,7 +131,7 @@ std::optional<Value> lower_detect(const Operation& operation, std::span<const Va
   if (view) arguments.insert(arguments.end(), {{"frame", view->frame}, {"place", view->place}});
   if (view && view->picture) arguments.emplace_back("picture", *view->picture);
   params.set("classes", class_numbers(*params.model("model"), params)).set("size", size);
-  const Value found = step("select_boxes", std::move(arguments), params);
+  Value found = step("select_boxes", std::move(arguments), params);
   if (!run.type().is_list()) return found;
   // Crops of a skipped frame are a list of empty entries, so their frame must be asked too.
   if (view) gated.push_back(view->frame);

@@ -77,11 +77,12 @@ std::vector<PathLink> find_path(const Value& end, const PathRules& rules) {
 
   // Going back, keep the links that lead to the end.
   std::unordered_set<const Node*> needed{&end.node()};
-  for (auto link = links.rbegin(); link != links.rend(); ++link) {
-    const Node& node = link->value.node();
-    if (!needed.contains(&node) || link->role == PathLink::Role::start) continue;
+  for (std::size_t place = links.size(); place-- > 0;) {
+    const PathLink& link = links[place];
+    const Node& node = link.value.node();
+    if (!needed.contains(&node) || link.role == PathLink::Role::start) continue;
     for (std::size_t index = 0; index < node.inputs.size(); ++index)
-      if (index == link->input || is_forwarded(node, index)) needed.insert(&node.inputs[index].node());
+      if (index == link.input || is_forwarded(node, index)) needed.insert(&node.inputs[index].node());
   }
   std::erase_if(links, [&](const PathLink& link) { return !needed.contains(&link.value.node()); });
   return links;
