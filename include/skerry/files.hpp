@@ -43,8 +43,6 @@ struct SaveOptions {
   int quality = 0;
   /// Encoder threads. 0 means one for each core.
   int threads = 0;
-  /// Internal: sees each file's name, with its fields filled in, before it is opened. It may throw to forbid it.
-  std::function<void(const std::string& path)> before_open;
 };
 
 /// Writes one output, by the file's extension: `.mp4`, `.png`, `.jpg` or `.npy`. In `path`, `{source}` stands for the

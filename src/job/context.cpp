@@ -54,12 +54,13 @@ void try_saves(const JobOptions& options) {
 
 Context::Context(Pipeline whole, std::vector<FeedSpec>& feeds, JobOptions given)
     : options(std::move(given)),
+      codec_budget(whole.codec_threads()),
       reporter(std::make_shared<Reporter>(std::exchange(options.on_failure, {}), std::exchange(options.note, {}))),
-      statistics(std::make_shared<Statistics>(whole.threads(), whole.codec_threads(), options.load_seconds)),
+      statistics(std::make_shared<Statistics>(whole.threads(), codec_budget, options.load_seconds)),
       pipeline(whole, options.saves, *reporter),
       handoff(*statistics),
-      opening(whole.codec_threads()),
-      saving(whole.codec_threads()) {
+      opening(codec_budget),
+      saving(codec_budget) {
   check_outputs(options, whole.graph());
   for (const FeedSpec& feed : feeds) admit(feed, feeds.size());
   claim_paths(options, *guard);
@@ -88,9 +89,13 @@ void Context::admit(const FeedSpec& feed, std::size_t count) {
 }
 
 OpenOptions Context::completed(OpenOptions open) const {
-  if (open.threads == 0) open.threads = pipeline.whole().codec_threads(open_sources);
+  if (open.threads == 0) open.threads = codec_threads(open_sources);
   if (!open.note) open.note = [reporter = reporter](const std::string& text) { reporter->note(text); };
   return open;
+}
+
+int Context::codec_threads(std::size_t files) const {
+  return std::max(1, static_cast<int>(codec_budget / std::max<std::size_t>(files, 1)));
 }
 
 void Context::report_sink_failure(const Failure& failure) {

@@ -21,6 +21,9 @@ struct Context {
   /// The user's options for `open`, with the job's threads and notes where they have none.
   OpenOptions completed(OpenOptions open) const;
 
+  /// As `Pipeline::codec_threads`, which is too slow to ask for each of thousands of files.
+  int codec_threads(std::size_t files) const;
+
   void report_sink_failure(const Failure& failure);
   /// A live frame found the queue of `sink` full.
   void count_unwritten(int feed, const std::string& sink);
@@ -30,6 +33,7 @@ struct Context {
 
   /// Without the callbacks, which `reporter` has.
   JobOptions options;
+  const int codec_budget;
   std::shared_ptr<Reporter> reporter;
   std::shared_ptr<Statistics> statistics;
   std::shared_ptr<io::FileGuard> guard = std::make_shared<io::FileGuard>();

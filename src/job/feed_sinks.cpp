@@ -94,9 +94,8 @@ FeedSinks::~FeedSinks() = default;
 void FeedSinks::open(const SourceInfo& info) {
   using Numbering = io::FileSinkOptions::Numbering;
   const std::optional<Resume>& resume = context_.resume;
-  io::FileSinkOptions options{{.source = info,
-                               .quality = context_.options.quality,
-                               .threads = context_.pipeline.whole().codec_threads(context_.open_feeds)}};
+  io::FileSinkOptions options{
+      {.source = info, .quality = context_.options.quality, .threads = context_.codec_threads(context_.open_feeds)}};
   options.guard = context_.guard;
   options.named = options_.named;
   if (options_.added_later) options.numbering = Numbering::if_claimed;

@@ -15,6 +15,8 @@ constexpr auto poll_interval = 50ms;
 /// After a stop: how long another program has to take all that is left, and how long one write to a disk may take.
 constexpr auto pipe_patience = 2s;
 constexpr auto disk_patience = 10s;
+/// Its thread naps this long before it sleeps, so that fast frames do not wake it one by one.
+constexpr auto nap = 1ms;
 /// It holds this many writes whatever their size.
 constexpr std::size_t least_writes = 4;
 
@@ -85,6 +87,11 @@ struct SinkQueue::State {
   void serve() {
     std::unique_lock lock(mutex);
     for (;;) {
+      if (items.empty()) {
+        napping = true;
+        work_came.wait_for(lock, nap, [&] { return closed; });
+        napping = false;
+      }
       work_came.wait(lock, [&] { return closed || (!items.empty() && !writing); });
       if (closed) return;
       Item item = std::move(items.front());
@@ -103,6 +110,7 @@ struct SinkQueue::State {
   std::deque<Item> items;
   std::size_t bytes = 0;
   bool writing = false;
+  bool napping = false;
   Clock::time_point last_progress;
   std::vector<Failure> failures;
   bool failed = false;
@@ -153,7 +161,7 @@ bool SinkQueue::push(const FrameInfo& frame, Write write, std::size_t bytes, Whe
   if (state.failed) return true;
   state.items.push_back({frame, std::move(write), bytes});
   state.bytes += bytes;
-  state.work_came.notify_one();
+  if (!state.napping) state.work_came.notify_one();
   return true;
 }
 

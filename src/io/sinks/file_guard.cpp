@@ -65,7 +65,7 @@ void FileGuard::protect_input(const std::string& input) {
   if (input.empty()) return;
   const std::string path = input == "-" ? "/dev/stdin" : input;
   const std::scoped_lock lock(mutex_);
-  if (std::error_code ignored; !fs::is_other(path, ignored) && is_claimed(path))
+  if (std::error_code ignored; any_claimed_ && !fs::is_other(path, ignored) && is_claimed(path))
     refuse("{}: it is an output of this job, so it cannot be an input too; read it with another job", input);
   record(path, {"an input"});
   unsearched_.push_back(input);
@@ -108,6 +108,7 @@ void FileGuard::check(const std::string& path, const std::string& who) {
 void FileGuard::claim(const std::string& path, const std::string& who) {
   const std::scoped_lock lock(mutex_);
   check(path, who);
+  any_claimed_ = true;
   if (path == "-") printer_ = who;
   record(path == "-" ? "/dev/stdout" : path, {.what = "the file for " + who, .writes = true});
 }

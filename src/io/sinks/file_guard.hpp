@@ -42,6 +42,7 @@ class FileGuard {
 
   std::recursive_mutex mutex_;
   std::map<Key, Owner> owners_;
+  bool any_claimed_ = false;
   /// Inputs are searched for the files that they lead to only once an output would replace something.
   std::vector<std::string> unsearched_;
   /// Who has standard output.

@@ -92,7 +92,6 @@ std::string FileSink::permitted(const std::string& wanted) {
 }
 
 std::unique_ptr<Writer> FileSink::open(const std::string& wanted) {
-  if (options_.before_open) options_.before_open(wanted);
   const std::string path = permitted(wanted);
   // If this fails, so does opening the file, with the reason.
   std::error_code ignored;

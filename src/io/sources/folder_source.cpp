@@ -68,7 +68,8 @@ void list_pictures(const fs::path& folder, const std::string& prefix, const Open
     } else if (!entry->is_directory(ignored)) {
       if (is_picture(*entry)) {
         pictures.push_back(prefix + name);
-      } else {
+      } else if (!name.ends_with(".partial")) {
+        // A partial file is mostly this run's own output.
         skipped = "it is no picture";
       }
     } else if (entry->is_symlink(ignored)) {
