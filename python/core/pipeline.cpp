@@ -50,6 +50,7 @@ void bind_pipeline(nb::module_& module) {
                   })
       .def_prop_ro("graph", [](const Pipeline& pipeline) { return pipeline.graph(); })
       .def_prop_ro("threads", &Pipeline::threads)
+      .def("codec_threads", &Pipeline::codec_threads)
       .def("with_outputs", &Pipeline::with_outputs)
       .def("call",
            [](const Pipeline& pipeline, const List& inputs) { return unlocked([&] { return pipeline(inputs); }); })

@@ -198,6 +198,15 @@ SourceSpec file_source(const std::string& url, bool upright, std::int64_t frames
                       .ffmpeg = ffmpeg}};
 }
 
+/// Throws now what opening would throw later. With `threads` for its decoder, a file stays open for the job to read.
+void try_opening(SourceSpec& spec, std::optional<int> threads) {
+  OpenOptions options = spec.options;
+  options.threads = threads.value_or(1);
+  if (threads) options.note = add_note;
+  std::shared_ptr<Source> source = open(spec.url, options);
+  if (threads && !source->info().path.empty()) spec = {.source = std::move(source)};
+}
+
 SourceSpec pushed_source(const std::string& name, double rate, bool live, bool single) {
   return {.source =
               std::make_shared<PythonSource>(SourceInfo{.name = name, .single = single, .rate = rate, .live = live})};
@@ -218,7 +227,10 @@ void bind_stream(nb::module_& module) {
       .def(nb::init<>())
       .def_static("file", &file_source)
       .def_static("pushed", &pushed_source)
-      .def("check", [](const SourceSpec& spec) { unlocked([&] { open(spec.url, spec.options); }); })
+      .def(
+          "try_opening",
+          [](SourceSpec& spec, std::optional<int> threads) { unlocked([&] { try_opening(spec, threads); }); },
+          nb::arg().none())
       .def("push", [](const SourceSpec& spec, const Data& data,
                       double time) { return unlocked([&] { return pushed(spec).push(data, time); }); })
       .def("end", [](const SourceSpec& spec, std::string failure) { pushed(spec).end(std::move(failure)); });

@@ -94,7 +94,7 @@ class Pipeline:
             raise UsageError("results is an empty path; name a file, or give None")
         flow = bool(keep_open), operator.index(in_flight), bool(keep_all)
         options = _core.JobOptions.of(saves, lines, self._files, *flow)
-        make_feed = functools.partial(self._feed, keep_going=keep_going, writes_files=bool(saves or lines))
+        make_feed = functools.partial(self._feed, writes_files=bool(saves or lines))
         return Stream(self, feeds, make_feed, options, keep_going)
 
     def with_outputs(self, *outputs: str | Value) -> "Pipeline":
@@ -144,16 +144,14 @@ class Pipeline:
                 raise UsageError(f"the input '{name}' is given twice; remove one")
         return [*inputs, *(named.get(name) for name in self.inputs[len(inputs) :])]
 
-    def _feed(self, feed: object, *, keep_going: bool, writes_files: bool) -> list[StreamSource]:
+    def _feed(self, feed: object, *, writes_files: bool) -> list[StreamSource]:
         if isinstance(feed, int):
             raise UsageError(f"{feed} is no source; for a camera, give its path, as in '/dev/video{feed}'")
         if isinstance(feed, list | tuple) and feed and isinstance(feed[0], str | os.PathLike):
             raise UsageError("a list is a source of frames, not of files; give each its own feed, as in stream(*paths)")
         given = self._in_order((), feed) if isinstance(feed, Mapping) else self._in_order([feed], {})
         pairs = zip(given, self._declared, strict=True)
-        return [
-            StreamSource(source, wanted, keep_going=keep_going, writes_files=writes_files) for source, wanted in pairs
-        ]
+        return [StreamSource(source, wanted, writes_files=writes_files) for source, wanted in pairs]
 
     def _output_index(self, output: str | Value) -> int:
         for key in keys_of(output):

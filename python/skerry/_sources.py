@@ -90,19 +90,18 @@ def _push_all(frames: weakref.ref[Frames], core: _core.Source, name: str, failur
 class StreamSource:
     """A source as one stream uses it. Python's frames are pushed by a thread, so no reader waits in Python."""
 
-    def __init__(self, given: object, wanted: _core.Type, *, keep_going: bool, writes_files: bool) -> None:
+    def __init__(self, given: object, wanted: _core.Type, *, writes_files: bool) -> None:
         source = given if isinstance(given, Source) else Source(given)
         self._name, self._failures = source.name, Failures()
         self._frames: Frames | None = None
+        self.is_path = isinstance(source.origin, str | bytes | os.PathLike)
         if given is None:
             self.core = _core.Source()
-        elif isinstance(source.origin, str | bytes | os.PathLike):
+        elif self.is_path:
             reconnect = index_of(source.reconnect, ("never", "after_loss", "always"), "reconnect")
             ffmpeg = {key: str(value) for key, value in source.ffmpeg.items()}
             limits = source.frames or 0, source.timeout
             self.core = _core.Source.file(path_of(source.origin), bool(source.upright), *limits, reconnect, ffmpeg)
-            if not keep_going:
-                self.core.check()
         elif _is_single(source.origin):
             self.core = _core.Source.pushed(source.name, source.rate, bool(source.live), True)
             self.core.push(to_data(source.origin, wanted, writes_files), 0)

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Feed = Sequence[StreamSource]
 # Python looks for Ctrl-C only between calls, so no call waits longer than this many milliseconds.
 _PATIENCE = 50
+# The files of this many feeds stay open once they have been tried. More are left for the job to open in turn.
+_FEW_FEEDS = 16
 _log = logging.getLogger("skerry")
 
 
@@ -59,7 +61,8 @@ class Stream:
         keep_going: bool,
     ) -> None:
         self._pipeline, self._make_feed, self._keep_going = pipeline, make_feed, keep_going
-        made = list(map(make_feed, feeds))
+        threads = pipeline._core.codec_threads(len(feeds)) if 0 < len(feeds) <= _FEW_FEEDS else None
+        made = [self._feed(feed, threads) for feed in feeds]
         self._job = _core.Job(pipeline._core, [[source.core for source in feed] for feed in made], options)
         self._unraised: list[Error] = []
         self._finalizer = weakref.finalize(self, _finish, self._job, self._unraised)
@@ -67,6 +70,14 @@ class Stream:
         self._feeds: dict[int, Feed] = {}
         for number, feed in enumerate(made):
             self._start(number, feed)
+
+    def _feed(self, given: object, threads: int | None) -> Feed:
+        """Unless the stream keeps going, a file that does not open is an error of the call that names it."""
+        feed = self._make_feed(given)
+        for source in feed:
+            if source.is_path and not self._keep_going:
+                source.core.try_opening(threads)
+        return feed
 
     def _start(self, number: int, feed: Feed) -> None:
         self._feeds[number] = feed
@@ -76,7 +87,7 @@ class Stream:
     def add(self, feed: object) -> int:
         """Starts another feed, and gives the number that its results have as `feed`. Any thread may call it."""
         need_threads()
-        made = self._make_feed(feed)
+        made = self._feed(feed, None)
         number = self._job.add([source.core for source in made])
         self._start(number, made)
         return number

@@ -3,6 +3,7 @@
 import gc
 import json
 import pickle
+import shutil
 import threading
 import weakref
 from collections import Counter
@@ -81,6 +82,15 @@ def test_a_feed_that_does_not_fit_leaves_the_stream_running(x):
             stream.add({"x": [[1]]})
         stream.add({"x": [[1]], "y": np.float32([2])})
         assert next(stream)["sum"] == 3
+
+
+@pytest.mark.parametrize("keep_going", [False, True])
+def test_what_a_playlist_names_is_not_overwritten(peak, tmp_path, keep_going):
+    part = shutil.copy(SHORT, tmp_path / "part.y4m")
+    (tmp_path / "all.ffconcat").write_text("ffconcat version 1.0\nfile part.y4m\n")
+    with pytest.raises(sk.UsageError, match="would overwrite"):
+        list(peak.stream(tmp_path / "all.ffconcat", results=part, keep_going=keep_going))
+    assert part.read_bytes() == SHORT.read_bytes()
 
 
 def test_statistics_while_it_runs_and_afterwards(x):
