@@ -163,7 +163,7 @@ class Job {
   static constexpr std::chrono::nanoseconds forever = std::chrono::nanoseconds::max();
 
   /// Checks the options and the outputs' paths, and starts. The feeds are numbered from 0.
-  Job(Pipeline pipeline, std::vector<FeedSpec> feeds, JobOptions options = {});
+  Job(const Pipeline& pipeline, std::vector<FeedSpec> feeds, JobOptions options = {});
   Job(Job&& other) noexcept;
   Job& operator=(Job&& other) noexcept;
   /// Stops, finishes the files, and waits for the steps that are running.

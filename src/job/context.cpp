@@ -52,7 +52,7 @@ void try_saves(const JobOptions& options) {
 
 }
 
-Context::Context(Pipeline whole, std::vector<FeedSpec>& feeds, JobOptions given)
+Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions given)
     : options(std::move(given)),
       codec_budget(whole.codec_threads()),
       reporter(std::make_shared<Reporter>(std::exchange(options.on_failure, {}), std::exchange(options.note, {}))),

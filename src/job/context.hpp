@@ -14,7 +14,7 @@ inline constexpr std::size_t most_open_files = 32;
 /// What a job's feeds share. Any thread may use it.
 struct Context {
   /// Checks the options, protects the feeds' files, claims the outputs' paths and opens the shared ones.
-  Context(Pipeline whole, std::vector<FeedSpec>& feeds, JobOptions given);
+  Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions given);
 
   /// Checks a feed, and protects its files. `count` is how many feeds the job has with it.
   void admit(const FeedSpec& feed, std::size_t count);

@@ -19,8 +19,8 @@ using State = FeedStats::State;
 
 class Job::Impl : public std::enable_shared_from_this<Impl> {
  public:
-  Impl(Pipeline pipeline, std::vector<FeedSpec>& feeds, JobOptions options)
-      : context(std::move(pipeline), feeds, std::move(options)) {}
+  Impl(const Pipeline& pipeline, std::vector<FeedSpec>& feeds, JobOptions options)
+      : context(pipeline, feeds, std::move(options)) {}
 
   void start(std::vector<FeedSpec> feeds) {
     halt_at_exit(weak_from_this(), [this](Clock::time_point deadline) { halt(deadline); });
@@ -255,8 +255,8 @@ class Job::Impl : public std::enable_shared_from_this<Impl> {
   std::exception_ptr failure_;
 };
 
-Job::Job(Pipeline pipeline, std::vector<FeedSpec> feeds, JobOptions options)
-    : impl_(std::make_shared<Impl>(std::move(pipeline), feeds, std::move(options))) {
+Job::Job(const Pipeline& pipeline, std::vector<FeedSpec> feeds, JobOptions options)
+    : impl_(std::make_shared<Impl>(pipeline, feeds, std::move(options))) {
   try {
     impl_->start(std::move(feeds));
   } catch (...) {

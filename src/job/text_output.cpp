@@ -27,7 +27,7 @@ class TextOutput::File {
   std::optional<io::TextFile> file_;
 };
 
-TextOutput::TextOutput(std::string path, std::size_t capacity, std::shared_ptr<Statistics> statistics,
+TextOutput::TextOutput(const std::string& path, std::size_t capacity, std::shared_ptr<Statistics> statistics,
                        std::optional<std::int64_t> kept)
     : file_(std::make_shared<File>(path, kept)),
       queue_({.name = path == "-" ? "standard output" : path, .capacity = capacity, .may_block = io::may_block(path)},

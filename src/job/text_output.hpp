@@ -12,7 +12,7 @@ class TextOutput {
 
   /// A new regular file is opened at once, so that a bad path shows before the run. A named pipe waits for its reader,
   /// and so is opened by the first write, as is an earlier run's file, to whose first `kept` bytes it appends.
-  TextOutput(std::string path, std::size_t capacity, std::shared_ptr<Statistics> statistics,
+  TextOutput(const std::string& path, std::size_t capacity, std::shared_ptr<Statistics> statistics,
              std::optional<std::int64_t> kept = {});
 
   /// As `SinkQueue::push`.

@@ -135,6 +135,7 @@ TEST_F(Feeds, ComeAndGoOnManyThreadsAndEveryFrameIsAccountedFor) {
     for (auto& meddler : meddlers) meddler.get();
     std::future<void> other_stop = std::async(std::launch::async, [&] { job.stop(); });
     job.stop();
+    other_stop.get();
     const std::int64_t pulled = consumers[0].get() + consumers[1].get();
 
     const JobStats stats = job.stats();

@@ -105,7 +105,8 @@ Names in_playlist(const fs::path& file, const fs::path& folder) {
   text.seekg(0);
   if (start.starts_with("ffconcat version")) return in_ffconcat(text);
   if (start.starts_with("#EXTM3U")) return in_hls(text);
-  if (std::string_view(start.c_str()).find("<MPD") != std::string_view::npos) return in_dash(text, folder);
+  // It is text, so a zero ends it.
+  if (start.find("<MPD") < start.find('\0')) return in_dash(text, folder);
   return {};
 }
 
