@@ -1,3 +1,4 @@
+// For those who extend Skerry: kernels for single ops, and backends for whole islands. See docs/extending.md.
 #pragma once
 
 #include <any>

@@ -1,3 +1,4 @@
+// The values that pass between steps at run time.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Sources and sinks for files, cameras and URLs. A `Job` opens and saves through these.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Building a graph: inputs, constants and steps. The functions in ops/ are short forms of `step`.
 #pragma once
 
 #include <memory>

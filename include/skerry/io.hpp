@@ -1,3 +1,4 @@
+// The interfaces for sources of frames and sinks of results.
 #pragma once
 
 #include <exception>

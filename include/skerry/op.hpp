@@ -1,3 +1,4 @@
+// How an op is described: its ports, parameters, type rule and traits. See docs/extending.md.
 #pragma once
 
 #include <functional>
@@ -14,10 +15,11 @@ namespace SKERRY_API skerry {
 struct Op;
 class Value;
 
-/// How an op's output relates to the value at a `whole` port. Skerry follows this to learn which region a model's
-/// output belongs to.
+/// How an op's output relates to the value at a port that is `whole`, or that a lowering takes. Skerry follows this to
+/// learn which region a model's output, or a crop, belongs to.
 enum class Entries : std::uint8_t {
-  /// It may have other entries, or the same in another order.
+  /// It may have other entries, or the same in another order. Where that matters, Skerry checks the list's length and
+  /// order on each frame, and refuses an op with state.
   unrelated,
   /// Its entry i is computed from entry i of this value, on the same frame.
   kept,

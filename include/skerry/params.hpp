@@ -1,3 +1,4 @@
+// An op's parameters: their values, and their descriptions.
 #pragma once
 
 #include <limits>

@@ -1,3 +1,4 @@
+// Boxes, points, regions and classes, in the pixels of a picture.
 #pragma once
 
 #include <array>

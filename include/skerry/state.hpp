@@ -1,3 +1,4 @@
+// Help for stateful kernels.
 #pragma once
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Running a pipeline on sequences of frames. See docs/streams.md.
 #pragma once
 
 #include <chrono>

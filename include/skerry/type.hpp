@@ -1,3 +1,4 @@
+// What the compiler knows of a value: element types, shapes, pixel formats and kinds.
 #pragma once
 
 #include <array>

@@ -52,7 +52,8 @@ class Planner {
     const Instruction& instruction = flat_.code[number];
     const std::string& name = flat_.marks(instruction).name;
     const std::string& op = instruction.operation.op->name;
-    if (name.empty() || (instruction.is(Form::constant) && instruction.type.shape().empty())) return op;
+    if (instruction.is(Form::constant) && instruction.type.shape().empty()) return op;
+    if (name.empty()) return flat_.op_name(instruction);
     const bool last = number + 1 == flat_.size() || flat_.marks(flat_.code[number + 1]).name != name;
     return last ? name : name + "." + op;
   }

@@ -1,3 +1,4 @@
+// Throwing errors, and adding context to them on their way up.
 #pragma once
 
 #include <fmt/core.h>
@@ -39,10 +40,9 @@ ErrorContext context_of(const std::exception_ptr& error);
 [[noreturn]] void rethrow_in_step(const std::string& step, std::string_view title = {});
 /// Throws a `UsageError` about a step, with `title` and a colon before the message.
 template <class... Args>
-[[noreturn]] void refuse_step(std::string step, std::string_view title, fmt::format_string<Args...> format,
+[[noreturn]] void refuse_step(const std::string& step, std::string_view title, fmt::format_string<Args...> format,
                               Args&&... args) {
-  throw UsageError(fmt::format("{}: {}", title, fmt::format(format, std::forward<Args>(args)...)),
-                   {.step = std::move(step)});
+  throw UsageError(fmt::format("{}: {}", title, fmt::format(format, std::forward<Args>(args)...)), {.step = step});
 }
 
 /// For faults in Skerry itself.

@@ -1,3 +1,4 @@
+// Backends that are a table of plain kernels, and run an island op by op.
 #pragma once
 
 #include <memory>

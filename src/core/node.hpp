@@ -1,3 +1,4 @@
+// The inside of a graph: its nodes, and what the library does with them.
 #pragma once
 
 #include <functional>
@@ -34,7 +35,6 @@ struct Node {
   /// Frees its inputs in a loop, since a chain may be longer than the stack is deep.
   ~Node();
 
-  bool is(std::string_view op) const { return operation.op->name == op; }
   bool is(Form form) const { return operation.op->form == form; }
 
   /// Its types are filled in only when `type` is known and there is no `lowered`.

@@ -105,19 +105,9 @@ std::vector<Value> on_every(int n, std::span<const Value> inputs) {
   return gated;
 }
 
-/// Joins what was found in several regions. If the frame was skipped and the regions were not, each region's result is
-/// skipped, and the joined list is empty. That must not pass for a frame in which there was nothing to find.
-Value best_first(const Value& found, std::span<const Value> inputs) {
-  std::vector<Argument> arguments{found};
-  for (const Value& input : inputs)
-    if (!input.type().is_list() && !input.node().is(Form::constant)) arguments.emplace_back("needs", input);
-  return step("best_first", std::move(arguments));
-}
-
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
   Params params = operation.params;
-  std::vector<Value> gated = on_every(params.integer("every"), inputs);
-  const Value run = call_model(operation, gated);
+  const Value run = call_model(operation, on_every(params.integer("every"), inputs));
   Params offered = settle_decoder(params, run.type());
   const Op& decoder = find_decoder(params.text("decoder"));
   params.set("every", {});
@@ -132,10 +122,7 @@ std::optional<Value> lower_detect(const Operation& operation, std::span<const Va
   if (view && view->picture) arguments.emplace_back("picture", *view->picture);
   params.set("classes", class_numbers(*params.model("model"), params)).set("size", size);
   Value found = step("select_boxes", std::move(arguments), params);
-  if (!run.type().is_list()) return found;
-  // Crops of a skipped frame are a list of empty entries, so their frame must be asked too.
-  if (view) gated.push_back(view->frame);
-  return best_first(found, gated);
+  return run.type().is_list() ? step("best_first", {found}) : found;
 }
 
 bool fits(const Type& type, std::size_t rank, std::int64_t fewest, std::int64_t most) {
@@ -236,8 +223,7 @@ const Op& select_boxes_op = define_op({
 const Op& best_first_op = define_op({
     .name = "best_first",
     .doc = "Sorts what was found in several regions by score.",
-    .ports = {{.whole = true},
-              {.name = "needs", .doc = "It is skipped if one of these is.", .min = 0, .max = Port::many}},
+    .ports = {{.whole = true}},
     .infer = [](const Operation& operation) { return operation.inputs[0]; },
     .internal = true,
 });

@@ -39,6 +39,11 @@ std::optional<Value> lower_infer_each(const Operation& operation, std::span<cons
   return step("record", std::move(fields));
 }
 
+Port one_entry_each(Port regions) {
+  regions.entries = Entries::kept;
+  return regions;
+}
+
 const Op& infer_op = define_op({
     .name = "infer",
     .doc = "Runs a model once. Gives its raw output tensor, or several by name.",
@@ -53,7 +58,7 @@ const Op& infer_op = define_op({
 const Op& infer_each_op = define_op({
     .name = "infer_each",
     .doc = "Runs a model on each region, or on each entry of lists of one length. The entries have no batch axis.",
-    .ports = {model_inputs_port(), model_regions_port()},
+    .ports = {model_inputs_port(), one_entry_each(model_regions_port())},
     .params = {model_param()},
     .lower = lower_infer_each,
 });

@@ -102,7 +102,9 @@ const Op& crop_each_op = define_op({
            "to_tensor, or a resize to a `size` that reads the crops samples the frame directly, so that no pixel is "
            "resampled twice.",
     .ports = {{.doc = "An image."},
-              {.name = "regions", .doc = "The regions to crop. Outside the image, the border is replicated."}},
+              {.name = "regions",
+               .doc = "The regions to crop. Outside the image, the border is replicated.",
+               .entries = Entries::kept}},
     .infer = crop_type,
     .lower = lower_sampled,
     .sized_by_data = true,

@@ -41,7 +41,9 @@ void keep_first_error(void* sender, int level, const char* format, va_list argum
 
 /// FFmpeg has one log callback for the process, and no way to ask which it is.
 const bool log_is_taken = [] {
-  if (!is_sole_user_of({"libavformat", "libavcodec", "libavutil", "libswscale", "libswresample"})) return false;
+  // The copies that other wheels bundle, such as libavformat-1a2b.so, have logs of their own.
+  if (!is_sole_user_of({"libavformat.so", "libavcodec.so", "libavutil.so", "libswscale.so", "libswresample.so"}))
+    return false;
   av_log_set_callback(keep_first_error);
   return true;
 }();

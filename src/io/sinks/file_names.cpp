@@ -50,7 +50,11 @@ const Data& regions_behind(const Result& result, const std::string& output) {
   const Node* node = place < values.size() ? &values[place].node() : nullptr;
   for (; node != nullptr && !node->inputs.empty(); node = &node->inputs[0].node()) {
     const std::optional<std::size_t> port = node->operation.find("regions");
-    if (!port || !(node->is("crop_each") || node->is("infer_each"))) continue;
+    if (port_of(node->operation, 0).entries == Entries::forwarded &&
+        (node->operation.op->stateful || timing_of(node->operation).lookahead > 0))
+      refuse("{{id}} is not known for entries from another frame, as {} gives; use {{index}}",
+             node->operation.op->name);
+    if (!port || port_of(node->operation, *port).entries != Entries::kept) continue;
     const Value& regions = node->inputs[*port];
     if (std::ranges::any_of(values, [&](const Value& value) { return &value.node() == &regions.node(); }))
       return result[regions];
