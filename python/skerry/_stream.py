@@ -93,7 +93,7 @@ class Stream:
         return number
 
     def remove(self, feed: int) -> None:
-        """Ends the feed of this number, and completes its files with the frames that were given."""
+        """Ends the feed of this number. Its files are complete once its `state` in `stats()` is `ended`."""
         need_threads()
         self._job.remove(operator.index(feed))
         self._feeds.pop(feed, None)

@@ -1,12 +1,14 @@
 #include "job/context.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/node.hpp"
 #include "io/paths.hpp"
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/file_sink.hpp"
 #include "io/sinks/output_file.hpp"
+#include "io/sources/sources.hpp"
 #include "job/open_feed.hpp"
 
 namespace skerry {
@@ -40,6 +42,30 @@ void claim_paths(const JobOptions& options, io::FileGuard& guard) {
   for (const auto& [output, path] : options.saves)
     if (!io::is_pattern(path)) guard.claim(path, io::saving(output));
   io::refuse_url(options.dump, "the dump");
+  if (!options.results.empty() && !io::may_block(options.results))
+    guard.check(options.results + ".failed", "the results");
+}
+
+/// The names that `{source}` gives are known before any feed is open, but for the pictures of a folder.
+void check_source_names(const JobOptions& options, const std::vector<FeedSpec>& feeds, io::FileGuard& guard) {
+  for (const auto& [output, pattern] : options.saves) {
+    if (pattern.find(io::source_field) == std::string::npos) continue;
+    std::map<std::string, std::string> sources_by_path;
+    for (const FeedSpec& feed : feeds) {
+      const auto is_folder = [](const SourceSpec& each) { return io::is_picture_set(each.url); };
+      const std::string source = expected_info(feed).name;
+      if (source.empty() || std::ranges::any_of(feed.sources, is_folder)) continue;
+      const std::string name = feed.name.empty() ? io::short_name(source, false) : io::whole_name(source);
+      const std::string path = io::filled(pattern, {{io::source_field, name}});
+      if (const auto [other, fresh] = sources_by_path.emplace(path, source); !fresh)
+        refuse(
+            "{}: {} and {} would both be written to {}, and one would overwrite the other; rename one, or name them in "
+            "a "
+            "sources file",
+            io::saving(output), other->second, source, path);
+      if (!io::is_pattern(path)) guard.check(path, io::saving(output));
+    }
+  }
 }
 
 /// A name that cannot be written is better found before the run.
@@ -64,6 +90,7 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
   check_outputs(options, whole.graph());
   for (const FeedSpec& feed : feeds) admit(feed, feeds.size());
   claim_paths(options, *guard);
+  check_source_names(options, feeds, *guard);
   if (options.resume) resume = plan_resume(feeds, options, [&](const OpenOptions& open) { return completed(open); });
   try_saves(options);
   sinks.emplace(*this);

@@ -157,6 +157,10 @@ void FeedSinks::write_to(Save& save, const Result& result, bool live) {
 void FeedSinks::collect_failures() {
   for (Save& save : saves_) {
     for (const Failure& failure : save.queue.take_failures()) {
+      // An output that its file can never hold is a wrong option. With no other feed to go on for, that ends the job.
+      if (context_.feed_count == 1 && !context_.options.keep_open && is_usage_error(failure.error) &&
+          save.queue.failed() && !save.writer->has_written())
+        std::rethrow_exception(failure.error);
       context_.report_sink_failure(failure);
       if (std::ranges::count(unsaved_.outputs, save.spec.output) > 0) continue;
       unsaved_.outputs.push_back(save.spec.output);
@@ -196,7 +200,8 @@ void FeedSinks::finish(const SourceInfo& info) {
       writer->finish();
     };
     save.queue.close(frame, finish, cancelled_);
-    if (!save.queue.failed() && save.writer->has_written()) context_.statistics->add_written(save.spec.path);
+    if (!save.queue.failed() && save.writer->has_written())
+      context_.statistics->add_written(save.writer->sink().name());
   }
   collect_failures();
   saves_.clear();

@@ -106,7 +106,7 @@ Resume plan_pictures(SourceSpec& spec, const JobOptions& options, const OpenOpti
     // Such a line tells of a file that could not be finished, and is no frame.
     if (line.good || !line.unsaved) lines.push_back(std::move(line));
   });
-  lines.resize(whole_frames(lines, options));
+  const std::int64_t whole = whole_frames(lines, options);
 
   spec.source = io::open_filtered(spec.url, open_options, [&](std::vector<std::string>& pictures) {
     std::unordered_set<std::string> present;
@@ -115,6 +115,13 @@ Resume plan_pictures(SourceSpec& spec, const JobOptions& options, const OpenOpti
         std::ranges::none_of(lines, [&](const Line& line) { return present.contains(line.source); }))
       refuse("cannot resume: {} is of other pictures than these; give the same input, or another name",
              options.results);
+    for (const Line& line : std::span(lines).subspan(whole))
+      if (line.good && !present.contains(line.source))
+        refuse(
+            "cannot resume: {} has a line for {}, which a .npy lacks and which is no longer there to be done again; "
+            "put that picture back, or check the names of the .npy files",
+            options.results, line.source);
+    lines.resize(whole);
     drop_doubtful(lines, present);
     // A list may name a picture twice.
     std::unordered_map<std::string, int> done;

@@ -1,3 +1,4 @@
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "skerry/job.hpp"
@@ -36,7 +37,10 @@ std::string JobStats::json() const {
   all["threads"] = threads;
   all["stopped"] = stopped;
   all["sources"] = Json::array();
-  for (const FeedStats& feed : feeds) all["sources"].push_back(with_counts({{"source", feed.source}}, feed));
+  constexpr std::array states{"waiting", "running", "ended"};
+  for (const FeedStats& feed : feeds)
+    all["sources"].push_back(
+        with_counts({{"source", feed.source}, {"state", states[static_cast<std::size_t>(feed.state)]}}, feed));
   all["islands"] = Json::array();
   for (const StageStats& island : islands)
     all["islands"].push_back(with_times({{"name", island.name}, {"backend", island.backend}}, island));

@@ -7,6 +7,26 @@ namespace {
 using namespace testing;
 using Guard = JobFixture;
 
+TEST_F(Guard, RefusesNamesThatCollideBeforeAnythingIsWritten) {
+  std::filesystem::create_directories(folder / "x");
+  std::filesystem::create_directories(folder / "y");
+  const std::vector<FeedSpec> feeds{video("x/c.mp4", 2), video("y/c.mp4", 2)};
+  folder.write("r.jsonl", "earlier");
+  const auto error_with = [&](const std::vector<FeedSpec>& some, const std::string& name) {
+    return error_of([&] { run(some, {.results = folder / "r.jsonl", .saves = {{"frame", folder / name}}}); });
+  };
+  EXPECT_THAT(error_with(feeds, "{source}_{frame}.png"), HasSubstr("would both be written"));
+  EXPECT_THAT(error_with({feeds[0]}, "x/{source}.mp4"), HasSubstr("an input"));
+  EXPECT_THAT(error_with({feeds[0]}, "one.png"), HasSubstr("a picture holds one frame"));
+  EXPECT_THAT(files(), ElementsAre("r.jsonl", "x/c.mp4", "y/c.mp4"));
+  EXPECT_EQ(contents("r.jsonl"), "earlier");
+}
+
+TEST_F(Guard, SeesThePicturesOfTwoFoldersCollideAfterTheirFirst) {
+  for (const char* name : {"u/1.png", "u/2.png", "v/0.png", "v/2.png"}) png(name, 8);
+  EXPECT_EQ(run({folder / "u", folder / "v"}, {.saves = {{"frame", folder / "out/{source}_{frame}.png"}}}).errors, 1);
+}
+
 TEST_F(Guard, KeepsOutputsOffWhatAPlaylistNames) {
   const std::string target = video("media/it's 1.mp4", 1);
   const std::string before = contents("media/it's 1.mp4");
@@ -27,8 +47,9 @@ TEST_F(Guard, KeepsOutputsOffWhatAPlaylistNames) {
 
 TEST_F(Guard, KeepsOneFeedsOutputOffWhatAnotherReads) {
   const std::string before = contents(png("out/a.png", 7));
-  run({png("a.png", 5), folder.write("list.txt", "out/a.png")}, {.saves = {{"frame", folder / "out/{source}.png"}}});
-  EXPECT_THAT(failures, ElementsAre(Field(&Failure::message, HasSubstr("it is an input"))));
+  const std::vector<FeedSpec> feeds{png("a.png", 5), folder.write("list.txt", "out/a.png")};
+  EXPECT_THAT(error_of([&] { run(feeds, {.saves = {{"frame", folder / "out/{source}.png"}}}); }),
+              HasSubstr("it is an input"));
   EXPECT_EQ(contents("out/a.png"), before);
 
   const std::string own = folder.write("p.yaml", "");

@@ -37,6 +37,17 @@ TEST_F(Resume, KeepsTheRowsOfPicturesThatHaveLeft) {
   EXPECT_THAT(numbers_in("w.npy"), ElementsAre(5, 6, 7, 8));
 }
 
+TEST_F(Resume, DropsNoLineThatItCannotWriteAgain) {
+  resume();
+  const std::string before = contents("r.jsonl");
+  fs::remove(folder / "in/5.png");
+  EXPECT_THAT(error_of([&] { resume({{"width", "other.npy"}}); }), HasSubstr("put that picture back"));
+  // What a run leaves that is killed before its first frame.
+  folder.write("r.jsonl.partial", "");
+  resume();
+  EXPECT_EQ(contents("r.jsonl"), before);
+}
+
 TEST_F(Resume, ARefusalChangesNoFile) {
   resume();
   folder.write("in/0.png", "a broken picture, which comes before the one that shows the refusal");

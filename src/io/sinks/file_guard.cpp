@@ -45,15 +45,18 @@ void refuse_url(const std::string& path, const std::string& who) {
 }
 
 const FileGuard::Owner* FileGuard::owner_of(const fs::path& path) const {
-  auto found = owners_.find(path.string());
-  if (const auto inode = inode_of(path); inode && found == owners_.end()) found = owners_.find(*inode);
-  return found == owners_.end() ? nullptr : &found->second;
+  if (const auto found = owners_.find(path.string()); found != owners_.end()) return &found->second;
+  const auto inode = inode_of(path);
+  const auto found = inode ? owners_.find(*inode) : owners_.end();
+  // The inode of a file that has been replaced or removed soon goes to another.
+  return found != owners_.end() && inode_of(found->second.file) == inode ? &found->second : nullptr;
 }
 
-void FileGuard::record(const std::string& path, const Owner& owner) {
-  const fs::path file = canonical_form(path);
-  owners_.emplace(file.string(), owner);
-  if (const auto inode = inode_of(file)) owners_.emplace(*inode, owner);
+void FileGuard::record(const std::string& path, Owner owner) {
+  owner.file = canonical_form(path);
+  if (const auto inode = inode_of(owner.file); inode && owner_of(owner.file) == nullptr)
+    owners_.insert_or_assign(*inode, owner);
+  owners_.emplace(owner.file.string(), owner);
 }
 
 void FileGuard::protect(const std::string& path, const std::string& what) {

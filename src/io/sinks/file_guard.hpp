@@ -36,9 +36,10 @@ class FileGuard {
   struct Owner {
     std::string what;
     bool writes = false;
+    std::filesystem::path file = {};
   };
   const Owner* owner_of(const std::filesystem::path& path) const;
-  void record(const std::string& path, const Owner& owner);
+  void record(const std::string& path, Owner owner);
 
   std::recursive_mutex mutex_;
   std::map<Key, Owner> owners_;

@@ -42,6 +42,7 @@ bool is_pattern(const std::string& path) {
 FileSink::FileSink(std::string output, std::string pattern, FileSinkOptions options)
     : output_(std::move(output)),
       pattern_(std::move(pattern)),
+      name_(pattern_),
       options_(std::move(options)),
       from_folder_(is_picture_set(options_.source.path)),
       file_per_entry_(holds(index_field) || holds(id_field)),
@@ -86,13 +87,14 @@ std::string FileSink::permitted(const std::string& wanted) {
     return path;
   }
   guard.claim(path, saving(output_));
-  // Two series of frames that collide do so at their first file, so the guard need not remember the others.
-  claiming_ = !file_per_entry_ && !holds(frame_field);
+  // Two videos whose series collide have one name, which shows at once, so the guard need not remember every frame.
+  claiming_ = from_folder_ || (!file_per_entry_ && !holds(frame_field));
   return path;
 }
 
 std::unique_ptr<Writer> FileSink::open(const std::string& wanted) {
   const std::string path = permitted(wanted);
+  if (wanted == pattern_) name_ = path;
   // If this fails, so does opening the file, with the reason.
   std::error_code ignored;
   if (wanted != pattern_) fs::create_directories(fs::path(path).parent_path(), ignored);

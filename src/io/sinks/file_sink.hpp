@@ -41,6 +41,8 @@ class FileSink : public Sink {
   void reserve(const std::string& source);
   /// Whether a sequence file has failed for good.
   bool broken() const;
+  /// The pattern or, for a lone file, its name with any number that it was given.
+  const std::string& name() const { return name_; }
 
  private:
   using Fields = std::map<std::string_view, std::string>;
@@ -63,6 +65,7 @@ class FileSink : public Sink {
 
   std::string output_;
   std::string pattern_;
+  std::string name_;
   FileSinkOptions options_;
   bool from_folder_;
   bool file_per_entry_;

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <filesystem>
 #include <utility>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "core/write_signals.hpp"
@@ -59,21 +60,31 @@ std::string free_partial_name(const std::string& target) {
   return partial_name(target, attempt);
 }
 
+/// The whole file and the partial ones that are there.
+std::vector<std::string> files_for(const std::string& path) {
+  constexpr int most_attempts = 100;
+  const std::string target = target_of(path);
+  std::vector<std::string> files;
+  for (int attempt = 0; attempt <= most_attempts; ++attempt) {
+    std::string name = attempt == 0 ? target : partial_name(target, attempt);
+    if (std::error_code missing; std::filesystem::is_regular_file(name, missing)) files.push_back(std::move(name));
+  }
+  return files;
+}
+
 }
 
 std::string earlier_file(const std::string& path) {
-  constexpr int most_attempts = 100;
-  const std::string target = target_of(path);
   std::string latest;
-  auto latest_time = std::filesystem::file_time_type::min();
-  for (int attempt = 0; attempt <= most_attempts; ++attempt) {
-    const std::string name = attempt == 0 ? target : partial_name(target, attempt);
+  std::pair latest_rank(false, std::filesystem::file_time_type::min());
+  for (const std::string& name : files_for(path)) {
+    // A run that was killed before its first frame must not stand in for one that wrote something.
     std::error_code missing;
-    if (!std::filesystem::is_regular_file(name, missing)) continue;
-    const auto time = std::filesystem::last_write_time(name, missing);
-    if (time < latest_time) continue;
+    const std::pair rank(std::filesystem::file_size(name, missing) > 0,
+                         std::filesystem::last_write_time(name, missing));
+    if (rank < latest_rank) continue;
     latest = name;
-    latest_time = time;
+    latest_rank = rank;
   }
   return latest;
 }
@@ -84,11 +95,13 @@ bool is_finished(const std::string& path) {
 }
 
 void check_not_in_use(const std::string& path) {
-  const int descriptor = ::open(earlier_file(path).c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  const bool in_use = !try_lock(descriptor);
-  close(descriptor);
-  if (in_use) fail_in_use();
+  for (const std::string& name : files_for(path)) {
+    const int descriptor = ::open(name.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) continue;
+    const bool in_use = !try_lock(descriptor);
+    close(descriptor);
+    if (in_use) fail_in_use();
+  }
 }
 
 bool may_block(const std::string& path) {
