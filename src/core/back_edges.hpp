@@ -17,12 +17,12 @@ namespace skerry {
 
 struct BackEdges {
   /// A handle on a new node, which keeps alive what its inputs kept. It leaves the inputs without.
-  static Value adopt(const std::shared_ptr<Node>& node);
+  [[gnu::visibility("hidden")]] static Value adopt(const std::shared_ptr<Node>& node);
   /// A handle on a changed copy of `original`'s node.
-  static Value like(const Value& original, std::shared_ptr<const Node> copy);
+  [[gnu::visibility("hidden")]] static Value like(const Value& original, std::shared_ptr<const Node> copy);
   /// A handle on a new node that awaits a back edge.
-  static Value open(const std::shared_ptr<Node>& node);
-  static void close(const Value& previous, const Value& next);
+  [[gnu::visibility("hidden")]] static Value open(const std::shared_ptr<Node>& node);
+  [[gnu::visibility("hidden")]] static void close(const Value& previous, const Value& next);
 
   std::vector<std::shared_ptr<const Node>> targets;
   /// Sets are joined as in union-find, and only the root has targets.
