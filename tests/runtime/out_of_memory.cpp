@@ -16,7 +16,9 @@ thread_local bool spared = false;
 }
 
 void* operator new(std::size_t bytes) {
-  if (!spared && allocations_until_failure >= 0 && allocations_until_failure-- == 0) throw std::bad_alloc();
+  // Below zero, it counts on without effect.
+  const std::int64_t left = spared ? -1 : allocations_until_failure.fetch_sub(1);
+  if (left == 0) throw std::bad_alloc();
   void* memory = std::malloc(std::max<std::size_t>(bytes, 1));
   return memory != nullptr ? memory : throw std::bad_alloc();
 }
