@@ -18,6 +18,8 @@ struct ErrorContext {
   int line = 0;
   /// The source, named as in results.
   std::string source;
+  /// The column in that line, from 1, for an error in an expression.
+  int column = 0;
 };
 
 /// Something went wrong while reading, running or writing. The message names the thing, the cause and the cure.

@@ -130,6 +130,9 @@ struct Op {
   /// may also differ by one level.
   double tolerance = 0;
   Form form = Form::ordinary;
+  /// It promotes the element types of its tensors as NumPy does. So an expression gives it whole numbers as `i64`,
+  /// where other ops get every number as `f64`.
+  bool promotes = false;
 };
 
 /// Adds an op under a new name, for graphs, pipeline files, `skerry ops` and `explain`. It may shadow a built-in op

@@ -17,6 +17,10 @@ struct FilePlace {
   int line = 0;
   /// For messages, as in "faces.yaml:12".
   std::string text;
+  /// 0 but for a part of an expression.
+  int column = 0;
+  /// For messages: the part of the expression, or the function that the step is in.
+  std::string detail;
 };
 
 /// What a user can attach to a step.
