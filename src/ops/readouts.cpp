@@ -94,10 +94,9 @@ std::string mask_layout(const Shape& shape, const ModelView& view) {
 }
 
 std::optional<Value> lower_to_mask(const Operation& operation, std::span<const Value> inputs) {
-  const ModelView view = checked_view(inputs[0]);
-  Params params = operation.params;
-  if (!params.has("layout")) params.set("layout", mask_layout(inputs[0].type().shape(), view));
-  return step("place_mask", {view.value, {"frame", view.frame}, {"place", view.place}}, params);
+  const ModelView view = mask_view(inputs[0], operation.params);
+  return step("place_mask", {view.value, {"frame", view.frame}, {"place", view.place}},
+              Params(operation.params).set("layout", view.layout));
 }
 
 Type infer_place_mask(const Operation& operation) {
@@ -202,6 +201,14 @@ void check_point_count(const Shape& shape, int values) {
   if (shape.known() && shape.elements() % values != 0)
     refuse("an output of {} does not divide into points of {} numbers; check 'values'", to_string(shape), values);
 }
+
+ModelView mask_view(const Value& output, const Params& params) {
+  ModelView view = checked_view(output);
+  view.layout = params.has("layout") ? params.text("layout") : mask_layout(output.type().shape(), view);
+  return view;
+}
+
+Param mask_layout_param() { return mask_params()[1]; }
 
 MaskAxes mask_axes(const Shape& shape, const Params& params) {
   const std::size_t rank = shape.size();

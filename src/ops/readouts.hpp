@@ -1,6 +1,7 @@
 // The shape rules that `to_points`, `to_mask` and `ctc` share with their kernels.
 #pragma once
 
+#include "ops/model_view.hpp"
 #include "skerry/model.hpp"
 
 namespace skerry {
@@ -16,6 +17,9 @@ struct MaskAxes {
   std::int64_t step = 1;
 };
 MaskAxes mask_axes(const Shape& shape, const Params& params);
+/// The view of an output that is a map over the model's input. Its `layout` is the output's: the given one, or a guess.
+ModelView mask_view(const Value& output, const Params& params);
+Param mask_layout_param();
 
 /// How a text network's scores lie in its output.
 struct TextAxes {
