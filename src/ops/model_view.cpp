@@ -18,11 +18,31 @@
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/crop_view.hpp"
+#include "ops/sampling.hpp"
 #include "ops/to_tensor.hpp"
 #include "ops/view_path.hpp"
 
 namespace skerry {
 namespace {
+
+const Op& blank_input_op = define_shadowable_op({
+    .name = "blank_input",
+    .doc = "An image that has the size of to_tensor's tensor, and pixels that nothing reads.",
+    .params = to_tensor_params(),
+    .infer =
+        [](const Operation& operation) {
+          return Type::image(PixelFormat::of(Color::gray),
+                             Sampling(operation.params).size_for(operation.inputs[0].size(), nullptr));
+        },
+    .internal = true,
+    .geometry = Geometry::moved,
+});
+
+/// An image of the size of the model's input, if no `size` gives that.
+std::optional<Value> input_sized(const Value& picture, const Params& params) {
+  if (params.has("size")) return std::nullopt;
+  return Sizing(params).resizes() ? step("skerry:blank_input", {picture}, params) : picture;
+}
 
 ModelView view_at_sampling(const PathLink& link) {
   const Node& node = link.value.node();
@@ -39,7 +59,7 @@ ModelView view_at_sampling(const PathLink& link) {
           .region = crops ? crops->region : region,
           .place = crops ? step("locate_within", {place, {"crop", picture}, {"region", crops->place}}) : place,
           .size = params["size"],
-          .picture = params.has("size") ? std::nullopt : std::optional(picture),
+          .picture = input_sized(picture, params),
           .layout = params.has("layout") ? params.text("layout") : "nchw",
           .asynchronous = crops && crops->asynchronous};
 }

@@ -19,6 +19,10 @@ Param numbers(std::string name, std::string doc) {
   return {std::move(name), ParamKind::numbers, std::move(doc), {}, true};
 }
 
+Param length(std::string name, std::string doc, ParamKind kind = ParamKind::integer) {
+  return {std::move(name), kind, std::move(doc), {}, true, {}, 1, max_side};
+}
+
 /// The defaults of the keys that are left out. They are static, since kernels ask for them at each call.
 const Params& defaults_for(const Params& given) {
   static const Params plain{{"fit", "stretch"},   {"anchor", "center"},        {"pad", Numbers{0}},
@@ -41,6 +45,9 @@ const Params& defaults_for(const Params& given) {
 int rounded(double value) { return static_cast<int>(std::nearbyint(value)); }
 
 int whole_side(double length) { return rounded(std::fmax(1, std::fmin(length, 1 << 30))); }
+
+/// The width of a picture that is scaled to `height`, rounded up as PaddleOCR does.
+int width_at(int height, double aspect) { return whole_side(std::ceil(height * aspect)); }
 
 }
 
@@ -82,11 +89,58 @@ const std::vector<Param>& to_tensor_params() {
       choice("layout", "The order of the axes. The default is nchw.", {"nchw", "nhwc"}),
       choice("dtype", "The element type; integers are rounded and saturated. The default is f32.",
              {"f32", "f16", "f64", "u8", "i8", "u16", "i16", "i32", "i64"}),
+      length("max_side", "Without a `size`: shrinks a picture whose longer side is above this."),
+      length("min_side",
+             "Without a `size`: then enlarges a picture whose shorter side is below this. A strip counts "
+             "as at least a quarter as wide as it is long."),
+      length("multiple",
+             "Without a `size`: rounds each side to the nearest multiple of this, or with `height`, pads "
+             "the width to one."),
+      length("height",
+             "In place of `fit`, for lines of text: scales to this height, keeps the aspect ratio, and pads "
+             "on the right. A `size` wins over `height` and `width`."),
+      length("width", "With `height`: the tensor's width, or [least, greatest]. A wider picture is squeezed.",
+             ParamKind::integers),
   };
   return params;
 }
 
-Sampling::Sampling(const Params& given) {
+Sizing::Sizing(const Params& given) : greatest_width(max_side) {
+  if (given.has("height")) height = given.integer("height");
+  if (given.has("min_side")) shorter = given.integer("min_side");
+  if (given.has("max_side")) longer = given.integer("max_side");
+  if (given.has("multiple")) multiple = given.integer("multiple");
+  if (height > 0 && (shorter > 0 || longer > 0 || given.has("fit")))
+    refuse("'height' says how the picture is scaled; leave out 'fit', 'min_side' and 'max_side'");
+  if (!given.has("width")) return;
+  const Numbers& width = given.numbers("width");
+  if (height == 0) refuse("'width' goes with 'height'; for a fixed size, give 'size'");
+  if (width.empty() || width.size() > 2 || width.front() > width.back())
+    refuse("'width' takes one number, or the least and the greatest, as in [320, 4000]");
+  least_width = static_cast<int>(width.front());
+  greatest_width = static_cast<int>(width.back());
+}
+
+Size Sizing::for_picture(Size picture) const {
+  if (height > 0) {
+    if (least_width == greatest_width) return {least_width, height};
+    if (!picture.known()) return {any_size, height};
+    const int width = std::max(width_at(height, 1.0 * picture.width / picture.height), least_width);
+    return {std::min(width + ((multiple - (width % multiple)) % multiple), greatest_width), height};
+  }
+  if (!resizes()) return picture;
+  if (!picture.known()) return {};
+  const double long_side = std::max(picture.width, picture.height);
+  const double short_side = std::max<double>(std::min(picture.width, picture.height), long_side / 4);
+  const double scale = std::max(longer > 0 ? std::min(1.0, longer / long_side) : 1, shorter / short_side);
+  const auto side = [&](int own) {
+    // The product must not fall just short of the side that it was meant to give.
+    return multiple * whole_side(std::floor((own * scale) + 1e-6) / multiple);
+  };
+  return within_limits({side(picture.width), side(picture.height)});
+}
+
+Sampling::Sampling(const Params& given) : sizing(given) {
   const Params& defaults = defaults_for(given);
   const auto source = [&](std::string_view name) -> const Params& { return given.has(name) ? given : defaults; };
   const auto text = [&](std::string_view name) -> const std::string& { return source(name).text(name); };
@@ -98,7 +152,8 @@ Sampling::Sampling(const Params& given) {
   fit = Fit::stretch;
   if (fitting == "letterbox") fit = Fit::letterbox;
   if (fitting == "center_crop") fit = Fit::center_crop;
-  centred = text("anchor") == "center";
+  if (sizing.height > 0) fit = Fit::letterbox;
+  centred = text("anchor") == "center" && (sizing.height == 0 || given.has("anchor"));
   keep = source("keep").number("keep");
   interpolation = parse_interpolation(text("interpolation"));
   channels_last = text("layout") == "nhwc";
@@ -118,7 +173,7 @@ Sampling::Sampling(const Params& given) {
 
 Size Sampling::size_for(Size frame, const Region* region) const {
   if (size.known()) return size;
-  return region ? own_size(*region) : frame;
+  return sizing.for_picture(region ? own_size(*region) : frame);
 }
 
 Placement Sampling::place(Size frame, const Region* region) const {
@@ -128,7 +183,9 @@ Placement Sampling::place(Size frame, const Region* region) const {
 
   double across = target.width;
   double down = target.height;
-  if (fit == Fit::letterbox) {
+  if (sizing.height > 0) {
+    across = std::min(width_at(target.height, width / height), target.width);
+  } else if (fit == Fit::letterbox) {
     if (across * height < down * width)
       down = height * across / width;
     else

@@ -34,6 +34,24 @@ struct Placement {
 /// A whole frame, or a region of it if that is not null, scaled to `size`.
 Placement stretched(Size frame, const Region* region, Size size);
 
+/// How a tensor without a `size` takes its size from the picture's.
+struct Sizing {
+  explicit Sizing(const Params& given);
+
+  /// Whether the tensor may have another size than the picture.
+  bool resizes() const { return height > 0 || shorter > 0 || longer > 0 || multiple > 1; }
+  /// The picture's size may be open.
+  Size for_picture(Size picture) const;
+
+  /// Each of these three is 0 if it is not given.
+  int height = 0;
+  int shorter = 0;
+  int longer = 0;
+  int multiple = 1;
+  int least_width = 1;
+  int greatest_width = 0;
+};
+
 /// Checked parameters of `to_tensor`, with the preset and the defaults filled in.
 struct Sampling {
   explicit Sampling(const Params& given);
@@ -43,8 +61,9 @@ struct Sampling {
   Size size_for(Size frame, const Region* region) const;
   Placement place(Size frame, const Region* region) const;
 
-  /// Not known if the tensor takes the picture's own size.
+  /// Not known if the tensor's size follows the picture's.
   Size size;
+  Sizing sizing;
   Color color;
   Fit fit;
   bool centred;

@@ -134,6 +134,8 @@ Params TensorOptions::params() const {
   params.set("pad", unless_empty(pad)).set("keep", keep).set("interpolation", interpolation);
   params.set("scale", unless_empty(scale)).set("mean", unless_empty(mean)).set("std", unless_empty(std));
   params.set("layout", layout).set("dtype", dtype);
+  params.set("max_side", max_side).set("min_side", min_side).set("multiple", multiple);
+  params.set("height", height).set("width", unless_empty(width));
   return params;
 }
 

@@ -28,6 +28,13 @@ struct TensorOptions {
   /// "nchw" or "nhwc".
   std::optional<std::string> layout;
   std::optional<DType> dtype;
+  /// Without a `size`: bounds on the picture's longer and shorter side, and what both are rounded to a multiple of.
+  std::optional<int> max_side;
+  std::optional<int> min_side;
+  std::optional<int> multiple;
+  /// For lines of text: the height, and the width or its least and greatest. The aspect ratio is kept by padding.
+  std::optional<int> height;
+  std::vector<double> width;
 
   /// The same as parameters, as `ModelOptions::input` takes them.
   Params params() const;

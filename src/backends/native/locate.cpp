@@ -26,7 +26,15 @@ void locate_within(const Operation& /*operation*/, Call& call) {
   call.outputs[0] = Region{.map = to_frame * call.inputs[0].region().map};
 }
 
-const bool added = add_kernel("native", {"locate", locate}) && add_kernel("native", {"locate_within", locate_within});
+void blank_input(const Operation& operation, Call& call) {
+  // A frame that was picked from a list has a size that no type rule knows.
+  if (!call.outputs[0].empty()) return;
+  const Size size = Sampling(operation.params).size_for(call.inputs[0].image().size(), nullptr);
+  call.outputs[0] = Image(operation.output.format(), size);
+}
+
+const bool added = add_kernel("native", {"locate", locate}) && add_kernel("native", {"locate_within", locate_within}) &&
+                   add_kernel("native", {"blank_input", blank_input});
 
 }
 }
