@@ -42,10 +42,10 @@ Image quantised(const Tensor& rows, Color color) {
     return image;
   }
   std::vector<double> numbers = rows.numbers();
-  // Resampling a mask overshoots a little.
-  constexpr double slack = 1e-3;
+  // A network's output overshoots 1, and a picture of 0 to 255 that stays this dark would be black anyway.
+  constexpr double largest_fraction = 2;
   const bool real = from == DType::f16 || from == DType::f32 || from == DType::f64;
-  if (from == DType::boolean || (real && std::ranges::none_of(numbers, [](double x) { return x > 1 + slack; })))
+  if (from == DType::boolean || (real && std::ranges::none_of(numbers, [](double x) { return x > largest_fraction; })))
     for (double& number : numbers) number *= 255;
   if (channels == 2) {
     std::vector<double> three(numbers.size() / 2 * 3);
