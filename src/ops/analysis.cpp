@@ -8,20 +8,6 @@
 namespace skerry {
 namespace {
 
-std::optional<Value> lower_to_gray(const Operation& operation, std::span<const Value> inputs) {
-  if (operation.inputs[0].kind() == Kind::image && operation.inputs[0].format().color == Color::gray)
-    return std::nullopt;
-  return converted(operation, inputs,
-                   [](const Value& image) { return step("convert_color", {image}, {{"to", Color::gray}}); });
-}
-
-const Type& image_of(const Operation& operation, std::initializer_list<DType> dtypes) {
-  const Type& image = image_input(operation);
-  expect_dtype(image, dtypes);
-  within_limits(image.size());
-  return image;
-}
-
 Type gray_like(const Type& image, DType dtype = DType::u8) {
   return Type::image(PixelFormat::of(Color::gray, dtype), image.size());
 }

@@ -42,6 +42,13 @@ Value as_packed(const Value& value) {
   return planar ? step("convert_color", {value}, {{"to", Color::bgr}}) : value;
 }
 
+std::optional<Value> lower_to_gray(const Operation& operation, std::span<const Value> inputs) {
+  if (operation.inputs[0].kind() == Kind::image && operation.inputs[0].format().color == Color::gray)
+    return std::nullopt;
+  return converted(operation, inputs,
+                   [](const Value& image) { return step("convert_color", {image}, {{"to", Color::gray}}); });
+}
+
 Value as_regions(const Value& value) {
   return value.type().kind() == Kind::tensor ? step("to_regions", {value}) : value;
 }

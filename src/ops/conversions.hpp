@@ -30,7 +30,9 @@ std::optional<Value> converted(const Operation& operation, std::span<const Value
 inline std::optional<Value> lower_to_pixels(const Operation& operation, std::span<const Value> inputs) {
   return converted(operation, inputs, as_packed_picture);
 }
-/// The same where all its inputs are.
+/// The same for one channel. Colour is converted to gray.
+std::optional<Value> lower_to_gray(const Operation& operation, std::span<const Value> inputs);
+/// As `lower_to_pixels`, where all its inputs are.
 inline std::optional<Value> lower_all_to_pixels(const Operation& operation, std::span<const Value> inputs) {
   return converted(operation, inputs, as_packed_picture, as_packed_picture);
 }

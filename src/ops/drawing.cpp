@@ -1,8 +1,10 @@
 #include "skerry/ops/drawing.hpp"
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
+#include "ops/text_template.hpp"
 
 namespace skerry {
 namespace {
@@ -106,6 +108,56 @@ const Op& draw_lines_op = define_op({
                          .doc = "Closes each polyline into a polygon.",
                          .fallback = false}}),
     .infer = infer_draw_lines,
+    .lower = [](const Operation& operation,
+                std::span<const Value> inputs) { return converted(operation, inputs, as_paintable); },
+    .geometry = Geometry::kept,
+});
+
+Type infer_draw_text(const Operation& operation) {
+  const std::size_t fields = TextTemplate(operation.params.text("text")).fields();
+  if (fields + 1 != operation.inputs.size())
+    refuse("'text' has {} {{}} for {} 'values'; give one value for each", fields, operation.inputs.size() - 1);
+  for (const Type& type : std::span(operation.inputs).subspan(1))
+    if (type.kind() != Kind::tensor && type.kind() != Kind::classes && type.kind() != Kind::region)
+      refuse("'values' takes numbers, classes and regions, not {}", to_string(type));
+  if (operation.params.numbers("at").size() != 2) refuse("'at' takes x and y, as in [10, -10]");
+  return painted_type(operation);
+}
+
+const Op& draw_text_op = define_shadowable_op({
+    .name = "draw_text",
+    .doc = "Draws text, with values formatted into it, on an 8-bit colour copy of an image. The font has ASCII only.",
+    .ports = {{.doc = "An image."},
+              {.name = "values",
+               .doc = "One for each `{}`. A tensor shows its numbers, classes the best one's label, regions their "
+                      "labels, and a skipped value a dash. With decimals, classes and regions show their scores.",
+               .min = 0,
+               .max = Port::many,
+               .whole = true}},
+    .params = {{.name = "text",
+                .kind = ParamKind::text,
+                .doc = "One or more lines. `{}` is the next value, `{:.2f}` has two decimals, `{:.0%}` is a "
+                       "percentage, and `{{` and `}}` are braces."},
+               {.name = "at",
+                .kind = ParamKind::numbers,
+                .doc = "[x, y] of the text's top left corner. A negative number places its right or bottom side, from "
+                       "that of the image.",
+                .fallback = std::vector<double>{0, 0},
+                .min = -max_side,
+                .max = max_side},
+               {.name = "height",
+                .kind = ParamKind::integer,
+                .doc = "The height of a capital, in pixels. The default grows with the frame.",
+                .optional = true,
+                .min = 4,
+                .max = 1000},
+               {.name = "color",
+                .kind = ParamKind::integers,
+                .doc = "[red, green, blue] of the box behind the text. The letters are black or white to suit it.",
+                .fallback = std::vector<double>{0, 0, 0},
+                .min = 0,
+                .max = 255}},
+    .infer = infer_draw_text,
     .lower = [](const Operation& operation,
                 std::span<const Value> inputs) { return converted(operation, inputs, as_paintable); },
     .geometry = Geometry::kept,

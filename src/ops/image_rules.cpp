@@ -30,6 +30,13 @@ void expect_pixel_dtype(const Type& type) {
   expect_dtype(type, {DType::u8, DType::u16, DType::i16, DType::i32, DType::f32});
 }
 
+const Type& image_of(const Operation& operation, std::initializer_list<DType> dtypes) {
+  const Type& image = image_input(operation);
+  expect_dtype(image, dtypes);
+  within_limits(image.size());
+  return image;
+}
+
 Size within_limits(Size size) {
   if (const int side = std::max(size.width, size.height); side > max_side)
     refuse("a side of {} pixels is over the limit of {}; work on the picture in parts", side, max_side);

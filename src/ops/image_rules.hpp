@@ -29,6 +29,8 @@ void expect_region(const Operation& operation, std::size_t index);
 void expect_dtype(const Type& type, std::initializer_list<DType> allowed);
 /// Refuses all but u8, u16, i16, i32 and f32.
 void expect_pixel_dtype(const Type& type);
+/// The first input, if it is an image of one of these element types, and within the limits.
+const Type& image_of(const Operation& operation, std::initializer_list<DType> dtypes);
 /// Refuses a side above `max_side`.
 Size within_limits(Size size);
 

@@ -22,8 +22,11 @@ Type resized_type(const Operation& operation) {
   const Params& params = operation.params;
   expect_pixel_dtype(image);
   if (params.text("interpolation") != "nearest") expect_dtype(image, {DType::u8, DType::u16, DType::i16, DType::f32});
-  if (params.has("size") == params.has("scale")) refuse("give either 'size' or 'scale'");
+  const bool like = operation.inputs.size() > 1;
+  if (like ? params.has("size") || params.has("scale") : params.has("size") == params.has("scale"))
+    refuse("give either 'size' or 'scale', or a picture as 'like'");
   const Size given = within_limits(image.size());
+  if (like) return Type::image(image.format(), within_limits(image_input(operation, 1).size()));
   if (params.has("size")) return Type::image(image.format(), params.size("size"));
   const std::vector<double>& scale = params.numbers("scale");
   if (scale.empty() || scale.size() > 2) refuse("'scale' has {} numbers; give one, or [x, y]", scale.size());
@@ -36,8 +39,8 @@ Type resized_type(const Operation& operation) {
 std::optional<Value> lower_resize(const Operation& operation, std::span<const Value> inputs) {
   const Node& source = inputs[0].node();
   const Params& params = operation.params;
-  if (!is_crop_each(source) || params.has("scale") || is_wide(parse_interpolation(params.text("interpolation"))))
-    return lower_to_pixels(operation, inputs);
+  if (!is_crop_each(source) || !params.has("size") || is_wide(parse_interpolation(params.text("interpolation"))))
+    return converted(operation, inputs, as_packed_picture, as_picture);
   resized_type(operation);
   return step("sample_each", {source.inputs[0], {"regions", source.inputs[1]}}, params);
 }
@@ -47,6 +50,7 @@ const Op& resize_op = define_op({
     .doc = "Resizes an image. The antialiased modes are within one level of Pillow's BILINEAR and BICUBIC. The others "
            "equal OpenCV's, except that fused `cubic`, and fused `linear` on 16-bit pixels, may differ by one level, "
            "as OpenCV's own builds do.",
+    .ports = {{}, {.name = "like", .doc = "In place of `size`: an image whose size to take.", .min = 0}},
     .params = {{.name = "size",
                 .kind = ParamKind::size,
                 .doc = "The new width and height.",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "backends/opencv/table.hpp"
 
@@ -25,14 +26,47 @@ void mix(cv::Vec3b& pixel, const cv::Vec3b& color, float weight) {
 }
 
 /// OpenCV's font has ASCII only, and would show one mark for each byte of any other character.
-std::string printable(const std::string& text) {
-  constexpr std::size_t longest = 80;
+std::string printable(const std::string& text, std::size_t longest) {
   std::string result;
   for (const unsigned char byte : text) {
     const bool continues = (byte & 0xC0) == 0x80;
     if (!continues && result.size() < longest) result += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '?';
   }
   return result;
+}
+
+/// One line of text on a filled box.
+class Label {
+ public:
+  Label(std::string text, int height)
+      : text_(std::move(text)),
+        height_(height),
+        stroke_(std::max(1, height / 10)),
+        padding_(std::max(2, height / 3)),
+        scale_(cv::getFontScaleFromHeight(font, height, stroke_)) {}
+
+  cv::Size size() const {
+    return {cv::getTextSize(text_, font, scale_, stroke_, nullptr).width + (2 * padding_), height_ + (2 * padding_)};
+  }
+
+  void paint(cv::Mat& pixels, cv::Point origin, const cv::Vec3b& background) const {
+    cv::rectangle(pixels, cv::Rect(origin, size()), background, cv::FILLED);
+    const bool light = background[0] + (4 * background[1]) + background[2] > 6 * 120;
+    cv::putText(pixels, text_, origin + cv::Point(padding_, padding_ + height_ - stroke_), font, scale_,
+                cv::Scalar::all(light ? 16 : 255), stroke_, cv::LINE_AA);
+  }
+
+ private:
+  std::string text_;
+  int height_;
+  int stroke_;
+  int padding_;
+  double scale_;
+};
+
+/// The start nearest to `wanted` that keeps `length` within `side`.
+int placed(double wanted, int length, int side) {
+  return static_cast<int>(std::clamp<double>(std::round(wanted), 0, std::max(0, side - length)));
 }
 
 }
@@ -127,23 +161,31 @@ void Canvas::tint(const Image& mask, const Transform& map, const cv::Vec3b& colo
 
 void Canvas::caption(const std::string& text, Point corner, const cv::Vec3b& background) {
   if (text.empty() || !finite(corner)) return;
-  const std::string shown = printable(text);
-  const int height = text_height();
-  const int stroke = std::max(1, height / 10);
-  const double scale = cv::getFontScaleFromHeight(font, height, stroke);
-  const int padding = std::max(2, height / 3);
-  const cv::Size size(cv::getTextSize(shown, font, scale, stroke, nullptr).width + (2 * padding),
-                      height + (2 * padding));
-
-  const auto placed = [](double wanted, int length, int side) {
-    return static_cast<int>(std::clamp<double>(std::round(wanted), 0, std::max(0, side - length)));
-  };
+  const Label label(printable(text, 80), text_height());
+  const cv::Size size = label.size();
   const cv::Point origin(placed(corner.x, size.width, pixels_.cols),
                          placed(corner.y - size.height, size.height, pixels_.rows));
-  cv::rectangle(pixels_, cv::Rect(origin, size), background, cv::FILLED);
-  const bool light = background[0] + (4 * background[1]) + background[2] > 6 * 120;
-  cv::putText(pixels_, shown, origin + cv::Point(padding, padding + height - stroke), font, scale,
-              cv::Scalar::all(light ? 16 : 255), stroke, cv::LINE_AA);
+  label.paint(pixels_, origin, background);
+}
+
+void Canvas::paragraph(const std::string& text, Point at, int height, const cv::Vec3b& background) {
+  // No letter is narrower than a fifth of its height, so no more than these can show.
+  const int most_letters = 1 + (5 * pixels_.cols / height);
+  const int most_lines = 1 + (pixels_.rows / height);
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::ssize(lines) < most_lines && std::getline(stream, line);) lines.push_back(line);
+
+  const auto start = [](float wanted, int length, int side) {
+    return placed(wanted < 0 ? side + double{wanted} - length : wanted, length, side);
+  };
+  const int pitch = Label("", height).size().height;
+  int top = start(at.y, pitch * static_cast<int>(lines.size()), pixels_.rows);
+  for (const std::string& line : lines) {
+    const Label label(printable(line, most_letters), height);
+    if (!line.empty()) label.paint(pixels_, {start(at.x, label.size().width, pixels_.cols), top}, background);
+    top += pitch;
+  }
 }
 
 }

@@ -6,6 +6,7 @@
 #include "backends/opencv/canvas.hpp"
 #include "backends/opencv/table.hpp"
 #include "core/fail.hpp"
+#include "ops/text_template.hpp"
 
 namespace skerry::opencv {
 namespace {
@@ -159,7 +160,18 @@ void draw_lines(const Operation& operation, Call& call) {
   }
 }
 
-const bool added = add_kernel({"draw", draw}) && add_kernel({"draw_lines", draw_lines});
+void draw_text(const Operation& operation, Call& call) {
+  const Params& params = operation.params;
+  Canvas canvas(call.inputs[0].image(), call.outputs[0].image());
+  const std::vector<double>& at = params.numbers("at");
+  canvas.paragraph(TextTemplate(params.text("text")).filled(call.inputs.subspan(1)),
+                   {static_cast<float>(at[0]), static_cast<float>(at[1])},
+                   params.has("height") ? params.integer("height") : 3 * canvas.text_height() / 2,
+                   pen_color(canvas, params, 0));
+}
+
+const bool added =
+    add_kernel({"draw", draw}) && add_kernel({"draw_lines", draw_lines}) && add_kernel({"draw_text", draw_text});
 
 }
 }
