@@ -11,6 +11,7 @@
 #include "skerry/model.hpp"
 #include "skerry/ops/analysis.hpp"
 #include "skerry/ops/color.hpp"
+#include "skerry/ops/decoding.hpp"
 #include "skerry/ops/drawing.hpp"
 #include "skerry/ops/filters.hpp"
 #include "skerry/ops/geometry.hpp"

@@ -1,8 +1,10 @@
 #include "ops/decoder.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
 #include "ops/model_view.hpp"
 
 namespace skerry {
@@ -30,7 +32,8 @@ Type infer_decoded(const Decoder& decoder, const Operation& operation) {
 }
 
 void define_decoder(const Decoder& decoder) {
-  define_op({
+  const auto define = decoder.shadowable ? define_shadowable_op : define_op;
+  define({
       .name = decoder_op_name(decoder.name),
       .doc = "Reads " + decoder.wants + ".",
       .ports = {{.doc = "The model's outputs."}, view_picture_port()},
@@ -44,7 +47,18 @@ void define_decoder(const Decoder& decoder) {
                  {.name = "point_shape",
                   .kind = ParamKind::size,
                   .doc = "Points, and the numbers of each.",
-                  .optional = true}},
+                  .optional = true},
+                 {.name = "units",
+                  .kind = ParamKind::text,
+                  .doc = "For boxes, yolov5 and yolov8: whether boxes and points are pixels or fractions of the "
+                         "input. Without it, the two YOLOs tell by the numbers.",
+                  .optional = true,
+                  .choices = {"pixels", "fraction"}},
+                 {.name = "prototype_layout",
+                  .kind = ParamKind::text,
+                  .doc = "The order of the axes of the prototype masks. Without it, nchw.",
+                  .optional = true,
+                  .choices = {"nchw", "nhwc"}}},
       .infer = [&decoder](const Operation& operation) { return infer_decoded(decoder, operation); },
       .sized_by_data = true,
       .internal = true,
@@ -81,8 +95,15 @@ std::optional<std::size_t> OutputShapes::named(std::string_view name) const {
   return found - outputs.begin();
 }
 
-std::int64_t OutputShapes::rows(std::size_t output) const { return *(outputs[output].shape.end() - 2); }
-std::int64_t OutputShapes::columns(std::size_t output) const { return *(outputs[output].shape.end() - 1); }
+std::int64_t OutputShapes::rows(std::size_t output) const {
+  const Shape& shape = outputs[output].shape;
+  return shape.size() < 2 ? 1 : shape[shape.size() - 2];
+}
+
+std::int64_t OutputShapes::columns(std::size_t output) const {
+  const Shape& shape = outputs[output].shape;
+  return shape.empty() ? 1 : shape[shape.size() - 1];
+}
 
 std::optional<std::ptrdiff_t> read_extras(const Params& params, OutputShapes& shapes) {
   if (!params.has("task")) return std::nullopt;
@@ -95,10 +116,24 @@ std::optional<std::ptrdiff_t> read_extras(const Params& params, OutputShapes& sh
   const auto found = std::ranges::find(shapes.outputs, 4U, [](const auto& output) { return output.shape.size(); });
   if (found == shapes.outputs.end() || found->shape[0] > 1)
     refuse("a model for masks gives prototypes of 1 x masks x height x width, and this one does not; export it again");
-  shapes.extras = {Extras::Meaning::mask_weights, found->shape[1]};
+  shapes.extras = {Extras::Meaning::mask_weights,
+                   found->shape[params["prototype_layout"] == ParamValue("nhwc") ? 3 : 1]};
   const std::ptrdiff_t place = found - shapes.outputs.begin();
   shapes.outputs.erase(found);
   return place;
+}
+
+std::optional<Shape> candidate_shape(std::string_view part, const Shape& given) {
+  static const std::map<std::string_view, std::size_t> ranks{
+      {"boxes", 2}, {"points", 3}, {"angles", 1}, {"mask_weights", 2}, {"prototypes", 3}};
+  const auto rank = ranks.find(part);
+  if (rank == ranks.end()) return std::nullopt;
+  const bool batched = given.size() == rank->second + 1 && (given[0] == 1 || given[0] == any_size);
+  if (given.size() != rank->second && !batched) return std::nullopt;
+  const std::int64_t last = given[given.size() - 1];
+  if (last != any_size && ((part == "boxes" && last != 6) || (part == "points" && last != 2 && last != 3)))
+    return std::nullopt;
+  return Shape(std::span(given.begin() + (batched ? 1 : 0), given.end()));
 }
 
 OutputChoice checked_choice(const Decoder& decoder, const OutputShapes& shapes) {

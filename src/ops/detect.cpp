@@ -1,7 +1,7 @@
-// detect = run_model, then a decoder that gives candidates in the input's pixels, then select_boxes.
+// detect = run_detector, then a decoder that gives candidates in the input's pixels, then to_boxes.
 #include <algorithm>
 #include <charconv>
-#include <map>
+#include <unordered_set>
 
 #include "core/fail.hpp"
 #include "core/node.hpp"
@@ -12,17 +12,18 @@
 #include "ops/model_view.hpp"
 #include "ops/to_tensor.hpp"
 #include "ops/ultralytics.hpp"
-#include "skerry/ops/inference.hpp"
+#include "skerry/ops/decoding.hpp"
 #include "skerry/ops/time.hpp"
 
 namespace skerry {
 namespace {
 
-/// The op "decode_NAME", built in or the user's, and otherwise the op "NAME".
+/// The op "decode_NAME", and otherwise the op "NAME". Under either name, a user's op shadows a newer built-in decoder.
 const Op& find_decoder(const std::string& name) {
   const std::vector<const Op*> ops = all_ops();
-  for (const std::string& wanted : {decoder_op_name(name), name})
-    if (const auto found = std::ranges::find(ops, wanted, &Op::name); found != ops.end()) return **found;
+  for (const std::string& wanted : {decoder_op_name(name), name, "skerry:" + decoder_op_name(name), "skerry:" + name})
+    for (const Op* op : ops)
+      if (wanted.ends_with(op->name) && qualified_name(*op) == wanted) return *op;
   std::vector<std::string> known;
   for (const Decoder& decoder : builtin_decoders()) known.push_back(decoder.name);
   refuse("there is no decoder '{}'; {}", name, suggestion(name, known));
@@ -63,9 +64,22 @@ Value decode(const Op& decoder, const Value& outputs, const std::optional<ModelV
   return step(qualified_name(decoder), std::move(arguments), params);
 }
 
-/// For a model that is fed tensors only, the first that can be a picture stands for the frame.
-ParamValue size_of_tensor_input(const Value& run) {
-  for (const Value& input : run.node().inputs) {
+/// The last run of a model that a value was computed from.
+std::optional<Value> last_run(const Value& value) {
+  std::unordered_set<const Node*> seen;
+  const auto enter = [&](const Node& node) { return !node.is(Form::state_read) && seen.insert(&node).second; };
+  std::optional<Value> run;
+  for (const Value& source : in_order({&primitive(value), 1}, enter))
+    if (source.node().is(Form::model)) run = source;
+  return run;
+}
+
+/// The size of the model's input. For a model that is fed tensors only, the first that can be a picture has it.
+ParamValue input_size(const Value& value, const std::optional<ModelView>& view) {
+  if (view) return view->size;
+  const std::optional<Value> run = last_run(value);
+  if (!run) return {};
+  for (const Value& input : run->node().inputs) {
     const Shape& shape = input.type().shape();
     const Size size = picture_axes(shape, {}).size;
     if (shape.size() > 2 && size.known()) return size;
@@ -105,51 +119,73 @@ std::vector<Value> on_every(int n, std::span<const Value> inputs) {
   return gated;
 }
 
+Value lower_run_detector(const Operation& operation, std::span<const Value> inputs) {
+  return call_model(operation, on_every(operation.params.integer("every"), inputs));
+}
+
+/// `params` are those of `select_boxes`, but with `classes` as the user wrote them.
+Value select_boxes(const Value& candidates, const std::optional<ModelView>& view, Params params, bool of_regions) {
+  std::vector<Argument> arguments{candidates};
+  if (view) arguments.insert(arguments.end(), {{"frame", view->frame}, {"place", view->place}});
+  if (view && view->picture) arguments.emplace_back("picture", *view->picture);
+  params.set("classes", class_numbers(*params.model("model"), params));
+  Value found = step("select_boxes", std::move(arguments), params);
+  return of_regions ? step("best_first", {found}) : found;
+}
+
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
   Params params = operation.params;
-  const Value run = call_model(operation, on_every(params.integer("every"), inputs));
+  const Value run = lower_run_detector(operation, inputs);
   Params offered = settle_decoder(params, run.type());
   const Op& decoder = find_decoder(params.text("decoder"));
-  params.set("every", {});
   const std::optional<ModelView> view = trace_view(run);
-  const ParamValue size = view ? view->size : size_of_tensor_input(run);
+  params.set("every", {}).set("size", input_size(run, view));
   if (const Param* default_iou = declared(decoder, "iou"); default_iou && !params.has("iou"))
     params.set("iou", default_iou->fallback);
 
-  offered.set("size", size).set("score", params["score"]);
-  std::vector<Argument> arguments{decode(decoder, view ? view->value : run, view, offered)};
-  if (view) arguments.insert(arguments.end(), {{"frame", view->frame}, {"place", view->place}});
-  if (view && view->picture) arguments.emplace_back("picture", *view->picture);
-  params.set("classes", class_numbers(*params.model("model"), params)).set("size", size);
-  Value found = step("select_boxes", std::move(arguments), params);
-  return run.type().is_list() ? step("best_first", {found}) : found;
+  offered.set("size", params["size"]).set("score", params["score"]);
+  return select_boxes(decode(decoder, view ? view->value : run, view, offered), view, params, run.type().is_list());
 }
 
-bool fits(const Type& type, std::size_t rank, std::int64_t fewest, std::int64_t most) {
-  if (type.kind() != Kind::tensor || type.shape().size() != rank) return false;
-  const std::int64_t last = type.shape()[rank - 1];
-  return last == any_size || (last >= fewest && last <= most);
+std::optional<Value> lower_to_boxes(const Operation& operation, std::span<const Value> inputs) {
+  const Value& candidates = inputs[0];
+  const std::optional<ModelView> view = trace_view(candidates);
+  const std::optional<Value> run = last_run(candidates);
+  if (!view && run && trace_view(*run))
+    refuse("its input has lost its place in the frame; compute it from the model's outputs through tensors alone");
+  Params params = operation.params;
+  if (!params.has("model")) {
+    if (!run) refuse("its input comes from no model; give it 'model', or use to_regions");
+    params.set("model", view && view->model ? view->model : run->node().operation.params.model("model"));
+  }
+  params.set("size", input_size(candidates, view));
+  return select_boxes(view ? view->value : candidates, view, params, candidates.type().is_list());
 }
 
 Type infer_select_boxes(const Operation& operation) {
   const Type& given = operation.inputs[0];
   const Type::Fields fields = given.kind() == Kind::record ? given.fields() : Type::Fields{{"boxes", given}};
   const auto allowed = [](const std::pair<std::string, Type>& field) {
-    const auto& [name, type] = field;
-    if (name == "boxes") return fits(type, 2, 6, 6);
-    if (name == "points") return fits(type, 3, 2, 3);
-    static const std::map<std::string, std::size_t> ranks{{"angles", 1}, {"mask_weights", 2}, {"prototypes", 3}};
-    return ranks.contains(name) && type.kind() == Kind::tensor && type.shape().size() == ranks.at(name);
+    return field.second.kind() == Kind::tensor && candidate_shape(field.first, field.second.shape());
   };
+  const Params& params = operation.params;
   if (!std::ranges::all_of(fields, allowed) || !std::ranges::count(fields, "boxes", &Type::Fields::value_type::first))
     refuse(
-        "a decoder gives a tensor of Nx6, or a record of such 'boxes' and 'points' of NxKx2 or NxKx3, but '{}' gives "
-        "{}",
-        operation.params.text("decoder"), to_string(given));
-  if (std::ranges::count(fields, "angles", &Type::Fields::value_type::first) &&
-      operation.params.text("merge") != "best")
+        "a decoder gives a tensor of Nx6, with rows of x1, y1, x2, y2, score and class, or a record of such 'boxes' "
+        "with 'points' of NxKx2 or NxKx3, 'angles' of N, or 'mask_weights' of NxM and 'prototypes' of MxHxW, but {} "
+        "gives {}",
+        params.has("decoder") ? "'" + params.text("decoder") + "'" : "this one", to_string(given));
+  if (std::ranges::count(fields, "angles", &Type::Fields::value_type::first) && params.text("merge") != "best")
     refuse("rotated boxes cannot be averaged; leave 'merge' out");
   return Type::list(Type::region());
+}
+
+Param every_param() {
+  return {.name = "every",
+          .kind = ParamKind::integer,
+          .doc = "Runs on every Nth frame only, and is skipped on the others. `track` predicts the boxes between.",
+          .fallback = 1,
+          .min = 1};
 }
 
 std::vector<Param> detect_params(ParamKind classes) {
@@ -157,8 +193,8 @@ std::vector<Param> detect_params(ParamKind classes) {
       model_param(),
       {.name = "decoder",
        .kind = ParamKind::text,
-       .doc = "How to decode the outputs: ssd, yunet, blazeface, yolov5, yolov8, yolox, detr, boxes, or your own op. "
-              "An Ultralytics export needs none.",
+       .doc = "How to decode the outputs: ssd, yunet, blazeface, yolov5, yolov7, yolov8, yolox, detr, detr_sigmoid, "
+              "rtdetr, boxes, or your own function or op. An Ultralytics export needs none.",
        .optional = true},
       {.name = "score", .doc = "The confidence threshold: the minimum score to keep.", .fallback = 0.25},
       {.name = "iou",
@@ -192,15 +228,48 @@ const Op& detect_op = define_op({
     .params =
         [] {
           std::vector<Param> params = detect_params(ParamKind::texts);
-          params.push_back(
-              {.name = "every",
-               .kind = ParamKind::integer,
-               .doc = "Runs on every Nth frame only, and is skipped on the others. `track` predicts the boxes between.",
-               .fallback = 1,
-               .min = 1});
+          params.push_back(every_param());
           return params;
         }(),
     .lower = lower_detect,
+});
+
+const Op& run_detector_op = define_shadowable_op({
+    .name = "run_detector",
+    .doc = "The first part of detect: runs a model, and gives its outputs as a decoder gets them. They keep their "
+           "batch axis, also for each of `regions`.",
+    .ports = {model_inputs_port(),
+              [] {
+                Port regions = model_regions_port();
+                regions.entries = Entries::kept;
+                return regions;
+              }()},
+    .params = {model_param(), every_param()},
+    .lower = lower_run_detector,
+});
+
+std::vector<Param> to_boxes_params() {
+  std::vector<Param> params = detect_params(ParamKind::texts);
+  std::erase_if(params, [](const Param& param) { return param.name == "decoder"; });
+  for (Param& param : params) {
+    if (param.name == "iou")
+      param.doc = "The IoU threshold of non-maximum suppression (NMS). Without it there is none.";
+    if (param.name != "model") continue;
+    param.doc = "The model whose labels name the classes. The default is the one that `in` was computed from.";
+    param.optional = true;
+  }
+  return params;
+}
+
+const Op& to_boxes_op = define_shadowable_op({
+    .name = "to_boxes",
+    .doc = "The last part of detect: thresholds a decoder's candidates, applies non-maximum suppression, and gives "
+           "regions in the frame's pixels, highest score first.",
+    .ports = {{.doc = "Rows of x1, y1, x2, y2, score and class in the pixels of the model's input, computed from its "
+                      "outputs; or a record of such `boxes` with `points`, `angles`, or `mask_weights` and "
+                      "`prototypes`."}},
+    .params = to_boxes_params(),
+    .lower = lower_to_boxes,
 });
 
 const Op& select_boxes_op = define_op({
@@ -243,6 +312,17 @@ Value detect(const Model& model, const ModelInputs& in, const DetectOptions& opt
                {"agnostic", options.agnostic},
                {"limit", options.limit},
                {"every", options.every}});
+}
+
+Value detail::to_boxes(const Value& candidates, const BoxesOptions& options) {
+  return step("skerry:to_boxes", {candidates},
+              {{"model", options.model ? ParamValue(options.model) : ParamValue()},
+               {"score", options.score},
+               {"iou", options.iou},
+               {"merge", options.merge},
+               {"classes", class_choice(options.classes, options.labels)},
+               {"agnostic", options.agnostic},
+               {"limit", options.limit}});
 }
 
 }

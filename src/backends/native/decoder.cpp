@@ -1,6 +1,7 @@
 #include "backends/native/decoder.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "backends/native/floats.hpp"
 #include "core/fail.hpp"
@@ -9,6 +10,34 @@
 
 namespace skerry {
 namespace {
+
+/// As masks x height x width.
+Tensor prototype_planes(const Tensor& prototypes, bool channels_last) {
+  const Shape& shape = prototypes.shape();
+  if (!channels_last) return prototypes.reshaped({shape[1], shape[2], shape[3]});
+  Tensor planes(DType::f32, {shape[3], shape[1], shape[2]});
+  const float* from = prototypes.values<float>().data();
+  float* to = planes.values<float>().data();
+  const std::int64_t cells = shape[1] * shape[2];
+  const std::int64_t masks = shape[3];
+  for (std::int64_t mask = 0; mask < masks; ++mask)
+    for (std::int64_t cell = 0; cell < cells; ++cell) to[(mask * cells) + cell] = from[(cell * masks) + mask];
+  return planes;
+}
+
+/// Whether x and y, which start each `stride` numbers, all lie so near the origin that they must be fractions.
+bool are_fractions(std::span<const float> numbers, std::size_t stride) {
+  for (std::size_t i = 0; i + 1 < numbers.size(); i += stride)
+    if (std::abs(numbers[i]) > 2 || std::abs(numbers[i + 1]) > 2) return false;
+  return true;
+}
+
+void scale(std::span<float> numbers, std::size_t stride, Size input) {
+  for (std::size_t i = 0; i + 1 < numbers.size(); i += stride) {
+    numbers[i] *= static_cast<float>(input.width);
+    numbers[i + 1] *= static_cast<float>(input.height);
+  }
+}
 
 void run_decoder(const Decoder& decoder, Decode decode, const Operation& operation, Call& call) {
   const Data& given = call.inputs[0];
@@ -27,13 +56,13 @@ void run_decoder(const Decoder& decoder, Decode decode, const Operation& operati
     floats.push_back(as_floats(outputs[i].second.tensor()));
     chosen.push_back({floats.back().values<float>().data(), shapes.rows(i), shapes.columns(i)});
   }
-  CandidateList found(shapes.input, static_cast<float>(operation.params.number("score")), shapes.extras);
+  CandidateList found(shapes.input, operation.params, shapes.extras);
   decode(chosen, found);
   Record record = found.record();
-  if (prototypes) {
-    const Shape& shape = prototypes->shape();
-    record.emplace_back("prototypes", prototypes->reshaped({shape[1], shape[2], shape[3]}));
-  }
+  if (prototypes)
+    record.emplace_back("prototypes",
+                        prototype_planes(*prototypes, operation.params["prototype_layout"] == ParamValue("nhwc")));
+  call.note = found.note();
   call.outputs[0] = std::move(record);
 }
 
@@ -43,6 +72,21 @@ Tensor tensor_of(const std::vector<float>& numbers, const Shape& shape) {
   return tensor;
 }
 
+}
+
+void CandidateList::settle_units(bool guess) {
+  if (rows_.empty()) return;
+  const std::span first_corners(rows_);
+  const std::span second_corners = first_corners.subspan(2);
+  // In a smaller input, a real box could lie within two pixels of the corner.
+  const bool guessing = guess && !units_.given() && std::min(input_.width, input_.height) >= 16;
+  const bool fractions = units_ == ParamValue("fraction");
+  if (!fractions && !(guessing && are_fractions(first_corners, 6) && are_fractions(second_corners, 6))) return;
+  scale(first_corners, 6, input_);
+  scale(second_corners, 6, input_);
+  // Some exports give their boxes as fractions, but their points as pixels.
+  if (layout_.meaning == Extras::Meaning::points && (fractions || are_fractions(extras_, layout_.point_values)))
+    scale(extras_, layout_.point_values, input_);
 }
 
 Record CandidateList::record() const {

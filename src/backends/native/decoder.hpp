@@ -25,8 +25,12 @@ struct Matrix {
 /// Collects a decoder's candidates, in the pixels of the model's input.
 class CandidateList {
  public:
-  CandidateList(Size input, float threshold, const Extras& extras)
-      : input_(input), threshold_(threshold), layout_(extras) {}
+  /// `params` are those of the decoder's op.
+  CandidateList(Size input, const Params& params, const Extras& extras)
+      : input_(input),
+        threshold_(static_cast<float>(params.number("score"))),
+        units_(params["units"]),
+        layout_(extras) {}
 
   Size input() const { return input_; }
   const Extras& extras() const { return layout_; }
@@ -39,6 +43,12 @@ class CandidateList {
     rows_.insert(rows_.end(), {box.x1, box.y1, box.x2, box.y2, score, class_id});
     best_score_ = std::max(best_score_, score);
   }
+  /// The same for a box that is given as fractions of the input.
+  void add_fractions(const Box& box, float score, float class_id) {
+    const auto width = static_cast<float>(input_.width);
+    const auto height = static_cast<float>(input_.height);
+    add({box.x1 * width, box.y1 * height, box.x2 * width, box.y2 * height}, score, class_id);
+  }
   /// For the last box. All boxes must get equally many.
   void add_point(float x, float y) { extras_.insert(extras_.end(), {x, y}); }
   /// The last box's extras, whose numbers lie `stride` apart.
@@ -46,13 +56,23 @@ class CandidateList {
     for (std::int64_t k = 0; k < layout_.length; ++k) extras_.push_back(numbers[k * stride]);
   }
 
+  /// For a family whose exports differ, after the last box: scales boxes and points to pixels if `units` says that they
+  /// are fractions. Without `units`, and if it may `guess`, it scales those that are too small to be pixels.
+  void settle_units(bool guess);
+
+  /// Advice for the user, such as that another decoder suits the numbers.
+  void advise(std::string note) { note_ = std::move(note); }
+  const std::string& note() const { return note_; }
+
   /// The form that `select_boxes` takes.
   Record record() const;
 
  private:
   Size input_;
   float threshold_;
+  ParamValue units_;
   Extras layout_;
+  std::string note_;
   float best_score_ = std::numeric_limits<float>::lowest();
   std::vector<float> rows_;
   std::vector<float> extras_;

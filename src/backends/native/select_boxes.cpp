@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "ops/best_score.hpp"
+#include "ops/decoder.hpp"
 #include "ops/model_ports.hpp"
 #include "ops/model_view.hpp"
 
@@ -18,21 +19,20 @@ class Candidates {
  public:
   explicit Candidates(const Data& decoded) {
     const bool several = decoded.kind() == Kind::record;
-    rows_ = as_floats((several ? decoded["boxes"] : decoded).tensor());
-    if (rows_.shape()[1] != 6) fail("the decoder gave boxes of {}, not Nx6", to_string(rows_.shape()));
+    rows_ = part_named("boxes", several ? decoded["boxes"] : decoded);
     if (!several) return;
     for (const auto& [name, data] : decoded.record()) {
-      const Shape& shape = data.tensor().shape();
-      const bool fits = (name == "prototypes" || shape[0] == rows_.shape()[0]) &&
-                        (name != "points" || shape[2] == 2 || shape[2] == 3);
-      if (!fits) fail("the decoder gave boxes of {}, but {} of {}", to_string(rows_.shape()), name, to_string(shape));
+      if (name == "boxes") continue;
+      const Tensor part = part_named(name, data);
+      if (name != "prototypes" && part.shape()[0] != rows_.shape()[0])
+        fail("the decoder gave boxes of {}, but {} of {}", to_string(rows_.shape()), name, to_string(part.shape()));
       if (name == "points") {
-        points_ = as_floats(data.tensor());
-        point_values_ = shape[2];
+        points_ = part;
+        point_values_ = part.shape()[2];
       }
-      if (name == "angles") angles_ = as_floats(data.tensor());
-      if (name == "mask_weights") mask_weights_ = as_floats(data.tensor());
-      if (name == "prototypes") prototypes_ = as_floats(data.tensor());
+      if (name == "angles") angles_ = part;
+      if (name == "mask_weights") mask_weights_ = part;
+      if (name == "prototypes") prototypes_ = part;
     }
     if (has_masks() && mask_weights(0).size() != static_cast<std::size_t>(prototypes_.shape()[0]))
       fail("the decoder gave mask_weights of {}, but prototypes of {}", to_string(mask_weights_.shape()),
@@ -53,6 +53,13 @@ class Candidates {
   const Tensor& prototypes() const { return prototypes_; }
 
  private:
+  static Tensor part_named(const std::string& name, const Data& data) {
+    const std::optional<Shape> shape = candidate_shape(name, data.tensor().shape());
+    if (!shape)
+      fail("the decoder gave {} of {}{}", name, to_string(data.tensor().shape()), name == "boxes" ? ", not Nx6" : "");
+    return as_floats(data.tensor()).reshaped(*shape);
+  }
+
   std::span<const float> part_of(const Tensor& all, std::size_t i) const {
     const std::size_t length = all.elements() / size();
     return all.values<float>().subspan(i * length, length);

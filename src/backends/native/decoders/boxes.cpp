@@ -4,7 +4,13 @@
 namespace skerry {
 namespace {
 
+void decode_apart(const Matrix& boxes, const float* scores, const float* classes, CandidateList& found) {
+  for (std::int64_t i = 0; i < boxes.rows; ++i)
+    if (found.wants(scores[i])) found.add({boxes[i][0], boxes[i][1], boxes[i][2], boxes[i][3]}, scores[i], classes[i]);
+}
+
 void decode(std::span<const Matrix> chosen, CandidateList& found) {
+  if (chosen.size() > 1) return decode_apart(chosen[0], chosen[1].numbers, chosen[2].numbers, found);
   const bool rotated = found.extras().meaning == Extras::Meaning::angle;
   for (std::int64_t i = 0; i < chosen[0].rows; ++i) {
     const float* row = chosen[0][i];
@@ -12,6 +18,8 @@ void decode(std::span<const Matrix> chosen, CandidateList& found) {
     found.add(rotated ? centred(row[0], row[1], row[2], row[3]) : Box{row[0], row[1], row[2], row[3]}, row[4], row[5]);
     found.add_extras(row + 6, 1);
   }
+  // Small numbers alone do not tell corners from centres and sizes.
+  found.settle_units(false);
 }
 
 const bool added = add_decoder_kernel("boxes", decode);

@@ -24,6 +24,7 @@ void decode(std::span<const Matrix> chosen, CandidateList& found) {
               static_cast<float>(row - 4));
     found.add_extras(output[extras_row] + i, output.columns);
   }
+  found.settle_units(true);
 }
 
 const bool added = add_decoder_kernel("yolov8", decode);
