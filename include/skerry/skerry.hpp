@@ -9,6 +9,7 @@
 #include "skerry/io.hpp"
 #include "skerry/job.hpp"
 #include "skerry/model.hpp"
+#include "skerry/notes.hpp"
 #include "skerry/ops/analysis.hpp"
 #include "skerry/ops/color.hpp"
 #include "skerry/ops/decoding.hpp"

@@ -5,6 +5,7 @@
 
 #include "binding.hpp"
 #include "skerry/job.hpp"
+#include "skerry/notes.hpp"
 #include "skerry/push_source.hpp"
 
 namespace skerry::python {
@@ -258,6 +259,7 @@ void bind_stream(nb::module_& module) {
       .def("wait_for_files", &JobHandle::wait_for_files)
       .def("wait_for_steps", &JobHandle::wait_for_steps);
   module.def("disown_all", [self = nb::handle(module)] { disown_all(self); });
+  set_note_handler(add_note);
   module.def("take_notes", [] { return notes.take(); });
   Py_AtExit(finish_work);
 }

@@ -18,7 +18,7 @@ from ._graph import Uses, Value, keys_of, step, uses_of
 from ._paths import Path, path_of
 from ._result import Result
 from ._sources import Source, StreamSource
-from ._stream import Stream
+from ._stream import Stream, log_notes
 from ._types import Type, core_type
 
 
@@ -61,6 +61,8 @@ class Pipeline:
             return Result(self._core.call(data), self, lambda _: types)
         except Error as error:
             failure = original(error)
+        finally:
+            log_notes()
         if isinstance(failure, UsageError) and any(each.kind == "tensor" and each.rank in (2, 3) for each in types):
             failure.add_note("Only uint8 arrays of the shape HxW or HxWx3 are images; wrap any other in skerry.Image.")
         raise failure

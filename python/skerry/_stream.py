@@ -29,7 +29,7 @@ _FEW_FEEDS = 16
 _log = logging.getLogger("skerry")
 
 
-def _log_notes() -> None:
+def log_notes() -> None:
     for note in _core.take_notes():
         _log.warning(note)
 
@@ -41,7 +41,7 @@ def _finish(job: _core.Job, unraised: list[Error]) -> None:
     job.stop()
     while not job.wait_for_files(_PATIENCE):
         pass
-    _log_notes()
+    log_notes()
     failures, unraised[:] = unraised + job.take_sink_failures(), []
     for failure in failures[1:]:
         _log.warning(str(failure))
@@ -113,7 +113,7 @@ class Stream:
         while core is None and not ended:
             self._hear_of_sinks()
             core, ended = self._job.pull(_PATIENCE)
-            _log_notes()
+            log_notes()
         if core is None:
             self.close()
             raise StopIteration

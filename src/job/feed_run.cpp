@@ -78,7 +78,8 @@ StreamOptions FeedRun::stream_options() {
     context.statistics->add_activity(activity);
     context.sinks->trace(activity, name);
   };
-  options.note = [reporter = context_.reporter](const std::string& text) { reporter->note_once(text); };
+  if (context_.reporter->hears_notes())
+    options.note = [reporter = context_.reporter](const std::string& text) { reporter->note_once(text); };
   if (Dump* dump = context_.sinks->dump()) {
     const auto is_limited = [](const SourceSpec& source) { return source.options.frames > 0; };
     const Dump::FeedOptions feed{number_, context_.feed_count > 1, std::ranges::any_of(spec_.sources, is_limited)};

@@ -27,6 +27,10 @@ class Reporter {
     const std::scoped_lock lock(mutex_);
     if (noted_.insert(text).second && note_) note_(text);
   }
+  bool hears_notes() {
+    const std::scoped_lock lock(mutex_);
+    return note_ != nullptr;
+  }
   void close() {
     const std::scoped_lock lock(mutex_);
     on_failure_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -38,9 +39,9 @@ class Histories {
 
 }
 
-void record_detection(const ModelData& model) {
+bool record_detection(const ModelData& model) {
   const std::scoped_lock lock(Histories::instance().mutex);
-  Histories::instance().of(model).any_found = true;
+  return !std::exchange(Histories::instance().of(model).any_found, true);
 }
 
 void record_miss(const ModelData& model, float threshold, const std::optional<ClassScore>& best) {

@@ -9,8 +9,9 @@
 
 namespace skerry {
 
-/// Records that `detect` has found something with this model. Any thread may call these functions.
-void record_detection(const ModelData& model);
+/// Records that `detect` has found something with this model, and tells whether that is the first time. Any thread may
+/// call these functions.
+bool record_detection(const ModelData& model);
 /// Records a run that found nothing at this score threshold, with its best candidate if it had any.
 void record_miss(const ModelData& model, float threshold, const std::optional<ClassScore>& best);
 

@@ -97,10 +97,13 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
     refuse("the pipeline has {} outputs, and was given room for {}; pass empty data for those that it should allocate",
            plan.outputs.size(), outputs.size());
   const bool in_place = writes_over_inputs(inputs, outputs);
+  const NoteListener listener = [&](const std::string& title, const std::string& note) {
+    runtime.tell_once(title, note);
+  };
 
   if (!loaded->has_models()) {
     const LoadedPlan::Lease workspace = loaded->workspace();
-    workspace->begin(inputs);
+    workspace->begin(inputs, {}, &listener);
     if (!in_place) offer(*workspace, outputs);
     const auto run_islands = [&] {
       for (int island = 0; island < std::ssize(plan.islands); ++island) {
@@ -120,7 +123,7 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
   const auto ending = std::make_shared<std::promise<void>>();
   std::exception_ptr error;
   const auto run = std::make_shared<FrameRun>(runtime.workers(), loaded, std::make_shared<FeedState>(), inputs,
-                                              FrameOptions{.urgent = true, .only = true});
+                                              FrameOptions{.urgent = true, .only = true, .note = listener});
   if (!in_place) offer(run->workspace(), outputs);
   const std::future<void> ended = ending->get_future();
   run->start(

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "core/fail.hpp"
+#include "core/notes.hpp"
 #include "runtime/request_pool.hpp"
 
 namespace skerry {
@@ -62,6 +63,11 @@ Runtime::Runtime(std::vector<InputSpec> inputs, std::shared_ptr<const Signature>
       places_(std::move(places)),
       source_(std::move(source)),
       workers_(threads) {}
+
+void Runtime::tell_once(const std::string& title, const std::string& note) {
+  if (const std::scoped_lock lock(mutex_); !noted_.insert(title).second) return;
+  tell_note_handler(fmt::format("{}: {}", title, note));
+}
 
 PipelineStats Runtime::stats() const {
   const std::scoped_lock lock(mutex_);

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -49,6 +50,9 @@ class Runtime {
   /// The error with the file and the line of its step, as fields and before its message, and with this source.
   std::exception_ptr located(const std::exception_ptr& error, const std::string& source = {}) const;
 
+  /// For calls, and streams without a listener: tells each step's first note to the process's handler.
+  void tell_once(const std::string& title, const std::string& note);
+
   /// Checks the given types against the declared ones, which stand in for those that are `unknown`.
   std::vector<Type> checked(std::span<const Type> given) const;
   /// The types that a plan for such inputs is made for: as declared, or else as given but with image sizes open.
@@ -80,6 +84,8 @@ class Runtime {
   /// The latest used first.
   std::list<std::shared_ptr<Format>> formats_;
   PipelineStats stats_;
+  /// The steps whose note has been told.
+  std::set<std::string> noted_;
 
   /// One format compiles at a time, so that two of them share their models.
   std::mutex compiling_;

@@ -316,8 +316,7 @@ void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pendi
       activity.feed = number;
       options_.model_observer(activity);
     };
-  if (options_.note)
-    options.note = [this](const std::string& title, const std::string& note) { tell_once(title, note); };
+  options.note = [this](const std::string& title, const std::string& note) { tell_once(title, note); };
   const auto run =
       std::make_shared<FrameRun>(runtime_->workers(), arrival.plan, feed.state, reading.inputs, std::move(options));
   run->start(
@@ -349,6 +348,7 @@ Result Scheduler::result_of(Pending& pending, const Workspace* workspace, const 
 }
 
 void Scheduler::tell_once(const std::string& title, const std::string& note) {
+  if (!options_.note) return runtime_->tell_once(title, note);
   if (const std::scoped_lock lock(mutex_); !noted_.insert(title).second) return;
   options_.note(fmt::format("{}: {}", title, note));
 }

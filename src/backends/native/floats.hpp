@@ -18,6 +18,9 @@ inline Tensor as_floats(const Tensor& tensor) {
   return floats;
 }
 
+/// From 0 to 1, but for the rounding of a model in half precision or with quantised outputs.
+inline bool is_probability(float score) { return score >= -0.02F && score <= 1.02F; }
+
 /// Nothing for a number that no `int` holds, NaN included.
 inline std::optional<int> as_class(double number) {
   if (std::abs(number) < std::numeric_limits<int>::max()) return static_cast<int>(std::lround(number));

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/native/box_advice.hpp"
+#include "backends/native/boxes.hpp"
 #include "backends/native/floats.hpp"
 #include "backends/native/prototype_mask.hpp"
 #include "backends/native/suppression.hpp"
@@ -170,6 +172,19 @@ std::optional<ClassScore> best_candidate(const Candidates& candidates, const Mod
   return best;
 }
 
+/// It looks at the candidates, since impossible boxes often lie outside the frame and so are no results.
+std::string advice(const Operation& operation, const Call& call, const Candidates& candidates,
+                   const FrameMapping& mapping, bool first) {
+  std::optional<Box> frame;
+  if (mapping.frame)
+    frame = Region{.map = mapping.to_frame.inverse() * Transform::onto(box_of(call.inputs[1].image()))}.box();
+  BoxAdvice advice(frame ? view_size(operation, call.inputs) : Size(), frame);
+  const auto lowest = static_cast<float>(operation.params.number("score"));
+  for (std::size_t i = 0; i < candidates.size(); ++i)
+    if (candidates.score(i) >= lowest) advice.add(candidates.box(i), candidates.score(i));
+  return advice.text(operation.params, first);
+}
+
 void select_boxes(const Operation& operation, Call& call) {
   const Params& params = operation.params;
   const ModelData& model = *params.model("model");
@@ -201,10 +216,12 @@ void select_boxes(const Operation& operation, Call& call) {
     }
     regions.emplace_back(std::move(region));
   }
+  bool first = false;
   if (regions.empty())
     record_miss(model, static_cast<float>(params.number("score")), best_candidate(candidates, model));
   else
-    record_detection(model);
+    first = record_detection(model);
+  call.note = advice(operation, call, candidates, mapping, first);
   call.outputs[0] = std::move(regions);
 }
 

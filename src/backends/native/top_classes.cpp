@@ -3,11 +3,23 @@
 #include <cmath>
 
 #include "backends/native/floats.hpp"
+#include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "ops/model_ports.hpp"
 
 namespace skerry {
 namespace {
+
+/// Empty if the scores can be probabilities.
+std::string advice(const Classes& classes, DType dtype) {
+  const auto odd = std::ranges::find_if_not(classes, is_probability, &ClassScore::score);
+  if (odd == classes.end()) return "";
+  const bool levels = dtype == DType::u8 || dtype == DType::i8;
+  return fmt::format("a score is {:.4g}, but probabilities lie from 0 to 1; {}", odd->score,
+                     levels ? "the model gives quantised levels: scale them, or use `infer` to get them as they are"
+                            : "the model seems to give logits: add `softmax: true`, or use `infer` to get them as they "
+                              "are");
+}
 
 void top_classes(const Operation& operation, Call& call) {
   const Tensor tensor = as_floats(call.inputs[0].tensor());
@@ -30,6 +42,7 @@ void top_classes(const Operation& operation, Call& call) {
   for (const int i : std::span(order).first(top))
     classes.push_back({i, softmax ? static_cast<float>(exponential(i) / total) : scores[i],
                        label_of(*operation.params.model("model"), i)});
+  call.note = advice(classes, call.inputs[0].tensor().dtype());
   call.outputs[0] = std::move(classes);
 }
 
