@@ -7,6 +7,7 @@ namespace {
 void decode_apart(const Matrix& boxes, const float* scores, const float* classes, CandidateList& found) {
   for (std::int64_t i = 0; i < boxes.rows; ++i)
     if (found.wants(scores[i])) found.add({boxes[i][0], boxes[i][1], boxes[i][2], boxes[i][3]}, scores[i], classes[i]);
+  found.settle_units(true);
 }
 
 void decode(std::span<const Matrix> chosen, CandidateList& found) {
