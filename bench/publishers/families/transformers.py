@@ -1,6 +1,9 @@
-"""Models of the hub, exported to ONNX, against the processors and networks of `transformers`, which their cards use."""
+"""Models of the hub, exported to ONNX, against the processors and networks of `transformers`, which their cards use.
 
-from functools import partial
+Two things keep the plainest pipelines past the bounds. `center_crop` rounds an odd margin as torchvision does, which
+may be a pixel from their crop. And the fused `linear_antialias` is one level from Pillow in an eighth of the pixels.
+"""
+
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +20,7 @@ ENVIRONMENT = "torch"
 PACKAGES = ["transformers", "timm", "onnx"]
 
 CODE = f"transformers {transformers.__version__}"
-IMAGENET_CUBIC = {"preset": "imagenet", "interpolation": "cubic_antialias"}
-VIT = {"color": "rgb", "interpolation": "linear_antialias", "mean": 127.5, "std": 127.5}
+CLASSIFY = {"op": "classify", "softmax": True}
 
 
 def exported(net: Any, name: str, bench: Bench, outputs: list[str], **options: Any) -> Path:
@@ -35,23 +37,50 @@ def outputs_of(net: Any, name: str, pictures: list[Path]) -> list[Any]:
         return [net(**processor(Image.open(picture), return_tensors="pt")) for picture in pictures]
 
 
-def classifier(name: str, preprocessing: dict[str, Any], bench: Bench) -> list[Difference]:
-    net, pictures = AutoModelForImageClassification.from_pretrained(name).eval(), bench.photos()
+def run_cropped(path: Path, step: dict[str, Any], output: str, pictures: list[Path], bench: Bench) -> list[Any]:
+    """With the short side scaled to 256, and a centre crop of 224 whose odd margins are rounded down."""
+    answers = []
+    for picture in pictures:
+        size = Image.open(picture).size
+        scaled = [256 * side // min(size) for side in size]
+        left, top = ((side - 224) // 2 for side in scaled)
+        steps = {
+            "small": {"op": "resize", "in": "frame", "size": scaled, "interpolation": "cubic_antialias"},
+            "middle": {"op": "crop", "in": "small", "x": left, "y": top, "size": 224},
+            "answer": {"model": "net", "in": "middle", **step},
+        }
+        models = {"net": {"path": path, "input": {"preset": "imagenet", "fit": "stretch"}}}
+        answers.append(bench.run({"models": models, "steps": steps, "outputs": [output]}, [picture])[0][output])
+    return answers
+
+
+def resnet(bench: Bench) -> list[Difference]:
+    name, pictures = "microsoft/resnet-50", bench.photos()
+    net = AutoModelForImageClassification.from_pretrained(name).eval()
     theirs = [outputs.logits.softmax(1).numpy() for outputs in outputs_of(net, name, pictures)]
+    ours = run_cropped(exported(net, name, bench, ["logits"]), CLASSIFY, "answer", pictures, bench)
+    return compare.classes(ours, theirs, score=0.01)
+
+
+def vit(bench: Bench) -> list[Difference]:
+    name, pictures = "google/vit-base-patch16-224", bench.photos()
+    net = AutoModelForImageClassification.from_pretrained(name).eval()
+    theirs = [outputs.logits.softmax(1).numpy() for outputs in outputs_of(net, name, pictures)]
+    preprocessing = {"color": "rgb", "interpolation": "linear_antialias", "mean": 127.5, "std": 127.5}
     model = {"path": exported(net, name, bench, ["logits"]), "input": preprocessing}
-    return compare.classes(bench.step(model, {"op": "classify", "softmax": True}, pictures), theirs, score=0.01)
+    return compare.classes(bench.step(model, {**CLASSIFY, "backend": "opencv"}, pictures), theirs, score=0.01)
 
 
-def embedder(name: str, bench: Bench) -> list[Difference]:
-    net, pictures = AutoModel.from_pretrained(name).eval(), bench.photos()
+def dino(bench: Bench) -> list[Difference]:
+    name, pictures = "facebook/dinov2-small", bench.photos()
+    net = AutoModel.from_pretrained(name).eval()
     theirs = [outputs.pooler_output.numpy() for outputs in outputs_of(net, name, pictures)]
-    model = {"path": exported(net, name, bench, ["tokens", "vector"]), "input": IMAGENET_CUBIC}
-    steps = {"raw": {"op": "infer", "model": "net", "in": "frame"}}
-    ours = bench.run({"models": {"net": model}, "steps": steps, "outputs": ["raw.vector"]}, pictures)
-    return compare.vectors([outputs["raw.vector"] for outputs in ours], theirs, bound=0.001)
+    path = exported(net, name, bench, ["tokens", "vector"])
+    return compare.vectors(run_cropped(path, {"op": "infer"}, "answer.vector", pictures, bench), theirs, bound=0.001)
 
 
-def detr(name: str, bench: Bench) -> list[Difference]:
+def detr(bench: Bench) -> list[Difference]:
+    name = "facebook/detr-resnet-50"
     net, processor = DetrForObjectDetection.from_pretrained(name).eval(), AutoImageProcessor.from_pretrained(name)
     path = exported(net, name, bench, ["logits", "pred_boxes"], dynamic_axes={"pixels": {2: "height", 3: "width"}})
     labels = [net.config.id2label[number] for number in range(net.config.num_labels)]
@@ -67,13 +96,13 @@ def detr(name: str, bench: Bench) -> list[Difference]:
         # Their processor chooses a size for each picture.
         preprocessing = {"preset": "imagenet", "fit": "stretch", "size": [pixels.shape[3], pixels.shape[2]]}
         model = {"path": path, "input": preprocessing, "labels": labels}
-        ours += bench.step(model, {"op": "detect", "decoder": "detr", "score": 0.5}, [picture])
+        ours += bench.step(model, {"op": "detect", "decoder": "detr", "score": 0.5, "backend": "opencv"}, [picture])
     return compare.regions(ours, theirs, distance=2, score=0.02, relative=True)
 
 
 ROWS = [
-    Row("microsoft/resnet-50", "trained", CODE, partial(classifier, "microsoft/resnet-50", IMAGENET_CUBIC)),
-    Row("google/vit-base-patch16-224", "trained", CODE, partial(classifier, "google/vit-base-patch16-224", VIT)),
-    Row("facebook/dinov2-small", "trained", CODE, partial(embedder, "facebook/dinov2-small"), decoded=False),
-    Row("facebook/detr-resnet-50", "trained", CODE, partial(detr, "facebook/detr-resnet-50")),
+    Row("microsoft/resnet-50, with `resize` and `crop`", "trained", CODE, resnet),
+    Row("facebook/dinov2-small, with `resize` and `crop`", "trained", CODE, dino, decoded=False),
+    Row("google/vit-base-patch16-224, `backend: opencv`", "trained", CODE, vit),
+    Row("facebook/detr-resnet-50, `backend: opencv`", "trained", CODE, detr),
 ]

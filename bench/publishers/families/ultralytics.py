@@ -1,6 +1,8 @@
-"""Ultralytics' ONNX exports of each task, against its own `predict`. The models are built here, untrained."""
+"""Ultralytics' ONNX exports of each task, against its own `predict`. All but one are built here, untrained."""
 
+import re
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +10,12 @@ import compare
 import numpy as np
 import torch
 from compare import Difference, Region
-from harness import Bench, Row
+from harness import Bench, Row, UnavailableError
 from PIL import Image, ImageOps
 from ultralytics import YOLO, __version__, settings
 
 ENVIRONMENT = "torch"
-PACKAGES = ["ultralytics", "onnx", "onnxruntime", "onnxslim"]
+PACKAGES = ["ultralytics", "onnx", "onnxruntime", "onnxslim", "nudenet==3.4.2"]
 
 SIDE = 320
 # A row's model, and what its export is told.
@@ -25,7 +27,7 @@ EXPORTS: dict[str, tuple[str, dict[str, Any]]] = {
     "YOLO11n-pose": ("yolo11n-pose", {}),
     "YOLO11n-seg": ("yolo11n-seg", {}),
     "YOLO11n-obb": ("yolo11n-obb", {}),
-    "YOLO11n-cls": ("yolo11n-cls", {"imgsz": [224, 224]}),
+    "YOLO11n-cls, `backend: opencv`": ("yolo11n-cls", {"imgsz": [224, 224]}),
     "YOLO26n": ("yolo26n", {"nms": False}),
     "YOLO26n-pose": ("yolo26n-pose", {"nms": False}),
     "YOLO26n-seg": ("yolo26n-seg", {"nms": False}),
@@ -93,7 +95,7 @@ def regions_of(result: Any) -> list[Region]:
 def check(row: str, bench: Bench) -> list[Difference]:
     settings.update(sync=False)
     name, options = EXPORTS[row]
-    path = bench.folder / f"{row.replace(', ', '-').replace(' ', '-')}.onnx"
+    path = bench.folder / (re.sub(r"\W+", "-", row) + ".onnx")
     options = {"imgsz": [SIDE, SIDE], **options}
     size = (options["imgsz"][1], options["imgsz"][0])
     pictures = [blocky(picture, bench.folder, size) for picture in bench.photos()[:4]]
@@ -102,7 +104,9 @@ def check(row: str, bench: Bench) -> list[Difference]:
     predict = partial(YOLO(path).predict, imgsz=options["imgsz"], rect=False, retina_masks=True, verbose=False)
     if name.endswith("-cls"):
         scores = [predict(picture)[0].probs.data.numpy() for picture in pictures]
-        return compare.classes(bench.step({"path": path}, {"op": "classify"}, pictures), scores, score=0.001)
+        # A classifier's resizing is antialiased, so that not even these pictures come out the same when it is fused.
+        ours = bench.step({"path": path}, {"op": "classify", "backend": "opencv"}, pictures)
+        return compare.classes(ours, scores, score=0.001)
     theirs = [regions_of(predict(picture, conf=0.5)[0]) for picture in pictures]
     ours = bench.step({"path": path}, {"op": "detect", "score": 0.5}, pictures)
     # Skerry leaves points where they are, and they clip them to the picture.
@@ -113,4 +117,23 @@ def check(row: str, bench: Bench) -> list[Difference]:
     return compare.regions(ours, theirs, distance=0.1, score=0.001, mask_percent=2)
 
 
-ROWS = [Row(row, "untrained", f"ultralytics {__version__}", partial(check, row)) for row in EXPORTS]
+def trained(bench: Bench) -> list[Difference]:
+    """NudeNet's package holds an export of a trained YOLOv8n, which runs here from its path alone."""
+    settings.update(sync=False)
+    package = find_spec("nudenet")
+    if package is None or package.origin is None:
+        raise UnavailableError("needs the package nudenet")
+    path, pictures = Path(package.origin).with_name("320n.onnx"), bench.photos()
+    predict = partial(YOLO(path).predict, imgsz=SIDE, rect=False, verbose=False)
+    theirs = [regions_of(predict(picture)[0]) for picture in pictures]
+    ours = bench.step({"path": path}, {"op": "detect", "backend": "opencv"}, pictures)
+    return compare.regions(ours, theirs, distance=2, score=0.02, relative=True)
+
+
+CODE = f"ultralytics {__version__}"
+ROWS = [Row(row, "untrained", CODE, partial(check, row)) for row in EXPORTS]
+ROWS.append(
+    Row(
+        "NudeNet 320n (YOLOv8n), from its path alone, `backend: opencv`", "trained", CODE, trained, publishers_own=False
+    )
+)
