@@ -54,8 +54,21 @@ std::optional<Value> output_by_other_name(const Value& outputs, const std::strin
   return std::nullopt;
 }
 
+/// Exports of one model often differ in their outputs' names, but not in their order.
+std::optional<Value> output_by_position(const Value& outputs, const std::string& name) {
+  if (outputs.type().kind() != Kind::record) return std::nullopt;
+  const Type::Fields& fields = outputs.type().fields();
+  if (std::ranges::count(fields, name, &Type::Fields::value_type::first)) return std::nullopt;
+  for (std::size_t position = 0; position < fields.size(); ++position)
+    if (name == std::to_string(position)) return outputs[fields[position].first];
+  return std::nullopt;
+}
+
 std::optional<Value> lower_field(const Operation& operation, std::span<const Value> inputs) {
+  if (const Kind kind = inputs[0].type().kind(); kind == Kind::region || kind == Kind::classes)
+    return step("skerry:read_field", {inputs[0]}, operation.params);
   if (auto output = output_by_other_name(inputs[0], operation.params.text("name"))) return output;
+  if (auto output = output_by_position(inputs[0], operation.params.text("name"))) return output;
   const Node& source = inputs[0].node();
   if (!source.is(Form::record)) return std::nullopt;
   const auto index = source.operation.find("in." + operation.params.text("name"));
@@ -123,9 +136,15 @@ const Op& constant_op() {
              .ports = {{.doc = "Any value.", .whole = true, .entries = Entries::forwarded}},
              .lower = [](const Operation&, std::span<const Value> inputs) { return inputs[0]; }});
   define_op({.name = "field",
-             .doc = "One of a step's several outputs. `STEP.NAME` is short for this.",
-             .ports = {{.doc = "A step with several outputs."}},
-             .params = {{.name = "name", .kind = ParamKind::text, .doc = "The output's name."}},
+             .doc = "One of a step's several outputs, or a field of a region or of classes as a tensor. `STEP.NAME` is "
+                    "short for this. A region has `score`, `class`, `id`, `parent`, `age`, `box`, `corners`, `center`, "
+                    "`width`, `height`, `angle` (degrees clockwise), `points`, `point_scores` and `point_depths`. "
+                    "Classes have the best one's `score` and `class`, and all their `scores` and `classes`. A field "
+                    "that is not there is skipped.",
+             .ports = {{.doc = "A step with several outputs, regions, or classes."}},
+             .params = {{.name = "name",
+                         .kind = ParamKind::text,
+                         .doc = "Its name. A number that is no output's name is a position, from 0."}},
              .infer = infer_field,
              .lower = lower_field,
              .form = Form::field});

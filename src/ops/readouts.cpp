@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
 #include "ops/model_call.hpp"
 #include "ops/model_view.hpp"
 #include "skerry/ops/inference.hpp"
@@ -41,15 +42,54 @@ std::vector<Param> points_params() {
        .doc = "What a point's third number is. A depth is scaled as x is.",
        .fallback = "depth",
        .choices = {"depth", "score"}},
+      {.name = "order",
+       .kind = ParamKind::text,
+       .doc = "The order of a point's first two numbers. The default is x, y.",
+       .optional = true,
+       .choices = {"xy", "yx"}},
+      {.name = "sigmoid",
+       .kind = ParamKind::flag,
+       .doc = "Applies a sigmoid to the scores, to turn logits into probabilities.",
+       .optional = true},
   };
+}
+
+std::vector<Param> heatmap_params() {
+  return {
+      {.name = "heatmaps",
+       .kind = ParamKind::text,
+       .doc = "The output is a heat map for each point, in this layout. A point is its map's peak, refined between the "
+              "cells by a parabola, and its score is the peak's value.",
+       .optional = true,
+       .choices = {"nchw", "nhwc"}},
+      {.name = "corner",
+       .kind = ParamKind::flag,
+       .doc = "A heat map's cell stands for its top left corner, as in SimpleBaseline and HRNet, and not its centre.",
+       .optional = true},
+  };
+}
+
+/// Turns heat maps into rows of x, y, score, and their parameters into those that read such rows.
+Value peaks_of(const Value& heatmaps, Params& params) {
+  if (params.integer("values") != 2 || params.has("order"))
+    refuse("'values' and 'order' describe coordinates; with 'heatmaps', leave them out");
+  Value peaks =
+      step("skerry:heatmap_peaks", {heatmaps}, {{"heatmaps", params["heatmaps"]}, {"corner", params["corner"]}});
+  params.set("heatmaps", {}).set("corner", {}).set("values", 3).set("units", "fraction").set("third", "score");
+  return peaks;
 }
 
 std::optional<Value> lower_to_points(const Operation& operation, std::span<const Value> inputs) {
   const ModelView view = checked_view(inputs[0]);
-  std::vector<Argument> arguments{view.value, {"frame", view.frame}, {"place", view.place}};
+  Params params = operation.params;
+  const Value numbers = params.has("heatmaps") ? peaks_of(view.value, params) : view.value;
+  if (params.has("corner")) refuse("'corner' describes heat maps; give their layout as 'heatmaps'");
+  if (params["sigmoid"] == true && (params.integer("values") < 3 || params.text("third") != "score"))
+    refuse("'sigmoid' is for the points' scores; give `values: 3` or more, and `third: score`");
+  std::vector<Argument> arguments{numbers, {"frame", view.frame}, {"place", view.place}};
   if (view.region) arguments.emplace_back("region", *view.region);
   if (view.picture) arguments.emplace_back("picture", *view.picture);
-  return step("place_points", std::move(arguments), Params(operation.params).set("size", view.size));
+  return step("place_points", std::move(arguments), params.set("size", view.size));
 }
 
 Type infer_place_points(const Operation& operation) {
@@ -157,8 +197,24 @@ const Op& to_points_op = define_op({
     .doc = "Maps a model's keypoints (landmarks) to the frame's pixels. Gives the regions that the model was run on, "
            "with those points.",
     .ports = {{.doc = "An output of infer_each or infer."}},
-    .params = points_params(),
+    .params =
+        [] {
+          std::vector<Param> params = points_params();
+          std::ranges::copy(heatmap_params(), std::back_inserter(params));
+          return params;
+        }(),
     .lower = lower_to_points,
+});
+
+const Op& heatmap_peaks_op = define_shadowable_op({
+    .name = "heatmap_peaks",
+    .doc = "The peak of each heat map, as a row of x and y in fractions of the map, and its value.",
+    .params = heatmap_params(),
+    .infer =
+        [](const Operation& operation) {
+          return Type::tensor(DType::f32, {heatmap_axes(operation.inputs[0].shape(), operation.params).maps, 3});
+        },
+    .internal = true,
 });
 
 const Op& place_points_op = define_op({
@@ -210,6 +266,16 @@ ModelView mask_view(const Value& output, const Params& params) {
 
 Param mask_layout_param() { return mask_params()[1]; }
 
+HeatmapAxes heatmap_axes(const Shape& shape, const Params& params) {
+  const std::size_t rank = shape.size();
+  if (rank < 3 || rank > 4 || (rank == 4 && shape[0] > 1) || shape.elements() == 0)
+    refuse("heat maps are points x height x width or height x width x points, with a batch of 1 at most, not {}",
+           to_string(shape));
+  const auto [layout, size, maps] = picture_axes(shape, params.text("heatmaps"));
+  if (layout == "nhwc") return {.size = size, .maps = maps, .map_stride = 1, .cell_stride = maps};
+  return {.size = size, .maps = maps, .map_stride = std::int64_t{size.width} * size.height, .cell_stride = 1};
+}
+
 MaskAxes mask_axes(const Shape& shape, const Params& params) {
   const std::size_t rank = shape.size();
   const bool channels_last = params.text("layout") == "nhwc";
@@ -250,7 +316,14 @@ Value ctc(Value output, const CtcOptions& options) {
 }
 
 Value to_points(Value output, const PointsOptions& options) {
-  return step("to_points", {output}, {{"values", options.values}, {"units", options.units}, {"third", options.third}});
+  return step("to_points", {output},
+              {{"values", options.values},
+               {"units", options.units},
+               {"third", options.third},
+               {"order", options.order},
+               {"sigmoid", options.sigmoid},
+               {"heatmaps", options.heatmaps},
+               {"corner", options.corner}});
 }
 
 Value to_mask(Value output, const MaskOptions& options) {

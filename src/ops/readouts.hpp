@@ -10,6 +10,15 @@ namespace skerry {
 
 void check_point_count(const Shape& shape, int values);
 
+/// Cell i of heat map k, in row-major order, is the element `k * map_stride + i * cell_stride`.
+struct HeatmapAxes {
+  Size size;
+  std::int64_t maps = 0;
+  std::int64_t map_stride = 0;
+  std::int64_t cell_stride = 0;
+};
+HeatmapAxes heatmap_axes(const Shape& shape, const Params& params);
+
 /// Where the chosen channel lies among a tensor's elements: pixel i, in row-major order, is at `first + i * step`.
 struct MaskAxes {
   Size size;

@@ -1,9 +1,11 @@
 // Ops that make, choose and reshape regions.
 #include "skerry/ops/regions.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 
@@ -22,6 +24,42 @@ Type infer_to_regions(const Operation& operation) {
 Type region_to_region(const Operation& operation) {
   if (operation.inputs[0].kind() != Kind::region) refuse("it takes regions, such as detect or to_points gives");
   return Type::region();
+}
+
+Param level_param() {
+  return {.name = "level",
+          .kind = ParamKind::integers,
+          .doc =
+              "[i, j]: rotates the region so that its x axis runs from its point i to its point j, such as from eye "
+              "to eye. With more points, it runs from the first to the mean of the others.",
+          .optional = true,
+          .min = 0};
+}
+
+Param angle_param() {
+  return {.name = "angle",
+          .doc =
+              "Where the line of `level` is to point in the region, in degrees anticlockwise from its x axis. With "
+              "90 it points up, as from the wrist to the fingers.",
+          .optional = true};
+}
+
+Type infer_levelled(const Operation& operation) {
+  if (operation.params.has("level")) {
+    const std::vector<double>& level = operation.params.numbers("level");
+    if (level.size() < 2 || std::ranges::count(level, level[0]) > 1)
+      refuse("'level' takes two different points, as in [0, 1], or one and then several others");
+  } else if (operation.params.has("angle")) {
+    refuse("'angle' is that of the line between two points; name them as 'level'");
+  }
+  return region_to_region(operation);
+}
+
+Type infer_align(const Operation& operation) {
+  const Params& params = operation.params;
+  if (params.has("shift") && params.numbers("shift").size() != 2) refuse("'shift' takes [x, y], as in [0, -0.5]");
+  if (params.has("aspect") && params.flag("square")) refuse("'square' is an 'aspect' of 1; give only one of them");
+  return infer_levelled(operation);
 }
 
 const Op& to_regions_op = define_op({
@@ -48,28 +86,52 @@ const Op& pick_op = define_op({
 
 const Op& align_op = define_op({
     .name = "align",
-    .doc = "Scales and rotates regions about their centres.",
+    .doc = "Rotates regions, shifts them, and scales them about their centres.",
     .ports = {{.doc = "Regions."}},
     .params = {{.name = "scale", .doc = "The scale factor of both sides.", .fallback = 1, .min = 0},
                {.name = "square",
                 .kind = ParamKind::flag,
                 .doc = "Extends the shorter side, to make a square.",
                 .fallback = false},
-               {.name = "level",
-                .kind = ParamKind::integers,
-                .doc = "[i, j]: rotates the region so that its x axis runs from its point i to its point j, such as "
-                       "from eye to eye.",
+               level_param(),
+               angle_param(),
+               {.name = "shift",
+                .kind = ParamKind::numbers,
+                .doc = "[x, y]: moves the centre along the rotated axes, by these fractions of the width and height "
+                       "that the region had.",
+                .optional = true},
+               {.name = "aspect",
+                .doc = "Extends one side, so that the width is this many times the height.",
                 .optional = true,
-                .min = 0}},
-    .infer =
-        [](const Operation& operation) {
-          if (operation.params.has("level")) {
-            const std::vector<double>& level = operation.params.numbers("level");
-            if (level.size() != 2 || level[0] == level[1]) refuse("'level' takes two different points, as in [0, 1]");
-          }
-          return region_to_region(operation);
-        },
+                .min = 0.001,
+                .max = 1000}},
+    .infer = infer_align,
     .lower = lower_to_regions,
+});
+
+const Op& enclose_op = define_shadowable_op({
+    .name = "enclose",
+    .doc = "Makes each region the smallest rectangle round its own points. It is upright, unless `level` rotates it. "
+           "Points that span no area give an empty entry.",
+    .ports = {{.doc = "Regions with points."}},
+    .params = {{.name = "points",
+                .kind = ParamKind::integers,
+                .doc = "The indices of the points to enclose. The default is all.",
+                .optional = true,
+                .min = 0},
+               {.name = "score", .doc = "Leaves out the points whose score is below this.", .optional = true},
+               level_param(),
+               angle_param()},
+    .infer = infer_levelled,
+    .may_skip = true,
+});
+
+const Op& keep_points_op = define_shadowable_op({
+    .name = "keep_points",
+    .doc = "Keeps some of each region's points, with their depths and scores.",
+    .ports = {{.doc = "Regions with points."}},
+    .params = {{.name = "points", .kind = ParamKind::integers, .doc = "Their indices, in the order wanted.", .min = 0}},
+    .infer = region_to_region,
 });
 
 const Op& around_op = define_op({
@@ -78,7 +140,12 @@ const Op& around_op = define_op({
     .ports = {{.doc = "Regions with points."}},
     .params =
         {{.name = "point", .kind = ParamKind::integer, .doc = "The point's index, from 0.", .min = 0},
-         {.name = "scale", .doc = "The square's side, as a fraction of the region's width.", .fallback = 1, .min = 0}},
+         {.name = "scale", .doc = "The square's side, as a fraction of the region's width.", .fallback = 1, .min = 0},
+         {.name = "through",
+          .kind = ParamKind::integer,
+          .doc = "A second point. The diameter of the circle through it stands in for the region's width.",
+          .optional = true,
+          .min = 0}},
     .infer = region_to_region,
     .may_skip = true,
 });
@@ -175,12 +242,18 @@ Value pick(Value list, int index) { return step("pick", {list}, {{"index", index
 
 Value align(Value regions, const AlignOptions& options) {
   Params params{{"scale", options.scale}, {"square", options.square}};
-  if (options.level) params.set("level", std::vector<double>(options.level->begin(), options.level->end()));
+  if (options.level) {
+    std::vector<double> level(options.level->begin(), options.level->end());
+    level.insert(level.end(), options.more_level.begin(), options.more_level.end());
+    params.set("level", level);
+  }
+  if (options.shift) params.set("shift", std::vector<double>(options.shift->begin(), options.shift->end()));
+  params.set("angle", options.angle).set("aspect", options.aspect);
   return step("align", {regions}, params);
 }
 
 Value around(Value regions, const AroundOptions& options) {
-  return step("around", {regions}, {{"point", options.point}, {"scale", options.scale}});
+  return step("around", {regions}, {{"point", options.point}, {"scale", options.scale}, {"through", options.through}});
 }
 
 Value rectify(Value regions, std::array<int, 4> points) {

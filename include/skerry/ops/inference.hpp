@@ -80,6 +80,14 @@ struct PointsOptions {
   std::string units = "pixels";
   /// What a point's third number is: "depth" or "score".
   std::string third = "depth";
+  /// "xy", the default, or "yx".
+  std::optional<std::string> order;
+  /// Turns scores that are logits into probabilities.
+  std::optional<bool> sigmoid;
+  /// "nchw" or "nhwc", if the output is a heat map for each point. Each point is then its map's peak.
+  std::optional<std::string> heatmaps;
+  /// A heat map's cell stands for its top left corner, and not its centre.
+  std::optional<bool> corner;
 };
 
 /// Maps a model's keypoints to the frame's pixels. Gives the regions that it was run on, with those points.

@@ -1,4 +1,6 @@
 // The kernel of `to_points`: maps keypoints from a model's input to the frame.
+#include <cmath>
+
 #include "backends/native/boxes.hpp"
 #include "backends/native/floats.hpp"
 #include "core/kernel_table.hpp"
@@ -26,11 +28,14 @@ void place_points(const Operation& operation, Call& call) {
   std::vector<float>& thirds = depths ? region.point_depths : region.point_scores;
   const float third_scale = depths ? place.width() / static_cast<float>(unit.width) : 1;
   const std::span<const float> numbers = tensor.values<float>();
+  const std::size_t x = params["order"] == "yx" ? 1 : 0;
   region.points.reserve(numbers.size() / values);
   for (std::size_t i = 0; i < numbers.size(); i += values) {
-    region.points.push_back(to_frame({numbers[i], numbers[i + 1]}));
+    region.points.push_back(to_frame({numbers[i + x], numbers[i + 1 - x]}));
     if (values > 2) thirds.push_back(numbers[i + 2] * third_scale);
   }
+  if (params["sigmoid"] == true)
+    for (float& score : region.point_scores) score = 1 / (1 + std::exp(-score));
   call.outputs[0] = std::move(region);
 }
 

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <numbers>
 
+#include "backends/native/boxes.hpp"
 #include "backends/native/floats.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
@@ -30,11 +32,42 @@ Point own_direction(const Region& region) {
   return direction(corners[0], corners[1]).value_or(Point{1, 0});
 }
 
-Point point_of(const Region& region, double index) {
+std::size_t checked_point(const Region& region, double index) {
   if (index >= static_cast<double>(region.points.size()))
     fail("there is no point {}, since the region has {}; points come from to_points, and from some decoders", index,
          region.points.size());
-  return region.points[static_cast<std::size_t>(index)];
+  return static_cast<std::size_t>(index);
+}
+
+Point point_of(const Region& region, double index) { return region.points[checked_point(region, index)]; }
+
+/// The place that is `by.x` along `x_axis`, a unit vector, and `by.y` across it.
+Point rotated(Point by, Point x_axis) {
+  return {(by.x * x_axis.x) - (by.y * x_axis.y), (by.x * x_axis.y) + (by.y * x_axis.x)};
+}
+
+/// The x axis that `level` and `angle` ask for. Nothing without them, or if the points coincide.
+std::optional<Point> levelled_axis(const Region& region, const Params& params) {
+  if (!params.has("level")) return std::nullopt;
+  const std::span<const double> level = params.numbers("level");
+  const auto others = static_cast<float>(level.size() - 1);
+  const Point start = point_of(region, level[0]);
+  Point end;
+  for (const double index : level.subspan(1)) {
+    end.x += point_of(region, index).x / others;
+    end.y += point_of(region, index).y / others;
+  }
+  const std::optional<Point> line = direction(start, end);
+  if (!line || !params.has("angle")) return line;
+  const double angle = params.number("angle") / 180 * std::numbers::pi;
+  return rotated({static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))}, *line);
+}
+
+void output_with_map(Call& call, const Transform& map) {
+  Region region = call.inputs[0].region();
+  region.map = map;
+  region.mask.reset();
+  if (region.valid()) call.outputs[0] = std::move(region);
 }
 
 void align(const Operation& operation, Call& call) {
@@ -42,25 +75,79 @@ void align(const Operation& operation, Call& call) {
   Region region = call.inputs[0].region();
   double width = region.width() * params.number("scale");
   double height = region.height() * params.number("scale");
-  if (params.flag("square")) {
-    width = std::max(width, height);
-    height = width;
+  if (params.flag("square") || params.has("aspect")) {
+    const double aspect = params.has("aspect") ? params.number("aspect") : 1;
+    width = std::max(width, height * aspect);
+    height = width / aspect;
   }
-  Point x_axis = own_direction(region);
-  if (params.has("level")) {
-    const std::vector<double>& level = params.numbers("level");
-    x_axis = direction(point_of(region, level[0]), point_of(region, level[1])).value_or(x_axis);
+  const Point x_axis = levelled_axis(region, params).value_or(own_direction(region));
+  Point centre = region.center();
+  if (params.has("shift")) {
+    const std::vector<double>& shift = params.numbers("shift");
+    const Point by = rotated(
+        {static_cast<float>(shift[0] * region.width()), static_cast<float>(shift[1] * region.height())}, x_axis);
+    centre = {centre.x + by.x, centre.y + by.y};
   }
-  region.map = rectangle(region.center(), width, height, x_axis);
+  region.map = rectangle(centre, width, height, x_axis);
   region.mask.reset();
+  call.outputs[0] = std::move(region);
+}
+
+/// The indices of the points that the parameter `points` names, or else of all.
+std::vector<std::size_t> chosen_points(const Region& region, const Params& params) {
+  std::vector<std::size_t> indices;
+  if (params.has("points")) {
+    for (const double index : params.numbers("points")) indices.push_back(checked_point(region, index));
+  } else {
+    checked_point(region, 0);
+    for (std::size_t index = 0; index < region.points.size(); ++index) indices.push_back(index);
+  }
+  return indices;
+}
+
+void enclose(const Operation& operation, Call& call) {
+  const Params& params = operation.params;
+  const Region& region = call.inputs[0].region();
+  const std::vector<std::size_t> indices = chosen_points(region, params);
+  if (params.has("score") && region.point_scores.size() != region.points.size())
+    fail("the region's points have no scores; leave 'score' out, or give to_points `third: score`");
+  const Point x_axis = levelled_axis(region, params).value_or(Point{1, 0});
+  std::optional<Box> box;
+  for (const std::size_t index : indices) {
+    const auto [x, y] = rotated(region.points[index], {x_axis.x, -x_axis.y});
+    const bool sure = !params.has("score") || region.point_scores[index] >= static_cast<float>(params.number("score"));
+    if (sure && std::isfinite(x) && std::isfinite(y)) box = bounds(box.value_or(Box{x, y, x, y}), {x, y, x, y});
+  }
+  if (!box) return;
+  const Point centre = rotated({(box->x1 + box->x2) / 2, (box->y1 + box->y2) / 2}, x_axis);
+  output_with_map(call, rectangle(centre, box->width(), box->height(), x_axis));
+}
+
+void keep_points(const Operation& operation, Call& call) {
+  Region region = call.inputs[0].region();
+  const std::vector<std::size_t> indices = chosen_points(region, operation.params);
+  const auto keep = [&, count = region.points.size()]<class T>(std::vector<T>& values) {
+    std::vector<T> kept;
+    if (values.size() == count)
+      for (const std::size_t index : indices) kept.push_back(values[index]);
+    values = std::move(kept);
+  };
+  keep(region.points);
+  keep(region.point_depths);
+  keep(region.point_scores);
   call.outputs[0] = std::move(region);
 }
 
 void around(const Operation& operation, Call& call) {
   const Region& region = call.inputs[0].region();
-  const double side = region.width() * operation.params.number("scale");
   const Point centre = point_of(region, operation.params.number("point"));
-  if (!std::isfinite(centre.x) || !std::isfinite(centre.y)) return;
+  double side = region.width();
+  if (operation.params.has("through")) {
+    const Point rim = point_of(region, operation.params.number("through"));
+    side = 2 * std::hypot(rim.x - centre.x, rim.y - centre.y);
+  }
+  side *= operation.params.number("scale");
+  if (!std::isfinite(centre.x) || !std::isfinite(centre.y) || !std::isfinite(side)) return;
   call.outputs[0] = Region{.map = rectangle(centre, side, side, own_direction(region)),
                            .score = region.score,
                            .class_id = region.class_id,
@@ -80,13 +167,6 @@ Transform onto_corners(Point a, Point b, Point c, Point d) {
   const double h = cross(b.x - c.x, b.y - c.y, skew_x, skew_y) / area;
   return {
       {((g + 1) * b.x) - a.x, ((h + 1) * d.x) - a.x, a.x, ((g + 1) * b.y) - a.y, ((h + 1) * d.y) - a.y, a.y, g, h, 1}};
-}
-
-void output_with_map(Call& call, const Transform& map) {
-  Region region = call.inputs[0].region();
-  region.map = map;
-  region.mask.reset();
-  if (region.valid()) call.outputs[0] = std::move(region);
 }
 
 void rectify(const Operation& operation, Call& call) {
@@ -151,7 +231,8 @@ void pick(const Operation& operation, Call& call) {
 
 const bool added = add_kernel("native", {"align", align}) && add_kernel("native", {"around", around}) &&
                    add_kernel("native", {"to_regions", to_regions}) && add_kernel("native", {"pick", pick}) &&
-                   add_kernel("native", {"rectify", rectify}) &&
+                   add_kernel("native", {"rectify", rectify}) && add_kernel("native", {"enclose", enclose}) &&
+                   add_kernel("native", {"keep_points", keep_points}) &&
                    add_kernel("native", {"align_to_template", align_to_template});
 
 }

@@ -73,6 +73,38 @@ struct Gaussian {
   double spread;
 };
 
+/// Positive if `c` is clockwise of `b`, seen from `a`.
+double cross(Point a, Point b, Point c) {
+  return ((0.0 + b.x - a.x) * (0.0 + c.y - a.y)) - ((0.0 + b.y - a.y) * (0.0 + c.x - a.x));
+}
+
+double signed_area(std::span<const Point> polygon) {
+  double twice = 0;
+  for (std::size_t i = 2; i < polygon.size(); ++i) twice += cross(polygon[0], polygon[i - 1], polygon[i]);
+  return twice / 2;
+}
+
+/// Clips one by each side of the other (Sutherland and Hodgman).
+double quad_iou(const Quad& a, const Quad& b) {
+  const double turn = std::copysign(1.0, signed_area(b));
+  std::vector<Point> shared(a.begin(), a.end());
+  for (std::size_t side = 0; side < 4; ++side) {
+    const auto depth = [&](Point point) { return turn * cross(b[side], b[(side + 1) % 4], point); };
+    std::vector<Point> inside;
+    for (std::size_t i = 0; i < shared.size(); ++i) {
+      const Point from = shared[i];
+      const Point to = shared[(i + 1) % shared.size()];
+      if (depth(from) >= 0) inside.push_back(from);
+      if ((depth(from) >= 0) == (depth(to) >= 0)) continue;
+      const auto part = static_cast<float>(depth(from) / (depth(from) - depth(to)));
+      inside.push_back({std::lerp(from.x, to.x, part), std::lerp(from.y, to.y, part)});
+    }
+    shared = std::move(inside);
+  }
+  const double both = std::abs(signed_area(shared));
+  return std::min(both / (std::abs(signed_area(a)) + std::abs(signed_area(b)) - both), 1.0);
+}
+
 }
 
 std::vector<std::vector<std::size_t>> suppress(std::vector<NmsBox> boxes, std::optional<float> iou, std::size_t limit,
@@ -103,6 +135,22 @@ std::vector<std::vector<std::size_t>> suppress_rotated(std::span<const NmsBox> b
     if (std::ranges::none_of(better, [&](const Gaussian& other) { return gaussian.near(other, bound); }))
       kept.push_back({i});
     better.push_back(gaussian);
+  }
+  return kept;
+}
+
+std::vector<std::vector<std::size_t>> suppress_quads(std::span<const NmsBox> boxes, std::span<const Quad> quads,
+                                                     float iou, std::size_t limit) {
+  std::vector<std::vector<std::size_t>> kept;
+  std::map<int, std::vector<std::size_t>> groups;
+  for (std::size_t i = 0; i < boxes.size() && kept.size() < limit; ++i) {
+    const auto overlaps = [&](std::size_t other) {
+      return area(intersection(boxes[i].box, boxes[other].box)) > 0 && quad_iou(quads[i], quads[other]) > iou;
+    };
+    std::vector<std::size_t>& better = groups[boxes[i].group];
+    if (std::ranges::any_of(better, overlaps)) continue;
+    better.push_back(i);
+    kept.push_back({i});
   }
   return kept;
 }

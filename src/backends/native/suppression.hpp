@@ -27,4 +27,10 @@ std::vector<std::vector<std::size_t>> suppress(std::vector<NmsBox> boxes, std::o
 /// suppresses worse ones even if it is suppressed itself.
 std::vector<std::vector<std::size_t>> suppress_rotated(std::span<const NmsBox> boxes, float iou, std::size_t limit);
 
+/// The corners of a convex quadrilateral, in either order round it.
+using Quad = std::array<Point, 4>;
+/// As `suppress`, but the overlap is that of the quadrilaterals, whose bounds the boxes are.
+std::vector<std::vector<std::size_t>> suppress_quads(std::span<const NmsBox> boxes, std::span<const Quad> quads,
+                                                     float iou, std::size_t limit);
+
 }
