@@ -61,6 +61,7 @@ int bench(const PipelineArguments& arguments, const BenchOptions& options);
 int build(const PipelineArguments& arguments, const BuildOptions& options);
 int inspect(const std::string& path);
 int ops(const OpsOptions& options);
+int recipes(const std::string& name);
 int devices();
 
 }

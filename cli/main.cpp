@@ -22,6 +22,7 @@ struct Arguments {
   BenchOptions bench;
   BuildOptions build;
   OpsOptions ops;
+  std::string recipe;
   std::string model;
 };
 
@@ -151,6 +152,8 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.add_subcommand("inspect", "Describe a model, and print a pipeline file to start from")
       ->add_option("MODEL", arguments.model, "A model's file, or hf://OWNER/REPO/FILE")
       ->required();
+  app.add_subcommand("recipes", "List the recipes that a pipeline file can import, or print one")
+      ->add_option("NAME", arguments.recipe, "The recipe to print");
   app.add_subcommand("devices", "List what fused kernels can run on here");
 
   CLI::App& ops = add_command(app, "ops", "List the ops, or describe one", arguments);
@@ -178,10 +181,11 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("bench")) return bench(arguments.pipeline, arguments.bench);
   if (app.got_subcommand("build")) return build(arguments.pipeline, arguments.build);
   if (app.got_subcommand("inspect")) return inspect(arguments.model);
+  if (app.got_subcommand("recipes")) return recipes(arguments.recipe);
   if (app.got_subcommand("devices")) return devices();
   if (app.got_subcommand("ops")) return ops(arguments.ops);
   throw UsageError(
-      fmt::format("{}start with a command: run, explain, bench, build, inspect, devices or ops; "
+      fmt::format("{}start with a command: run, explain, bench, build, inspect, recipes, devices or ops; "
                   "see `skerry --help`",
                   argc > 1 ? fmt::format("'{}' is no command; ", argv[1]) : ""));
 }

@@ -4,6 +4,7 @@
 #include "skerry/backend.hpp"
 #include "skerry/bundle.hpp"
 #include "skerry/devices.hpp"
+#include "skerry/expr.hpp"
 #include "skerry/files.hpp"
 #include "skerry/graph.hpp"
 #include "skerry/io.hpp"

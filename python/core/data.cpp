@@ -217,6 +217,7 @@ void bind_type(nb::module_& module) {
                   })
       .def_static("region", &Type::region)
       .def_static("classes", &Type::classes)
+      .def_static("record", &Type::record)
       .def_static("object", [] { return Type::object("python"); })
       .def_static("list_of", &Type::list)
       .def_static("record", &Type::record)

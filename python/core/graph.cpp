@@ -6,6 +6,7 @@
 
 #include "binding.hpp"
 #include "skerry/backend.hpp"
+#include "skerry/expr.hpp"
 #include "skerry/model.hpp"
 #include "skerry/ops/time.hpp"
 #include "skerry/pipeline.hpp"
@@ -95,10 +96,11 @@ std::optional<Value> unpack_frames(const Operation& operation, std::span<const V
 }
 
 /// One op stands for all Python functions, so that they can be defined again, and freed. Its parameter says which.
-void define_python_op(const std::string& name, bool stateful, nb::object type_rule, nb::object kernel) {
+void define_python_op(const std::string& name, bool stateful, bool whole_lists, nb::object type_rule,
+                      nb::object kernel) {
   define_op({.name = name,
              .doc = "Calls a Python function.",
-             .ports = {{.max = Port::many, .whole = true}},
+             .ports = {{.max = Port::many, .whole = whole_lists}},
              .params = {{.name = "function", .kind = ParamKind::text}},
              .infer =
                  [rule = type_rule.release()](const Operation& operation) {
@@ -131,6 +133,7 @@ nb::object make_exception(const Error& error) {
   if (!context.step.empty()) exception.attr("step") = context.step;
   if (!context.file.empty()) exception.attr("file") = context.file;
   if (context.line > 0) exception.attr("line") = context.line;
+  if (context.column > 0) exception.attr("column") = context.column;
   if (!context.source.empty()) exception.attr("source") = context.source;
   return exception;
 }
@@ -176,6 +179,13 @@ void bind_graph(nb::module_& module) {
     arguments.reserve(values.size());
     for (const auto& [port, value] : values) arguments.emplace_back(port, value);
     return step(op, std::move(arguments), params_of(params));
+  });
+  module.def("expr", [](const std::string& text, const std::map<std::string, Value>& values,
+                        const std::vector<std::string>& imports, const std::map<std::string, std::string>& paths,
+                        const std::map<std::string, LoadedModel>& models) {
+    ExprOptions options{.imports = imports, .paths = paths};
+    for (const auto& [name, loaded] : models) options.models.emplace(name, loaded.model);
+    return unlocked([&] { return expr(text, values, options); });
   });
   module.def("feedback", &feedback<>, nb::arg().none());
   module.def("close_cycle", &close_cycle<>);

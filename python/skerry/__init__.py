@@ -36,6 +36,7 @@ __version__: str = _core.version
 _libraries.find_onnxruntime()
 
 if _typing.TYPE_CHECKING:
+    from ._expressions import expr as expr
     from ._graph import close_cycle as close_cycle
     from ._graph import feedback as feedback
 

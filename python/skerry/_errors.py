@@ -18,6 +18,8 @@ class Error(Exception):
     file: str | None = None
     line: int | None = None
     """The pipeline file, and the line in it."""
+    column: int | None = None
+    """The column, for an error in an expression."""
     source: str | None = None
     """The source, named as in results."""
 

@@ -4,7 +4,7 @@ import functools
 import sys
 import uuid
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from . import _core
@@ -84,7 +84,19 @@ def _run(
 
 _OPS = {False: "python", True: "python_with_state"}
 for _stateful, _name in _OPS.items():
-    _core.define_python_op(_name, _stateful, _output_type, functools.partial(_run, _stateful))
+    _core.define_python_op(_name, _stateful, True, _output_type, functools.partial(_run, _stateful))
+_core.define_python_op("skerry:python_for_each", False, False, _output_type, functools.partial(_run, False))
+
+
+def _step_of(op: str, function: Function, returns: Type | None, values: Sequence[Operand], keywords: dict[str, object]) -> Value:
+    use = Use(uuid.uuid4().hex, function, returns, keywords)
+    made = step(op, [("in", value) for value in values], {"function": use.key})
+    return Value(made._core, {**made._needs, use.key: use})
+
+
+def step_for_each(function: Function, returns: Type, values: Sequence[Operand]) -> Value:
+    """A step that calls the function once for each entry of a list."""
+    return _step_of("skerry:python_for_each", function, returns, values, {})
 
 
 @overload
@@ -107,8 +119,7 @@ def op(function: Function | None = None, /, *, returns: Type | None = None, stat
     def make_step(*values: Operand, **keywords: object) -> Value:
         if any(isinstance(given, Value) for given in keywords.values()):
             raise UsageError("a Python op takes values by position only; its keywords are the same for every frame")
-        use = Use(uuid.uuid4().hex, function, returns, keywords)
-        made = step(_OPS[bool(stateful)], [("in", value) for value in values], {"function": use.key})
-        return Value(made._core, {**made._needs, use.key: use})
+        return _step_of(_OPS[bool(stateful)], function, returns, values, keywords)
 
+    make_step._function = function  # type: ignore[attr-defined]
     return make_step

@@ -101,13 +101,13 @@ def keys_of(output: object) -> list[object]:
     return [output._core.identity, output._core.name] if isinstance(output, Value) else [output]
 
 
-def _needs_of(values: Iterable[Value]) -> Needs:
+def needs_of(values: Iterable[Value]) -> Needs:
     return {key: need for value in values for key, need in value._needs.items()}
 
 
 def uses_of(values: Iterable[Value]) -> Uses:
     found: dict[object, Use | _Cycle] = {}
-    waiting = [_needs_of(values)]
+    waiting = [needs_of(values)]
     while waiting:
         new = {key: need for key, need in waiting.pop().items() if key not in found}
         found |= new
@@ -115,7 +115,7 @@ def uses_of(values: Iterable[Value]) -> Uses:
     return {need.key: need for need in found.values() if not isinstance(need, _Cycle)}
 
 
-def _value(operand: Operand) -> Value:
+def value_of(operand: Operand) -> Value:
     if isinstance(operand, Value):
         return operand
     if isinstance(operand, list | tuple) and any(isinstance(entry, Value) for entry in operand):
@@ -128,9 +128,9 @@ def _value(operand: Operand) -> Value:
 
 
 def step(op: str, operands: Sequence[tuple[str, Operand]], params: Mapping[str, object]) -> Value:
-    values = [(port, _value(operand)) for port, operand in operands]
+    values = [(port, value_of(operand)) for port, operand in operands]
     core = _core.step(op, [(port, value._core) for port, value in values], params_of(params))
-    return Value(core, _needs_of(value for _, value in values))
+    return Value(core, needs_of(value for _, value in values))
 
 
 def feedback(initial: "Operand | None" = None) -> Value:
@@ -138,7 +138,7 @@ def feedback(initial: "Operand | None" = None) -> Value:
 
     It is skipped if that value was. The first frame gets `initial`, or else is skipped.
     """
-    first, cycle = None if initial is None else _value(initial), _Cycle()
+    first, cycle = None if initial is None else value_of(initial), _Cycle()
     if first is None:
         return Value(_core.feedback(None), {cycle: cycle})
     return Value(_core.feedback(first._core), {**first._needs, cycle: cycle})

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from . import _core
+from ._decoders import taking_functions
 from ._errors import UsageError
+from ._expressions import expr
 from ._graph import Operand, Value, close_cycle, feedback, step
 from ._paths import Path, path_of
 
@@ -25,10 +27,10 @@ _ANNOTATIONS = {
     "model": "Model",
 }
 # A plugin's op shadows these, as it does the ops that are newer than 0.1. So they are no plain names of the module.
-_SHADOWABLE: dict[str, Callable[..., Any]] = {"feedback": feedback, "close_cycle": close_cycle}
+_SHADOWABLE: dict[str, Callable[..., Any]] = {"feedback": feedback, "close_cycle": close_cycle, "expr": expr}
 _STUB_HEAD = """\
 # The build writes this file from the ops' descriptions.
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from numpy.typing import ArrayLike, DTypeLike
@@ -87,6 +89,8 @@ def _param_parameter(param: Param) -> inspect.Parameter:
     default = param.default
     if default is not None and param.kind in ("integer", "integers", "size"):
         default = tuple(map(int, default)) if isinstance(default, list) else int(default)
+    if param.name == "decoder":
+        annotation += " | Callable[..., object]"
     return _keyword(param.name, "DTypeLike" if param.name == "dtype" else annotation, param.required, default)
 
 
@@ -152,7 +156,7 @@ def function_for(name: str) -> Callable[..., Any]:
     function.__module__ = "skerry"
     function.__doc__ = _docstring(doc, ports, params)
     function.__signature__ = signature  # type: ignore[attr-defined]
-    return function
+    return taking_functions(function, function_for) if name == "detect" else function
 
 
 def load_plugin(path: Path) -> None:

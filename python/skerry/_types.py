@@ -97,6 +97,8 @@ def core_type(declared: Type) -> _core.Type:
             return image_type(*details)
         case "tensor", (dtype, shape):
             return _core.Type.tensor(dtype, shape)
+        case "record", fields:
+            return _core.Type.record([(name, core_type(field)) for name, field in fields])
         case "regions", _:
             return _core.Type.list_of(_core.Type.region())
         case "classes", _:

@@ -33,7 +33,8 @@ StepPlaces places_of(const Graph& graph) {
   StepPlaces places;
   for (const std::vector<Value>& values : {graph.inputs, in_order(graph.outputs)})
     for (const Value& value : values)
-      if (const Marks& marks = value.node().marks; marks.place) places.emplace(marks.name, marks.place);
+      if (const Marks& marks = value.node().marks; marks.place && !marks.name.empty())
+        places.emplace(marks.name, marks.place);
   return places;
 }
 

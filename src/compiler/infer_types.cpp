@@ -11,6 +11,7 @@
 
 #include "compiler/passes.hpp"
 #include "core/back_edges.hpp"
+#include "core/file_place.hpp"
 #include "core/limits.hpp"
 #include "core/type_rules.hpp"
 
@@ -105,7 +106,7 @@ class TypeInference {
       if (!given.type().known()) refuse("the input has no data or type, and an output needs it; give it one");
       return given;
     } catch (...) {
-      rethrow_in_step(name_at(place));
+      rethrow_in_step(name_at(place), node.marks.place.get());
     }
   }
 

@@ -55,7 +55,7 @@ std::exception_ptr within(std::string_view prefix, const ErrorContext& fields, c
   ErrorContext merged = context_of(error);
   if (merged.step.empty()) merged.step = fields.step;
   if (merged.source.empty()) merged.source = fields.source;
-  if (merged.file.empty())
+  if (merged.file.empty() && merged.column == 0)
     std::tie(merged.file, merged.line, merged.column) = std::tie(fields.file, fields.line, fields.column);
   const auto message = [&](std::string_view cause) {
     return prefix.empty() ? std::string(cause) : fmt::format("{}: {}", prefix, cause);

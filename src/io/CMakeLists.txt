@@ -10,3 +10,15 @@ skerry_layer(io USES core LIBRARIES
   ${CMAKE_DL_LIBS}
   nlohmann_json::nlohmann_json
 )
+
+# The recipes are built in, so that nothing need find them on the disk.
+file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})
+set(rows "")
+foreach(recipe ${recipes})
+  cmake_path(GET recipe STEM name)
+  file(READ ${recipe} text)
+  string(APPEND rows "{\"${name}\", R\"recipe(${text})recipe\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT recipes.inc CONTENT "@rows@" @ONLY)
+set_source_files_properties(pipeline_file/recipes.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

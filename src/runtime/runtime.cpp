@@ -76,7 +76,7 @@ PipelineStats Runtime::stats() const {
 
 std::exception_ptr Runtime::located(const std::exception_ptr& error, const std::string& source) const {
   const ErrorContext context = context_of(error);
-  const auto found = context.file.empty() ? places_.find(context.step) : places_.end();
+  const auto found = context.file.empty() && context.column == 0 ? places_.find(context.step) : places_.end();
   if (found == places_.end()) return source.empty() ? error : within("", {.source = source}, error);
   const FilePlace& place = *found->second;
   return within(place.text, {.file = place.file, .line = place.line, .source = source}, error);

@@ -13,7 +13,7 @@ TEST_F(Running, ErrorsHaveTheirStepLineAndSourceAsFields) {
     try {
       std::rethrow_exception(thrown);
     } catch (const Error& error) {
-      const auto& [step, file, line, from] = error.context();
+      const auto& [step, file, line, from, column] = error.context();
       EXPECT_EQ(std::tie(step, file, line, from), std::tuple("out", folder / "p.yaml", 5, source));
       EXPECT_THAT(error.what(), ::testing::StartsWith(folder / "p.yaml:5: step 'out': "));
     }

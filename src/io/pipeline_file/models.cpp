@@ -39,8 +39,7 @@ Params read_preprocessing(const Item& item) { return read_params(item, find_op("
 
 ModelEntry read_model(const Document& document, const Item& item) {
   const Params keys = read_plain_keys(item);
-  if (!keys.has("path")) refuse("it has no 'path'; give the model's file, or hf://OWNER/REPO/FILE");
-  ModelEntry model{.item = &item, .path = document.resolve(keys.text("path"))};
+  ModelEntry model{.item = &item, .path = keys.has("path") ? document.resolve(*item.find("path")) : ""};
   ModelOptions& options = model.options;
   options.name = keys.has("name") ? keys.text("name") : item.key;
   if (keys.has("engine")) options.engine = keys.text("engine");
@@ -55,10 +54,16 @@ ModelEntry read_model(const Document& document, const Item& item) {
   for (const Item& entry : entries_of(item, "inputs")) options.inputs[entry.key] = read_preprocessing(entry);
   for (const Item& entry : entries_of(item, "reshape")) options.reshape[entry.key] = read_shape(entry);
   if (const Item* labels = item.find("labels")) {
-    if (!labels->is_list()) model.labels_path = document.resolve(read_text(*labels));
+    if (!labels->is_list()) model.labels_path = document.resolve(*labels);
     for (const Item& label : labels->items) options.labels.push_back(read_text(label));
   }
   return model;
+}
+
+void refuse_missing_path(const ModelEntry& model, const Module* origin) {
+  if (origin == nullptr) refuse("it has no 'path'; give the model's file, or hf://OWNER/REPO/FILE");
+  refuse("it has no 'path'; put `{}: {{path: FILE}}` under 'models' in your own file{}", model.item->key,
+         origin->recipe.empty() ? "" : fmt::format(", with the file that `skerry recipes {}` names", origin->recipe));
 }
 
 Item write_model(const ModelOptions& options, const std::string& name, const std::string& path) {

@@ -6,19 +6,22 @@
 
 namespace skerry::pipeline_file {
 
-void rethrow_at(int line, std::string_view what, const std::string& key) {
+void rethrow_at(Position position, std::string_view what, const std::string& key, std::string_view detail) {
   const ParseError inner = [&] {
     try {
       throw;
     } catch (const ParseError& error) {
       return error;
     } catch (const Error& error) {
-      return ParseError(line, error.what(), dynamic_cast<const UsageError*>(&error) != nullptr);
+      return ParseError(position, error.what(), dynamic_cast<const UsageError*>(&error) != nullptr);
     }
   }();
+  const Position own = inner.position;
+  const bool placed = own.column > 0 || (own.line != 0 && own.line != position.line);
   const std::string title = what.empty() ? inner.title : fmt::format("{} '{}'", what, key);
-  ParseError outer(inner.line != 0 ? inner.line : line,
-                   title == inner.title ? inner.what() : fmt::format("{}: {}", title, inner.what()), inner.usage);
+  const std::string cause = detail.empty() ? inner.what() : fmt::format("in {}: {}", detail, inner.what());
+  ParseError outer(placed ? own : position, title == inner.title ? cause : fmt::format("{}: {}", title, cause),
+                   inner.usage);
   outer.title = title;
   outer.step = what == "step" ? key : inner.step;
   throw ParseError(std::move(outer));

@@ -11,10 +11,11 @@ namespace skerry::pipeline_file {
 
 /// An error on its way up to the place that knows the file's name.
 struct ParseError : Error {
-  ParseError(int at, const std::string& message, bool is_usage = true) : Error(message), line(at), usage(is_usage) {}
+  ParseError(Position at, const std::string& message, bool is_usage = true)
+      : Error(message), position(at), usage(is_usage) {}
 
-  /// As in `Item`, or 0 for the whole file.
-  int line;
+  /// Its line is as in `Item`, or 0 for the whole file.
+  Position position;
   /// Whether it becomes a `UsageError`.
   bool usage;
   /// The entry that it is in, as in "step 'faces'", which the message starts with, and its name if that is a step.
@@ -23,13 +24,18 @@ struct ParseError : Error {
 };
 
 template <class... Args>
+[[noreturn]] void refuse_at(Position position, fmt::format_string<Args...> format, Args&&... args) {
+  throw ParseError(position, fmt::format(format, std::forward<Args>(args)...));
+}
+template <class... Args>
 [[noreturn]] void refuse_at(int line, fmt::format_string<Args...> format, Args&&... args) {
-  throw ParseError(line, fmt::format(format, std::forward<Args>(args)...));
+  throw ParseError({line}, fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Throws the `Error` being handled again as a `ParseError`, at `line` unless it has its own, and, unless `what`
-/// is empty, after "WHAT 'KEY': ".
-[[noreturn]] void rethrow_at(int line, std::string_view what, const std::string& key);
+/// Throws the `Error` being handled again as a `ParseError`, at `position` unless it has its own. Its message
+/// comes after "WHAT 'KEY': " and "in DETAIL: ", unless those are empty.
+[[noreturn]] void rethrow_at(Position position, std::string_view what, const std::string& key,
+                             std::string_view detail = {});
 
 /// Runs `action`. Its errors get a line and, unless `what` is empty, start with "WHAT 'KEY': ".
 template <class Action>
@@ -37,7 +43,7 @@ decltype(auto) about(std::string_view what, const Item& entry, const Action& act
   try {
     return action();
   } catch (const Error&) {
-    rethrow_at(entry.line, what, entry.key);
+    rethrow_at({entry.line}, what, entry.key);
   }
 }
 

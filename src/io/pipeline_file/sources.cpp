@@ -29,7 +29,7 @@ SourceEntry read_source(const Document& document, const Item& item, const Pipeli
   if (!item.is_scalar()) check_keys(item, std::vector<std::string>{"url", "constants"});
   const Item* url = item.is_scalar() ? &item : item.find("url");
   if (url == nullptr || url->text.empty()) refuse("it has no 'url'; give it a URL or a file");
-  SourceEntry source{.name = item.key, .url = document.resolve(url->text)};
+  SourceEntry source{.name = item.key, .url = document.resolve(*url)};
   source.constants.resize(pipeline.graph.inputs.size());
   for (const Item& constant : entries_of(item, "constants")) {
     about("constant", constant, [&] {

@@ -52,6 +52,24 @@ std::vector<Value> inputs_of(const Node& node) {
   return inputs;
 }
 
+/// The expression that gives this op on operands of these names.
+std::string spelled(const Operation& operation, std::span<const std::string> operands) {
+  if (operation.op == &find_op("skerry:index")) {
+    std::string subscripts;
+    std::size_t next = 1;
+    for (const char letter : operation.params.text("pattern"))
+      subscripts += letter == '$' ? operands[next++] : std::string(1, letter);
+    return fmt::format("{}[{}]", operands[0], subscripts);
+  }
+  if (operation.op != &find_op("skerry:operator"))
+    refuse("the op '{}' is for Skerry's own use, so no file can hold it", operation.op->name);
+  const std::string& symbol = operation.params.text("symbol");
+  if (symbol == "neg" || symbol == "~") return (symbol == "neg" ? "-" : "~") + operands[0];
+  if (operands.size() == 1) return fmt::format("{}({})", symbol, operands[0]);
+  if (symbol == "min" || symbol == "max") return fmt::format("{}({}, {})", symbol, operands[0], operands[1]);
+  return fmt::format("{} {} {}", operands[0], symbol, operands[1]);
+}
+
 class Writer {
  public:
   Writer(const Graph& graph, fs::path folder)
@@ -168,9 +186,26 @@ class Writer {
   }
 
   Item write_step(const Node& node) {
+    Item step = node.operation.op->internal ? write_expression(node) : write_op(node);
+    if (!node.marks.pin.empty()) step.add("backend", write_text(node.marks.pin));
+    if (!node.marks.tag.empty()) step.add("island", write_text(node.marks.tag));
+    return step;
+  }
+
+  Item write_expression(const Node& node) {
+    std::vector<std::string> names;
+    Item operands = Item::map();
+    for (const Value& input : node.inputs) {
+      names.push_back(fmt::format("x{}", names.size()));
+      operands.add(names.back(), reference(input.node()));
+    }
+    Item step = write_params({{"expr", spelled(node.operation, names)}});
+    step.add("in", std::move(operands));
+    return step;
+  }
+
+  Item write_op(const Node& node) {
     const Operation& operation = node.operation;
-    if (operation.op->internal)
-      refuse("the op '{}' is for Skerry's own use, so no file can hold it", operation.op->name);
     const bool shadowed = &find_op(operation.op->name) != operation.op;
     Item step = write_params({{"op", shadowed ? qualified_name(*operation.op) : operation.op->name}});
     if (node.next) step.add("in", reference(inputs_of(node)[0].node()));
@@ -181,8 +216,6 @@ class Writer {
       const Model* model = std::get_if<Model>(&value.variant());
       step.add(param.name, model ? write_text(model_name(*model)) : write_param(value));
     }
-    if (!node.marks.pin.empty()) step.add("backend", write_text(node.marks.pin));
-    if (!node.marks.tag.empty()) step.add("island", write_text(node.marks.tag));
     return step;
   }
 

@@ -15,9 +15,12 @@ constexpr std::size_t bytes_per_value = 64;
 
 const char* chars(const yaml_char_t* text) { return reinterpret_cast<const char*>(text); }
 
+std::size_t own_weight(const Item& item) { return 1 + ((item.text.size() + item.key.size()) / bytes_per_value); }
+
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {
+  explicit Parser(std::string_view text)
+      : text_(text), cursor_{text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0), {1, 1}} {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const yaml_char_t*>(text.empty() ? "" : text.data()),
                                  text.size());
@@ -76,7 +79,7 @@ class Parser {
 
   void count(const Item& item, int depth) {
     if (depth > max_nesting) refuse_at(line(), "lists and maps are nested deeper than the limit of {}", max_nesting);
-    values_ += 1 + ((item.text.size() + item.key.size()) / bytes_per_value);
+    values_ += own_weight(item);
     if (values_ > max_values)
       refuse_at(line(), "there are more values than the limit of {}, counting those that aliases repeat", max_values);
     for (const Item& inner : item.items) count(inner, depth + 1);
@@ -118,6 +121,28 @@ class Parser {
     return found->second;
   }
 
+  std::size_t advance_to(const yaml_mark_t& mark) {
+    const std::pair wanted(static_cast<int>(mark.line) + 1, static_cast<int>(mark.column) + 1);
+    while (!cursor_.done() && std::pair(cursor_.position.line, cursor_.position.column) < wanted) cursor_.advance();
+    return cursor_.offset;
+  }
+
+  /// The scalar that has just been parsed, from after its opening quote or its block's header.
+  std::shared_ptr<const Excerpt> excerpt(int key_line) {
+    if (event_.type != YAML_SCALAR_EVENT || parser_.encoding != YAML_UTF8_ENCODING) return nullptr;
+    const std::size_t begin = advance_to(event_.start_mark);
+    TextCursor scalar{.position = cursor_.position};
+    scalar.text = cursor_.text.substr(begin, advance_to(event_.end_mark) - begin);
+    const yaml_scalar_style_t style = event_.data.scalar.style;
+    if (style != YAML_PLAIN_SCALAR_STYLE) {
+      const bool block = style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
+      const std::size_t opening = scalar.text.find_first_of(block ? "\r\n" : "'\"");
+      while (!scalar.done() && scalar.offset <= opening) scalar.advance();
+    }
+    scalar.position.line -= key_line;
+    return std::make_shared<const Excerpt>(Excerpt{scalar.position, std::string(scalar.text.substr(scalar.offset))});
+  }
+
   void read_entries(Item& map, int depth) {
     std::unordered_map<std::string, int> lines;
     std::vector<Item> merged;
@@ -130,6 +155,7 @@ class Parser {
       next();
       Item entry = value(depth);
       entry.line = at;
+      entry.excerpt = key.text == "expr" ? excerpt(at) : nullptr;
       if (key.text != "<<" || key.quoted)
         map.add(std::move(key.text), std::move(entry));
       else if (entry.is_list())
@@ -145,6 +171,7 @@ class Parser {
   }
 
   std::string_view text_;
+  TextCursor cursor_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   std::unordered_map<std::string, Item> anchors_;
@@ -216,6 +243,20 @@ class Emitter {
   std::size_t values_ = 0;
 };
 
+}
+
+void TextCursor::advance() {
+  const char byte = text[offset++];
+  if (byte == '\n' || (byte == '\r' && (done() || text[offset] != '\n')))
+    position = {position.line + 1, 1};
+  else if (done() || !is_continuation_byte(text[offset]))
+    ++position.column;
+}
+
+std::size_t weight_of(const Item& item) {
+  std::size_t weight = own_weight(item);
+  for (const Item& inner : item.items) weight += weight_of(inner);
+  return weight;
 }
 
 bool Item::is_null() const {

@@ -1,0 +1,40 @@
+// Tells a decoder that is a function, in a file or in Python, the size of its model's input.
+#include "core/fail.hpp"
+#include "core/node.hpp"
+#include "ops/model_call.hpp"
+#include "ops/model_ports.hpp"
+#include "ops/to_tensor.hpp"
+#include "ops/ultralytics.hpp"
+
+namespace skerry {
+namespace {
+
+std::optional<Value> lower_input_size(const Operation& operation, std::span<const Value> /*inputs*/) {
+  const ModelData& model = *operation.params.model("model");
+  for (std::size_t input = 0; input < model.info.inputs.size(); ++input) {
+    const Shape& shape = model.info.inputs[input].type.shape();
+    if (shape.size() < 3) continue;
+    Params options = image_options(model, input);
+    const Size own = picture_axes(shape, options["layout"]).size;
+    const std::optional<Ultralytics> ultralytics = Ultralytics::of(model);
+    if (!options.has("size") && own.known()) options.set("size", own);
+    if (!options.has("size") && ultralytics && model.options.reshape.empty()) options.set("size", ultralytics->size());
+    if (!options.has("size")) continue;
+    const Params checked = check_params(std::array{Param{"size", ParamKind::size}}, {{"size", options["size"]}});
+    return constant(Tensor::of(DType::i64, {2}, checked.numbers("size")));
+  }
+  refuse("the decoder takes `size`, but the input of model '{}' has no fixed size; set 'size' among its 'input' keys",
+         model.options.name);
+}
+
+const Op& input_size_op = define_shadowable_op({
+    .name = "input_size",
+    .doc = "The width and the height of a model's input, as a constant.",
+    .ports = {},
+    .params = {model_param()},
+    .lower = lower_input_size,
+    .internal = true,
+});
+
+}
+}
