@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
+#include "ops/tensors/rules.hpp"
 #include "skerry/ops/color.hpp"
 #include "skerry/ops/geometry.hpp"
 
@@ -21,7 +22,8 @@ void expect_alike(const Operation& operation) {
   for (const Type& type : operation.inputs) {
     if (type.kind() != first.kind() || (type.kind() != Kind::tensor && type.kind() != Kind::image))
       refuse("the inputs must be all tensors or all images");
-    if (type.dtype() != first.dtype()) refuse("the inputs' element types differ; cast them to one type");
+    if (type.kind() == Kind::image && type.dtype() != first.dtype())
+      refuse("the inputs' element types differ; cast them to one type");
     if (axes_of(type).size() != axes_of(first).size()) refuse("the inputs must have the same number of axes");
   }
 }
@@ -40,7 +42,7 @@ Type joined_type(const Operation& operation) {
         shape[i] = shape[i] == any_size || other[i] == any_size ? any_size : shape[i] + other[i];
     }
   }
-  if (first.kind() == Kind::tensor) return Type::tensor(first.dtype(), shape);
+  if (first.kind() == Kind::tensor) return Type::tensor(tensors::promoted(operation.inputs), shape);
 
   expect_pixel_dtype(first);
   if (shape[2] > 4)
@@ -58,7 +60,9 @@ std::optional<Value> lower_concat(const Operation& operation, std::span<const Va
   if (std::ranges::count(operation.inputs, Kind::image, &Type::kind) > 0)
     if (auto pixels = lower_all_to_pixels(operation, inputs)) return pixels;
   expect_alike(operation);
-  if (operation.inputs[0].kind() != Kind::image || concat_axis(operation) == 2) return std::nullopt;
+  if (operation.inputs[0].kind() == Kind::tensor)
+    return tensors::with_inputs(operation, inputs, tensors::with_typed_literals(inputs));
+  if (concat_axis(operation) == 2) return std::nullopt;
   const auto color = [](const Value& image) { return image.type().format().color; };
   const auto colored = std::ranges::find_if(inputs, [&](const Value& image) { return color(image) != Color::gray; });
   if (colored == inputs.end() || color(*colored) == Color::plain) return std::nullopt;
@@ -72,7 +76,7 @@ std::optional<Value> lower_concat(const Operation& operation, std::span<const Va
 const Op& concat_op = define_op({
     .name = "concat",
     .doc = "Concatenates tensors or images along one axis. Lists are concatenated entry by entry.",
-    .ports = {{.doc = "Tensors, or images, of one element type.", .max = Port::many}},
+    .ports = {{.doc = "Images of one element type, or tensors, whose types are promoted to one.", .max = Port::many}},
     .params = {{.name = "axis",
                 .kind = ParamKind::integer,
                 .doc = "An image's axes are rows, columns and channels. Negative numbers count from the last axis, "
@@ -83,6 +87,7 @@ const Op& concat_op = define_op({
     .infer = joined_type,
     .lower = lower_concat,
     .geometry = Geometry::moved,
+    .promotes = true,
 });
 
 }

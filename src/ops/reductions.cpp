@@ -4,6 +4,7 @@
 #include "ops/conversions.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/image_rules.hpp"
+#include "ops/tensors/axis_ops.hpp"
 #include "skerry/ops/pointwise.hpp"
 
 namespace skerry {
@@ -64,14 +65,30 @@ Type rescaled_type(const Operation& operation) {
   return Type::image(format, type.size());
 }
 
+/// Also widens the tensors that OpenCV cannot hold.
+Value as_reducible(const Value& value) {
+  const DType dtype = value.type().dtype();
+  const bool rare = dtype == DType::i64 || dtype == DType::f16 || dtype == DType::boolean;
+  return value.type().kind() == Kind::tensor && rare ? cast(value, DType::f64) : as_packed(value);
+}
+
+/// `kind` is what `reduce_along` calls it, unless it has the parameter `norm`.
+auto lower_reduction(std::string kind = {}) {
+  return [kind = std::move(kind)](const Operation& operation, std::span<const Value> inputs) -> std::optional<Value> {
+    const Params& params = operation.params;
+    if (!params.has("axis")) return converted(operation, inputs, as_reducible);
+    return tensors::reduce_along(inputs[0], params.has("norm") ? params.text("norm") : kind, params.numbers("axis"));
+  };
+}
+
 void define_reduction(std::string name, std::string doc, std::function<Type(const Operation&)> infer,
-                      double tolerance = 0, std::vector<Param> params = {}) {
+                      decltype(Op::lower) lower, double tolerance = 0, std::vector<Param> params = {}) {
   define_op({.name = std::move(name),
              .doc = std::move(doc),
              .ports = {{.doc = "An image or a tensor."}},
              .params = std::move(params),
              .infer = std::move(infer),
-             .lower = lower_to_packed,
+             .lower = std::move(lower),
              .tolerance = tolerance});
 }
 
@@ -93,15 +110,26 @@ const bool reductions_defined = [] {
   const std::string each =
       ". Gives an f64 for each channel of an image, or one for a tensor, which is 0 if it has no elements.";
   const std::string floats = " Sums of floats are taken in f64, and the backends agree within its rounding.";
-  define_reduction("reduce_sum", "The sum of the elements" + each + floats, per_channel_type, sum_order);
-  define_reduction("reduce_mean", "The mean of the elements" + each + floats, per_channel_type, sum_order);
-  define_reduction("reduce_min", "The minimum of the elements" + each, per_channel_type);
-  define_reduction("reduce_max", "The maximum of the elements" + each, per_channel_type);
+  const Param axis{.name = "axis",
+                   .kind = ParamKind::integers,
+                   .doc =
+                       "Reduces only along this axis, or these, as NumPy does. The result is a tensor without them, "
+                       "and floats keep their type.",
+                   .optional = true,
+                   .min = -8,
+                   .max = 7};
+  const auto define = [&](const std::string& kind, std::string doc, double tolerance) {
+    define_reduction("reduce_" + kind, std::move(doc), per_channel_type, lower_reduction(kind), tolerance, {axis});
+  };
+  define("sum", "The sum of the elements" + each + floats, sum_order);
+  define("mean", "The mean of the elements" + each + floats, sum_order);
+  define("min", "The minimum of the elements" + each, 0);
+  define("max", "The maximum of the elements" + each, 0);
   define_reduction("reduce_norm", "The L1, L2 or infinity norm over all channels, as one f64." + floats,
-                   one_number(DType::f64), sum_order,
-                   {norm_param("L1, L2 (Euclidean), or the maximum absolute value.", {"l1", "l2", "inf"})});
+                   one_number(DType::f64), lower_reduction(), sum_order,
+                   {norm_param("L1, L2 (Euclidean), or the maximum absolute value.", {"l1", "l2", "inf"}), axis});
   define_reduction("count_non_zero", "Counts the non-zero elements over all channels, as one i32.",
-                   one_number(DType::i32));
+                   one_number(DType::i32), lower_reduction());
   define_op(
       {.name = "histogram",
        .doc = "A histogram with bins of equal width. Gives i32 counts, of shape bins for one channel, and otherwise "

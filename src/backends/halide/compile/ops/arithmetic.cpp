@@ -3,6 +3,7 @@
 
 #include "backends/halide/compile/elementwise.hpp"
 #include "ops/elementwise.hpp"
+#include "ops/tensors/operators.hpp"
 
 // Floats are strict, so that fusing two ops changes no bit of what they give one after the other.
 
@@ -212,7 +213,23 @@ Expr sine(const Operation& operation, const Expr& angle, float turns_ahead) {
   return x * series;
 }
 
+Expr pixel_math(const Operation& operation, In in) {
+  using tensors::Symbol;
+  const Symbol symbol = tensors::symbol_of(operation.params);
+  const Halide::Type work = Float(result_type(operation) == Int(32) ? 64 : 32);
+  const Expr a = saturate(work, in.front());
+  const Expr b = saturate(work, in.back());
+  if (symbol == Symbol::log) return Halide::log(a);
+  if (symbol == Symbol::floor) return Halide::floor(a);
+  if (symbol == Symbol::power) return Halide::pow(a, b);
+  // As in `divide`, the product hides a divisor of zero from Halide.
+  const Expr quotient = Halide::floor(a / (b * 1));
+  const Expr result = symbol == Symbol::floor_divide ? quotient : a - (quotient * b);
+  return strict_float(result_type(operation).is_float() ? result : Halide::select(b == 0, 0, result));
+}
+
 const bool added = [] {
+  add_elementwise("pixel_math", pixel_math, 16);
   add_elementwise("add", add);
   add_elementwise("subtract", subtract);
   add_elementwise("abs_diff", abs_diff);

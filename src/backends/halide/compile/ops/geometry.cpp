@@ -3,6 +3,7 @@
 #include "backends/halide/compile/windows.hpp"
 #include "ops/concat.hpp"
 #include "ops/image_rules.hpp"
+#include "ops/tensors/image_slices.hpp"
 
 // A stage has room for whatever columns its readers ask for, and an input does not. So the ops that shift columns read
 // from a kept row.
@@ -29,6 +30,21 @@ void define_crop(const NodeBuilder& node) {
   const int left = node.params().integer("x");
   const Pixels row = node.stages().keep(node.image(0), Keep::row, Columns{left, node.width()});
   node.emit(moved(node, row, -left, [&](Expr y) { return y + node.params().integer("y"); }));
+}
+
+/// Where a slice that is not empty starts, on a side of this length.
+Expr slice_start(const Params& params, std::string_view name, const Expr& length) {
+  constexpr std::int64_t far = 1 << 30;
+  const int start = static_cast<int>(std::clamp(tensors::image_slice(params, name).start.value_or(0), -far, far));
+  return start >= 0 ? Expr(start) : Halide::max(length + start, 0);
+}
+
+void define_slice(const NodeBuilder& node) {
+  const Pixels source = node.image(0);
+  const Expr left = slice_start(node.params(), "columns", source.width);
+  const Expr top = slice_start(node.params(), "rows", source.height);
+  const Pixels row = node.stages().keep(source, Keep::row, Columns{left, node.width()});
+  node.emit(moved(node, row, -left, [&](Expr y) { return y + top; }));
 }
 
 /// Vectors can be reversed only if they hold one channel.
@@ -160,12 +176,18 @@ Verdict supports_concat(const Operation& operation) {
 }
 
 Verdict only_copies(const Operation& /*operation*/) { return Verdict::if_fused("alone, it only copies"); }
+Verdict supports_slice(const Operation& slice) {
+  for (const char* name : {"rows", "columns"})
+    if (tensors::image_slice(slice.params, name).step != 1) return Verdict::no("it takes slices with a step of 1");
+  return only_copies(slice);
+}
 Verdict supports_flip(const Operation& flip) {
   return flip.params.text("direction") == "vertical" ? only_copies(flip) : Verdict::yes();
 }
 Reads other_rows(const Operation& /*operation*/) { return Reads::rows; }
 
 const bool added = add_emitter({"crop", define_crop, only_copies, other_rows}) &&
+                   add_emitter({"slice_image", define_slice, supports_slice, other_rows}) &&
                    add_emitter({"flip", define_flip, supports_flip,
                                 [](const Operation& flip) {
                                   return flip.params.text("direction") == "horizontal" ? Reads::nearby : Reads::rows;

@@ -1,0 +1,57 @@
+#include "backends/native/tensors/elements.hpp"
+
+#include <type_traits>
+
+#include "core/fail.hpp"
+
+namespace skerry::tensors {
+namespace {
+
+/// Booleans are read as bytes.
+template <class Action>
+void with_element(DType dtype, const Action& action) {
+  switch (dtype) {
+    case DType::u8:
+    case DType::boolean:
+      return action(std::uint8_t{});
+    case DType::i8:
+      return action(std::int8_t{});
+    case DType::u16:
+      return action(std::uint16_t{});
+    case DType::i16:
+      return action(std::int16_t{});
+    case DType::f16:
+      return action(_Float16{});
+    default:
+      return with_working_type(dtype, action);
+  }
+}
+
+template <class From, class To>
+void convert_all(const From* __restrict from, To* __restrict to, std::size_t count) {
+  if constexpr (std::is_integral_v<From> || !std::is_integral_v<To> || std::is_same_v<To, bool>) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an i8 is a number.
+    for (std::size_t i = 0; i < count; ++i) to[i] = static_cast<To>(from[i]);
+  } else {
+    invariant(false);
+  }
+}
+
+}
+
+void convert(const Tensor& from, const Tensor& to) {
+  if (from.data() == to.data()) return;
+  with_element(from.dtype(), [&]<class From>(From) {
+    if (to.dtype() == DType::boolean) return convert_all(elements<From>(from), elements<bool>(to), to.elements());
+    with_element(to.dtype(), [&]<class To>(To) { convert_all(elements<From>(from), elements<To>(to), to.elements()); });
+  });
+}
+
+Tensor as_type(const Tensor& tensor, DType dtype) {
+  if (tensor.dtype() == dtype) return tensor;
+  Tensor copy(dtype, tensor.shape());
+  convert(tensor, copy);
+  return copy;
+}
+
+}

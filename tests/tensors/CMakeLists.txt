@@ -1,0 +1,1 @@
+skerry_test(LIBRARIES nlohmann_json::nlohmann_json)
