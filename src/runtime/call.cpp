@@ -61,12 +61,14 @@ void copy_buffer(const Data& from, const Data& to) {
   }
 }
 
-void deliver(const Plan& plan, const Workspace& workspace, std::span<Data> outputs, bool in_place) {
-  // An output that is an input must be saved before another output overwrites it.
+/// `overwritten` are the inputs, if an output lies in their memory.
+void deliver(const Plan& plan, const Workspace& workspace, std::span<Data> outputs, std::span<const Data> overwritten) {
+  const bool in_place = !overwritten.empty();
+  // An output that is an input, or a view of one, must be saved before another output overwrites it.
   std::vector<Data> saved(in_place ? outputs.size() : 0);
   for (std::size_t index = 0; index < saved.size(); ++index) {
     const Data& result = workspace.output(index);
-    if (!is_buffer(result) || plan.slots[plan.outputs[index]].writer >= 0) continue;
+    if (!writes_over_inputs(overwritten, {&result, 1})) continue;
     saved[index] = allocate_output(result.type());
     copy_buffer(result, saved[index]);
   }
@@ -116,7 +118,7 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
       }
     };
     if (!plan.islands.empty()) runtime.workers().run_kernels(true, run_islands);
-    return deliver(plan, *workspace, outputs, in_place);
+    return deliver(plan, *workspace, outputs, in_place ? inputs : std::span<const Data>());
   }
 
   runtime.workers().start();
@@ -130,7 +132,7 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
       [&](const Workspace& workspace, const std::exception_ptr& failure) {
         error = failure;
         try {
-          if (!error) deliver(plan, workspace, outputs, in_place);
+          if (!error) deliver(plan, workspace, outputs, in_place ? inputs : std::span<const Data>());
         } catch (...) {
           error = std::current_exception();
         }

@@ -173,9 +173,15 @@ Type indexed_type(const Operation& operation) {
 
 Value index_list(std::span<const Subscript> subscripts, std::span<const Value> inputs) {
   const Subscript& first = subscripts[0];
-  if (subscripts.size() != 1 || first.is != Is::integer || *first.start < 0)
-    refuse("a list takes one index from 0 up, as in [0]");
-  return step("pick", {inputs[0]}, {{"index", *first.start}});
+  const auto take = [&](const Value& at) { return step("skerry:take", {inputs[0], {"at", at}}); };
+  if (subscripts.size() == 1) {
+    if (first.is == Is::integer && *first.start >= 0) return step("pick", {inputs[0]}, {{"index", *first.start}});
+    if (first.is == Is::integer) return take(integer_literal(static_cast<double>(*first.start)));
+    if (first.is == Is::tensor && inputs.size() == 2) return take(inputs[1]);
+    if (first.is == Is::slice)
+      return take(step("skerry:slice_positions", {inputs[0]}, {{"slice", slice_pattern(first)}}));
+  }
+  refuse("a list takes one number, one slice, or one tensor of indices or booleans");
 }
 
 /// A mask's size is known only after the run. So finding its positions is an op of its own, which ends an island, and
@@ -216,6 +222,17 @@ const Op& index_op = define_shadowable_op({
     .lower = lower_index,
     .internal = true,
     .promotes = true,
+});
+
+const Op& slice_positions_op = define_shadowable_op({
+    .name = "slice_positions",
+    .doc = "The indices that a slice takes of a list.",
+    .ports = {{.whole = true}},
+    .params = {{.name = "slice", .kind = ParamKind::text}},
+    .infer = [](const Operation&) { return Type::tensor(DType::i64, {any_size}); },
+    .sized_by_data = true,
+    .internal = true,
+    .may_skip = true,
 });
 
 const Op& true_positions_op = define_shadowable_op({

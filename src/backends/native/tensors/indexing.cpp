@@ -76,6 +76,14 @@ void true_positions(const Operation& /*operation*/, Call& call) {
   call.outputs[0] = std::move(positions);
 }
 
+void slice_positions(const Operation& operation, Call& call) {
+  if (call.inputs[0].empty()) return;
+  const Range range = parse_pattern(operation.params.text("slice"))[0].range(std::ssize(call.inputs[0].list()));
+  Tensor positions(DType::i64, {range.count});
+  for (std::int64_t i = 0; i < range.count; ++i) elements<std::int64_t>(positions)[i] = range.first + (i * range.step);
+  call.outputs[0] = std::move(positions);
+}
+
 void permute(const Operation& operation, Call& call) {
   const Tensor& tensor = call.inputs[0].tensor();
   const Shape own = broadcast_strides(tensor.shape(), tensor.shape().size());
@@ -94,7 +102,8 @@ void to_array(const Operation& /*operation*/, Call& call) {
 
 const bool added = add_kernel("native", {"index", index}) && add_kernel("native", {"true_positions", true_positions}) &&
                    add_kernel("native", {"permute", permute}) && add_kernel("native", {"reshape", reshape}) &&
-                   add_kernel("native", {"to_array", to_array});
+                   add_kernel("native", {"to_array", to_array}) &&
+                   add_kernel("native", {"slice_positions", slice_positions});
 
 }
 }
