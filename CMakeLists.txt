@@ -46,7 +46,7 @@ foreach(library skerry skerry_runtime_only)
                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endforeach()
 
-foreach(layer core ops compiler runtime gpu onnx backends/native backends/opencv backends/halide backends/openvino
+foreach(layer core ops compiler runtime gpu onnx tflite backends/native backends/opencv backends/halide backends/openvino
               backends/onnxruntime io store models api job)
   add_subdirectory(src/${layer})
 endforeach()

@@ -11,15 +11,20 @@
 #include <sstream>
 
 #include "backends/openvino/convert.hpp"
+#include "backends/openvino/custom_ops/read.hpp"
 #include "core/temporary_folder.hpp"
 
 namespace skerry::openvino {
 namespace {
 
+ov::frontend::FrontEnd::Ptr reader_of(const std::string& framework) {
+  static auto* const readers = new ov::frontend::FrontEndManager;
+  return readers->load_by_framework(framework);
+}
+
 /// The core tries a file that is not what it seems on every reader, and TensorFlow's writes to standard error.
 void expect_readable(const std::string& framework, const ov::Any& model) {
-  static auto* const readers = new ov::frontend::FrontEndManager;
-  if (!readers->load_by_framework(framework)->supported(model)) fail("it is damaged, or is not a model");
+  if (!reader_of(framework)->supported(model)) fail("it is damaged, or is not a model");
 }
 
 /// From `file`, unless that is empty.
@@ -36,6 +41,26 @@ std::shared_ptr<ov::Model> parse(const ov::Core& core, const ModelSource& source
     expect_readable(framework, static_cast<std::istream*>(&stream));
   }
   return core.read_model(source.bytes, tensor_of_bytes(source.weights));
+}
+
+std::shared_ptr<ov::Model> read_source(const ov::Core& core, const ModelSource& source) {
+  // The reader of TFLite takes only a file, and only by that extension.
+  std::optional<TemporaryFolder> folder;
+  std::string file = source.file;
+  if (source.format == ModelFormat::tflite) file = folder.emplace().write("model.tflite", source.bytes);
+  try {
+    return guarded([&] { return parse(core, source, file); });
+  } catch (const Error& error) {
+    // The core goes first, since a user's own may have extensions.
+    if (source.format == ModelFormat::tflite)
+      if (const auto ops = tflite::describe(source.bytes).custom_ops; !ops.empty())
+        return read_with_custom_ops(*reader_of("tflite"), file, ops);
+    const auto mentions = [&](const char* text) { return std::strstr(error.what(), text) != nullptr; };
+    if (mentions("No translator")) fail("{}; export it without that op", error.what());
+    if (mentions("onversion")) fail("{}; export it without such ops, or try another engine", error.what());
+    if (source.format != ModelFormat::ir || !mentions("bin file")) fail("{}; fetch or export it again", error.what());
+    fail("its weights are missing or cut short; put the whole .bin file of the same name beside it, or in `weights`");
+  }
 }
 
 /// OpenVINO 2026.5 drops a slice from 0 that feeds a GatherElements, and then refuses the shapes. Ultralytics'
@@ -62,19 +87,7 @@ void keep_slices_before_gathers(const ov::Model& model) {
 }  // namespace
 
 std::shared_ptr<const ov::Model> read_model(const ov::Core& core, const ModelSource& source) {
-  // The reader of TFLite takes only a file, and only by that extension.
-  std::optional<TemporaryFolder> folder;
-  std::string file = source.file;
-  if (source.format == ModelFormat::tflite) file = folder.emplace().write("model.tflite", source.bytes);
-  std::shared_ptr<ov::Model> model;
-  try {
-    model = guarded([&] { return parse(core, source, file); });
-  } catch (const Error& error) {
-    const auto mentions = [&](const char* text) { return std::strstr(error.what(), text) != nullptr; };
-    if (mentions("onversion")) fail("{}; export it without such ops, or try another engine", error.what());
-    if (source.format != ModelFormat::ir || !mentions("bin file")) fail("{}; fetch or export it again", error.what());
-    fail("its weights are missing or cut short; put the whole .bin file of the same name beside it, or in `weights`");
-  }
+  const std::shared_ptr<ov::Model> model = read_source(core, source);
   if (!model->get_variables().empty())
     fail("it keeps state between runs, which requests cannot share; export it with the state as inputs and outputs");
   // The reader of TFLite loses an output that has the name of an input.

@@ -1,0 +1,48 @@
+// Reads the parts of a TFLite file that OpenVINO does not pass on.
+
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace skerry::tflite {
+
+struct CustomOp {
+  std::string name;
+  int version = 1;
+  /// A FlexBuffer or a C struct, as the op has it.
+  std::string options;
+  /// Of its first output.
+  std::vector<std::int64_t> shape;
+};
+
+/// An input or output of integers, which stand for (level - zero_point) * scale.
+struct QuantizedPort {
+  std::string name;
+  float scale = 1;
+  std::int64_t zero_point = 0;
+};
+
+/// Of the main graph.
+struct Description {
+  /// By their place among all its operators.
+  std::map<std::size_t, CustomOp> custom_ops;
+  /// Those with one scale for the whole tensor.
+  std::vector<QuantizedPort> inputs;
+  std::vector<QuantizedPort> outputs;
+};
+
+/// Throws an `Error` if the file is damaged.
+Description describe(std::string_view model);
+
+/// The numbers and lists of numbers in options that are a FlexBuffer.
+std::map<std::string, std::vector<double>> named_options(const CustomOp& op);
+
+/// A file in the zip archive at the model's end, if it has that.
+std::optional<std::string> appended_file(std::string_view model, const std::string& name);
+
+}  // namespace skerry::tflite
