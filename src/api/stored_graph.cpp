@@ -26,12 +26,14 @@ Json encode_model(store::Encoder& encoder, const Model& model, const CacheEntrie
   const ModelFiles& files = CachedNetwork::of(model).files();
   if (!files.external.empty() && files.size() >= largest_onnx)
     refuse("model '{}' is over 2 GB, the limit for storing ONNX; convert it to OpenVINO IR", model->options.name);
-  return {{"path", model->path},
-          {"options", encoder.encode(model->options)},
-          {"model", encoder.archive.add(files.model)},
-          {"weights", encoder.archive.add(files.weights)},
-          {"external", encode_blobs(encoder, files.external)},
-          {"answers", encode_blobs(encoder, entries)}};
+  Json json{{"path", model->path},
+            {"options", encoder.encode(model->options)},
+            {"model", encoder.archive.add(files.model)},
+            {"weights", encoder.archive.add(files.weights)},
+            {"external", encode_blobs(encoder, files.external)},
+            {"answers", encode_blobs(encoder, entries)}};
+  if (files.metadata.size() > 0) json["metadata"] = encoder.archive.add(files.metadata);
+  return json;
 }
 
 Model decode_model(const store::Decoder& decoder, const Json& json) {
@@ -39,6 +41,7 @@ Model decode_model(const store::Decoder& decoder, const Json& json) {
   const ModelOptions options = decoder.options(json.at("options"));
   ModelFiles files{archive.blob(json.at("model")), archive.blob(json.at("weights")),
                    decode_blobs(archive, json.at("external"))};
+  if (json.contains("metadata")) files.metadata = archive.blob(json.at("metadata"));
   try {
     return CachedNetwork::open({.path = json.at("path"), .options = options}, std::move(files),
                                decode_blobs(archive, json.at("answers")));

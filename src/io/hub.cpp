@@ -128,9 +128,10 @@ bool fetch(const std::string& url, Download& download) {
        outcome == CURLE_OK ? fmt::format("HTTP {}", status) : reason);
 }
 
-/// IR has its weights in a `.bin`. A large ONNX model names the file that holds them.
+/// IR has its weights in a `.bin`, and may have metadata. A large ONNX model names the file that holds its weights.
 std::vector<fs::path> weight_files(const fs::path& file, const std::string& graph) {
-  if (file.extension() == ".xml") return {fs::path(file).replace_extension(".bin")};
+  if (file.extension() == ".xml")
+    return {fs::path(file).replace_extension(".bin"), fs::path(file).replace_filename("metadata.yaml")};
   std::vector<fs::path> files;
   for (const char* suffix : {"_data", ".data"})
     if (graph.find(file.filename().string() + suffix) != std::string::npos) files.emplace_back(file.string() + suffix);

@@ -2,8 +2,10 @@
 
 #include <cstdlib>
 
+#include "core/fixed_batch.hpp"
 #include "core/machine.hpp"
 #include "models/exported.hpp"
+#include "models/metadata.hpp"
 #include "models/read.hpp"
 #include "models/shapes.hpp"
 #include "store/cache.hpp"
@@ -58,6 +60,9 @@ Model CachedNetwork::open(ModelData model, ModelFiles files, CacheEntries bundle
   if (network->engine_) network->identity_ = identity_of(model.options, files, *network->engine_);
   network->files_ = std::move(files);
   network->describe(model);
+  // This is not the engine's answer, and so is never cached.
+  add_metadata(network->files_, model.info);
+  network->info_ = model.info;
   model.network = std::move(network);
   return std::make_shared<const ModelData>(std::move(model));
 }
@@ -129,7 +134,17 @@ std::string CachedNetwork::batch_obstacle(std::span<const Shape> inputs) const {
   return cached(key("obstacle to batches of", inputs), [&] { return uncached().batch_obstacle(inputs); });
 }
 
+NetworkUse CachedNetwork::whole(const NetworkUse& use) const {
+  const FixedBatch fixed(info_, use.inputs);
+  return fixed ? NetworkUse{fixed.whole(), 1, use.streams} : use;
+}
+
 std::unique_ptr<CompiledNetwork> CachedNetwork::compile(const NetworkUse& use) const {
+  const FixedBatch fixed(info_, use.inputs);
+  return fixed ? fixed.filling(compile_whole(whole(use))) : compile_whole(use);
+}
+
+std::unique_ptr<CompiledNetwork> CachedNetwork::compile_whole(const NetworkUse& use) const {
   if (!engine_) return uncached().compile(use);
   try {
     if (std::optional<std::string> exported = find(key(use)))
@@ -145,7 +160,8 @@ std::unique_ptr<CompiledNetwork> CachedNetwork::compile(const NetworkUse& use) c
 CacheEntries CachedNetwork::entries(std::span<const NetworkUse> uses) const {
   if (!engine_) return {};
   CacheEntries all;
-  for (const NetworkUse& use : uses) {
+  for (const NetworkUse& given : uses) {
+    const NetworkUse use = whole(given);
     if (all.contains(key(use))) continue;
     // What OpenVINO exports of an imported model cannot be imported again.
     if (std::optional<store::Blob> exported = export_of(*uncached().compile(use))) all.emplace(key(use), *exported);

@@ -39,8 +39,12 @@ class CachedNetwork : public Network {
   std::optional<std::string> find(const std::string& key) const;
   std::string cached(const std::string& key, const std::function<std::string()>& compute) const;
   void describe(ModelData& model);
+  /// What the engine is asked for: a fixed batch is filled outside it.
+  NetworkUse whole(const NetworkUse& use) const;
+  std::unique_ptr<CompiledNetwork> compile_whole(const NetworkUse& use) const;
 
   ModelData given_;
+  ModelInfo info_;
   ModelFiles files_;
   CacheEntries bundled_;
   /// Null if this model's results are not cached.

@@ -24,7 +24,29 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
+std::vector<std::string> xml_files_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(folder, unreadable), end; entry != end; entry.increment(unreadable))
+    if (entry->path().extension() == ".xml") names.push_back(entry->path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+/// The file is not named after its model, so in a folder of several it goes with those that say they are a YOLO.
+bool owns_metadata(const fs::path& folder, const store::Blob& xml) {
+  return xml_files_in(folder).size() <= 1 || xml.read().find("<model_type value=\"YOLO") != std::string::npos;
+}
+
 }  // namespace
+
+std::string ModelFiles::main_file(const std::string& path) {
+  std::error_code missing;
+  if (!fs::is_directory(path, missing)) return path;
+  const std::vector<std::string> names = xml_files_in(path);
+  if (names.size() != 1) fail("it is a folder with {} .xml files of OpenVINO IR; name the model's file", names.size());
+  return fs::path(path) / names.front();
+}
 
 ModelFiles ModelFiles::open(const std::string& file) {
   ModelFiles files{store::Blob(), store::Blob()};
@@ -35,7 +57,11 @@ ModelFiles ModelFiles::open(const std::string& file) {
   };
   files.model = blob_at(file);
   const fs::path weights = fs::path(file).replace_extension(".bin");
-  if (files.head().find("<net") != std::string::npos && is_file(weights)) files.weights = blob_at(weights);
+  const bool is_ir = files.head().find("<net") != std::string::npos;
+  if (is_ir && is_file(weights)) files.weights = blob_at(weights);
+  const fs::path folder = fs::absolute(file).parent_path();
+  if (is_ir && is_file(folder / "metadata.yaml") && owns_metadata(folder, files.model))
+    files.metadata = blob_at(folder / "metadata.yaml");
   for (const std::string& name : external_names(files)) {
     const fs::path inside = name;
     const fs::path path = fs::path(file).parent_path() / inside;

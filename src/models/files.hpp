@@ -11,6 +11,8 @@ namespace skerry {
 
 /// All that a model is read from.
 struct ModelFiles {
+  /// The path itself or, for a folder, the one OpenVINO IR model in it.
+  static std::string main_file(const std::string& path);
   /// Finds the files that belong to the model, beside it. They stay open, and so outlive their names.
   static ModelFiles open(const std::string& file);
   static ModelFiles of(const ModelBytes& bytes);
@@ -30,6 +32,8 @@ struct ModelFiles {
   store::Blob weights;
   /// The files that an ONNX model names for its weights.
   std::map<std::string, store::Blob> external;
+  /// The metadata.yaml beside OpenVINO IR. The engine never sees it, so it is no part of `size` and `digest`.
+  store::Blob metadata = store::Blob();
   /// Where they lie, if they were opened from there.
   std::vector<std::string> paths;
 };

@@ -9,9 +9,9 @@
 namespace skerry {
 
 Model load_model(const std::string& path, ModelOptions options) {
-  if (options.name.empty()) options.name = std::filesystem::path(path).stem();
   try {
-    const std::string file = io::is_hub_address(path) ? io::fetch_from_hub(path) : path;
+    const std::string file = io::is_hub_address(path) ? io::fetch_from_hub(path) : ModelFiles::main_file(path);
+    if (options.name.empty()) options.name = std::filesystem::path(file).stem();
     return with_own_labels(CachedNetwork::open({.path = path, .options = std::move(options)}, ModelFiles::open(file)));
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}'", path));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/fixed_batch.hpp"
 #include "models/shapes.hpp"
 #include "models/trial.hpp"
 
@@ -37,13 +38,29 @@ void ModelNetwork::check(std::span<const Shape> inputs) const {
   }
 }
 
+std::vector<Type> ModelNetwork::outputs_of_item(std::vector<Type> outputs, std::int64_t batch) const {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    Shape shape = outputs[i].shape();
+    // An open first axis of a matrix may be a count of results.
+    if (shape.empty() || (shape[0] != batch && (shape[0] != any_size || shape.size() < 3)))
+      refuse(
+          "{} takes a batch of {}, and its output '{}' of {} has no such first axis to tell the items by; export it "
+          "with a batch of 1, or give it a `reshape`",
+          title_, batch, info_.outputs[i].name, to_string(shape));
+    shape[0] = 1;
+    outputs[i] = Type::tensor(outputs[i].dtype(), shape);
+  }
+  return outputs;
+}
+
 ModelNetwork::ShapeResults& ModelNetwork::results_for(std::span<const Shape> inputs) const {
   for (ShapeResults& known : results_)
     if (std::ranges::equal(known.inputs, inputs)) return known;
 
-  check(inputs);
+  const FixedBatch fixed(info_, inputs);
+  check(fixed.whole());
   ShapeResults results{.inputs = {inputs.begin(), inputs.end()}};
-  const std::vector<Shape> shapes = with_known_axes(inputs);
+  const std::vector<Shape> shapes = with_known_axes(fixed.whole());
   try {
     results.outputs = model_->output_types(shapes);
   } catch (const Error& error) {
@@ -51,6 +68,7 @@ ModelNetwork::ShapeResults& ModelNetwork::results_for(std::span<const Shape> inp
   }
   for (std::size_t i = 0; i < results.outputs.size(); ++i)
     if (!results.outputs[i].known()) results.outputs[i] = info_.outputs[i].type;
+  if (fixed) results.outputs = outputs_of_item(results.outputs, fixed.size());
 
   if (results_.size() == shapes_remembered) results_.erase(results_.begin());
   return results_.emplace_back(std::move(results));
@@ -97,9 +115,11 @@ std::string ModelNetwork::batch_obstacle(std::span<const Shape> inputs) const {
 
   const std::vector<Shape> shapes = with_known_axes(inputs);
   std::string obstacle = obstacle_in_inputs(info_.inputs, shapes);
+  const FixedBatch fixed(info_, shapes);
   try {
-    if (obstacle.empty()) obstacle = obstacle_in_outputs(shapes, results.outputs);
-    if (obstacle.empty()) obstacle = obstacle_in_trial(*with_dynamic_batch(), info_, shapes);
+    if (obstacle.empty() && fixed) obstacle = obstacle_in_fixed_batch(*model_, info_, shapes, results.outputs);
+    if (obstacle.empty() && !fixed) obstacle = obstacle_in_outputs(shapes, results.outputs);
+    if (obstacle.empty() && !fixed) obstacle = obstacle_in_trial(*with_dynamic_batch(), info_, shapes);
   } catch (const Error& error) {
     obstacle = fmt::format("it cannot be reshaped to a batch: {}", error.what());
   }

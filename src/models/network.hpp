@@ -34,6 +34,8 @@ class ModelNetwork : public Network {
   void check(std::span<const Shape> inputs) const;
   /// With the model's own lengths for the axes that are open.
   std::vector<Shape> with_known_axes(std::span<const Shape> inputs) const;
+  /// One item's share of the outputs of a whole batch.
+  std::vector<Type> outputs_of_item(std::vector<Type> outputs, std::int64_t batch) const;
   ShapeResults& results_for(std::span<const Shape> inputs) const;
   std::shared_ptr<const EngineModel> with_dynamic_batch() const;
   std::string obstacle_in_outputs(std::span<const Shape> inputs, std::vector<Type> outputs) const;

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/fail.hpp"
+#include "core/fixed_batch.hpp"
 #include "models/shapes.hpp"
 
 namespace skerry {
@@ -32,13 +33,13 @@ Tensors noise(const ModelInfo& info, std::span<const Shape> shapes, int item) {
   return tensors;
 }
 
-Tensors stacked(const std::array<Tensors, items>& batch) {
+Tensors stacked(const std::vector<Tensors>& batch) {
   Tensors tensors;
   for (std::size_t i = 0; i < batch[0].size(); ++i) {
     Shape shape = batch[0][i].shape();
-    shape[0] = items;
+    shape[0] = std::ssize(batch);
     const Tensor& whole = tensors.emplace_back(batch[0][i].dtype(), shape);
-    for (int item = 0; item < items; ++item) batch.at(item)[i].copy_to(whole.slice(item, 1));
+    for (int item = 0; item < shape[0]; ++item) batch.at(item)[i].copy_to(whole.slice(item, 1));
   }
   return tensors;
 }
@@ -95,7 +96,7 @@ std::string obstacle_in_trial(const EngineModel& model, const ModelInfo& info, s
 
   const auto compiled = model.compile({.inputs = {inputs.begin(), inputs.end()}, .batch = items});
   const auto request = compiled->make_request();
-  std::array<Tensors, items> batch;
+  std::vector<Tensors> batch(items);
   for (int item = 0; item < items; ++item) batch.at(item) = noise(info, inputs, item);
   const Tensors together = run(*request, stacked(batch));
 
@@ -113,6 +114,31 @@ std::string obstacle_in_trial(const EngineModel& model, const ModelInfo& info, s
       if (in_batch != among_copies[i].slice(item, 1) || !close(alone[i], in_batch))
         return fmt::format("its output '{}' mixes the items of a batch", name);
     }
+  }
+  return {};
+}
+
+std::string obstacle_in_fixed_batch(const EngineModel& model, const ModelInfo& info, std::span<const Shape> inputs,
+                                    std::span<const Type> outputs) {
+  const FixedBatch fixed(info, inputs);
+  if (!fixed.fills_all()) return "one of its inputs serves the whole batch";
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    if (!outputs[i].shape().known())
+      return fmt::format("the size of its output '{}' may differ from item to item", info.outputs[i].name);
+
+  const auto compiled = fixed.filling(model.compile({fixed.whole()}));
+  const auto request = compiled->make_request();
+  // Each place holds one of a few items, so that a large batch needs no more runs than a small one.
+  std::vector<Tensors> batch;
+  for (int place = 0; place < fixed.size(); ++place)
+    batch.push_back(place < items ? noise(info, inputs, place) : Tensors(batch[place % items]));
+  const Tensors together = run(*request, stacked(batch));
+  for (int item = 0; item < items && item < fixed.size(); ++item) {
+    const Tensors alone = run(*request, batch[item]);
+    for (int place = item; place < fixed.size(); place += items)
+      for (std::size_t i = 0; i < alone.size(); ++i)
+        if (together[i].slice(place, 1) != alone[i])
+          return fmt::format("its output '{}' depends on an item's place or on the others", info.outputs[i].name);
   }
   return {};
 }

@@ -10,6 +10,7 @@
 #include "ops/model_call.hpp"
 #include "ops/model_ports.hpp"
 #include "ops/model_view.hpp"
+#include "ops/quantization.hpp"
 #include "ops/to_tensor.hpp"
 #include "ops/ultralytics.hpp"
 #include "skerry/ops/decoding.hpp"
@@ -45,7 +46,7 @@ Params settle_decoder(Params& params, const Type& outputs) {
         "leave 'decoder' out",
         params.text("decoder"), model.options.name, fitting == "boxes" ? " end-to-end" : "", ultralytics->task());
   params.set("decoder", fitting);
-  return ultralytics->decoder_params();
+  return ultralytics->decoder_params(fitting);
 }
 
 const Param* declared(const Op& op, std::string_view name) {
@@ -119,8 +120,12 @@ std::vector<Value> on_every(int n, std::span<const Value> inputs) {
   return gated;
 }
 
-Value lower_run_detector(const Operation& operation, std::span<const Value> inputs) {
+Value call_detector(const Operation& operation, std::span<const Value> inputs) {
   return call_model(operation, on_every(operation.params.integer("every"), inputs));
+}
+
+Value lower_run_detector(const Operation& operation, std::span<const Value> inputs) {
+  return dequantized(*operation.params.model("model"), call_detector(operation, inputs));
 }
 
 /// `params` are those of `select_boxes`, but with `classes` as the user wrote them.
@@ -135,9 +140,11 @@ Value select_boxes(const Value& candidates, const std::optional<ModelView>& view
 
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
   Params params = operation.params;
-  const Value run = lower_run_detector(operation, inputs);
+  Value run = call_detector(operation, inputs);
   Params offered = settle_decoder(params, run.type());
   const Op& decoder = find_decoder(params.text("decoder"));
+  // A plugin's decoder was written for the levels that Skerry 0.1 gave it.
+  if (decoder.internal) run = dequantized(*params.model("model"), run);
   const std::optional<ModelView> view = trace_view(run);
   params.set("every", {}).set("size", input_size(run, view));
   if (const Param* default_iou = declared(decoder, "iou"); default_iou && !params.has("iou"))

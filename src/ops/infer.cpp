@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/model_call.hpp"
+#include "ops/quantization.hpp"
 #include "skerry/ops/inference.hpp"
 
 namespace skerry {
@@ -24,6 +25,14 @@ bool has_batch_axis(const Type& output, const Node& run) {
   return model.network->batch_obstacle(shapes).empty();
 }
 
+Value as_asked(const Params& params, const Value& run) {
+  return params["dequantize"] == ParamValue(true) ? dequantized(*params.model("model"), run) : run;
+}
+
+std::optional<Value> lower_infer(const Operation& operation, std::span<const Value> inputs) {
+  return as_asked(operation.params, call_model(operation, inputs));
+}
+
 std::optional<Value> lower_infer_each(const Operation& operation, std::span<const Value> inputs) {
   const bool any_list = std::ranges::any_of(inputs, [](const Value& input) { return input.type().is_list(); });
   if (!any_list && !operation.find("regions"))
@@ -33,15 +42,23 @@ std::optional<Value> lower_infer_each(const Operation& operation, std::span<cons
   const auto entry = [&](const Value& output) {
     return has_batch_axis(output.type(), run.node()) ? step("drop_batch", {output}) : output;
   };
-  if (run.type().kind() != Kind::record) return entry(run);
+  const Value outputs = as_asked(operation.params, run);
+  if (run.type().kind() != Kind::record) return entry(outputs);
   std::vector<Argument> fields;
-  for (const auto& [name, type] : run.type().fields()) fields.emplace_back("in." + name, entry(run[name]));
+  for (const auto& [name, type] : run.type().fields()) fields.emplace_back("in." + name, entry(outputs[name]));
   return step("record", std::move(fields));
 }
 
 Port one_entry_each(Port regions) {
   regions.entries = Entries::kept;
   return regions;
+}
+
+Param dequantize_param() {
+  return {.name = "dequantize",
+          .kind = ParamKind::flag,
+          .doc = "Gives a quantised output as real values, by its stored scale and zero point.",
+          .optional = true};
 }
 
 const Op& infer_op = define_op({
@@ -51,15 +68,15 @@ const Op& infer_op = define_op({
               {.name = "roi",
                .doc = "The region of interest: a region, x1, y1, x2, y2, or the first of a list.",
                .min = 0}},
-    .params = {model_param()},
-    .lower = call_model,
+    .params = {model_param(), dequantize_param()},
+    .lower = lower_infer,
 });
 
 const Op& infer_each_op = define_op({
     .name = "infer_each",
     .doc = "Runs a model on each region, or on each entry of lists of one length. The entries have no batch axis.",
     .ports = {model_inputs_port(), one_entry_each(model_regions_port())},
-    .params = {model_param()},
+    .params = {model_param(), dequantize_param()},
     .lower = lower_infer_each,
 });
 
@@ -67,6 +84,12 @@ std::vector<Argument> with(const ModelInputs& in, const char* port, Value value)
   std::vector<Argument> arguments = in.arguments();
   arguments.emplace_back(port, value);
   return arguments;
+}
+
+Value step_with(const char* op, const char* port, const Model& model, const ModelInputs& in,
+                const InferOptions& options) {
+  return step(op, options.regions ? with(in, port, *options.regions) : in.arguments(),
+              {{"model", model}, {"dequantize", options.dequantize ? ParamValue(true) : ParamValue()}});
 }
 
 }
@@ -79,6 +102,14 @@ Value infer(const Model& model, const ModelInputs& in, Value roi) {
 
 Value infer(const Model& model, const ModelInputs& in, const Box& roi) {
   return infer(model, in, constant(Tensor::of(DType::f64, {4}, {roi.x1, roi.y1, roi.x2, roi.y2})));
+}
+
+Value infer(const Model& model, const ModelInputs& in, const InferOptions& options) {
+  return step_with("infer", "roi", model, in, options);
+}
+
+Value infer_each(const Model& model, const ModelInputs& in, const InferOptions& options) {
+  return step_with("infer_each", "regions", model, in, options);
 }
 
 Value infer_each(const Model& model, const ModelInputs& in, Value regions) {

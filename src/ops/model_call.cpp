@@ -3,8 +3,12 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/fixed_batch.hpp"
+#include "core/metadata.hpp"
+#include "core/model_input.hpp"
 #include "core/node.hpp"
 #include "ops/model_ports.hpp"
+#include "ops/quantization.hpp"
 #include "ops/sampling.hpp"
 #include "ops/ultralytics.hpp"
 #include "skerry/ops/regions.hpp"
@@ -52,6 +56,20 @@ std::optional<Value> chosen_regions(const Operation& operation, std::span<const 
   return roi && regions.type().is_list() ? pick(regions) : regions;
 }
 
+/// The user's keys for an input, on top of what the model's metadata says.
+Params described_options(const ModelData& model, std::size_t input) {
+  Params options = image_options(model, input);
+  const std::optional<Ultralytics> ultralytics = Ultralytics::of(model);
+  if (!ultralytics || ultralytics->is_replaced_by(options)) return options;
+  if (!options.has("preset"))
+    for (const auto& [name, value] : ultralytics->preprocessing())
+      if (!options.has(name)) options.set(name, value);
+  const Size own_size = picture_axes(model.info.inputs[input].type.shape(), options["layout"]).size;
+  if (!options.has("size") && !own_size.known() && model.options.reshape.empty())
+    options.set("size", ultralytics->size());
+  return options;
+}
+
 Value to_model_tensor(const ModelData& model, std::size_t input, const Value& image,
                       const std::optional<Value>& regions) {
   const Type& wanted = model.info.inputs[input].type;
@@ -59,18 +77,15 @@ Value to_model_tensor(const ModelData& model, std::size_t input, const Value& im
   if (rank < 2 || rank > 4 || (rank == 2 && wanted.shape()[0] == 1))
     refuse("it takes {}, which is no picture; feed it a tensor", to_string(wanted));
 
-  Params options = image_options(model, input);
-  const std::optional<Ultralytics> ultralytics = Ultralytics::of(model);
-  if (ultralytics && !options.has("preset"))
-    for (const auto& [name, value] : ultralytics->preprocessing())
-      if (!options.has(name)) options.set(name, value);
+  Params options = described_options(model, input);
+  options.set("quantize", {});
   if (!options.has("color") && !options.has("preset"))
     refuse("say which colours it was trained on, with 'color' (rgb, bgr or gray) among the model's 'input' keys");
   const PictureAxes axes = picture_axes(wanted.shape(), options["layout"]);
   options.set("layout", axes.layout);
   if (!options.has("dtype")) options.set("dtype", wanted.dtype());
   if (!options.has("size") && axes.size.known()) options.set("size", axes.size);
-  if (!options.has("size") && ultralytics && model.options.reshape.empty()) options.set("size", ultralytics->size());
+  if (quantizes_input(model, input)) Quantization::of(model, model.info.inputs[input])->quantize(options);
 
   const int channels = Sampling(check_params(to_tensor_params(), options)).channels();
   if (axes.channels != any_size && axes.channels != channels && (axes.channels == 1 || axes.channels == 3))
@@ -85,7 +100,7 @@ Value to_model_tensor(const ModelData& model, std::size_t input, const Value& im
 }
 
 /// Numbers written in a file have no element type of their own, and a list's entries have no batch axis.
-Value fitted_tensor(const Type& wanted, Value tensor) {
+Value fitted_tensor(const Type& wanted, Value tensor, std::int64_t fixed_batch) {
   const Type given = tensor.type();
   if (tensor.node().is(Form::constant) && given.dtype() == DType::f64) {
     const Tensor& numbers = tensor.node().operation.params.tensor("value");
@@ -95,7 +110,8 @@ Value fitted_tensor(const Type& wanted, Value tensor) {
     tensor = constant(Tensor::of(wanted.dtype(), shape, numbers.numbers()));
   }
   const Shape& shape = wanted.shape();
-  const bool lacks_batch = tensor.type().shape().size() + 1 == shape.size() && (shape[0] == 1 || shape[0] == any_size);
+  const bool lacks_batch = tensor.type().shape().size() + 1 == shape.size() &&
+                           (shape[0] == 1 || shape[0] == any_size || shape[0] == fixed_batch);
   return lacks_batch ? step("add_batch", {tensor}) : tensor;
 }
 
@@ -116,6 +132,17 @@ Port model_regions_port() {
 
 Param model_param() { return {.name = "model", .kind = ParamKind::model, .doc = "The model."}; }
 
+bool quantizes_input(const ModelData& model, std::size_t input) {
+  const ModelPort& port = model.info.inputs[input];
+  const bool stored = Quantization::of(model, port).has_value();
+  const Params options = check_params(model_input_params(), described_options(model, input));
+  // Whoever replaces a preset's `scale` may have worked out the levels already.
+  if (!options.has("quantize")) return stored && options.has("preset") && !options.has("scale");
+  if (options.flag("quantize") && !stored && holds_levels(port.type.dtype()))
+    refuse("'quantize' needs a stored scale, and the file has none; give the levels by 'scale' and 'mean'");
+  return stored && options.flag("quantize");
+}
+
 Value call_model(const Operation& operation, std::span<const Value> inputs) {
   const ModelData& model = *operation.params.model("model");
   const std::optional<Value> regions = chosen_regions(operation, inputs);
@@ -131,7 +158,7 @@ Value call_model(const Operation& operation, std::span<const Value> inputs) {
       if (kind != Kind::image && kind != Kind::tensor)
         refuse("it takes an image or a tensor, not {}", to_string(value.type()));
       tensors.emplace_back(kind == Kind::image ? to_model_tensor(model, input, value, regions)
-                                               : fitted_tensor(port.type, value));
+                                               : fitted_tensor(port.type, value, fixed_batch_of(model.info)));
     } catch (const Error&) {
       rethrow_within(fmt::format("input '{}' of model '{}'", port.name, model.options.name));
     }

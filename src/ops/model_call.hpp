@@ -13,6 +13,9 @@ Port model_inputs_port();
 Port model_regions_port();
 Param model_param();
 
+/// Whether a picture for this input is turned into real values, and those into levels by the stored scale.
+bool quantizes_input(const ModelData& model, std::size_t input);
+
 /// Lowers an operation with those ports, or with `roi`, to `run_model` behind a `to_tensor` for each image.
 Value call_model(const Operation& operation, std::span<const Value> inputs);
 

@@ -1,6 +1,7 @@
 // The one op that reaches an engine: tensors in, tensors out. It has no kernel, since the request pool runs it.
 #include "core/engine.hpp"
 #include "core/fail.hpp"
+#include "core/fixed_batch.hpp"
 #include "skerry/op.hpp"
 
 namespace skerry {
@@ -22,6 +23,7 @@ Shape checked_shape(const ModelData& model, std::size_t input, const Type& given
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == any_size) shape[axis] = wanted[axis];
     if (wanted[axis] == any_size || wanted[axis] == shape[axis]) continue;
+    if (axis == 0 && shape[0] == 1 && wanted[0] == fixed_batch_of(model.info)) continue;
     mismatch(axis == 0 && wanted[0] == 1 ? "run a batch through split_batch and infer_each"
                                          : "check the order of the axes, or give the model a 'reshape'");
   }

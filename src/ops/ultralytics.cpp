@@ -4,6 +4,8 @@
 #include <sstream>
 
 #include "core/fail.hpp"
+#include "core/metadata.hpp"
+#include "ops/model_call.hpp"
 
 namespace skerry {
 namespace {
@@ -42,6 +44,28 @@ bool Ultralytics::is_rt_detr() const {
          contains(metadata("description"), "Ultralytics rt-detr");
 }
 
+bool Ultralytics::is_tflite() const { return metadata(found_in_key) == found_in_tflite_archive; }
+
+bool Ultralytics::is_nhwc() const {
+  const std::vector<ModelPort>& inputs = model_->info.inputs;
+  return is_tflite() && !inputs.empty() && picture_axes(inputs[0].type.shape(), {}).layout == "nhwc";
+}
+
+bool Ultralytics::gives_fractions(const std::string& decoder) const {
+  if (decoder == "boxes") return is_nhwc();
+  // Earlier releases changed to fractions step by step, the points after the boxes. The decoder tells by the numbers.
+  constexpr std::array earlier{"8.0.", "8.1.", "8.2.", "8.3."};
+  const auto is_from = [&](const char* release) { return metadata("version").starts_with(release); };
+  return decoder == "yolov8" && is_tflite() && std::ranges::none_of(earlier, is_from);
+}
+
+bool Ultralytics::is_replaced_by(const Params& input) const {
+  if (metadata(found_in_key).empty()) return false;
+  const bool takes_levels = holds_levels(model_->info.inputs.at(0).type.dtype());
+  const bool normalizes = input.has("scale") || input.has("mean") || input.has("std");
+  return input.has("preset") || (input.has("color") && (normalizes || (takes_levels && !input.has("quantize"))));
+}
+
 std::optional<Size> Ultralytics::size() const {
   const auto sides = positive_pair(metadata("imgsz"));
   return sides ? std::optional(Size{(*sides)[1], (*sides)[0]}) : std::nullopt;
@@ -59,9 +83,10 @@ std::string Ultralytics::decoder(const Type& outputs) const {
   const std::string& name = model_->options.name;
   if (task() == "classify") refuse("model '{}' is a classifier, says its metadata; use classify", name);
   constexpr std::array tasks{"detect", "pose", "segment", "obb"};
-  if (is_rt_detr() || std::ranges::count(tasks, task()) == 0)
+  if (std::ranges::count(tasks, task()) == 0)
     refuse("model '{}' is an Ultralytics export for '{}', which no built-in decoder reads; use infer, or your own op",
-           name, is_rt_detr() ? "RT-DETR" : task());
+           name, task());
+  if (is_rt_detr()) return "rtdetr";
   if (metadata("end2end") == "True" || contains(metadata("args"), "'nms': True")) return "boxes";
   // Older exports of YOLOv10 do not say that they are end to end.
   const Shape& shape = outputs.kind() == Kind::tensor ? outputs.shape() : Shape();
@@ -69,9 +94,11 @@ std::string Ultralytics::decoder(const Type& outputs) const {
   return rows_of_six && task() == "detect" && metadata("end2end").empty() ? "boxes" : "yolov8";
 }
 
-Params Ultralytics::decoder_params() const {
-  if (task() == "detect") return {};
-  Params params{{"task", task()}};
+Params Ultralytics::decoder_params(const std::string& decoder) const {
+  Params params;
+  if (gives_fractions(decoder)) params.set("units", "fraction");
+  if (task() != "detect") params.set("task", task());
+  if (task() == "segment" && is_nhwc()) params.set("prototype_layout", "nhwc");
   if (task() != "pose") return params;
   const auto shape = positive_pair(metadata("kpt_shape"));
   if (!shape || (*shape)[1] < 2 || (*shape)[1] > 3)

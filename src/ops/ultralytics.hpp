@@ -19,17 +19,24 @@ class Ultralytics {
   std::optional<Size> size() const;
   /// The parameters of `to_tensor`, but for the size.
   Params preprocessing() const;
+  /// Whether the user's `input` keys stand alone. Skerry 0.1 found metadata only in ONNX, so a pipeline for another
+  /// format may spell out its preprocessing, and that keeps its meaning.
+  bool is_replaced_by(const Params& input) const;
 
   /// The built-in decoder for outputs of this type. It refuses a model that none can read.
   std::string decoder(const Type& outputs) const;
-  /// That decoder's `task` and `point_shape`.
-  Params decoder_params() const;
+  /// What that decoder must be told: `task`, `point_shape`, `units` and `prototype_layout`.
+  Params decoder_params(const std::string& decoder) const;
 
  private:
   explicit Ultralytics(const ModelData& model) : model_(&model) {}
   /// Empty if the metadata lacks the key.
   const std::string& metadata(const std::string& key) const;
   bool is_rt_detr() const;
+  bool is_tflite() const;
+  /// Whether it went through TensorFlow, which has its channels last.
+  bool is_nhwc() const;
+  bool gives_fractions(const std::string& decoder) const;
 
   const ModelData* model_;
 };

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <memory>
-#include <utility>
+#include <optional>
 
 #include "core/fail.hpp"
 
@@ -155,22 +155,25 @@ std::map<std::string, std::vector<double>> named_options(const CustomOp& op) {
   return options;
 }
 
-std::optional<std::string> appended_file(std::string_view model, const std::string& name) {
+std::string appended_metadata(std::string_view model) {
   zip_source_t* source = zip_source_buffer_create(model.data(), model.size(), 0, nullptr);
   const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open_from_source(source, ZIP_RDONLY, nullptr),
                                                          zip_discard);
-  if (!archive) zip_source_free(source);
+  if (!archive) {
+    zip_source_free(source);
+    return {};
+  }
+  const zip_int64_t index = std::max<zip_int64_t>(zip_name_locate(archive.get(), "metadata.json", 0), 0);
   zip_stat_t stat;
-  if (!archive || zip_stat(archive.get(), name.c_str(), 0, &stat) != 0) return std::nullopt;
+  if (zip_stat_index(archive.get(), index, 0, &stat) != 0 || stat.size > max_appended_bytes) return {};
 
-  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen(archive.get(), name.c_str(), 0), zip_fclose);
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive.get(), index, 0), zip_fclose);
+  std::string contents(stat.size, '\0');
   // Reading past the end has the checksum compared.
-  std::string contents(std::min(stat.size, max_appended_bytes) + 1, '\0');
-  const zip_int64_t count = file ? zip_fread(file.get(), contents.data(), contents.size()) : -1;
-  if (std::cmp_not_equal(count, stat.size) || zip_fread(file.get(), &contents.back(), 1) != 0)
-    fail("'{}' inside it is damaged or over 16 MB; fetch or export the model again", name);
-  contents.resize(stat.size);
-  return contents;
+  char beyond = 0;
+  const bool whole = file && zip_fread(file.get(), contents.data(), contents.size()) == std::ssize(contents) &&
+                     zip_fread(file.get(), &beyond, 1) == 0;
+  return whole ? contents : std::string();
 }
 
 }  // namespace skerry::tflite

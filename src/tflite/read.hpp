@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,7 +41,7 @@ Description describe(std::string_view model);
 /// The numbers and lists of numbers in options that are a FlexBuffer.
 std::map<std::string, std::vector<double>> named_options(const CustomOp& op);
 
-/// A file in the zip archive at the model's end, if it has that.
-std::optional<std::string> appended_file(std::string_view model, const std::string& name);
+/// From the zip archive at the model's end: metadata.json, or else the first file. Empty if there is no sound one.
+std::string appended_metadata(std::string_view model);
 
 }  // namespace skerry::tflite

@@ -111,7 +111,8 @@ TEST(Ultralytics, ADecoderThatContradictsTheMetadataIsRefused) {
   EXPECT_THAT(error({{"task", "pose"}, {"kpt_shape", "[18, 3]"}}, ""), HasSubstr("54 more for each box"));
   EXPECT_THAT(error({{"task", "segment"}}, ""), HasSubstr("prototypes"));
   EXPECT_THAT(error({{"task", "classify"}}, ""), HasSubstr("use classify"));
-  EXPECT_THAT(error({{"task", "detect"}, {"head", "RTDETRDecoder"}}, ""), HasSubstr("RT-DETR"));
+  EXPECT_THAT(error({{"task", "detect"}, {"head", "RTDETRDecoder"}}, "boxes"), HasSubstr("would misread"));
+  EXPECT_THAT(error({{"task", "depth"}}, ""), HasSubstr("no built-in decoder"));
   EXPECT_THAT(error_of([&] { found_by(model_giving({64, 64}, columns)); }), HasSubstr("'decoder' is missing"));
 }
 

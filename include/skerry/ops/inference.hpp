@@ -39,6 +39,16 @@ Value infer_each(const Model& model, const ModelInputs& in, Value regions);
 /// One entry for each entry of the lists among `in`, which have one length.
 Value infer_each(const Model& model, const ModelInputs& in);
 
+struct InferOptions {
+  /// Gives a quantised output as real values, by its stored scale and zero point.
+  bool dequantize = false;
+  /// The `roi` of `infer`, or the `regions` of `infer_each`.
+  std::optional<Value> regions;
+};
+
+Value infer(const Model& model, const ModelInputs& in, const InferOptions& options);
+Value infer_each(const Model& model, const ModelInputs& in, const InferOptions& options);
+
 struct DetectOptions {
   /// A built-in decoder, or the name of the user's own op. An Ultralytics export needs none.
   std::string decoder;
@@ -68,6 +78,8 @@ struct ClassifyOptions {
   /// Which output holds the scores, if the model has several.
   std::optional<std::string> output;
   std::optional<Value> regions;
+  /// Whether quantised scores become real values. By default they do with `softmax`, or if the input was real values.
+  std::optional<bool> dequantize;
 };
 
 /// The best classes of the frame, or of each region.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model_input.hpp"
 #include "io/pipeline_file/types.hpp"
 #include "io/pipeline_file/values.hpp"
 #include "skerry/op.hpp"
@@ -33,7 +34,7 @@ Params read_plain_keys(const Item& item) {
   return params;
 }
 
-Params read_preprocessing(const Item& item) { return read_params(item, find_op("to_tensor").params); }
+Params read_preprocessing(const Item& item) { return read_params(item, model_input_params()); }
 
 }
 
