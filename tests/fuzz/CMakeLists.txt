@@ -1,9 +1,9 @@
 # Halide and OpenVINO are left out, since the readers do not need them.
 set(fuzzed core ops compiler runtime gpu onnx native opencv onnxruntime io store models api)
 list(TRANSFORM fuzzed PREPEND skerry_)
-set(targets pipeline_file npy bundle decoders)
+set(targets pipeline_file expression npy bundle decoders)
 list(TRANSFORM targets APPEND .cpp OUTPUT_VARIABLE sources)
-add_executable(fuzz main.cpp ${sources} ../support/stub_model.cpp ../support/support.cpp)
+add_executable(fuzz main.cpp files.cpp ${sources} ../support/stub_model.cpp ../support/support.cpp)
 target_include_directories(fuzz PRIVATE ..)
 target_compile_definitions(fuzz PRIVATE SKERRY_ROOT="${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzz PRIVATE ${fuzzed} nlohmann_json::nlohmann_json)

@@ -1,28 +1,12 @@
-// Reads a pipeline file and, if its values are small, plans and runs it on the reference backend.
-#include <algorithm>
-
-#include "compiler/passes.hpp"
+// Pipeline files, from one for each op.
 #include "core/fail.hpp"
 #include "core/read_bytes.hpp"
+#include "files.hpp"
 #include "fuzz.hpp"
-#include "io/pipeline_file/read.hpp"
-#include "skerry/pipeline.hpp"
-#include "support/stub_model.hpp"
-#include "support/support.hpp"
+#include "skerry/expr.hpp"
 
 namespace skerry::fuzz {
 namespace {
-
-/// No path is opened, so no input can reach a file or the network.
-Model any_model(const std::string& /*path*/, ModelOptions options) {
-  const Tensor boxes = Tensor::of(DType::f32, {1, 2, 6}, {1, 1, 5, 6, 0.9, 0, 2, 0, 8, 3, 0.4, 1});
-  return test::stub_model({.inputs = {{"x", Type::tensor(DType::f32, {1, 3, 8, 8})}},
-                           .outputs = {{"y", boxes.type()}},
-                           .compute = [boxes](std::span<const Tensor>) { return std::vector{boxes}; }},
-                          std::move(options));
-}
-
-std::vector<std::string> any_labels(const std::string& /*path*/) { return {"cat", "dog"}; }
 
 std::string example_of(const Param& param) {
   if (!param.choices.empty()) return param.choices.back();
@@ -75,21 +59,25 @@ steps:
   b: {<<: *a, in: [a, 0x10]}
   c: {op: split, in: b}
 outputs: [c.0, frame]
+)",
+                                 R"(skerry: 1
+import: [library.yaml]
+inputs: [frame]
+models: {net: {input: {scale: 2}}}
+functions:
+  scaled: {in: [x], params: {size: [4, 2], how: null}, steps: {y: {op: resize, in: x, size: size, interpolation: how}}, out: y}
+steps:
+  small: {op: scaled, in: frame, how: nearest}
+  found: {op: detect, in: small, model: net, decoder: rows}
+  out: {op: affine, in: {x: small}, gain: 0.5, bias: small}
+outputs: [out, found]
 )"};
+  for (const Recipe& recipe : recipes()) files.emplace_back(recipe.text);
   for (const Op* op : all_ops())
     if (!op->internal)
       files.insert(files.end(),
                    {file_with(*op, "gray", false), file_with(*op, "found", false), file_with(*op, "frame", true)});
   return files;
-}
-
-void run(std::string_view input) {
-  const Graph graph = pipeline_file::read(as_file(input), {}, {any_model, any_labels}).graph;
-  const std::vector<Data> frames(graph.inputs.size(), test::noise(PixelFormat::of(Color::bgr), {13, 7}));
-  const TypedGraph typed = infer_types(graph, std::vector(frames.size(), frames.empty() ? Type() : frames[0].type()));
-  const auto is_small = [](const Value& value) { return value.type().bytes() < 100'000; };
-  if (std::ranges::all_of(in_order(typed.graph.outputs), is_small))
-    compile(graph, {.backends = {"opencv"}, .threads = 1})(frames);
 }
 
 /// Gives one key of the last step a value from the edge of what it takes.
@@ -142,7 +130,7 @@ void mutate(std::string& file, std::minstd_rand& random) {
   file.replace(places[chosen], end - places[chosen], values[random() % values.size()]);
 }
 
-const bool added = add_target({"pipeline_file", seeds, run, mutate});
+const bool added = add_target({"pipeline_file", seeds, run_file, mutate});
 
 }  // namespace
 }  // namespace skerry::fuzz

@@ -53,7 +53,7 @@ TEST_F(Expressions, HaveNumPysSpelling) {
 
 TEST_F(Expressions, ArithmeticOnNumbersKeepsATensorsType) {
   for (const char* text : {"a * (1 / 255)", "a / ([1, 2, 3] * 0.5)", "a + pi"})
-    EXPECT_EQ(run(read(with_expr(text)).graph)[0].tensor().dtype(), DType::f32) << text;
+    EXPECT_EQ(run(read(with_expr(text)).graph).outputs()[0].tensor().dtype(), DType::f32) << text;
 }
 
 TEST_F(Expressions, InGivesNamesToStepsWhoseOwnAreNoWords) {
@@ -66,7 +66,7 @@ TEST_F(Expressions, MayCloseACycle) {
   const Data two = Tensor::of(DType::f32, {1}, {2});
   Numbers sums;
   for (const Result& result : pipeline.stream({Feed{source_of({two, two, two}), nullptr}}))
-    sums.push_back(result[0].tensor().numbers()[0]);
+    sums.push_back(result.outputs()[0].tensor().numbers()[0]);
   EXPECT_THAT(sums, ElementsAre(2, 4, 6));
   EXPECT_THAT(refusal(with_expr("(out + 1) * 2")), HasSubstr("the steps form a cycle: 'out' reads 'out'"));
 }
@@ -145,11 +145,11 @@ TEST_F(Expressions, HaveLimitsOnLengthAndNesting) {
 TEST_F(Expressions, AreSavedAndStored) {
   const Graph graph = read(with_expr("max(-a[:, [0, 2], None][..., 0] // 2, abs(b[1:]) * -0.25) @ ~[1, 2]")).graph;
   const Tensor expected = Tensor::of(DType::f32, {2}, {8, 13});
-  EXPECT_EQ(run(graph)[0].tensor(), expected);
+  EXPECT_EQ(run(graph).outputs()[0].tensor(), expected);
   save_pipeline_file(graph, folder / "saved.yaml");
   for (const Graph& again : {read_path(folder / "saved.yaml").graph, graph_from_bytes(graph_to_bytes(graph))}) {
     EXPECT_TRUE(again == graph);
-    EXPECT_EQ(run(again)[0].tensor(), expected);
+    EXPECT_EQ(run(again).outputs()[0].tensor(), expected);
   }
 }
 
@@ -159,7 +159,7 @@ TEST_F(Expressions, AProgramHasThemToo) {
   const ExprOptions options{
       .imports = {folder.write("lib.yaml", "skerry: 1\nfunctions: {twice: {in: x, steps: {y: {expr: 2*x}}, out: y}}")}};
   const Value sum = expr("twice(x[0]) + y", {{"x", a}, {"y", b + 1}}, options);
-  EXPECT_THAT(run({{a, b}, {sum}})[0].tensor().numbers(), ElementsAre(13, 25, 37));
+  EXPECT_THAT(run({{a, b}, {sum}}).outputs()[0].tensor().numbers(), ElementsAre(13, 25, 37));
   EXPECT_EQ(error_of([&] { expr("x + )", {{"x", a}}); }),
             "expr, column 5: expected a name, a number or a bracket, and found ')'");
   EXPECT_THAT(error_of([&] { run({{a, b}, {expr("x @ x", {{"x", a}})}}); }),

@@ -71,7 +71,7 @@ TEST_F(Functions, EachCallHasItsOwnStateAndCyclesPassThrough) {
   const Data one = Tensor::of(DType::f32, {}, {1});
   std::vector<double> last;
   for (const Result& result : compile(read(file).graph).stream({Feed{source_of({one, one, one}), nullptr}}))
-    last = result[0].tensor().numbers();
+    last = result.outputs()[0].tensor().numbers();
   EXPECT_THAT(last, ElementsAre(3, 30, 7));
 }
 
@@ -142,7 +142,7 @@ functions:
   // An imported function goes on calling its own file's.
   EXPECT_THAT(numbers(head + with_functions("  out: {expr: shifted(b) + affine(b)}", "  affine: {in: [x], out: x}")),
               ElementsAre(31, 62, 93));
-  EXPECT_EQ(run(read(with_expr("constant(file='lib/offsets.npy')")).graph)[0].tensor(),
+  EXPECT_EQ(run(read(with_expr("constant(file='lib/offsets.npy')")).graph).outputs()[0].tensor(),
             Tensor::of(DType::i32, {3}, {1, 2, 3}));
   EXPECT_THAT(refusal(with_expr("constant(file='none.npy')")), HasSubstr("cannot read " + folder / "none.npy"));
 }
@@ -213,7 +213,7 @@ Model centre_finder(const std::string& /*path*/, ModelOptions options) {
 
 TEST_F(Functions, DecodeForDetect) {
   const auto graph_of = [&](const std::string& keys) {
-    const std::string path = folder.write("p.yaml", R"(skerry: 1
+    const std::string path = folder.write("p.yaml", R"yaml(skerry: 1
 inputs: [frame]
 models: {net: {path: n, input: {color: rgb}, labels: [dot]}}
 functions:
@@ -227,11 +227,11 @@ functions:
       boxes: {expr: "concat(centre - 1, centre + 1, kept[:, 2:], 0 * kept[:, 2:], axis=1)"}
     out: boxes
 steps:
-  out: {op: detect, in: frame, model: net, decoder: dots)" + keys + "}\noutputs: [out]");
+  out: {op: detect, in: frame, model: net, decoder: dots)yaml" + keys + "}\noutputs: [out]");
     return pipeline_file::read(path, {}, {.model = centre_finder, .labels = read_labels}).graph;
 };
 const auto found = [&](const std::string& keys) {
-  return compile(graph_of(keys), {.backends = {"opencv"}})({noise({}, {80, 40})})[0].regions();
+  return compile(graph_of(keys), {.backends = {"opencv"}})({noise({}, {80, 40})}).outputs()[0].regions();
 };
 const std::vector<Region> usual = found("");
 ASSERT_EQ(usual.size(), 2);

@@ -13,7 +13,7 @@ class LanguageTest : public PipelineFileTest {
         {Tensor::of(DType::f32, {2, 3}, {1, 2, 3, 4, 5, 6}), Tensor::of(DType::f32, {3}, {10, 20, 30})});
   }
   std::vector<double> numbers(const std::string& text, const PipelineFileOptions& options = {}) const {
-    return run(read(text, options).graph)[0].tensor().numbers();
+    return run(read(text, options).graph).outputs()[0].tensor().numbers();
   }
   /// The message of an error that shows only once the types are known, without the folder.
   std::string failure(const std::string& text) const {
