@@ -46,7 +46,9 @@ class _Decoder:
         return getattr(self.function, "_function", self.function)
 
 
-def taking_functions(detect: Callable[..., Value], halves: Callable[[str], Callable[..., Value]]) -> Callable[..., Value]:
+def taking_functions(
+    detect: Callable[..., Value], halves: Callable[[str], Callable[..., Value]]
+) -> Callable[..., Value]:
     """Lets `detect` take a function as its decoder. `halves` gives the function for an op's name."""
 
     @functools.wraps(detect)
@@ -61,9 +63,11 @@ def taking_functions(detect: Callable[..., Value], halves: Callable[[str], Calla
         operands = [halves("skerry:run_detector")(model, *values, **where)]
         to_boxes = halves("skerry:to_boxes")
         score = keywords.get("score")
-        decoder = _Decoder(function, inspect.signature(to_boxes).parameters["score"].default if score is None else score)
+        decoder = _Decoder(
+            function, inspect.signature(to_boxes).parameters["score"].default if score is None else score
+        )
         if "size" in decoder.declared:
             operands.append(step("skerry:input_size", [], {"model": model}))
-        return to_boxes(model, step_for_each(decoder, _CANDIDATES, operands), **keywords)
+        return to_boxes(step_for_each(decoder, _CANDIDATES, operands), model=model, **keywords)
 
     return detect_with_any_decoder

@@ -88,7 +88,9 @@ for _stateful, _name in _OPS.items():
 _core.define_python_op("skerry:python_for_each", False, False, _output_type, functools.partial(_run, False))
 
 
-def _step_of(op: str, function: Function, returns: Type | None, values: Sequence[Operand], keywords: dict[str, object]) -> Value:
+def _step_of(
+    op: str, function: Function, returns: Type | None, values: Sequence[Operand], keywords: dict[str, object]
+) -> Value:
     use = Use(uuid.uuid4().hex, function, returns, keywords)
     made = step(op, [("in", value) for value in values], {"function": use.key})
     return Value(made._core, {**made._needs, use.key: use})

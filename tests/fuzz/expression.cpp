@@ -27,24 +27,27 @@ std::vector<std::string> seeds() {
 
 void run(std::string_view input) {
   const std::string quoted = nlohmann::json(input).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  run_file(R"(skerry: 1
+  run_file(R"yaml(skerry: 1
 import: [library.yaml]
 inputs: [frame]
+outputs: [out]
 steps:
   m: {op: constant, value: [[1, 2.5, -3], [4, .nan, 6]]}
   n: {op: constant, value: [[1, 0, -3], [2, 2, 127]], dtype: i8}
   v: {expr: "cast(reduce_mean(frame), dtype=f32)"}
   found: {op: detect, in: frame, model: net, decoder: boxes}
-  out: {expr: )" +
-           quoted + "}\noutputs: [out]");
+  out:
+    expr: )yaml" +
+           quoted);
 }
 
 /// Puts a token or a part of a seed in the place of a few bytes.
 void mutate(std::string& text, std::minstd_rand& random) {
   static const std::vector<std::string> pieces = [] {
-    std::vector<std::string> all{"m",   "n",  "v",     "frame", "found", "0",          "-1",   "3",     "1e30",
-                                 "[]",  ":",  "::-2",  "...",   "None",  "2147483648", "True", "m[0]",  "(n > 0)",
-                                 " @ ", "**", " // 0", "[n]",   "[0:0]", ", axis=-1",  "[0]",  ".box", "9007199254740991"};
+    std::vector<std::string> all{
+        "m",   "n",  "v",     "frame", "found", "0",          "-1",   "3",    "1e30",
+        "[]",  ":",  "::-2",  "...",   "None",  "2147483648", "True", "m[0]", "(n > 0)",
+        " @ ", "**", " // 0", "[n]",   "[0:0]", ", axis=-1",  "[0]",  ".box", "9007199254740991"};
     for (const std::string& seed : seeds()) all.push_back("(" + seed + ")");
     return all;
   }();

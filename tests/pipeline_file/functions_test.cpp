@@ -52,7 +52,7 @@ TEST_F(Functions, ParametersStandInKeysAndSlices) {
   EXPECT_THAT(numbers(with_functions("  out: {expr: \"part(a, columns=6, top=4, extra=0)\"}", functions)),
               ElementsAre(4, 4, 4, 3, 2));
   EXPECT_THAT(numbers(with_functions("  out: {op: part, in: a, columns: 3, output: indices}", functions)),
-              ElementsAre(2, 1));
+              ElementsAre(2, 0));
 }
 
 TEST_F(Functions, GiveSeveralResultsAndReadFields) {
@@ -227,23 +227,24 @@ functions:
       boxes: {expr: "concat(centre - 1, centre + 1, kept[:, 2:], 0 * kept[:, 2:], axis=1)"}
     out: boxes
 steps:
-  out: {op: detect, in: frame, model: net, decoder: dots)yaml" + keys + "}\noutputs: [out]");
+  out: {op: detect, in: frame, model: net, decoder: dots)yaml" +
+                                                        keys + "}\noutputs: [out]");
     return pipeline_file::read(path, {}, {.model = centre_finder, .labels = read_labels}).graph;
-};
-const auto found = [&](const std::string& keys) {
-  return compile(graph_of(keys), {.backends = {"opencv"}})({noise({}, {80, 40})}).outputs()[0].regions();
-};
-const std::vector<Region> usual = found("");
-ASSERT_EQ(usual.size(), 2);
-EXPECT_EQ(usual[0].box(), (Box{10, 10, 30, 30}));
-EXPECT_EQ(usual[0].label, "dot");
-EXPECT_EQ(usual[1].box(), (Box{50, 10, 70, 30}));
-EXPECT_EQ(found(", iou: 0.9").size(), 3);
-EXPECT_EQ(found(", score: 0.5").size(), 1);
-const std::vector<Region> within = found(", score: 0.5, regions: [[0, 0, 8, 4], [40, 20, 80, 40]]");
-ASSERT_EQ(within.size(), 2);
-EXPECT_EQ(within[1].box(), (Box{45, 25, 55, 35}));
-EXPECT_EQ(within[1].parent, 1);
+  };
+  const auto found = [&](const std::string& keys) {
+    return compile(graph_of(keys), {.backends = {"opencv"}})({noise({}, {80, 40})}).outputs()[0].regions();
+  };
+  const std::vector<Region> usual = found("");
+  ASSERT_EQ(usual.size(), 2);
+  EXPECT_EQ(usual[0].box(), (Box{10, 10, 30, 30}));
+  EXPECT_EQ(usual[0].label, "dot");
+  EXPECT_EQ(usual[1].box(), (Box{50, 10, 70, 30}));
+  EXPECT_EQ(found(", iou: 0.9").size(), 3);
+  EXPECT_EQ(found(", score: 0.5").size(), 1);
+  const std::vector<Region> within = found(", score: 0.5, regions: [[0, 0, 8, 4], [40, 20, 80, 40]]");
+  ASSERT_EQ(within.size(), 2);
+  EXPECT_EQ(within[1].box(), (Box{45, 25, 55, 35}));
+  EXPECT_EQ(within[1].parent, 1);
 }
 
 }

@@ -42,7 +42,9 @@ def test_a_function_decodes_as_the_built_in_decoder_does(x, finder, keys):
 
 def test_a_python_op_decodes_and_a_wrong_answer_is_named(x, finder):
     def found_by(decoder):
-        return sk.compile(x, {"found": sk.detect(finder, x, decoder=decoder)})(np.zeros((256, 256, 3), np.uint8))["found"]
+        return sk.compile(x, {"found": sk.detect(finder, x, decoder=decoder)})(np.zeros((256, 256, 3), np.uint8))[
+            "found"
+        ]
 
     assert found_by(sk.op(lambda _: [[1, 2, 30, 40, 0.5, 0]])).boxes.tolist() == [[2, 4, 60, 80]]
     with pytest.raises(ValueError, match=r"a decoder returns Nx6 rows .* of the shape \(1, 4\)"):

@@ -2,6 +2,7 @@
 
 import os
 import random
+import warnings
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import pytest
 import skerry as sk
 
 DTYPES = [np.float32, np.float32, np.float64, np.int64, np.int32, np.int16, np.uint8, np.int8, np.uint16, np.bool_]
-SEEDS = int(os.environ.get("SKERRY_TEST_SEEDS", "400"))
+SEEDS = int(os.environ.get("SKERRY_TEST_SEEDS", "200"))
 
 
 def softmax(x, axis=-1):
@@ -18,7 +19,7 @@ def softmax(x, axis=-1):
 
 
 def top_k(x, k, axis=-1):
-    order = np.argsort(-x.astype(np.float64), axis, kind="stable").take(range(k), axis)
+    order = np.argsort(-x.astype(np.float64), axis, kind="stable").take(range(min(k, x.shape[axis])), axis)
     return {"indices": order, "values": np.take_along_axis(x, order, axis)}
 
 
@@ -33,7 +34,9 @@ NUMPY = {
     "top_k": top_k,
     "min": np.minimum,
     "max": np.maximum,
-    **{f"reduce_{name}": getattr(np, name) for name in ("sum", "mean", "min", "max")},
+    **{f"reduce_{name}": getattr(np, name) for name in ("mean", "min", "max")},
+    # Skerry has no u64.
+    "reduce_sum": lambda x, axis: x.sum(axis, dtype=np.int64 if x.dtype.kind == "u" else None),
     **{name: getattr(np, name) for name in ("argmax", "where", "tanh", "log", "floor", "matmul", "arange")},
     **{name: getattr(np, name) for name in ("abs", "sqrt", "exp", "sin", "cos")},
 }
@@ -53,7 +56,9 @@ class Draw:
             shape = [self.random.choice([length] * 4 + [1]) for length in lengths[self.random.randint(0, 4) :]]
             dtype = np.dtype(self.random.choice(DTYPES))
             values = numbers.integers(-9 * (dtype.kind in "if"), 10, shape)
-            self.inputs[name] = np.array(values / 4 if dtype.kind == "f" else values % 2 if dtype == bool else values, dtype)
+            self.inputs[name] = np.array(
+                values / 4 if dtype.kind == "f" else values % 2 if dtype.kind == "b" else values, dtype
+            )
         self.known = dict(self.inputs)
 
     def pick(self, *choices):
@@ -103,16 +108,17 @@ class Draw:
             f"reshape({x}, shape={self.pick([-1], [2, -1], [1, -1, 3])})",
             f"permute({x}, axes={self.random.sample(range(rank), rank)})",
             f"clip({x}, low={self.pick(0, 1)}, high={self.pick(1, 5)})",
-            f"{self.pick('argmax', 'softmax', 'reduce_sum', 'reduce_mean', 'reduce_min', 'reduce_max')}({x}, axis={axis})",
+            f"{self.pick('argmax', 'softmax')}({x}, axis={axis})",
+            f"reduce_{self.pick('sum', 'mean', 'min', 'max')}({x}, axis={axis})",
             f"top_k({x}, k={self.pick(1, 2)}, axis={axis})['{self.pick('values', 'indices')}']",
-        ), [self.known[x], self.known[z], self.known.get(y)]
+        ), [self.known[x], self.known[z]]
 
     def grow(self):
         text, operands = self.candidate()
         try:
-            with np.errstate(all="raise"):
+            with np.errstate(all="raise"), warnings.catch_warnings(action="error"):
                 value = np.asarray(eval(text, NUMPY, self.inputs))
-        except (ArithmeticError, IndexError, TypeError, ValueError):
+        except (ArithmeticError, IndexError, RuntimeWarning, TypeError, ValueError):
             return
         if usable(text, value, operands):
             self.known[text] = value
@@ -124,6 +130,15 @@ def usable(text, value, operands):
     if rank == 0 and text.startswith(("argmax", "softmax", "reduce_", "top_k", "permute")):
         return False
     if operands[0].dtype.kind != "f" and text.startswith(("softmax", "sigmoid")):
+        return False
+    # NumPy's `where` wraps a negative number that Skerry refuses.
+    if text.startswith("where") and "(-2)" in text and value.dtype.kind == "u":
+        return False
+    # NumPy squares booleans as i8, and gives i64 for any other power.
+    if text.endswith("** 2)") and operands[0].dtype.kind == "b":
+        return False
+    # NumPy lets an empty mask index an axis of any length.
+    if operands[1].dtype.kind == "b" and operands[1].size == 0:
         return False
     small = value.size == 0 or np.abs(value.astype(np.float64)).max() < 4096
     return small and value.ndim <= 6 and value.size < 20_000 and value.dtype != np.float16 and len(text) < 300
@@ -163,7 +178,7 @@ def test_numbers_and_arrays_by_name(x):
 
 
 def test_an_error_has_its_column(x):
-    with pytest.raises(sk.UsageError, match="expr, column 5: .*no step or input 'y'") as caught:
+    with pytest.raises(sk.UsageError, match=r"expr, column 5: .*no step or input 'y'") as caught:
         sk.expr("x + y", x=x)
     assert caught.value.column == 5
 

@@ -196,7 +196,10 @@ void Expansion::bind(Scope& scope, const Arguments& arguments, const Site& site)
     } else if (given[i]->is_numeric() || given[i]->is_null()) {
       scope.terms.push_back(*given[i]);
     } else {
-      scope.terms.push_back({.reference = reference_to(*given[i], Integers::as_i64, site)});
+      const Reference value = reference_to(*given[i], Integers::as_i64, site);
+      // Without a name it would pass for a part of the function's step that reads it.
+      if (value.definition) steps_.definitions[*value.definition].named = true;
+      scope.terms.push_back({.reference = value});
     }
   }
 }
