@@ -1,8 +1,10 @@
 #include <cmath>
 
 #include "helpers.hpp"
+#include "skerry/files.hpp"
 #include "skerry/ops/inference.hpp"
 #include "skerry/ops/regions.hpp"
+#include "skerry/ops/sampling.hpp"
 #include "skerry/pipeline.hpp"
 #include "support/stub_model.hpp"
 #include "support/support.hpp"
@@ -91,6 +93,16 @@ TEST(Take, AModelsOutputKeepsItsRegion) {
   });
   ASSERT_EQ(marks.list().size(), 1);
   EXPECT_THAT(numbers_of(marks.regions()[0].points), near({108, 44}));
+}
+
+TEST(Take, CropsThatItHasReorderedAreNotSavedUnderOthersIds) {
+  const Value in = input("in");
+  const Value tracks = input("tracks");
+  const Value crops = take(crop_each(in, tracks), numbers(DType::i64, {2}, {1, 0})).named("crops");
+  const std::vector<Region> two{{.map = three[0].map, .id = 1}, {.map = three[1].map, .id = 2}};
+  const Result taken = compile({{in, tracks}, {crops, tracks}}, {.backends = {"opencv"}})({frame, two});
+  const ScratchFolder folder;
+  EXPECT_THAT(error_of([&] { save("crops", folder / "{id}.png")->write(taken); }), HasSubstr("that take has chosen"));
 }
 
 TEST(Align, TurnsToAnAngleAndShiftsAlongTheNewAxes) {

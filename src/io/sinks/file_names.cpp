@@ -54,6 +54,9 @@ const Data& regions_behind(const Result& result, const std::string& output) {
         (node->operation.op->stateful || timing_of(node->operation).lookahead > 0))
       refuse("{{id}} is not known for entries from another frame, as {} gives; use {{index}}",
              node->operation.op->name);
+    if (port_of(node->operation, 0).entries == Entries::forwarded && node->operation.op->sized_by_data)
+      refuse("{{id}} is not known for entries that {} has chosen; choose among the regions first, or use {{index}}",
+             node->operation.op->name);
     if (!port || port_of(node->operation, *port).entries != Entries::kept) continue;
     const Value& regions = node->inputs[*port];
     if (std::ranges::any_of(values, [&](const Value& value) { return &value.node() == &regions.node(); }))
