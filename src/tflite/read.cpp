@@ -16,16 +16,21 @@ namespace skerry::tflite {
 namespace {
 
 // The numbers of fields in TFLite's schema.
-constexpr int model_codes = 1, model_graphs = 2;
-constexpr int code_custom_name = 1, code_version = 2;
+constexpr int model_codes = 1, model_graphs = 2, model_buffers = 4;
+constexpr int buffer_data = 0, buffer_offset = 1, buffer_size = 2;
+constexpr int code_short_number = 0, code_custom_name = 1, code_version = 2, code_number = 3;
 constexpr int graph_tensors = 0, graph_inputs = 1, graph_outputs = 2, graph_operators = 3;
 constexpr int operator_code = 0, operator_outputs = 2, operator_custom_options = 5;
 constexpr int tensor_shape = 0, tensor_name = 3, tensor_quantization = 4;
 constexpr int quantization_scale = 2, quantization_zero_point = 3;
 
+constexpr std::size_t weights_alignment = 16;
+constexpr std::size_t max_flatbuffer_bytes = FLATBUFFERS_MAX_BUFFER_SIZE - 1;
 constexpr std::uint64_t max_appended_bytes = std::uint64_t{16} << 20;
 
 const std::uint8_t* start_of(std::string_view bytes) { return reinterpret_cast<const std::uint8_t*>(bytes.data()); }
+
+flatbuffers::voffset_t slot(int field) { return flatbuffers::FieldIndexToOffset(field); }
 
 void expect(bool sound) {
   if (!sound) fail("it is damaged, or is not a model; fetch or export it again");
@@ -38,8 +43,14 @@ class Table {
     expect(table->VerifyTableStart(verifier) && verifier.EndTable());
   }
 
-  std::int32_t integer(int field, std::int32_t fallback) const {
-    expect(table_->VerifyField<std::int32_t>(*verifier_, slot(field), sizeof(std::int32_t)));
+  static Table root(flatbuffers::Verifier& verifier, std::string_view model) {
+    expect(verifier.VerifyOffset(0) != 0);
+    return {verifier, flatbuffers::GetRoot<flatbuffers::Table>(model.data())};
+  }
+
+  template <class T>
+  T integer(int field, T fallback) const {
+    expect(table_->VerifyField<T>(*verifier_, slot(field), sizeof(T)));
     return table_->GetField(slot(field), fallback);
   }
 
@@ -72,10 +83,13 @@ class Table {
     return {*verifier_, vector<Link>(field)->Get(index)};
   }
 
+  /// Where the link to that entry is stored.
+  const std::uint8_t* link_to(int field, std::size_t index) const {
+    return vector<Link>(field)->Data() + (index * sizeof(flatbuffers::uoffset_t));
+  }
+
  private:
   using Link = flatbuffers::Offset<flatbuffers::Table>;
-
-  static flatbuffers::voffset_t slot(int field) { return flatbuffers::FieldIndexToOffset(field); }
 
   template <class T>
   const T* pointer(int field) const {
@@ -108,6 +122,54 @@ std::vector<QuantizedPort> quantized_ports(const Table& graph, int field) {
   return ports;
 }
 
+/// Ends the table that `builder` has begun, appends it to the model, and points the link at `link` to it. Links in a
+/// FlatBuffer point forward, so nothing has to move.
+void replace_table(std::string& model, std::size_t link, flatbuffers::FlatBufferBuilder& builder,
+                   flatbuffers::uoffset_t begun) {
+  builder.Finish(flatbuffers::Offset<flatbuffers::Table>(builder.EndTable(begun)));
+  const std::size_t start = (model.size() + weights_alignment - 1) / weights_alignment * weights_alignment;
+  model.resize(start);
+  model.append(reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize());
+  const std::size_t table = start + flatbuffers::ReadScalar<flatbuffers::uoffset_t>(builder.GetBufferPointer());
+  flatbuffers::WriteScalar(model.data() + link, static_cast<flatbuffers::uoffset_t>(table - link));
+}
+
+void move_weights_inside(const Table& root, std::string_view model, std::string& changed) {
+  for (std::size_t index = 0; index < root.count(model_buffers); ++index) {
+    const Table buffer = root.entry(model_buffers, index);
+    const auto offset = buffer.integer<std::uint64_t>(buffer_offset, 0);
+    const auto size = buffer.integer<std::uint64_t>(buffer_size, 0);
+    // 1 is a placeholder.
+    if (offset <= 1) continue;
+    expect(offset <= model.size() && size <= model.size() - offset);
+    if (changed.size() + size > max_flatbuffer_bytes - (std::size_t{1} << 20))
+      fail("it is too large, at over 1 GB; export it to ONNX or OpenVINO IR");
+    flatbuffers::FlatBufferBuilder builder;
+    builder.ForceVectorAlignment(size, 1, weights_alignment);
+    const auto data = builder.CreateVector(start_of(model) + offset, size);
+    const flatbuffers::uoffset_t begun = builder.StartTable();
+    builder.AddOffset(slot(buffer_data), data);
+    replace_table(changed, root.link_to(model_buffers, index) - start_of(model), builder, begun);
+  }
+}
+
+void fill_in_short_codes(const Table& root, std::string_view model, std::string& changed) {
+  for (std::size_t index = 0; index < root.count(model_codes); ++index) {
+    const Table code = root.entry(model_codes, index);
+    const std::int32_t number = code.integer(code_number, 0);
+    const auto short_number = static_cast<std::int8_t>(std::clamp(number, 0, INT8_MAX));
+    if (code.integer<std::int8_t>(code_short_number, 0) >= short_number) continue;
+    flatbuffers::FlatBufferBuilder builder;
+    const auto name = builder.CreateString(code.text(code_custom_name));
+    const flatbuffers::uoffset_t begun = builder.StartTable();
+    builder.AddElement(slot(code_short_number), short_number);
+    builder.AddOffset(slot(code_custom_name), name);
+    builder.AddElement(slot(code_version), code.integer(code_version, 1));
+    builder.AddElement(slot(code_number), number);
+    replace_table(changed, root.link_to(model_codes, index) - start_of(model), builder, begun);
+  }
+}
+
 template <class Vector>
 std::vector<double> numbers_in(const Vector& vector) {
   std::vector<double> numbers(vector.size());
@@ -118,10 +180,8 @@ std::vector<double> numbers_in(const Vector& vector) {
 }  // namespace
 
 Description describe(std::string_view model) {
-  // In a file of over 2 GB, only weights lie beyond that.
-  flatbuffers::Verifier verifier(start_of(model), std::min<std::size_t>(model.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
-  expect(verifier.VerifyOffset(0) != 0);
-  const Table root(verifier, flatbuffers::GetRoot<flatbuffers::Table>(model.data()));
+  flatbuffers::Verifier verifier(start_of(model), std::min(model.size(), max_flatbuffer_bytes));
+  const Table root = Table::root(verifier, model);
   const Table graph = root.entry(model_graphs, 0);
 
   Description description{.inputs = quantized_ports(graph, graph_inputs),
@@ -138,6 +198,15 @@ Description describe(std::string_view model) {
         name, code.integer(code_version, 1), op.text(operator_custom_options), {shape.begin(), shape.end()}};
   }
   return description;
+}
+
+std::string in_older_form(std::string_view model) {
+  flatbuffers::Verifier verifier(start_of(model), std::min(model.size(), max_flatbuffer_bytes));
+  const Table root = Table::root(verifier, model);
+  std::string changed(model);
+  move_weights_inside(root, model, changed);
+  fill_in_short_codes(root, model, changed);
+  return changed;
 }
 
 std::map<std::string, std::vector<double>> named_options(const CustomOp& op) {

@@ -38,6 +38,10 @@ struct Description {
 /// Throws an `Error` if the file is damaged.
 Description describe(std::string_view model);
 
+/// The same model as OpenVINO 2026.5 reads it. LiteRT's quantiser puts weights after the FlatBuffer, where OpenVINO
+/// does not look, and leaves the older, one-byte code of some ops at 0, which OpenVINO takes for ADD.
+std::string in_older_form(std::string_view model);
+
 /// The numbers and lists of numbers in options that are a FlexBuffer.
 std::map<std::string, std::vector<double>> named_options(const CustomOp& op);
 

@@ -60,5 +60,15 @@ TEST(CustomOps, AreNamedWhenTheyCannotBeRead) {
   EXPECT_THAT(error("damaged_options"), AllOf(HasSubstr("TransformTensorBilinear"), HasSubstr("damaged")));
 }
 
+TEST(TfliteFiles, AreRefusedIfTheyLackAnyOfTheirWeights) {
+  const std::string whole = read_bytes(made("pose_litert.tflite"));
+  const auto error = [](const std::string& bytes) {
+    return error_of([&] { load_model(ModelBytes{std::as_bytes(std::span(bytes))}); });
+  };
+  for (const std::size_t length : {8, 40, 300, 5000}) EXPECT_THAT(error(whole.substr(0, length)), HasSubstr("damaged"));
+  // Only the archive is lost.
+  EXPECT_EQ(error(whole.substr(0, whole.size() - 30)), "no error");
+}
+
 }  // namespace
 }  // namespace skerry::test

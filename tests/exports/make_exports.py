@@ -54,7 +54,7 @@ def outputs_of(task: str, end_to_end: bool, fractions: bool, nhwc: bool = False)
     row = np.array([*box, *([0.75, 1] if end_to_end else [0, 0.75]), *extras[task]])
     rows = np.zeros((1, 10 if end_to_end else 126, len(row)))
     rows[0, 7] = row
-    outputs = [rows if end_to_end else rows.transpose(0, 2, 1)]
+    outputs: list[Array] = [rows if end_to_end else rows.transpose(0, 2, 1)]
     if task == "segment":
         prototypes = np.full((1, 3, 16, 24), -1.0)
         prototypes[0, 1, :, :12] = 1
@@ -64,7 +64,8 @@ def outputs_of(task: str, end_to_end: bool, fractions: bool, nhwc: bool = False)
 
 def tflite(outputs: list[Array], shape: tuple[int, ...], dtype: str = "float32") -> bytes:
     """With an integer `dtype`, the input's levels span 0 to 1 and the outputs' -1 to 1."""
-    model = Writer()
+    # LiteRT's tools leave the channels first, and may put the weights after the FlatBuffer.
+    model = Writer(weights_after=shape[1] == 3)
     lowest = -128 if dtype == "int8" else 0
     quantized = dtype != "float32"
     image = real = model.tensor("images", shape, dtype, (1 / 255, lowest) if quantized else None)

@@ -47,7 +47,8 @@ std::shared_ptr<ov::Model> read_source(const ov::Core& core, const ModelSource& 
   // The reader of TFLite takes only a file, and only by that extension.
   std::optional<TemporaryFolder> folder;
   std::string file = source.file;
-  if (source.format == ModelFormat::tflite) file = folder.emplace().write("model.tflite", source.bytes);
+  if (source.format == ModelFormat::tflite)
+    file = folder.emplace().write("model.tflite", tflite::in_older_form(source.bytes));
   try {
     return guarded([&] { return parse(core, source, file); });
   } catch (const Error& error) {

@@ -12,7 +12,7 @@ namespace {
 bool names_classes(const Matrix& queries) {
   if (queries.columns != 6) return false;
   for (std::int64_t i = 0; i < queries.rows; ++i)
-    if (queries[i][5] > std::floor(queries[i][5])) return false;
+    if (std::abs(queries[i][5] - std::round(queries[i][5])) > 1e-3F) return false;
   return true;
 }
 
