@@ -4,6 +4,7 @@
 
 #include "compiler/compile.hpp"
 #include "compiler/flat_graph.hpp"
+#include "core/explanations.hpp"
 #include "core/fail.hpp"
 #include "core/transfers.hpp"
 
@@ -116,9 +117,12 @@ std::string as_text(const Explained& explained) {
     text += '\n';
     for (const int slot : island.inputs)
       text += fmt::format("  in    {}{}\n", slot_text(explained, slot), upload_note(plan, index, slot));
-    for (std::size_t node = 0; node < island.body.nodes.size(); ++node)
+    for (std::size_t node = 0; node < island.body.nodes.size(); ++node) {
       text += fmt::format("  op    {}{}{}\n", island.origins[node], island.origins[node].empty() ? "" : ": ",
                           describe(island.body.nodes[node].operation));
+      for (const std::string& line : explanation_of(island.body.nodes[node].operation))
+        text += fmt::format("          {}\n", line);
+    }
     for (const int slot : island.outputs)
       text += fmt::format("  out   {}{}\n", slot_text(explained, slot), download_note(plan, index, slot));
     for (const std::string& note : island.notes) text += fmt::format("  note  {}\n", note);

@@ -1,3 +1,3 @@
-skerry_layer(job USES core ops runtime io LIBRARIES nlohmann_json::nlohmann_json Threads::Threads)
+skerry_layer(job USES core ops runtime io LIBRARIES nlohmann_json::nlohmann_json skerry_opencv_sdk Threads::Threads)
 # The time goes to the pipeline and the sinks.
 target_compile_options(skerry_job PRIVATE -Og)

@@ -4,7 +4,12 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
 #include "io/sinks/text_file.hpp"
+#include "job/caption.hpp"
+#include "ops/model_call.hpp"
+#include "ops/sampling.hpp"
+#include "ops/to_tensor.hpp"
 #include "skerry/files.hpp"
 #include "skerry/model.hpp"
 
@@ -54,15 +59,28 @@ std::pair<double, double> black_and_white(const Range& range) {
   return {range.least, std::max(range.greatest, range.least + slack)};
 }
 
-bool takes_bgr(const ModelData& model, const ModelPort& port) {
-  ParamValue color = model.options.input["color"];
-  for (const auto& [name, own] : model.options.inputs)
-    if ((name == port.name || std::ranges::count(port.aliases, name) > 0) && own.has("color")) color = own["color"];
-  return color == ParamValue("bgr");
+/// The parameters of the `to_tensor` that the model's keys and metadata put before an input. Nothing if they do not say
+/// how to prepare a picture for it, so that it can only have been fed a tensor.
+std::optional<Params> preprocessing_of(const ModelActivity& run, std::size_t index) {
+  const Type picture = Type::image({}, picture_axes(run.inputs[index].shape(), {}).size);
+  std::vector<Argument> arguments;
+  arguments.reserve(run.inputs.size());
+  for (std::size_t i = 0; i < run.inputs.size(); ++i)
+    arguments.emplace_back(input(std::to_string(i), i == index ? picture : run.inputs[i].type()));
+  try {
+    const Value outputs = step("infer", std::move(arguments), {{"model", run.model}});
+    for (const Value& value : in_order({&primitive(outputs), 1}))
+      if (is_to_tensor(value.node())) return value.node().operation.params;
+    return std::nullopt;
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
 }
 
-/// Bytes of height x width x BGR or gray, if the tensor has the shape of one picture.
-std::optional<Tensor> as_picture(const Tensor& tensor, bool bgr) {
+/// Bytes of height x width x BGR or gray, if the input has the shape of one picture. A caption says what the channels
+/// hold, since the colours are shown as they were in the frame, whatever their order and their range.
+std::optional<Tensor> as_picture(const ModelActivity& run, std::size_t input) {
+  const Tensor& tensor = run.inputs[input];
   std::vector<std::int64_t> axes(tensor.shape().begin(), tensor.shape().end());
   if (axes.size() == 4 && axes[0] == 1) axes.erase(axes.begin());
   if (axes.size() == 2) axes.push_back(1);
@@ -72,6 +90,8 @@ std::optional<Tensor> as_picture(const Tensor& tensor, bool bgr) {
   if (planes) std::ranges::rotate(axes, axes.begin() + 1);
   if (axes[0] < 2 || axes[1] < 2) return std::nullopt;
 
+  const std::optional<Params> preprocessing = preprocessing_of(run, input);
+  const bool bgr = preprocessing && Sampling(*preprocessing).color == Color::bgr;
   const std::vector<double> numbers = tensor.numbers();
   const auto [black, white] = black_and_white(Range(numbers));
   const std::int64_t pixels = axes[0] * axes[1];
@@ -83,7 +103,11 @@ std::optional<Tensor> as_picture(const Tensor& tensor, bool bgr) {
       levels[(i * channels) + (bgr ? c : channels - 1 - c)] = 255 * (number - black) / (white - black);
     }
   }
-  return Tensor::of(DType::u8, Shape(axes), levels);
+  std::vector<std::string> lines;
+  if (preprocessing) lines = describe_channels(*preprocessing);
+  if (!preprocessing && channels == 3) lines.emplace_back("channels 0, 1 and 2 are shown as red, green and blue");
+  lines.push_back(fmt::format("black is {:.4g} and white is {:.4g}", black, white));
+  return with_caption(Tensor::of(DType::u8, Shape(axes), levels), lines);
 }
 
 }
@@ -128,7 +152,7 @@ void Dump::add(const ModelActivity& run, const FeedOptions& feed) {
   for (std::size_t i = 0; i < run.inputs.size(); ++i) {
     const ModelPort& port = model.info.inputs[i];
     const std::string name = write_array("input", i, port, run.inputs[i]);
-    if (const auto picture = as_picture(run.inputs[i], takes_bgr(model, port))) write(name + ".png", *picture);
+    if (const auto picture = as_picture(run, i)) write(name + ".png", *picture);
   }
   for (std::size_t i = 0; i < std::min(run.outputs.size(), model.info.outputs.size()); ++i)
     write_array("output", i, model.info.outputs[i], run.outputs[i]);

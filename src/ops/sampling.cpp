@@ -171,6 +171,27 @@ Sampling::Sampling(const Params& given) : sizing(given) {
   }
 }
 
+std::vector<std::string> describe_channels(const Params& given) {
+  const Sampling sampling(given);
+  const auto of_channel = [&](std::string_view name, int channel) {
+    const Numbers& all = (given.has(name) ? given : defaults_for(given)).numbers(name);
+    return all[all.size() == 1 ? 0 : channel];
+  };
+  std::vector<std::string> colours{"red", "green", "blue"};
+  if (sampling.color == Color::bgr) std::ranges::reverse(colours);
+  if (sampling.color == Color::gray) colours = {"gray"};
+  std::vector<std::string> lines;
+  lines.reserve(colours.size());
+  for (int c = 0; c < sampling.channels(); ++c) {
+    // Adding 0 turns -0 into 0.
+    const double black = sampling.offset[c] + 0.0;
+    lines.push_back(fmt::format("channel {} = ({} * scale {:.4g} - mean {:.5g}) / std {:.5g}, from {:.4g} to {:.4g}", c,
+                                colours[c], of_channel("scale", c), of_channel("mean", c), of_channel("std", c), black,
+                                black + (255 * sampling.gain[c])));
+  }
+  return lines;
+}
+
 Size Sampling::size_for(Size frame, const Region* region) const {
   if (size.known()) return size;
   return sizing.for_picture(region ? own_size(*region) : frame);

@@ -77,6 +77,9 @@ struct Sampling {
   std::vector<double> offset;
 };
 
+/// A line for each channel of the tensor: its colour, its scale, mean and deviation, and what becomes of 0 and 255.
+std::vector<std::string> describe_channels(const Params& given);
+
 /// A region's sides in whole pixels. It throws if they are over the limit.
 Size own_size(const Region& region);
 

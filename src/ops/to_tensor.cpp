@@ -1,5 +1,6 @@
 #include "ops/to_tensor.hpp"
 
+#include "core/explanations.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
@@ -74,6 +75,8 @@ const Op& to_tensor_op = define_op({
     .lower = lower_to_tensor,
     .tolerance = one_level_of_u8,
 });
+
+[[maybe_unused]] const bool explained = add_explanation(to_tensor_op, describe_channels);
 
 const Op& locate_op = define_op({
     .name = "locate",
