@@ -16,7 +16,7 @@ std::string advice(const Classes& classes, DType dtype) {
   if (odd == classes.end()) return "";
   const bool levels = dtype == DType::u8 || dtype == DType::i8;
   return fmt::format("a score is {:.4g}, but probabilities lie from 0 to 1; {}", odd->score,
-                     levels ? "the model gives quantised levels: scale them, or use `infer` to get them as they are"
+                     levels ? "the model gives quantised levels: add `dequantize: true`"
                             : "the model seems to give logits: add `softmax: true`, or use `infer` to get them as they "
                               "are");
 }

@@ -17,7 +17,8 @@ struct EmptyQueries {
     const float share = 1 / static_cast<float>(count);
     for (std::int64_t i = logits.rows - count; i < logits.rows; ++i) {
       const float* best = std::max_element(logits[i], logits[i + 1]);
-      if (best + 1 == logits[i + 1]) last_is_best += share;
+      // A softmax would allow so low a logit for the winner, but training does not lead there.
+      if (best + 1 == logits[i + 1] && *best > -2.5F) last_is_best += share;
       if (*best < 0) all_negative += share;
     }
   }

@@ -1,0 +1,80 @@
+// Results that cannot be right come with a note, and right ones with none.
+#include "helpers.hpp"
+#include "skerry/notes.hpp"
+#include "skerry/ops/decoding.hpp"
+#include "skerry/pipeline.hpp"
+
+namespace skerry::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+std::string notes_on(const std::string& decoder, std::int64_t columns, const std::vector<double>& rows) {
+  return detected({{"out", floats({std::ssize(rows) / columns, columns}, rows)}}, decoder).notes;
+}
+
+TEST(Advice, AScoreAboveOneNamesTheLikelyDecoder) {
+  EXPECT_THAT(notes_on("ssd", 7, {0, 16, 20, 48, 44, 2, 0.9}), AllOf(HasSubstr("a score is 20"), HasSubstr("yolov7")));
+  EXPECT_THAT(notes_on("boxes", 6, {16, 20, 48, 44, 1, 0}), IsEmpty());
+}
+
+TEST(Advice, BoxesThatAreAllUnderAPixel) {
+  EXPECT_THAT(notes_on("boxes", 6, {0.2, 0.2, 0.7, 0.9, 0.9, 0}), HasSubstr("under a pixel"));
+  EXPECT_THAT(notes_on("boxes", 6, {0.5, 0.5, 0.5, 0.3, 0.9, 0}), HasSubstr("rtdetr"));
+  EXPECT_THAT(notes_on("boxes", 6, {0.2, 0.2, 0.7, 0.9, 0.9, 0, 16, 20, 48, 44, 0.8, 0}), IsEmpty());
+  EXPECT_THAT(notes_on("boxes", 6, {0.2, 0.2, 0.7, 0.9, 0.1, 0}), IsEmpty());
+}
+
+TEST(Advice, BoxesThatAllFillTheFrame) {
+  EXPECT_THAT(notes_on("ssd", 7, {0, 1, 0.9, 16, 20, 48, 44}), HasSubstr("fills the frame or is far larger"));
+  EXPECT_THAT(notes_on("boxes", 6, {0, 0, 64, 64, 0.9, 0}), HasSubstr("fills the frame"));
+  EXPECT_THAT(notes_on("boxes", 6, {0, 0, 64, 64, 0.9, 0, 16, 20, 48, 44, 0.8, 0}), IsEmpty());
+  EXPECT_THAT(notes_on("boxes", 6, {-9, -9, 60, 70, 0.9, 0}), IsEmpty());
+}
+
+TEST(Advice, ADecoderOfTheUsersIsToldTheInputsSize) {
+  const Model model =
+      model_giving({{"out", floats({1, 6}, {0.2, 0.2, 0.7, 0.9, 0.9, 0})}}, {{"color", "rgb"}, {"fit", "letterbox"}});
+  const Outcome found = run_on({128, 64}, [&](Value frame) { return to_boxes(run_detector(model, frame)); });
+  EXPECT_THAT(found.rows(), IsEmpty());
+  EXPECT_THAT(found.notes, HasSubstr("multiply fractions by the input's size, 64x64"));
+}
+
+TEST(Advice, ClassifyNamesSoftmax) {
+  const auto notes = [](const std::vector<double>& scores, bool softmax) {
+    const Model model = model_giving({{"out", floats({1, 3}, scores)}});
+    return run_on({8, 8}, [&](Value frame) { return classify(model, frame, {.softmax = softmax}); }).notes;
+  };
+  EXPECT_THAT(notes({7, 0, 1}, false), AllOf(HasSubstr("a score is 7"), HasSubstr("`softmax: true`")));
+  EXPECT_THAT(notes({-1, -2, -3}, false), HasSubstr("a score is -1"));
+  EXPECT_THAT(notes({7, 0, 1}, true), IsEmpty());
+  EXPECT_THAT(notes({1, 0, 0}, false), IsEmpty());
+}
+
+TEST(Advice, IsToldOnceToAStreamsListenerOrElseToTheHandler) {
+  const Value frame = input("frame");
+  const Value classes = classify(model_giving({{"out", floats({1, 2}, {7, 0})}}), frame).named("kinds");
+  const Pipeline pipeline = compile({{frame}, {classes}}, {.backends = {"opencv"}, .threads = 1});
+  const std::vector<Data> frames(3, noise({}, {8, 8}));
+  std::vector<std::string> handled;
+  std::vector<std::string> heard;
+  const NoteHandler before = set_note_handler([&](const std::string& note) { handled.push_back(note); });
+
+  for (Stream stream = pipeline.stream(source_of(frames), {.note = [&](const auto& note) { heard.push_back(note); }});
+       stream.pull();) {
+  }
+  EXPECT_THAT(heard, ElementsAre(HasSubstr("'kinds'")));
+  EXPECT_THAT(handled, IsEmpty());
+  for (Stream stream = pipeline.stream(source_of(frames)); stream.pull();) {
+  }
+  EXPECT_EQ(handled, heard);
+  pipeline({frames[0]});
+  EXPECT_EQ(handled, heard);
+  set_note_handler(before);
+}
+
+}
+}
