@@ -59,7 +59,7 @@ int run(const PipelineArguments& arguments, const RunOptions& options);
 int explain(PipelineArguments arguments, const ExplainOptions& options);
 int bench(const PipelineArguments& arguments, const BenchOptions& options);
 int build(const PipelineArguments& arguments, const BuildOptions& options);
-int inspect(const std::string& path);
+int inspect(const std::string& path, const std::string& picture);
 int ops(const OpsOptions& options);
 int recipes(const std::string& name);
 int devices();

@@ -24,6 +24,7 @@ struct Arguments {
   OpsOptions ops;
   std::string recipe;
   std::string model;
+  std::string picture;
 };
 
 /// In place of CLI11's range, which reads 010 as 8.
@@ -149,9 +150,9 @@ void describe(CLI::App& app, Arguments& arguments) {
   build.add_option("--arch", arguments.build.arch, "The type of machine that will run it; by default this one's")
       ->check(CLI::IsMember({"x86-64", "arm64"}));
 
-  app.add_subcommand("inspect", "Describe a model, and print a pipeline file to start from")
-      ->add_option("MODEL", arguments.model, "A model's file, or hf://OWNER/REPO/FILE")
-      ->required();
+  CLI::App& inspect = *app.add_subcommand("inspect", "Describe a model, and print a pipeline file to start from");
+  inspect.add_option("MODEL", arguments.model, "A model's file, or hf://OWNER/REPO/FILE")->required();
+  inspect.add_option("PICTURE", arguments.picture, "A picture or a video to try the guesses on; by default a drawing");
   app.add_subcommand("recipes", "List the recipes that a pipeline file can import, or print one")
       ->add_option("NAME", arguments.recipe, "The recipe to print");
   app.add_subcommand("devices", "List what fused kernels can run on here");
@@ -180,7 +181,7 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("explain")) return explain(arguments.pipeline, arguments.explain);
   if (app.got_subcommand("bench")) return bench(arguments.pipeline, arguments.bench);
   if (app.got_subcommand("build")) return build(arguments.pipeline, arguments.build);
-  if (app.got_subcommand("inspect")) return inspect(arguments.model);
+  if (app.got_subcommand("inspect")) return inspect(arguments.model, arguments.picture);
   if (app.got_subcommand("recipes")) return recipes(arguments.recipe);
   if (app.got_subcommand("devices")) return devices();
   if (app.got_subcommand("ops")) return ops(arguments.ops);

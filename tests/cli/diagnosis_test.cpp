@@ -41,6 +41,55 @@ TEST_F(Diagnosis, InspectGuessesForAModelThatSaysNothing) {
   EXPECT_THAT(shell("skerry inspect clip.mp4").err, HasSubstr("cannot load model 'clip.mp4'"));
 }
 
+TEST_F(Diagnosis, InspectDropsTheDecodersThatGiveImpossibleValues) {
+  picture("gray.png", 64);
+  paint("square.png", {64, 64}, {});
+  for (const std::string decoder : {"yolov7", "ssd", "boxes", "rtdetr", "detr", "detr_sigmoid"}) {
+    const Outcome run =
+        shell("skerry inspect like_" + decoder + ".onnx >own.yaml && skerry run own.yaml square.png --results -");
+    EXPECT_THAT(contents("own.yaml"), AllOf(HasSubstr("decoder: " + decoder + "}"), Not(HasSubstr("fits too"))));
+    const Json found = run.lines().at(0)["outputs"]["answer"];
+    ASSERT_EQ(found.size(), 1) << decoder;
+    EXPECT_THAT(found[0]["box"], is_about({16, 20, 48, 44}, 0.01));
+    EXPECT_NEAR(found[0]["score"].get<double>(), 0.9, 1e-3);
+  }
+  EXPECT_THAT(shell("skerry inspect like_yolov7.onnx gray.png").out,
+              AllOf(HasSubstr("tried on gray.png"), HasSubstr("not the decoder ssd: a score is 20")));
+  EXPECT_THAT(shell("skerry inspect like_yolov7.onnx missing.png"), Ends(1, "missing.png"));
+}
+
+TEST_F(Diagnosis, InspectProposesNoDecoderForWhatIsNoDetector) {
+  for (const auto& [model, proposal] : std::map<std::string, std::string>{{"class_scores", "op: segmentation"},
+                                                                          {"heat_maps", "nothing that Skerry knows"},
+                                                                          {"mask", "op: to_mask"},
+                                                                          {"movenet", "import: [movenet]"},
+                                                                          {"points", "nothing that Skerry knows"},
+                                                                          {"logits", "softmax: true"}})
+    EXPECT_THAT(shell("skerry inspect like_" + model + ".onnx").out,
+                AllOf(HasSubstr(proposal), Not(HasSubstr("decoder:"))));
+}
+
+TEST_F(Diagnosis, ARunWithImpossibleScoresNamesTheCure) {
+  EXPECT_THAT(shell("skerry inspect like_yolov7.onnx >own.yaml; skerry run own.yaml red.png --results - "
+                    "--set steps.answer.decoder=ssd"),
+              Ends(0, "try `decoder: yolov7`"));
+}
+
+TEST_F(Diagnosis, TheDumpAndExplainShowThePreprocessing) {
+  shell("skerry inspect people.onnx >own.yaml");
+  const auto dumped = [&](const std::string& keys) {
+    shell("rm -rf d; skerry run own.yaml red.png --dump d --set 'models.net.input={" + keys + "}'");
+    return read("d/net.frame0.input0.images.png");
+  };
+  const Data rgb = dumped("color: rgb");
+  EXPECT_EQ(rgb, dumped("preset: ultralytics"));
+  EXPECT_NE(rgb, dumped("color: bgr"));
+  EXPECT_NE(rgb, dumped("scale: 1"));
+  EXPECT_THAT(
+      shell("skerry explain own.yaml red.png --set 'models.net.input={color: bgr, mean: 0.5, std: [1, 2, 4]}'").out,
+      HasSubstr("channel 2 = (red * scale 0.003922 - mean 0.5) / std 4, from -0.125 to 0.125"));
+}
+
 TEST_F(Diagnosis, ARunThatFindsNothingNamesTheBestScore) {
   const std::string run = "skerry inspect people.onnx >own.yaml; skerry run own.yaml ";
   EXPECT_THAT(shell(run + "red.png --set steps.answer.score=0.95"),

@@ -116,6 +116,46 @@ def sized_by_32(path: Path) -> None:
     write(path, text, {})
 
 
+def fixed_outputs(path: Path, outputs: dict[str, np.ndarray]) -> None:
+    """Gives these numbers for any picture of 64x64."""
+    ports = ", ".join(f"float{list(numbers.shape)} {name}" for name, numbers in outputs.items())
+    sums = " ".join(f"{name} = Add({name}_value, nothing)" for name in outputs)
+    text = f"""(float[1,3,64,64] images) => ({ports}) {{
+        mean = ReduceMean<keepdims = 0>(images)
+        nothing = Mul(mean, zero)
+        {sums} }}"""
+    write(path, text, {"zero": 0} | {f"{name}_value": numbers for name, numbers in outputs.items()})
+
+
+def lookalikes(folder: Path) -> None:
+    """Models whose shapes fit several guesses. The detectors find one box, of 16, 20, 48, 44 with the score 0.9."""
+
+    def rows(shape: tuple[int, ...], first: list[float], rest: float = 0) -> np.ndarray:
+        numbers = np.full(shape, rest, np.float32)
+        numbers.reshape(-1)[: len(first)] = first
+        return numbers
+
+    fractions = [0.5, 0.5, 0.5, 0.375]
+    softmax = rows((1, 20, 3), [-20, np.log(9), 0], -5)
+    softmax[0, 1:, 2] = 5
+    models = {
+        "yolov7": {"out": rows((1, 2, 7), [0, 16, 20, 48, 44, 2, 0.9])},
+        "ssd": {"out": rows((2, 7), [0, 1, 0.9, 0.25, 0.3125, 0.75, 0.6875])},
+        "boxes": {"out": rows((1, 300, 6), [16, 20, 48, 44, 0.9, 1])},
+        "rtdetr": {"out": rows((1, 300, 6), [*fractions, 0.9, 1])},
+        "detr": {"logits": softmax, "pred_boxes": rows((1, 20, 4), fractions, 0.1)},
+        "detr_sigmoid": {"logits": rows((1, 20, 3), [np.log(9)], -5), "pred_boxes": rows((1, 20, 4), fractions, 0.1)},
+        "class_scores": {"out": rows((1, 32, 32, 21), [9], -3)},
+        "heat_maps": {"out": rows((1, 17, 16, 16), [0.9])},
+        "mask": {"out": rows((1, 64, 64), [0.9], 0.5)},
+        "movenet": {"out": rows((1, 1, 17, 3), [0.1, 0.2, 0.9], 0.5)},
+        "points": {"out": rows((1, 21, 3), [], 0.5)},
+        "logits": {"out": rows((1, 1000), [9], -1)},
+    }
+    for name, outputs in models.items():
+        fixed_outputs(folder / f"like_{name}.onnx", outputs)
+
+
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     colour_finder(folder / "people.onnx", ["person", "child's kite", "dog"])
@@ -124,6 +164,7 @@ def main(folder: Path) -> None:
     stripe_reader(folder / "stripes.onnx")
     fixed_face(folder / "face.onnx")
     sized_by_32(folder / "sized_by_32.onnx")
+    lookalikes(folder)
     for side in (112, 224):
         quarter_means(folder / f"quarters_{side}.onnx", side)
 
