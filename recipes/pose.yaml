@@ -7,7 +7,8 @@
 #
 # pose(frame) searches each picture anew. track_pose(frame) is for video: it follows one person's points, and searches
 # only while it has lost them. Both give a region for each person. A point has a depth, and its visibility as its score.
-# The points are not smoothed over time.
+# The points are not smoothed over time. The region is the large square that the model saw; for a box round what is
+# visible, use enclose(bodies, score=0.5).
 skerry: 1
 
 models:
