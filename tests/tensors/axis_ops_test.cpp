@@ -52,7 +52,7 @@ TEST(Reductions, FindTheFirstExtremeAtEveryLength) {
   std::mt19937 random(1);
   for (const DType dtype : {i16, i64, f32, f64}) {
     for (const auto [rows, columns] : std::initializer_list<std::array<int, 2>>{
-             {1, 1}, {7, 1}, {8, 1}, {9, 1}, {16, 1}, {83, 1}, {5, 3}, {4, 2051}}) {
+             {1, 1}, {7, 1}, {8, 1}, {9, 1}, {16, 1}, {83, 1}, {5, 3}, {7, 5}, {10, 9}, {4, 2051}}) {
       std::vector<double> numbers(6 * rows * columns);
       for (double& number : numbers) number = random() % 100 == 0 ? nan : static_cast<double>(random() % 40) - 20;
       const Tensor tensor = Tensor::of(dtype, {6, rows, columns}, numbers);

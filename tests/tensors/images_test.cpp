@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "core/node.hpp"
 #include "helpers.hpp"
 #include "skerry/ops/pointwise.hpp"
@@ -71,6 +73,15 @@ TEST(ImageOperators, FuseIntoOneKernel) {
   const Pipeline fused = pipeline_of(1, build);
   for (const Image& image : {frame, noise(frame.format(), {21, 6})})
     EXPECT_LT(max_difference(fused({image})["out"], run({image}, build, {.backends = {"opencv"}})), 1e-5);
+}
+
+TEST(ImageOperators, KeepZerosAndInfinitiesWhenFused) {
+  const Value x = input("x");
+  const Pipeline fused =
+      compile({{x}, {log(x).named("log"), op("**", {x, -2.0}).named("power")}}, {.backends = {"halide"}});
+  const Result result = fused({gray(f32, {0, -2, INFINITY, NAN})});
+  EXPECT_EQ(text_of(result["log"]), "gray f32 1x4: -inf nan inf nan");
+  EXPECT_EQ(text_of(result["power"]), "gray f32 1x4: inf 0.25 0 nan");
 }
 
 TEST(ImageIndexing, GivesWhatTheTensorWould) {

@@ -1,6 +1,7 @@
 // The values are NumPy's.
 #include "helpers.hpp"
 #include "skerry/ops/inference.hpp"
+#include "skerry/ops/pointwise.hpp"
 #include "skerry/ops/regions.hpp"
 
 namespace skerry::test {
@@ -131,6 +132,26 @@ TEST(Shapes, ReshapeAndPermute) {
   for (int i = 0; i < 2 * 7 * 135; ++i) ASSERT_EQ(turned[i], (i / 945 * 945) + (i % 135 * 7) + (i % 945 / 135)) << i;
 }
 
+TEST(Shapes, PermuteAfterPickingAndReducing) {
+  const Tensor source =
+      Tensor::of(i32, {2, 3, 4}, {5, 1, 9, 3, 7, 2, 8, 6, 0, 4, 11, 10, 3, 12, 1, 9, 2, 7, 13, 0, 8, 6, 5, 14});
+  const Tensor mask = row(boolean, {1, 0});
+  const auto turned = [](In in) { return Values{permute(in[0], {2, 0, 1}), in[1]}; };
+  const Data whole_permutation = run({source, mask}, [&](In in) { return turned(in)[0]; });
+  const std::vector<Build> uses{[](In in) { return at("1::2,-1", {in[0]}); },
+                                [](In in) { return at("...,::-1", {in[0]}); },
+                                [](In in) { return at("1::,$", in); },
+                                [](In in) { return at("::,$,0", in); },
+                                [](In in) { return argmax(at("1::", {in[0]}), -1); },
+                                [](In in) { return reduce_sum(in[0], 0); }};
+  for (const Build& use : uses)
+    EXPECT_EQ(text_of(run({source, mask}, [&](In in) { return use(turned(in)); })),
+              text_of(run({whole_permutation, mask}, use)));
+
+  const Pipeline best = pipeline_of(1, [](In in) { return reduce_max(at("::,4::", {permute(in[0], {1, 0})}), 1); });
+  EXPECT_THAT(best.explain(std::vector{Type::tensor(f32, {6, 9})}), testing::Not(HasSubstr("permute")));
+}
+
 TEST(Shapes, MakeTables) {
   EXPECT_EQ(result_of({row(i64, {10})}, [](In in) { return op("+", {in[0], arange(3)}); }), "i64 3: 10 11 12");
   EXPECT_EQ(result_of({row(f32, {0})}, [](In in) { return op("+", {in[0], grid({20, 16}, {8, 32})}); }),
@@ -144,7 +165,7 @@ TEST(Islands, HoldAWholeDecoderUpToItsMask) {
     const Value best = reduce_max(scores, 0);
     const Value keep = op(">", {best, 0.5});
     const Value classes = argmax(at("::,$", {scores, keep}), 0);
-    return stack({op("**", {at("$", {best, keep}), 0.5}), classes}, 1);
+    return stack({op("**", {at("$", {best, keep}), 0.5}), cast(classes, f32)}, 1);
   };
   EXPECT_THAT(islands_of({Type::tensor(f32, {1, 6, 3})}, decoder), ElementsAre("native", "native"));
 }

@@ -4,6 +4,7 @@
 
 #include "helpers.hpp"
 #include "skerry/ops/geometry.hpp"
+#include "skerry/ops/pointwise.hpp"
 
 namespace skerry::test {
 namespace {
@@ -130,6 +131,17 @@ TEST(Functions, ChooseAndClip) {
   EXPECT_EQ(result_of({levels}, [](In in) { return clip(in[0], 0.5); }), "f64 3: 0.5 100 255");
   EXPECT_EQ(result_of({levels, row(u8, {9, 9, 7})}, [](In in) { return step("clip", {in[0], whole(3), in[1]}); }),
             "u8 3: 3 9 7");
+}
+
+TEST(Casts, AgreeWithTheReferenceOnEveryPairOfTypes) {
+  constexpr std::array all{u8, i8, u16, i16, i32, i64, f16, f32, f64, boolean};
+  for (const DType from : all) {
+    const Tensor numbers = row(from, {-1e12, -300, -2.5, 0, 0.5, 1.5, 200, 70001, 1e12});
+    for (const DType to : all)
+      EXPECT_EQ(run({numbers}, [&](In in) { return cast(in[0], to); }),
+                run({numbers}, [&](In in) { return cast(in[0], to).on("opencv"); }))
+          << to_string(from) << " to " << to_string(to);
+  }
 }
 
 TEST(Joining, PromotesTensors) {

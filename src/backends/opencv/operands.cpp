@@ -73,15 +73,16 @@ cv::Mat Operands::full(std::size_t input, int depth) const {
   return cv::repeat(pixel, image.height(), image.width());
 }
 
-bool add_elementwise_kernel(std::string op, std::function<void(const Operands&, cv::Mat&)> run) {
-  return add_kernel({std::move(op), [run = std::move(run)](const Operation& operation, Call& call) {
-                       if (call.types.back().bytes() == 0) return;
-                       const cv::Mat target = flat_mat(call.outputs[0]);
-                       cv::Mat out = target;
-                       run(Operands(operation, call), out);
-                       if (out.data != target.data)
-                         in_depth(out, target.depth()).reshape(target.channels()).copyTo(target);
-                     }});
+bool add_elementwise_kernel(std::string op, std::function<void(const Operands&, cv::Mat&)> run,
+                            std::function<Verdict(const Operation&)> supports) {
+  auto on_operands = [run = std::move(run)](const Operation& operation, Call& call) {
+    if (call.types.back().bytes() == 0) return;
+    const cv::Mat target = flat_mat(call.outputs[0]);
+    cv::Mat out = target;
+    run(Operands(operation, call), out);
+    if (out.data != target.data) in_depth(out, target.depth()).reshape(target.channels()).copyTo(target);
+  };
+  return add_kernel({std::move(op), std::move(on_operands), std::move(supports)});
 }
 
 }  // namespace skerry::opencv

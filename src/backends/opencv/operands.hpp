@@ -39,6 +39,7 @@ class Operands {
 };
 
 /// `run` is not called for an output without elements. It may replace `out` by a matrix of another depth.
-bool add_elementwise_kernel(std::string op, std::function<void(const Operands&, cv::Mat& out)> run);
+bool add_elementwise_kernel(std::string op, std::function<void(const Operands&, cv::Mat& out)> run,
+                            std::function<Verdict(const Operation&)> supports = {});
 
 }  // namespace skerry::opencv

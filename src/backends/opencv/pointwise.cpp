@@ -4,6 +4,7 @@
 #include "backends/opencv/operands.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/image_rules.hpp"
+#include "ops/tensors/rules.hpp"
 
 namespace skerry::opencv {
 namespace {
@@ -126,9 +127,13 @@ void cast_numbers(const Operation& operation, Call& call) {
   Tensor::of(out.dtype(), out.shape(), numbers).copy_to(out);
 }
 
+Verdict supports_cast(const Operation& operation) {
+  return tensors::is_plain_cast(operation) ? Verdict::if_fused("alone, it joins the tensor ops") : Verdict::yes();
+}
+
 Verdict has_rare_dtype(const Operation& operation) {
   for (const DType dtype : {operation.inputs[0].dtype(), operation.output.dtype()})
-    if (dtype == DType::i64 || dtype == DType::f16 || dtype == DType::boolean) return Verdict::yes();
+    if (dtype == DType::i64 || dtype == DType::f16 || dtype == DType::boolean) return supports_cast(operation);
   return Verdict::no("a matrix holds these types");
 }
 
@@ -230,9 +235,12 @@ const bool added = [] {
   add_elementwise_kernel("max", alike<cv::max>);
   add_elementwise_kernel("add_weighted", add_weighted);
   add_elementwise_kernel("blend", blend);
-  add_elementwise_kernel("cast", [](const Operands& in, Mat& out) {
-    rescale(in.full(0), in.params().number("scale"), in.params().number("offset"), out);
-  });
+  add_elementwise_kernel(
+      "cast",
+      [](const Operands& in, Mat& out) {
+        rescale(in.full(0), in.params().number("scale"), in.params().number("offset"), out);
+      },
+      supports_cast);
   add_kernel({"cast", cast_numbers, has_rare_dtype});
   add_elementwise_kernel(
       "rescale", [](const Operands& in, Mat& out) { rescale(in.full(0), in.scalar(1)[0], in.scalar(1)[1], out); });

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/tensors/operators.hpp"
+#include "ops/tensors/permuted.hpp"
 #include "ops/tensors/rules.hpp"
 
 namespace skerry::tensors {
@@ -34,8 +35,13 @@ Type reduced_type(const Operation& operation) {
   return Type::tensor(kind == "sum" ? DType::i64 : DType::f64, shape);
 }
 
+std::optional<Value> lower_reduction(const Operation& operation, std::span<const Value> inputs) {
+  if (auto arrays = lower_to_arrays(operation, inputs)) return arrays;
+  return reduce_before_permute(operation, inputs[0]);
+}
+
 std::optional<Value> lower_arg_extreme(const Operation& operation, std::span<const Value> inputs) {
-  if (operation.params.has("axis")) return lower_to_arrays(operation, inputs);
+  if (operation.params.has("axis")) return lower_reduction(operation, inputs);
   expect_tensor(as_array(inputs[0]).type());
   return step(qualified_name(*operation.op), {step("skerry:reshape", {inputs[0]}, {{"shape", -1}})}, {{"axis", 0}});
 }
@@ -89,6 +95,7 @@ const bool defined = [] {
                         .params = {{.name = "kind", .kind = ParamKind::text, .choices = {"sum", "mean", "min", "max"}},
                                    axis_param("", 0)},
                         .infer = reduced_type,
+                        .lower = lower_reduction,
                         .internal = true});
   define_arg_extreme("argmax", "greatest");
   define_arg_extreme("argmin", "least");

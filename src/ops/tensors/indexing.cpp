@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/node.hpp"
+#include "ops/tensors/permuted.hpp"
 #include "ops/tensors/rules.hpp"
 
 namespace skerry::tensors {
@@ -210,6 +211,7 @@ std::optional<Value> lower_index(const Operation& operation, std::span<const Val
   if (indexed.is_list() && indexed.kind() != Kind::tensor) return index_list(subscripts, inputs);
   if (auto arrays = lower_to_arrays(operation, inputs)) return arrays;
   selection_of(subscripts, operation.inputs);
+  if (auto moved = index_before_permute(subscripts, inputs)) return moved;
   return with_positions(operation, inputs);
 }
 

@@ -58,6 +58,12 @@ std::pair<double, double> range_of(DType dtype) {
   return is_unsigned(dtype) ? std::pair(0.0, count - 1) : std::pair(-count / 2, (count / 2) - 1);
 }
 
+bool is_plain_cast(const Operation& cast) {
+  const DType to = cast.output.dtype();
+  return cast.output.kind() == Kind::tensor && cast.params.number("scale") == 1 && cast.params.number("offset") == 0 &&
+         (!is_float(cast.inputs[0].dtype()) || is_float(to) || to == DType::i64 || to == DType::boolean);
+}
+
 const Tensor* constant_of(const Value& value) {
   const Node& node = primitive(value).node();
   return node.is(Form::constant) ? &node.operation.params.tensor("value") : nullptr;

@@ -21,6 +21,9 @@ inline DType as_float(DType dtype) { return exact_promotion(dtype, DType::f16); 
 /// The least and the greatest number of an integer type.
 std::pair<double, double> range_of(DType dtype);
 
+/// Whether a `cast` is of a tensor, scales nothing, and does not depend on how OpenCV rounds a NaN.
+bool is_plain_cast(const Operation& cast);
+
 /// A constant's data, or null for any other value.
 const Tensor* constant_of(const Value& value);
 /// Whether it stands for Python's own numbers, which take the other operand's type: an i64 constant without axes, or

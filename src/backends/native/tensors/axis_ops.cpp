@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "backends/native/tensors/elements.hpp"
+#include "backends/native/tensors/loops.hpp"
 #include "core/kernel_table.hpp"
 #include "ops/tensors/rules.hpp"
 
@@ -29,13 +30,24 @@ struct Matrices {
 
 /// The partial results for this many columns fit the first-level cache.
 constexpr std::int64_t band = 2048;
+/// A search takes this many rows at once, and so stores its partial results less often.
+constexpr int group = 4;
 
 /// Calls `action` with a band of columns: its first element's offset, its first result's offset, and its width.
 template <class Action>
 void for_each_band(const Matrices& in, const Action& action) {
-  for (std::int64_t matrix = 0; matrix < in.count; ++matrix)
-    for (std::int64_t first = 0; first < in.columns; first += band)
-      action((matrix * in.size()) + first, (matrix * in.columns) + first, std::min(band, in.columns - first));
+  with_widest_vectors([&] {
+    for (std::int64_t matrix = 0; matrix < in.count; ++matrix)
+      for (std::int64_t first = 0; first < in.columns; first += band)
+        action((matrix * in.size()) + first, (matrix * in.columns) + first, std::min(band, in.columns - first));
+  });
+}
+
+/// The offsets of a group of rows. Past the end it repeats the last row, which changes no search.
+std::array<std::int64_t, group> group_at(const Matrices& in, std::int64_t row) {
+  std::array<std::int64_t, group> offsets{};
+  for (int k = 0; k < group; ++k) offsets[k] = std::min(row + k, in.rows - 1) * in.columns;
+  return offsets;
 }
 
 // These take numbers, or vectors of them.
@@ -58,12 +70,14 @@ T better(T best, T next) {
 
 template <class T>
 using Lanes [[gnu::vector_size(16)]] = T;
+template <class T>
+constexpr std::int64_t lanes = 16 / sizeof(T);
 
 template <class T>
 Lanes<T> load(const T* first) {
-  Lanes<T> lanes;
-  std::memcpy(&lanes, first, sizeof lanes);
-  return lanes;
+  Lanes<T> vector;
+  std::memcpy(&vector, first, sizeof vector);
+  return vector;
 }
 
 template <class Mask>
@@ -73,39 +87,50 @@ bool any(Mask mask) {
   return (halves[0] | halves[1]) != 0;
 }
 
+/// Looks for NaN at the cost of an addition. Infinities of both signs look the same, and cost a slower search.
+template <class T>
+struct NanCheck {
+  template <class... Vectors>
+  void add([[maybe_unused]] Vectors... vectors) {
+    if constexpr (std::is_floating_point_v<T>) sum += (vectors + ...);
+  }
+  bool suspects() const { return any(is_nan(sum)); }
+
+  Lanes<T> sum{};
+};
+
 /// Compilers do not vectorise a search among floats by themselves.
 template <class Order, class T>
 T best_of(const T* vector, std::int64_t length) {
-  constexpr std::int64_t lanes = sizeof(Lanes<T>) / sizeof(T);
-  if (length >= 2 * lanes) {
+  if (length >= 2 * lanes<T>) {
     const auto pick = [](Lanes<T> a, Lanes<T> b) { return Order::beats(a, b) ? a : b; };
     // The last two vectors may overlap the others, which changes no extreme.
-    Lanes<T> even = load(vector + length - (2 * lanes));
-    Lanes<T> odd = load(vector + length - lanes);
-    auto unordered = is_nan(even) | is_nan(odd);
-    for (std::int64_t i = 0; i + (2 * lanes) < length; i += 2 * lanes) {
+    Lanes<T> even = load(vector + length - (2 * lanes<T>));
+    Lanes<T> odd = load(vector + length - lanes<T>);
+    NanCheck<T> check;
+    check.add(even, odd);
+    for (std::int64_t i = 0; i + (2 * lanes<T>) < length; i += 2 * lanes<T>) {
       const Lanes<T> a = load(vector + i);
-      const Lanes<T> b = load(vector + i + lanes);
+      const Lanes<T> b = load(vector + i + lanes<T>);
       even = pick(even, a);
       odd = pick(odd, b);
-      unordered |= is_nan(a) | is_nan(b);
+      check.add(a, b);
     }
     even = pick(even, odd);
     T best = even[0];
-    for (int lane = 1; lane < lanes; ++lane) best = Order::beats(best, even[lane]) ? best : even[lane];
-    if (!any(unordered)) return best;
+    for (int lane = 1; lane < lanes<T>; ++lane) best = Order::beats(best, even[lane]) ? best : even[lane];
+    if (!check.suspects()) return best;
   }
   return std::accumulate(vector, vector + length, vector[0], better<Order, T>);
 }
 
 template <class Order, class T>
 std::int64_t index_of_best(const T* vector, std::int64_t length) {
-  constexpr std::int64_t lanes = sizeof(Lanes<T>) / sizeof(T);
   const T best = best_of<Order>(vector, length);
   if (is_nan(best)) return std::find_if(vector, vector + length, is_nan<T>) - vector;
   std::int64_t i = 0;
-  while (i + (2 * lanes) < length && !any((load(vector + i) == best) | (load(vector + i + lanes) == best)))
-    i += 2 * lanes;
+  while (i + (2 * lanes<T>) < length && !any((load(vector + i) == best) | (load(vector + i + lanes<T>) == best)))
+    i += 2 * lanes<T>;
   while (vector[i] != best) ++i;
   return i;
 }
@@ -113,8 +138,15 @@ std::int64_t index_of_best(const T* vector, std::int64_t length) {
 template <class Order, class T>
 void best_in_columns(const T* __restrict first, const Matrices in, std::int64_t width, T* __restrict best) {
   std::copy_n(first, width, best);
-  for (std::int64_t row = 1; row < in.rows; ++row)
-    for (std::int64_t i = 0; i < width; ++i) best[i] = better<Order>(best[i], first[(row * in.columns) + i]);
+  for (std::int64_t row = 1; row < in.rows; row += group) {
+    const auto offsets = group_at(in, row);
+    for (std::int64_t i = 0; i < width; ++i) {
+      T value = best[i];
+#pragma GCC unroll 4
+      for (int k = 0; k < group; ++k) value = better<Order>(value, first[offsets[k] + i]);
+      best[i] = value;
+    }
+  }
 }
 
 template <class Order, class T>
@@ -127,24 +159,57 @@ void extremes(const T* values, const Matrices& in, T* out) {
   });
 }
 
+/// For a band that is at least a vector wide. It returns false, and gives nothing, if it may have met a NaN.
 template <class Order, class T>
-void best_rows(const T* __restrict first, const Matrices in, std::int64_t width, std::int64_t* out) {
+bool best_rows_in_vectors(const T* first, const Matrices in, std::int64_t width, std::int64_t* out) {
   // As wide as the elements, so that one mask chooses both.
-  using Index = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  std::array<T, band> best;
-  std::array<Index, band> found;
-  std::copy_n(first, width, best.begin());
-  std::fill_n(found.begin(), width, 0);
-  for (std::int64_t row = 1; row < in.rows; ++row) {
-    for (std::int64_t i = 0; i < width; ++i) {
-      const T next = first[(row * in.columns) + i];
-      const bool wins = Order::beats(next, best[i]) | (is_nan(next) & !is_nan(best[i]));
-      // Written as a mask, since a conditional store would not be vectorised.
-      found[i] += (static_cast<Index>(row) - found[i]) & -static_cast<Index>(wins);
-      best[i] = better<Order>(best[i], next);
+  using Index = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  struct Leader {
+    Lanes<T> value;
+    Lanes<Index> index;
+  };
+  std::array<Leader, band / lanes<T>> leaders;
+  const std::int64_t vectors = (width + lanes<T> - 1) / lanes<T>;
+  // The last vector may overlap the one before it.
+  const auto column = [&](std::int64_t vector) { return std::min(vector * lanes<T>, width - lanes<T>); };
+  NanCheck<T> check;
+  for (std::int64_t v = 0; v < vectors; ++v) {
+    leaders[v] = {load(first + column(v)), Lanes<Index>{}};
+    check.add(leaders[v].value);
+  }
+  for (std::int64_t row = 1; row < in.rows; row += group) {
+    const auto offsets = group_at(in, row);
+    for (std::int64_t v = 0; v < vectors; ++v) {
+      Lanes<T> value = leaders[v].value;
+      Lanes<Index> index = leaders[v].index;
+      NanCheck<T> in_group;
+#pragma GCC unroll 4
+      for (int k = 0; k < group; ++k) {
+        const Lanes<T> next = load(first + offsets[k] + column(v));
+        index = Order::beats(next, value) ? Lanes<Index>{} + static_cast<Index>(row + k) : index;
+        value = Order::beats(value, next) ? value : next;
+        in_group.add(next);
+      }
+      leaders[v] = {value, index};
+      check.add(in_group.sum);
     }
   }
-  std::copy_n(found.begin(), width, out);
+  if (check.suspects()) return false;
+  for (std::int64_t v = 0; v < vectors; ++v)
+    for (int lane = 0; lane < lanes<T>; ++lane) out[column(v) + lane] = leaders[v].index[lane];
+  return true;
+}
+
+template <class Order, class T>
+void best_rows(const T* first, const Matrices& in, std::int64_t width, std::int64_t* out) {
+  if (width >= lanes<T> && best_rows_in_vectors<Order>(first, in, width, out)) return;
+  for (std::int64_t i = 0; i < width; ++i) {
+    const auto at = [&](std::int64_t row) { return first[(row * in.columns) + i]; };
+    std::int64_t best = 0;
+    for (std::int64_t row = 1; row < in.rows && !is_nan(at(best)); ++row)
+      if (is_nan(at(row)) || Order::beats(at(row), at(best))) best = row;
+    out[i] = best;
+  }
 }
 
 template <class Order>

@@ -219,9 +219,14 @@ Expr pixel_math(const Operation& operation, In in) {
   const Halide::Type work = Float(result_type(operation) == Int(32) ? 64 : 32);
   const Expr a = saturate(work, in.front());
   const Expr b = saturate(work, in.back());
-  if (symbol == Symbol::log) return Halide::log(a);
+  // Halide's own logarithm and power take infinity and NaN for large numbers, and give 0 for any power of 0. The test
+  // is on the bits, since the optimiser would conclude from their loose arithmetic that there is no NaN.
+  const Expr size = Halide::abs(a);
+  const Expr finite = (Halide::reinterpret(Int(32), cast<float>(a)) & 0x7fffffff) < 0x7f800000;
+  if (symbol == Symbol::log) return strict_float(Halide::select(finite, Halide::log(a), Halide::sqrt(a)));
   if (symbol == Symbol::floor) return Halide::floor(a);
-  if (symbol == Symbol::power) return Halide::pow(a, b);
+  if (symbol == Symbol::power)
+    return strict_float(Halide::select((finite && size > 0) || b == 0, Halide::pow(a, b), b > 0, size, 1 / size));
   // As in `divide`, the product hides a divisor of zero from Halide.
   const Expr quotient = Halide::floor(a / (b * 1));
   const Expr result = symbol == Symbol::floor_divide ? quotient : a - (quotient * b);
