@@ -25,6 +25,7 @@
 #include "skerry/ops/reductions.hpp"
 #include "skerry/ops/regions.hpp"
 #include "skerry/ops/sampling.hpp"
+#include "skerry/ops/tensors.hpp"
 #include "skerry/ops/time.hpp"
 #include "skerry/pipeline.hpp"
 #include "skerry/pipeline_file.hpp"
