@@ -195,8 +195,8 @@ bool Workspace::update_types(const PlannedIsland& planned, Scratch& scratch) {
   return true;
 }
 
-/// A fused kernel computes all of its outputs or none. The compiler keeps apart what may be skipped apart, but a tag
-/// may join them, and a stored plan may be older than an op's ability to skip.
+/// A fused kernel computes all of its outputs or none. The compiler does not fuse ops of which only some may be
+/// skipped, but a tag may join them, and a stored plan may be older than an op's ability to skip.
 const Executable& Workspace::unfused(const PlannedIsland& island, Scratch& scratch) {
   if (island.target.is_device())
     fail(
@@ -231,7 +231,8 @@ void Workspace::run(int number, const Executable& executable, std::any& state, s
     }
     Call call{scratch.inputs, outputs, scratch.types, state, stamp_.frame, stamp_.time, stamp_.tick, ahead};
     try {
-      if (scratch.fused &&
+      // The types are current only if nothing was skipped.
+      if (scratch.fused && !scratch.current &&
           std::count(scratch.skipped.begin() + std::ssize(island.inputs), scratch.skipped.end(), true) > 0) {
         unfused(island, scratch).run(call);
       } else if (island.target.is_device()) {
