@@ -30,7 +30,10 @@ class _Decoder:
             return None
         fields = dict(answer) if isinstance(answer, Mapping) else {"boxes": answer}
         boxes = np.asarray(fields.pop("boxes", None), np.float32)
-        boxes = boxes.reshape(0, 6) if boxes.size == 0 else boxes
+        if boxes.size == 0:
+            boxes = boxes.reshape(0, 6)
+        elif boxes.ndim == 3 and len(boxes) == 1:
+            boxes = boxes[0]
         points = fields.pop("points", None)
         if fields or boxes.ndim != 2 or boxes.shape[1] != 6:
             given = f"a dict of {list(answer)}" if isinstance(answer, Mapping) else "an array"
@@ -38,8 +41,11 @@ class _Decoder:
                 "a decoder returns Nx6 rows of x1, y1, x2, y2, score, class, or a dict of such 'boxes' and 'points', "
                 f"and this returned {given} with boxes of the shape {boxes.shape}"
             )
-        none = points is None or len(boxes) == 0
-        return {"boxes": boxes, "points": np.zeros((len(boxes), 0, 2), np.float32) if none else np.float32(points)}
+        if points is None or len(boxes) == 0:
+            points = np.zeros((len(boxes), 0, 2))
+        elif np.ndim(points) != 3:
+            raise ValueError(f"a decoder's 'points' are NxKx2 or NxKx3, and these have the shape {np.shape(points)}")
+        return {"boxes": boxes, "points": np.asarray(points, np.float32)}
 
     def _plain(self) -> Function:
         """What `skerry.op` has decorated builds a step when it is called."""

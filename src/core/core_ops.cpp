@@ -24,7 +24,9 @@ std::optional<Value> lower_constant(const Operation& operation, std::span<const 
 
 Type infer_field(const Operation& operation) {
   const std::string& wanted = operation.params.text("name");
-  if (operation.inputs[0].kind() != Kind::record) refuse("the step has one output only; leave out '.{}'", wanted);
+  if (operation.inputs[0].kind() != Kind::record)
+    refuse("the step has one output only; {}",
+           wanted == "T" ? "to transpose it, write permute(x, axes=[1, 0])" : fmt::format("leave out '.{}'", wanted));
   std::vector<std::string> known;
   for (const auto& [name, type] : operation.inputs[0].fields()) {
     if (name == wanted) return type;

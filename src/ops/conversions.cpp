@@ -35,7 +35,11 @@ bool is_picture_tensor(const Type& type) {
   return type.kind() == Kind::tensor && (shape.size() == 2 || (shape.size() == 3 && shape[2] >= 1 && shape[2] <= 4));
 }
 
-Value as_picture(const Value& value) { return is_picture_tensor(value.type()) ? step("as_picture", {value}) : value; }
+Value as_picture(const Value& value) {
+  if (!is_picture_tensor(value.type())) return value;
+  if (value.type().dtype() != DType::boolean) return step("as_picture", {value});
+  return step("as_picture", {step("cast", {value}, {{"dtype", DType::u8}, {"scale", 255}})});
+}
 
 Value as_packed(const Value& value) {
   const bool planar = value.type().kind() == Kind::image && value.type().format().planar();

@@ -12,7 +12,7 @@ namespace skerry {
 
 /// Whether it is a tensor of HxW, or of HxWxC with 1 to 4 channels.
 bool is_picture_tensor(const Type& type);
-/// Such a tensor as an image. Three channels are BGR, and four BGRA.
+/// Such a tensor as an image. Three channels are BGR, and four BGRA. Booleans become a mask of 0 and 255.
 Value as_picture(const Value& value);
 /// Planar YUV as 8-bit BGR.
 Value as_packed(const Value& value);

@@ -47,6 +47,12 @@ TEST_F(Expressions, HaveNumPysSpelling) {
       {"when(b, if_=a[0, 0] > 0)", {10, 20, 30}},
       {"min(b, inf)", {10, 20, 30}},
       {"b", {10, 20, 30}},
+      {"concat([[1, 2], [3]])", {1, 2, 3}},
+      {"stack([b, a[0]], 1)[0]", {10, 1}},
+      {"clip(b, None, 15)", {10, 15, 15}},
+      {"b[:min(2, 3)]", {10, 20}},
+      {"reshape(a, [1, 2, 3][:0:-1])[2]", {5, 6}},
+      {"[1, 2, 3, 4][-3::2]", {2, 4}},
   };
   for (const auto& [text, expected] : cases) EXPECT_EQ(numbers(with_expr(text)), expected) << text;
 }
@@ -57,12 +63,12 @@ TEST_F(Expressions, ArithmeticOnNumbersKeepsATensorsType) {
 }
 
 TEST_F(Expressions, InGivesNamesToStepsWhoseOwnAreNoWords) {
-  EXPECT_THAT(numbers(with_steps("  my-b.1: {expr: b + 1}\n  out: {expr: x * k, in: {x: my-b.1, k: 2}}")),
-              ElementsAre(22, 42, 62));
+  EXPECT_THAT(numbers(with_steps("  my-b.1: {expr: b + 1}\n  out: {expr: 'x[:k] * k', in: {x: my-b.1, k: 2}}")),
+              ElementsAre(22, 42));
 }
 
 TEST_F(Expressions, MayCloseACycle) {
-  const Pipeline pipeline = compile(read(with_expr("previous(out, initial=0) + a")).graph);
+  const Pipeline pipeline = compile(read(with_expr("previous(initial=0, in=out) + a")).graph);
   const Data two = Tensor::of(DType::f32, {1}, {2});
   Numbers sums;
   for (const Result& result : pipeline.stream({Feed{source_of({two, two, two}), nullptr}}))
@@ -90,6 +96,9 @@ TEST_F(Expressions, MistakesPointAtTheirColumn) {
       {"softmax(a, 1, axis=1)", 0, "'axis' is given twice"},
       {"softmax(a, axis=b[0])", 0, "it must be known when the file is read"},
       {"a[:b]", 3, "a slice takes whole numbers"},
+      {"a[:4 / 2]", 5, "divide with //"},
+      {"maximum(a, 0)", 0, "there is no op 'maximum'; write max(a, b)"},
+      {"a.max()", 2, "as in reduce_max(x, axis=0)"},
       {"a + 'b'", 2, "the text 'b' is no value"},
       {"a * (1 / 0)", 7, "it divides by zero"},
       {"[1, 2][2]", 6, "the list has 2 entries"},
@@ -100,6 +109,8 @@ TEST_F(Expressions, MistakesPointAtTheirColumn) {
                 AllOf(StartsWith("p.yaml:4:" + std::to_string(16 + offset) + ": step 'out': "), HasSubstr(cause)))
         << text;
   EXPECT_THAT(refusal(with_steps("  out: {expr: concat(a, b)}")), HasSubstr("put the whole expression in quotes"));
+  EXPECT_THAT(refusal(with_steps("  out: {expr: a[0]}")), HasSubstr("put the whole expression in quotes"));
+  EXPECT_THAT(refusal(with_steps("  my-a: {expr: a}\n  out: {expr: my-a}")), HasSubstr("`in: {x: my-a}`"));
 }
 
 TEST_F(Expressions, ATypeErrorHasItsColumnAndTheShapes) {
@@ -140,6 +151,11 @@ TEST_F(Expressions, HaveLimitsOnLengthAndNesting) {
     for (int i = 0; i < 10'000; ++i) deep += opening;
     EXPECT_THAT(refusal(with_expr(deep + "a")), HasSubstr("nested deeper than the limit of 64")) << opening;
   }
+}
+
+TEST_F(Expressions, AnImageIsNoIndexAndBooleansAreAMask) {
+  EXPECT_THAT(failure(with_expr("b[median_blur(a, size=3) > 2]")), HasSubstr("an image is no index"));
+  EXPECT_THAT(numbers(with_expr("to_array(dilate(a > 5, size=3))[0]")), ElementsAre(0, 255, 255));
 }
 
 TEST_F(Expressions, AreSavedAndStored) {

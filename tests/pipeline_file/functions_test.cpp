@@ -55,6 +55,14 @@ TEST_F(Functions, ParametersStandInKeysAndSlices) {
               ElementsAre(2, 0));
 }
 
+TEST_F(Functions, AParameterMayNameAFunctionAndLeavesAChoiceOfItsNameAlone) {
+  const std::string functions = affine + R"(
+  twice: {in: [x], params: {f: abs}, steps: {y: {op: f, in: x}, z: {expr: f(y)}}, out: z}
+  norm: {in: [x], params: {l1: 2}, steps: {y: {op: reduce_norm, in: x, norm: l1}, z: {expr: y * l1}}, out: z})";
+  EXPECT_THAT(numbers(with_functions("  out: {op: twice, in: b, f: affine}", functions)), ElementsAre(40, 80, 120));
+  EXPECT_THAT(numbers(with_functions("  out: {expr: norm(twice(-b))}", functions)), ElementsAre(120));
+}
+
 TEST_F(Functions, GiveSeveralResultsAndReadFields) {
   const std::string functions = R"(
   both: {in: [x, y], steps: {sum: {expr: x + y}}, out: {sum: sum, first: x}}
@@ -91,9 +99,11 @@ TEST_F(Functions, MistakesNameTheCallAndTheLine) {
       {"{op: affine}", affine, "p.yaml:4: step 'out': the function 'affine' is given nothing for its `in` 'x'"},
       {"{op: affine, in: [a, b]}", affine, "p.yaml:4: step 'out': the function 'affine' has 1 `in` values"},
       {"{op: f, in: a}", "  f: {in: [x], steps: {y: {expr: x + b}}, out: y}",
-       "p.yaml:7:38: step 'out/y': in `x + b`: there is no step or input 'b' in the function 'f'"},
+       "p.yaml:7:38: step 'out/y': in `x + b`: there is no step or input 'b' in the function 'f'; a function sees "
+       "only"},
       {"{op: f, in: a}", "  f: {in: [x], out: y}",
        "p.yaml:7: step 'out': there is no step or input 'y' in the function"},
+      {"{expr: a}", "  f: {in: [x], steps: {y: {expr: x +* 1}}, out: y}", "p.yaml:7:37: function 'f': expected a name"},
       {"{expr: a}", "  f: {in: [x]}", "p.yaml:7: function 'f': it has no 'out'"},
       {"{expr: a}", "  f: {in: [x], params: {x: 1}, out: x}", "p.yaml:7: function 'f': 'x' names two of its"},
       {"{op: f, in: a}",
@@ -120,6 +130,18 @@ TEST_F(Functions, HaveLimitsOnDepthAndExpansion) {
   EXPECT_THAT(refusal(tower(30, "f{0}(x) + f{0}(x)", "0")), HasSubstr("than the limit of"));
   EXPECT_THAT(refusal(tower(30, "f{0}(x, p=[p, p])", "0")), HasSubstr("more values than the limit of 4000000"));
   EXPECT_THAT(refusal(tower(30, "f{0}(x, p=[p, p, x]) + p", "0")), HasSubstr("than the limit of"));
+}
+
+TEST_F(Functions, TextsAndListsThatAnExpressionRepeatsCountTowardsTheLimit) {
+  std::string sum = "x";
+  std::string list = "0";
+  for (int i = 0; i < 10'000; ++i) {
+    sum += "+x";
+    list += ",0";
+  }
+  for (const std::string& keys : {"in: {x: [" + list + "]}", "in: {x: a}, island: " + std::string(300'000, 't')})
+    EXPECT_THAT(refusal(with_steps("  out: {expr: a+" + sum + ", " + keys + "}")),
+                HasSubstr("than the limit of 4000000"));
 }
 
 TEST_F(Imports, BringFunctionsModelsAndTheirFilesFromAnotherFolder) {
@@ -219,12 +241,12 @@ models: {net: {path: n, input: {color: rgb}, labels: [dot]}}
 functions:
   dots:
     in: [raw]
-    params: {size: null, score: null, iou: 0.5}
+    params: {size: null, score: null, iou: 0.5, reach: 1}
     steps:
       rows: {expr: "permute(raw[0], axes=[1, 0])"}
       kept: {expr: "rows[rows[:, 2] > score]"}
       centre: {expr: "kept[:, :2] * size"}
-      boxes: {expr: "concat(centre - 1, centre + 1, kept[:, 2:], 0 * kept[:, 2:], axis=1)"}
+      boxes: {expr: "concat(centre - reach, centre + reach, kept[:, 2:], 0 * kept[:, 2:], axis=1)"}
     out: boxes
 steps:
   out: {op: detect, in: frame, model: net, decoder: dots)yaml" +
@@ -240,7 +262,8 @@ steps:
   EXPECT_EQ(usual[0].label, "dot");
   EXPECT_EQ(usual[1].box(), (Box{50, 10, 70, 30}));
   EXPECT_EQ(found(", iou: 0.9").size(), 3);
-  EXPECT_EQ(found(", score: 0.5").size(), 1);
+  EXPECT_EQ(found(", score: 0.5, backend: opencv, island: net").size(), 1);
+  EXPECT_EQ(found(", reach: 0.5")[0].box(), (Box{15, 15, 25, 25}));
   const std::vector<Region> within = found(", score: 0.5, regions: [[0, 0, 8, 4], [40, 20, 80, 40]]");
   ASSERT_EQ(within.size(), 2);
   EXPECT_EQ(within[1].box(), (Box{45, 25, 55, 35}));

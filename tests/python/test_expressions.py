@@ -6,6 +6,7 @@ import warnings
 
 import numpy as np
 import pytest
+from conftest import CLIP, DEMO
 
 import skerry as sk
 
@@ -175,6 +176,20 @@ def test_numbers_and_arrays_by_name(x):
     value = sk.expr("x[:, pick] * gain + 1", x=x, pick=[2, 0], gain=0.5)
     result = sk.compile(x, {"y": value})(np.float32([[2, 4, 6]]))["y"]
     assert (result.tolist(), result.dtype) == ([[4, 2]], np.float32)
+
+
+def test_a_number_can_be_a_key_or_bound_a_slice(x):
+    value = sk.expr("reshape(x[:k], shape)", x=x, k=4, shape=(2, 2))
+    assert sk.compile(x, {"y": value})(np.float32([1, 2, 3, 4, 5]))["y"].tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_recipe_is_called_by_name(x):
+    paths = {"blazeface": DEMO / "face_detection_short_range.tflite", "face_landmarker": DEMO / "face_landmark.tflite"}
+    mesh = sk.expr("face_mesh(frame)", frame=x, imports="face_mesh", paths=paths)
+    with sk.compile(x, {"mesh": mesh}).stream(CLIP) as stream:
+        assert next(iter(stream))["mesh"].points.shape == (1, 468, 2)
+    with pytest.raises(sk.UsageError, match="did you mean 'blazeface'"):
+        sk.expr("frame", frame=x, imports="face_mesh", paths={"blazefac": "a.tflite"})
 
 
 def test_an_error_has_its_column(x):

@@ -12,16 +12,22 @@ const Port* find_port(const Op& op, std::string_view name) {
   return found == op.ports.end() ? nullptr : &*found;
 }
 
-const Item* find_entry(std::span<const Item> entries, std::string_view key) {
-  const auto found = std::ranges::find(entries, key, &Item::key);
-  return found == entries.end() ? nullptr : &*found;
+/// As in NumPy's concat([a, b]).
+bool is_several(const Op& op, const Port& port, const Term& given) {
+  if (given.form == Term::Form::list) return port.max > 1;
+  return op.promotes && port.max == Port::many && given.is_numeric() && !given.item->items.empty();
 }
 
-/// The part of a step of `detect` that another op has keys for.
-Definition part_of(const Definition& detect, std::string_view op) {
-  Definition part{.site = detect.site, .op = &find_op(op), .models = detect.models};
-  for (const Param& param : part.op->params) part.params.set(param.name, detect.params[param.name]);
-  return part;
+/// How many of the arguments without a key are values for `in`. The others fill keys.
+std::size_t count_values(const Op& op, const Port* in, std::span<const Term> positional) {
+  if (in == nullptr || positional.empty()) return 0;
+  // As in stack([a, b], 1).
+  if (in->max == Port::many && is_several(op, *in, positional[0]) && positional.size() == 2 &&
+      positional[1].is_numeric() && integer_of(*positional[1].item))
+    return 1;
+  // As in clip(x, None, 1), where the bounds could be values too.
+  const bool gaps = std::ranges::any_of(positional, &Term::is_null) && in->min > 0;
+  return std::min<std::size_t>(positional.size(), gaps ? in->min : in->max);
 }
 
 }
@@ -38,15 +44,19 @@ void Expansion::set_key(Definition& definition, const std::string& key, const Te
   if (given.is_null()) return;
   if (const Port* port = find_port(op, key)) {
     const Integers integers = op.promotes ? Integers::as_i64 : Integers::as_f64;
-    // As in NumPy's concat([a, b]).
-    const bool several = given.form == Term::Form::list && port->max > 1;
-    for (const Term& value : several ? std::span<const Term>(*given.entries) : std::span<const Term>(&given, 1))
+    const auto connect = [&](const Term& value) {
       definition.arguments.emplace_back(key, reference_to(value, integers, definition.site));
+    };
+    if (!is_several(op, *port, given)) return connect(given);
+    if (given.entries != nullptr) std::ranges::for_each(*given.entries, connect);
+    if (given.item != nullptr)
+      for (const Item& entry : given.item->items) connect({.form = Term::Form::literal, .item = &entry});
     return;
   }
   const auto param = std::ranges::find(op.params, key, &Param::name);
   if (param == op.params.end() && (key != "file" || op.form != Form::constant))
-    refuse("{} has no key '{:.60}'; {}", op.name, key, suggestion(key, keys_of(op)));
+    refuse("{} has no key '{:.60}'; {}", op.name, key,
+           key == "keepdims" ? "put the axis back with an index, as in [:, None]" : suggestion(key, keys_of(op)));
   Item item = about("key", Item{.key = key}, [&] { return item_of(given); });
   item.key = key;
   if (param == op.params.end())
@@ -63,7 +73,7 @@ Term Expansion::call(const Op& op, Arguments arguments, const Site& site) {
   for (const Port& port : op.ports)
     if (&port != in && port.min > 0) next_keys.push_back(port.name);
   for (const Param& param : op.params) next_keys.push_back(param.name);
-  const std::size_t values = std::min<std::size_t>(arguments.positional.size(), in ? in->max : 0);
+  const std::size_t values = count_values(op, in, arguments.positional);
   if (arguments.positional.size() > values + next_keys.size())
     refuse("{} is given {} arguments, and takes {} at most", op.name, arguments.positional.size(),
            values + next_keys.size());
@@ -80,60 +90,26 @@ Term Expansion::call(const Op& op, Arguments arguments, const Site& site) {
 
   const std::vector<std::string> keys = keys_of(op);
   std::set<std::string> seen;
-  const Term* decoder = nullptr;
+  const auto named = std::ranges::find(arguments.keywords, "decoder", &std::pair<std::string, Term>::first);
+  DecoderCall decoder = named == arguments.keywords.end() ? DecoderCall() : decoder_call(op, named->second);
   for (const auto& [written, given] : arguments.keywords) {
     const std::string key = written == "if_" ? "if" : written;
     if (!seen.insert(key).second) refuse("'{}' is given twice; remove one", key);
-    if (key == "decoder") decoder = &given;
-    // As in record(boxes=a, points=b), and infer(left_eye=a, model=net).
-    if (in != nullptr && in->keyed && std::ranges::count(keys, key) == 0 && (given.is_step() || op.params.empty()))
+    // Values have keys as in record(boxes=a, points=b), and infer(left_eye=a, model=net).
+    if (std::ranges::count(decoder.own_keys, key) > 0)
+      decoder.arguments.keywords.emplace_back(key, given);
+    else if (in != nullptr && in->keyed && std::ranges::count(keys, key) == 0 && (given.is_step() || op.params.empty()))
       definition.arguments.emplace_back("in." + key, reference_to(given, Integers::as_f64, site));
     else
       set_key(definition, key, given);
   }
-  return finish(std::move(definition), decoder);
+  return finish(std::move(definition), std::move(decoder));
 }
 
-Term Expansion::finish(Definition definition, const Term* decoder) {
+Term Expansion::finish(Definition definition, DecoderCall decoder) {
   if (!definition.array_path.empty() && definition.params.has("value"))
     refuse("it has both a 'value' and a 'file'; remove one");
-  if (decoder != nullptr && decoder->scope != nullptr && library_.has_function(decoder->item->text) &&
-      definition.op == &find_op("detect"))
-    if (const Function* function = decoder->scope->module->find(decoder->item->text))
-      return detect_with(*function, definition);
-  return add(std::move(definition));
-}
-
-/// A decoder is offered what one in C++ is: the `size` of the model's input, and the lowest `score` that is kept.
-Term Expansion::detect_with(const Function& decoder, const Definition& detect) {
-  if (detect.models.empty()) refuse("'model' is missing; name one of those under 'models'");
-  if (decoder.inputs.size() != 1)
-    refuse("a decoder has one `in`, for the model's outputs, and the function '{}' has {}", decoder.name(),
-           decoder.inputs.size());
-  Definition run = part_of(detect, "skerry:run_detector");
-  run.arguments = detect.arguments;
-  Arguments offered{.positional = {add(std::move(run))}};
-
-  Definition boxes = part_of(detect, "skerry:to_boxes");
-  if (const Item* iou = find_entry(decoder.params, "iou"); iou != nullptr && !boxes.params.has("iou"))
-    set_param(boxes, *std::ranges::find(boxes.op->params, "iou", &Param::name), *iou);
-  for (const Param& param : boxes.op->params) {
-    const ParamValue& value = boxes.params.has(param.name) ? boxes.params[param.name] : param.fallback;
-    if ((param.name == "score" || param.name == "iou") && value.given() && find_entry(decoder.params, param.name))
-      offered.keywords.emplace_back(param.name, literal(write_param(value)));
-  }
-  if (find_entry(decoder.params, "size") != nullptr) {
-    steps_.depends_on_models = true;
-    const Model model = loaded_.empty() ? nullptr : loaded_[detect.models[0].model];
-    // Until the model is loaded, any size will do.
-    const ParamValue size =
-        model ? primitive(step("skerry:input_size", {}, {{"model", model}})).node().operation.params["value"]
-              : ParamValue(Size{640, 640});
-    offered.keywords.emplace_back("size", literal(write_param(size)));
-  }
-  const Term candidates = call(decoder, offered, detect.site, detect.site.step);
-  boxes.arguments.emplace_back("in", reference_to(candidates, Integers::as_f64, detect.site));
-  return add(std::move(boxes));
+  return decoder.function ? detect_with(std::move(decoder), definition) : add(std::move(definition));
 }
 
 Term Expansion::call(const Function& function, const Arguments& arguments, const Site& site, const std::string& name) {
@@ -145,7 +121,7 @@ Term Expansion::call(const Function& function, const Arguments& arguments, const
   if (depth > max_call_depth) refuse("calls of functions are nested deeper than the limit of {}", max_call_depth);
   // A scope takes as much memory as a few dozen values.
   charge(16 + (4 * (function.inputs.size() + function.params.size())) +
-         ((name.size() + site.pin.size() + site.tag.size()) / 64));
+         ((name.size() + site.pin.size() + site.tag.size()) / bytes_per_value));
   Scope& scope = scopes_.emplace_back(Scope{.module = function.module,
                                             .function = &function,
                                             .caller = reading_,

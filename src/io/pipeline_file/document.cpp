@@ -125,7 +125,10 @@ Document::Document(std::string path, std::vector<std::string> settings, ReadText
   });
 }
 
-Document::Document(Item root) : files_{{.root = std::move(root)}}, read_import_(read_yaml_file) {}
+Document::Document(Item root, std::vector<Item> imported_models)
+    : files_{{.root = std::move(root)}},
+      read_import_(read_yaml_file),
+      models_from_settings_(std::move(imported_models)) {}
 
 const Item& Document::add_file(const std::string& path) {
   const std::string text = about("import", Item{.key = path}, [&] { return read_import_(path); });

@@ -17,7 +17,7 @@ class Document {
 
   explicit Document(std::string path, std::vector<std::string> settings = {}, ReadText read_import = nullptr);
   /// For a program's expression, which has no file.
-  explicit Document(Item root);
+  Document(Item root, std::vector<Item> imported_models);
 
   const std::string& path() const { return files_.front().path; }
   const Item& root() const { return files_.front().root; }

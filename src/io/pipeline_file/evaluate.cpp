@@ -147,10 +147,13 @@ class Expansion::Evaluator {
                           {{"name", name}});
   }
 
-  std::string slice_bound(const Part& slice, std::size_t place) const {
+  std::optional<std::int64_t> slice_bound(const Part& slice, std::size_t place) const {
     const Term& bound = terms_[slice.operands[place]];
-    if (bound.is_null()) return "";
-    if (const auto number = bound.is_numeric() ? integer_of(*bound.item) : std::nullopt) return std::to_string(*number);
+    if (bound.is_null()) return std::nullopt;
+    if (const auto number = bound.is_numeric() ? integer_of(*bound.item) : std::nullopt) return number;
+    if (bound.is_numeric())
+      refuse_at(operand(slice, place).position, "a slice takes whole numbers, not {}; divide with //",
+                describe(*bound.item));
     refuse_at(operand(slice, place).position,
               "a slice takes whole numbers that are known when the file is read; to choose by a step's value, index "
               "with booleans, as in x[arange(100) < n]");
@@ -161,8 +164,13 @@ class Expansion::Evaluator {
     const Part& part = expression_.parts[place];
     const Term& term = terms_[place];
     if (part.form == Part::Form::ellipsis) return "...";
-    if (part.form == Part::Form::slice)
-      return fmt::format("{}:{}:{}", slice_bound(part, 0), slice_bound(part, 1), slice_bound(part, 2));
+    if (part.form == Part::Form::slice) {
+      const auto bound = [&](std::size_t which) {
+        const std::optional<std::int64_t> number = slice_bound(part, which);
+        return number ? std::to_string(*number) : "";
+      };
+      return fmt::format("{}:{}:{}", bound(0), bound(1), bound(2));
+    }
     if (term.is_null()) return "None";
     if (const auto number = term.is_numeric() ? integer_of(*term.item) : std::nullopt) return std::to_string(*number);
     Reference tensor = expansion_.reference_to(term, Integers::as_i64, site_);
@@ -192,6 +200,10 @@ class Expansion::Evaluator {
         if (*number < -length || *number >= length) refuse("the list has {} entries, and none at {}", length, *number);
         return expansion_.literal(whole.item->items[*number < 0 ? *number + length : *number]);
       }
+      if (const Part& slice = operand(part, 1);
+          slice.form == Part::Form::slice && whole.is_numeric() && whole.item->is_list())
+        return expansion_.literal(
+            sliced(*whole.item, slice_bound(slice, 0), slice_bound(slice, 1), slice_bound(slice, 2)));
       if (const Part& tuple = operand(part, 1); tuple.form == Part::Form::tuple && !tuple.operands.empty())
         places = tuple.operands;
     }
@@ -216,8 +228,7 @@ Term Expansion::evaluate(const Scope& scope, const Item& step, const Site& site)
   auto parsed = expressions_.find(text);
   if (parsed == expressions_.end()) parsed = expressions_.emplace(text, parse_expression(*text)).first;
   Evaluator evaluator(*this, scope, parsed->second, site);
-  for (const Item& local : entries_of(step, "in"))
-    evaluator.define(local.key, {.reference = reference_to(read_operand(scope, local, site), Integers::as_f64, site)});
+  for (const Item& local : entries_of(step, "in")) evaluator.define(local.key, read_operand(scope, local, site));
   Term result = evaluator.run();
   // The main file's steps are read once each.
   if (scope.function == nullptr) expressions_.erase(parsed);

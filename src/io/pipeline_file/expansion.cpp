@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/pipeline_file/numpy_names.hpp"
 #include "io/pipeline_file/types.hpp"
 #include "io/pipeline_file/values.hpp"
 
@@ -14,6 +15,27 @@ std::vector<std::string> names_in(const Scope& scope) {
   for (const auto& [name, definition] : scope.steps) ordered.emplace_back(scope.bound.size() + definition, name);
   std::ranges::sort(ordered);
   return names_of(ordered, &std::pair<std::size_t, std::string_view>::second);
+}
+
+/// What its texts count towards the limit on expansion, since each op of an expression has a copy of them.
+std::size_t text_weight(const Definition& definition) {
+  std::size_t bytes = definition.site.pin.size() + definition.site.tag.size();
+  for (const auto& [port, reference] : definition.arguments) bytes += reference.field.value_or("").size();
+  for (const auto& [name, value] : definition.params)
+    if (const auto* text = std::get_if<std::string>(&value.variant())) bytes += text->size();
+  return bytes / bytes_per_value;
+}
+
+/// The cure for a name that the scope lacks.
+std::string advice(const Scope& scope, const std::string& name) {
+  for (const Scope* outer = scope.caller; outer != nullptr; outer = outer->caller)
+    if (outer->steps.contains(name)) return "a function sees only its own names, so add it to its `in`";
+  if (name.find_first_of("*+([") != std::string::npos) return "make the expression a step, as {expr: \"...\"}";
+  const std::vector<std::string> known = names_in(scope);
+  for (const std::string& other : known)
+    if (other.starts_with(name + "-") || other.starts_with(name + " "))
+      return fmt::format("to use '{0}' in an expression, give it a name there with `in: {{x: {0}}}`", other);
+  return suggestion(name.substr(0, std::min(name.find('.'), max_name_bytes)), known);
 }
 
 /// A plugin's op must not change what a recipe means.
@@ -82,7 +104,8 @@ void Expansion::declare_inputs(Scope& scope, const Item& inputs) {
 Term Expansion::add(Definition definition) {
   if (steps_.definitions.size() == max_steps)
     refuse_at(definition.site.position.line, "there are more steps than the limit of {}{}; split the pipeline",
-              max_steps, charged_ > 0 ? ", counting those of expressions, and of functions at each call" : "");
+              max_steps, reading_ ? ", counting those of expressions, and of functions at each call" : "");
+  charge(text_weight(definition));
   steps_.definitions.push_back(std::move(definition));
   return {.reference = {.definition = steps_.definitions.size() - 1}};
 }
@@ -125,8 +148,7 @@ Term Expansion::look_up(const Scope& scope, const Item& name, const Site& site) 
   const auto bound = find_name(scope.bound, text);
   if (step == scope.steps.end() && bound == scope.bound.end()) {
     refuse_at(name.line, "there is no step or input {}{}; {}", describe(name),
-              scope.function ? fmt::format(" in the function '{}'", scope.function->name()) : "",
-              suggestion(text.substr(0, std::min(text.find('.'), max_name_bytes)), names_in(scope)));
+              scope.function ? fmt::format(" in the function '{}'", scope.function->name()) : "", advice(scope, text));
   }
   const bool is_step = step != scope.steps.end() && (bound == scope.bound.end() || step->first > bound->first);
   const std::size_t length = (is_step ? step : bound)->first.size();
@@ -183,6 +205,10 @@ Callee Expansion::find_callee(const Scope& scope, const std::string& name) const
     op = scope.module->is_recipe() ? &find_built_in(name) : &find_op(name);
   } catch (const UsageError&) {
     if (function != nullptr) return {.function = function};
+    if (const Term* param = scope.param(name); param != nullptr && param->scope != nullptr && param->item->is_scalar())
+      return find_callee(*param->scope, param->item->text);
+    if (const std::string_view spelling = in_place_of(name); !spelling.empty())
+      refuse("there is no op '{}'; write {}", name, spelling);
     if (library_.function_names().empty()) throw;
     std::vector<std::string> known(library_.function_names().begin(), library_.function_names().end());
     if (library_.has_function(name)) refuse("the function '{}' is in a file that this one does not import", name);

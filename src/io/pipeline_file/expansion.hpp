@@ -72,6 +72,14 @@ struct Arguments {
   std::vector<std::pair<std::string, Term>> keywords;
 };
 
+/// A function that decodes for a step of `detect`.
+struct DecoderCall {
+  const Function* function = nullptr;
+  /// Its parameters that the step may set beside the keys of `detect`.
+  std::vector<std::string> own_keys;
+  Arguments arguments;
+};
+
 /// One of the two is null.
 struct Callee {
   const Op* op = nullptr;
@@ -135,9 +143,12 @@ class Expansion {
   Term call(const Function& function, const Arguments& arguments, const Site& site, const std::string& name);
   void bind(Scope& scope, const Arguments& arguments, const Site& site);
   void set_key(Definition& definition, const std::string& key, const Term& given);
-  /// Adds a step of an op. `decoder` is what it was given for that key, or null.
-  Term finish(Definition definition, const Term* decoder);
-  Term detect_with(const Function& decoder, const Definition& detect);
+  Term finish(Definition definition, DecoderCall decoder);
+
+  // decoder_calls.cpp.
+  /// It has no function unless the op is `detect`, and its `decoder` names one.
+  DecoderCall decoder_call(const Op& op, const Term& decoder) const;
+  Term detect_with(DecoderCall decoder, const Definition& detect);
 
   const Document& document_;
   const Library& library_;

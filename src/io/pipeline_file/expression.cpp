@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/pipeline_file/numpy_names.hpp"
 #include "io/pipeline_file/parse_error.hpp"
 #include "io/pipeline_file/tokens.hpp"
 #include "io/pipeline_file/values.hpp"
@@ -112,9 +113,9 @@ class Parser {
       } else if (accept(".")) {
         if (peek().form != Token::Form::name) unexpected("the name of an output");
         const Token& name = take();
-        if (peek().text == "(")
-          refuse_at(name.position, "there are no methods or modules; call an op by its name, as in {:.60}(x)",
-                    name.text);
+        if (const std::string_view spelling = in_place_of(name.text); peek().text == "(")
+          refuse_at(name.position, "there are no methods or modules; call an op by its name, as in {}",
+                    spelling.empty() ? fmt::format("{:.60}(x)", name.text) : std::string(spelling));
         part = add(Form::field, name.text, name, begin, {part});
       } else {
         return part;

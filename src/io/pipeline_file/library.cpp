@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "io/pipeline_file/expression.hpp"
 #include "io/pipeline_file/read.hpp"
 #include "io/pipeline_file/values.hpp"
 #include "skerry/expr.hpp"
@@ -63,7 +64,11 @@ Function read_function(const Module& module, const Item& item) {
   }
   for (const char* key : {"op", "expr", "in", "backend", "island"})
     if (names.contains(key)) refuse("'{}' is a key of every step, so it cannot name an input or a parameter", key);
-  for (const Item& step : function.steps) claim(step.key, step.line);
+  for (const Item& step : function.steps) {
+    claim(step.key, step.line);
+    // The rest is checked at each call.
+    if (const Item* text = step.find("op") ? nullptr : step.find("expr")) parse_expression(*text);
+  }
   return function;
 }
 

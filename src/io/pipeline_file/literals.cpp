@@ -42,6 +42,10 @@ std::optional<double> apply(std::string_view symbol, double a, double b) {
   if (symbol == "-") return a - b;
   if (symbol == "*") return a * b;
   if (symbol == "**") return std::pow(a, b);
+  if (symbol == "abs") return std::abs(a);
+  if (symbol == "sqrt") return std::sqrt(a);
+  if (symbol == "min") return std::isnan(b) ? b : std::min(a, b);
+  if (symbol == "max") return std::isnan(b) ? b : std::max(a, b);
   if (symbol != "/" && symbol != "//" && symbol != "%") return std::nullopt;
   if (b == 0) refuse("it divides by zero; write inf or nan if you mean that");
   if (symbol == "/") return a / b;
@@ -53,12 +57,12 @@ std::optional<Item> fold_numbers(std::string_view symbol, const Item& left, cons
   const std::optional<double> b = parse_number(right.text);
   const std::optional<double> result = a && b ? apply(symbol, *a, *b) : std::nullopt;
   if (!result) return std::nullopt;
-  if (is_integer(left) && is_integer(right) && symbol != "/" && (symbol != "**" || *b >= 0)) {
+  if (is_integer(left) && is_integer(right) && symbol != "/" && symbol != "sqrt" && (symbol != "**" || *b >= 0)) {
     if (std::max({std::abs(*a), std::abs(*b), std::abs(*result)}) > largest_exact) return std::nullopt;
     return Item::plain(std::to_string(static_cast<std::int64_t>(*result)));
   }
   Item number = write_param(*result);
-  if (is_integer(number)) number.text += ".0";
+  mark_as_floats(number);
   return number;
 }
 
@@ -73,6 +77,11 @@ std::optional<std::int64_t> integer_of(const Item& item) {
   return static_cast<std::int64_t>(*parse_number(item.text));
 }
 
+void mark_as_floats(Item& item) {
+  if (is_integer(item)) item.text += ".0";
+  std::ranges::for_each(item.items, mark_as_floats);
+}
+
 Tensor literal_tensor(const Item& item, Integers integers) {
   Item digits = item;
   flags_to_numbers(digits);
@@ -81,6 +90,24 @@ Tensor literal_tensor(const Item& item, Integers integers) {
   if (!all_leaves(digits, [](const Item& leaf) { return integer_of(leaf).has_value(); }))
     refuse("an integer is beyond the limit of 2^53; write it as a float, such as 1e18");
   return Tensor::of(all_leaves(item, is_flag) ? DType::boolean : DType::i64, numbers.shape(), numbers.numbers());
+}
+
+Item sliced(const Item& list, std::optional<std::int64_t> start, std::optional<std::int64_t> stop,
+            std::optional<std::int64_t> step) {
+  if (step == 0) refuse("a slice's step cannot be 0");
+  const std::int64_t stride = step.value_or(1);
+  const std::int64_t length = std::ssize(list.items);
+  const std::int64_t lowest = stride > 0 ? 0 : -1;
+  const std::int64_t highest = lowest + length;
+  const auto place = [&](std::int64_t bound) {
+    return std::clamp(bound < 0 ? bound + length : bound, lowest, highest);
+  };
+  const auto [first, last] = stride > 0 ? std::pair(lowest, highest) : std::pair(highest, lowest);
+  const std::int64_t end = stop ? place(*stop) : last;
+  Item entries = Item::list();
+  for (std::int64_t i = start ? place(*start) : first; stride > 0 ? i < end : i > end; i += stride)
+    entries.items.push_back(list.items[i]);
+  return entries;
 }
 
 std::optional<Item> fold(std::string_view symbol, std::span<const Item* const> operands) {

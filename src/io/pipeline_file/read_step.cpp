@@ -13,6 +13,12 @@ std::vector<std::string> with_common_keys(const char* first, std::vector<std::st
   return keys;
 }
 
+/// As in `third: score`, in a function whose own `score` is a number.
+bool is_choice(const Scope& scope, const Param& param, const Item& given) {
+  const Term* own = scope.param(given.text);
+  return own != nullptr && own->is_numeric() && std::ranges::count(param.choices, given.text) > 0;
+}
+
 /// Whether it is a number, or lists of them, in which a parameter may stand for its numbers.
 bool is_numbers(const Scope& scope, const Item& item) {
   if (item.is_list())
@@ -71,22 +77,27 @@ void Expansion::read(const Pending& step) {
 Term Expansion::read_op_step(const Scope& scope, const Item& step, const Op& op, const Site& site) {
   const auto [keys, fresh] = keys_.try_emplace(&op);
   if (fresh) keys->second = with_common_keys("op", keys_of(op));
-  check_keys(step, keys->second);
+  const Item* named = step.find("decoder");
+  DecoderCall decoder = named ? decoder_call(op, read_term(scope, *named)) : DecoderCall();
+  std::vector<std::string> more_keys = decoder.own_keys;
+  if (!more_keys.empty()) more_keys.insert(more_keys.begin(), keys->second.begin(), keys->second.end());
+  check_keys(step, more_keys.empty() ? keys->second : more_keys);
+  for (const std::string& key : decoder.own_keys)
+    if (const Item* given = step.find(key)) decoder.arguments.keywords.emplace_back(key, read_term(scope, *given));
   Definition definition{.site = site, .op = &op};
   for (const Port& port : op.ports)
     if (const Item* given = step.find(port.name)) read_port(scope, port, *given, definition);
   for (const Param& param : op.params) {
     const Item* given = step.find(param.name);
-    if (given != nullptr && scope.function == nullptr)
+    if (given == nullptr) continue;
+    if (scope.function == nullptr || is_choice(scope, param, *given))
       set_param(definition, param, *given);
-    else if (given != nullptr)
+    else
       about("", *given, [&] { set_key(definition, param.name, read_term(scope, *given)); });
   }
   if (const Item* file = step.find("file"); file != nullptr && op.form == Form::constant)
     set_key(definition, "file", read_term(scope, *file));
-  const Item* decoder = step.find("decoder");
-  const Term decoder_term = decoder ? read_term(scope, *decoder) : Term();
-  return finish(std::move(definition), decoder ? &decoder_term : nullptr);
+  return finish(std::move(definition), std::move(decoder));
 }
 
 Term Expansion::read_function_step(const Scope& scope, const Item& step, const Function& function, const Site& site) {

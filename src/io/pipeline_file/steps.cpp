@@ -17,11 +17,12 @@ void cut_cycles(std::vector<Definition>& definitions) {
   const std::vector<int> component = strong_components(reads);
   for (std::size_t index = 0; index < definitions.size(); ++index) {
     Definition& step = definitions[index];
-    if (step.op == nullptr || step.op->form != Form::feedback || step.arguments.empty()) continue;
-    const auto& [port, reference] = step.arguments.front();
-    if (port != "in" || !reference.definition || component[*reference.definition] != component[index]) continue;
-    step.back_edge = reference;
-    step.arguments.erase(step.arguments.begin());
+    if (step.op == nullptr || step.op->form != Form::feedback) continue;
+    const auto in = std::ranges::find(step.arguments, "in", &std::pair<std::string, Reference>::first);
+    if (in == step.arguments.end() || !in->second.definition) continue;
+    if (component[*in->second.definition] != component[index]) continue;
+    step.back_edge = in->second;
+    step.arguments.erase(in);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/back_edges.hpp"
 #include "core/components.hpp"
+#include "io/pipeline_file/literals.hpp"
 #include "io/pipeline_file/models.hpp"
 #include "io/pipeline_file/read.hpp"
 #include "io/pipeline_file/steps.hpp"
@@ -197,7 +198,9 @@ class Writer {
     Item operands = Item::map();
     for (const Value& input : node.inputs) {
       names.push_back(fmt::format("x{}", names.size()));
-      operands.add(names.back(), reference(input.node()));
+      Item operand = reference(input.node());
+      if (is_numeric(operand) && !operand.quoted) mark_as_floats(operand);
+      operands.add(names.back(), std::move(operand));
     }
     Item step = write_params({{"expr", spelled(node.operation, names)}});
     step.add("in", std::move(operands));

@@ -10,9 +10,6 @@
 namespace skerry::pipeline_file {
 namespace {
 
-/// Text counts towards `max_values` too, or aliases of one long scalar could fill the memory.
-constexpr std::size_t bytes_per_value = 64;
-
 const char* chars(const yaml_char_t* text) { return reinterpret_cast<const char*>(text); }
 
 std::size_t own_weight(const Item& item) { return 1 + ((item.text.size() + item.key.size()) / bytes_per_value); }
@@ -73,8 +70,9 @@ class Parser {
                 line_at(space));
     const std::string context =
         parser_.context ? fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1) : "";
-    refuse_at(at, "bad YAML at column {}: {}{}; check the indentation, brackets and quotes",
-              parser_.problem_mark.column + 1, parser_.problem, context);
+    refuse_at(
+        at, "bad YAML at column {}: {}{}; {}", parser_.problem_mark.column + 1, parser_.problem, context,
+        at == expression_line_ ? "put the whole expression in quotes" : "check the indentation, brackets and quotes");
   }
 
   void count(const Item& item, int depth) {
@@ -152,6 +150,7 @@ class Parser {
       if (!key.is_scalar()) refuse_at(at, "a key must be a name, not {}", describe(key));
       if (const auto [first, fresh] = lines.emplace(key.text, at); !fresh)
         refuse_at(at, "duplicate key {}, first on line {}; remove or rename one", describe(key), first->second);
+      if (key.text == "expr") expression_line_ = at;
       next();
       Item entry = value(depth);
       entry.line = at;
@@ -176,6 +175,8 @@ class Parser {
   yaml_event_t event_{};
   std::unordered_map<std::string, Item> anchors_;
   std::size_t values_ = 0;
+  /// Of the last key `expr`.
+  int expression_line_ = 0;
 };
 
 class Emitter {

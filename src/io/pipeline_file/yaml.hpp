@@ -13,6 +13,8 @@ inline constexpr std::size_t max_file_bytes = std::size_t{64} << 20;
 inline constexpr int max_nesting = 32;
 /// Counts what anchors and aliases copy, too.
 inline constexpr std::size_t max_values = 4'000'000;
+/// Text counts towards `max_values` too, or aliases of one long scalar could fill the memory.
+inline constexpr std::size_t bytes_per_value = 64;
 
 /// Both count from 1. A column of 0 stands for the whole line.
 struct Position {

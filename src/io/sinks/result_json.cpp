@@ -134,6 +134,10 @@ class JsonWriter {
   }
   void write(const Tensor& tensor) {
     const Shape& shape = tensor.shape();
+    // No elements take no memory, so a shape such as 2000000000x0 would otherwise fill it with brackets.
+    double rows = 1;
+    for (const std::int64_t length : shape) rows *= static_cast<double>(std::max<std::int64_t>(length, 1));
+    if (tensor.elements() == 0 && rows > 1e7) return write_array(0, [](std::size_t) {});
     switch (tensor.dtype()) {
       case DType::f32:
         return write_elements<float>(shape, tensor.packed().data());

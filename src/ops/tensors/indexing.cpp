@@ -209,7 +209,9 @@ std::optional<Value> lower_index(const Operation& operation, std::span<const Val
   const Type& indexed = inputs[0].type();
   if (indexed.kind() == Kind::image) return index_image(subscripts, inputs);
   if (indexed.is_list() && indexed.kind() != Kind::tensor) return index_list(subscripts, inputs);
-  if (auto arrays = lower_to_arrays(operation, inputs)) return arrays;
+  // Its 0 and 255 would be read as positions.
+  if (std::ranges::count(operation.inputs, Kind::image, &Type::kind) > 0)
+    refuse("an image is no index; for a mask write to_array(mask) != 0, and for positions to_array(image)");
   selection_of(subscripts, operation.inputs);
   if (auto moved = index_before_permute(subscripts, inputs)) return moved;
   return with_positions(operation, inputs);
