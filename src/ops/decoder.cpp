@@ -51,9 +51,9 @@ void define_decoder(const Decoder& decoder) {
                  {.name = "units",
                   .kind = ParamKind::text,
                   .doc = "For boxes, yolov5 and yolov8: whether boxes and points are pixels or fractions of the "
-                         "input. Without it, the two YOLOs tell by the numbers.",
+                         "input. `either` tells by the numbers, as the two YOLOs do without it.",
                   .optional = true,
-                  .choices = {"pixels", "fraction"}},
+                  .choices = {"pixels", "fraction", "either"}},
                  {.name = "prototype_layout",
                   .kind = ParamKind::text,
                   .doc = "The order of the axes of the prototype masks. Without it, nchw.",

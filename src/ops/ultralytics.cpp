@@ -51,14 +51,6 @@ bool Ultralytics::is_nhwc() const {
   return is_tflite() && !inputs.empty() && picture_axes(inputs[0].type.shape(), {}).layout == "nhwc";
 }
 
-bool Ultralytics::gives_fractions(const std::string& decoder) const {
-  if (decoder == "boxes") return is_nhwc();
-  // Earlier releases changed to fractions step by step, the points after the boxes. The decoder tells by the numbers.
-  constexpr std::array earlier{"8.0.", "8.1.", "8.2.", "8.3."};
-  const auto is_from = [&](const char* release) { return metadata("version").starts_with(release); };
-  return decoder == "yolov8" && is_tflite() && std::ranges::none_of(earlier, is_from);
-}
-
 bool Ultralytics::is_replaced_by(const Params& input) const {
   if (metadata(found_in_key).empty()) return false;
   const bool takes_levels = holds_levels(model_->info.inputs.at(0).type.dtype());
@@ -96,7 +88,12 @@ std::string Ultralytics::decoder(const Type& outputs) const {
 
 Params Ultralytics::decoder_params(const std::string& decoder) const {
   Params params;
-  if (gives_fractions(decoder)) params.set("units", "fraction");
+  // Exports through TensorFlow have had pixels, fractions, and boxes in fractions with points in pixels, under the
+  // same metadata. LiteRT's are fractions unless they are end to end.
+  if (is_nhwc())
+    params.set("units", "either");
+  else if (is_tflite() && decoder == "yolov8")
+    params.set("units", "fraction");
   if (task() != "detect") params.set("task", task());
   if (task() == "segment" && is_nhwc()) params.set("prototype_layout", "nhwc");
   if (task() != "pose") return params;

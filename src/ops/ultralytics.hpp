@@ -36,7 +36,6 @@ class Ultralytics {
   bool is_tflite() const;
   /// Whether it went through TensorFlow, which has its channels last.
   bool is_nhwc() const;
-  bool gives_fractions(const std::string& decoder) const;
 
   const ModelData* model_;
 };

@@ -36,8 +36,8 @@ ONNX = {
 }
 
 
-def metadata_of(task: str, end_to_end: bool, version: str = "8.4.0") -> dict[str, Any]:
-    metadata = {"version": version, "task": task, "imgsz": [64, 96], "names": NAMES, "kpt_shape": [2, 2]}
+def metadata_of(task: str, end_to_end: bool) -> dict[str, Any]:
+    metadata: dict[str, Any] = {"task": task, "imgsz": [64, 96], "names": NAMES, "kpt_shape": [2, 2]}
     if task == "rtdetr":
         metadata |= {"task": "detect", "head": "RTDETRDecoder"}
     return metadata | {"args": {"half": False, "nms": end_to_end, "data": None}}
@@ -114,8 +114,9 @@ def exports(folder: Path, task: str, end_to_end: bool) -> None:
     as_json = json.dumps(metadata, indent=2)
     for dtype in ("float32", "int8"):
         with_archive(folder / f"{stem}_{dtype}.tflite", tflite(nhwc, (1, 64, 96, 3), dtype), "metadata.json", as_json)
-    older = str(metadata_of(task, end_to_end, "8.1.0"))
-    with_archive(folder / f"{stem}_older.tflite", tflite(nhwc, (1, 64, 96, 3)), "temp_meta.txt", older)
+    in_pixels = tflite(outputs_of(task, end_to_end, False, True), (1, 64, 96, 3))
+    with_archive(folder / f"{stem}_pixels.tflite", in_pixels, "metadata.json", as_json)
+    with_archive(folder / f"{stem}_older.tflite", tflite(nhwc, (1, 64, 96, 3)), "temp_meta.txt", str(metadata))
     litert = tflite(outputs_of(task, end_to_end, not end_to_end), (1, 3, 64, 96))
     with_archive(folder / f"{stem}_litert.tflite", litert, "metadata.json", as_json)
 

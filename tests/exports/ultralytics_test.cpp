@@ -80,7 +80,7 @@ TEST_P(Export, KeepsItsMetadataWhenStoredOrCompiled) {
 
 INSTANTIATE_TEST_SUITE_P(EachFormat, Export,
                          Values("_openvino_model/", "_openvino_model/best.xml", "_alone.xml", "_float32.tflite",
-                                "_int8.tflite", "_older.tflite", "_litert.tflite"));
+                                "_int8.tflite", "_older.tflite", "_pixels.tflite", "_litert.tflite"));
 
 TEST(MetadataBesideIr, IsAFileOfThePipeline) {
   const ScratchFolder folder;

@@ -79,7 +79,8 @@ void CandidateList::settle_units(bool guess) {
   const std::span first_corners(rows_);
   const std::span second_corners = first_corners.subspan(2);
   // In a smaller input, a real box could lie within two pixels of the corner.
-  const bool guessing = guess && !units_.given() && std::min(input_.width, input_.height) >= 16;
+  const bool guessing =
+      (units_.given() ? units_ == ParamValue("either") : guess) && std::min(input_.width, input_.height) >= 16;
   const bool fractions = units_ == ParamValue("fraction");
   if (!fractions && !(guessing && are_fractions(first_corners, 6) && are_fractions(second_corners, 6))) return;
   scale(first_corners, 6, input_);
