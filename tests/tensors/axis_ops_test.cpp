@@ -46,6 +46,7 @@ TEST(Reductions, TakeEmptyTensors) {
   EXPECT_EQ(reduced(none, "argmax", {{"axis", 1}}), "i64 0:");
   EXPECT_EQ(reduced(none, "softmax", {{"axis", 0}}), "f32 0x2:");
   EXPECT_THAT(reduced(none, "argmax"), HasSubstr("has no elements"));
+  EXPECT_EQ(reduced(Tensor(f32, {1LL << 50, 2, 0}), "argmax", {{"axis", 1}}), "i64 1125899906842624x0:");
 }
 
 TEST(Reductions, FindTheFirstExtremeAtEveryLength) {

@@ -66,6 +66,7 @@ std::vector<std::string> islands_of(const std::vector<Type>& inputs, const Build
   const std::string plan = pipeline_of(inputs.size(), build).explain(inputs, ExplainFormat::json);
   std::vector<std::string> backends;
   const auto json = nlohmann::json::parse(plan);
+  backends.reserve(json.at("islands").size());
   for (const auto& island : json.at("islands")) backends.push_back(island.at("backend"));
   return backends;
 }

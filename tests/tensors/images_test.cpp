@@ -60,11 +60,18 @@ TEST(ImageOperators, ChooseAmongPicturesAndNumbers) {
       "gray u8 1x2: 4 7");
 }
 
+TEST(ImageOperators, KeepThePicturesColourBesideAMask) {
+  const Image pixel = picture(PixelFormat::of(Color::rgb), {1, 1}, {1, 2, 3});
+  const auto mask = [](In in) { return op(">", {in[0], whole(1)}); };
+  EXPECT_EQ(reference({pixel}, [&](In in) { return where(mask(in), in[0], whole(9)); }), "rgb u8 1x1x3: 9 2 3");
+  EXPECT_EQ(reference({pixel}, [&](In in) { return op("&", {mask(in), in[0]}); }), "rgb u8 1x1x3: 0 2 3");
+}
+
 TEST(ImageOperators, FuseIntoOneKernel) {
   const Build build = [](In in) {
     const Value x = at("3:-2:,-40::,::-1", in);
     const Value levels = op("+", {op("//", {x, whole(3)}), op("%", {x, whole(7)})});
-    const Value curve = op("*", {op("**", {op("/", {cast(levels, f32), whole(255)}), 0.45}), whole(9)});
+    const Value curve = op("**", {op("/", {cast(levels, f32), whole(3)}), 0.45});
     const Value soft = op("-", {sigmoid(curve), tanh(log(op("+", {curve, whole(1)})))});
     return where(op(">", {x, whole(60)}), clip(soft, 0, 0.4), floor(op("neg", {op("/", {cast(x, f32), whole(4)})})));
   };

@@ -142,6 +142,7 @@ Value reduce_along(const Value& value, const std::string& kind, std::span<const 
     return reduce_along(apply(Symbol::abs, {x}), kind == "l1" ? "sum" : "max", axes);
   }
   std::vector<std::size_t> order;
+  order.reserve(axes.size());
   for (const double axis : axes) order.push_back(checked_axis(static_cast<int>(axis), type.shape().size()));
   // The last goes first, so that the others keep their numbers.
   std::ranges::sort(order, std::greater());

@@ -53,6 +53,18 @@ void promote_images(std::span<Value> operands) {
     if (is_image(operand)) operand = in_dtype(operand, pixel_dtype(promoted(types)));
 }
 
+/// An op takes its colour from its first image, but a mask has none. The result then takes that of another operand.
+Value in_colour_of(const Value& result, std::span<const Value> operands) {
+  const PixelFormat& format = result.type().format();
+  for (const Value& operand : operands) {
+    const PixelFormat& other = operand.type().format();
+    if (format.color == Color::plain && is_image(operand) && other.color != Color::plain &&
+        other.channels == format.channels)
+      return merge({result}, other.color);
+  }
+  return result;
+}
+
 bool is_number(const Value& value, double number) {
   const Tensor* known = constant_of(value);
   return known && known->elements() == 1 && known->numbers()[0] == number;
@@ -128,6 +140,7 @@ const bool defined = [] {
 
 Value apply_to_images(Symbol symbol, std::span<const Value> operands) {
   std::vector<Value> ready;
+  ready.reserve(operands.size());
   for (const Value& operand : operands) {
     // An image's masks hold 255 where they are true.
     const bool joins_mask =
@@ -136,11 +149,14 @@ Value apply_to_images(Symbol symbol, std::span<const Value> operands) {
         as_operand(joins_mask ? cast(operand, DType::u8, {.scale = 255}) : operand, most_channels(operands)));
   }
   promote_images(ready);
-  return is_unary(symbol) ? apply_unary(symbol, ready[0]) : apply_binary(symbol, ready[0], ready[1]);
+  if (is_unary(symbol)) return apply_unary(symbol, ready[0]);
+  const Value result = apply_binary(symbol, ready[0], ready[1]);
+  return is_comparison(symbol) ? result : in_colour_of(result, ready);
 }
 
 Value where_on_images(std::span<const Value> operands) {
   std::vector<Value> ready;
+  ready.reserve(operands.size());
   for (const Value& operand : operands) ready.push_back(as_operand(operand, most_channels(operands)));
   promote_images(std::span(ready).subspan(1));
   Value& mask = ready[0];
@@ -148,7 +164,7 @@ Value where_on_images(std::span<const Value> operands) {
     mask = cast(apply(Symbol::not_equal, {mask, Value(0.0)}), DType::u8);
   else if (mask.type().dtype() != DType::u8)
     mask = compare(mask, 0.0, "ne");
-  if (is_image(ready[1]) || is_image(ready[2])) return select(mask, ready[1], ready[2]);
+  if (is_image(ready[1]) || is_image(ready[2])) return in_colour_of(select(mask, ready[1], ready[2]), ready);
 
   // Between two numbers, `select` gives u8. Any number that this cannot hold needs an f32 picture to go in.
   const auto is_level = [](const Value& value) {

@@ -74,6 +74,7 @@ std::optional<Color> colour_of(Color source, std::span<const int> channels) {
 Value with_channels(const Value& image, std::span<const int> channels) {
   if (channels.size() == 1) return extract_channel(image, channels[0]);
   std::vector<Value> planes;
+  planes.reserve(channels.size());
   for (const int channel : channels) planes.push_back(extract_channel(image, channel));
   return merge(planes, colour_of(image.type().format().color, channels));
 }

@@ -22,6 +22,7 @@ std::optional<Shape> permutation_behind(const Value& value) {
 Value permuted_like(const Value& value, const Shape& kept) {
   if (std::ranges::is_sorted(kept)) return value;
   std::vector<double> axes;
+  axes.reserve(kept.size());
   for (const std::int64_t axis : kept)
     axes.push_back(static_cast<double>(std::ranges::count_if(kept, [&](std::int64_t other) { return other < axis; })));
   return step("skerry:permute", {value}, {{"axes", axes}});

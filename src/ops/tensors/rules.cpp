@@ -102,6 +102,7 @@ Value as_array(const Value& value) {
 
 std::vector<Value> as_arrays(std::span<const Value> values) {
   std::vector<Value> arrays;
+  arrays.reserve(values.size());
   for (const Value& value : values) arrays.push_back(as_array(value));
   return arrays;
 }

@@ -1,6 +1,7 @@
 // Kernels that work along one axis. Each sees its tensor as a stack of matrices, and works down their columns. It reads
 // a matrix row by row, which is the order of the memory; a matrix of one column is a vector, and has a loop of its own.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -36,6 +37,7 @@ constexpr int group = 4;
 /// Calls `action` with a band of columns: its first element's offset, its first result's offset, and its width.
 template <class Action>
 void for_each_band(const Matrices& in, const Action& action) {
+  if (in.columns == 0) return;
   with_widest_vectors([&] {
     for (std::int64_t matrix = 0; matrix < in.count; ++matrix)
       for (std::int64_t first = 0; first < in.columns; first += band)
@@ -65,7 +67,9 @@ auto is_nan(T number) {
 /// A NaN stays, once it is the best.
 template <class Order, class T>
 T better(T best, T next) {
-  return (Order::beats(next, best) | is_nan(next)) ? next : best;
+  const bool beats = Order::beats(next, best);
+  const bool unordered = is_nan(next);
+  return (beats | unordered) ? next : best;
 }
 
 template <class T>

@@ -13,13 +13,14 @@ namespace skerry::tensors {
 namespace {
 
 /// For each element of the broadcast index tensors, the offset that they add up to.
-std::vector<std::int64_t> looked_up_offsets(const Selection& selection, std::span<const Data> inputs) {
+Tensor looked_up_offsets(const Selection& selection, std::span<const Data> inputs) {
   const Shape shape = axes_between(selection.shape, selection.first_looked_up, selection.last_looked_up);
-  std::vector<std::int64_t> offsets(shape.elements(), selection.offset);
+  Tensor offsets(DType::i64, shape);
+  std::ranges::fill(offsets.values<std::int64_t>(), selection.offset);
   for (const Selection::Lookup& lookup : selection.lookups) {
     const Tensor indices = as_type(inputs[lookup.input].tensor(), DType::i64);
     const Rows<1> rows(shape, {broadcast_strides(indices.shape(), shape.size())});
-    std::int64_t* offset = offsets.data();
+    auto* offset = elements<std::int64_t>(offsets);
     rows.for_each([&](const Rows<1>::Offsets& at) {
       for (std::int64_t i = 0; i < rows.length(); ++i) {
         const std::int64_t index = elements<std::int64_t>(indices)[at[0] + (i * rows.steps()[0])];
@@ -31,7 +32,8 @@ std::vector<std::int64_t> looked_up_offsets(const Selection& selection, std::spa
 }
 
 void gather(const Selection& selection, std::span<const Data> inputs, const Tensor& output) {
-  const std::vector<std::int64_t> offsets = looked_up_offsets(selection, inputs);
+  const Tensor looked_up = looked_up_offsets(selection, inputs);
+  const std::span offsets = looked_up.values<std::int64_t>();
   if (output.elements() == 0) return;
   const auto rows_of = [&](std::size_t first, std::size_t last) {
     return Rows<1>(axes_between(selection.shape, first, last), {axes_between(selection.strides, first, last)});
