@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <set>
+#include <sstream>
 
 #include "core/fail.hpp"
 #include "io/read_lines.hpp"
@@ -90,10 +91,17 @@ std::vector<std::string> labels_in_metadata(const std::string& names) {
 }
 
 Model with_own_labels(Model model) {
-  const auto names = model->info.metadata.find("names");
-  if (!model->options.labels.empty() || names == model->info.metadata.end()) return model;
+  const std::map<std::string, std::string>& metadata = model->info.metadata;
+  if (!model->options.labels.empty() || !(metadata.contains("names") || metadata.contains("character"))) return model;
   const auto labelled = std::make_shared<ModelData>(*model);
-  labelled->options.labels = labels_in_metadata(names->second);
+  std::vector<std::string>& labels = labelled->options.labels;
+  if (metadata.contains("names")) {
+    labels = labels_in_metadata(metadata.at("names"));
+  } else {
+    // RapidOCR's recognisers keep their dictionary there, with a character on each line.
+    std::istringstream lines(metadata.at("character"));
+    for (std::string line; std::getline(lines, line);) labels.push_back(line.substr(0, line.find('\r')));
+  }
   return labelled;
 }
 
