@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from compare import Difference
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 DEMO = Path(__file__).resolve().parents[2] / ".deps/demo"
@@ -89,6 +91,18 @@ class Bench:
         steps = {"answer": {"model": "net", "in": "frame", **step}}
         pipeline = {"models": {"net": model}, "steps": steps, "outputs": ["answer"]}
         return [outputs["answer"] for outputs in self.run(pipeline, inputs)]
+
+    def recipe_pictures(
+        self, recipe: str, models: Mapping[str, Any], inputs: Sequence[Path], function: str | None = None
+    ) -> list[NDArray[Any]]:
+        """The pixels that a recipe's function gives for each picture. The default function has the recipe's name."""
+        steps = {"answer": {"op": function or recipe, "in": "frame"}}
+        saved, pictures = self.folder / "answer.npy", []
+        for picture in inputs:
+            pipeline = {"import": [recipe], "models": models, "steps": steps, "outputs": ["answer"]}
+            self.run(pipeline, [picture], "--save", f"answer={saved}")
+            pictures.append(np.load(saved))
+        return pictures
 
 
 @dataclass(frozen=True)
