@@ -113,10 +113,10 @@ TEST(SortRegions, ReadsATiltedPageLineByLine) {
       std::vector<Region> words;
       std::string wanted;
       for (int line = 0; line < 6; ++line) {
-        for (float x = 15.0F * (random() % 9); x < 900; x += 12) {
+        for (auto x = 15 * (random() % 9); x < 900; x += 12) {
           const float top = (34.0F * line) + (random() % 3);
           const float left = std::exchange(x, x + 50 + (random() % 60));
-          const Region word = tilted({left, top, x, top + 22}, degrees);
+          const Region word = tilted({left, top, static_cast<float>(x), top + 22}, degrees);
           words.push_back(upright ? Region::of(word.box()) : word);
           wanted += words.back().label = std::to_string(words.size()) + " ";
         }

@@ -156,6 +156,7 @@ void sort_regions(const Operation& operation, Call& call) {
     std::ranges::stable_sort(entries.begin(), lacking.begin(), {}, &Entry::x);
   }
   List sorted;
+  sorted.reserve(entries.size());
   for (Entry& entry : entries) sorted.push_back(std::move(entry.data));
   call.outputs[0] = std::move(sorted);
 }
