@@ -188,6 +188,13 @@ def test_errors_have_their_place_as_attributes(tmp_path):
     assert (sk.Error("mine").step, sk.Error("mine").line) == (None, None)
 
 
+def test_advice_is_logged_for_a_direct_call_too(x, caplog):
+    no_face = sk.pick(sk.to_regions([[0, 0, 4, 4]]), index=1)
+    pipeline = sk.compile(x, {"hidden": sk.blur_regions(x, regions=no_face).named("private")})
+    assert [pipeline(np.zeros((8, 8, 3), np.uint8))["hidden"] for _ in range(2)] == [None, None]
+    assert ["private" in message for message in caplog.messages] == [True]
+
+
 def test_advice_about_a_step_is_logged_once(x, caplog):
     faces = sk.every(sk.to_regions([[0, 0, 4, 4]]), n=2)
     results = sk.compile(x, {"hidden": sk.blur_regions(x, regions=faces).named("private")}).stream(SHORT)
