@@ -109,13 +109,13 @@ Likelihood likelihood(std::string_view decoder, const Subject& subject) {
   if (subject.outputs.kind() == Kind::tensor && shape.size() < 3 && rows == 1 && columns != 6 && columns != 7)
     return none;
   const auto many = [](std::int64_t candidates, std::int64_t values) {
-    return candidates == any_size || (candidates >= 16 && candidates > values) ? doubtful : none;
+    return candidates == any_size || (candidates >= 64 && candidates > values) ? doubtful : none;
   };
   if (decoder == "yolov8") return is_pyramid(columns, subject.size) ? usual : many(columns, rows);
   if (decoder == "yolov5") return rows % 3 == 0 && is_pyramid(rows / 3, subject.size) ? usual : many(rows, columns);
   if (decoder == "rtdetr") {
     if (rows > 1000 || shape.size() != 3) return none;
-    return columns == 6 || rows % 100 == 0 ? usual : many(rows, columns);
+    return rows % 100 == 0 ? usual : many(rows, columns);
   }
   // Its suppression is in the network, which leaves few rows.
   if (decoder == "boxes" || decoder == "yolov7") return rows > 2000 || rows == 1 ? doubtful : usual;
@@ -197,11 +197,9 @@ void add_maps(const Subject& subject, const MapAxes& map, std::vector<Guess>& gu
                        .input = keys,
                        .reads_raw = true,
                        .objection = like_the_picture});
-  if (map.channels > 1 || !floats) {
-    guesses.push_back(of_recipe("segmentation", "segmentation", "segmenter"));
-    guesses.back().input = keys;
-    guesses.back().objection = [map](const Tensor& output, const Image&) { return unlike_classes(output, map); };
-  }
+  guesses.push_back(of_recipe("segmentation", "segmentation", "segmenter"));
+  guesses.back().input = keys;
+  guesses.back().objection = [map](const Tensor& output, const Image&) { return unlike_classes(output, map); };
   if (map.channels == 1 && floats)
     guesses.push_back({.name = "a mask",
                        .step = "op: to_mask, in: raw",

@@ -78,7 +78,12 @@ std::string unlike_mask(const Tensor& output) { return unless_within(output.numb
 
 std::string unlike_classes(const Tensor& output, const MapAxes& map) {
   const std::vector<double> numbers = output.numbers();
-  if (map.channels == 1 || std::ranges::all_of(channel_sums(numbers, map), is_about_one)) return "";
+  if (map.channels == 1) {
+    // Floats of 0 and 1 alone are more likely a mask.
+    const bool floats = to_string(output.dtype()).starts_with('f');
+    return floats && unlike_mask(output).empty() ? "it gives no class numbers" : "";
+  }
+  if (std::ranges::all_of(channel_sums(numbers, map), is_about_one)) return "";
   const bool heat_maps = unless_within(numbers, -0.2, 1.2, "").empty();
   return heat_maps ? "it gives neither probabilities of classes nor logits, but perhaps heat maps" : "";
 }

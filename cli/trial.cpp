@@ -17,6 +17,8 @@
 namespace skerry::cli {
 namespace {
 
+constexpr std::string_view own_files = "/proc/self/fd/";
+
 /// Nothing is compiled to machine code for one run.
 Pipeline compile_quickly(Graph graph) { return compile(std::move(graph), {.backends = {"opencv"}}); }
 
@@ -45,7 +47,7 @@ PipelineFile load_text(const std::string& text) {
   if (file < 0) throw Error("cannot make a file in memory to try a guess in");
   const std::shared_ptr<void> closer(nullptr, [file](void*) { close(file); });
   if (write(file, text.data(), text.size()) != std::ssize(text)) throw Error("cannot write a guess to memory");
-  return load_pipeline_file(fmt::format("/proc/self/fd/{}", file));
+  return load_pipeline_file(fmt::format("{}{}", own_files, file));
 }
 
 }
@@ -74,7 +76,9 @@ std::string try_guess(const Guess& guess, const std::string& model_path, const I
     if (!note.empty()) return note.substr(0, note.find(';')).substr(note.find(": ") + 2);
     return guess.doubtful && result["answer"].regions().empty() ? "it finds nothing, and the shapes are unusual" : "";
   } catch (const Error& error) {
-    return error.what();
+    // Its place is in a file that the user never sees.
+    const std::string message = error.what();
+    return message.starts_with(own_files) ? message.substr(message.find(": ") + 2) : message;
   }
 }
 

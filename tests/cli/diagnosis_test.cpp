@@ -60,6 +60,7 @@ TEST_F(Diagnosis, InspectDropsTheDecodersThatGiveImpossibleValues) {
 
 TEST_F(Diagnosis, InspectProposesNoDecoderForWhatIsNoDetector) {
   for (const auto& [model, proposal] : std::map<std::string, std::string>{{"class_scores", "op: segmentation"},
+                                                                          {"class_numbers", "op: segmentation"},
                                                                           {"heat_maps", "nothing that Skerry knows"},
                                                                           {"mask", "op: to_mask"},
                                                                           {"movenet", "import: [movenet]"},

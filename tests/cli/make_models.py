@@ -146,6 +146,7 @@ def lookalikes(folder: Path) -> None:
         "detr": {"logits": softmax, "pred_boxes": rows((1, 20, 4), fractions, 0.1)},
         "detr_sigmoid": {"logits": rows((1, 20, 3), [np.log(9)], -5), "pred_boxes": rows((1, 20, 4), fractions, 0.1)},
         "class_scores": {"out": rows((1, 32, 32, 21), [9], -3)},
+        "class_numbers": {"out": rows((1, 64, 64), [15])},
         "heat_maps": {"out": rows((1, 17, 16, 16), [0.9])},
         "mask": {"out": rows((1, 64, 64), [0.9], 0.5)},
         "movenet": {"out": rows((1, 1, 17, 3), [0.1, 0.2, 0.9], 0.5)},

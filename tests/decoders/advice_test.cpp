@@ -21,6 +21,10 @@ TEST(Advice, AScoreAboveOneNamesTheLikelyDecoder) {
   EXPECT_THAT(notes_on("boxes", 6, {16, 20, 48, 44, 1, 0}), IsEmpty());
 }
 
+TEST(Advice, AClassThatIsNoWholeNumber) {
+  EXPECT_THAT(notes_on("boxes", 6, {16, 20, 48, 44, 1, 0.6}), HasSubstr("a class is 0.6"));
+}
+
 TEST(Advice, BoxesThatAreAllUnderAPixel) {
   EXPECT_THAT(notes_on("boxes", 6, {0.2, 0.2, 0.7, 0.9, 0.9, 0}), HasSubstr("under a pixel"));
   EXPECT_THAT(notes_on("boxes", 6, {0.5, 0.5, 0.5, 0.3, 0.9, 0}), HasSubstr("rtdetr"));

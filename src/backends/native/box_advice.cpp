@@ -24,7 +24,8 @@ std::string cure(const Params& params, std::string_view own_cure) {
 
 }
 
-void BoxAdvice::add(const Box& box, float score) {
+void BoxAdvice::add(const Box& box, float score, float class_id) {
+  if (std::abs(class_id - std::round(class_id)) > 0.2F) odd_class_ = class_id;
   if (!is_probability(score) && (!odd_score_ || score > *odd_score_)) odd_score_ = score;
   const float width = std::abs(box.width());
   const float height = std::abs(box.height());
@@ -53,16 +54,18 @@ std::string BoxAdvice::text(const Params& params, bool first) const {
                        cure(params,
                             "the fifth column must be the score: apply a sigmoid to logits, and scale "
                             "quantised levels"));
-  if (boxes_ == 0) return "";
-  if (specks_ == boxes_)
+  if (boxes_ > 0 && specks_ == boxes_)
     return fmt::format(
         "every box is under a pixel in size, or within a few pixels of the corner, as fractions are "
         "when they are read as pixels; {}",
         cure(params, fmt::format("multiply fractions by the input's size, {}x{}", input_.width, input_.height)));
-  if (filling_ == boxes_ && (first || giants_ > 0))
+  if (boxes_ > 0 && filling_ == boxes_ && (first || giants_ > 0))
     return fmt::format("every box fills the frame{}; {}", giants_ > 0 ? " or is far larger" : "",
                        cure(params, fmt::format("give pixels of the {}x{} input, and scale them only once",
                                                 input_.width, input_.height)));
+  if (odd_class_)
+    return fmt::format("a class is {:.4g}, which is no whole number; {}", *odd_class_,
+                       cure(params, "give the score in the fifth column, and the class in the sixth"));
   return "";
 }
 

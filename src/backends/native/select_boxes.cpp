@@ -181,7 +181,7 @@ std::string advice(const Operation& operation, const Call& call, const Candidate
   BoxAdvice advice(frame ? view_size(operation, call.inputs) : Size(), frame);
   const auto lowest = static_cast<float>(operation.params.number("score"));
   for (std::size_t i = 0; i < candidates.size(); ++i)
-    if (candidates.score(i) >= lowest) advice.add(candidates.box(i), candidates.score(i));
+    if (candidates.score(i) >= lowest) advice.add(candidates.box(i), candidates.score(i), candidates.row(i)[5]);
   return advice.text(operation.params, first);
 }
 
