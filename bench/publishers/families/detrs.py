@@ -21,7 +21,7 @@ PACKAGES = ["transformers", "torchvision", "onnx"]
 CODE = f"transformers {transformers.__version__}"
 
 
-class StandIn(torch.nn.Module):
+class StandIn(torch.nn.Module):  # type: ignore[misc]
     """A query for each of 16x16 patches. Its boxes lie inside the picture."""
 
     def __init__(self, side: int, classes: int) -> None:
