@@ -165,7 +165,7 @@ TEST(Islands, HoldAWholeDecoderUpToItsMask) {
     const Value best = reduce_max(scores, 0);
     const Value keep = op(">", {best, 0.5});
     const Value classes = argmax(at("::,$", {scores, keep}), 0);
-    return stack({op("**", {at("$", {best, keep}), 0.5}), cast(classes, f32)}, 1);
+    return stack_tensors({op("**", {at("$", {best, keep}), 0.5}), cast(classes, f32)}, 1);
   };
   EXPECT_THAT(islands_of({Type::tensor(f32, {1, 6, 3})}, decoder), ElementsAre("native", "native"));
 }

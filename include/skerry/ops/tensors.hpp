@@ -21,9 +21,9 @@ template <class = void>
 Value permute(Value tensor, const std::vector<int>& axes) {
   return step("skerry:permute", {tensor}, {{"axes", std::vector<double>(axes.begin(), axes.end())}});
 }
-/// Joins tensors of one shape along a new axis.
+/// The op `stack`, which joins tensors of one shape along a new axis. That name would clash with `std::stack`.
 template <class = void>
-Value stack(const std::vector<Value>& tensors, int axis = 0) {
+Value stack_tensors(const std::vector<Value>& tensors, int axis = 0) {
   return step("skerry:stack", {tensors.begin(), tensors.end()}, {{"axis", axis}});
 }
 /// An image's pixels as they are: HxWxC, or HxW if it is gray.
