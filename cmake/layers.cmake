@@ -21,6 +21,11 @@ function(skerry_layer name)
   add_library(skerry_${name} OBJECT ${sources})
   # A project that fetches Skerry and names no build type would get it unoptimised.
   target_compile_options(skerry_${name} PRIVATE $<$<CONFIG:>:-O2>)
+  # The sanitizers' builds are not optimised, so most of their time would go to the standard library's headers.
+  if(CMAKE_CXX_FLAGS_RELEASE MATCHES fsanitize)
+    target_precompile_headers(skerry_${name} PRIVATE
+                              <algorithm> <filesystem> <fmt/core.h> <functional> <map> <memory> <variant>)
+  endif()
   list(TRANSFORM arg_USES PREPEND skerry_)
   target_include_directories(skerry_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${root})
   target_link_libraries(skerry_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LIBRARIES})
