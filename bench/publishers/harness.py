@@ -22,6 +22,12 @@ class UnavailableError(Exception):
     """A row's weights or pictures are not to be had here. The row is reported as not run."""
 
 
+def is_one_of(frames: Sequence[int]) -> str:
+    """An expression of FFmpeg's. It is a balanced tree, since FFmpeg refuses a long chain of terms."""
+    half = len(frames) // 2
+    return f"({is_one_of(frames[:half])}+{is_one_of(frames[half:])})" if half else f"eq(n,{frames[0]})"
+
+
 @dataclass
 class Bench:
     """The files of one row, and Skerry. `folder` is the family's own, and outlives the run: keep exports there."""
@@ -51,7 +57,7 @@ class Bench:
         wanted = sorted(set(numbers))
         paths = [self.folder / f"{source.stem}-{number}.png" for number in wanted]
         if not all(path.exists() for path in paths):
-            chosen = "+".join(f"eq(n,{number})" for number in wanted)
+            chosen = is_one_of(wanted)
             command = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-i", str(source), "-vf", f"select='{chosen}'"]
             command += ["-fps_mode", "passthrough", "-frames:v", str(len(wanted)), "-pix_fmt", "rgb24", "frame-%d.png"]
             subprocess.run(command, cwd=self.folder, check=True)
