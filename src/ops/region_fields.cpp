@@ -145,7 +145,8 @@ const Op& read_field_op = define_shadowable_op({
 const Op& set_fields_op = define_shadowable_op({
     .name = "set_fields",
     .doc = "Sets the score, class, label or points of each region from other values, such as a second model's output "
-           "for that region. Classes stand for the best of them; where there are none, the field is cleared.",
+           "for that region. Classes stand for the best of them; where there are none, the field is cleared. A region "
+           "whose value is an empty entry becomes one too.",
     .ports = {{.doc = "Regions."},
               source_port("score", "A number, classes, or a region."),
               source_port("class", "A number, classes, or a region. It sets the label too."),

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 
 #include "backends/native/floats.hpp"
 #include "core/kernel_table.hpp"
@@ -34,16 +35,17 @@ void match_gallery(const Operation& operation, Call& call) {
   std::ranges::stable_sort(matches, std::greater(), &std::pair<float, int>::first);
 
   Classes classes;
-  for (const auto& [similarity, index] : matches) {
+  std::unordered_map<std::string_view, std::size_t> ranks;
+  for (const auto& [similarity, row] : matches) {
     if (std::ssize(classes) == params.integer("top")) break;
-    ClassScore match{index, similarity, ""};
-    if (params.has("names")) {
-      const std::vector<std::string>& names = params.texts("names");
-      match.label = names[index];
-      match.class_id = static_cast<int>(std::ranges::find(names, match.label) - names.begin());
-    }
-    if (!std::ranges::count(classes, match.class_id, &ClassScore::class_id)) classes.push_back(std::move(match));
+    if (!params.has("names"))
+      classes.push_back({row, similarity, ""});
+    else if (const std::string& name = params.texts("names")[row]; ranks.try_emplace(name, classes.size()).second)
+      classes.push_back({row, similarity, name});
   }
+  // A class's number is its name's first row.
+  for (int row = 0; !ranks.empty(); ++row)
+    if (const auto rank = ranks.extract(params.texts("names")[row])) classes[rank.mapped()].class_id = row;
   call.outputs[0] = std::move(classes);
 }
 

@@ -41,7 +41,11 @@ std::pair<std::optional<int>, std::string> class_of(const Data& source, const st
     if (source.classes().empty()) return {};
     return {source.classes()[0].class_id, source.classes()[0].label};
   }
-  const std::optional<int> class_id = as_class(only_number(source.tensor(), port));
+  const double number = only_number(source.tensor(), port);
+  const std::optional<int> class_id = as_class(number);
+  if (!std::isnan(number) && class_id != number)
+    fail("'{}' is {:g}, which is no class's number; compare a score first, as in `x > 0.5`, or take an argmax", port,
+         number);
   if (!class_id || !params.has("labels")) return {class_id, ""};
   const std::vector<std::string>& labels = params.texts("labels");
   if (*class_id < 0 || *class_id >= std::ssize(labels))

@@ -105,6 +105,31 @@ double quad_iou(const Quad& a, const Quad& b) {
   return std::min(both / (std::abs(signed_area(a)) + std::abs(signed_area(b)) - both), 1.0);
 }
 
+/// The quadrilaterals kept so far in one group. They are filed by the power of two above their bounds' width and then
+/// by their left sides, so that each meets only those near it, however much the sizes differ.
+class KeptQuads {
+ public:
+  void add(const Box& box, const Quad& quad) {
+    const double above_width = std::exp2(std::logb(std::max(1.0, double{box.x2} - box.x1)) + 1);
+    by_width_[above_width].insert({box.x1, {box, &quad}});
+  }
+
+  bool suppress(const Box& box, const Quad& quad, float iou) const {
+    for (const auto& [width, entries] : by_width_)
+      for (auto entry = entries.lower_bound(box.x1 - width); entry != entries.end() && entry->first < box.x2; ++entry)
+        if (area(intersection(box, entry->second.box)) > 0 && quad_iou(quad, *entry->second.quad) > iou) return true;
+    return false;
+  }
+
+ private:
+  struct Entry {
+    Box box;
+    const Quad* quad;
+  };
+
+  std::map<double, std::multimap<double, Entry>> by_width_;
+};
+
 }
 
 std::vector<std::vector<std::size_t>> suppress(std::vector<NmsBox> boxes, std::optional<float> iou, std::size_t limit,
@@ -139,17 +164,15 @@ std::vector<std::vector<std::size_t>> suppress_rotated(std::span<const NmsBox> b
   return kept;
 }
 
-std::vector<std::vector<std::size_t>> suppress_quads(std::span<const NmsBox> boxes, std::span<const Quad> quads,
-                                                     float iou, std::size_t limit) {
+std::vector<std::vector<std::size_t>> suppress_quads(std::vector<NmsBox> boxes, std::span<const Quad> quads, float iou,
+                                                     std::size_t limit) {
   std::vector<std::vector<std::size_t>> kept;
-  std::map<int, std::vector<std::size_t>> groups;
+  std::map<int, KeptQuads> groups;
+  transpose_if_stacked(boxes);
   for (std::size_t i = 0; i < boxes.size() && kept.size() < limit; ++i) {
-    const auto overlaps = [&](std::size_t other) {
-      return area(intersection(boxes[i].box, boxes[other].box)) > 0 && quad_iou(quads[i], quads[other]) > iou;
-    };
-    std::vector<std::size_t>& better = groups[boxes[i].group];
-    if (std::ranges::any_of(better, overlaps)) continue;
-    better.push_back(i);
+    KeptQuads& better = groups[boxes[i].group];
+    if (better.suppress(boxes[i].box, quads[i], iou)) continue;
+    better.add(boxes[i].box, quads[i]);
     kept.push_back({i});
   }
   return kept;

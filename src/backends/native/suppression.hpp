@@ -30,7 +30,7 @@ std::vector<std::vector<std::size_t>> suppress_rotated(std::span<const NmsBox> b
 /// The corners of a convex quadrilateral, in either order round it.
 using Quad = std::array<Point, 4>;
 /// As `suppress`, but the overlap is that of the quadrilaterals, whose bounds the boxes are.
-std::vector<std::vector<std::size_t>> suppress_quads(std::span<const NmsBox> boxes, std::span<const Quad> quads,
-                                                     float iou, std::size_t limit);
+std::vector<std::vector<std::size_t>> suppress_quads(std::vector<NmsBox> boxes, std::span<const Quad> quads, float iou,
+                                                     std::size_t limit);
 
 }
