@@ -10,12 +10,15 @@
 # and searches only while it has fewer than `limit` faces. refined_face_mesh(frame) is face_mesh with attention_mesh,
 # which refines the lips and eyes and adds five points for each iris. All give a region for each face, with a depth for
 # each point.
+#
+# The detector is for faces that fill a good part of the picture. On smaller ones, what it finds hangs on single levels
+# of the pixels, and so on how a video's YUV becomes RGB. track_face_mesh is much steadier there.
 skerry: 1
 
 models:
-  blazeface: {input: {color: rgb, fit: letterbox, scale: 2/255, mean: 1}}
-  face_landmarker: {input: {color: rgb, scale: 1/255}}
-  attention_mesh: {input: {color: rgb, scale: 1/255}}
+  blazeface: {input: {color: rgb, fit: letterbox, scale: 2/255, mean: 1, warp: true}}
+  face_landmarker: {input: {color: rgb, scale: 1/255, warp: true}}
+  attention_mesh: {input: {color: rgb, scale: 1/255, warp: true}}
 
 functions:
   face_mesh:
@@ -34,7 +37,7 @@ functions:
       too_few: {expr: "count(known) < limit"}
       search: {op: when, in: frame, if: too_few}
       found: {op: face_squares, in: search, score: score, limit: limit}
-      squares: {op: nms, in: [known, found], limit: limit}
+      squares: {op: nms, in: [known, found], upright: true, limit: limit}
       marked: {op: face_points, in: [frame, squares], score: score}
       # Points 33 and 263 are the eyes' outer corners. With a score of 1, a face that is followed wins over the same
       # face found again.
@@ -86,7 +89,8 @@ functions:
     in: [frame]
     params: {score: 0.5, limit: 10}
     steps:
-      faces: {op: detect, in: frame, model: blazeface, decoder: blazeface, merge: weighted, score: score, limit: limit}
+      faces: {op: detect, in: frame, model: blazeface, decoder: blazeface, merge: weighted, clip: false,
+              score: score, limit: limit}
       # Points 0 and 1 are the eyes.
       squares: {op: align, in: faces, level: [0, 1], square: true, scale: 1.5}
     out: squares

@@ -27,7 +27,7 @@ skerry: 1
 
 models:
   yunet: {input: {color: bgr, size: 640, fit: letterbox, anchor: top_left}}
-  face_embedder: {input: {color: bgr}}
+  face_embedder: {input: {color: bgr, warp: true}}
 
 functions:
   recognize_faces:

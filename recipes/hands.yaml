@@ -8,30 +8,33 @@
 # hands(frame) searches each picture anew. track_hands(frame) is for video: it follows the last frame's points, and
 # searches only while it has fewer than `limit` hands. Both give a region for each hand, with a depth for each point.
 # The label is Left or Right as seen in a mirror, as by a selfie camera; in other pictures the two are swapped.
+#
+# As in MediaPipe, of two palms whose squares overlap by more than `overlap`, only the weaker is looked at. So hands
+# that touch often come out as one. With `overlap: 0.7`, hands(frame) keeps more of them.
 skerry: 1
 
 models:
-  palm_detector: {input: {color: rgb, fit: letterbox, scale: 1/255}}
-  hand_landmarker: {input: {color: rgb, scale: 1/255}}
+  palm_detector: {input: {color: rgb, fit: letterbox, scale: 1/255, warp: true}}
+  hand_landmarker: {input: {color: rgb, scale: 1/255, warp: true}}
 
 functions:
   hands:
     in: [frame]
-    params: {score: 0.5, limit: 2}
+    params: {score: 0.5, limit: 2, overlap: 0.5}
     steps:
-      squares: {op: palm_squares, in: frame, score: score, limit: limit}
+      squares: {op: palm_squares, in: frame, score: score, limit: limit, overlap: overlap}
       marked: {op: hand_points, in: [frame, squares], score: score}
     out: marked
 
   track_hands:
     in: [frame]
-    params: {score: 0.5, limit: 2}
+    params: {score: 0.5, limit: 2, overlap: 0.5}
     steps:
       known: {op: previous, in: next, initial: []}
       too_few: {expr: "count(known) < limit"}
       search: {op: when, in: frame, if: too_few}
-      found: {op: palm_squares, in: search, score: score, limit: limit}
-      squares: {op: nms, in: [known, found], agnostic: true, limit: limit}
+      found: {op: palm_squares, in: search, score: score, limit: limit, overlap: overlap}
+      squares: {op: nms, in: [known, found], iou: overlap, upright: true, agnostic: true, limit: limit}
       marked: {op: hand_points, in: [frame, squares], score: score}
       # The palm and the fingers' first joints, turned so that the knuckles are above the wrist.
       palms: {op: enclose, in: marked, points: [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18],
@@ -43,13 +46,15 @@ functions:
 
   palm_squares:
     in: [frame]
-    params: {score: 0.5, limit: 2}
+    params: {score: 0.5, limit: 2, overlap: 0.5}
     steps:
-      palms: {op: detect, in: frame, model: palm_detector, decoder: blazeface, merge: weighted,
+      palms: {op: detect, in: frame, model: palm_detector, decoder: blazeface, merge: weighted, clip: false,
               score: score, limit: limit}
       # Point 0 is the wrist, and 2 the middle finger's knuckle.
       squares: {op: align, in: palms, level: [0, 2], angle: 90, shift: [0, -0.5], square: true, scale: 2.6}
-    out: squares
+      weaker: {expr: "nms(set_fields(squares, score=-squares.score), iou=overlap, upright=True)"}
+      kept: {expr: "sort_regions(set_fields(weaker, score=-weaker.score))"}
+    out: kept
 
   hand_points:
     in: [frame, squares]

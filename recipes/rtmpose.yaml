@@ -8,7 +8,7 @@
 skerry: 1
 
 models:
-  rtmpose_model: {input: {color: rgb, mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375]}}
+  rtmpose_model: {input: {color: rgb, mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375], warp: true}}
 
 functions:
   rtmpose:

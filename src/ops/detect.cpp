@@ -224,6 +224,12 @@ std::vector<Param> detect_params(ParamKind classes) {
        .doc = "The maximum number of detections for a frame, or for each of `regions`.",
        .fallback = 300,
        .min = 1},
+      {.name = "clip",
+       .kind = ParamKind::flag,
+       .doc =
+           "Whether upright boxes are clipped to the frame, as they are by default. A crop that is made from a whole "
+           "box stays centred on an object at the frame's edge.",
+       .optional = true},
   };
 }
 
@@ -318,7 +324,8 @@ Value detect(const Model& model, const ModelInputs& in, const DetectOptions& opt
                {"classes", class_choice(options.classes, options.labels)},
                {"agnostic", options.agnostic},
                {"limit", options.limit},
-               {"every", options.every}});
+               {"every", options.every},
+               {"clip", options.clip}});
 }
 
 Value detail::to_boxes(const Value& candidates, const BoxesOptions& options) {
@@ -329,7 +336,8 @@ Value detail::to_boxes(const Value& candidates, const BoxesOptions& options) {
                {"merge", options.merge},
                {"classes", class_choice(options.classes, options.labels)},
                {"agnostic", options.agnostic},
-               {"limit", options.limit}});
+               {"limit", options.limit},
+               {"clip", options.clip}});
 }
 
 }

@@ -49,6 +49,28 @@ int whole_side(double length) { return rounded(std::fmax(1, std::fmin(length, 1 
 /// The width of a picture that is scaled to `height`, rounded up as PaddleOCR does.
 int width_at(int height, double aspect) { return whole_side(std::ceil(height * aspect)); }
 
+Transform translation(double x, double y) { return {{1, 0, x, 0, 1, y, 0, 0, 1}}; }
+
+Transform normalised(Transform transform) {
+  const double divisor = transform.m[8];
+  for (double& number : transform.m) number /= divisor;
+  return transform;
+}
+
+/// A picture at fractional coordinates in the tensor. It covers the pixels whose top left corners lie in it.
+Placement unrounded(const Transform& from_unit_square, Size tensor, double width, double height, bool centred) {
+  const double x = centred ? (tensor.width - width) / 2 : 0;
+  const double y = centred ? (tensor.height - height) / 2 : 0;
+  const auto next_pixel = [](double edge) { return rounded(std::fmax(0, std::ceil(edge - 1e-3))); };
+  const int left = std::min(next_pixel(x), tensor.width - 1);
+  const int top = std::min(next_pixel(y), tensor.height - 1);
+  const Transform scale{{1 / width, 0, 0, 0, 1 / height, 0, 0, 0, 1}};
+  return {.to_frame = normalised(from_unit_square * scale * translation(left - x, top - y)),
+          .left = left,
+          .top = top,
+          .size = {whole_side(next_pixel(x + width) - left), whole_side(next_pixel(y + height) - top)}};
+}
+
 }
 
 std::vector<std::string> interpolation_names() {
@@ -101,6 +123,12 @@ const std::vector<Param>& to_tensor_params() {
              "on the right. A `size` wins over `height` and `width`."),
       length("width", "With `height`: the tensor's width, or [least, greatest]. A wider picture is squeezed.",
              ParamKind::integers),
+      {.name = "warp",
+       .kind = ParamKind::flag,
+       .doc =
+           "Samples as cv::warpAffine does, and so MediaPipe: without the half-pixel offset of a resize, and without "
+           "rounding a letterbox to whole pixels.",
+       .optional = true},
   };
   return params;
 }
@@ -156,6 +184,10 @@ Sampling::Sampling(const Params& given) : sizing(given) {
   centred = text("anchor") == "center" && (sizing.height == 0 || given.has("anchor"));
   keep = source("keep").number("keep");
   interpolation = parse_interpolation(text("interpolation"));
+  warp = given["warp"] == true;
+  if (warp && interpolation != Interpolation::linear && interpolation != Interpolation::cubic)
+    refuse("'warp' samples at points; set it to false, or 'interpolation' to linear or cubic, not {}",
+           text("interpolation"));
   channels_last = text("layout") == "nhwc";
   dtype = source("dtype").dtype("dtype");
 
@@ -220,6 +252,9 @@ Placement Sampling::place(Size frame, const Region* region) const {
       across = std::floor(down * width / height);
   }
 
+  if (warp && fit == Fit::letterbox)
+    return unrounded(stretched(frame, region, {1, 1}).to_frame, target, across, down, centred);
+
   Placement placement = stretched(frame, region, {whole_side(across), whole_side(down)});
   const auto start = [&](int spare) {
     if (fit == Fit::center_crop) return rounded(spare / 2.0);
@@ -230,15 +265,19 @@ Placement Sampling::place(Size frame, const Region* region) const {
   return placement;
 }
 
+Placement Sampling::sampled(Size frame, const Region* region) const {
+  Placement placement = place(frame, region);
+  // A warp reads the pixel's centre where the tensor's pixel has its corner.
+  if (warp) placement.to_frame = normalised(translation(0.5, 0.5) * placement.to_frame * translation(-0.5, -0.5));
+  return placement;
+}
+
 Placement stretched(Size frame, const Region* region, Size size) {
   // OpenCV divides in this order, and the last bit decides which pixel is nearest.
   const double x_step = 1 / (static_cast<double>(size.width) / (region ? 1 : frame.width));
   const double y_step = 1 / (static_cast<double>(size.height) / (region ? 1 : frame.height));
   const Transform scale{{x_step, 0, 0, 0, y_step, 0, 0, 0, 1}};
-  Placement placement{.to_frame = region ? region->map * scale : scale, .size = size};
-  const double divisor = placement.to_frame.m[8];
-  for (double& number : placement.to_frame.m) number /= divisor;
-  return placement;
+  return {.to_frame = normalised(region ? region->map * scale : scale), .size = size};
 }
 
 Size own_size(const Region& region) {

@@ -59,7 +59,10 @@ struct Sampling {
   int channels() const { return color == Color::gray ? 1 : 3; }
   /// The tensor's width and height. `region` is null for the whole frame.
   Size size_for(Size frame, const Region* region) const;
+  /// The placement by which a model's results are mapped back.
   Placement place(Size frame, const Region* region) const;
+  /// The placement by which pixels are read. It differs only with `warp`.
+  Placement sampled(Size frame, const Region* region) const;
 
   /// Not known if the tensor's size follows the picture's.
   Size size;
@@ -69,6 +72,7 @@ struct Sampling {
   bool centred;
   double keep;
   Interpolation interpolation;
+  bool warp;
   bool channels_last;
   DType dtype;
   /// For each channel. An element is pixel * gain + offset.

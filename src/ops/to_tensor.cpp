@@ -138,7 +138,7 @@ Params TensorOptions::params() const {
   params.set("scale", unless_empty(scale)).set("mean", unless_empty(mean)).set("std", unless_empty(std));
   params.set("layout", layout).set("dtype", dtype);
   params.set("max_side", max_side).set("min_side", min_side).set("multiple", multiple);
-  params.set("height", height).set("width", unless_empty(width));
+  params.set("height", height).set("width", unless_empty(width)).set("warp", warp);
   return params;
 }
 

@@ -72,6 +72,29 @@ TEST(Nms, RotatedRegionsOverlapByTheirTrueAreas) {
   }
 }
 
+TEST(Nms, MayCompareRotatedRegionsAsIfUpright) {
+  const std::vector<Region> cross{found({0, 4, 10, 6}, 0.5F), {.map = {{0, -2, 6, 10, 0, 0, 0, 0, 1}}, .score = 1}};
+  EXPECT_THAT(scores_of(result(cross, [](Value in) { return nms({in}, 0.2, true); })), ElementsAre(1, 0.5));
+  EXPECT_THAT(scores_of(result(cross, [](Value in) { return nms({in}, 0.9, true, {}, true); })), ElementsAre(1));
+}
+
+TEST(Nms, FindsOverlapsAmongManyRotatedRegionsOfAllSizes) {
+  // Each diamond has a twin to its right, and a large one covers them all without suppressing any.
+  const auto diamond = [](double x, double y, double side, float score) {
+    return Region{.map = {{side, -side, x, side, side, y, 0, 0, 1}}, .score = score};
+  };
+  std::vector<Region> regions{diamond(1000, -1000, 2000, 1), diamond(1100, -1000, 2000, 0.25F)};
+  for (int row = 0; row < 100; ++row)
+    for (int column = 0; column < 100; ++column) {
+      const double side = 1 + (column % 7);
+      regions.push_back(diamond(20 * column, 20 * row, side, 0.5F));
+      regions.push_back(diamond((20 * column) + (side / 4), 20 * row, side, 0.25F));
+    }
+  const std::vector<float> scores = scores_of(result(regions, [](Value in) { return nms({in}); }));
+  EXPECT_EQ(scores.size(), 10001);
+  EXPECT_EQ(scores.back(), 0.5);
+}
+
 TEST(Take, KeepsEntriesByAMaskOrByIndices) {
   const auto taken = [](const Value& at) { return result(three, [&](Value in) { return take(in, at); }); };
   const Value mask = numbers(DType::boolean, {3}, {1, 0, 1});
@@ -205,6 +228,16 @@ TEST(SetFields, SetsEachEntryFromItsOwnNumbers) {
   EXPECT_EQ(set.regions()[0].label, "yes");
   EXPECT_EQ(set.regions()[1].label, "no");
   EXPECT_THAT(error_of([&] { with_labels({"no"}); }), HasSubstr("'class' is 1, and there are 1 'labels'"));
+}
+
+TEST(SetFields, DoesNotRoundAScoreToAClass) {
+  const auto with_class = [](double number) {
+    return result(three[2], [&](Value in) { return set_fields(in, {{"class", numbers(DType::f64, {}, {number})}}); });
+  };
+  EXPECT_EQ(with_class(4).region().class_id, 4);
+  EXPECT_FALSE(with_class(NAN).region().class_id);
+  for (const double number : {0.75, 1e12})
+    EXPECT_THAT(error_of([&] { with_class(number); }), HasSubstr("which is no class's number"));
 }
 
 TEST(SetFields, TakesTheBestOfClasses) {

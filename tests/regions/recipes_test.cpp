@@ -140,6 +140,24 @@ TEST_F(Hands, HavePointsAndASide) {
   EXPECT_TRUE(run("hands", "{op: hands, in: frame}", 192)[0].empty());
 }
 
+TEST_F(Hands, OfTwoThatOverlapTheWeakerIsKept) {
+  make_up_models(0.75, 0.9);
+  const std::vector<double> stronger{0, 0, 20, 20, 0, 10, 0, 0, 0, -10};
+  const std::vector<double> weaker{12, 0, 20, 20, 0, 10, 0, 0, 0, -10};
+  models["palm_detector"].outputs = {{"boxes", filled({1, 2016, 18}, 0, {{600 * 18, stronger}, {601 * 18, weaker}})},
+                                     {"logits", filled({1, 2016, 1}, -20, {{600, {2, 1}}})}};
+  EXPECT_THAT(numbers_of(only(run("hands", "{op: hands, in: frame}", 192)[0]).box()), near({86, 64, 138, 116}));
+  const std::vector<Region> both = run("hands", "{op: hands, in: frame, overlap: 0.7}", 192)[0];
+  ASSERT_EQ(both.size(), 2);
+  EXPECT_THAT(numbers_of(both[0].box()), near({74, 64, 126, 116}));
+}
+
+TEST_F(Hands, AtTheEdgeKeepTheirWholeSquare) {
+  make_up_models(0.75, 0.9);
+  make_up_detector("palm_detector", 192, 2016, 600, {-100, 0, 20, 20, 0, 10, 0, 0, 0, -10, 0, 0, 0, 0, 0, 0, 0, 0});
+  EXPECT_THAT(numbers_of(only(run("hands", "{op: hands, in: frame}", 192)[0]).box()), near({-26, 64, 26, 116}));
+}
+
 TEST_F(Hands, AreFollowedAndSearchedForOnlyWhileTooFew) {
   make_up_models(0.75, 0.9);
   for (const int limit : {1, 2}) {
@@ -179,7 +197,10 @@ TEST_F(Pose, IsRefinedByItsHeatMaps) {
 }
 
 TEST_F(Pose, IsFollowed) {
-  EXPECT_THAT(numbers_of(only(run("pose", "{op: track_pose, in: frame}", 224, 2)[1]).box()), near({60, 60, 140, 140}));
+  const auto found = run("pose", "{op: track_pose, in: frame}", 224, 3);
+  EXPECT_THAT(numbers_of(only(found[1]).box()), near({60, 60, 140, 140}));
+  // The circle's radius falls from 32 to 20, and the filter goes 77% of that way.
+  EXPECT_THAT(numbers_of(only(found[2]).box()), near({71.48, 71.48, 128.52, 128.52}, 0.01));
   EXPECT_EQ(models["pose_detector"].runs, 1);
 }
 

@@ -1,13 +1,16 @@
 """The recipes hands, pose and face_mesh, against MediaPipe's solutions with the models of its wheel.
 
-MediaPipe shrinks a picture by reading the first pixel of each block, and Skerry its centre. The clip's face and hands
-are near the detectors' limits, so those pixels often decide what is found. Single pictures are therefore also compared
-as blocks of 3x3 equal pixels, one block for each of the detector's. Tracking is compared on the clip as it is.
+The clip's face and hands are near the detectors' limits, so one level of a pixel often decides what is found. MediaPipe
+takes RGB, which FFmpeg makes by repeating chroma samples, and Skerry interpolates them in a video's own planes. So each
+recipe is compared both on the same RGB frames and on the video file. The face mesh that searches each frame
+of the file anew is past its bounds for that reason. So is MediaPipe against itself, with 19% unmatched and points 1.5%
+apart, once FFmpeg interpolates (`-sws_flags bilinear+full_chroma_int+accurate_rnd`).
 """
 
 import math
+import subprocess
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +26,7 @@ ENVIRONMENT = "mp"
 PACKAGES = ["mediapipe==0.10.21"]
 
 CLIP = "asl_book.mkv"
+FRAMES = 109
 MODULES = Path(mediapipe.__file__).parent / "modules"
 MODELS = {
     "hands": {
@@ -104,7 +108,7 @@ def differences(ours: Sequence[Found], theirs: Sequence[Found], percent: float) 
     found = [
         Difference(f"{total} regions", 100 * unmatched / total if total else math.inf, 10, "% unmatched"),
         Difference("points' median", median([point_error(a, b) for a, b in pairs]), percent, "%"),
-        Difference("depths' median", median([point_error(a, b, "point_depths") for a, b in pairs]), 2 * percent, "%"),
+        Difference("depths' median", median([point_error(a, b, "point_depths") for a, b in pairs]), percent, "%"),
     ]
     if pairs and "label" in pairs[0][1]:
         wrong = sum(a["label"] != b["label"] for a, b in pairs)
@@ -115,62 +119,63 @@ def differences(ours: Sequence[Found], theirs: Sequence[Found], percent: float) 
     return found
 
 
-def clip_frames(bench: Bench) -> list[Path]:
-    # FFmpeg takes no expression with a term for each of them.
-    return [*bench.frames(CLIP, range(55)), *bench.frames(CLIP, range(55, 109))]
+def rgb_copy(bench: Bench, name: str, filters: str) -> Path:
+    """The clip as lossless RGB."""
+    path = bench.folder / f"{name}.mkv"
+    if not path.exists():
+        command = ["ffmpeg", "-nostdin", "-v", "error", "-i", str(bench.data(f"video/{CLIP}")), "-vf", filters]
+        subprocess.run([*command, "-fps_mode", "passthrough", "-c:v", "ffv1", "-pix_fmt", "bgr0", path], check=True)
+    return path
+
+
+VIDEOS: dict[str, Callable[[Bench], Path]] = {
+    "the video file": lambda bench: bench.data(f"video/{CLIP}"),
+    "RGB frames": partial(rgb_copy, name="rgb", filters="format=rgb24"),
+    # The left edge cuts the face, and no letterbox of this size is whole pixels.
+    "RGB frames that cut the face": partial(rgb_copy, name="cut", filters="format=rgb24,crop=301:233:290:40"),
+}
 
 
 @dataclass(frozen=True)
 class Recipe:
+    title: str
     name: str
-    theirs: Callable[[bool], Callable[[Any], Found]]
-    percent: float
-    # The square of the clip that single pictures show, and the side of the detector's input.
-    square: tuple[int, int, int, int]
-    side: int
+    function: str
+    solution: Callable[[bool], Callable[[Any], Found]]
 
-    def both(self, function: str, pictures: list[Path], bench: Bench, clip: bool) -> tuple[list[Found], list[Found]]:
-        find = self.theirs(function.startswith("track_"))
+    def ours(self, bench: Bench, video: str, tracks: bool) -> list[Found]:
         pipeline = {
             "import": [self.name],
             "models": {name: {"path": MODULES / f"{path}.tflite"} for name, path in MODELS[self.name].items()},
-            "steps": {"found": {"op": function, "in": "frame"}},
+            "steps": {"found": {"op": f"track_{self.function}" if tracks else self.function, "in": "frame"}},
             "outputs": ["found"],
         }
-        results = bench.run(pipeline, [bench.data(f"video/{CLIP}")] if clip else pictures)
-        return [outputs["found"] for outputs in results], [find(np.asarray(Image.open(path))) for path in pictures]
+        return [outputs["found"] for outputs in bench.run(pipeline, [VIDEOS[video](bench)])]
 
-    def on_pictures(self, function: str, bench: Bench) -> list[Difference]:
-        pictures = []
-        for frame in clip_frames(bench)[::3]:
-            pictures.append(bench.folder / f"{self.name}-{frame.name}")
-            small = Image.open(frame).crop(self.square).resize((self.side, self.side))
-            small.resize((3 * self.side, 3 * self.side), Image.Resampling.NEAREST).save(pictures[-1], compress_level=1)
-        return differences(*self.both(function, pictures, bench, clip=False), self.percent)
+    def theirs(self, bench: Bench, video: str, tracks: bool) -> list[Found]:
+        find = self.solution(tracks)
+        return [find(np.asarray(Image.open(path))) for path in bench.frames(VIDEOS[video](bench), range(FRAMES))]
 
-    def tracked(self, bench: Bench) -> list[Difference]:
-        return differences(*self.both(f"track_{self.name}", clip_frames(bench), bench, clip=True), self.percent)
+    def row(self, video: str, percent: float, *, tracks: bool = False) -> Row:
+        def check(bench: Bench) -> list[Difference]:
+            return differences(self.ours(bench, video, tracks), self.theirs(bench, video, tracks), percent)
 
-    def where_both_find(self, bench: Bench) -> list[Difference]:
-        ours, theirs = self.both(self.name, clip_frames(bench), bench, clip=True)
-        errors = [point_error(a, b) for a, b in paired(ours, theirs)]
-        counts = f"both find {len(errors)}, of our {sum(map(len, ours))} and their {sum(map(len, theirs))}"
-        return [Difference(f"points' median ({counts})", median(errors), self.percent, "%")]
+        name = f"MediaPipe {self.title}, {'tracked' if tracks else 'each frame anew'}, on {video}"
+        return Row(name, "trained", f"mediapipe {mediapipe.__version__}", check)
 
 
-HANDS = Recipe("hands", their_hands, 4, (204, 114, 396, 306), 192)
-POSE = Recipe("pose", their_pose, 2, (80, 0, 560, 480), 224)
-FACES = Recipe("face_mesh", their_faces, 1, (220, 50, 400, 230), 128)
-CHECKS: dict[str, Callable[[Bench], list[Difference]]] = {
-    "hands, in blocks of equal pixels": partial(HANDS.on_pictures, "hands"),
-    "hands, each frame anew": HANDS.where_both_find,
-    "hands, tracked": HANDS.tracked,
-    "pose, in blocks of equal pixels": partial(POSE.on_pictures, "pose"),
-    "pose, tracked": POSE.tracked,
-    "face mesh, in blocks of equal pixels": partial(FACES.on_pictures, "face_mesh"),
-    "face mesh, tracked": FACES.tracked,
-    "attention mesh, in blocks of equal pixels": partial(
-        replace(FACES, theirs=partial(their_faces, refined=True)).on_pictures, "refined_face_mesh"
+HANDS = Recipe("hands", "hands", "hands", their_hands)
+POSE = Recipe("pose", "pose", "pose", their_pose)
+FACES = Recipe("face mesh", "face_mesh", "face_mesh", their_faces)
+REFINED = Recipe("attention mesh", "face_mesh", "refined_face_mesh", partial(their_faces, refined=True))
+ROWS = [
+    *(
+        recipe.row(video, percent, tracks=tracks)
+        for recipe, percent in ((HANDS, 4), (POSE, 2), (FACES, 1))
+        for tracks in (False, True)
+        for video in ("RGB frames", "the video file")
     ),
-}
-ROWS = [Row(f"MediaPipe {name}", "trained", f"mediapipe {mediapipe.__version__}", run) for name, run in CHECKS.items()]
+    FACES.row("RGB frames that cut the face", 1),
+    REFINED.row("RGB frames", 1),
+    REFINED.row("RGB frames that cut the face", 1),
+]

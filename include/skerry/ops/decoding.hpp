@@ -28,6 +28,7 @@ struct BoxesOptions {
   std::vector<std::string> labels;
   bool agnostic = false;
   int limit = 300;
+  std::optional<bool> clip;
 };
 
 namespace detail {

@@ -67,6 +67,8 @@ struct DetectOptions {
   int every = 1;
   /// Looks inside each of these, in place of the whole frame.
   std::optional<Value> regions;
+  /// False keeps the part of a box that lies outside the frame.
+  std::optional<bool> clip;
 };
 
 /// Regions in the frame's pixels, best first.

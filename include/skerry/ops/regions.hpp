@@ -101,9 +101,12 @@ Value take(Value list, Value at) {
 }
 
 /// Non-maximum suppression of one or several lists of regions, for each class unless it is `agnostic`.
+/// With `upright`, rotated regions are compared as if they were not rotated.
 template <class = void>
-Value nms(const std::vector<Value>& regions, double iou = 0.5, bool agnostic = false, std::optional<int> limit = {}) {
-  return step("skerry:nms", {regions.begin(), regions.end()}, {{"iou", iou}, {"agnostic", agnostic}, {"limit", limit}});
+Value nms(const std::vector<Value>& regions, double iou = 0.5, bool agnostic = false, std::optional<int> limit = {},
+          bool upright = false) {
+  return step("skerry:nms", {regions.begin(), regions.end()},
+              {{"iou", iou}, {"agnostic", agnostic}, {"limit", limit}, {"upright", upright}});
 }
 
 /// The smallest rectangle round each region's points. The options are `points`, `score`, `level` and `angle`.

@@ -35,6 +35,8 @@ struct TensorOptions {
   /// For lines of text: the height, and the width or its least and greatest. The aspect ratio is kept by padding.
   std::optional<int> height;
   std::vector<double> width;
+  /// Samples as cv::warpAffine does, and so MediaPipe: without a resize's half-pixel offset.
+  std::optional<bool> warp;
 
   /// The same as parameters, as `ModelOptions::input` takes them.
   Params params() const;

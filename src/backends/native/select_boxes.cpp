@@ -79,11 +79,13 @@ class Candidates {
 struct FrameMapping {
   Transform to_frame;
   std::optional<Size> frame;
+  bool clips = true;
 
   /// A rotated box stays whole, since what the frame cuts from it is no box.
   Transform clipped(const Box& box) const {
     const Transform map = to_frame * Transform::onto(box);
-    return map.axis_aligned() ? Transform::onto(clamped(to_frame({box.x1, box.y1}), to_frame({box.x2, box.y2}))) : map;
+    if (!clips || !map.axis_aligned()) return map;
+    return Transform::onto(clamped(to_frame({box.x1, box.y1}), to_frame({box.x2, box.y2})));
   }
 
   Transform rotated(const Box& box, float angle) const {
@@ -112,7 +114,7 @@ FrameMapping mapping_of(const Operation& operation, const Call& call) {
   if (!operation.find("place")) return {};
   const Size size = view_size(operation, call.inputs);
   const Transform to_unit{{1.0 / size.width, 0, 0, 0, 1.0 / size.height, 0, 0, 0, 1}};
-  return {call.inputs[2].region().map * to_unit, call.inputs[1].image().size()};
+  return {call.inputs[2].region().map * to_unit, call.inputs[1].image().size(), operation.params["clip"] != false};
 }
 
 /// The indices of the candidates that could be results, best first.

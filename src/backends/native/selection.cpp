@@ -52,6 +52,11 @@ void take(const Operation& operation, Call& call) {
   call.outputs[0] = operation.output.is_list() ? Data(std::move(kept)) : kept[0];
 }
 
+Box turned_upright(const Region& region) {
+  const auto [x, y] = region.center();
+  return {x - (region.width() / 2), y - (region.height() / 2), x + (region.width() / 2), y + (region.height() / 2)};
+}
+
 void nms(const Operation& operation, Call& call) {
   if (std::ranges::all_of(call.inputs, &Data::empty)) return;
   List regions;
@@ -66,17 +71,19 @@ void nms(const Operation& operation, Call& call) {
   const Params& params = operation.params;
   std::vector<NmsBox> boxes;
   std::vector<Quad> quads;
-  bool upright = true;
+  const bool upright = params.flag("upright");
+  bool rotated = false;
   for (const Data& entry : regions) {
     const Region& region = entry.region();
-    boxes.push_back({region.box(), params.flag("agnostic") ? 0 : region.class_id.value_or(-1)});
+    boxes.push_back(
+        {upright ? turned_upright(region) : region.box(), params.flag("agnostic") ? 0 : region.class_id.value_or(-1)});
     quads.push_back(region.corners());
-    upright &= region.map.axis_aligned();
+    rotated |= !upright && !region.map.axis_aligned();
   }
   const auto iou = static_cast<float>(params.number("iou"));
   const std::size_t limit = params.has("limit") ? params.integer("limit") : regions.size();
   List kept;
-  for (const auto& cluster : upright ? suppress(boxes, iou, limit, false) : suppress_quads(boxes, quads, iou, limit))
+  for (const auto& cluster : rotated ? suppress_quads(boxes, quads, iou, limit) : suppress(boxes, iou, limit, false))
     kept.push_back(regions[cluster[0]]);
   call.outputs[0] = std::move(kept);
 }

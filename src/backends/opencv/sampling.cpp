@@ -66,7 +66,7 @@ void to_tensor(const Operation& operation, Call& call) {
   const Sampling sampling(operation.params);
   Image image = call.inputs[0].image();
   const Region* region = call.inputs.size() > 1 ? &call.inputs[1].region() : nullptr;
-  const Placement placement = sampling.place(image.size(), region);
+  const Placement placement = sampling.sampled(image.size(), region);
   const Size size = sampling.size_for(image.size(), region);
   const cv::Rect picture(placement.left, placement.top, placement.size.width, placement.size.height);
   const cv::Rect covered = picture & cv::Rect(0, 0, size.width, size.height);
@@ -77,9 +77,9 @@ void to_tensor(const Operation& operation, Call& call) {
     decode_yuv(image, decoded);
     image = decoded;
   }
-  cv::Mat pixels = image.format().planar()
-                       ? sample_planes(image, placement.to_frame, window, sampling.interpolation)
-                       : sample_packed(image, placement, window, sampling.interpolation, !region && covered == picture);
+  const bool resized = !region && covered == picture && !sampling.warp;
+  cv::Mat pixels = image.format().planar() ? sample_planes(image, placement.to_frame, window, sampling.interpolation)
+                                           : sample_packed(image, placement, window, sampling.interpolation, resized);
   if (sampling.color != Color::rgb)
     cv::cvtColor(pixels, pixels, sampling.color == Color::gray ? cv::COLOR_RGB2GRAY : cv::COLOR_RGB2BGR);
 

@@ -150,7 +150,7 @@ void to_tensor_tables(NodeCall& call) {
   const Sampling sampling(call.operation().params);
   const Type& source = call.input_type(0);
   const Region* region = call.operation().inputs.size() > 1 ? &call.input(1).region() : nullptr;
-  const View view{source, sampling.place(source.size(), region), sampling.size_for(source.size(), region),
+  const View view{source, sampling.sampled(source.size(), region), sampling.size_for(source.size(), region),
                   sampling.interpolation};
   add_placement(call, view);
   if (!is_wide(view.mode))
