@@ -9,7 +9,7 @@
 skerry: 1
 
 models:
-  selfie_segmenter: {input: {color: rgb, scale: 1/255}}
+  selfie_segmenter: {input: {color: rgb, scale: 1/255, warp: true}}
 
 functions:
   selfie_segmentation:
