@@ -129,12 +129,17 @@ bool fetch(const std::string& url, Download& download) {
 }
 
 /// IR has its weights in a `.bin`, and may have metadata. A large ONNX model names the file that holds its weights.
+/// A DETR from `transformers` is described beside it, or above its folder "onnx".
 std::vector<fs::path> weight_files(const fs::path& file, const std::string& graph) {
   if (file.extension() == ".xml")
     return {fs::path(file).replace_extension(".bin"), fs::path(file).replace_filename("metadata.yaml")};
   std::vector<fs::path> files;
   for (const char* suffix : {"_data", ".data"})
     if (graph.find(file.filename().string() + suffix) != std::string::npos) files.emplace_back(file.string() + suffix);
+  const fs::path folder = file.parent_path();
+  if (graph.find("pred_boxes") != std::string::npos)
+    for (const char* name : {"config.json", "preprocessor_config.json"})
+      files.push_back((folder.filename() == "onnx" ? folder.parent_path() : folder) / name);
   return files;
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "models/transformers.hpp"
 #include "onnx/edit.hpp"
 
 namespace skerry {
@@ -62,6 +63,8 @@ ModelFiles ModelFiles::open(const std::string& file) {
   const fs::path folder = fs::absolute(file).parent_path();
   if (is_ir && is_file(folder / "metadata.yaml") && owns_metadata(folder, files.model))
     files.metadata = blob_at(folder / "metadata.yaml");
+  else
+    files.metadata = store::Blob(describe_transformers_model(folder.lexically_normal()));
   for (const std::string& name : external_names(files)) {
     const fs::path inside = name;
     const fs::path path = fs::path(file).parent_path() / inside;

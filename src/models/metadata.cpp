@@ -8,6 +8,7 @@
 #include "models/labels.hpp"
 #include "models/literal.hpp"
 #include "models/rt_info.hpp"
+#include "models/transformers.hpp"
 #include "tflite/read.hpp"
 
 namespace skerry {
@@ -51,6 +52,7 @@ bool is_of_another_model(const Metadata& beside, const Metadata& inside) {
 }  // namespace
 
 void add_metadata(const ModelFiles& files, ModelInfo& info) {
+  info.metadata.merge(transformers_metadata(files.metadata.head(pipeline_file::max_file_bytes), info));
   if (files.head().find("TFL3") == 4) {
     const std::string bytes = files.model.read();
     const tflite::Description description = tflite::describe(bytes);

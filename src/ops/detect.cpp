@@ -7,6 +7,7 @@
 #include "core/node.hpp"
 #include "ops/class_choice.hpp"
 #include "ops/decoder.hpp"
+#include "ops/detr_export.hpp"
 #include "ops/model_call.hpp"
 #include "ops/model_ports.hpp"
 #include "ops/model_view.hpp"
@@ -120,8 +121,25 @@ std::vector<Value> on_every(int n, std::span<const Value> inputs) {
   return gated;
 }
 
-Value call_detector(const Operation& operation, std::span<const Value> inputs) {
-  return call_model(operation, on_every(operation.params.integer("every"), inputs));
+Value call_detector(const Operation& operation, std::span<const Value> inputs, const FamilyInputs& family = {}) {
+  return call_model(operation, on_every(operation.params.integer("every"), inputs), family);
+}
+
+/// The same two outputs serve families with other scores and other preprocessing.
+void refuse_undescribed_detr(const ModelData& model) {
+  if (std::ranges::count(model.info.outputs, "pred_boxes", &ModelPort::name) > 0 && !Ultralytics::of(model))
+    refuse(
+        "'decoder' is missing, and the outputs of model '{}' do not tell which DETR it is; give its 'input' keys and "
+        "`decoder: detr` (softmax) or `detr_sigmoid`, or for the latter put its own config.json and "
+        "preprocessor_config.json beside it",
+        model.options.name);
+}
+
+/// A step that names a decoder, or feeds more than a picture, says itself how its model is used.
+std::optional<DetrExport> recognised_detr(const Operation& operation, std::span<const Value> inputs) {
+  const ModelData& model = *operation.params.model("model");
+  const bool one_input = inputs.size() == (operation.find("regions") ? 2 : 1);
+  return operation.params.has("decoder") || !one_input || Ultralytics::of(model) ? std::nullopt : DetrExport::of(model);
 }
 
 Value lower_run_detector(const Operation& operation, std::span<const Value> inputs) {
@@ -140,8 +158,11 @@ Value select_boxes(const Value& candidates, const std::optional<ModelView>& view
 
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
   Params params = operation.params;
-  Value run = call_detector(operation, inputs);
-  Params offered = settle_decoder(params, run.type());
+  const std::optional<DetrExport> detr = recognised_detr(operation, inputs);
+  if (!detr && !params.has("decoder")) refuse_undescribed_detr(*params.model("model"));
+  Value run = call_detector(operation, inputs, detr ? detr->inputs : FamilyInputs());
+  if (detr) params.set("decoder", detr->decoder);
+  Params offered = detr ? detr->decoder_params : settle_decoder(params, run.type());
   const Op& decoder = find_decoder(params.text("decoder"));
   // A plugin's decoder was written for the levels that Skerry 0.1 gave it.
   if (decoder.internal) run = dequantized(*params.model("model"), run);
@@ -200,8 +221,9 @@ std::vector<Param> detect_params(ParamKind classes) {
       model_param(),
       {.name = "decoder",
        .kind = ParamKind::text,
-       .doc = "How to decode the outputs: ssd, yunet, blazeface, yolov5, yolov7, yolov8, yolox, detr, detr_sigmoid, "
-              "rtdetr, boxes, or your own function or op. An Ultralytics export needs none.",
+       .doc =
+           "How to decode the outputs: ssd, yunet, blazeface, yolov5, yolov7, yolov8, yolox, detr, detr_sigmoid, "
+           "rtdetr, boxes, or your own function or op. Exports of Ultralytics, RF-DETR, RT-DETR and D-FINE need none.",
        .optional = true},
       {.name = "score", .doc = "The confidence threshold: the minimum score to keep.", .fallback = 0.25},
       {.name = "iou",

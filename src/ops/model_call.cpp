@@ -17,13 +17,16 @@ namespace skerry {
 namespace {
 
 /// The values at `in`, in the model's order.
-std::vector<Value> in_model_order(const ModelData& model, const Operation& operation, std::span<const Value> inputs) {
+std::vector<Value> in_model_order(const ModelData& model, const Operation& operation, std::span<const Value> inputs,
+                                  const FamilyInputs& family) {
   const std::vector<ModelPort>& ports = model.info.inputs;
   std::vector<std::optional<Value>> slots(ports.size());
+  for (const auto& [name, tensor] : family.constants) slots[input_index(model, name)] = constant(tensor);
   std::size_t position = 0;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (port_of(operation, i).name != "in") continue;
     const std::string_view key = key_of(operation.ports[i]);
+    while (key.empty() && position < ports.size() && family.constants.contains(ports[position].name)) ++position;
     const std::size_t index = key.empty() ? position++ : input_index(model, key);
     if (ports.empty()) refuse("model '{}' has no inputs; leave 'in' out", model.options.name);
     if (index >= ports.size())
@@ -70,14 +73,23 @@ Params described_options(const ModelData& model, std::size_t input) {
   return options;
 }
 
+/// A `preset` replaces all of a family's keys.
+void fill_in(Params& options, const Params& family, Size own_size) {
+  if (options.has("preset")) return;
+  const bool sized = own_size.known() || options.has("size") || options.has("min_side") || options.has("max_side");
+  for (const auto& [name, value] : family)
+    if (!options.has(name) && !(sized && (name == "size" || name.ends_with("_side")))) options.set(name, value);
+}
+
 Value to_model_tensor(const ModelData& model, std::size_t input, const Value& image,
-                      const std::optional<Value>& regions) {
+                      const std::optional<Value>& regions, const Params& family) {
   const Type& wanted = model.info.inputs[input].type;
   const std::size_t rank = wanted.shape().size();
   if (rank < 2 || rank > 4 || (rank == 2 && wanted.shape()[0] == 1))
     refuse("it takes {}, which is no picture; feed it a tensor", to_string(wanted));
 
   Params options = described_options(model, input);
+  fill_in(options, family, picture_axes(wanted.shape(), options["layout"]).size);
   options.set("quantize", {});
   if (!options.has("color") && !options.has("preset"))
     refuse("say which colours it was trained on, with 'color' (rgb, bgr or gray) among the model's 'input' keys");
@@ -143,12 +155,12 @@ bool quantizes_input(const ModelData& model, std::size_t input) {
   return stored && options.flag("quantize");
 }
 
-Value call_model(const Operation& operation, std::span<const Value> inputs) {
+Value call_model(const Operation& operation, std::span<const Value> inputs, const FamilyInputs& family) {
   const ModelData& model = *operation.params.model("model");
   const std::optional<Value> regions = chosen_regions(operation, inputs);
   std::vector<Argument> tensors;
   bool any_image = false;
-  for (const Value& value : in_model_order(model, operation, inputs)) {
+  for (const Value& value : in_model_order(model, operation, inputs, family)) {
     const std::size_t input = tensors.size();
     const ModelPort& port = model.info.inputs[input];
     const Kind kind = value.type().kind();
@@ -157,7 +169,7 @@ Value call_model(const Operation& operation, std::span<const Value> inputs) {
       if (kind == Kind::record) refuse("it is given {}; pick one of them as STEP.NAME", to_string(value.type()));
       if (kind != Kind::image && kind != Kind::tensor)
         refuse("it takes an image or a tensor, not {}", to_string(value.type()));
-      tensors.emplace_back(kind == Kind::image ? to_model_tensor(model, input, value, regions)
+      tensors.emplace_back(kind == Kind::image ? to_model_tensor(model, input, value, regions, family.preprocessing)
                                                : fitted_tensor(port.type, value, fixed_batch_of(model.info)));
     } catch (const Error&) {
       rethrow_within(fmt::format("input '{}' of model '{}'", port.name, model.options.name));

@@ -1,4 +1,4 @@
-// The recipes of the DETRs, on made-up models that check what they are fed.
+// The DETRs, by their recipes and from their files alone, on made-up models that check what they are fed.
 #include <cmath>
 
 #include "helpers.hpp"
@@ -33,24 +33,34 @@ Model made_up(const std::string& path, ModelOptions options) {
          .outputs = {port("labels", {1, 1}, DType::i64), port("boxes", {1, 1, 4}), port("scores", {1, 1})},
          .compute = deployed_outputs},
         std::move(options));
+  const bool roboflow = path.ends_with("roboflow");
   return stub_model({.inputs = {images},
-                     .outputs = {port("logits", {1, 20, 3}), port("pred_boxes", {1, 20, 4})},
+                     .outputs = {port(roboflow ? "labels" : "logits", {1, 20, 3}),
+                                 port(roboflow ? "dets" : "pred_boxes", {1, 20, 4})},
                      .compute = raw_outputs},
                     std::move(options));
 }
 
-/// What a recipe's function finds in a red frame of 200x80.
+/// What a graph finds in a red frame of 200x80.
+std::vector<float> found_in_red(const Graph& graph) {
+  Image frame({}, {200, 80});
+  for (int y = 0; y < frame.height(); ++y)
+    for (int i = 0; i < 3 * frame.width(); ++i) frame.row(y)[i] = i % 3 == 2 ? 255 : 0;
+  return Outcome{compile(graph, {.backends = {"opencv"}})({frame}).outputs()[0]}.rows();
+}
+
+std::vector<float> found_by_detect(const Model& model, Params params = {}) {
+  const Value frame = input("frame");
+  return found_in_red({{frame}, {step("detect", {frame}, params.set("model", model))}});
+}
+
 std::vector<float> found_by(const std::string& recipe, const std::string& function) {
   const ScratchFolder folder;
   const std::string path =
       folder.write("p.yaml", "{skerry: 1, import: [" + recipe + "], inputs: [frame], models: {" + recipe +
                                  "_model: {path: " + function + "}}, steps: {found: {op: " + function +
                                  ", in: frame}}, outputs: [found]}");
-  Image frame({}, {200, 80});
-  for (int y = 0; y < frame.height(); ++y)
-    for (int i = 0; i < 3 * frame.width(); ++i) frame.row(y)[i] = i % 3 == 2 ? 255 : 0;
-  const Graph graph = pipeline_file::read(path, {}, {made_up, read_labels}).graph;
-  return Outcome{compile(graph, {.backends = {"opencv"}})({frame}).outputs()[0]}.rows();
+  return found_in_red(pipeline_file::read(path, {}, {made_up, read_labels}).graph);
 }
 
 TEST(Recipes, RtDetrAndDFineTakeRgbFromZeroToOne) {
@@ -62,6 +72,18 @@ TEST(Recipes, RtDetrAndDFineTakeRgbFromZeroToOne) {
 // The sigmoid of (1 - 0.485) / 0.229.
 TEST(Recipes, RfDetrNormalisesAsImageNetDoes) {
   EXPECT_THAT(found_by("rf_detr", "rf_detr"), near({50, 30, 150, 50, 0.9046, 1}));
+}
+
+TEST(PathAlone, TheMakersExportsAreKnownByTheirNames) {
+  EXPECT_THAT(found_by_detect(made_up("deployed", {})), near({50, 30, 150, 50, 0.7311, 1}));
+  EXPECT_THAT(found_by_detect(made_up("roboflow", {})), near({50, 30, 150, 50, 0.9046, 1}));
+  EXPECT_THAT(error_of([] { found_by_detect(made_up("hub", {})); }), testing::HasSubstr("which DETR it is"));
+}
+
+TEST(PathAlone, TheUsersKeysGoOnTopAndWithADecoderStandAlone) {
+  const Model model = made_up("roboflow", {.input = {{"color", "rgb"}, {"scale", 2.0 / 255}, {"std", 1}}});
+  EXPECT_THAT(found_by_detect(model), near({50, 30, 150, 50, 0.8198, 1}));
+  EXPECT_THAT(found_by_detect(model, {{"decoder", "detr_sigmoid"}}), near({50, 30, 150, 50, 0.8808, 1}));
 }
 
 }
