@@ -229,7 +229,7 @@ class Job::Impl : public std::enable_shared_from_this<Impl> {
       // Who pulls has seen the results, and may start a job for each picture.
       if (!context.options.pull)
         for (const Model& model : PipelineFile::of(context.pipeline.whole().graph()).models)
-          if (const std::string reason = why_nothing_found(model); !reason.empty()) context.reporter->note(reason);
+          if (const std::string reason = closing_advice(model); !reason.empty()) context.reporter->note(reason);
     } catch (...) {
       if (!failure) failure = std::current_exception();
     }

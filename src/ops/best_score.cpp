@@ -2,18 +2,25 @@
 
 #include <map>
 #include <mutex>
-#include <utility>
 
 #include "core/fail.hpp"
 
 namespace skerry {
 namespace {
 
+struct BoxHistory {
+  bool any_plausible = false;
+  int doubted_frames = 0;
+  /// Empty once it has been said.
+  std::string unsaid;
+};
+
 struct History {
   bool any_found = false;
   /// Set once a run has found nothing.
   std::optional<float> threshold;
   std::optional<ClassScore> best;
+  std::map<std::string, BoxHistory> boxes;
 };
 
 class Histories {
@@ -39,9 +46,21 @@ class Histories {
 
 }
 
-bool record_detection(const ModelData& model) {
+void record_detection(const ModelData& model) {
   const std::scoped_lock lock(Histories::instance().mutex);
-  return !std::exchange(Histories::instance().of(model).any_found, true);
+  Histories::instance().of(model).any_found = true;
+}
+
+std::string record_boxes(const ModelData& model, const std::string& use, const BoxDoubt& doubt) {
+  const std::scoped_lock lock(Histories::instance().mutex);
+  BoxHistory& history = Histories::instance().of(model).boxes[use];
+  history.any_plausible |= doubt.text.empty();
+  history.unsaid.clear();
+  if (history.any_plausible) return "";
+  if (history.doubted_frames + 1 >= doubt.frames) return doubt.text;
+  ++history.doubted_frames;
+  history.unsaid = doubt.text;
+  return "";
 }
 
 void record_miss(const ModelData& model, float threshold, const std::optional<ClassScore>& best) {
@@ -51,9 +70,11 @@ void record_miss(const ModelData& model, float threshold, const std::optional<Cl
   if (best && (!history.best || best->score > history.best->score)) history.best = best;
 }
 
-std::string why_nothing_found(const Model& model) {
+std::string closing_advice(const Model& model) {
   const std::scoped_lock lock(Histories::instance().mutex);
-  const auto& [any_found, threshold, best] = Histories::instance().of(*model);
+  const auto& [any_found, threshold, best, boxes] = Histories::instance().of(*model);
+  for (const auto& [use, history] : boxes)
+    if (!history.unsaid.empty()) return fmt::format("model '{}': {}", model->options.name, history.unsaid);
   if (any_found || !threshold) return "";
   const std::string start = fmt::format("model '{}' found nothing", model->options.name);
   if (!best) return start + ", and gave no candidate at all; check its 'input' keys and the decoder";

@@ -64,6 +64,12 @@ TEST(Yolox, ReadsAnExportThatDecodesItsBoxes) {
                  {14, 7, 22, 11, 0.9, 1});
 }
 
+TEST(Yolox, AWildSizeLeavesTheOtherBoxesAlone) {
+  const std::vector<double> relative{4, 4, std::log(4), std::log(3), 0.9, 0, 1};
+  for (const double wild : {50.0, HUGE_VAL, std::nan("")})
+    expect_quietly(detected({{"out", sparse(84, 7, {{0, relative}, {83, {0.5, 0.5, wild, wild}}})}}, "yolox"), one_box);
+}
+
 TEST(Ssd, ReadsTensorFlowsFourOutputsInEachOrder) {
   // Seven boxes, so that the scores could pass for one row of a DetectionOutput. Only two of them count.
   const Record::value_type boxes{"b", sparse(7, 4, {{0, {0.3125, 0.25, 0.6875, 0.75}}, {2, {0, 0, 0.5, 0.5}}})};
@@ -89,6 +95,21 @@ TEST(Boxes, ReadsBoxesScoresAndLabelsApart) {
 TEST(Fractions, TheYolosTellThemFromPixels) {
   expect_quietly(detected({{"out", floats({1, 6, 1}, {0.5, 0.5, 0.5, 0.375, 0, 0.9})}}, "yolov8"), one_box);
   expect_quietly(detected({{"out", sparse(252, 7, {{9, {0.5, 0.5, 0.5, 0.375, 0.9, 0, 1}}})}}, "yolov5"), one_box);
+}
+
+TEST(Fractions, ATinyBoxInTheCornerStaysThere) {
+  const std::vector<double> tiny{1, 1, 2, 2, 0.9, 0, 1};
+  const std::vector<float> in_corner{0, 0, 4, 2, 0.9, 1};
+  EXPECT_THAT(detected({{"out", sparse(252, 7, {{0, tiny}, {200, {40, 40, 9, 9}}})}}, "yolov5").rows(),
+              near(in_corner));
+  EXPECT_THAT(detected({{"out", floats({1, 6, 2}, {1, 40, 1, 40, 2, 9, 2, 9, 0, 0, 0.9, 0})}}, "yolov8").rows(),
+              near(in_corner));
+}
+
+TEST(Fractions, AWeakBoxOfAWildSizeDoesNotCount) {
+  expect_quietly(
+      detected({{"out", floats({1, 6, 2}, {0.9, 0.5, 0.9, 0.5, 6, 0.5, 6, 0.375, 0.01, 0, 0, 0.9})}}, "yolov8"),
+      one_box);
 }
 
 Outcome decoded(const Record& outputs, const std::string& decoder, Params params) {

@@ -68,7 +68,7 @@ TEST(ToBoxes, TakesARecordOfAnyElementTypes) {
 TEST(ToBoxes, NamesTheBestOfAllCandidatesWhenItFindsNothing) {
   const Model model = model_giving({{"out", sparse(8400, 6, {{5000, {1, 1, 30, 30, 0.2, 2}}})}});
   EXPECT_THAT(run_on({64, 64}, [&](Value frame) { return to_boxes(run_detector(model, frame)); }).rows(), IsEmpty());
-  EXPECT_THAT(why_nothing_found(model), HasSubstr("its best score was 0.2, for 'hen'"));
+  EXPECT_THAT(closing_advice(model), HasSubstr("its best score was 0.2, for 'hen'"));
 }
 
 TEST(ToBoxes, RefusesWhatNoDecoderGives) {

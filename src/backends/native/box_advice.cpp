@@ -10,9 +10,14 @@
 namespace skerry {
 namespace {
 
+/// A close-up may well fill the frame, so that is said only after so many, or at the end of a run.
+constexpr int close_up_frames = 100;
+
+std::string decoder_of(const Params& params) { return params.has("decoder") ? params.text("decoder") : ""; }
+
 /// `own_cure` is for a decoder that the user wrote.
 std::string cure(const Params& params, std::string_view own_cure) {
-  const std::string name = params.has("decoder") ? params.text("decoder") : "";
+  const std::string name = decoder_of(params);
   const auto decoder = std::ranges::find(builtin_decoders(), name, &Decoder::name);
   if (decoder == builtin_decoders().end()) return std::string(own_cure);
   const std::string other = decoder->lookalike.empty() ? "" : fmt::format("try `decoder: {}`, or ", decoder->lookalike);
@@ -38,7 +43,9 @@ void BoxAdvice::add(const Box& box, float score, float class_id) {
   // Fractions may exceed 1 a little. Offsets and logarithms, read as pixels, give small boxes at the origin.
   const float reach = std::max({std::abs(box.x1), std::abs(box.y1), std::abs(box.x2), std::abs(box.y2)});
   const float side = std::min(columns, rows);
-  if (std::max(width, height) <= std::min(1.5F, side / 16) || reach <= std::min(8.0F, side / 16)) ++specks_;
+  // A real box in the corner does not reach beyond it.
+  const bool at_origin = reach <= std::min(8.0F, side / 16) && (reach <= 3 || std::min(box.x1, box.y1) < 0);
+  if (std::max(width, height) <= std::min(1.5F, side / 16) || at_origin) ++specks_;
 
   const bool giant = width > 3 * columns || height > 3 * rows;
   const auto covers = [&](const Box& part) {
@@ -48,21 +55,29 @@ void BoxAdvice::add(const Box& box, float score, float class_id) {
   if (giant || covers(*frame_) || covers({0, 0, columns, rows})) ++filling_;
 }
 
-std::string BoxAdvice::text(const Params& params, bool first) const {
+BoxDoubt BoxAdvice::doubt(const Params& params) const {
+  if (specks_ == boxes_)
+    return {fmt::format(
+        "every box is under a pixel in size, or within a few pixels of the corner, as fractions are "
+        "when they are read as pixels; {}",
+        cure(params, fmt::format("multiply fractions by the input's size, {}x{}", input_.width, input_.height)))};
+  if (filling_ < boxes_) return {};
+  const std::string scale_once = cure(
+      params, fmt::format("give pixels of the {}x{} input, and scale them only once", input_.width, input_.height));
+  if (giants_ > 0) return {"every box fills the frame or is far larger; " + scale_once};
+  return {"every box fills the frame; unless these are close-ups, " + scale_once, close_up_frames};
+}
+
+std::string BoxAdvice::text(const Params& params) const {
   if (odd_score_)
     return fmt::format("a score is {:.4g}, but scores lie from 0 to 1; {}", *odd_score_,
                        cure(params,
                             "the fifth column must be the score: apply a sigmoid to logits, and scale "
                             "quantised levels"));
-  if (boxes_ > 0 && specks_ == boxes_)
-    return fmt::format(
-        "every box is under a pixel in size, or within a few pixels of the corner, as fractions are "
-        "when they are read as pixels; {}",
-        cure(params, fmt::format("multiply fractions by the input's size, {}x{}", input_.width, input_.height)));
-  if (boxes_ > 0 && filling_ == boxes_ && (first || giants_ > 0))
-    return fmt::format("every box fills the frame{}; {}", giants_ > 0 ? " or is far larger" : "",
-                       cure(params, fmt::format("give pixels of the {}x{} input, and scale them only once",
-                                                input_.width, input_.height)));
+  if (boxes_ > 0) {
+    const std::string use = fmt::format("{} {}", decoder_of(params), params.number("score"));
+    if (std::string said = record_boxes(*params.model("model"), use, doubt(params)); !said.empty()) return said;
+  }
   if (odd_class_)
     return fmt::format("a class is {:.4g}, which is no whole number; {}", *odd_class_,
                        cure(params, "give the score in the fifth column, and the class in the sixth"));

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "ops/best_score.hpp"
 #include "skerry/params.hpp"
 #include "skerry/region.hpp"
 
@@ -16,11 +17,13 @@ class BoxAdvice {
   BoxAdvice(Size input, const std::optional<Box>& frame) : input_(input), frame_(frame) {}
 
   void add(const Box& box, float score, float class_id);
-  /// Empty if all is plausible. `params` are those of `select_boxes`. A close-up may well fill a frame, so that counts
-  /// only for a model's `first` detections.
-  std::string text(const Params& params, bool first) const;
+  /// Empty if all is plausible. `params` are those of `select_boxes`. Boxes are judged with those of the
+  /// run's earlier frames, so call it once.
+  std::string text(const Params& params) const;
 
  private:
+  BoxDoubt doubt(const Params& params) const;
+
   Size input_;
   std::optional<Box> frame_;
   std::optional<float> odd_score_;

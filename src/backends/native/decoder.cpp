@@ -74,17 +74,25 @@ Tensor tensor_of(const std::vector<float>& numbers, const Shape& shape) {
 
 }
 
-void CandidateList::settle_units(bool guess) {
-  if (rows_.empty()) return;
-  const std::span first_corners(rows_);
-  const std::span second_corners = first_corners.subspan(2);
+bool CandidateList::looks_like_fractions(const Places& all) const {
   // In a smaller input, a real box could lie within two pixels of the corner.
-  const bool guessing =
-      (units_.given() ? units_ == ParamValue("either") : guess) && std::min(input_.width, input_.height) >= 16;
+  if (std::min(input_.width, input_.height) < 16) return false;
+  // A box under the threshold may be of any size. But even on an empty frame, pixels lie all across the input.
+  for (std::size_t i = 0; i < rows_.size(); i += 6)
+    if (rows_[i + 4] >= threshold_ && !are_fractions({&rows_[i], 4}, 2)) return false;
+  const float far = static_cast<float>(input_.width) / 4;
+  for (std::int64_t i = all.count - 1; i >= 0; --i)
+    if (const float x = all.first[i * all.stride]; x > far && std::isfinite(x)) return false;
+  return true;
+}
+
+void CandidateList::settle_units(bool guess, const Places& all) {
+  if (rows_.empty()) return;
+  const bool guessing = units_.given() ? units_ == ParamValue("either") : guess;
   const bool fractions = units_ == ParamValue("fraction");
-  if (!fractions && !(guessing && are_fractions(first_corners, 6) && are_fractions(second_corners, 6))) return;
-  scale(first_corners, 6, input_);
-  scale(second_corners, 6, input_);
+  if (!fractions && !(guessing && looks_like_fractions(all))) return;
+  scale(rows_, 6, input_);
+  scale(std::span(rows_).subspan(2), 6, input_);
   // Some exports give their boxes as fractions, but their points as pixels.
   if (layout_.meaning == Extras::Meaning::points && (fractions || are_fractions(extras_, layout_.point_values)))
     scale(extras_, layout_.point_values, input_);

@@ -22,6 +22,13 @@ struct Matrix {
   const float* operator[](std::int64_t row) const { return numbers + (row * columns); }
 };
 
+/// The x of each of a model's candidates, whatever its score.
+struct Places {
+  const float* first = nullptr;
+  std::int64_t count = 0;
+  std::int64_t stride = 1;
+};
+
 /// Collects a decoder's candidates, in the pixels of the model's input.
 class CandidateList {
  public:
@@ -57,8 +64,9 @@ class CandidateList {
   }
 
   /// For a family whose exports differ, after the last box: scales boxes and points to pixels if `units` says that they
-  /// are fractions. Without `units`, and if it may `guess`, it scales those that are too small to be pixels.
-  void settle_units(bool guess);
+  /// are fractions. Without `units`, and if it may `guess`, it scales them if they and `all` are too small to be
+  /// pixels.
+  void settle_units(bool guess, const Places& all);
 
   /// Advice for the user, such as that another decoder suits the numbers.
   void advise(std::string note) { note_ = std::move(note); }
@@ -68,6 +76,8 @@ class CandidateList {
   Record record() const;
 
  private:
+  bool looks_like_fractions(const Places& all) const;
+
   Size input_;
   float threshold_;
   ParamValue units_;

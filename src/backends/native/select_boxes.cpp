@@ -176,7 +176,7 @@ std::optional<ClassScore> best_candidate(const Candidates& candidates, const Mod
 
 /// It looks at the candidates, since impossible boxes often lie outside the frame and so are no results.
 std::string advice(const Operation& operation, const Call& call, const Candidates& candidates,
-                   const FrameMapping& mapping, bool first) {
+                   const FrameMapping& mapping) {
   std::optional<Box> frame;
   if (mapping.frame)
     frame = Region{.map = mapping.to_frame.inverse() * Transform::onto(box_of(call.inputs[1].image()))}.box();
@@ -184,7 +184,7 @@ std::string advice(const Operation& operation, const Call& call, const Candidate
   const auto lowest = static_cast<float>(operation.params.number("score"));
   for (std::size_t i = 0; i < candidates.size(); ++i)
     if (candidates.score(i) >= lowest) advice.add(candidates.box(i), candidates.score(i), candidates.row(i)[5]);
-  return advice.text(operation.params, first);
+  return advice.text(operation.params);
 }
 
 void select_boxes(const Operation& operation, Call& call) {
@@ -218,12 +218,11 @@ void select_boxes(const Operation& operation, Call& call) {
     }
     regions.emplace_back(std::move(region));
   }
-  bool first = false;
   if (regions.empty())
     record_miss(model, static_cast<float>(params.number("score")), best_candidate(candidates, model));
   else
-    first = record_detection(model);
-  call.note = advice(operation, call, candidates, mapping, first);
+    record_detection(model);
+  call.note = advice(operation, call, candidates, mapping);
   call.outputs[0] = std::move(regions);
 }
 

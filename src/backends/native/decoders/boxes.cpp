@@ -7,7 +7,7 @@ namespace {
 void decode_apart(const Matrix& boxes, const float* scores, const float* classes, CandidateList& found) {
   for (std::int64_t i = 0; i < boxes.rows; ++i)
     if (found.wants(scores[i])) found.add({boxes[i][0], boxes[i][1], boxes[i][2], boxes[i][3]}, scores[i], classes[i]);
-  found.settle_units(true);
+  found.settle_units(true, {boxes.numbers, boxes.rows, 4});
 }
 
 void decode(std::span<const Matrix> chosen, CandidateList& found) {
@@ -20,7 +20,7 @@ void decode(std::span<const Matrix> chosen, CandidateList& found) {
     found.add_extras(row + 6, 1);
   }
   // Small numbers alone do not tell corners from centres and sizes.
-  found.settle_units(false);
+  found.settle_units(false, {chosen[0].numbers, chosen[0].rows, chosen[0].columns});
 }
 
 const bool added = add_decoder_kernel("boxes", decode);

@@ -16,7 +16,8 @@ void decode(std::span<const Matrix> chosen, CandidateList& found) {
       found.add(centred(row[0], row[1], row[2], row[3]), row[4] * *best, static_cast<float>(best - (row + 5)));
   }
   // With one row for each cell it may be a YOLOX, whose offsets and logarithms would pass for fractions.
-  found.settle_units(candidates.rows != pyramid_cells(found.input()));
+  found.settle_units(candidates.rows != pyramid_cells(found.input()),
+                     {candidates.numbers, candidates.rows, candidates.columns});
 }
 
 const bool added = add_decoder_kernel("yolov5", decode);

@@ -24,7 +24,7 @@ void decode(std::span<const Matrix> chosen, CandidateList& found) {
               static_cast<float>(row - 4));
     found.add_extras(output[extras_row] + i, output.columns);
   }
-  found.settle_units(true);
+  found.settle_units(true, {output[0], output.columns});
 }
 
 const bool added = add_decoder_kernel("yolov8", decode);

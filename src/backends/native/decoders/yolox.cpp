@@ -11,7 +11,10 @@ namespace {
 /// Whether a row's numbers are too large for an offset in cells and a logarithm, and so must be pixels.
 bool is_in_pixels(const float* row, Size input) {
   const auto side = static_cast<float>(std::max(input.width, input.height));
-  return std::max(row[0], row[1]) > side / 4 || std::max(row[2], row[3]) > std::log(8 * side);
+  const float place = std::max(row[0], row[1]);
+  // A wild logarithm alone tells nothing: in pixels, so large a box would have its centre away from the origin.
+  return std::isfinite(place) &&
+         (place > std::max(side / 8, 8.0F) || (place > 3 && std::max(row[2], row[3]) > std::log(side)));
 }
 
 /// The last cell lies farthest from the origin, and the surest one has the most exact numbers.
