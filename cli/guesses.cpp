@@ -26,6 +26,13 @@ bool has_port(const std::vector<ModelPort>& ports, std::string_view name) {
   return std::ranges::count(ports, name, &ModelPort::name) > 0;
 }
 
+/// PaddleOCR's recognisers, and those exported like them.
+bool reads_text(const ModelData& model) {
+  const std::vector<ModelPort>& outputs = model.info.outputs;
+  return outputs.size() == 1 && outputs[0].type.shape().size() == 3 &&
+         (model.info.metadata.contains("character") || outputs[0].name.starts_with("softmax"));
+}
+
 /// The ops' own rules say what fits a model. The type is `unknown` if they refuse it.
 Type type_of(const char* op, const Model& model, Params params = {}, Size frame = {free_side, free_side}) {
   try {
@@ -47,8 +54,9 @@ class Subject {
     const std::int64_t width = channels_last ? shape[shape.size() - 2] : last;
     gray_ = (channels_last ? last : first) == 1;
     free_size = width == any_size || height == any_size;
-    size = {width == any_size ? free_side : static_cast<int>(width),
-            height == any_size ? free_side : static_cast<int>(height)};
+    const Size usual = reads_text(*given) ? Size{320, 48} : Size{free_side, free_side};
+    size = {width == any_size ? usual.width : static_cast<int>(width),
+            height == any_size ? usual.height : static_cast<int>(height)};
     const auto prepared = std::make_shared<ModelData>(*given);
     prepared->options.input.set("color", gray_ ? "gray" : "rgb");
     model = prepared;
@@ -155,7 +163,41 @@ void add_detectors(const Subject& subject, std::vector<Guess>& guesses) {
                        .input = keys_for(decoder, subject),
                        .finds_boxes = true,
                        .doubtful = likely == Likelihood::doubtful});
+    if (decoder == "yolox")
+      guesses.back().objection = [](const Tensor& output, const Image&) {
+        return lacks_objectness(output) ? "its fifth column is no objectness" : "";
+      };
   }
+}
+
+/// YOLOv6 has YOLOX's shape, and so has YOLOv8 from some converters. They are tried first: YOLOX's pixels of 0 to 255
+/// would drive their outputs to numbers that tell nothing.
+void add_lookalikes_of_yolox(const Subject& subject, std::vector<Guess>& guesses) {
+  const Shape shape = subject.shape();
+  if (shape.size() != 3 || shape[2] < 5 || !is_pyramid(shape[1], subject.size)) return;
+  if (shape[2] > 5)
+    guesses.push_back({.name = "YOLOv6",
+                       .step = "op: detect, model: net, in: frame, decoder: yolov5",
+                       .input = keys_for("yolov5", subject),
+                       .finds_boxes = true,
+                       .objection = [](const Tensor& output, const Image&) { return unlike_yolov6(output); }});
+  guesses.push_back({.name = "a transposed YOLOv8",
+                     .step = "op: detect, model: net, in: frame, decoder: transposed_yolov8",
+                     .input = keys_for("yolov8", subject),
+                     .functions = R"yaml(  transposed_yolov8:
+    in: [raw]
+    params: {score: 0.25, iou: 0.7}
+    steps:
+      kept: {expr: "raw[0][reduce_max(raw[0, :, 4:], axis=1) >= score]"}
+      halves: {expr: "kept[:, 2:4] / 2"}
+      best: {expr: "stack(reduce_max(kept[:, 4:], axis=1), argmax(kept[:, 4:], axis=1), axis=1)"}
+      rows: {expr: "concat(kept[:, :2] - halves, kept[:, :2] + halves, best, axis=1)"}
+    out: rows
+)yaml",
+                     .finds_boxes = true,
+                     .objection = [](const Tensor& output, const Image&) {
+                       return lacks_objectness(output) ? "" : "its fifth column is an objectness";
+                     }});
 }
 
 void add_classifiers(const Subject& subject, std::vector<Guess>& guesses) {
@@ -208,13 +250,6 @@ void add_maps(const Subject& subject, const MapAxes& map, std::vector<Guess>& gu
                        .remark = "a number for each pixel, such as a mask or a depth"});
 }
 
-/// PaddleOCR's recognisers, and those exported like them.
-bool reads_text(const ModelData& model) {
-  const std::vector<ModelPort>& outputs = model.info.outputs;
-  return outputs.size() == 1 && outputs[0].type.shape().size() == 3 &&
-         (model.info.metadata.contains("character") || outputs[0].name.starts_with("softmax"));
-}
-
 /// The recipe in which the model may be a later stage. Those cannot be tried without the detector before them.
 std::string recipe_around(const ModelData& model) {
   const auto gives = [&](std::int64_t numbers) {
@@ -248,6 +283,7 @@ std::vector<Guess> guesses_by_shapes(const Subject& subject) {
     guesses.back().finds_boxes = true;
   }
   add_classifiers(subject, guesses);
+  add_lookalikes_of_yolox(subject, guesses);
   add_detectors(subject, guesses);
   return guesses;
 }
@@ -257,10 +293,10 @@ std::vector<Guess> guesses_by_shapes(const Subject& subject) {
 Guesses guesses_for(const Model& model) {
   const std::vector<ModelPort>& ports = model->info.inputs;
   Guess raw{.step = "op: infer, model: net, in: frame"};
+  if (type_of("detect", model).known())
+    return {.otherwise = {.step = "op: detect, model: net, in: frame, score: 0.25"}};
   if (type_of("infer", model).known() && ports.size() == 1) {
     // Its metadata says how to prepare a picture, and so what it is.
-    if (type_of("detect", model).known())
-      return {.otherwise = {.step = "op: detect, model: net, in: frame, score: 0.25"}};
     if (type_of("classify", model).known()) return {.otherwise = {.step = "op: classify, model: net, in: frame"}};
     return {.otherwise = raw};
   }
@@ -268,21 +304,15 @@ Guesses guesses_for(const Model& model) {
   if (const std::string recipe = recipe_around(*model); !recipe.empty())
     raw.remark = fmt::format("it seems to run on regions that another model finds; see `skerry recipes {}`", recipe);
   const auto picture = std::ranges::find_if(ports, may_be_picture);
-  std::vector<Guess> guesses;
   if (picture != ports.end()) {
     const Subject subject(model, picture->type);
     raw.input = subject.keys();
     if (ports.size() == 1) return {guesses_by_shapes(subject), raw};
-    if (ports.size() == 2 && has_port(ports, "images") && has_port(ports, "orig_target_sizes")) {
-      guesses.push_back(of_recipe("rt_detr", "rt_detr_deployed", "rt_detr_model"));
-      guesses.back().input = subject.size_key();
-      guesses.back().finds_boxes = true;
-    }
   }
   raw.inputs.clear();
   for (std::size_t i = 0; i < ports.size(); ++i) raw.inputs += fmt::format("{}input{}", i > 0 ? ", " : "", i);
   raw.step = fmt::format("op: infer, model: net, in: [{}]", raw.inputs);
-  return {guesses, raw};
+  return {.otherwise = raw};
 }
 
 std::string pipeline_text(const Guess& guess, const std::string& model_path, bool probes) {
@@ -293,6 +323,7 @@ std::string pipeline_text(const Guess& guess, const std::string& model_path, boo
   if (!guess.input.empty())
     text += "    # The file does not record its preprocessing. Check these keys against its publisher's code.\n";
   if (!guess.input.empty()) text += fmt::format("    input: {{{}}}\n", guess.input);
+  if (!guess.functions.empty()) text += "functions:\n" + guess.functions;
   text += "steps:\n";
   std::string outputs = "answer";
   if (guess.reads_raw || (probes && guess.objection))

@@ -19,6 +19,8 @@ struct Guess {
   /// The model's `input` keys, unless its metadata or the recipe has them.
   std::string input;
   std::string recipe;
+  /// The entries of `functions`, as YAML.
+  std::string functions;
   std::string model = "net";
   std::string inputs = "frame";
   /// `answer` reads the step `raw`, which is the model's output.

@@ -72,6 +72,28 @@ std::string unlike_logits(const Tensor& output) {
   return std::ranges::any_of(numbers, [](double number) { return number < 0; }) ? "" : "it gives no negative logit";
 }
 
+bool lacks_objectness(const Tensor& rows) {
+  const std::vector<double> numbers = rows.numbers();
+  const std::int64_t columns = rows.shape()[rows.shape().size() - 1];
+  if (columns < 6) return true;
+  const std::int64_t count = std::ssize(numbers) / columns;
+  std::int64_t unlike = 0;
+  for (auto row = numbers.begin(); row != numbers.end(); row += columns) {
+    const double best = *std::max_element(row + 5, row + columns);
+    if (row[4] * best >= 0.25) return false;
+    // Only YOLOX has offsets, which may be negative.
+    if (std::max(row[4], best) > 0.02 || row[0] < 0) ++unlike;
+  }
+  return unlike <= 1 + (count / 10);
+}
+
+std::string unlike_yolov6(const Tensor& rows) {
+  const std::vector<double> numbers = rows.numbers();
+  for (std::size_t i = 4; i < numbers.size(); i += rows.shape()[rows.shape().size() - 1])
+    if (numbers[i] != 1) return "its fifth column is not all ones";
+  return "";
+}
+
 std::string unlike_fractions(const Tensor& output) { return unless_within(output.numbers(), -0.5, 1.5, "fraction"); }
 
 std::string unlike_mask(const Tensor& output) { return unless_within(output.numbers(), 0, 1.01, "probability"); }

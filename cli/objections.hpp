@@ -22,6 +22,10 @@ std::optional<MapAxes> map_axes(const Shape& shape, Size input);
 std::string unlike_probabilities(const Tensor& output);
 std::string unlike_logits(const Tensor& output);
 /// Places in the input, which may lie a little outside it.
+/// Whether a YOLO's rows have scores of classes straight after the box. With an objectness there, the scores after it
+/// are those of an object that is taken for granted, and so are high on the background too.
+bool lacks_objectness(const Tensor& rows);
+std::string unlike_yolov6(const Tensor& rows);
 std::string unlike_fractions(const Tensor& output);
 std::string unlike_mask(const Tensor& output);
 /// Class numbers, or a probability or a logit for each class.

@@ -71,7 +71,8 @@ std::string try_guess(const Guess& guess, const std::string& model_path, const I
   const std::shared_ptr<void> restorer(nullptr, [&](void*) { set_note_handler(before); });
   try {
     const Result result = compile_quickly(load_text(pipeline_text(guess, path, true)).graph)({picture});
-    if (guess.objection) return guess.objection(result["raw"].tensor(), picture);
+    std::string objection = guess.objection ? guess.objection(result["raw"].tensor(), picture) : "";
+    if (!objection.empty() || !guess.finds_boxes) return objection;
     // A note names its step, then the fault, and then the cure.
     if (!note.empty()) return note.substr(0, note.find(';')).substr(note.find(": ") + 2);
     return guess.doubtful && result["answer"].regions().empty() ? "it finds nothing, and the shapes are unusual" : "";

@@ -44,7 +44,8 @@ TEST_F(Diagnosis, InspectGuessesForAModelThatSaysNothing) {
 TEST_F(Diagnosis, InspectDropsTheDecodersThatGiveImpossibleValues) {
   picture("gray.png", 64);
   paint("square.png", {64, 64}, {});
-  for (const std::string decoder : {"yolov7", "ssd", "boxes", "rtdetr", "detr", "detr_sigmoid"}) {
+  for (const std::string decoder :
+       {"yolov7", "ssd", "boxes", "rtdetr", "detr", "detr_sigmoid", "yolox", "transposed_yolov8"}) {
     const Outcome run =
         shell("skerry inspect like_" + decoder + ".onnx >own.yaml && skerry run own.yaml square.png --results -");
     EXPECT_THAT(contents("own.yaml"), AllOf(HasSubstr("decoder: " + decoder + "}"), Not(HasSubstr("fits too"))));
@@ -55,6 +56,7 @@ TEST_F(Diagnosis, InspectDropsTheDecodersThatGiveImpossibleValues) {
   }
   EXPECT_THAT(shell("skerry inspect like_yolov7.onnx gray.png").out,
               AllOf(HasSubstr("tried on gray.png"), HasSubstr("not the decoder ssd: a score is 20")));
+  EXPECT_THAT(shell("skerry inspect like_yolov6.onnx").out, HasSubstr("decoder: yolov5}"));
   EXPECT_THAT(shell("skerry inspect like_yolov7.onnx missing.png"), Ends(1, "missing.png"));
 }
 
@@ -64,10 +66,33 @@ TEST_F(Diagnosis, InspectProposesNoDecoderForWhatIsNoDetector) {
                                                                           {"heat_maps", "nothing that Skerry knows"},
                                                                           {"mask", "op: to_mask"},
                                                                           {"movenet", "import: [movenet]"},
+                                                                          {"picture", "op: to_image"},
+                                                                          {"scrfd", "import: [scrfd]"},
                                                                           {"points", "nothing that Skerry knows"},
-                                                                          {"logits", "softmax: true"}})
-    EXPECT_THAT(shell("skerry inspect like_" + model + ".onnx").out,
-                AllOf(HasSubstr(proposal), Not(HasSubstr("decoder:"))));
+                                                                          {"logits", "softmax: true"},
+                                                                          {"text", "size: [320, 48]"}}) {
+    EXPECT_THAT(shell("skerry inspect like_" + model + ".onnx >own.yaml && skerry run own.yaml red.png --results -"),
+                Ends(0, "1 frame"));
+    EXPECT_THAT(contents("own.yaml"), AllOf(HasSubstr(proposal), Not(HasSubstr("decoder:"))));
+  }
+}
+
+// The model's logit is (170 / 255 - 0.5) / 0.25 times 32 / 64.
+TEST_F(Diagnosis, ADetrFromTheHubIsDescribedByTheFilesAboveIt) {
+  std::filesystem::copy(MADE_UP_MODELS "/hub_detr", folder / "hub", std::filesystem::copy_options::recursive);
+  paint("yellow.png", {128, 64}, {{{0, 0, 128, 64}, {255, 255, 0}}});
+  const auto expect_kite = [&](const std::string& command) {
+    const Json found = shell(command + " yellow.png --results -").lines().at(0)["outputs"]["answer"].at(0);
+    EXPECT_THAT(found["box"], is_about({32, 20, 96, 44}, 0.01));
+    EXPECT_NEAR(found["score"].get<double>(), 0.5826, 1e-3);
+    EXPECT_EQ(found["label"], "child's kite");
+  };
+  expect_kite("skerry inspect hub/onnx/model.onnx >own.yaml && skerry run own.yaml");
+  expect_kite("skerry build own.yaml yellow.png -o own.skerry && mv hub/config.json . && skerry run own.skerry");
+  const std::string run = "skerry run own.yaml yellow.png --results -";
+  EXPECT_THAT(shell(run), Ends(2, "which DETR it is"));
+  EXPECT_THAT(shell(R"(sed 's/"cat"/"cat", "2": "hen"/' config.json >hub/config.json; )" + run), Ends(2, "which DETR"));
+  EXPECT_THAT(shell("sed s/rt_detr/detr/ config.json >hub/config.json; " + run), Ends(2, "which DETR"));
 }
 
 TEST_F(Diagnosis, ARunWithImpossibleScoresNamesTheCure) {

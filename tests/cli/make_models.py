@@ -1,5 +1,6 @@
 """Writes made-up models with known answers, into the folder given."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -138,23 +139,57 @@ def lookalikes(folder: Path) -> None:
     fractions = [0.5, 0.5, 0.5, 0.375]
     softmax = rows((1, 20, 3), [-20, np.log(9), 0], -5)
     softmax[0, 1:, 2] = 5
+    yolov6 = rows((1, 84, 8), [32, 32, 32, 24, 1, 0.9])
+    yolov6[..., 4] = 1
     models = {
+        "yolov6": {"out": yolov6},
         "yolov7": {"out": rows((1, 2, 7), [0, 16, 20, 48, 44, 2, 0.9])},
         "ssd": {"out": rows((2, 7), [0, 1, 0.9, 0.25, 0.3125, 0.75, 0.6875])},
         "boxes": {"out": rows((1, 300, 6), [16, 20, 48, 44, 0.9, 1])},
         "rtdetr": {"out": rows((1, 300, 6), [*fractions, 0.9, 1])},
         "detr": {"logits": softmax, "pred_boxes": rows((1, 20, 4), fractions, 0.1)},
         "detr_sigmoid": {"logits": rows((1, 20, 3), [np.log(9)], -5), "pred_boxes": rows((1, 20, 4), fractions, 0.1)},
+        "yolox": {"out": rows((1, 84, 8), [4, 4, np.log(4), np.log(3), 0.9, 1])},
+        "transposed_yolov8": {"out": rows((1, 84, 8), [32, 32, 32, 24, 0.1, 0.9])},
         "class_scores": {"out": rows((1, 32, 32, 21), [9], -3)},
         "class_numbers": {"out": rows((1, 64, 64), [15])},
         "heat_maps": {"out": rows((1, 17, 16, 16), [0.9])},
         "mask": {"out": rows((1, 64, 64), [0.9], 0.5)},
         "movenet": {"out": rows((1, 1, 17, 3), [0.1, 0.2, 0.9], 0.5)},
         "points": {"out": rows((1, 21, 3), [], 0.5)},
+        "scrfd": {
+            f"{head}_{stride}": rows((2 * (640 // stride) ** 2, length), first if stride == 32 else [])
+            for head, length, first in (("score", 1, [0.9]), ("box", 4, [-1, -1, 3, 3]), ("points", 10, []))
+            for stride in (8, 16, 32)
+        },
         "logits": {"out": rows((1, 1000), [9], -1)},
     }
     for name, outputs in models.items():
         fixed_outputs(folder / f"like_{name}.onnx", outputs)
+    write(folder / "like_picture.onnx", "(float[1,3,64,64] x) => (float[1,3,64,64] y) { y = Sqrt(x) }", {})
+    text = """(float[n,3,h,w] x) => (float[n,w,5] softmax) {
+        columns = ReduceMean<axes = [1], keepdims = 0>(x)
+        steps = Transpose<perm = [0, 2, 1]>(columns)
+        softmax = MatMul(steps, letters) }"""
+    write(folder / "like_text.onnx", text, {"letters": np.ones((48, 5))})
+
+
+def hub_detr(folder: Path) -> None:
+    """As the hub has an RT-DETR. Its one logit above zero is the input's mean, times its width in 64ths."""
+    (folder / "onnx").mkdir(parents=True, exist_ok=True)
+    text = """(float[n,3,h,w] pixel_values) => (float[1,1,2] logits, float[1,1,4] pred_boxes) {
+        rows = ReduceMean<axes = [0, 1, 2], keepdims = 0>(pixel_values)
+        sum = ReduceSum<keepdims = 0>(rows)
+        scaled = Mul(sum, gains)
+        logits = Add(scaled, offsets)
+        nothing = Mul(sum, zero)
+        pred_boxes = Add(box, nothing) }"""
+    weights = {"gains": [[[0, 1 / 64]]], "offsets": [-9, 0], "zero": 0, "box": [[[0.5, 0.5, 0.5, 0.375]]]}
+    write(folder / "onnx/model.onnx", text, weights)
+    config = {"model_type": "rt_detr", "id2label": {"0": "cat", "1": "child's kite"}}
+    processor = {"do_normalize": True, "image_mean": [0.5] * 3, "image_std": 0.25, "size": {"height": 64, "width": 32}}
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "preprocessor_config.json").write_text(json.dumps(processor))
 
 
 def main(folder: Path) -> None:
@@ -166,6 +201,7 @@ def main(folder: Path) -> None:
     fixed_face(folder / "face.onnx")
     sized_by_32(folder / "sized_by_32.onnx")
     lookalikes(folder)
+    hub_detr(folder / "hub_detr")
     for side in (112, 224):
         quarter_means(folder / f"quarters_{side}.onnx", side)
 
