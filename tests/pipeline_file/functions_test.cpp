@@ -140,7 +140,7 @@ TEST_F(Functions, TextsAndListsThatAnExpressionRepeatsCountTowardsTheLimit) {
     list += ",0";
   }
   for (const std::string& keys : {"in: {x: [" + list + "]}", "in: {x: a}, island: " + std::string(300'000, 't')})
-    EXPECT_THAT(refusal(with_steps("  out: {expr: a+" + sum + ", " + keys + "}")),
+    EXPECT_THAT(refusal(with_steps(fmt::format("  out: {{expr: a+{}, {}}}", sum, keys))),
                 HasSubstr("than the limit of 4000000"));
 }
 

@@ -50,7 +50,7 @@ TEST(Reductions, TakeEmptyTensors) {
 }
 
 TEST(Reductions, FindTheFirstExtremeAtEveryLength) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (const DType dtype : {i16, i64, f32, f64}) {
     for (const auto [rows, columns] : std::initializer_list<std::array<int, 2>>{
              {1, 1}, {7, 1}, {8, 1}, {9, 1}, {16, 1}, {83, 1}, {5, 3}, {7, 5}, {10, 9}, {4, 2051}}) {

@@ -153,7 +153,8 @@ TEST(Joining, PromotesTensors) {
   const std::vector<Data> pair{row(u8, {1, 2}), row(i8, {-3, 4})};
   EXPECT_EQ(result_of(pair, [](In in) { return stack_tensors(in); }), "i16 2x2: 1 2 -3 4");
   EXPECT_EQ(result_of(pair, [](In in) { return stack_tensors(in, -1); }), "i16 2x2: 1 -3 2 4");
-  EXPECT_THAT(result_of({counting({2}), counting({3})}, [](In in) { return stack_tensors(in); }), HasSubstr("2 and 3 differ"));
+  EXPECT_THAT(result_of({counting({2}), counting({3})}, [](In in) { return stack_tensors(in); }),
+              HasSubstr("2 and 3 differ"));
 }
 
 }

@@ -135,6 +135,7 @@ Term Expansion::call(const Function& function, const Arguments& arguments, const
   charge(out);
   if (!out.is_map()) return look_up(scope, out, site);
   std::vector<std::pair<std::string, Reference>> fields;
+  fields.reserve(out.items.size());
   for (const Item& field : out.items)
     fields.emplace_back("in." + field.key, reference_to(look_up(scope, field, site), Integers::as_f64, site));
   return add(site, "record", std::move(fields));

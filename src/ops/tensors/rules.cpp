@@ -119,6 +119,7 @@ std::optional<Value> lower_to_arrays(const Operation& operation, std::span<const
 }
 
 const Type& expect_tensor(const Type& type) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): its callers hold the operation.
   if (type.kind() == Kind::tensor) return type;
   if (type.kind() == Kind::record && !type.fields().empty())
     refuse("it works on tensors and images, not on several outputs; pick one, such as [\"{}\"]",
