@@ -179,13 +179,16 @@ TEST(Described, EveryImageOpStatesAGeometryThatItsKernelHas) {
     if (op->geometry != Geometry::kept && op->geometry != Geometry::moved) continue;
 
     // A drawn use may hide the geometry: a warp may be the identity, and a threshold may pass nothing.
+    // One may also feign a move: a lopsided kernel that saturates answers only two pixels beside the probe's patch.
     bool agrees = false;
+    int moves = 0;
     for (int use = 0; use < 200 && !agrees; ++use) {
       const std::optional<Graph> graph = draw.use_of(*op, maps_pictures, 10'000);
       if (!graph) break;
       const Node& node = primitive(graph->outputs[0]).node();
       const Geometry found = probe_geometry(node).geometry;
-      EXPECT_FALSE(op->geometry == Geometry::kept && found == Geometry::moved) << text_of(node.operation);
+      moves += op->geometry == Geometry::kept && found == Geometry::moved ? 1 : 0;
+      EXPECT_LT(moves, 2) << text_of(node.operation);
       agrees = (found == Geometry::kept) == (op->geometry == Geometry::kept);
     }
     EXPECT_TRUE(agrees) << op->name;
