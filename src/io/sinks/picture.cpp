@@ -30,6 +30,12 @@ Tensor rows_of(const Tensor& tensor) {
          to_string(tensor.type()), most_channels);
 }
 
+/// A network's output overshoots 1, and would be black as it is. Whole numbers up to 2 are classes or counts.
+bool are_fractions(std::span<const double> numbers) {
+  const bool whole = std::ranges::none_of(numbers, [](double x) { return x > std::floor(x); });
+  return std::ranges::none_of(numbers, [&](double x) { return x > (whole ? 1 : 2); });
+}
+
 /// Fractions and truth values fill the range. Other numbers are rounded and saturated, as OpenCV writes them.
 Image quantised(const Tensor& rows, Color color) {
   const DType from = rows.dtype();
@@ -42,10 +48,8 @@ Image quantised(const Tensor& rows, Color color) {
     return image;
   }
   std::vector<double> numbers = rows.numbers();
-  // A network's output overshoots 1, and a picture of 0 to 255 that stays this dark would be black anyway.
-  constexpr double largest_fraction = 2;
   const bool real = from == DType::f16 || from == DType::f32 || from == DType::f64;
-  if (from == DType::boolean || (real && std::ranges::none_of(numbers, [](double x) { return x > largest_fraction; })))
+  if (from == DType::boolean || (real && are_fractions(numbers)))
     for (double& number : numbers) number *= 255;
   if (channels == 2) {
     std::vector<double> three(numbers.size() / 2 * 3);
