@@ -14,8 +14,9 @@ void check_map(const Type& output, const Params& params) {
 
 std::optional<Value> lower_to_class_map(const Operation& operation, std::span<const Value> inputs) {
   const ModelView view = mask_view(inputs[0], operation.params);
-  return step("skerry:place_classes", {view.value, {"frame", view.frame}, {"place", view.place}},
-              {{"layout", view.layout}});
+  std::vector<Argument> arguments{view.value, {"frame", view.frame}, {"place", view.place}};
+  if (view.region) arguments.emplace_back("region", *view.region);
+  return step("skerry:place_classes", std::move(arguments), {{"layout", view.layout}});
 }
 
 const Op& to_class_map_op = define_shadowable_op({
@@ -31,7 +32,7 @@ const Op& to_class_map_op = define_shadowable_op({
 const Op& place_classes_op = define_shadowable_op({
     .name = "place_classes",
     .doc = "Resamples classes from a model's input to the frame.",
-    .ports = {{}, {.name = "frame"}, {.name = "place"}},
+    .ports = {{}, {.name = "frame"}, {.name = "place"}, {.name = "region", .min = 0}},
     .params = {mask_layout_param()},
     .infer =
         [](const Operation& operation) {

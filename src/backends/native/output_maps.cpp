@@ -109,6 +109,19 @@ class ClassMap {
   std::int64_t class_step_;
 };
 
+/// A letterbox reaches beyond its region, where the model saw padding and not the frame.
+void clear_outside(const Region& region, const Image& classes) {
+  const Transform to_unit = region.map.inverse();
+  for (int y = 0; y < classes.height(); ++y) {
+    int* row = classes.row<int>(y);
+    for (int x = 0; x < classes.width(); ++x) {
+      if (row[x] == -1) continue;
+      const Point place = mapped(to_unit, x + 0.5, y + 0.5);
+      if (std::min(place.x, place.y) < 0 || std::max(place.x, place.y) > 1) row[x] = -1;
+    }
+  }
+}
+
 void place_classes(const Operation& operation, Call& call) {
   const MaskAxes axes = axes_of(call.inputs[0].tensor(), operation.params);
   const ClassMap map(call.inputs[0].tensor(), axes);
@@ -134,6 +147,7 @@ void place_classes(const Operation& operation, Call& call) {
       classes[x] = map.at({place.x, axes.size.width}, {place.y, axes.size.height});
     }
   }
+  if (call.inputs.size() > 3) clear_outside(call.inputs[3].region(), out);
 }
 
 void place_map_regions(const Operation& operation, Call& call) {
