@@ -99,10 +99,10 @@ class Bench:
         return [outputs["answer"] for outputs in self.run(pipeline, inputs)]
 
     def recipe_pictures(
-        self, recipe: str, models: Mapping[str, Any], inputs: Sequence[Path], function: str | None = None
+        self, recipe: str, models: Mapping[str, Any], inputs: Sequence[Path], **step: Any
     ) -> list[NDArray[Any]]:
-        """The pixels that a recipe's function gives for each picture. The default function has the recipe's name."""
-        steps = {"answer": {"op": function or recipe, "in": "frame"}}
+        """The pixels that a recipe's function gives for each picture. `step` has parameters, or another `op`."""
+        steps = {"answer": {"op": recipe, "in": "frame", **step}}
         saved, pictures = self.folder / "answer.npy", []
         for picture in inputs:
             pipeline = {"import": [recipe], "models": models, "steps": steps, "outputs": ["answer"]}

@@ -74,6 +74,31 @@ TEST(ToImage, DoesNotGuess) {
 TEST(SavedPicture, FloatsUpToTwoAreFractions) {
   EXPECT_THAT(numbers_in(io::picture_of(picture({3, 1}, {0.2, 1.02, 2}, f32))), ElementsAre(51, 255, 255));
   EXPECT_THAT(numbers_in(io::picture_of(picture({2, 1}, {1, 2.1}, f32))), ElementsAre(1, 2));
+  EXPECT_THAT(numbers_in(io::picture_of(picture({3, 1}, {0, 1, 2}, f32))), ElementsAre(0, 1, 2));
+  EXPECT_THAT(numbers_in(io::picture_of(picture({2, 1}, {0, 1}, f32))), ElementsAre(0, 255));
+}
+
+TEST(Paste, GivesEachPixelToTheRegionThatItLiesDeepestIn) {
+  const auto pasted = [](const List& pictures, const List& regions, double scale = 1) {
+    const Value a = input("a", Type::list(Type::image(PixelFormat::of(Color::gray))));
+    const Value b = input("b", Type::list(Type::region()));
+    const Value image = input("image");
+    const Pipeline pipeline = compile({{image, a, b}, {paste(image, a, b, scale)}});
+    return numbers_in(pipeline({picture({8, 1}, {9}), pictures, regions}).outputs()[0]);
+  };
+  const Image low = picture({4, 1}, {1, 2, 3, 4});
+  const Image high = picture({4, 1}, {11, 12, 13, 14});
+  const Region left = Region::of({0, 0, 4, 1});
+  const Region right = Region::of({2, 0, 6, 1});
+  EXPECT_THAT(pasted({low, high}, {left, right}), ElementsAre(1, 2, 3, 12, 13, 14, 9, 9));
+  EXPECT_THAT(pasted({Data(), high}, {left, right}), ElementsAre(9, 9, 11, 12, 13, 14, 9, 9));
+  EXPECT_THAT(pasted({low}, {Region::of({3, 0, 5, 0.5})}, 2), ElementsAre(9, 9, 9, 9, 9, 9, 1, 2));
+  EXPECT_THAT(pasted({low}, {Region{.map = {{-4, 0, 4, 0, -1, 1, 0, 0, 1}}}}), ElementsAre(4, 3, 2, 1, 9, 9, 9, 9));
+  EXPECT_THAT(pasted({low}, {Region::of({-1e30F, 0, -1e20F, 1})}), ElementsAreArray(std::vector(8, 9)));
+  EXPECT_THAT(error_of([&] { pasted({low}, {left, right}); }), HasSubstr("1 pictures for 2 regions"));
+  EXPECT_TRUE(run_on(low, Region::of({0, 0, 4, 1}), [](Value in, Value place) {
+                return paste(in, in, step("grow_regions", {place}, {{"pixels", -9}}));
+              }).empty());
 }
 
 TEST(Palette, IsVocsOrTheUsers) {
@@ -122,6 +147,13 @@ TEST(ClassMap, IsMinusOneOutsideATurnedRegion) {
   const Data map =
       run_on(picture({3, 2}, {0}), downwards, [&](Value in, Value roi) { return to_class_map(infer(model, in, roi)); });
   EXPECT_THAT(numbers_in(map), ElementsAre(-1, 3, -1, -1, 4, -1));
+}
+
+TEST(ClassMap, IsMinusOneUnderTheLetterboxOfARegion) {
+  const Model model = model_giving(Tensor::of(i32, {1, 1, 1}, {7}), {1, 3, 4, 4}, {{"fit", "letterbox"}});
+  const Data map = run_on(picture({4, 1}, {0}), Region::of({1, 0, 3, 4}),
+                          [&](Value in, Value roi) { return to_class_map(infer(model, in, roi)); });
+  EXPECT_THAT(numbers_in(map), ElementsAre(-1, 7, 7, -1));
 }
 
 TEST(ClassMap, RefusesProbabilities) {

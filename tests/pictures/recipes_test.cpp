@@ -146,10 +146,24 @@ TEST(Recipes, SuperResolutionKeepsTheColours) {
   const auto four = [](double blue, double green, double red) {
     return picture({2, 2}, {blue, green, red, blue, green, red, blue, green, red, blue, green, red}, u8, Color::bgr);
   };
-  EXPECT_EQ(run_recipe("super_resolution", "rgb_upscaler: {path: s}", "super_resolution_rgb(frame)", pixel).image(),
-            four(10, 100, 201));
-  EXPECT_EQ(run_recipe("super_resolution", "luma_upscaler: {path: s}", "super_resolution(frame)", pixel).image(),
-            four(61, 151, 201));
+  EXPECT_EQ(
+      run_recipe("super_resolution", "rgb_upscaler: {path: s}", "super_resolution_rgb(frame, scale=2)", pixel).image(),
+      four(10, 100, 201));
+  EXPECT_EQ(
+      run_recipe("super_resolution", "luma_upscaler: {path: s}", "super_resolution(frame, scale=2)", pixel).image(),
+      four(61, 151, 201));
+}
+
+TEST(Recipes, SuperResolutionTilesAFrameForAModelOfAFixedSize) {
+  const auto ramp = [](int scale, int start) {
+    const Image image = picture({21 * scale, 10 * scale}, {0});
+    for (int y = 0; y < image.height(); ++y)
+      for (int x = 0; x < image.width(); ++x) image.row(y)[x] = start + (7 * (x / scale)) + (5 * (y / scale));
+    return image;
+  };
+  const Data sharp = run_recipe("super_resolution", "luma_upscaler: {path: s, input: {size: [8, 8]}}",
+                                "super_resolution(frame, scale=2, tile=[8, 8])[:, :, 1]", ramp(1, 0));
+  EXPECT_EQ(numbers_in(sharp), numbers_in(ramp(2, 51)));
 }
 
 }

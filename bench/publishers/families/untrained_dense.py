@@ -48,7 +48,7 @@ def swin2sr(bench: Bench) -> list[Difference]:
         pixels = transformers.Swin2SRImageProcessor(do_pad=False)(Image.open(picture), return_tensors="pt")
         theirs = (net(**pixels).reconstruction[0].clamp(0, 1) * 255).round().permute(1, 2, 0).numpy()
     models = {"rgb_upscaler": {"path": exported(net, 64, 64, bench.folder / "swin2sr.onnx")}}
-    [ours] = bench.recipe_pictures("super_resolution", models, [picture], "super_resolution_rgb")
+    [ours] = bench.recipe_pictures("super_resolution", models, [picture], op="super_resolution_rgb", scale=2)
     return compare.numbers("pixels", [ours[..., ::-1]], [theirs], bound=1, unit=" levels")
 
 

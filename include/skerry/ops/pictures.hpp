@@ -89,6 +89,12 @@ Value draw_text(Value image, const std::string& text, const std::vector<Value>& 
                {"color", std::vector<double>(options.color.begin(), options.color.end())}});
 }
 
+/// The image with each of `pictures` over its region. The image is `scale` times as large as the regions' frame.
+template <class = void>
+Value paste(Value image, Value pictures, Value regions, double scale = 1) {
+  return step("skerry:paste", {image, {"pictures", pictures}, {"regions", regions}}, {{"scale", scale}});
+}
+
 /// Resizes an image to the size of another.
 template <class = void>
 Value resize_like(Value image, Value like, const std::string& interpolation = "linear") {
