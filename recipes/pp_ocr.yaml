@@ -11,6 +11,8 @@
 # lines that are upside down, as RapidOCR does. text_lines(frame) only finds them. The detector splits very large
 # letters into words, so for a small picture of a line or two, give it `input: {min_side: 64}`, and `pad` a tight crop.
 #
+# Spaces are the least sure part of what it reads, and often differ from RapidOCR's, which drops more of them.
+#
 # The order is PaddleOCR's, which takes the cells of a row from right to left if the page is tilted to rise that way.
 # `order: reading` does not.
 skerry: 1

@@ -28,7 +28,9 @@ class Difference:
         return self.worst <= self.bound
 
     def __str__(self) -> str:
-        text = f"{float(f'{self.worst:.2g}'):g}{self.unit} ({self.bound:g})"
+        text = (
+            f"{float(f'{self.worst:.2g}'):g}{self.unit} ({f'{self.bound:g}' if self.bound < math.inf else 'no bound'})"
+        )
         return text if self.within_bound else f"**{text}**"
 
 

@@ -16,14 +16,24 @@ PACKAGES = ["mediapipe==0.10.21"]
 MODELS = Path(mediapipe.__file__).parent / "modules/selfie_segmentation"
 
 
-def check(name: str, selection: int, bench: Bench) -> list[Difference]:
-    pictures = bench.photos()
+def differing(name: str, selection: int, bench: Bench, pictures: list[Path]) -> float:
     with mediapipe.solutions.selfie_segmentation.SelfieSegmentation(selection) as segmenter:
         theirs = [segmenter.process(np.asarray(Image.open(path))).segmentation_mask > 0.5 for path in pictures]
     ours = bench.recipe_pictures("selfie_segmentation", {"selfie_segmenter": {"path": MODELS / name}}, pictures)
-    # MediaPipe's resizer lines up the first pixels' centres, not their corners, and so shifts its mask a little. On a
-    # picture of the model's own size, the masks are within 1e-4.
-    return compare.masks([mask > 0.5 for mask in ours], theirs, percent=3)
+    return compare.masks([mask > 0.5 for mask in ours], theirs, percent=0)[0].worst
+
+
+def check(name: str, selection: int, bench: Bench) -> list[Difference]:
+    photos = bench.photos()
+    sized = [bench.folder / f"sized-{photo.name}" for photo in photos]
+    for photo, path in zip(photos, sized, strict=True):
+        Image.open(photo).resize((256, 144 if selection else 256)).save(path)
+    gap, unit = partial(differing, name, selection, bench), "% of pixels"
+    # MediaPipe's resizer lines up the first pixels' centres, not their corners. The first bound at full size was 1%.
+    return [
+        Difference("masks of pictures at the model's size", gap(sized), 0.1, unit),
+        Difference("at full size (MediaPipe's resizer shifts the picture by part of a pixel)", gap(photos), 3, unit),
+    ]
 
 
 CODE = f"mediapipe {mediapipe.__version__}"
