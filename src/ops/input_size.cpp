@@ -2,9 +2,7 @@
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/model_call.hpp"
-#include "ops/model_ports.hpp"
-#include "ops/to_tensor.hpp"
-#include "ops/ultralytics.hpp"
+#include "skerry/model.hpp"
 
 namespace skerry {
 namespace {
@@ -12,15 +10,10 @@ namespace {
 std::optional<Value> lower_input_size(const Operation& operation, std::span<const Value> /*inputs*/) {
   const ModelData& model = *operation.params.model("model");
   for (std::size_t input = 0; input < model.info.inputs.size(); ++input) {
-    const Shape& shape = model.info.inputs[input].type.shape();
-    if (shape.size() < 3) continue;
-    Params options = image_options(model, input);
-    const Size own = picture_axes(shape, options["layout"]).size;
-    const std::optional<Ultralytics> ultralytics = Ultralytics::of(model);
-    if (!options.has("size") && own.known()) options.set("size", own);
-    if (!options.has("size") && ultralytics && model.options.reshape.empty()) options.set("size", ultralytics->size());
-    if (!options.has("size")) continue;
-    const Params checked = check_params(std::array{Param{"size", ParamKind::size}}, {{"size", options["size"]}});
+    if (model.info.inputs[input].type.shape().size() < 3) continue;
+    const ParamValue size = picture_size(model, input);
+    if (!size.given()) continue;
+    const Params checked = check_params(std::array{Param{"size", ParamKind::size}}, {{"size", size}});
     return constant(Tensor::of(DType::i64, {2}, checked.numbers("size")));
   }
   refuse("the decoder takes `size`, but the input of model '{}' has no fixed size; set 'size' among its 'input' keys",

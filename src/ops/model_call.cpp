@@ -74,9 +74,9 @@ Params described_options(const ModelData& model, std::size_t input) {
 }
 
 /// A `preset` replaces all of a family's keys.
-void fill_in(Params& options, const Params& family, Size own_size) {
+void fill_in(Params& options, const Params& family) {
   if (options.has("preset")) return;
-  const bool sized = own_size.known() || options.has("size") || options.has("min_side") || options.has("max_side");
+  const bool sized = options.has("size") || options.has("min_side") || options.has("max_side");
   for (const auto& [name, value] : family)
     if (!options.has(name) && !(sized && (name == "size" || name.ends_with("_side")))) options.set(name, value);
 }
@@ -89,14 +89,13 @@ Value to_model_tensor(const ModelData& model, std::size_t input, const Value& im
     refuse("it takes {}, which is no picture; feed it a tensor", to_string(wanted));
 
   Params options = described_options(model, input);
-  fill_in(options, family, picture_axes(wanted.shape(), options["layout"]).size);
-  options.set("quantize", {});
+  options.set("size", picture_size(model, input)).set("quantize", {});
+  fill_in(options, family);
   if (!options.has("color") && !options.has("preset"))
     refuse("say which colours it was trained on, with 'color' (rgb, bgr or gray) among the model's 'input' keys");
   const PictureAxes axes = picture_axes(wanted.shape(), options["layout"]);
   options.set("layout", axes.layout);
   if (!options.has("dtype")) options.set("dtype", wanted.dtype());
-  if (!options.has("size") && axes.size.known()) options.set("size", axes.size);
   if (quantizes_input(model, input)) Quantization::of(model, model.info.inputs[input])->quantize(options);
 
   const int channels = Sampling(check_params(to_tensor_params(), options)).channels();
@@ -143,6 +142,12 @@ Port model_regions_port() {
 }
 
 Param model_param() { return {.name = "model", .kind = ParamKind::model, .doc = "The model."}; }
+
+ParamValue picture_size(const ModelData& model, std::size_t input) {
+  const Params options = described_options(model, input);
+  const Size own = picture_axes(model.info.inputs[input].type.shape(), options["layout"]).size;
+  return options.has("size") || !own.known() ? options["size"] : ParamValue(own);
+}
 
 bool quantizes_input(const ModelData& model, std::size_t input) {
   const ModelPort& port = model.info.inputs[input];

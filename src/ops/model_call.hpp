@@ -14,6 +14,10 @@ Port model_inputs_port();
 Port model_regions_port();
 Param model_param();
 
+/// The size that pictures get for this input: by the user's keys, the model's shape or its metadata. Not given if
+/// they keep their own.
+ParamValue picture_size(const ModelData& model, std::size_t input);
+
 /// Whether a picture for this input is turned into real values, and those into levels by the stored scale.
 bool quantizes_input(const ModelData& model, std::size_t input);
 
