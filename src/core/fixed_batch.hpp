@@ -13,6 +13,10 @@ namespace skerry {
 /// The length above 1 at which a model's batch is fixed, or 1.
 std::int64_t fixed_batch_of(const ModelInfo& model);
 
+/// Whether an output of this type lists a whole batch's detections in rows of seven that begin with their item's index,
+/// as YOLOv7's Nx7 and an SSD's 1x1xNx7 do. An item then has its run to itself, and gets its own rows.
+bool has_indexed_rows(const Type& output, std::int64_t batch);
+
 /// How inputs of some shapes fill a model's fixed batch.
 class FixedBatch {
  public:
@@ -34,6 +38,8 @@ class FixedBatch {
   std::vector<Shape> whole_;
   /// The indices of the inputs that are filled.
   std::vector<std::size_t> filled_;
+  /// For each output, whether it `has_indexed_rows`.
+  std::vector<bool> indexed_;
 };
 
 }  // namespace skerry

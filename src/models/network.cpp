@@ -41,6 +41,11 @@ void ModelNetwork::check(std::span<const Shape> inputs) const {
 std::vector<Type> ModelNetwork::outputs_of_item(std::vector<Type> outputs, std::int64_t batch) const {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     Shape shape = outputs[i].shape();
+    if (has_indexed_rows(info_.outputs[i].type, batch)) {
+      shape[shape.size() - 2] = any_size;
+      outputs[i] = Type::tensor(outputs[i].dtype(), shape);
+      continue;
+    }
     // An open first axis of a matrix may be a count of results.
     if (shape.empty() || (shape[0] != batch && (shape[0] != any_size || shape.size() < 3)))
       refuse(
