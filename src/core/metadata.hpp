@@ -10,6 +10,7 @@ namespace skerry {
 /// Where the rest was found, if that was outside the place that the format has for it.
 inline constexpr const char* found_in_key = "skerry.found_in";
 inline constexpr const char* found_in_tflite_archive = "the TFLite file's archive";
+inline constexpr const char* found_beside_tflite = "metadata.yaml beside the TFLite file";
 
 /// A quantised input's or output's scale and zero point, as in "0.0078125 128".
 inline std::string quantization_key(const std::string& port) { return "skerry.quantization." + port; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 
 #include "core/fail.hpp"
 #include "models/transformers.hpp"
@@ -34,9 +35,18 @@ std::vector<std::string> xml_files_in(const fs::path& folder) {
   return names;
 }
 
-/// The file is not named after its model, so in a folder of several it goes with those that say they are a YOLO.
-bool owns_metadata(const fs::path& folder, const store::Blob& xml) {
-  return xml_files_in(folder).size() <= 1 || xml.read().find("<model_type value=\"YOLO") != std::string::npos;
+/// The file beside the model in which Ultralytics may have left its metadata.
+std::optional<fs::path> metadata_file(const fs::path& file, bool is_ir) {
+  std::error_code unreadable;
+  const fs::path folder = fs::canonical(fs::absolute(file).parent_path(), unreadable);
+  if (unreadable) return std::nullopt;
+  const fs::path common = folder / "metadata.yaml";
+  if (is_file(common) && (is_ir || (file.extension() == ".tflite" && folder.string().ends_with("_saved_model"))))
+    return common;
+  // YOLOv5 names it after the model, as a user may name a pipeline or a data set.
+  const fs::path own = folder / file.filename().replace_extension(".yaml");
+  if (is_ir && is_file(own) && folder.string().ends_with("_openvino_model")) return own;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -60,11 +70,14 @@ ModelFiles ModelFiles::open(const std::string& file) {
   const fs::path weights = fs::path(file).replace_extension(".bin");
   const bool is_ir = files.head().find("<net") != std::string::npos;
   if (is_ir && is_file(weights)) files.weights = blob_at(weights);
-  const fs::path folder = fs::absolute(file).parent_path();
-  if (is_ir && is_file(folder / "metadata.yaml") && owns_metadata(folder, files.model))
-    files.metadata = blob_at(folder / "metadata.yaml");
-  else
-    files.metadata = store::Blob(describe_transformers_model(folder.lexically_normal()));
+  if (const std::optional<fs::path> beside = metadata_file(file, is_ir)) {
+    files.metadata = blob_at(*beside);
+    files.shares_metadata = is_ir && xml_files_in(beside->parent_path()).size() > 1 && beside->stem() == "metadata";
+  } else {
+    const auto described = transformers_files(fs::absolute(file).parent_path().lexically_normal());
+    files.metadata = store::Blob(describe_transformers_model(described));
+    if (files.metadata.size() > 0) files.paths.insert(files.paths.end(), {described.config, described.processor});
+  }
   for (const std::string& name : external_names(files)) {
     const fs::path inside = name;
     const fs::path path = fs::path(file).parent_path() / inside;

@@ -32,9 +32,11 @@ struct ModelFiles {
   store::Blob weights;
   /// The files that an ONNX model names for its weights.
   std::map<std::string, store::Blob> external;
-  /// The metadata.yaml beside OpenVINO IR, or what `describe_transformers_model` gives. The engine never sees it, so it
-  /// is no part of `size` and `digest`.
+  /// Ultralytics' YAML file beside the model, or what `describe_transformers_model` gives. The engine never sees it, so
+  /// it is no part of `size` and `digest`.
   store::Blob metadata = store::Blob();
+  /// Whether the folder has other models, one of which may have written `metadata`.
+  bool shares_metadata = false;
   /// Where they lie, if they were opened from there.
   std::vector<std::string> paths;
 };

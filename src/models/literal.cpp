@@ -17,7 +17,8 @@ unsigned code_unit(std::string_view text) {
 }
 
 /// YAML has Python's and JSON's escapes only within double quotes, and lacks two of them: \' and surrogate pairs.
-std::string with_yaml_strings(std::string_view text) {
+/// It has no tuples either.
+std::string as_yaml(std::string_view text) {
   std::string yaml;
   char quote = 0;
   while (!text.empty()) {
@@ -32,6 +33,8 @@ std::string with_yaml_strings(std::string_view text) {
     } else if (quote != 0 && letter == '\\') {
       yaml += text.starts_with("\\'") ? "'" : text.substr(0, 2);
       taken = 2;
+    } else if (quote == 0 && (letter == '(' || letter == ')')) {
+      yaml += letter == '(' ? '[' : ']';
     } else {
       yaml += letter == '"' ? "\\\"" : text.substr(0, 1);
     }
@@ -65,8 +68,10 @@ std::string scalar_literal(const std::string& text, bool quoted) {
 }  // namespace
 
 std::optional<Item> parse_literal(const std::string& text) {
-  if (text.starts_with('{') || text.starts_with('['))
-    if (std::optional<Item> item = parsed(with_yaml_strings(text))) return item;
+  // After blanks and a byte order mark.
+  const std::size_t start = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+  if (start != std::string::npos && (text[start] == '{' || text[start] == '['))
+    if (std::optional<Item> item = parsed(as_yaml(std::string_view(text).substr(start)))) return item;
   return parsed(text);
 }
 

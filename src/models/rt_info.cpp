@@ -30,9 +30,12 @@ Metadata task_of(const ModelInfo& info, std::int64_t classes, const store::Blob&
   if (xml.read().find("type=\"GridSample\"") != std::string::npos)
     return {{"task", "detect"}, {"head", "RTDETRDecoder"}};
 
-  // A model that is not end to end has a column for each cell, and its finest cells are 8 pixels or less.
+  // A model that is not end to end has a column for each cell. Its finest cells are 8 pixels or less, but for
+  // YOLOv3-tiny's.
+  const auto cells = [&](int side) { return input[2] / side * (input[3] / side); };
   const bool known = input[2] != any_size && input[3] != any_size;
-  const bool end_to_end = output[2] != any_size && (!known || output[2] < input[2] / 8 * (input[3] / 8));
+  const bool end_to_end =
+      output[2] != any_size && (!known || (output[2] < cells(8) && output[2] != cells(16) + cells(32)));
   Metadata metadata = info.outputs.size() == 2 ? Metadata{{"task", "segment"}}
                                                : task_with(end_to_end ? output[2] - 6 : output[1] - 4 - classes);
   if (!metadata.empty()) metadata["end2end"] = end_to_end ? "True" : "False";

@@ -72,16 +72,20 @@ Metadata preprocessing_of(const Json& processor) {
 
 }  // namespace
 
-std::string describe_transformers_model(const fs::path& folder) {
+TransformersFiles transformers_files(const fs::path& folder) {
   // The hub keeps ONNX exports in a folder of that name, under their description.
   std::error_code missing;
   const bool nested = folder.filename() == "onnx" && !fs::exists(folder / "config.json", missing);
   const fs::path place = nested ? folder.parent_path() : folder;
+  return {place / "config.json", place / "preprocessor_config.json"};
+}
+
+std::string describe_transformers_model(const TransformersFiles& files) {
   try {
-    const Json config = read_json(place / "config.json");
+    const Json config = read_json(files.config);
     const std::string type = config.is_object() ? config.value("model_type", "") : "";
     if (std::ranges::count(sigmoid_types, type) == 0) return "";
-    Metadata metadata = preprocessing_of(read_json(place / "preprocessor_config.json"));
+    Metadata metadata = preprocessing_of(read_json(files.processor));
     if (metadata.empty()) return "";
     metadata[sigmoid_detr_key] = type;
     // The package leaves its default of two unnamed classes out.

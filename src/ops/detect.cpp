@@ -39,7 +39,9 @@ Params settle_decoder(Params& params, const Type& outputs) {
   if (!ultralytics && !given)
     refuse("'decoder' is missing, and model '{}' does not say what it is; `skerry inspect` shows the decoders that fit",
            model.options.name);
-  if (!ultralytics || (given && !find_decoder(params.text("decoder")).internal)) return {};
+  if (given && !find_decoder(params.text("decoder")).internal) return {};
+  if (!ultralytics)
+    return params.text("decoder") == "boxes" ? Ultralytics::decoder_params_without_metadata(model) : Params();
   const std::string fitting = ultralytics->decoder(outputs);
   if (given && (params.text("decoder") != fitting || ultralytics->task() != "detect"))
     refuse(

@@ -5,6 +5,7 @@
 #include <zip.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <memory>
@@ -36,21 +37,30 @@ void expect(bool sound) {
   if (!sound) fail("it is damaged, or is not a model; fetch or export it again");
 }
 
+struct Reader {
+  explicit Reader(std::string_view model)
+      : verifier(start_of(model), std::min(model.size(), max_flatbuffer_bytes)), bytes_to_copy(16 * model.size()) {}
+
+  flatbuffers::Verifier verifier;
+  /// Many tables can point to one vector, so a damaged file could otherwise fill the memory with its copies.
+  std::size_t bytes_to_copy;
+};
+
 /// A table whose fields are checked as they are read, so that the weights are never touched.
 class Table {
  public:
-  Table(flatbuffers::Verifier& verifier, const flatbuffers::Table* table) : verifier_(&verifier), table_(table) {
-    expect(table->VerifyTableStart(verifier) && verifier.EndTable());
+  Table(Reader& reader, const flatbuffers::Table* table) : reader_(&reader), table_(table) {
+    expect(table->VerifyTableStart(reader.verifier) && reader.verifier.EndTable());
   }
 
-  static Table root(flatbuffers::Verifier& verifier, std::string_view model) {
-    expect(verifier.VerifyOffset(0) != 0);
-    return {verifier, flatbuffers::GetRoot<flatbuffers::Table>(model.data())};
+  static Table root(Reader& reader, std::string_view model) {
+    expect(reader.verifier.VerifyOffset(0) != 0);
+    return {reader, flatbuffers::GetRoot<flatbuffers::Table>(model.data())};
   }
 
   template <class T>
   T integer(int field, T fallback) const {
-    expect(table_->VerifyField<T>(*verifier_, slot(field), sizeof(T)));
+    expect(table_->VerifyField<T>(reader_->verifier, slot(field), sizeof(T)));
     return table_->GetField(slot(field), fallback);
   }
 
@@ -58,6 +68,8 @@ class Table {
   std::vector<T> numbers(int field) const {
     const flatbuffers::Vector<T>* found = vector<T>(field);
     std::vector<T> copy(found ? found->size() : 0);
+    expect(copy.size() * sizeof(T) <= reader_->bytes_to_copy);
+    reader_->bytes_to_copy -= copy.size() * sizeof(T);
     // Old converters do not align 64-bit numbers.
     if (!copy.empty()) std::memcpy(copy.data(), found->Data(), copy.size() * sizeof(T));
     return copy;
@@ -70,7 +82,7 @@ class Table {
 
   std::optional<Table> table(int field) const {
     const auto* found = pointer<flatbuffers::Table>(field);
-    return found ? std::optional(Table(*verifier_, found)) : std::nullopt;
+    return found ? std::optional(Table(*reader_, found)) : std::nullopt;
   }
 
   std::size_t count(int field) const {
@@ -80,7 +92,7 @@ class Table {
 
   Table entry(int field, std::size_t index) const {
     expect(index < count(field));
-    return {*verifier_, vector<Link>(field)->Get(index)};
+    return {*reader_, vector<Link>(field)->Get(index)};
   }
 
   /// Where the link to that entry is stored.
@@ -93,18 +105,18 @@ class Table {
 
   template <class T>
   const T* pointer(int field) const {
-    expect(table_->VerifyOffset(*verifier_, slot(field)));
+    expect(table_->VerifyOffset(reader_->verifier, slot(field)));
     return table_->GetPointer<const T*>(slot(field));
   }
 
   template <class T>
   const flatbuffers::Vector<T>* vector(int field) const {
     const auto* found = pointer<flatbuffers::Vector<T>>(field);
-    expect(verifier_->VerifyVector(found));
+    expect(reader_->verifier.VerifyVector(found));
     return found;
   }
 
-  flatbuffers::Verifier* verifier_;
+  Reader* reader_;
   const flatbuffers::Table* table_;
 };
 
@@ -177,11 +189,25 @@ std::vector<double> numbers_in(const Vector& vector) {
   return numbers;
 }
 
+/// From where the archive's offsets count: the file's start if it was appended to in place, and the model's end if the
+/// two were only joined. libzip takes no bytes before that.
+std::string_view from_archive_start(std::string_view model) {
+  // The last record has the size and the offset of the directory, which it follows.
+  constexpr std::size_t record_bytes = 22, size_field = 12, longest_comment = 0xffff;
+  const std::size_t tail = model.size() - std::min(model.size(), record_bytes + longest_comment);
+  const std::size_t found = model.substr(tail).rfind("PK\5\6");
+  if (found == std::string_view::npos || tail + found + record_bytes > model.size()) return model;
+  std::array<std::uint32_t, 2> directory{};
+  std::memcpy(directory.data(), model.data() + tail + found + size_field, sizeof(directory));
+  const std::size_t before = std::size_t{directory[0]} + directory[1];
+  return before > tail + found ? model : model.substr(tail + found - before);
+}
+
 }  // namespace
 
 Description describe(std::string_view model) {
-  flatbuffers::Verifier verifier(start_of(model), std::min(model.size(), max_flatbuffer_bytes));
-  const Table root = Table::root(verifier, model);
+  Reader reader(model);
+  const Table root = Table::root(reader, model);
   const Table graph = root.entry(model_graphs, 0);
 
   Description description{.inputs = quantized_ports(graph, graph_inputs),
@@ -201,8 +227,8 @@ Description describe(std::string_view model) {
 }
 
 std::string in_older_form(std::string_view model) {
-  flatbuffers::Verifier verifier(start_of(model), std::min(model.size(), max_flatbuffer_bytes));
-  const Table root = Table::root(verifier, model);
+  Reader reader(model);
+  const Table root = Table::root(reader, model);
   std::string changed(model);
   move_weights_inside(root, model, changed);
   fill_in_short_codes(root, model, changed);
@@ -225,7 +251,8 @@ std::map<std::string, std::vector<double>> named_options(const CustomOp& op) {
 }
 
 std::string appended_metadata(std::string_view model) {
-  zip_source_t* source = zip_source_buffer_create(model.data(), model.size(), 0, nullptr);
+  const std::string_view bytes = from_archive_start(model);
+  zip_source_t* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
   const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open_from_source(source, ZIP_RDONLY, nullptr),
                                                          zip_discard);
   if (!archive) {

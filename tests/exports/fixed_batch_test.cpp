@@ -73,6 +73,17 @@ TEST_P(FixedBatch, LeavesAnInputWithoutABatchAsItIs) {
             rows_of_four({2, 4, 6, 8}));
 }
 
+TEST_P(FixedBatch, GivesAnItemTheRowsThatBeginWithItsIndex) {
+  const auto rows = [](const char* name, double first) {
+    const Tensor item = Tensor::of(DType::f32, {1, 7}, {first, 1, 2, 3, 4, 5, 6});
+    return result_of([&](Value in) { return infer(load(name), in); }, item).tensor();
+  };
+  EXPECT_EQ(rows("indexed_rows", 0), Tensor::of(DType::f32, {2, 7}, {0, 1, 2, 3, 4, 5, 6, 0, 1, 2, 3, 4, 5, 6}));
+  EXPECT_EQ(rows("ended_rows", 0), Tensor::of(DType::f32, {1, 1, 1, 7}, {0, 1, 2, 3, 4, 5, 6}));
+  EXPECT_EQ(rows("ended_rows", -1).shape(), (Shape{1, 1, 0, 7}));
+  EXPECT_THAT(error_of([&] { rows("indexed_rows", 0.5); }), HasSubstr("no index into its batch of 2"));
+}
+
 TEST_P(FixedBatch, IsRefusedIfAnOutputDoesNotTellTheItemsApart) {
   EXPECT_THAT(error_of([&] { on_each_row(load("summed_pairs"), rows_of_four({1, 2, 3, 4})); }),
               HasSubstr("export it with a batch of 1"));

@@ -4,6 +4,7 @@ Ultralytics' exports take 96x64 pictures, and give constants times the input's m
 preprocessed rightly has one box of class 1 at (24, 20, 72, 44), with points at (12, 48) and (72, 16).
 """
 
+import io
 import json
 import sys
 import zipfile
@@ -33,6 +34,15 @@ ONNX = {
         y = Add(x, mean) }""",
     "weighted_pairs": "(float[2,4] x, float[4] w) => (float[2,4] y) { y = Mul(x, w) }",
     "summed_pairs": "(float[2,4] x) => (float[1,4] y) { y = ReduceMean<axes=[0]>(x) }",
+    # Each item's seven numbers become a row, whose first is raised by the item's index.
+    "indexed_rows": """(float[2,7] x) => (float[4,7] y) {
+        index = Constant<value=float[2,7]{1,0,0,0,0,0,0, 0,0,0,0,0,0,0}>()
+        rows = Add(x, index)
+        y = Concat<axis=0>(rows, rows) }""",
+    "ended_rows": """(float[2,7] x) => (float[1,1,4,7] y) {
+        index = Constant<value=float[1,1,4,7]{0,0,0,0,0,0,0, 1,0,0,0,0,0,0, -1,0,0,0,0,0,0, 0,0,0,0,0,0,0}>()
+        rows = Concat<axis=0>(x, x)
+        y = Add(rows, index) }""",
 }
 
 
@@ -52,7 +62,7 @@ def outputs_of(task: str, end_to_end: bool, fractions: bool, nhwc: bool = False)
     box = np.array([24, 20, 72, 44] if end_to_end and task != "obb" else [48, 32, 48, 24]) / unit
     extras: dict[str, Any] = {"detect": [], "pose": np.array([12, 48, 72, 16]) / unit, "segment": [0, 1, 0], "obb": [0]}
     row = np.array([*box, *([0.75, 1] if end_to_end else [0, 0.75]), *extras[task]])
-    rows = np.zeros((1, 10 if end_to_end else 126, len(row)))
+    rows = np.zeros((1, 12 if end_to_end else 126, len(row)))
     rows[0, 7] = row
     outputs: list[Array] = [rows if end_to_end else rows.transpose(0, 2, 1)]
     if task == "segment":
@@ -120,6 +130,32 @@ def exports(folder: Path, task: str, end_to_end: bool) -> None:
     litert = tflite(outputs_of(task, end_to_end, not end_to_end), (1, 3, 64, 96))
     with_archive(folder / f"{stem}_litert.tflite", litert, "metadata.json", as_json)
 
+    # Metadata that is not quite as today's exporter leaves it.
+    model = tflite(nhwc, (1, 64, 96, 3))
+    edited = "\ufeff\n" + as_json.replace("\n", "\r\n")
+    with_archive(folder / f"{stem}_edited.tflite", model, "metadata.json", edited)
+    sparse = {key: tuple(value) if isinstance(value, list) else value for key, value in metadata.items()}
+    del sparse["args"]
+    with zipfile.ZipFile(joined := io.BytesIO(), "w") as archive:
+        archive.writestr("meta.txt", str(sparse))
+    (folder / f"{stem}_joined.tflite").write_bytes(model + joined.getvalue())
+    (folder / f"{stem}_saved_model").mkdir(exist_ok=True)
+    (folder / f"{stem}_saved_model/best.tflite").write_bytes(model)
+    (folder / f"{stem}_saved_model/metadata.yaml").write_text(text, encoding="utf-8")
+    (folder / f"{stem}_bare.tflite").write_bytes(model)
+
+
+def early_exports(folder: Path) -> None:
+    """Those of YOLOv5 and of the first YOLOv8, whose metadata has no task."""
+    metadata = {"stride": 32, "names": NAMES}
+    rows = np.zeros((1, 378, 7))
+    rows[0, 7] = 48, 32, 48, 24, 1, 0, 0.75
+    fractions = tflite([rows / [96, 64, 96, 64, 1, 1, 1]], (1, 64, 96, 3))
+    with_archive(folder / "v5.tflite", fractions, "meta.txt", str(metadata))
+    for name, outputs in (("v5", [rows]), ("v8", outputs_of("detect", False, False))):
+        ir(folder / f"{name}_openvino_model/best.xml", outputs, rt_info=False)
+        (folder / f"{name}_openvino_model/best.yaml").write_text(yaml.safe_dump(metadata), encoding="utf-8")
+
 
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
@@ -128,6 +164,7 @@ def main(folder: Path) -> None:
         exports(folder, task, False)
     for task in TASKS[:4]:
         exports(folder, task, True)
+    early_exports(folder)
     ir(folder / "plain.xml", outputs_of("detect", False, False), rt_info=False)
     for dtype in ("int8", "uint8"):
         (folder / f"{dtype}.tflite").write_bytes(tflite([np.array([[0.5, 1, -1]])], (1, 8, 8, 3), dtype))

@@ -80,7 +80,40 @@ TEST_P(Export, KeepsItsMetadataWhenStoredOrCompiled) {
 
 INSTANTIATE_TEST_SUITE_P(EachFormat, Export,
                          Values("_openvino_model/", "_openvino_model/best.xml", "_alone.xml", "_float32.tflite",
-                                "_int8.tflite", "_older.tflite", "_pixels.tflite", "_litert.tflite"));
+                                "_int8.tflite", "_older.tflite", "_pixels.tflite", "_litert.tflite", "_edited.tflite",
+                                "_joined.tflite", "_saved_model/best.tflite"));
+
+TEST(EarlyExport, DetectsFromItsPathAloneOrWithItsKeysSpelledOut) {
+  for (const std::string name : {"v5.tflite", "v5_openvino_model", "v8_openvino_model"}) {
+    SCOPED_TRACE(name);
+    std::vector<Region> found = found_by(load_model(made(name)));
+    ASSERT_EQ(found.size(), 1);
+    expect_box(found[0], {48, 40, 144, 88});
+    EXPECT_EQ(found[0].label, odd_name);
+
+    const Model stretching = load_model(made(name), {.input = {{"color", "rgb"}, {"scale", 1.0 / 255}}});
+    found = found_by(stretching, {192, 64}, {.decoder = "yolo" + name.substr(0, 2)});
+    ASSERT_EQ(found.size(), 1);
+    expect_box(found[0], {48, 20, 144, 44});
+  }
+}
+
+TEST(ExportWithoutMetadata, MayBeEndToEndInFractions) {
+  const Model model = load_model(made("detect_e2e_bare.tflite"), {.input = {{"preset", "ultralytics"}}});
+  const std::vector<Region> found = found_by(model, {192, 128}, {.decoder = "boxes"});
+  ASSERT_EQ(found.size(), 1);
+  expect_box(found[0], {48, 40, 144, 88});
+}
+
+TEST(MetadataBesideIr, MayRenameTheClassesOrLackKeys) {
+  const ScratchFolder folder;
+  for (const char* name : {"pose_alone.xml", "pose_alone.bin"}) fs::copy(made(name), folder / name);
+  for (const char* task : {"task: pose\r\n", ""}) {
+    folder.write("metadata.yaml", std::string(task) + "names:\r\n  0: cat\r\n  1: big dog\r\n");
+    EXPECT_THAT(found_by(load_model(folder / "pose_alone.xml")),
+                ElementsAre(AllOf(Field(&Region::label, "big dog"), Field(&Region::points, SizeIs(2)))));
+  }
+}
 
 TEST(MetadataBesideIr, IsAFileOfThePipeline) {
   const ScratchFolder folder;
@@ -98,9 +131,14 @@ TEST(MetadataBesideIr, IsNotTakenForAnotherModel) {
   folder.write("metadata.yaml", "task: obb\nnames: {0: ship, 1: plane}\n");
   EXPECT_THAT(load_model(folder / "plain.xml")->options.labels, IsEmpty());
   EXPECT_EQ(load_model(folder / "pose_alone.xml")->info.metadata.at("task"), "pose");
+  EXPECT_EQ(stored_and_read(load_model(folder / "pose_alone.xml"))->info.metadata.at("task"), "pose");
+  // The labels alone do not tell a detector from the model for poses that was trained beside it.
+  fs::copy(made("detect_openvino_model/metadata.yaml"), folder / "metadata.yaml", fs::copy_options::overwrite_existing);
+  EXPECT_EQ(load_model(folder / "pose_alone.xml")->info.metadata.at("task"), "pose");
   EXPECT_THAT(error_of([&] { load_model(folder / ""); }), HasSubstr("folder with 2 .xml files"));
 
   fs::remove(folder / "pose_alone.xml");
+  folder.write("metadata.yaml", "task: obb\nnames: {0: ship, 1: plane}\n");
   EXPECT_THAT(load_model(folder / "plain.xml")->options.labels, ElementsAre("ship", "plane"));
   folder.write("metadata.yaml", "names: [");
   EXPECT_THAT(load_model(folder / "plain.xml")->options.labels, IsEmpty());

@@ -1,10 +1,12 @@
 # Halide and OpenVINO are left out, since the readers do not need them.
 set(fuzzed core ops compiler runtime gpu onnx tflite native opencv onnxruntime io store models api)
 list(TRANSFORM fuzzed PREPEND skerry_)
-set(targets pipeline_file expression npy bundle decoders)
+set(targets pipeline_file expression npy tflite bundle decoders)
 list(TRANSFORM targets APPEND .cpp OUTPUT_VARIABLE sources)
 add_executable(fuzz main.cpp files.cpp ${sources} ../support/stub_model.cpp ../support/support.cpp)
 target_include_directories(fuzz PRIVATE ..)
+target_include_directories(fuzz SYSTEM PRIVATE ${FLATBUFFERS_HEADERS})
+set_source_files_properties(tflite.cpp PROPERTIES COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)
 target_compile_definitions(fuzz PRIVATE SKERRY_ROOT="${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzz PRIVATE ${fuzzed} nlohmann_json::nlohmann_json)
 
