@@ -71,7 +71,8 @@ TEST_F(Diagnosis, InspectProposesNoDecoderForWhatIsNoDetector) {
                                                                           {"points", "nothing that Skerry knows"},
                                                                           {"logits", "softmax: true"},
                                                                           {"text", "size: [320, 48]"}}) {
-    EXPECT_THAT(shell("skerry inspect like_" + model + ".onnx >own.yaml && skerry run own.yaml red.png --results -"),
+    EXPECT_THAT(shell("skerry inspect like_" + model +
+                      ".onnx >own.yaml && skerry run own.yaml red.png --results - --backends opencv"),
                 Ends(0, "1 frame"));
     EXPECT_THAT(contents("own.yaml"), AllOf(HasSubstr(proposal), Not(HasSubstr("decoder:"))));
   }
