@@ -159,7 +159,7 @@ def lookalikes(folder: Path) -> None:
         "points": {"out": rows((1, 21, 3), [], 0.5)},
         "scrfd": {
             f"{head}_{stride}": rows((2 * (640 // stride) ** 2, length), first if stride == 32 else [])
-            for head, length, first in (("score", 1, [0.9]), ("box", 4, [-1, -1, 3, 3]), ("points", 10, []))
+            for head, length, first in (("score", 1, [0.9]), ("box", 4, [-1.0, -1, 3, 3]), ("points", 10, []))
             for stride in (8, 16, 32)
         },
         "logits": {"out": rows((1, 1000), [9], -1)},
