@@ -1,6 +1,7 @@
 // The syntax of expressions, their errors and their limits. tests/python compares their values with NumPy's.
 #include "io/pipeline_file/expression.hpp"
 
+#include "core/node.hpp"
 #include "language.hpp"
 #include "skerry/bundle.hpp"
 #include "skerry/expr.hpp"
@@ -65,6 +66,11 @@ TEST_F(Expressions, ArithmeticOnNumbersKeepsATensorsType) {
 TEST_F(Expressions, InGivesNamesToStepsWhoseOwnAreNoWords) {
   EXPECT_THAT(numbers(with_steps("  my-b.1: {expr: b + 1}\n  out: {expr: 'x[:k] * k', in: {x: my-b.1, k: 2}}")),
               ElementsAre(22, 42));
+}
+
+TEST_F(Expressions, ATextHasPythonsEscapes) {
+  const Graph graph = read(with_steps("  out:\n    expr: " R"(probe(a, note='it\'s\n\d\\'))")).graph;
+  EXPECT_EQ(graph.outputs[0].node().operation.params.text("note"), "it's\n\\d\\");
 }
 
 TEST_F(Expressions, MayCloseACycle) {

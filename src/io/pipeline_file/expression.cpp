@@ -25,6 +25,19 @@ int precedence(const Token& token) {
   return 0;
 }
 
+/// As in Python, a backslash before any other letter stays.
+std::string unquoted(std::string_view quoted) {
+  constexpr std::string_view escapes = R"(nt\'")";
+  constexpr std::string_view meanings = "\n\t\\'\"";
+  std::string text;
+  for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
+    const std::size_t escape = quoted[i] == '\\' ? escapes.find(quoted[i + 1]) : std::string_view::npos;
+    text += escape == std::string_view::npos ? quoted[i] : meanings[escape];
+    i += escape != std::string_view::npos;
+  }
+  return text;
+}
+
 class Parser {
  public:
   explicit Parser(const Item& item) : text_(item.text), tokens_(tokens_of(item)) {}
@@ -173,7 +186,7 @@ class Parser {
     const std::size_t begin = offset_of(first);
     if (first.form == Token::Form::name && first.text != "not") return word();
     if (first.form == Token::Form::string)
-      return add(Form::string, take().text.substr(1, first.text.size() - 2), first, begin);
+      return add(Form::string, unquoted(take().text), first, begin);
     if (first.form == Token::Form::number) {
       if (!parse_number(first.text))
         refuse_at(first.position, "'{:.60}' is no number; write one such as 3, 0.5 or 1e-3", first.text);

@@ -94,8 +94,9 @@ Token next_token(std::string_view rest, Position position, const std::vector<Tok
       first == '.' && rest.size() > 1 && is_digit(rest[1]) && (earlier.empty() || !ends_a_value(earlier.back()));
   if (is_digit(first) || fraction) return token(Token::Form::number, number_length(rest));
   if (first == '"' || first == '\'') {
-    const std::size_t close = rest.find(first, 1);
-    if (close == std::string_view::npos) refuse_at(position, "this text has no end; close it with {}", first);
+    std::size_t close = 1;
+    while (close < rest.size() && rest[close] != first) close += rest[close] == '\\' ? 2 : 1;
+    if (close >= rest.size()) refuse_at(position, "this text has no end; close it with {}", first);
     return token(Token::Form::string, close + 1);
   }
   for (const std::string_view symbol : {"...", "**", "//", "<=", ">=", "==", "!="})
