@@ -135,8 +135,9 @@ std::string mask_layout(const Shape& shape, const ModelView& view) {
 
 std::optional<Value> lower_to_mask(const Operation& operation, std::span<const Value> inputs) {
   const ModelView view = mask_view(inputs[0], operation.params);
-  return step("place_mask", {view.value, {"frame", view.frame}, {"place", view.place}},
-              Params(operation.params).set("layout", view.layout));
+  std::vector<Argument> arguments{view.value, {"frame", view.frame}, {"place", view.place}};
+  if (view.region) arguments.emplace_back("region", *view.region);
+  return step("place_mask", std::move(arguments), Params(operation.params).set("layout", view.layout));
 }
 
 Type infer_place_mask(const Operation& operation) {
@@ -244,7 +245,7 @@ const Op& to_mask_op = define_op({
 const Op& place_mask_op = define_op({
     .name = "place_mask",
     .doc = "Resamples a channel from a model's input to the frame.",
-    .ports = {{}, frame_port(), place_port()},
+    .ports = {{}, frame_port(), place_port(), {.name = "region", .doc = "Outside it, the mask is 0.", .min = 0}},
     .params = mask_params(),
     .infer = infer_place_mask,
     .internal = true,

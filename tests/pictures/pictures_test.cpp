@@ -156,6 +156,13 @@ TEST(ClassMap, IsMinusOneUnderTheLetterboxOfARegion) {
   EXPECT_THAT(numbers_in(map), ElementsAre(-1, 7, 7, -1));
 }
 
+TEST(ToMask, IsZeroUnderTheLetterboxOfARegion) {
+  const Model model = model_giving(Tensor::of(f32, {1, 1, 1}, {0.5}), {1, 3, 4, 4}, {{"fit", "letterbox"}});
+  const Data mask = run_on(picture({4, 1}, {0}), Region::of({1, 0, 3, 4}),
+                           [&](Value in, Value roi) { return to_mask(infer(model, in, roi)); });
+  EXPECT_THAT(numbers_in(mask), ElementsAre(0, 0.5, 0.5, 0));
+}
+
 TEST(ClassMap, RefusesProbabilities) {
   const Model model = model_giving(Tensor::of(f32, {1, 1, 2, 2}, {0.25}), {1, 3, 4, 4}, {});
   EXPECT_THAT(error_of([&] { classes_of(model, {4, 4}); }), HasSubstr("use to_mask"));

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "backends/native/floats.hpp"
+#include "backends/native/map_sampling.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/masks.hpp"
@@ -14,24 +15,6 @@ namespace {
 MaskAxes axes_of(const Tensor& output, const Params& params) {
   return mask_axes(output.shape(), Params(params).set("channel", 0));
 }
-
-/// A place along one axis of a map: the two cells that it lies between, and the one that holds it.
-struct Between {
-  Between(double fraction, int length) {
-    if (std::isnan(fraction) || fraction < 0 || fraction > 1) return;
-    const double place = std::clamp((fraction * length) - 0.5, 0.0, length - 1.0);
-    low = static_cast<int>(place);
-    high = std::min(low + 1, length - 1);
-    weight = static_cast<float>(place - low);
-    nearest = std::min(static_cast<int>(fraction * length), length - 1);
-  }
-
-  int low = 0;
-  int high = 0;
-  float weight = 0;
-  /// -1 outside the map.
-  int nearest = -1;
-};
 
 class ClassMap {
  public:
@@ -49,7 +32,7 @@ class ClassMap {
   }
 
   int at(const Between& x, const Between& y) const {
-    if (x.nearest < 0 || y.nearest < 0) return -1;
+    if (!x.inside() || !y.inside()) return -1;
     if (classes_ == 1) return best_[cell(x.nearest, y.nearest)];
     const std::array cells{cell(x.low, y.low), cell(x.high, y.low), cell(x.low, y.high), cell(x.high, y.high)};
     // A class that wins in all four cells wins in any mixture of them, so only borders need their scores mixed.
@@ -58,10 +41,8 @@ class ClassMap {
     int best = best_[cell(x.nearest, y.nearest)];
     float greatest = -std::numeric_limits<float>::infinity();
     for (int k = 0; k < classes_; ++k) {
-      const auto across = [&](int i) {
-        return (score(cells[i], k) * (1 - x.weight)) + (score(cells[i + 1], k) * x.weight);
-      };
-      if (const float mixed = (across(0) * (1 - y.weight)) + (across(2) * y.weight); mixed > greatest) {
+      const auto across = [&](int i) { return x.mix(score(cells[i], k), score(cells[i + 1], k)); };
+      if (const float mixed = y.mix(across(0), across(2)); mixed > greatest) {
         greatest = mixed;
         best = k;
       }
@@ -109,19 +90,6 @@ class ClassMap {
   std::int64_t class_step_;
 };
 
-/// A letterbox reaches beyond its region, where the model saw padding and not the frame.
-void clear_outside(const Region& region, const Image& classes) {
-  const Transform to_unit = region.map.inverse();
-  for (int y = 0; y < classes.height(); ++y) {
-    int* row = classes.row<int>(y);
-    for (int x = 0; x < classes.width(); ++x) {
-      if (row[x] == -1) continue;
-      const Point place = mapped(to_unit, x + 0.5, y + 0.5);
-      if (std::min(place.x, place.y) < 0 || std::max(place.x, place.y) > 1) row[x] = -1;
-    }
-  }
-}
-
 void place_classes(const Operation& operation, Call& call) {
   const MaskAxes axes = axes_of(call.inputs[0].tensor(), operation.params);
   const ClassMap map(call.inputs[0].tensor(), axes);
@@ -147,7 +115,7 @@ void place_classes(const Operation& operation, Call& call) {
       classes[x] = map.at({place.x, axes.size.width}, {place.y, axes.size.height});
     }
   }
-  if (call.inputs.size() > 3) clear_outside(call.inputs[3].region(), out);
+  if (call.inputs.size() > 3) clear_outside(call.inputs[3].region(), out, -1);
 }
 
 void place_map_regions(const Operation& operation, Call& call) {

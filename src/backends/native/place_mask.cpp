@@ -1,39 +1,19 @@
 // The kernel of `to_mask`: resamples a model's mask bilinearly into the frame.
 #include <algorithm>
-#include <cmath>
 
 #include "backends/native/floats.hpp"
+#include "backends/native/map_sampling.hpp"
 #include "core/kernel_table.hpp"
 #include "ops/readouts.hpp"
 
 namespace skerry {
 namespace {
 
-/// The two taps of linear interpolation on one axis. Outside the mask, both weights are 0.
-struct Taps {
-  Taps(double fraction, int length) {
-    if (std::isnan(fraction) || fraction < 0 || fraction > 1) return;
-    const double place = std::clamp((fraction * length) - 0.5, 0.0, length - 1.0);
-    low = static_cast<int>(place);
-    high = std::min(low + 1, length - 1);
-    high_weight = static_cast<float>(place - low);
-    low_weight = 1 - high_weight;
-  }
-
-  bool inside() const { return low_weight + high_weight > 0; }
-  float mix(float at_low, float at_high) const { return (at_low * low_weight) + (at_high * high_weight); }
-
-  int low = 0;
-  int high = 0;
-  float low_weight = 0;
-  float high_weight = 0;
-};
-
 struct Mask {
   const float* numbers = nullptr;
   MaskAxes axes;
 
-  float across(const Taps& column, int y) const {
+  float across(const Between& column, int y) const {
     const float* row = numbers + axes.first + (axes.step * axes.size.width * y);
     return column.inside() ? column.mix(row[column.low * axes.step], row[column.high * axes.step]) : 0;
   }
@@ -42,7 +22,7 @@ struct Mask {
 /// Stretches each row of the mask once, and then only mixes two such rows for each row of the frame.
 void resample_upright(const Mask& mask, const Transform& to_unit, const Image& out) {
   const int width = out.width();
-  std::vector<Taps> columns;
+  std::vector<Between> columns;
   columns.reserve(width);
   for (int x = 0; x < width; ++x) columns.emplace_back((to_unit.m[0] * (x + 0.5)) + to_unit.m[2], mask.axes.size.width);
 
@@ -55,15 +35,15 @@ void resample_upright(const Mask& mask, const Transform& to_unit, const Image& o
     return row.data();
   };
   for (int y = 0; y < out.height(); ++y) {
-    const Taps taps((to_unit.m[4] * (y + 0.5)) + to_unit.m[5], mask.axes.size.height);
+    const Between row_place((to_unit.m[4] * (y + 0.5)) + to_unit.m[5], mask.axes.size.height);
     auto* target = out.row<float>(y);
-    if (!taps.inside()) {
+    if (!row_place.inside()) {
       std::fill_n(target, width, 0);
       continue;
     }
-    const float* low = stretched(taps.low);
-    const float* high = stretched(taps.high);
-    for (int x = 0; x < width; ++x) target[x] = taps.mix(low[x], high[x]);
+    const float* low = stretched(row_place.low);
+    const float* high = stretched(row_place.high);
+    for (int x = 0; x < width; ++x) target[x] = row_place.mix(low[x], high[x]);
   }
 }
 
@@ -71,8 +51,8 @@ void resample_rotated(const Mask& mask, const Transform& to_unit, const Image& o
   for (int y = 0; y < out.height(); ++y) {
     for (int x = 0; x < out.width(); ++x) {
       const Point place = to_unit({static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F});
-      const Taps column(place.x, mask.axes.size.width);
-      const Taps row(place.y, mask.axes.size.height);
+      const Between column(place.x, mask.axes.size.width);
+      const Between row(place.y, mask.axes.size.height);
       out.row<float>(y)[x] = row.inside() ? row.mix(mask.across(column, row.low), mask.across(column, row.high)) : 0;
     }
   }
@@ -88,6 +68,7 @@ void place_mask(const Operation& operation, Call& call) {
     resample_upright(mask, to_frame.inverse(), call.outputs[0].image());
   else
     resample_rotated(mask, to_frame.inverse(), call.outputs[0].image());
+  if (call.inputs.size() > 3) clear_outside(call.inputs[3].region(), call.outputs[0].image(), 0.0F);
 }
 
 const bool added = add_kernel("native", {"place_mask", place_mask});
