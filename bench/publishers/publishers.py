@@ -113,16 +113,18 @@ def main() -> int:
     if options.data and not (options.data / "data").is_dir():
         parser.error(f"{options.data} has no folder data/")
 
-    print("| " + " | ".join(COLUMNS) + " |\n|" + "---|" * len(COLUMNS), flush=True)
     rows = []
     for path in paths:
-        if options.families and path.stem not in options.families:
-            continue
-        for row in run_family(read_family(path), options):
-            print("| " + " | ".join([*row["cells"], row["verdict"]]) + " |", flush=True)
-            rows.append(row)
+        if path.stem in (options.families or names):
+            print(f"Comparing {path.stem}", file=sys.stderr)
+            rows += run_family(read_family(path), options)
     if not rows:
         parser.error(f"no model has '{options.only}' in its name")
+
+    print("| " + " | ".join(COLUMNS) + " |\n|" + "---|" * len(COLUMNS))
+    # The strongest evidence comes first.
+    for row in sorted(rows, key=lambda row: (not row["counts"], row["cells"][1] != "trained")):
+        print("| " + " | ".join([*row["cells"], row["verdict"]]) + " |")
     agreeing, failing, left_out = (sum(row["verdict"] == word for row in rows) for word in ("yes", "**no**", "not run"))
     print(f"\nOf {len(rows)} rows, {agreeing} agree, {failing} do not, and {left_out} were not run.", end=" ")
     # A model that has several rows counts once, and only if all of them agree.

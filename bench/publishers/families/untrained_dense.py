@@ -11,7 +11,7 @@ from harness import Bench, Row
 from PIL import Image
 
 ENVIRONMENT = "torch"
-PACKAGES = ["transformers", "onnx"]
+PACKAGES = ["transformers", "torchvision", "onnx"]
 
 IMAGENET = {"scale": "1/255", "mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
 
