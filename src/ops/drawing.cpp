@@ -1,5 +1,7 @@
 #include "skerry/ops/drawing.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
@@ -33,7 +35,8 @@ Type infer_draw(const Operation& operation) {
   for (std::size_t i = 1; i < operation.inputs.size(); ++i) {
     const Type& type = operation.inputs[i];
     if (operation.ports[i] == "text") {
-      if (type.kind() != Kind::classes) refuse("'text' takes what classify gives, not {}", to_string(type));
+      if (type.kind() != Kind::classes)
+        refuse("'text' takes what classify gives, not {}; to write numbers on regions, use draw_text", to_string(type));
       if (type.is_list() && !operation.find("regions")) refuse("'text' is a list, so it needs its 'regions'");
     } else if (type.kind() != Kind::image || type.format().channels != 1) {
       expect_region(operation, i);
@@ -42,6 +45,14 @@ Type infer_draw(const Operation& operation) {
   if (operation.params.has("links") && operation.params.tensor("links").elements() % 2 != 0)
     refuse("'links' takes pairs of points, as in [[0, 1], [1, 2]]");
   return painted_type(operation);
+}
+
+/// Converts the picture, and the inputs at `regions`.
+std::optional<Value> lower_drawing(const Operation& operation, std::span<const Value> inputs) {
+  std::size_t index = 0;
+  return converted(operation, inputs, as_paintable, [&](const Value& value) {
+    return operation.ports[++index] == "regions" ? as_regions(value) : value;
+  });
 }
 
 Type infer_draw_lines(const Operation& operation) {
@@ -90,8 +101,7 @@ const Op& draw_op = define_op({
          .optional = true},
     }),
     .infer = infer_draw,
-    .lower = [](const Operation& operation,
-                std::span<const Value> inputs) { return converted(operation, inputs, as_paintable, as_regions); },
+    .lower = lower_drawing,
     .geometry = Geometry::kept,
 });
 
@@ -108,20 +118,28 @@ const Op& draw_lines_op = define_op({
                          .doc = "Closes each polyline into a polygon.",
                          .fallback = false}}),
     .infer = infer_draw_lines,
-    .lower = [](const Operation& operation,
-                std::span<const Value> inputs) { return converted(operation, inputs, as_paintable); },
+    .lower = lower_drawing,
     .geometry = Geometry::kept,
 });
 
 Type infer_draw_text(const Operation& operation) {
   const std::size_t fields = TextTemplate(operation.params.text("text")).fields();
-  if (fields + 1 != operation.inputs.size())
-    refuse("'text' has {} {{}} for {} 'values'; give one value for each", fields, operation.inputs.size() - 1);
-  for (const Type& type : std::span(operation.inputs).subspan(1))
+  const std::optional<std::size_t> regions = operation.find("regions");
+  const std::size_t values = regions.value_or(operation.inputs.size()) - 1;
+  if (fields != values) refuse("'text' has {} {{}} for {} 'values'; give one value for each", fields, values);
+  if (regions) expect_region(operation, *regions);
+  for (const Type& type : std::span(operation.inputs).subspan(1, values))
     if (type.kind() != Kind::tensor && type.kind() != Kind::classes && type.kind() != Kind::region)
       refuse("'values' takes numbers, classes and regions, not {}", to_string(type));
   if (operation.params.numbers("at").size() != 2) refuse("'at' takes x and y, as in [10, -10]");
   return painted_type(operation);
+}
+
+std::optional<Value> lower_draw_text(const Operation& operation, std::span<const Value> inputs) {
+  const auto is_list = [](const Value& value) { return value.type().is_list(); };
+  if (is_list(inputs[0]) && std::ranges::any_of(inputs.subspan(1), is_list))
+    refuse("each of its pictures would show all of a list; draw on the frame instead, with the crops' 'regions'");
+  return lower_drawing(operation, inputs);
 }
 
 const Op& draw_text_op = define_shadowable_op({
@@ -133,6 +151,10 @@ const Op& draw_text_op = define_shadowable_op({
                       "labels, and a skipped value a dash. With decimals, classes and regions show their scores.",
                .min = 0,
                .max = Port::many,
+               .whole = true},
+              {.name = "regions",
+               .doc = "Draws the text below each of these, with its own entry of each list among `values`.",
+               .min = 0,
                .whole = true}},
     .params = {{.name = "text",
                 .kind = ParamKind::text,
@@ -141,7 +163,7 @@ const Op& draw_text_op = define_shadowable_op({
                {.name = "at",
                 .kind = ParamKind::numbers,
                 .doc = "[x, y] of the text's top left corner. A negative number places its right or bottom side, from "
-                       "that of the image.",
+                       "that of the image, or of the bottom side of each region's box.",
                 .fallback = std::vector<double>{0, 0},
                 .min = -max_side,
                 .max = max_side},
@@ -158,8 +180,7 @@ const Op& draw_text_op = define_shadowable_op({
                 .min = 0,
                 .max = 255}},
     .infer = infer_draw_text,
-    .lower = [](const Operation& operation,
-                std::span<const Value> inputs) { return converted(operation, inputs, as_paintable); },
+    .lower = lower_draw_text,
     .geometry = Geometry::kept,
 });
 

@@ -74,6 +74,8 @@ struct DrawTextOptions {
   std::optional<int> height;
   /// That of the box behind the text.
   Rgb color{0, 0, 0};
+  /// Draws the text below each of these, with its own entry of each list among the values.
+  std::optional<Value> regions;
 };
 
 /// An 8-bit colour copy of the picture with `text`, in which each `{}` stands for the next of `values`.
@@ -82,6 +84,7 @@ Value draw_text(Value image, const std::string& text, const std::vector<Value>& 
                 const DrawTextOptions& options = {}) {
   std::vector<Argument> arguments{image};
   for (const Value& value : values) arguments.emplace_back("values", value);
+  if (options.regions) arguments.emplace_back("regions", *options.regions);
   return step("skerry:draw_text", std::move(arguments),
               {{"text", text},
                {"at", std::vector<double>{options.at.x, options.at.y}},

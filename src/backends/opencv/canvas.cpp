@@ -168,7 +168,7 @@ void Canvas::caption(const std::string& text, Point corner, const cv::Vec3b& bac
   label.paint(pixels_, origin, background);
 }
 
-void Canvas::paragraph(const std::string& text, Point at, int height, const cv::Vec3b& background) {
+void Canvas::paragraph(const std::string& text, Point at, const Box& within, int height, const cv::Vec3b& background) {
   // No letter is narrower than a fifth of its height, so no more than these can show.
   const int most_letters = 1 + (5 * pixels_.cols / height);
   const int most_lines = 1 + (pixels_.rows / height);
@@ -176,14 +176,15 @@ void Canvas::paragraph(const std::string& text, Point at, int height, const cv::
   std::istringstream stream(text);
   for (std::string line; std::ssize(lines) < most_lines && std::getline(stream, line);) lines.push_back(line);
 
-  const auto start = [](float wanted, int length, int side) {
-    return placed(wanted < 0 ? side + double{wanted} - length : wanted, length, side);
+  const auto start = [](double offset, double low, double high, int length, int side) {
+    return placed(offset < 0 ? high + offset - length : low + offset, length, side);
   };
   const int pitch = Label("", height).size().height;
-  int top = start(at.y, pitch * static_cast<int>(lines.size()), pixels_.rows);
+  int top = start(at.y, within.y1, within.y2, pitch * static_cast<int>(lines.size()), pixels_.rows);
   for (const std::string& line : lines) {
     const Label label(printable(line, most_letters), height);
-    if (!line.empty()) label.paint(pixels_, {start(at.x, label.size().width, pixels_.cols), top}, background);
+    if (!line.empty())
+      label.paint(pixels_, {start(at.x, within.x1, within.x2, label.size().width, pixels_.cols), top}, background);
     top += pitch;
   }
 }

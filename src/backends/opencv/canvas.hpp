@@ -32,8 +32,9 @@ class Canvas {
   void tint(const Image& mask, const Transform& map, const cv::Vec3b& color);
   /// Text on a filled box whose bottom left corner is at `corner`, moved as far as it must be to stay in the picture.
   void caption(const std::string& text, Point corner, const cv::Vec3b& background);
-  /// Lines of text on filled boxes. `at` is their top left corner or, where negative, the other from the far side.
-  void paragraph(const std::string& text, Point at, int height, const cv::Vec3b& background);
+  /// Lines of text on filled boxes. `at` is their top left corner in `within` or, where negative, the other from its
+  /// far side.
+  void paragraph(const std::string& text, Point at, const Box& within, int height, const cv::Vec3b& background);
 
  private:
   cv::Mat pixels_;

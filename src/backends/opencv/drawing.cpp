@@ -163,11 +163,35 @@ void draw_lines(const Operation& operation, Call& call) {
 void draw_text(const Operation& operation, Call& call) {
   const Params& params = operation.params;
   Canvas canvas(call.inputs[0].image(), call.outputs[0].image());
+  const TextTemplate text(params.text("text"));
   const std::vector<double>& at = params.numbers("at");
-  canvas.paragraph(TextTemplate(params.text("text")).filled(call.inputs.subspan(1)),
-                   {static_cast<float>(at[0]), static_cast<float>(at[1])},
-                   params.has("height") ? params.integer("height") : 3 * canvas.text_height() / 2,
-                   pen_color(canvas, params, 0));
+  const std::span<const Data> values = call.inputs.subspan(1, text.fields());
+  const auto write = [&](std::span<const Data> shown, const Box& within, int usual_height) {
+    canvas.paragraph(text.filled(shown), {static_cast<float>(at[0]), static_cast<float>(at[1])}, within,
+                     params.has("height") ? params.integer("height") : usual_height, pen_color(canvas, params, 0));
+  };
+  const Size size = call.inputs[0].image().size();
+  if (!operation.find("regions"))
+    return write(values, {0, 0, static_cast<float>(size.width), static_cast<float>(size.height)},
+                 3 * canvas.text_height() / 2);
+
+  const Data& regions = call.inputs.back();
+  const std::span<const Data> entries = entries_of(regions);
+  const auto has_one_each = [&](const Data& value) { return regions.is_list() && value.is_list(); };
+  for (const Data& value : values)
+    if (has_one_each(value) && value.list().size() != entries.size())
+      fail("one of 'values' has {} entries for {} regions; compute it on those regions", value.list().size(),
+           entries.size());
+  // From the worst up, so that the best is on top.
+  for (std::size_t i = entries.size(); i-- > 0;) {
+    if (entries[i].empty() || pixels_under(entries[i].region().box(), {size.width, size.height}).empty()) continue;
+    std::vector<Data> own;
+    own.reserve(values.size());
+    for (const Data& value : values) own.push_back(has_one_each(value) ? value.list()[i] : value);
+    // Below the region, where it hides neither that nor the caption of `draw`.
+    const Box box = entries[i].region().box();
+    write(own, {box.x1, box.y2, box.x2, box.y2}, canvas.text_height());
+  }
 }
 
 const bool added =
