@@ -74,7 +74,7 @@ TEST(ToImage, DoesNotGuess) {
 TEST(SavedPicture, FloatsUpToTwoAreFractions) {
   EXPECT_THAT(numbers_in(io::picture_of(picture({3, 1}, {0.2, 1.02, 2}, f32))), ElementsAre(51, 255, 255));
   EXPECT_THAT(numbers_in(io::picture_of(picture({2, 1}, {1, 2.1}, f32))), ElementsAre(1, 2));
-  EXPECT_THAT(numbers_in(io::picture_of(picture({3, 1}, {0, 1, 2}, f32))), ElementsAre(0, 1, 2));
+  EXPECT_THAT(numbers_in(io::picture_of(picture({3, 1}, {0, 1, 2}, f32))), ElementsAre(0, 255, 255));
   EXPECT_THAT(numbers_in(io::picture_of(picture({2, 1}, {0, 1}, f32))), ElementsAre(0, 255));
 }
 
@@ -222,6 +222,28 @@ TEST(Text, IsDrawnWhereItIsTold) {
   EXPECT_THAT((std::array{level(bottom, 189, 79), level(bottom, 190, 79), level(bottom, 189, 80)}),
               ElementsAre(0, 255, 255));
   EXPECT_THAT(error_of([&] { drawn("{} {}", {1}, {}); }), HasSubstr("one value for each"));
+}
+
+TEST(Text, GivesEachRegionItsOwnEntry) {
+  const Image white = picture({200, 100}, {255}, u8, Color::bgr);
+  const Value boxes = constant(Tensor::of(f32, {2, 4}, {10, 20, 90, 60, 110, 30, 190, 70}));
+  const auto entries = [](const std::vector<double>& numbers) {
+    return split_batch(constant(Tensor::of(f32, {std::ssize(numbers)}, numbers)));
+  };
+  const auto drawn = [&](const Value& numbers, Point at) {
+    const DrawTextOptions options{.at = at, .height = 12, .regions = boxes};
+    return run_on(white, [&](Value in) { return draw_text(in, "{} of {}", {numbers, 9}, options); });
+  };
+  const auto by_hand = [&](Point first, Point second) {
+    return run_on(white, [&](Value in) {
+      return draw_text(draw_text(in, "3 of 9", {}, {first, 12}), "7 of 9", {}, {second, 12});
+    });
+  };
+  EXPECT_EQ(drawn(entries({3, 7}), {2, 1}), by_hand({12, 61}, {112, 71}));
+  EXPECT_EQ(drawn(entries({3, 7}), {-1, -1}), by_hand({-111, -41}, {-11, -31}));
+  EXPECT_THAT(error_of([&] { drawn(entries({3}), {}); }), HasSubstr("1 entries for 2 regions"));
+  EXPECT_THAT(error_on(white, [&](Value in) { return draw_text(crop_each(in, boxes), "{}", {entries({3, 7})}); }),
+              HasSubstr("the crops' 'regions'"));
 }
 
 Shape shape_for(Size frame, TensorOptions options) {

@@ -30,10 +30,9 @@ Tensor rows_of(const Tensor& tensor) {
          to_string(tensor.type()), most_channels);
 }
 
-/// A network's output overshoots 1, and would be black as it is. Whole numbers up to 2 are classes or counts.
+/// A network's output overshoots 1, and would be black as it is.
 bool are_fractions(std::span<const double> numbers) {
-  const bool whole = std::ranges::none_of(numbers, [](double x) { return x > std::floor(x); });
-  return std::ranges::none_of(numbers, [&](double x) { return x > (whole ? 1 : 2); });
+  return std::ranges::none_of(numbers, [](double x) { return x > 2; });
 }
 
 /// Fractions and truth values fill the range. Other numbers are rounded and saturated, as OpenCV writes them.
