@@ -71,6 +71,9 @@ std::optional<Value> lower_field(const Operation& operation, std::span<const Val
     return step("skerry:read_field", {inputs[0]}, operation.params);
   if (auto output = output_by_other_name(inputs[0], operation.params.text("name"))) return output;
   if (auto output = output_by_position(inputs[0], operation.params.text("name"))) return output;
+  if (const Kind kind = inputs[0].type().kind();
+      (kind == Kind::tensor || kind == Kind::image) && operation.params.text("name") == "shape")
+    return step("skerry:shape_of", {inputs[0]});
   const Node& source = inputs[0].node();
   if (!source.is(Form::record)) return std::nullopt;
   const auto index = source.operation.find("in." + operation.params.text("name"));
@@ -111,7 +114,8 @@ const Op& input_op() {
 const Op& constant_op() {
   static const Op& op = define_op({
       .name = "constant",
-      .doc = "A tensor that is the same for every frame.",
+      .doc = "A tensor that is the same for every frame. In a pipeline file and in Python, `file` may name a .npy in "
+             "place of `value`.",
       .ports = {},
       .params = {{.name = "value", .kind = ParamKind::tensor, .doc = "One number for all elements, or nested lists."},
                  {.name = "shape",

@@ -1,6 +1,7 @@
 #include "skerry/ops/reductions.hpp"
 
 #include "core/fail.hpp"
+#include "core/node.hpp"
 #include "ops/conversions.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/image_rules.hpp"
@@ -76,6 +77,9 @@ Value as_reducible(const Value& value) {
 auto lower_reduction(std::string kind = {}) {
   return [kind = std::move(kind)](const Operation& operation, std::span<const Value> inputs) -> std::optional<Value> {
     const Params& params = operation.params;
+    // A graph of Skerry 0.1 may reduce each single number, so only the lists of newer ops are refused.
+    const Op& source = *primitive(inputs[0]).node().operation.op;
+    if (params.has("axis") || qualified_name(source) != source.name) tensors::refuse_list_of_numbers(inputs[0].type());
     if (!params.has("axis")) return converted(operation, inputs, as_reducible);
     return tensors::reduce_along(inputs[0], params.has("norm") ? params.text("norm") : kind, params.numbers("axis"));
   };

@@ -69,8 +69,39 @@ TEST_F(Expressions, InGivesNamesToStepsWhoseOwnAreNoWords) {
 }
 
 TEST_F(Expressions, ATextHasPythonsEscapes) {
-  const Graph graph = read(with_steps("  out:\n    expr: " R"(probe(a, note='it\'s\n\d\\'))")).graph;
+  const Graph graph = read(with_steps("  out:\n    expr: "
+                                      R"(probe(a, note='it\'s\n\d\\'))"))
+                          .graph;
   EXPECT_EQ(graph.outputs[0].node().operation.params.text("note"), "it's\n\\d\\");
+}
+
+TEST_F(Expressions, ReadAShape) {
+  EXPECT_THAT(numbers(with_expr("a.shape")), ElementsAre(2, 3));
+  EXPECT_THAT(numbers(with_expr("b / a[:, a[0] > 1].shape[1]")), ElementsAre(5, 10, 15));
+  EXPECT_THAT(numbers(with_expr("to_image(a).shape")), ElementsAre(2, 3));
+  const Value frame = input("frame");
+  const Pipeline pipeline = compile({{frame}, {expr("frame.shape", {{"frame", frame}})}});
+  for (const int width : {6, 8})
+    EXPECT_EQ(pipeline({Image(PixelFormat::of(Color::i420), {width, 4})}).outputs()[0].tensor(),
+              Tensor::of(DType::i64, {3}, {4, 1.0 * width, 3}));
+}
+
+TEST_F(Expressions, DoNotReduceEachNumberOfAList) {
+  const std::string widths = "to_regions([[0, 0, 2, 2], [0, 0, 5, 5]]).width";
+  for (const std::string op : {"argmax", "reduce_max", "reduce_mean"})
+    EXPECT_THAT(failure(with_expr(op + "(2 * " + widths + ")")), HasSubstr("join_batch(x)"));
+  EXPECT_THAT(numbers(with_expr("argmax(join_batch(" + widths + "))")), ElementsAre(1));
+}
+
+TEST_F(Expressions, IndexTheStackOfAnEmptyList) {
+  const Result result = run(read(with_expr("join_batch(to_regions([[0, 0, 2, 2]])[:0].points)[:, 3]")).graph);
+  EXPECT_EQ(result.outputs()[0].tensor().shape(), (Shape{0, 2}));
+}
+
+TEST_F(Expressions, StartACycleOfBooleans) {
+  EXPECT_THAT(numbers(with_expr("previous(out, initial=False) | (a[0, 0] > 0)")), ElementsAre(1));
+  EXPECT_THAT(numbers(with_steps("  was: {op: previous, in: out, initial: true}\n  out: {expr: '~was'}")),
+              ElementsAre(0));
 }
 
 TEST_F(Expressions, MayCloseACycle) {

@@ -185,8 +185,7 @@ class Parser {
     const Token& first = peek();
     const std::size_t begin = offset_of(first);
     if (first.form == Token::Form::name && first.text != "not") return word();
-    if (first.form == Token::Form::string)
-      return add(Form::string, unquoted(take().text), first, begin);
+    if (first.form == Token::Form::string) return add(Form::string, unquoted(take().text), first, begin);
     if (first.form == Token::Form::number) {
       if (!parse_number(first.text))
         refuse_at(first.position, "'{:.60}' is no number; write one such as 3, 0.5 or 1e-3", first.text);

@@ -86,10 +86,12 @@ Tensor literal_tensor(const Item& item, Integers integers) {
   Item digits = item;
   flags_to_numbers(digits);
   Tensor numbers = read_tensor(digits);
-  if (integers == Integers::as_f64 || numbers.elements() == 0 || !all_leaves(digits, is_integer)) return numbers;
+  if (numbers.elements() == 0) return numbers;
+  if (all_leaves(item, is_flag)) return Tensor::of(DType::boolean, numbers.shape(), numbers.numbers());
+  if (integers == Integers::as_f64 || !all_leaves(digits, is_integer)) return numbers;
   if (!all_leaves(digits, [](const Item& leaf) { return integer_of(leaf).has_value(); }))
     refuse("an integer is beyond the limit of 2^53; write it as a float, such as 1e18");
-  return Tensor::of(all_leaves(item, is_flag) ? DType::boolean : DType::i64, numbers.shape(), numbers.numbers());
+  return Tensor::of(DType::i64, numbers.shape(), numbers.numbers());
 }
 
 Item sliced(const Item& list, std::optional<std::int64_t> start, std::optional<std::int64_t> stop,

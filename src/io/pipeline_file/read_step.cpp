@@ -24,7 +24,8 @@ bool is_numbers(const Scope& scope, const Item& item) {
   if (item.is_list())
     return std::ranges::all_of(item.items, [&](const Item& entry) { return is_numbers(scope, entry); });
   if (const Term* param = scope.param(item.text)) return param->is_numeric();
-  if (!parse_number(item.text)) return false;
+  // `true` and `false` are numbers too, unless a step has that name.
+  if (!parse_number(item.text)) return is_numeric(item) && !scope.steps.contains(item.text);
   if (!scope.steps.contains(item.text)) {
     // "1.0" is a number even beside a step called 1, and that step's output 0 when it is quoted.
     return !item.quoted || find_name(scope.steps, item.text) == scope.steps.end();
@@ -124,7 +125,7 @@ void Expansion::read_port(const Scope& scope, const Port& port, const Item& give
   const auto connect = [&](const std::string& at, const Item& value) {
     // A file's plain steps repeat nothing, so their numbers do not count towards the limit on expansion.
     if (scope.function == nullptr && (value.is_list() || is_numbers(scope, value))) {
-      step.arguments.emplace_back(at, Reference{.item = &value, .numbers = read_tensor(value)});
+      step.arguments.emplace_back(at, Reference{.item = &value, .numbers = literal_tensor(value, Integers::as_f64)});
     } else if (const Term term = read_operand(scope, value, step.site); !term.is_null()) {
       step.arguments.emplace_back(at, reference_to(term, Integers::as_f64, step.site));
     }

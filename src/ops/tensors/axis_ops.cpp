@@ -41,6 +41,7 @@ std::optional<Value> lower_reduction(const Operation& operation, std::span<const
 }
 
 std::optional<Value> lower_arg_extreme(const Operation& operation, std::span<const Value> inputs) {
+  refuse_list_of_numbers(inputs[0].type());
   if (operation.params.has("axis")) return lower_reduction(operation, inputs);
   expect_tensor(as_array(inputs[0]).type());
   return step(qualified_name(*operation.op), {step("skerry:reshape", {inputs[0]}, {{"shape", -1}})}, {{"axis", 0}});
@@ -131,6 +132,13 @@ const bool defined = [] {
   return true;
 }();
 
+}
+
+void refuse_list_of_numbers(const Type& type) {
+  if (type.is_list() && type.kind() == Kind::tensor && type.shape().empty())
+    refuse(
+        "it runs on each entry of a list, and these are single numbers; to go across the list, give it join_batch(x), "
+        "or for the largest or the best of some regions, take sort_regions(x, by=area)[0]");
 }
 
 Value reduce_along(const Value& value, const std::string& kind, std::span<const double> axes) {

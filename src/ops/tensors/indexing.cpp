@@ -109,7 +109,8 @@ class Selector {
   void take(const Subscript& subscript, std::size_t unnamed) {
     switch (subscript.is) {
       case Is::integer:
-        if (shape_[axis_] != any_size)
+        // The stack of an empty list has no rows, and no length for an axis that its entries leave open.
+        if (shape_[axis_] != any_size && (shape_[axis_] > 0 || std::ranges::count(kept_, 0) == 0))
           selection_.offset += checked_index(*subscript.start, shape_[axis_], axis_) * strides_[axis_];
         ++axis_;
         return;

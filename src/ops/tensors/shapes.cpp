@@ -83,9 +83,7 @@ std::optional<Value> lower_grid(const Operation& operation, std::span<const Valu
 
 Type array_type(const Operation& operation) {
   const Type& image = image_input(operation);
-  Shape shape{image.size().height, image.size().width};
-  if (image.format().channels > 1) shape.push_back(image.format().channels);
-  return Type::tensor(image.dtype(), shape);
+  return Type::tensor(image.dtype(), array_shape(image));
 }
 
 std::optional<Value> lower_to_array(const Operation& operation, std::span<const Value> inputs) {
@@ -149,9 +147,23 @@ const bool defined = [] {
        .ports = {{.doc = "An image. YUV is taken as BGR."}},
        .infer = array_type,
        .lower = lower_to_array});
+  define_shadowable_op({.name = "shape_of",
+                        .doc = "The field `shape`.",
+                        .infer =
+                            [](const Operation& operation) {
+                              return Type::tensor(DType::i64, {std::ssize(array_shape(operation.inputs[0]))});
+                            },
+                        .internal = true});
   return true;
 }();
 
+}
+
+Shape array_shape(const Type& type) {
+  if (type.kind() != Kind::image) return expect_tensor(type).shape();
+  Shape shape{type.size().height, type.size().width};
+  if (type.format().channels > 1) shape.push_back(type.format().channels);
+  return shape;
 }
 
 Shape permutation(const Params& params, std::size_t rank) {

@@ -102,9 +102,13 @@ void to_array(const Operation& /*operation*/, Call& call) {
   call.outputs[0] = call.inputs[0].image().tensor().reshaped(call.types.back().shape());
 }
 
+void shape_of(const Operation& /*operation*/, Call& call) {
+  std::ranges::copy(array_shape(call.inputs[0].type()), elements<std::int64_t>(call.outputs[0].tensor()));
+}
+
 const bool added = add_kernel("native", {"index", index}) && add_kernel("native", {"true_positions", true_positions}) &&
                    add_kernel("native", {"permute", permute}) && add_kernel("native", {"reshape", reshape}) &&
-                   add_kernel("native", {"to_array", to_array}) &&
+                   add_kernel("native", {"to_array", to_array}) && add_kernel("native", {"shape_of", shape_of}) &&
                    add_kernel("native", {"slice_positions", slice_positions});
 
 }
