@@ -15,6 +15,14 @@ namespace skerry {
 namespace job {
 namespace {
 
+void note_lost_state(const Graph& graph, Reporter& reporter) {
+  if (std::ranges::any_of(in_order(graph.outputs),
+                          [](const Value& step) { return step.node().operation.op->stateful; }))
+    reporter.note(
+        "resuming keeps no state, so track ids, counts and earlier values start again here; for the results of one "
+        "unbroken run, start afresh");
+}
+
 void check_outputs(const JobOptions& options, const Graph& graph) {
   const std::vector<std::string> names = output_names(graph);
   const auto check_name = [&](const std::string& name) {
@@ -94,6 +102,7 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
   if (options.resume) resume = plan_resume(feeds, options, [&](const OpenOptions& open) { return completed(open); });
   try_saves(options);
   sinks.emplace(*this);
+  if (resume && resume->lines > 0) note_lost_state(whole.graph(), *reporter);
 }
 
 void Context::admit(const FeedSpec& feed, std::size_t count) {

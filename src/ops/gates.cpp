@@ -19,8 +19,10 @@ Type infer_when(const Operation& operation) {
     if (condition.kind() == Kind::record && !condition.is_list())
       refuse("'{}' takes one number or a list; pick one of these outputs as STEP.NAME", operation.ports[index]);
     if (many && !condition.is_list())
-      refuse("'{}' takes one number or a list; reduce it to one number first, with reduce_max, say",
-             operation.ports[index]);
+      refuse(
+          "'{}' takes one number or a list; reduce it to one first, with reduce_max, say, and twice for a colour "
+          "picture, since that gives a number for each channel",
+          operation.ports[index]);
   }
   return operation.inputs[0];
 }
@@ -74,8 +76,8 @@ Port condition(std::string name, std::string doc) {
   });
   define_shadowable_op({
       .name = "coalesce",
-      .doc = "The first of its inputs that is not skipped.",
-      .ports = {{.doc = "Values of one type. Numbers take that of the others, and `[]` is a list of no regions.",
+      .doc = "The first of its inputs that is not skipped. A list counts as a whole, whatever its entries.",
+      .ports = {{.doc = "Values of one type. Numbers take that of the other tensors, and `[]` is a list of no regions.",
                  .max = Port::many,
                  .whole = true,
                  .entries = Entries::forwarded}},

@@ -6,6 +6,7 @@
 #include "core/type_rules.hpp"
 #include "ops/alternatives.hpp"
 #include "ops/conversions.hpp"
+#include "ops/tensors/shapes.hpp"
 
 namespace skerry {
 namespace {
@@ -73,11 +74,7 @@ Type infer_window(const Operation& operation) {
   if (by_track && (operation.inputs[1].kind() != Kind::region || operation.inputs[1].is_list() != value.is_list()))
     refuse("'tracks' takes regions from track, and 'in' an entry for each of them");
 
-  Shape entry = value.shape();
-  if (value.kind() == Kind::image) {
-    entry = {value.size().height, value.size().width};
-    if (value.format().channels > 1) entry.push_back(value.format().channels);
-  }
+  const Shape entry = tensors::array_shape(value);
   if (entry.size() == Shape::max_rank) refuse("a tensor has at most {} axes", Shape::max_rank);
   const int size = operation.params.integer("size");
   if (value.entry().bytes() > static_cast<std::int64_t>(max_value_bytes / size))
@@ -145,8 +142,9 @@ Type infer_track(const Operation& operation) {
   });
   define_op({
       .name = "previous",
-      .doc = "Its input as it was on the last frame that had it. The first frame, and the first of a new size, get "
-             "`initial` or else their own. It may close a cycle. There it is exactly the last frame's value, and is "
+      .doc = "Its input as it was on the last frame that had it, and skipped where its input is. The first value, and "
+             "the first of a new size, get `initial` or else themselves. It may close a cycle. There it is exactly the "
+             "last frame's value, and is "
              "skipped if that was, or on a first frame without `initial`.",
       .ports = {any_value(), initial_port()},
       .infer = infer_previous,

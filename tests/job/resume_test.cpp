@@ -1,4 +1,5 @@
 #include "fixture.hpp"
+#include "skerry/ops/time.hpp"
 
 namespace skerry::test {
 namespace {
@@ -35,6 +36,19 @@ TEST_F(Resume, KeepsTheRowsOfPicturesThatHaveLeft) {
   EXPECT_THAT(failures, IsEmpty());
   EXPECT_THAT(sources("r.jsonl"), ElementsAre("5.png", "6.png", "7.png", "8.png"));
   EXPECT_THAT(numbers_in("w.npy"), ElementsAre(5, 6, 7, 8));
+}
+
+TEST_F(Resume, SaysThatStateStartsAgain) {
+  resume({});
+  resume({});
+  EXPECT_THAT(notes, IsEmpty());
+  const Graph graph = pipeline.graph();
+  pipeline = compile({graph.inputs, {previous(graph.outputs[0])}});
+  fs::remove(folder / "r.jsonl");
+  resume({});
+  EXPECT_THAT(notes, IsEmpty());
+  resume({});
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("resuming keeps no state")));
 }
 
 TEST_F(Resume, DropsNoLineThatItCannotWriteAgain) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "runtime/stubs.hpp"
+#include "skerry/expr.hpp"
 #include "skerry/ops/drawing.hpp"
 #include "skerry/ops/geometry.hpp"
 #include "skerry/ops/pointwise.hpp"
@@ -24,6 +25,13 @@ std::vector<Data> outputs_of(const Graph& graph, const std::vector<Data>& frames
   std::vector<Data> results;
   for (const Result& result : compile(graph, unfused).stream(source_of(frames))) results.push_back(result.outputs()[0]);
   return results;
+}
+
+std::vector<std::string> notes_of(const Graph& graph, const std::shared_ptr<Source>& source) {
+  std::vector<std::string> notes;
+  const StreamOptions options{.note = [&](const std::string& note) { notes.push_back(note); }};
+  for (const Result& result : compile(graph, unfused).stream(source, options)) EXPECT_FALSE(result.error);
+  return notes;
 }
 
 Data flat(int level, Size size = {4, 4}, PixelFormat format = gray) {
@@ -55,6 +63,15 @@ TEST(Delays, PreviousStartsAgainAtANewSize) {
   for (const Result& result : compile({{x}, {previous(x)}}).stream(source_of(frames)))
     results.push_back(result.outputs()[0]);
   EXPECT_TRUE(results == (std::vector{frames[0], frames[1], frames[1]}));
+}
+
+TEST(Delays, PreviousSaysThatATensorOfANewLengthStartsItAgain) {
+  const Value x = input("x");
+  const Value rows = expr("arange(4)[arange(4) < x[0]]", {{"x", x}});
+  EXPECT_THAT(notes_of({{x}, {previous(rows)}}, counting(3)), ElementsAre(HasSubstr("`split_batch`")));
+  const Value whole = expr("join_batch(previous(split_batch(rows)))", {{"rows", rows}});
+  EXPECT_THAT(notes_of({{x}, {whole}}, counting(3)), ElementsAre());
+  EXPECT_THAT(drain(compile({{x}, {reduce_sum(whole)}}).stream(counting(5))), ElementsAre(0, 0, 0, 1, 3));
 }
 
 TEST(SlowBranches, HoldUpNoFrameAndGiveTheirLatestResult) {
@@ -143,6 +160,14 @@ TEST(Windows, StackPicturesAndStartAgainAtANewSize) {
   EXPECT_TRUE(got ==
               (std::vector<Data>{
                   {}, Tensor::of(DType::u8, {2, 1, 1}, {1, 2}), {}, Tensor::of(DType::u8, {2, 1, 2}, {3, 3, 4, 4})}));
+}
+
+TEST(Windows, BehindAShutGateAreSkippedAtANewSize) {
+  const Value x = input("x");
+  const Graph graph{{x}, {window(when(x, reduce_max(x) < 3), 2)}};
+  const std::vector<Data> got = outputs_of(graph, {flat(1), flat(2), flat(3), flat(3, {5, 4})});
+  EXPECT_FALSE(got[2].empty());
+  EXPECT_TRUE(got[3].empty());
 }
 
 TEST(Cycles, StartFromTheirInitial) {
@@ -270,6 +295,15 @@ TEST(Hiding, IsNotFooledByOpsBetweenItAndWhatWasSkipped) {
   };
   EXPECT_THAT(given(filter_regions(refined, {})), ElementsAre(false, true, false));
   EXPECT_THAT(given(track(refined)), ElementsAre(false, true, true));
+}
+
+TEST(Hiding, SaysThatAnEmptyEntryHidesNothing) {
+  const Value frame = input("frame");
+  const Value tracks = track(to_regions(constant(Tensor::of(DType::f64, {1, 4}, {0, 0, 4, 4}))));
+  const Value smooth = expr("to_regions(reduce_mean(window(t.box, size=2, tracks=t), axis=0))", {{"t", tracks}});
+  EXPECT_THAT(notes_of({{frame}, {pixelate_regions(frame, smooth)}}, source_of({flat(1)})),
+              ElementsAre(HasSubstr("still shows")));
+  EXPECT_THAT(notes_of({{frame}, {pixelate_regions(frame, tracks)}}, source_of({flat(1)})), ElementsAre());
 }
 
 TEST(Skipping, LeavesTheRestOfAFusedIslandToRun) {

@@ -57,7 +57,13 @@ void run_previous(const Operation& /*operation*/, Call& call) {
   if (now.empty()) return;
   auto& history = state_of<History>(call);
   call.outputs[0] = history.newest(call.types.back());
-  if (call.outputs[0].empty()) call.outputs[0] = first_value(call.inputs.back(), call.types.back());
+  if (call.outputs[0].empty()) {
+    call.outputs[0] = first_value(call.inputs.back(), call.types.back());
+    if (now.kind() == Kind::tensor && !history.values().empty())
+      call.note =
+          "its tensor's shape has changed, so it starts again, as on a first frame; for the last frame's rows, however "
+          "many they are, give it a list, as `split_batch` or `to_regions` makes";
+  }
   history.write(now);
 }
 
@@ -116,7 +122,7 @@ struct TrackHistories : PerTrack<History> {
 void run_window(const Operation& operation, Call& call) {
   const auto length = static_cast<std::size_t>(operation.params.integer("size"));
   const Data& values = call.inputs[0];
-  const Type entry = operation.inputs[0].entry();
+  const Type entry = call.types[0].entry();
   if (call.inputs.size() == 1) {
     call.outputs[0] = slide(state_of<History>(call), values, entry, length);
     return;

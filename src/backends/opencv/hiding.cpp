@@ -43,6 +43,10 @@ void hide(cv::Mat& picture, const Region& region, int detail, bool smooth) {
   grown.copyTo(picture(area), coverage(region, area));
 }
 
+bool has_empty_entry(const Data& regions) {
+  return regions.is_list() && std::ranges::any_of(regions.list(), &Data::empty);
+}
+
 Kernel hiding_kernel(std::string op, bool smooth) {
   return {std::move(op), [smooth](const Operation& operation, Call& call) {
             if (std::ranges::any_of(call.inputs.subspan(1), &Data::empty)) {
@@ -53,6 +57,11 @@ Kernel hiding_kernel(std::string op, bool smooth) {
                   "instead of a `pick`";
               return;
             }
+            // The frame is not skipped for that, since a region without area leaves such an entry too.
+            if (std::ranges::any_of(call.inputs.subspan(1), has_empty_entry))
+              call.note =
+                  "one of its regions is an empty entry, so whatever that stood for still shows; also give it the "
+                  "regions from before the step that leaves entries empty";
             call.inputs[0].image().copy_to(call.outputs[0].image());
             cv::Mat picture = as_mat(call.outputs[0].image());
             for (const Data& regions : call.inputs.subspan(1))
