@@ -57,7 +57,7 @@ nb::tuple describe(const std::string& name) {
   for (const Param& param : op.params)
     params.append(nb::make_tuple(param.name, param.doc, kinds.at(static_cast<std::size_t>(param.kind)),
                                  default_of(param), !param.optional && !param.fallback.given(), param.choices));
-  return nb::make_tuple(op.doc, ports, params);
+  return nb::make_tuple(op.doc, ports, params, op.promotes);
 }
 
 /// The name under which the op is still found after a plugin has shadowed it.

@@ -1,20 +1,11 @@
 """Expressions, as a pipeline file has them."""
 
-import numbers
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from . import _core
-from ._graph import Operand, Value, needs_of, value_of
+from ._graph import Operand, Value, needs_of, numpy_value_of
 from ._model import Model
 from ._paths import Path, path_of
-
-
-def _operand(given: Operand) -> Value:
-    # Integers and booleans keep their kind, as they do in NumPy.
-    plain = isinstance(given, numbers.Real | list | tuple) and np.asarray(given).dtype.kind in "bi"
-    return value_of(np.asarray(given) if plain else given)
 
 
 def expr(
@@ -30,7 +21,7 @@ def expr(
     `imports` are recipes and files whose functions it may call, and `paths` the files of their models.
     """
     models = {name: given._core for name, given in names.items() if isinstance(given, Model)}
-    values = {name: _operand(given) for name, given in names.items() if not isinstance(given, Model)}
+    values = {name: numpy_value_of(given) for name, given in names.items() if not isinstance(given, Model)}
     files = [path_of(file) for file in (imports if isinstance(imports, list | tuple) else [imports])]  # type: ignore[arg-type]
     where = {name: path_of(path) for name, path in (paths or {}).items()}
     core = _core.expr(text, {name: value._core for name, value in values.items()}, files, where, models)

@@ -1,5 +1,6 @@
 """Values, and the steps that make one from others."""
 
+import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
@@ -127,6 +128,12 @@ def value_of(operand: Operand) -> Value:
     return Value(_core.constant(tensor_data(array)), {})
 
 
+def numpy_value_of(operand: Operand) -> Value:
+    """As `value_of`, but integers and booleans keep their kind, as they do in NumPy."""
+    plain = isinstance(operand, numbers.Real | list | tuple) and np.asarray(operand).dtype.kind in "bi"
+    return value_of(np.asarray(operand) if plain else operand)
+
+
 def step(op: str, operands: Sequence[tuple[str, Operand]], params: Mapping[str, object]) -> Value:
     values = [(port, value_of(operand)) for port, operand in operands]
     core = _core.step(op, [(port, value._core) for port, value in values], params_of(params))
@@ -138,7 +145,8 @@ def feedback(initial: "Operand | None" = None) -> Value:
 
     It is skipped if that value was. The first frame gets `initial`, or else is skipped.
     """
-    first, cycle = None if initial is None else value_of(initial), _Cycle()
+    convert = numpy_value_of if isinstance(initial, bool) else value_of
+    first, cycle = None if initial is None else convert(initial), _Cycle()
     if first is None:
         return Value(_core.feedback(None), {cycle: cycle})
     return Value(_core.feedback(first._core), {**first._needs, cycle: cycle})

@@ -7,11 +7,13 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _core
 from ._decoders import taking_functions
 from ._errors import UsageError
 from ._expressions import expr
-from ._graph import Operand, Value, close_cycle, feedback, step
+from ._graph import Operand, Value, close_cycle, feedback, numpy_value_of, step, value_of
 from ._paths import Path, path_of
 
 _ANNOTATIONS = {
@@ -37,6 +39,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ._graph import Operand, Value
 from ._model import Model
+from ._paths import Path
 """
 
 
@@ -120,6 +123,22 @@ def _at_port(port: str, given: Any) -> Iterator[tuple[str, Operand]]:
         yield port, given
 
 
+def _taking_a_file(constant: Callable[..., Value]) -> Callable[..., Value]:
+    @functools.wraps(constant)
+    def function(*values: Any, file: Path | None = None, **keywords: Any) -> Value:
+        if file is None:
+            return constant(*values, **keywords)
+        if values or "value" in keywords:
+            raise UsageError("constant: it has both a 'value' and a 'file'; remove one")
+        array = np.load(file)
+        return constant(array, **{"dtype": array.dtype, **keywords}) if keywords else value_of(array)
+
+    value, *others = inspect.signature(constant).parameters.values()
+    parameters = [value.replace(default=_Code("...")), *others, _keyword("file", "Path", False)]
+    function.__signature__ = inspect.signature(constant).replace(parameters=parameters)  # type: ignore[attr-defined]
+    return function
+
+
 def names() -> list[str]:
     return sorted({*_core.op_names(), *_SHADOWABLE})
 
@@ -131,7 +150,7 @@ def function_for(name: str) -> Callable[..., Any]:
     if name == "ray":
         raise AttributeError("module 'skerry' has no attribute 'ray' until you import skerry.ray")
     try:
-        doc, port_rows, param_rows = _core.describe(name)
+        doc, port_rows, param_rows, promotes = _core.describe(name)
     except UsageError as error:
         raise AttributeError(f"module 'skerry' has no attribute '{name}': {error}") from None
     if name.removeprefix("skerry:") not in _core.op_names():
@@ -150,12 +169,17 @@ def function_for(name: str) -> Callable[..., Any]:
         for port in ports:
             if port.name != "in":
                 operands += _at_port(port.name, keywords.pop(_spelled(port.name), None))
+        # The ops of 0.1 go on taking every number as a float.
+        if promotes and op.startswith("skerry:"):
+            operands = [(port, numpy_value_of(operand)) for port, operand in operands]
         return step(op, operands, {keys.get(key, key): value for key, value in keywords.items()})
 
     function.__name__ = function.__qualname__ = name
     function.__module__ = "skerry"
     function.__doc__ = _docstring(doc, ports, params)
     function.__signature__ = signature  # type: ignore[attr-defined]
+    if name == "constant":
+        return _taking_a_file(function)
     return taking_functions(function, function_for) if name == "detect" else function
 
 

@@ -201,3 +201,22 @@ def test_an_error_has_its_column(x):
 def test_python_ops_live_on_behind_an_expression(x):
     pipeline = sk.compile(x, {"y": sk.expr("-twice", twice=sk.op(lambda array: array * 2)(x))})
     assert pipeline(np.float32([1, 2]))["y"].tolist() == [-2, -4]
+
+
+def test_plain_numbers_take_the_type_of_the_tensor(x):
+    levels = np.uint8([1, 3, 5])
+    outputs = {"where": sk.where(x > 2, x, 0), "clip": sk.clip(x, 0, 2), "half": sk.where(x > 2, x, 0.5)}
+    result = sk.compile(x, outputs)(levels)
+    np.testing.assert_array_equal(result["where"], np.where(levels > 2, levels, 0), strict=True)
+    np.testing.assert_array_equal(result["clip"], np.clip(levels, 0, 2), strict=True)
+    np.testing.assert_array_equal(result["half"], np.where(levels > 2, levels, 0.5), strict=True)
+
+
+def test_a_constant_is_read_from_a_file(x, tmp_path):
+    file, table = tmp_path / "table.npy", np.int16([[1, 2], [3, 4]])
+    np.save(file, table)
+    result = sk.compile(x, {"own": sk.constant(file=file), "flat": sk.constant(file=file, shape=[4])})(table)
+    np.testing.assert_array_equal(result["own"], table, strict=True)
+    np.testing.assert_array_equal(result["flat"], table.ravel(), strict=True)
+    with pytest.raises(sk.UsageError, match="both"):
+        sk.constant(1, file=file)
