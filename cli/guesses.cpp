@@ -282,6 +282,10 @@ std::vector<Guess> guesses_by_shapes(const Subject& subject) {
     guesses.push_back(of_recipe("scrfd", "scrfd", "scrfd_model"));
     guesses.back().finds_boxes = true;
   }
+  // MediaPipe's other detectors fit the decoder of its face detectors, but take other pixels and have other points.
+  const Shape first = subject.outputs.kind() == Kind::record ? subject.outputs.fields()[0].second.shape() : Shape();
+  if (first == Shape{1, 2016, 18}) guesses.push_back(of_recipe("hands", "palm_squares", "palm_detector"));
+  if (first == Shape{1, 2254, 12}) guesses.push_back(of_recipe("pose", "body_squares", "pose_detector"));
   add_classifiers(subject, guesses);
   add_lookalikes_of_yolox(subject, guesses);
   add_detectors(subject, guesses);

@@ -17,7 +17,7 @@ unsigned code_unit(std::string_view text) {
 }
 
 /// YAML has Python's and JSON's escapes only within double quotes, and lacks two of them: \' and surrogate pairs.
-/// It has no tuples either.
+/// It has no tuples either, and needs a space after a colon.
 std::string as_yaml(std::string_view text) {
   std::string yaml;
   char quote = 0;
@@ -35,6 +35,8 @@ std::string as_yaml(std::string_view text) {
       taken = 2;
     } else if (quote == 0 && (letter == '(' || letter == ')')) {
       yaml += letter == '(' ? '[' : ']';
+    } else if (quote == 0 && letter == ':') {
+      yaml += ": ";
     } else {
       yaml += letter == '"' ? "\\\"" : text.substr(0, 1);
     }

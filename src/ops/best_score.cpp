@@ -79,11 +79,13 @@ std::string closing_advice(const Model& model) {
   const std::string start = fmt::format("model '{}' found nothing", model->options.name);
   if (!best) return start + ", and gave no candidate at all; check its 'input' keys and the decoder";
   const auto& [class_id, score, label] = *best;
-  return fmt::format("{}: its best score was {:.3g}, for {}, {}", start, score,
-                     label.empty() ? fmt::format("class {}", class_id) : "'" + label + "'",
-                     score < *threshold
-                         ? fmt::format("and 'score' is {}; lower that, or check the model's 'input' keys", *threshold)
-                         : "but that is not among 'classes', or its box has no area inside the frame");
+  return fmt::format(
+      "{}: its best score was {:.3g}, for {}, {}", start, score,
+      label.empty() ? fmt::format("class {}", class_id) : "'" + label + "'",
+      score < *threshold
+          ? fmt::format("and 'score' is {}; lower that, or check the model's 'input' keys", *threshold)
+          : "but that is not among 'classes', or its box has no area inside the frame; a decoder must give "
+            "corners, not a centre and a size");
 }
 
 }

@@ -78,6 +78,11 @@ TEST_F(Diagnosis, InspectProposesNoDecoderForWhatIsNoDetector) {
   }
 }
 
+TEST_F(Diagnosis, InspectTellsAPalmDetectorFromAFaceDetector) {
+  EXPECT_THAT(shell("skerry inspect like_palm.onnx >own.yaml"), Ends(0, ""));
+  EXPECT_THAT(contents("own.yaml"), HasSubstr("import: [hands]"));
+}
+
 // The model's logit is (170 / 255 - 0.5) / 0.25 times 32 / 64.
 TEST_F(Diagnosis, ADetrFromTheHubIsDescribedByTheFilesAboveIt) {
   std::filesystem::copy(MADE_UP_MODELS "/hub_detr", folder / "hub", std::filesystem::copy_options::recursive);

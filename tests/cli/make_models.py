@@ -117,11 +117,11 @@ def sized_by_32(path: Path) -> None:
     write(path, text, {})
 
 
-def fixed_outputs(path: Path, outputs: dict[str, np.ndarray]) -> None:
-    """Gives these numbers for any picture of 64x64."""
+def fixed_outputs(path: Path, outputs: dict[str, np.ndarray], side: int = 64) -> None:
+    """Gives these numbers for any picture."""
     ports = ", ".join(f"float{list(numbers.shape)} {name}" for name, numbers in outputs.items())
     sums = " ".join(f"{name} = Add({name}_value, nothing)" for name in outputs)
-    text = f"""(float[1,3,64,64] images) => ({ports}) {{
+    text = f"""(float[1,3,{side},{side}] images) => ({ports}) {{
         mean = ReduceMean<keepdims = 0>(images)
         nothing = Mul(mean, zero)
         {sums} }}"""
@@ -166,6 +166,8 @@ def lookalikes(folder: Path) -> None:
     }
     for name, outputs in models.items():
         fixed_outputs(folder / f"like_{name}.onnx", outputs)
+    palms = {"boxes": rows((1, 2016, 18), []), "scores": rows((1, 2016, 1), [], -9)}
+    fixed_outputs(folder / "like_palm.onnx", palms, side=192)
     write(folder / "like_picture.onnx", "(float[1,3,64,64] x) => (float[1,3,64,64] y) { y = Sqrt(x) }", {})
     text = """(float[n,3,h,w] x) => (float[n,w,5] softmax) {
         columns = ReduceMean<axes = [1], keepdims = 0>(x)

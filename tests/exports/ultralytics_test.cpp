@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "exports.hpp"
+#include "models/literal.hpp"
 #include "skerry/pipeline_file.hpp"
 
 namespace skerry::test {
@@ -150,6 +151,10 @@ TEST(MetadataOutsideOnnx, LeavesPreprocessingThatIsSpelledOutAlone) {
   const std::vector<Region> found = found_by(model, {192, 64}, {.decoder = "yolov8"});
   ASSERT_EQ(found.size(), 1);
   expect_box(found[0], {48, 20, 144, 44});
+}
+
+TEST(ClassNames, NeedNoSpaces) {
+  EXPECT_EQ(python_literal(parse_literal("{0:'a:b',1:'c'}").value_or(pipeline_file::Item{})), "{0: 'a:b', 1: 'c'}");
 }
 
 TEST(ClassNames, InOnnxMayHaveQuotesAndEscapes) {
