@@ -35,7 +35,7 @@ auto unlocked(Work&& work) {
   return std::forward<Work>(work)();
 }
 
-/// Enters Python from a kernel. Throws once the interpreter is exiting.
+/// Enters Python for work that its exit must wait for, such as a kernel's. Throws once the interpreter is exiting.
 class Callback {
  public:
   Callback();

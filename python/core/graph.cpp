@@ -216,6 +216,10 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     python::usage_error_class = usage_error.release();
   });
   module.def("end_callbacks", &python::end_callbacks);
+  module.def("call_before_exit", [](const nb::callable& function) {
+    const python::Callback scope;
+    function();
+  });
   python::bind_data(module);
   python::bind_graph(module);
   python::bind_pipeline(module);

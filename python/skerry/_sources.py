@@ -115,4 +115,6 @@ class StreamSource:
     def start(self) -> None:
         if self._frames:
             arguments = weakref.ref(self._frames), self.core, self._name, self._failures
-            threading.Thread(target=_push_all, args=arguments, name="skerry source", daemon=True).start()
+            thread = threading.Thread(target=_push_all, args=arguments, name="skerry source", daemon=True)
+            # Python 3.11 crashes if it exits while a thread is starting.
+            _core.call_before_exit(thread.start)

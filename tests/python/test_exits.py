@@ -61,6 +61,18 @@ def test_exit_while_daemon_threads_work(work, step):
     )
 
 
+def test_no_source_starts_its_thread_once_python_is_exiting():
+    printed = run_script(
+        """
+        import atexit, concurrent.futures
+        pipeline = sk.compile(x, x)
+        atexit._run_exitfuncs()
+        print(concurrent.futures.ThreadPoolExecutor().submit(pipeline.stream, [[1]]).exception())
+        """
+    )
+    assert printed.startswith("Python is exiting")
+
+
 def test_exit_completes_the_files_of_an_open_stream(x, tmp_path):
     run_script(f"stream = sk.compile(x, x).stream({str(CLIP)!r}, save={{'x': 'out.mp4'}}); next(stream)", cwd=tmp_path)
     assert len(list(sk.compile(x, x).stream(tmp_path / "out.mp4"))) == 1
