@@ -116,8 +116,10 @@ std::string unlike_picture(const Tensor& output, const MapAxes& map, const Image
   green.reserve(sums.size());
   for (std::int64_t y = 0; y < map.size.height; ++y) {
     const std::uint8_t* row = picture.row(static_cast<int>(y * picture.height() / map.size.height));
-    for (std::int64_t x = 0; x < map.size.width; ++x)
-      green.push_back(row[(3 * (x * picture.width() / map.size.width)) + 1]);
+    for (std::int64_t x = 0; x < map.size.width; ++x) {
+      const std::int64_t column = x * picture.width() / map.size.width;
+      green.push_back(row[(3 * column) + 1]);
+    }
   }
   return sums.size() == green.size() && correlation(sums, green) > 0.5 ? "" : "it does not resemble the picture";
 }

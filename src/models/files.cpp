@@ -40,11 +40,11 @@ std::optional<fs::path> metadata_file(const fs::path& file, bool is_ir) {
   std::error_code unreadable;
   const fs::path folder = fs::canonical(fs::absolute(file).parent_path(), unreadable);
   if (unreadable) return std::nullopt;
-  const fs::path common = folder / "metadata.yaml";
+  fs::path common = folder / "metadata.yaml";
   if (is_file(common) && (is_ir || (file.extension() == ".tflite" && folder.string().ends_with("_saved_model"))))
     return common;
   // YOLOv5 names it after the model, as a user may name a pipeline or a data set.
-  const fs::path own = folder / file.filename().replace_extension(".yaml");
+  fs::path own = folder / file.filename().replace_extension(".yaml");
   if (is_ir && is_file(own) && folder.string().ends_with("_openvino_model")) return own;
   return std::nullopt;
 }

@@ -130,6 +130,7 @@ std::string obstacle_in_fixed_batch(const EngineModel& model, const ModelInfo& i
   const auto request = compiled->make_request();
   // Each place holds one of a few items, so that a large batch needs no more runs than a small one.
   std::vector<Tensors> batch;
+  batch.reserve(fixed.size());
   for (int place = 0; place < fixed.size(); ++place)
     batch.push_back(place < items ? noise(info, inputs, place) : Tensors(batch[place % items]));
   const Tensors together = run(*request, stacked(batch));

@@ -88,8 +88,9 @@ TEST_F(Expressions, ReadAShape) {
 
 TEST_F(Expressions, DoNotReduceEachNumberOfAList) {
   const std::string widths = "to_regions([[0, 0, 2, 2], [0, 0, 5, 5]]).width";
+  const std::string arguments = "(2 * " + widths + ")";
   for (const std::string op : {"argmax", "reduce_max", "reduce_mean"})
-    EXPECT_THAT(failure(with_expr(op + "(2 * " + widths + ")")), HasSubstr("join_batch(x)"));
+    EXPECT_THAT(failure(with_expr(op + arguments)), HasSubstr("join_batch(x)"));
   EXPECT_THAT(numbers(with_expr("argmax(join_batch(" + widths + "))")), ElementsAre(1));
 }
 
