@@ -77,11 +77,10 @@ Rows rows_of(const Data& data, const Type& type, int index) {
   return rows;
 }
 
-Rows padded_rows(Rows rows, int columns, Scratch& scratch) {
+void allocate(Rows& rows, int columns, Scratch& scratch) {
   rows.stride = std::int64_t{columns} * rows.channels;
   rows.layer_stride = rows.stride * rows.size.height;
   rows.data = scratch.make<std::byte>(rows.layer_stride * rows.layers * rows.element_size).data();
-  return rows;
 }
 
 void copy(const Rows& from, const Rows& to) {
@@ -132,7 +131,8 @@ class BoundSweep {
         size_(size_of_picture(run.call.types[sweep.tiling.swept], sweep.tiling.layout)),
         strips_(count_strips(sweep.tiling, size_)),
         bound_(run.scratch.make<Rows>(sweep.arguments.size())) {
-    for (std::size_t i = 0; i < bound_.size(); ++i) bound_[i] = bind(sweep.arguments[i]);
+    // Made in place: copying fields that were just written stalls the processor, for a tenth of a small call.
+    for (std::size_t i = 0; i < bound_.size(); ++i) new (&bound_[i]) Rows(bind(sweep.arguments[i]));
   }
 
   int strips() const { return strips_; }
@@ -171,17 +171,20 @@ class BoundSweep {
     return rows_of(*run_.values[argument.value], run_.call.types[argument.value], argument.index);
   }
 
+  Rows padded_rows(const KernelArgument& argument) {
+    Rows padded = rows(argument);
+    if (!narrow(padded)) return padded;
+    allocate(padded, sweep_.tiling.min_columns, run_.scratch);
+    if (argument.role == Role::plane) copy(rows(argument), padded);
+    return padded;
+  }
+
   Rows bind(const KernelArgument& argument) {
     const Type& type = run_.call.types[argument.value];
     switch (argument.role) {
       case Role::plane:
-      case Role::strip: {
-        const Rows own = rows(argument);
-        if (!narrow(own)) return own;
-        const Rows wide = padded_rows(own, sweep_.tiling.min_columns, run_.scratch);
-        if (argument.role == Role::plane) copy(own, wide);
-        return wide;
-      }
+      case Role::strip:
+        return padded_rows(argument);
       case Role::elements:
         return {.data = run_.values[argument.value]->tensor().data(),
                 .element_size = static_cast<int>(size_of(type.dtype())),
@@ -190,7 +193,9 @@ class BoundSweep {
         return table(argument);
       case Role::partial: {
         const auto count = static_cast<int>(type.shape().elements());
-        return padded_rows({.element_size = sizeof(double), .size = {count, strips_}}, count, run_.scratch);
+        Rows partials{.element_size = sizeof(double), .size = {count, strips_}};
+        allocate(partials, count, run_.scratch);
+        return partials;
       }
       case Role::width:
       case Role::height:
