@@ -69,6 +69,15 @@ enum class Geometry : std::uint8_t {
   cropped,
 };
 
+/// What one pixel of an op's output depends on in its images. Skerry moves crops, flips and picks of a channel ahead of
+/// an op where this says that the result stays the same.
+struct Footprint {
+  /// Only on the pixels within this many columns and rows of its own place, by one rule for all places.
+  std::optional<Size> radius;
+  /// Only on its own channel, by one rule for all channels.
+  bool per_channel = false;
+};
+
 /// When an op runs, counted in the ticks of its feed. See `Call::tick`.
 struct Timing {
   /// Its kernel gives a value only on the ticks that are a multiple of this.
@@ -133,6 +142,8 @@ struct Op {
   /// It promotes the element types of its tensors as NumPy does. So an expression gives it whole numbers as `i64`,
   /// where other ops get every number as `f64`.
   bool promotes = false;
+  /// For an op that gives an image. Without it, a pixel may depend on anything.
+  std::function<Footprint(const Operation&)> footprint;
 };
 
 /// Adds an op under a new name, for graphs, pipeline files, `skerry ops` and `explain`. It may shadow a built-in op
