@@ -1,5 +1,5 @@
 add_library(bench_serve STATIC serve.cpp)
-target_link_libraries(bench_serve PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(bench_serve PUBLIC nlohmann_json::nlohmann_json)
 
 file(GLOB sources CONFIGURE_DEPENDS skerry/*.cpp)
 add_executable(worker_skerry ${sources})
@@ -17,4 +17,5 @@ add_executable(worker_opencv ${sources})
 target_link_libraries(worker_opencv PRIVATE bench_serve peer_opencv)
 
 # These only parse requests and build graphs.
-set_source_files_properties(serve.cpp skerry/chains.cpp skerry/lone_ops.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(serve.cpp skerry/chains.cpp skerry/interpreter.cpp skerry/lone_ops.cpp opencv/calls.cpp
+  opencv/interpreter.cpp opencv/settings.cpp opencv/gapi_interpreter.cpp PROPERTIES COMPILE_OPTIONS -O1)

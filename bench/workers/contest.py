@@ -13,16 +13,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pictures import Array, Size, stored
+from pictures import DTYPES, Array, Size, stored
 
 PROGRAMS = Path(__file__).resolve().parents[2] / "build/bin"
 CORES = len(os.sched_getaffinity(0))
 TURNS = 5
-DTYPES = {"u8": np.uint8, "i16": np.int16, "i32": np.int32, "f32": np.float32, "f64": np.float64}
 
 
 class CaseError(Exception):
     pass
+
+
+class WorkerExit(SystemExit):
+    """A worker has died. That ends the benchmark, unless the worker served only one case."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Case:
     fluid: Bound | None = None
     about: str = ""
     stencil: bool = False
+    # The JSON of a chain that the workers interpret. Without it, they look the name up.
+    chain: str = ""
 
 
 class Worker:
@@ -67,7 +72,7 @@ class Worker:
         print(json.dumps({"do": verb, **details}), file=self.process.stdin, flush=True)
         line = self.process.stdout.readline()
         if not line:
-            raise SystemExit(f"{self.process.args!s} ended with status {self.process.wait()} in '{verb}' {details}")
+            raise WorkerExit(f"{self.process.args!s} ended with status {self.process.wait()} in '{verb}' {details}")
         reply = json.loads(line)
         if "error" in reply:
             raise CaseError(" ".join(reply["error"].split()))
@@ -78,7 +83,7 @@ class Worker:
     ) -> list["Contestant"]:
         inputs = [stored(self.folder, name, size) for name in case.inputs.split()]
         job = {"name": case.name, "threads": threads, "allocating": allocating, "output_bytes": output_bytes}
-        return [Contestant(self, threads, **one) for one in self.ask("enter", inputs=inputs, **job)]
+        return [Contestant(self, threads, **one) for one in self.ask("enter", inputs=inputs, chain=case.chain, **job)]
 
 
 @dataclass(frozen=True)

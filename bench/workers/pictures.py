@@ -13,6 +13,9 @@ Array = NDArray[Any]
 
 # Other sizes are cut from it, or tiled with it.
 BASE = (1920, 1080)
+DTYPES = {"u8": np.uint8, "u16": np.uint16, "i16": np.int16, "i32": np.int32, "f32": np.float32, "f64": np.float64}
+# The scale and the offset that take 8-bit levels to each other element type.
+LEVELS = {"u16": (257, 0), "i16": (16, -2048), "f32": (1 / 255, 0)}
 
 
 @functools.cache
@@ -33,8 +36,9 @@ def fitted(picture: Array, size: Size) -> Array:
 
 
 def yuv(size: Size, interleaved: bool) -> Array:
-    luma = (fitted(plane(0), size) * 0.7 + 36).astype(np.uint8)
-    chroma = [(fitted(plane(seed, 0), size)[::2, ::2] * 0.3 + 90).astype(np.uint8) for seed in (1, 2)]
+    """Its colours lie inside the gamut of RGB, so its gray is the same by way of BGR as from the luma alone."""
+    luma = (fitted(plane(0), size) * 0.5 + 62).astype(np.uint8)
+    chroma = [(fitted(plane(seed, 0), size)[::2, ::2] * 0.2 + 103).astype(np.uint8) for seed in (1, 2)]
     return np.concatenate([luma.ravel(), np.stack(chroma, axis=-1 if interleaved else 0).ravel()])
 
 
@@ -52,14 +56,26 @@ def lens_map(size: Size, axis: int) -> Array:
 
 
 def make(name: str, size: Size) -> tuple[str, Array]:
-    """Gives the colour and the elements. A name that ends in _b is another picture of the same kind."""
+    """Gives the colour and the elements. A name that ends in _b is another picture of the same kind.
+
+    An element type other than u8 follows the kind, as in "gray_u16" or "bgr_f32_b".
+    """
     kind, seed = name.removesuffix("_b"), 3 * name.endswith("_b")
+    if (dtype := kind[-3:]) in LEVELS:
+        color, levels = make(kind[:-4] + "_b" * bool(seed), size)
+        scale, offset = LEVELS[dtype]
+        return color, (levels * np.float32(scale) + np.float32(offset)).astype(DTYPES[dtype])
     match kind:
         case "i420" | "nv12":
             return kind, yuv(size, interleaved=kind == "nv12")
         case "bgr" | "rgb" | "hsv":
             channels = [plane(seed) % 180 if kind == "hsv" else plane(seed), plane(seed + 1), plane(seed + 2)]
             return kind, fitted(np.stack(channels, axis=-1), size)
+        case "bgra":
+            return kind, fitted(np.stack([plane(seed), plane(seed + 1), plane(seed + 2), plane(6)], axis=-1), size)
+        case "bayer":
+            rows, columns = np.indices(BASE[::-1]) % 2
+            return "gray", fitted(np.choose(rows + columns, [plane(seed + 2), plane(seed + 1), plane(seed)]), size)
         case "gray":
             return "gray", fitted(plane(seed), size)
         case "mask":
@@ -82,5 +98,5 @@ def stored(folder: Path, name: str, size: Size) -> dict[str, str | int]:
     path = folder / f"{name}-{size[0]}x{size[1]}"
     np.ascontiguousarray(elements).tofile(path)
     width, height = elements.shape[::-1] if color == "boxes" else size
-    dtype = "f32" if elements.dtype == np.float32 else "u8"
+    dtype = next(name for name, known in DTYPES.items() if known == elements.dtype)
     return {"path": str(path), "color": color, "dtype": dtype, "width": width, "height": height}

@@ -105,8 +105,12 @@ class Server {
 
  private:
   Json enter(const Json& request) {
-    Job& job = jobs_.emplace_back(
-        Job{request.at("name"), {}, request.at("threads"), request.at("allocating"), request.at("output_bytes")});
+    Job& job = jobs_.emplace_back(Job{request.at("name"),
+                                      {},
+                                      request.at("threads"),
+                                      request.at("allocating"),
+                                      request.at("output_bytes"),
+                                      request.at("chain")});
     for (const Json& input : request.at("inputs")) job.inputs.push_back(read_picture(input));
     Json listed = Json::array();
     for (Contestant& one : library_.contestants(job)) {

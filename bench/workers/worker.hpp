@@ -12,9 +12,9 @@ namespace bench {
 
 /// Rows without padding. The planes of YUV follow one another.
 struct Picture {
-  /// "gray", "bgr", "rgb", "hsv", "i420" or "nv12", or "boxes": rows of x1, y1, x2, y2.
+  /// "gray", "bgr", "rgb", "bgra", "hsv", "i420" or "nv12", or "boxes": rows of x1, y1, x2, y2.
   std::string color;
-  /// "u8" or "f32".
+  /// "u8", "u16", "i16" or "f32".
   std::string dtype;
   int width = 0;
   int height = 0;
@@ -31,6 +31,8 @@ struct Job {
   bool allocating = false;
   /// The size of the result, for a plain copy to match.
   std::size_t output_bytes = 0;
+  /// The JSON of a chain that is data, as chain.hpp reads it. The name then says which contestant is wanted.
+  std::string chain;
 };
 
 /// All outputs, one after another.

@@ -38,6 +38,16 @@ const Calls& lone_ops();
 /// G-API on its OpenCV backend and on Fluid, or nothing if the job has no graph.
 std::vector<Contestant> gapi_contestants(const Job& job);
 
+/// A chain that is data, with one call for each step.
+Contestant interpreted_calls(const Job& job);
+/// The same as a graph of G-API. If the job is called "Fluid", Fluid does each step that it can.
+Contestant interpreted_graph(const Job& job);
+
+/// "u8" gives CV_8U.
+int depth_of(const std::string& dtype);
+/// Planar YUV is one channel, half as tall again as the picture.
+cv::Mat as_mat(const Picture& picture);
+Elements elements_of(const cv::Mat& matrix);
 /// A row of numbers, or `rows` of them, as a matrix of that depth.
 cv::Mat matrix_of(std::span<const double> numbers, int depth, int rows = 1);
 const cv::Mat& gamma_lut();

@@ -21,6 +21,7 @@ Contestant plain_copy(const Job& job) {
 }
 
 std::vector<Contestant> contestants(const Job& job) {
+  if (!job.chain.empty()) return {job.name == "OpenCV" ? interpreted_calls(job) : interpreted_graph(job)};
   std::vector<Contestant> all;
   for (const auto& [name, table] :
        {std::pair{"OpenCV", &chains()}, {"OpenCV", &lone_ops()}, {"single call", &single_calls()}}) {

@@ -1,17 +1,32 @@
+#include <algorithm>
+#include <iterator>
+
 #include "../settings.hpp"
 #include "cases.hpp"
 
 namespace bench {
 namespace {
 
-cv::Mat as_mat(const Picture& picture) {
-  const int depth = picture.dtype == "f32" ? CV_32F : CV_8U;
-  const bool planar = picture.color == "i420" || picture.color == "nv12";
-  const int channels = planar || picture.color == "gray" || picture.color == "boxes" ? 1 : 3;
-  return {planar ? picture.height * 3 / 2 : picture.height, picture.width, CV_MAKETYPE(depth, channels),
-          picture.data.get()};
+const std::map<std::string, int> depths{{"u8", CV_8U},   {"u16", CV_16U}, {"i16", CV_16S},
+                                        {"i32", CV_32S}, {"f32", CV_32F}, {"f64", CV_64F}};
+
 }
 
+int depth_of(const std::string& dtype) { return depths.at(dtype); }
+
+cv::Mat as_mat(const Picture& picture) {
+  const bool planar = picture.color == "i420" || picture.color == "nv12";
+  const int rows = planar ? picture.height * 3 / 2 : picture.height;
+  const int depth = depth_of(picture.dtype);
+  const int channels = static_cast<int>(picture.bytes / rows / picture.width / CV_ELEM_SIZE(depth));
+  return {rows, picture.width, CV_MAKETYPE(depth, channels), picture.data.get()};
+}
+
+Elements elements_of(const cv::Mat& matrix) {
+  const cv::Mat packed = matrix.isContinuous() ? matrix : matrix.clone();
+  const auto* first = reinterpret_cast<const std::byte*>(packed.data);
+  const auto named = std::ranges::find_if(depths, [&](const auto& entry) { return entry.second == matrix.depth(); });
+  return {named->first, {first, first + (packed.total() * packed.elemSize())}};
 }
 
 Work::Work(const Job& job) {
@@ -20,16 +35,11 @@ Work::Work(const Job& job) {
 }
 
 Elements Work::elements() const {
-  static const std::map<int, std::string> names{
-      {CV_8U, "u8"}, {CV_16S, "i16"}, {CV_32S, "i32"}, {CV_32F, "f32"}, {CV_64F, "f64"}};
-  Elements all{names.at(out.depth())};
   cv::Mat scaled;
   out.convertTo(scaled, -1, gain);
-  for (const cv::Mat& output : {scaled, more[0].clone(), more[1].clone()}) {
-    if (output.empty()) continue;
-    const auto* first = reinterpret_cast<const std::byte*>(output.data);
-    all.bytes.insert(all.bytes.end(), first, first + (output.total() * output.elemSize()));
-  }
+  Elements all = elements_of(scaled);
+  for (const cv::Mat& output : more)
+    if (!output.empty()) std::ranges::copy(elements_of(output).bytes, std::back_inserter(all.bytes));
   return all;
 }
 

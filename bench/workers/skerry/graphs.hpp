@@ -23,4 +23,7 @@ const Graphs& lone_ops();
 /// `length` ops on a gray picture, of which one in `period` is a stencil.
 skerry::Value long_chain(const skerry::Value& picture, int length, int period);
 
+/// The last step of a chain that is given as JSON.
+skerry::Value interpret(const std::string& json, const std::vector<skerry::Value>& inputs);
+
 }

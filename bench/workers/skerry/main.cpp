@@ -67,18 +67,21 @@ sk::Pipeline compiled(const Job& job, const std::vector<sk::Type>& types) {
     graph.inputs.push_back(sk::input("input" + std::to_string(graph.inputs.size()), any_size));
   }
   const auto input = [&](std::size_t index) { return graph.inputs[std::min(index, types.size() - 1)]; };
-  const sk::Value result = result_of(job.name, {input(0), input(1), input(2)});
+  const sk::Value result =
+      job.chain.empty() ? result_of(job.name, {input(0), input(1), input(2)}) : interpret(job.chain, graph.inputs);
   if (result.type().kind() == sk::Kind::record)
     for (const auto& [field, type] : result.type().fields()) graph.outputs.push_back(result[field]);
   else
     graph.outputs.push_back(result);
-  return sk::compile(graph, {.threads = job.threads});
+  sk::CompileOptions options{.threads = job.threads};
+  if (job.name == "unfused") options.backends = {"opencv"};
+  return sk::compile(graph, options);
 }
 
 /// One pipeline serves every size.
 const sk::Pipeline& pipeline_for(const Job& job, const std::vector<sk::Type>& types) {
   static std::map<std::pair<std::string, int>, sk::Pipeline> pipelines;
-  const std::pair key{job.name, job.threads};
+  const std::pair key{job.name + job.chain, job.threads};
   if (!pipelines.contains(key)) pipelines.emplace(key, compiled(job, types));
   return pipelines.at(key);
 }
