@@ -112,8 +112,7 @@ int AxisFilter::weigh_antialiased(double centre, std::span<float> weights) const
   };
   double sum = 0;
   for (int k = 0; k < taps_; ++k) sum += weight(k);
-  // Its weights have 22 binary places, which decide where a sum that lies halfway between two levels goes.
-  constexpr double one = 1 << 22;
+  constexpr double one = 1 << pillow_weight_bits;
   const double factor = one / sum;
   for (int k = 0; k < taps_; ++k) {
     const double fixed = weight(k) * factor;

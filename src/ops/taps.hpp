@@ -19,6 +19,9 @@ int point_taps(Interpolation mode);
 /// The parameter a of Keys' cubic convolution, as OpenCV has it. Pillow's is -0.5.
 inline constexpr float opencv_cubic_slope = -0.75F;
 
+/// Pillow's weights have this many binary places, which decide where a sum that lies halfway between two levels goes.
+inline constexpr int pillow_weight_bits = 22;
+
 /// The weights of resampling along one axis. Each output pixel mixes a window of neighbours that lies inside the
 /// source; the weight of what would lie outside is folded into it.
 class AxisFilter {

@@ -2,11 +2,14 @@
 //
 //   island_layout  divides the island into sweeps
 //   sweep_builder  asks each op's emitter for its formula, and `stages` for the loops around them
-//   link           turns the sweeps' Halide modules into one shared object
+//   link           turns the sweeps' object files into one shared object
 //
 // The folder `load` runs the result, and needs no libHalide.
 
 #include "backends/halide/load/backend.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include "backends/halide/compile/device/host_code.hpp"
 #include "backends/halide/compile/emitter.hpp"
@@ -19,21 +22,31 @@
 namespace skerry::halide {
 namespace {
 
+/// Formulas are written on the calling thread, since a user's may be. Nearly all the time goes to what follows.
 IslandCode compile_island(const Island& island, const Halide::Target& target) {
   const IslandLayout layout(island);
+  const std::size_t count = layout.sweeps().size();
   IslandCode compiled;
-  std::vector<Halide::Module> modules;
-  for (int sweep = 0; sweep < std::ssize(layout.sweeps()); ++sweep) {
-    SweepBuilder::Built built = SweepBuilder(layout, sweep, target).build();
-    compiled.sweeps.push_back(std::move(built.sweep));
-    if (target.has_gpu_feature()) {
-      SplitModule split = split_module(built.module);
-      built.module = split.host;
-      compiled.device_code.push_back(std::move(split.device_code));
-    }
-    modules.push_back(built.module);
+  std::vector<SweepBuilder::Built> built;
+  for (std::size_t sweep = 0; sweep < count; ++sweep) {
+    built.push_back(SweepBuilder(layout, static_cast<int>(sweep), target).build());
+    compiled.sweeps.push_back(built.back().sweep);
   }
-  compiled.shared_object = link_shared_object(modules);
+  if (target.has_gpu_feature()) compiled.device_code.resize(count);
+  std::vector<Halide::Buffer<std::uint8_t>> objects(count);
+  const auto compile_sweep = [&](std::size_t sweep) {
+    Halide::Module module = built[sweep].pipeline.compile_to_module(built[sweep].arguments, kernel_name(sweep), target);
+    if (target.has_gpu_feature()) {
+      SplitModule split = split_module(module);
+      module = split.host;
+      compiled.device_code[sweep] = std::move(split.device_code);
+    }
+    // LLVM would end the process if it failed to write a file itself.
+    objects[sweep] = module.compile_to_buffer();
+  };
+  // Isolated, or a thread that waits here could take up another frame's step, and wait for this very plan.
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, compile_sweep); });
+  compiled.shared_object = link_shared_object(objects, target);
   return compiled;
 }
 

@@ -65,6 +65,8 @@ const Data& NodeBuilder::constant(std::size_t input) const {
 Expr NodeBuilder::width(int plane) const { return sweep_.side(Role::width, value_, plane); }
 Expr NodeBuilder::height(int plane) const { return sweep_.side(Role::height, value_, plane); }
 
+void NodeBuilder::at_source_size(const std::function<void()>& define) const { sweep_.at_source_size(value_, define); }
+
 void NodeBuilder::emit(const Pixels& pixels) const { sweep_.emit(value_, pixels); }
 
 Strip NodeBuilder::strip() const { return {sweep_.number({Role::first_row}), sweep_.number({Role::rows})}; }

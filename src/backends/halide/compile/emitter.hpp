@@ -47,6 +47,9 @@ class NodeBuilder {
   Expr width(int plane = 0) const;
   Expr height(int plane = 0) const;
 
+  /// For an op that reads `scaled`: counts the stages that `define` adds by the pixels of its source, and not its own.
+  void at_source_size(const std::function<void()>& define) const;
+
   /// Sets the output, or its next plane.
   void emit(const Pixels& pixels) const;
 
@@ -68,6 +71,8 @@ enum class Reads : std::uint8_t {
   nearby,
   /// Rows that Halide can bound by a formula in y that only rises, or only falls.
   rows,
+  /// The same, in its first image, and at about the same share of the height as the row that it gives.
+  scaled,
   /// Any. Its images are in memory, whole, before it starts.
   anywhere,
 };

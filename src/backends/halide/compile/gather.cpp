@@ -29,13 +29,13 @@ Columns source_columns(const NodeBuilder& node, int plane) {
   return {table_entry(ranges, first_column_entry(plane)), table_entry(ranges, column_count_entry(plane))};
 }
 
-Expr near_row_line(const NodeBuilder& node, const Expr& row, const Expr& y) {
-  const Halide::ImageParam line = node.table(row_line_table);
-  const auto on_line = [&](int shift) {
-    const Expr at = table_entry(line, line_start) + (table_entry(line, line_slope) * Halide::cast<double>(y)) + shift;
+Expr near_row_line(const Halide::ImageParam& line, const Expr& row, const Expr& y) {
+  const Expr middle = table_entry(line, line_start) + (table_entry(line, line_slope) * Halide::cast<double>(y));
+  const auto inside = [&](const Expr& at) {
     return Halide::cast<int>(Halide::max(Halide::min(at, table_entry(line, line_last_row)), 0));
   };
-  return Halide::unsafe_promise_clamped(row, on_line(-row_slack), on_line(row_slack));
+  const Expr reach = table_entry(line, line_reach);
+  return Halide::unsafe_promise_clamped(row, inside(Halide::ceil(middle - reach)), inside(middle + reach));
 }
 
 Expr Gathered::operator()(const Expr& x, const Expr& y, int run, int index) const {

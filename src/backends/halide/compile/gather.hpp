@@ -28,8 +28,8 @@ Expr table_entry(const Halide::ImageParam& table, int index);
 /// What the op's `source_columns_table` says of this plane.
 Columns source_columns(const NodeBuilder& node, int plane);
 
-/// `row`, which comes from a table for output row `y`, with the bounds that the op's `row_line_table` gives it.
-Expr near_row_line(const NodeBuilder& node, const Expr& row, const Expr& y);
+/// `row`, which comes from a table for output row `y`, with the bounds that this row line gives it.
+Expr near_row_line(const Halide::ImageParam& line, const Expr& row, const Expr& y);
 
 /// For each pixel of a row, a few runs of neighbouring elements of a plane, copied side by side.
 class Gathered {

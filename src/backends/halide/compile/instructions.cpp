@@ -83,8 +83,7 @@ class InstructionSelector : public ir::IRMutator {
 
   /// Halide cannot shuffle by a variable, so the vector goes through the stack to `runtime/lookups.cpp`.
   Expr look_up(const ir::Call& call) const {
-    const bool wide = target_.features_any_of(
-        {Target::AVX512_Cannonlake, Target::AVX512_Zen4, Target::AVX512_Zen5, Target::AVX512_SapphireRapids});
+    const bool wide = has_vbmi(target_);
     const int lanes = call.type.lanes();
     const int copies = std::max(1, (wide ? 64 : 32) / lanes);
     const Expr levels = ir::Call::make(Halide::Handle(), ir::Call::make_struct, std::vector<Expr>(copies, call.args[0]),
@@ -105,6 +104,11 @@ class InstructionSelector : public ir::IRMutator {
 
 bool has_avx2(const Target& target) {
   return target.arch == Target::X86 && !target.has_gpu_feature() && target.natural_vector_size<std::uint8_t>() >= 32;
+}
+
+bool has_vbmi(const Target& target) {
+  return target.features_any_of(
+      {Target::AVX512_Cannonlake, Target::AVX512_Zen4, Target::AVX512_Zen5, Target::AVX512_SapphireRapids});
 }
 
 std::optional<Expr> dot_in_pairs(const Target& target, Halide::Type type, const std::vector<Expr>& terms,

@@ -18,6 +18,8 @@
 namespace skerry::halide {
 
 bool has_avx2(const Halide::Target& target);
+/// Whether it shuffles the bytes of a whole 64-byte register.
+bool has_vbmi(const Halide::Target& target);
 
 /// The sum of weights[k] * terms[k], two terms to an instruction: of u8 in 16 bits, or of i16 in 32.
 std::optional<Expr> dot_in_pairs(const Halide::Target& target, Halide::Type type, const std::vector<Expr>& terms,

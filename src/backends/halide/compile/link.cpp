@@ -64,17 +64,15 @@ void run_linker(std::vector<std::string> command, const TemporaryFolder& folder)
 
 }  // namespace
 
-Bytes link_shared_object(const std::vector<Halide::Module>& modules) {
+Bytes link_shared_object(const std::vector<Halide::Buffer<std::uint8_t>>& objects, const Halide::Target& target) {
   const TemporaryFolder folder;
-  const bool foreign = modules.front().target().arch != Halide::get_host_target().arch;
+  const bool foreign = target.arch != Halide::get_host_target().arch;
   // Symbolic, because every island's kernels have the same names.
   std::vector<std::string> command{foreign ? "ld.lld" : "ld", "-shared", "-Bsymbolic", "-z", "noexecstack", "-o",
                                    folder / "kernels.so"};
-  for (const Halide::Module& module : modules) {
-    // LLVM would end the process if it failed to write the file itself.
-    const Halide::Buffer<std::uint8_t> object = module.compile_to_buffer();
-    const std::string_view bytes(reinterpret_cast<const char*>(object.data()), object.size_in_bytes());
-    command.push_back(folder.write(module.name() + ".o", bytes));
+  for (std::size_t k = 0; k < objects.size(); ++k) {
+    const std::string_view bytes(reinterpret_cast<const char*>(objects[k].data()), objects[k].size_in_bytes());
+    command.push_back(folder.write(fmt::format("{}.o", k), bytes));
   }
   run_linker(command, folder);
 

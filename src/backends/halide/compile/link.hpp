@@ -8,8 +8,7 @@
 
 namespace skerry::halide {
 
-/// Generates machine code for the modules, and links it into one shared object with `ld`, or with `ld.lld` for
-/// another architecture.
-Bytes link_shared_object(const std::vector<Halide::Module>& modules);
+/// Links object files into one shared object with `ld`, or with `ld.lld` for another architecture.
+Bytes link_shared_object(const std::vector<Halide::Buffer<std::uint8_t>>& objects, const Halide::Target& target);
 
 }  // namespace skerry::halide

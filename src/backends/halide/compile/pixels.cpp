@@ -72,6 +72,20 @@ Pixels Pixels::mapped(const std::function<Expr(Expr)>& function, int added_cost)
   return result;
 }
 
+Pixels Pixels::with_rows(const Expr& rows, const std::function<Expr(Expr)>& row) const {
+  const auto each_channel = [&](Expr x, Expr y) {
+    std::vector<Expr> values(channels);
+    for (int c = 0; c < channels; ++c) values[c] = pixel(x, row(y), c);
+    return values;
+  };
+  Pixels result = element.defined()
+                      ? by_element(width, rows, channels, [&](Expr i, Expr y) { return element(i, row(y)); })
+                      : by_pixel(width, rows, each_channel);
+  result.cost = std::max(cost, 1);
+  result.lanes = lanes;
+  return result;
+}
+
 Pixels Pixels::by_pixel(Expr width, Expr height, const std::function<std::vector<Expr>(Expr, Expr)>& channels) {
   const Var x("x");
   const Var y("y");

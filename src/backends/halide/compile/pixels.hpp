@@ -36,6 +36,8 @@ struct Pixels {
   Expr operator()(const Expr& x, const Expr& y, const Expr& c) const { return pixel(x, y, c); }
   /// The same with a function, of this cost, applied to each element.
   Pixels mapped(const std::function<Expr(Expr)>& function, int added_cost) const;
+  /// A picture of `rows` rows, whose row y is this one's `row(y)`.
+  Pixels with_rows(const Expr& rows, const std::function<Expr(Expr y)>& row) const;
   Halide::Type type() const { return pixel.type(); }
   /// For a whole strip, at least.
   bool in_memory() const { return cost == 0; }
@@ -47,6 +49,8 @@ struct Pixels {
   Func pixel;
   /// Of i and y. Defined for one channel, for pixels in memory, and for those made `by_element`.
   Func element;
+  /// The buffer or the stage that `element` reads unchanged, if there is one.
+  Halide::ExternFuncArgument memory;
   /// Roughly, the operations for each element since it was last in memory.
   int cost = 1;
   /// The lanes of the vectors to compute it in, up to `max_lanes`, or 0 for what suits the types in the formula.

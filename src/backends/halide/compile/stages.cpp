@@ -22,15 +22,20 @@ Expr within_reflections(const Expr& row, const Expr& least, const Expr& most, co
 
 /// An `ImageParam` is read through a function of its own.
 bool reads_buffer(const ir::Call& call) {
+  if (call.call_type == ir::Call::Halide && ir::Function(call.func).has_extern_definition()) return false;
   const auto* inner = call.call_type == ir::Call::Halide ? ir::Function(call.func).values()[0].as<ir::Call>() : &call;
   return inner != nullptr && inner->call_type == ir::Call::Image;
 }
 
-/// Walks a formula and all that is inlined into it. It stops at buffers and at stages, which are the functions whose
-/// pure definition is `undef`.
+/// Walks a formula and all that is inlined into it. It stops at buffers and at stages.
 class InlinedFormula : ir::IRGraphVisitor {
  public:
-  explicit InlinedFormula(const Func& func) { func.function().accept(this); }
+  InlinedFormula(const Func& func, const std::set<std::string>& stages) : stages_(stages) {
+    if (func.is_extern())
+      func.function().extern_definition_proxy_expr().accept(this);
+    else
+      func.function().accept(this);
+  }
 
   int widest_bytes = 1;
   std::set<std::string> stages_read;
@@ -50,13 +55,13 @@ class InlinedFormula : ir::IRGraphVisitor {
     if (may_overrun && (reads_buffer(*call) || call->type.is_float())) may_overrun = !ir::expr_uses_var(call, "x");
     ir::IRGraphVisitor::visit(call);
     if (call->call_type != ir::Call::Halide || !seen_.insert(call->name).second) return;
-    const ir::Function called(call->func);
-    if (ir::is_undef(called.values()[0]))
+    if (stages_.contains(call->name))
       stages_read.insert(call->name);
     else
-      called.accept(this);
+      ir::Function(call->func).accept(this);
   }
 
+  const std::set<std::string>& stages_;
   std::set<std::string> seen_;
 };
 
@@ -106,7 +111,7 @@ int Stages::lanes_for(const Pixels& pixels) const {
   constexpr int unrolled = 8;
   if (pixels.scalar) return unrolled;
   if (pixels.lanes > 0) return pixels.lanes;
-  const InlinedFormula formula(pixels.element.defined() ? pixels.element : pixels.pixel);
+  const InlinedFormula formula(pixels.element.defined() ? pixels.element : pixels.pixel, names_);
   return lanes_for_widest(std::max(formula.widest_bytes, pixels.type().bytes()));
 }
 
@@ -115,8 +120,8 @@ int Stages::work_for(const Pixels& pixels) const {
 }
 
 Expr Stages::whole_vectors(const Pixels& pixels, int lanes, int cost) {
-  tiling_.min_columns = std::max(tiling_.min_columns, lanes);
-  tiling_.work += cost * pixels.channels * std::max(1, max_lanes / lanes);
+  widest_ = std::max(widest_, lanes);
+  loads_[counted_].work += cost * pixels.channels * std::max(1, max_lanes / lanes);
   // `lanes` changes nothing here, but shows Halide that no vector starts before column 0.
   return Halide::max(pixels.width, min_columns_, lanes);
 }
@@ -146,7 +151,7 @@ Func Stages::fill(const Pixels& pixels, const std::optional<Columns>& columns, b
   const int scale = flat ? pixels.channels : 1;
   const int lanes = lanes_for(pixels);
   const Expr all = whole_vectors(pixels, lanes, 0) * scale;
-  const bool overruns = pixels.lanes == 0 && flat && InlinedFormula(pixels.element).may_overrun;
+  const bool overruns = pixels.lanes == 0 && flat && InlinedFormula(pixels.element, names_).may_overrun;
   const Expr first = columns ? Halide::max(columns->first, 0) * scale : 0;
   const Expr count = columns ? columns->count * scale : all;
   const RDom r(0, flat ? 1 : pixels.channels, 0, lanes, 0, (count + lanes - 1) / lanes);
@@ -176,19 +181,25 @@ Func Stages::fill(const Pixels& pixels, const std::optional<Columns>& columns, b
 
 Pixels Stages::add_stage(const Func& func, const Pixels& pixels, Keep keep) {
   Func(func).align_bounds(func.args()[0], target_.natural_vector_size<std::uint8_t>() / pixels.type().bytes());
-  stages_.push_back({func, keep, pixels.channels * pixels.type().bytes(), work_for(pixels)});
+  stages_.push_back({func, keep, counted_, pixels.channels * pixels.type().bytes(), work_for(pixels)});
+  names_.insert(func.name());
   Pixels kept =
       Pixels::by_element(pixels.width, pixels.height, pixels.channels, [&](Expr i, Expr y) { return func(i, y); });
+  kept.memory = func;
   kept.cost = keep == Keep::strip ? 0 : 1;
   return kept;
 }
 
 void Stages::adopt(const Func& func, Keep keep, const Sweep::Tiling& more) {
-  stages_.push_back({func, keep});
-  tiling_.min_columns = std::max(tiling_.min_columns, more.min_columns);
-  tiling_.halo += more.halo;
-  tiling_.scratch += more.scratch;
-  tiling_.work += more.work;
+  stages_.push_back({func, keep, counted_, more.scratch, more.work});
+  names_.insert(func.name());
+  widest_ = std::max(widest_, more.min_columns);
+  halo_ += more.halo;
+}
+
+void Stages::adopt_block(const Func& func, Keep keep, const Sweep::Tiling& more) {
+  adopt(func, keep, more);
+  blocks_.insert(func.name());
 }
 
 Pixels Stages::keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns) {
@@ -217,12 +228,18 @@ Pixels Stages::keep_with_border(const Pixels& pixels, Keep keep, const Border& b
 
 std::vector<Func> Stages::write(const std::vector<Output>& outputs) {
   std::vector<Func> funcs;
-  for (const auto& [pixels, layered] : outputs) {
+  for (const auto& [pixels, layered, only_written] : outputs) {
+    // A block is computed for just what is asked of it, so it can go straight to the output.
+    if (only_written && pixels.memory.is_func() && blocks_.contains(ir::Function(pixels.memory.func).name())) {
+      funcs.emplace_back(ir::Function(pixels.memory.func)).output_buffer().dim(0).set_min(0);
+      loads_[counted_].work += 8 * work_for(pixels);
+      continue;
+    }
     // An output has no room past its end.
     Pixels exact = pixels;
     exact.lanes = lanes_for(pixels);
     const Func& func = funcs.emplace_back(fill(exact, {}, layered));
-    tiling_.work += work_for(pixels);
+    loads_[counted_].work += work_for(pixels);
     func.output_buffer().dim(0).set_min(0);
     if (layered) func.output_buffer().dim(2).set_bounds(0, pixels.channels);
   }
@@ -231,10 +248,10 @@ std::vector<Func> Stages::write(const std::vector<Output>& outputs) {
 
 // A stage that keeps a row goes into the loop over rows of the one stage that reads it, directly or through other such
 // stages. With several readers it has to keep the strip.
-Sweep::Tiling Stages::finish(const std::vector<Func>& outputs) {
+std::map<int, Sweep::Tiling> Stages::finish(const std::vector<Func>& outputs) {
   std::map<std::string, std::map<std::string, Func>> loops_reading;
   const auto note_reads = [&](const Func& reader, const Func& loop) {
-    for (const std::string& name : InlinedFormula(reader).stages_read)
+    for (const std::string& name : InlinedFormula(reader, names_).stages_read)
       if (name != reader.name()) loops_reading[name].emplace(loop.name(), loop);
   };
   for (const Func& output : outputs) note_reads(output, output);
@@ -242,14 +259,14 @@ Sweep::Tiling Stages::finish(const std::vector<Func>& outputs) {
   for (const Stage& stage : std::views::reverse(stages_)) {
     const std::map<std::string, Func>& loops = loops_reading[stage.func.name()];
     if (loops.empty()) continue;
-    const bool by_row = stage.keep != Keep::strip && loops.size() == 1;
-    tiling_.work += stage.work;
-    tiling_.scratch += by_row ? 0 : stage.bytes;
+    const bool by_row = stage.keep != Keep::strip && loops.size() == 1 && !blocks_.contains(loops.begin()->first);
+    loads_[stage.counted].work += stage.work;
+    loads_[stage.counted].scratch += by_row ? 0 : stage.bytes;
     if (by_row) placed.emplace_back(stage.func, loops.begin()->second);
     note_reads(stage.func, by_row ? loops.begin()->second : stage.func);
   }
   for (auto& [func, loop] : placed) func.compute_at(loop, Var("y")).hoist_storage_root();
-  return tiling_;
+  return loads_;
 }
 
 }  // namespace skerry::halide

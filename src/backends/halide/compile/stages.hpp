@@ -15,7 +15,9 @@
 
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "backends/halide/compile/pixels.hpp"
@@ -63,6 +65,8 @@ class Stages {
   struct Output {
     Pixels pixels;
     bool layered = false;
+    /// Whether no other op of the island reads it.
+    bool only_written = false;
   };
 
   Stages(Halide::Target target, Expr min_columns);
@@ -77,12 +81,17 @@ class Stages {
   virtual Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns = {});
   /// The same, with `margin` columns of border on each side.
   virtual Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin);
-  /// Places a stage that has loops of its own: an undefined function whose first update runs over `Var("y")`. `more` is
-  /// what it adds to the sweep.
+  /// Places a stage that has loops of its own, of which the one over rows is `Var("y")`. `more` is what it adds to the
+  /// sweep.
   void adopt(const Func& func, Keep keep, const Sweep::Tiling& more);
+  /// The same for one that has no such loop, and so needs all its input at once.
+  void adopt_block(const Func& func, Keep keep, const Sweep::Tiling& more);
   /// Notes that a strip needs this many rows more than it gives.
-  void add_halo(int rows) { tiling_.halo += rows; }
-  int halo() const { return tiling_.halo; }
+  void add_halo(int rows) { halo_ += rows; }
+  int halo() const { return halo_; }
+  /// Counts the memory and the work of the stages that follow for each pixel of this value of the island.
+  void count_for(int value) { counted_ = value; }
+  int counted() const { return counted_; }
 
   /// The row that stands for `row`, which may be outside the picture and lies between `least` and `most`.
   Expr row_inside(const Expr& row, const Expr& least, const Expr& most, const Expr& height, const Border& border);
@@ -95,8 +104,11 @@ class Stages {
   /// Functions whose buffers, in order, are these outputs.
   virtual std::vector<Func> write(const std::vector<Output>& outputs);
 
-  /// Places the stages in the loops of these outputs.
-  virtual Sweep::Tiling finish(const std::vector<Func>& outputs);
+  /// Places the stages in the loops of these outputs. The result has the memory and the work that were counted for each
+  /// value.
+  virtual std::map<int, Sweep::Tiling> finish(const std::vector<Func>& outputs);
+  /// The widest vector.
+  int widest() const { return widest_; }
 
  protected:
   /// A table from indices outside a picture to those inside, computed once for all stages.
@@ -110,7 +122,8 @@ class Stages {
   struct Stage {
     Func func;
     Keep keep;
-    /// For each pixel. These count only if something reads the stage.
+    /// For each pixel of the value `counted`. These count only if something reads the stage.
+    int counted = 0;
     int bytes = 0;
     int work = 0;
   };
@@ -125,9 +138,14 @@ class Stages {
   Halide::Target target_;
   Expr min_columns_;
   std::vector<Stage> stages_;
+  std::set<std::string> names_;
+  std::set<std::string> blocks_;
   std::vector<Reflection> rows_;
   std::vector<Reflection> columns_;
-  Sweep::Tiling tiling_;
+  int widest_ = 1;
+  int halo_ = 0;
+  int counted_ = 0;
+  std::map<int, Sweep::Tiling> loads_;
 };
 
 }  // namespace skerry::halide

@@ -50,18 +50,41 @@ Expr SweepBuilder::side(Role role, int value, int plane) {
   return (role == Role::width ? of_two.width : of_two.height) == 2 ? whole : (whole + 1) / 2;
 }
 
+void SweepBuilder::at_source_size(int value, const std::function<void()>& define) {
+  if (layout_.reads(value) != Reads::scaled) return define();
+  const int source = layout_.node(value).arguments[0];
+  const int outer = stages_->counted();
+  const int before = stages_->halo();
+  stages_->count_for(source);
+  define();
+  longest_halos_[source] = std::max(longest_halos_[source], stages_->halo() - before);
+  stages_->add_halo(before - stages_->halo());
+  stages_->count_for(outer);
+}
+
+void SweepBuilder::define(int value) {
+  // All inputs first: one that another of them puts in memory is then read from there.
+  int halo = 0;
+  at_source_size(value, [&] {
+    for (const int argument : layout_.pixel_arguments(value)) {
+      if (!layout_.ready(argument, sweep_)) planes(argument);
+      if (layout_.reads(value) != Reads::scaled) halo = std::max(halo, halos_[argument]);
+    }
+  });
+  const int before = stages_->halo();
+  find_emitter(layout_.node(value).operation)->define(NodeBuilder(*this, value));
+  // The halos of parallel filters overlap, so only the longest chain of filters counts.
+  halos_[value] = halo + stages_->halo() - before;
+  stages_->add_halo(before - stages_->halo());
+  int& longest = longest_halos_[stages_->counted()];
+  longest = std::max(longest, halos_[value]);
+}
+
 std::vector<Pixels>& SweepBuilder::planes(int value) {
   std::vector<Pixels>& planes = planes_[value];
   if (!planes.empty()) return planes;
   if (!layout_.ready(value, sweep_)) {
-    // All inputs first: one that another of them puts in memory is then read from there.
-    for (const int argument : layout_.node(value).arguments)
-      if (!layout_.ready(argument, sweep_)) this->planes(argument);
-    int halo = 0;
-    for (const int argument : layout_.node(value).arguments) halo = std::max(halo, halos_[argument]);
-    const int before = stages_->halo();
-    find_emitter(layout_.node(value).operation)->define(NodeBuilder(*this, value));
-    halos_[value] = halo + stages_->halo() - before;
+    define(value);
     return planes;
   }
   const PixelFormat& format = layout_.type(value).format();
@@ -69,6 +92,7 @@ std::vector<Pixels>& SweepBuilder::planes(int value) {
     const Halide::ImageParam memory = buffer({Role::plane, value, plane}, type_of(format.dtype));
     planes.push_back(Pixels::by_element(side(Role::width, value, plane), side(Role::height, value, plane),
                                         format.plane_channels(plane), [&](Expr i, Expr y) { return memory(i, y); }));
+    planes.back().memory = memory;
     planes.back().cost = 0;
   }
   return planes;
@@ -107,8 +131,28 @@ Pixels SweepBuilder::bordered(int value, const Border& border, int margin) {
   return kept;
 }
 
+Sweep SweepBuilder::tiled(const std::vector<Func>& outputs) {
+  Sweep sweep;
+  for (auto [value, tiling] : stages_->finish(outputs)) {
+    tiling.swept = value;
+    tiling.halo = longest_halos_[value];
+    tiling.min_columns = 0;
+    (value == stages_->counted() ? sweep.tiling : sweep.sources.emplace_back()) = tiling;
+  }
+  sweep.tiling.swept = stages_->counted();
+  sweep.tiling.layout = layout_.tensor_layout(sweep.tiling.swept);
+  sweep.tiling.min_columns = stages_->widest();
+  // Each output has a loop of its own, and the later ones should find the strip's input in the cache.
+  if (outputs.size() > 1 && sweep.tiling.work > 0)
+    for (const auto& [key, buffer] : buffers_)
+      if (const auto [role, value, plane] = key; role == Role::plane)
+        sweep.tiling.scratch += buffer.type().bytes() * layout_.type(value).format().plane_channels(plane);
+  return sweep;
+}
+
 SweepBuilder::Built SweepBuilder::build() {
   const std::vector<int>& written = layout_.sweeps()[sweep_];
+  stages_->count_for(layout_.sized_like(written[0]));
   std::vector<Func> outputs;
   std::vector<KernelArgument> output_arguments;
   for (const int value : written) planes(value);
@@ -121,22 +165,13 @@ SweepBuilder::Built SweepBuilder::build() {
     const bool tensor = layout_.type(value).kind() == Kind::tensor;
     const Layout layout = layout_.tensor_layout(value);
     for (int plane = 0; plane < std::ssize(planes_[value]); ++plane) {
-      pictures.push_back({planes_[value][plane], tensor && layout == Layout::nchw});
+      pictures.push_back({planes_[value][plane], tensor && layout == Layout::nchw, layout_.readers(value).empty()});
       output_arguments.push_back({Role::strip, value, tensor ? static_cast<int>(layout) : plane});
     }
   }
   std::ranges::copy(stages_->write(pictures), std::back_inserter(outputs));
 
-  Sweep sweep{.tiling = stages_->finish(outputs)};
-  // The halos of parallel filters overlap, so only the longest chain of filters counts.
-  if (sweep.tiling.halo > 0) sweep.tiling.halo = std::ranges::max(halos_ | std::views::values);
-  // Each output has a loop of its own, and the later ones should find the strip's input in the cache.
-  if (outputs.size() > 1 && sweep.tiling.work > 0)
-    for (const auto& [key, buffer] : buffers_)
-      if (const auto [role, value, plane] = key; role == Role::plane)
-        sweep.tiling.scratch += buffer.type().bytes() * layout_.type(value).format().plane_channels(plane);
-  sweep.tiling.swept = layout_.sized_like(written[0]);
-  sweep.tiling.layout = layout_.tensor_layout(sweep.tiling.swept);
+  Sweep sweep = tiled(outputs);
   std::vector<Halide::Argument> arguments;
   const auto declare = [&](const auto& parameters) {
     for (const auto& [key, parameter] : parameters) {
@@ -151,7 +186,7 @@ SweepBuilder::Built SweepBuilder::build() {
   select_instructions(pipeline, stages_->target());
   add_prefetches(pipeline, stages_->target());
   round_as_on_the_processor(pipeline, stages_->target());
-  return {sweep, pipeline.compile_to_module(arguments, kernel_name(sweep_), stages_->target())};
+  return {sweep, pipeline, arguments};
 }
 
 }  // namespace skerry::halide

@@ -14,7 +14,8 @@ class SweepBuilder {
  public:
   struct Built {
     Sweep sweep;
-    Halide::Module module;
+    Halide::Pipeline pipeline;
+    std::vector<Halide::Argument> arguments;
   };
 
   SweepBuilder(const IslandLayout& layout, int sweep, const Halide::Target& target);
@@ -30,6 +31,7 @@ class SweepBuilder {
   Halide::ImageParam buffer(const KernelArgument& argument, Halide::Type type);
   Expr number(const KernelArgument& argument);
   Expr side(KernelArgument::Role role, int value, int plane);
+  void at_source_size(int value, const std::function<void()>& define);
   void emit(int value, Pixels pixels);
   void emit_partial(int value, const Func& part, Merge merge) { partials_[value] = {part, merge}; }
 
@@ -42,6 +44,8 @@ class SweepBuilder {
   };
 
   std::vector<Pixels>& planes(int value);
+  void define(int value);
+  Sweep tiled(const std::vector<Func>& outputs);
 
   const IslandLayout& layout_;
   int sweep_;
@@ -50,8 +54,10 @@ class SweepBuilder {
   std::unique_ptr<Stages> stages_;
   std::map<int, std::vector<Pixels>> planes_;
   std::map<int, std::vector<Bordered>> bordered_;
-  /// For each value, the halos of the filters on the longest way to it.
+  /// For each value, the halos of the filters on the longest way to it from an input or a resize.
   std::map<int, int> halos_;
+  /// For each value that stages are counted for, the longest of those.
+  std::map<int, int> longest_halos_;
   std::map<int, std::pair<Func, Merge>> partials_;
 };
 

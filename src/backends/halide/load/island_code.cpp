@@ -33,8 +33,10 @@ std::string kernel_name(std::size_t sweep) { return fmt::format("skerry_pass{}",
 
 Bytes to_bytes(const IslandCode& compiled) {
   std::vector<Sweep::Tiling> tiling;
-  tiling.reserve(compiled.sweeps.size());
-  for (const Sweep& sweep : compiled.sweeps) tiling.push_back(sweep.tiling);
+  for (const Sweep& sweep : compiled.sweeps) {
+    tiling.push_back(sweep.tiling);
+    tiling.insert(tiling.end(), sweep.sources.begin(), sweep.sources.end());
+  }
   Bytes bytes;
   put<Sweep::Tiling>(bytes, tiling);
   for (const Sweep& sweep : compiled.sweeps) put<KernelArgument>(bytes, sweep.arguments);
@@ -46,8 +48,12 @@ Bytes to_bytes(const IslandCode& compiled) {
 IslandCode island_code_from(const Bytes& bytes) {
   std::span<const std::byte> rest = bytes;
   IslandCode compiled;
-  for (const Sweep::Tiling& tiling : take<Sweep::Tiling>(rest))
-    compiled.sweeps.push_back({tiling, take<KernelArgument>(rest)});
+  for (const Sweep::Tiling& tiling : take<Sweep::Tiling>(rest)) {
+    if (tiling.min_columns == 0 && !compiled.sweeps.empty())
+      compiled.sweeps.back().sources.push_back(tiling);
+    else
+      compiled.sweeps.push_back({tiling, take<KernelArgument>(rest)});
+  }
   compiled.shared_object = take<std::byte>(rest);
   while (!rest.empty()) {
     const std::vector<char> code = take<char>(rest);

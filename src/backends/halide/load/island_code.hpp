@@ -61,6 +61,8 @@ struct Sweep {
 
   Tiling tiling;
   std::vector<KernelArgument> arguments;
+  /// What it does before each resize, for the pixels and rows of that resize's source. Their `min_columns` is 0.
+  std::vector<Tiling> sources;
 };
 
 /// A compiled island: sweeps that run one after the other, and a shared object with a kernel for each.

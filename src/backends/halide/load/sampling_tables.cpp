@@ -2,32 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-
-#include "backends/halide/load/tables.hpp"
-#include "ops/taps.hpp"
+#include <limits>
 
 namespace skerry::halide {
 namespace {
-
-/// What one call samples, and into how many columns and rows.
-struct View {
-  Type source;
-  Placement placement;
-  Size size;
-  Interpolation mode;
-
-  bool rotated() const { return !placement.to_frame.axis_aligned(); }
-  int length(int axis) const { return axis == x_axis ? size.width : size.height; }
-  int corner(int axis) const { return axis == x_axis ? placement.left : placement.top; }
-  /// Chroma planes count as one.
-  int planes() const { return source.format().planar() ? 2 : 1; }
-  int columns() const { return std::max(size.width, size.height) + max_lanes; }
-  AxisFilter filter(int axis, int plane = 0) const {
-    const PixelFormat& format = source.format();
-    return {to_plane(format, plane) * placement.to_frame, axis, format.plane_size(plane, source.size()), mode};
-  }
-};
 
 void add_placement(NodeCall& call, const View& view) {
   const auto& [to_frame, left, top, size] = view.placement;
@@ -41,7 +19,40 @@ void add_placement(NodeCall& call, const View& view) {
   for (std::size_t i = 0; i < rotation.size(); ++i) rotation[i] = static_cast<float>(std::clamp(map.m[i], -1e30, 1e30));
 }
 
-/// Returns the windows' starts. A rotated region leaves the tables at zero, since its kernel works windows out itself.
+void add_point_columns(NodeCall& call, const View& view, std::span<const int> starts) {
+  const std::span ranges = call.make_table(source_columns_table, 4);
+  for (int plane = 0; plane < view.planes() && !view.rotated(); ++plane) {
+    const std::span row = starts.subspan(start_row(plane, x_axis) * view.columns(), view.size.width);
+    const auto [least, most] = std::minmax(row.front(), row.back());
+    ranges[first_column_entry(plane)] = least;
+    ranges[column_count_entry(plane)] = most + point_taps(view.mode) - least;
+  }
+}
+
+/// A rotated region is sampled at points instead, so the wide filter gets only one pixel to read.
+void add_empty_wide_filter(NodeCall& call, const View& view) {
+  add_wide_filter(call, view, {1, 1}, [](int /*axis*/, int /*i*/, std::span<float> /*weights*/) { return 0; });
+}
+
+void to_tensor_tables(NodeCall& call) {
+  const Sampling sampling(call.operation().params);
+  const Type& source = call.input_type(0);
+  const Region* region = call.operation().inputs.size() > 1 ? &call.input(1).region() : nullptr;
+  const View view{source, sampling.sampled(source.size(), region), sampling.size_for(source.size(), region),
+                  sampling.interpolation};
+  add_placement(call, view);
+  if (!is_wide(view.mode))
+    add_point_columns(call, view, add_point_filters(call, view));
+  else if (view.rotated())
+    add_empty_wide_filter(call, view);
+  else
+    add_wide_filter(call, view);
+}
+
+const bool added = add_tables("to_tensor", to_tensor_tables);
+
+}  // namespace
+
 std::span<const int> add_point_filters(NodeCall& call, const View& view) {
   const int taps = point_taps(view.mode);
   const int columns = view.columns();
@@ -62,116 +73,53 @@ std::span<const int> add_point_filters(NodeCall& call, const View& view) {
   return starts;
 }
 
-void add_point_columns(NodeCall& call, const View& view, std::span<const int> starts) {
-  const std::span ranges = call.make_table(source_columns_table, 4);
-  for (int plane = 0; plane < view.planes() && !view.rotated(); ++plane) {
-    const std::span row = starts.subspan(start_row(plane, x_axis) * view.columns(), view.size.width);
-    const auto [least, most] = std::minmax(row.front(), row.back());
-    ranges[first_column_entry(plane)] = least;
-    ranges[column_count_entry(plane)] = most + point_taps(view.mode) - least;
+void add_row_line(NodeCall& call, TableId<double> id, std::span<const int> rows, int count, double slope, int last_row) {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+  for (std::size_t run = 0; run < rows.size(); run += count) {
+    for (int y = 0; const int row : rows.subspan(run, count)) {
+      // A row at an edge holds however far beyond it the line runs.
+      if (row < last_row) low = std::min(low, row - (slope * y));
+      if (row > 0) high = std::max(high, row - (slope * y));
+      ++y;
+    }
   }
-}
-
-void add_row_line(NodeCall& call, double start, double slope, int last_row) {
-  const std::span line = call.make_table(row_line_table, line_entries);
-  line[line_start] = start;
+  if (std::isinf(low)) low = std::isinf(high) ? 0 : high;
+  if (std::isinf(high)) high = low;
+  const std::span line = call.make_table(id, line_entries);
+  line[line_start] = (low + high) / 2;
   line[line_slope] = slope;
   line[line_last_row] = last_row;
+  // The margin is for rounding, which grows with the numbers.
+  line[line_reach] = (std::abs(high - low) / 2) + (1e-12 * (std::abs(low) + std::abs(slope * count))) + 1e-6;
 }
 
-TableId<float> wide_weight_table(int axis) { return axis == x_axis ? horizontal_weight_table : vertical_weight_table; }
-
-/// A rotated region is sampled at points instead, so the wide filter gets no columns to read.
-void add_empty_wide_filter(NodeCall& call, const View& view) {
-  call.make_table(wide_start_table, view.columns(), 2);
-  for (const int axis : {x_axis, y_axis}) call.make_table(wide_weight_table(axis), 1, view.length(axis) + max_lanes);
-  call.make_table(source_columns_table, 2);
-  add_row_line(call, 0, 0, 0);
-}
-
-void add_wide_filter(NodeCall& call, const View& view) {
+void add_wide_filter(NodeCall& call, const View& view, std::array<int, 2> taps, const Weigh& weigh) {
   const std::span starts = call.make_table(wide_start_table, view.columns(), 2);
-  const std::array filters{view.filter(x_axis), view.filter(y_axis)};
   for (const int axis : {x_axis, y_axis}) {
-    const std::size_t taps = filters[axis].taps();
+    const int rows = view.length(axis) + max_lanes;
+    const std::size_t count = taps[axis];
     const std::span weights =
-        call.make_table(wide_weight_table(axis), filters[axis].taps(), view.length(axis) + max_lanes);
+        call.make_table(axis == x_axis ? horizontal_weight_table : vertical_weight_table, taps[axis], rows);
     for (int i = 0; i < view.length(axis); ++i)
-      starts[(axis * view.columns()) + i] = filters[axis].weigh(i - view.corner(axis), weights.subspan(i * taps, taps));
+      starts[(axis * view.columns()) + i] = weigh(axis, i - view.corner(axis), weights.subspan(i * count, count));
+    const TableId<int> fixed = axis == x_axis ? fixed_horizontal_weight_table : fixed_vertical_weight_table;
+    if (call.wants(fixed))
+      std::ranges::transform(weights, call.make_table(fixed, taps[axis], rows).begin(),
+                             [](float weight) { return static_cast<int>(weight * (1 << pillow_weight_bits)); });
   }
   const auto [least, most] = std::ranges::minmax(starts.first(view.size.width));
   const std::span range = call.make_table(source_columns_table, 2);
   range[first_column_entry(0)] = least;
-  range[column_count_entry(0)] = most + filters[x_axis].taps() - least;
-
-  const double slope = view.placement.to_frame.m[4];
-  const double offset = view.placement.to_frame.m[5];
-  const int taps = filters[y_axis].taps();
-  // Where an area's window is shorter than the pixel that it stands for, it lies at that pixel's start.
-  const double radius = view.mode == Interpolation::area ? std::abs(slope) / 2 : taps / 2.0;
-  add_row_line(call, offset + ((0.5 - view.placement.top) * slope) - radius, slope, view.source.size().height - taps);
+  range[column_count_entry(0)] = most + taps[x_axis] - least;
+  add_row_line(call, row_line_table, starts.subspan(view.columns(), view.size.height), view.size.height,
+               view.rotated() ? 0 : view.step(y_axis), view.source_length(y_axis) - taps[y_axis]);
 }
 
-/// Unlike other windows, two rows are not folded at the edges, since OpenCV rounds each row's share by itself.
-void add_resize_rows(NodeCall& call, const View& view) {
-  const int taps = point_taps(view.mode);
-  const int height = view.source.size().height;
-  const int columns = view.columns();
-  const AxisFilter filter = view.filter(y_axis);
-  const bool skips_rows = height > taps * view.size.height;
-  const int used_count = skips_rows ? taps * view.size.height : height;
-
-  const std::span indices = call.make_table(resize_row_table, columns, taps);
-  const std::span weights = call.make_table(resize_weight_table, columns, taps);
-  const double slope = static_cast<double>(used_count) / view.size.height;
-  add_row_line(call, slope / 2, slope, used_count - 1);
-  const std::span used = call.make_table(used_rows_table, used_count);
-  std::iota(used.begin(), used.end(), 0);
-
-  for (int y = 0; y < view.size.height; ++y) {
-    std::array<float, 2> window{};
-    const float position = filter.position(y);
-    const int first = taps == 2 ? static_cast<int>(std::floor(position)) : filter.weigh(y, window);
-    if (taps == 2) {
-      const float fraction = position - static_cast<float>(first);
-      window = {1 - fraction, fraction};
-    }
-    for (int tap = 0; tap < taps; ++tap) {
-      const int row = std::clamp(first + tap, 0, height - 1);
-      const int index = skips_rows ? (y * taps) + tap : row;
-      used[index] = row;
-      indices[(tap * columns) + y] = index;
-      weights[(tap * columns) + y] = window[tap];
-    }
-  }
+void add_wide_filter(NodeCall& call, const View& view) {
+  const std::array filters{view.filter(x_axis), view.filter(y_axis)};
+  add_wide_filter(call, view, {filters[x_axis].taps(), filters[y_axis].taps()},
+                  [&](int axis, int i, std::span<float> weights) { return filters[axis].weigh(i, weights); });
 }
 
-void to_tensor_tables(NodeCall& call) {
-  const Sampling sampling(call.operation().params);
-  const Type& source = call.input_type(0);
-  const Region* region = call.operation().inputs.size() > 1 ? &call.input(1).region() : nullptr;
-  const View view{source, sampling.sampled(source.size(), region), sampling.size_for(source.size(), region),
-                  sampling.interpolation};
-  add_placement(call, view);
-  if (!is_wide(view.mode))
-    add_point_columns(call, view, add_point_filters(call, view));
-  else if (view.rotated())
-    add_empty_wide_filter(call, view);
-  else
-    add_wide_filter(call, view);
-}
-
-void resize_tables(NodeCall& call) {
-  const Type& source = call.input_type(0);
-  const Size size = call.output_type().size();
-  const View view{source, stretched(source.size(), nullptr, size), size,
-                  parse_interpolation(call.operation().params.text("interpolation"))};
-  if (is_wide(view.mode)) return add_wide_filter(call, view);
-  add_point_filters(call, view);
-  if (view.mode != Interpolation::cubic) add_resize_rows(call, view);
-}
-
-const bool added = add_tables("to_tensor", to_tensor_tables) && add_tables("resize", resize_tables);
-
-}
-}
+}  // namespace skerry::halide

@@ -7,7 +7,8 @@
 
 #pragma once
 
-#include "backends/halide/load/table_id.hpp"
+#include "backends/halide/load/tables.hpp"
+#include "ops/taps.hpp"
 
 namespace skerry::halide {
 
@@ -32,23 +33,56 @@ inline constexpr TableId<int> wide_start_table{4};
 /// Its weights, in a row for each output column, and for each output row.
 inline constexpr TableId<float> horizontal_weight_table{5};
 inline constexpr TableId<float> vertical_weight_table{6};
+/// The same as whole numbers with `pillow_weight_bits` binary places, for the antialiased modes.
+inline constexpr TableId<int> fixed_horizontal_weight_table{10};
+inline constexpr TableId<int> fixed_vertical_weight_table{11};
+/// For `resize` by area: the result is the weighted sum * gain + bias, rounded.
+inline constexpr TableId<float> area_finish_table{12};
+enum AreaFinishEntry : int { area_gain, area_bias, area_finish_entries };
 
 /// The source columns that a filter reads. A point filter also has those of the chroma planes.
 inline constexpr TableId<int> source_columns_table{7};
 constexpr int first_column_entry(int plane) { return plane == 0 ? 0 : 2; }
 constexpr int column_count_entry(int plane) { return first_column_entry(plane) + 1; }
 
-/// Halide must know which source rows a strip reads, and cannot see into a table. This one promises that the row for
-/// output row y lies within `row_slack` of clamp(start + slope * y, 0, last_row).
+/// Halide must know which source rows a strip reads, and cannot see into a table. A row line promises that the rows for
+/// output row y lie within `reach` of start + slope * y, once both ends are clamped to 0..last_row. This one is for the
+/// first row of a wide filter's windows.
 inline constexpr TableId<double> row_line_table{8};
-enum RowLineEntry : int { line_start, line_slope, line_last_row, line_entries };
-inline constexpr int row_slack = 2;
+enum RowLineEntry : int { line_start, line_slope, line_last_row, line_reach, line_entries };
 
-/// For nearest and linear `resize`: the source rows that it needs, in order.
-inline constexpr TableId<int> used_rows_table{9};
-/// For each of its output rows, in a row for each tap: an index into those, and its weight. No kernel has both these
-/// and a wide filter's tables, whose numbers they share.
-inline constexpr TableId<int> resize_row_table{4};
-inline constexpr TableId<float> resize_weight_table{6};
+/// Makes the narrowest such line for `rows`, which has one or more runs of `count` entries, each for y from 0 on.
+void add_row_line(NodeCall& call, TableId<double> id, std::span<const int> rows, int count, double slope, int last_row);
+
+/// What one call samples, and into how many columns and rows.
+struct View {
+  Type source;
+  Placement placement;
+  Size size;
+  Interpolation mode;
+
+  bool rotated() const { return !placement.to_frame.axis_aligned(); }
+  int length(int axis) const { return axis == x_axis ? size.width : size.height; }
+  int source_length(int axis) const { return axis == x_axis ? source.size().width : source.size().height; }
+  /// The source's pixels for each of the output's.
+  double step(int axis) const { return placement.to_frame.m[4 * axis]; }
+  int corner(int axis) const { return axis == x_axis ? placement.left : placement.top; }
+  /// Chroma planes count as one.
+  int planes() const { return source.format().planar() ? 2 : 1; }
+  int columns() const { return std::max(size.width, size.height) + max_lanes; }
+  AxisFilter filter(int axis, int plane = 0) const {
+    const PixelFormat& format = source.format();
+    return {to_plane(format, plane) * placement.to_frame, axis, format.plane_size(plane, source.size()), mode};
+  }
+};
+
+/// Returns the windows' starts. A rotated region leaves the tables at zero, since its kernel works windows out itself.
+std::span<const int> add_point_filters(NodeCall& call, const View& view);
+
+/// As `AxisFilter::weigh`.
+using Weigh = std::function<int(int axis, int i, std::span<float> weights)>;
+void add_wide_filter(NodeCall& call, const View& view, std::array<int, 2> taps, const Weigh& weigh);
+/// The same with the view's own filters.
+void add_wide_filter(NodeCall& call, const View& view);
 
 }  // namespace skerry::halide

@@ -89,16 +89,35 @@ void copy(const Rows& from, const Rows& to) {
     for (int y = 0; y < from.size.height; ++y) std::memcpy(to.row(y, layer), from.row(y, layer), bytes);
 }
 
-/// It depends on the size alone, so that sums of floats do not change with the number of threads.
-int count_strips(const Sweep::Tiling& tiling, Size size) {
-  const std::int64_t pixels = std::int64_t{size.width} * size.height;
-  const auto with_rows = [&](int per_halo_row) -> std::int64_t {
-    return size.height / std::max(8, per_halo_row * tiling.halo);
+/// What a sweep does for a whole picture.
+struct Load {
+  Load(const Sweep& sweep, std::span<const Type> types) {
+    add(sweep.tiling, types);
+    for (const Sweep::Tiling& source : sweep.sources) add(source, types);
+  }
+
+  void add(const Sweep::Tiling& tiling, std::span<const Type> types) {
+    const Size size = size_of_picture(types[tiling.swept], tiling.layout);
+    const std::int64_t pixels = std::int64_t{size.width} * size.height;
+    scratch += pixels * tiling.scratch;
+    work += pixels * tiling.work;
+    halo += static_cast<double>(tiling.halo) / size.height;
+  }
+
+  std::int64_t scratch = 0;
+  std::int64_t work = 0;
+  /// As a share of the rows.
+  double halo = 0;
+};
+
+/// It depends on the sizes alone, so that sums of floats do not change with the number of threads.
+int count_strips(const Load& load, int rows) {
+  const auto with_rows = [&](int per_halo_row) {
+    return static_cast<std::int64_t>(1 / std::max(8.0 / rows, per_halo_row * load.halo));
   };
   // Each strip computes its halo again. That is worth more to stay in the cache than to feed more threads.
-  const std::int64_t for_cache = std::min(pixels * tiling.scratch / strip_bytes, with_rows(4));
-  const std::int64_t for_threads =
-      std::min({pixels * tiling.work / task_work, max_tasks, with_rows(tiling.scratch > 0 ? 16 : 2)});
+  const std::int64_t for_cache = std::min(load.scratch / strip_bytes, with_rows(4));
+  const std::int64_t for_threads = std::min({load.work / task_work, max_tasks, with_rows(load.scratch > 0 ? 16 : 2)});
   const auto strips = static_cast<int>(std::max(for_cache, for_threads));
   return std::max(1, strips - (strips % 2));
 }
@@ -129,16 +148,15 @@ class BoundSweep {
       : sweep_(sweep),
         run_(run),
         size_(size_of_picture(run.call.types[sweep.tiling.swept], sweep.tiling.layout)),
-        strips_(count_strips(sweep.tiling, size_)),
+        load_(sweep, run.call.types),
+        strips_(count_strips(load_, size_.height)),
         bound_(run.scratch.make<Rows>(sweep.arguments.size())) {
     // Made in place: copying fields that were just written stalls the processor, for a tenth of a small call.
     for (std::size_t i = 0; i < bound_.size(); ++i) new (&bound_[i]) Rows(bind(sweep.arguments[i]));
   }
 
   int strips() const { return strips_; }
-  bool worth_threads() const {
-    return strips_ > 1 && std::int64_t{size_.width} * size_.height * sweep_.tiling.work >= 2 * task_work;
-  }
+  bool worth_threads() const { return strips_ > 1 && load_.work >= 2 * task_work; }
 
   void run_strip(int strip, const std::function<void(void**)>& kernel) const {
     Scratch scratch;
@@ -209,7 +227,10 @@ class BoundSweep {
   Rows table(const KernelArgument& argument) {
     if (argument.value != node_call_value_) {
       node_call_value_ = argument.value;
-      node_call_.emplace(run_.island, run_.call, argument.value, run_.scratch);
+      NodeCall::Wanted wanted;
+      for (const KernelArgument& other : sweep_.arguments)
+        if (other.role == Role::table && other.value == argument.value) wanted.set(other.index);
+      node_call_.emplace(run_.island, run_.call, argument.value, wanted, run_.scratch);
       (*run_.table_makers[argument.value])(*node_call_);
     }
     const NodeCall::Table& made = node_call_->table(argument.index);
@@ -260,6 +281,7 @@ class BoundSweep {
   const Sweep& sweep_;
   const IslandCall& run_;
   Size size_;
+  Load load_;
   int strips_;
   std::span<Rows> bound_;
   std::optional<NodeCall> node_call_;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <functional>
 #include <span>
 #include <string>
@@ -27,8 +28,16 @@ class NodeCall {
     int element_size = 1;
   };
 
-  NodeCall(const Island& island, const Call& call, std::size_t value, Scratch& scratch)
-      : node_(&island.nodes[value - island.inputs.size()]), call_(&call), value_(value), scratch_(&scratch) {}
+  static constexpr int max_tables = 32;
+  /// By their numbers, the tables that the kernel asks for.
+  using Wanted = std::bitset<max_tables>;
+
+  NodeCall(const Island& island, const Call& call, std::size_t value, Wanted wanted, Scratch& scratch)
+      : node_(&island.nodes[value - island.inputs.size()]),
+        call_(&call),
+        value_(value),
+        wanted_(wanted),
+        scratch_(&scratch) {}
 
   /// The types in it may have open sizes.
   const Operation& operation() const { return node_->operation; }
@@ -45,6 +54,17 @@ class NodeCall {
     tables_.at(id.number) = {table.data(), columns, rows, sizeof(T)};
     return table;
   }
+  /// Kernels differ with their processor and their release, so a dear table is worth making only if this holds.
+  template <class T>
+  bool wants(TableId<T> id) const {
+    return wanted_[id.number];
+  }
+  /// Offers a table that has been made under another number too.
+  template <class T>
+  void alias(TableId<T> other, TableId<T> made) {
+    tables_.at(other.number) = table(made.number);
+  }
+  Scratch& scratch() const { return *scratch_; }
   /// By its `TableId::number`. It must have been made.
   const Table& table(int number) const;
 
@@ -52,8 +72,9 @@ class NodeCall {
   const Island::Node* node_;
   const Call* call_;
   std::size_t value_;
+  Wanted wanted_;
   Scratch* scratch_;
-  std::array<Table, 16> tables_;
+  std::array<Table, max_tables> tables_;
 };
 
 /// An empty table that the kernel of a user's formula asks for, so that its images' sizes are checked at each call.

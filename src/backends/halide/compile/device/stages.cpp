@@ -44,7 +44,8 @@ Func write_together(std::span<const Stages::Output> outputs) {
   const Var x("x");
   const Var y("y");
   const Var c("c");
-  const auto& [first, layered] = outputs.front();
+  const Pixels& first = outputs.front().pixels;
+  const bool layered = outputs.front().layered;
   const int channels = first.channels;
   std::vector<Expr> values;
   for (const Stages::Output& output : outputs)
@@ -107,6 +108,6 @@ std::vector<Func> DeviceStages::write(const std::vector<Output>& outputs) {
 }
 
 // A sweep without work or scratch is not cut into strips.
-Sweep::Tiling DeviceStages::finish(const std::vector<Func>& /*outputs*/) { return {}; }
+std::map<int, Sweep::Tiling> DeviceStages::finish(const std::vector<Func>& /*outputs*/) { return {}; }
 
 }  // namespace skerry::halide

@@ -12,7 +12,7 @@ class DeviceStages final : public Stages {
   Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns) override;
   Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin) override;
   std::vector<Func> write(const std::vector<Output>& outputs) override;
-  Sweep::Tiling finish(const std::vector<Func>& outputs) override;
+  std::map<int, Sweep::Tiling> finish(const std::vector<Func>& outputs) override;
 
  private:
   Func reflection(std::vector<Reflection>& known, const Expr& length, Border::Mode mode,

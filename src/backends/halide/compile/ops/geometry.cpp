@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/halide/compile/rearrange.hpp"
 #include "backends/halide/compile/windows.hpp"
 #include "ops/concat.hpp"
 #include "ops/image_rules.hpp"
@@ -47,64 +48,30 @@ void define_slice(const NodeBuilder& node) {
   node.emit(moved(node, row, -left, [&](Expr y) { return y + top; }));
 }
 
-/// Vectors can be reversed only if they hold one channel.
-Pixels mirrored(Stages& stages, const Pixels& given) {
-  const bool read_apart = !given.element.defined() && given.cost <= 1;
-  const Pixels source = given.in_memory() || given.channels == 1 || read_apart ? given : stages.keep(given, Keep::row);
-  std::vector<Pixels> apart;
-  for (int c = 0; c < source.channels; ++c) {
-    const auto channel = [&](Expr x, Expr y) { return std::vector{source(x, y, c)}; };
-    apart.push_back(stages.keep(Pixels::by_pixel(source.width, source.height, channel), Keep::row));
-  }
-  return Pixels::by_pixel(source.width, source.height, [&](Expr x, Expr y) {
-    std::vector<Expr> channels(source.channels);
-    for (int c = 0; c < source.channels; ++c) channels[c] = apart[c].element(source.width - 1 - x, y);
-    return channels;
-  });
+/// Halide reverses a vector by itself, which serves for one channel.
+Pixels mirrored(const NodeBuilder& node) {
+  const Pixels source = node.image(0);
+  if (source.channels > 1) return tap_columns(node, source, 1)[0];
+  const Pixels row = node.stages().keep(source, Keep::row);
+  return like_pixels(source, 2, [&](Expr x, Expr y) { return row.element(source.width - 1 - x, y); });
 }
 
 void define_flip(const NodeBuilder& node) {
   const std::string& direction = node.params().text("direction");
-  const Pixels source = direction == "vertical" ? node.image(0) : mirrored(node.stages(), node.image(0));
+  const Pixels source = direction == "vertical" ? node.image(0) : mirrored(node);
   node.emit(moved(node, source, 0, [&](Expr y) { return direction == "horizontal" ? y : node.height() - 1 - y; }));
 }
 
-/// Transposes 16x16 tiles of one channel in registers, a band of rows at a time.
-Pixels transposed_by_tiles(const NodeBuilder& node) {
-  constexpr int side = 16;
-  const Pixels source = node.image(0);
-  const Var x("x");
-  const Var row("row");
-  const Var c("c");
-  const Var chunk("chunk");
-  const Var band("y");
-  const auto top = [&](const Expr& of) { return Halide::min(of * side, Halide::max(source.width, side) - side); };
-  Func apart;
-  apart(row, x, c, chunk, band) = source(top(band) + row, Halide::min((chunk * side) + x, source.height - 1), c);
-  Func square;
-  square(x, row, c, chunk, band) = apart(row, x, c, chunk, band);
-
-  const RDom r(0, side, 0, side, 0, source.channels, 0, (source.height + side - 1) / side);
-  Func bands;
-  bands(x, row, c, band) = Halide::undef(source.type());
-  bands((r.w * side) + r.x, r.y, r.z, band) = square(r.x, r.y, r.z, r.w, band);
-  bands.compute_root().update().allow_race_conditions().vectorize(r.x).unroll(r.y);
-  square.compute_at(bands, r.z).unroll(x).vectorize(row);
-  if (source.channels > 1)
-    apart.compute_at(bands, r.w).bound(c, 0, source.channels).reorder(row, c, x).vectorize(row).unroll(c);
-  const int bytes = source.channels * source.type().bytes();
-  node.stages().adopt(bands, Keep::strip, {.min_columns = side, .halo = side, .scratch = bytes, .work = 8 * bytes});
-  return Pixels::by_pixel(node.width(), node.height(), [&](Expr column, Expr y) {
-    std::vector<Expr> values(source.channels);
-    const Expr in_band = Halide::unsafe_promise_clamped(y - top(y / side), 0, side - 1);
-    for (int k = 0; k < source.channels; ++k) values[k] = bands(column, in_band, k, y / side);
-    return values;
-  });
-}
-
 void define_transpose(const NodeBuilder& node) {
-  if (!node.stages().target().has_gpu_feature()) return node.emit(transposed_by_tiles(node));
   const Pixels source = node.image(0);
+  if (!node.stages().on_device()) {
+    // Short strips would use only a part of each cache line that they fetch.
+    node.stages().add_halo(16 / source.type().bytes());
+    Pixels turned = transposed(node.stages(), source, Keep::strip, {0, source.width});
+    turned.width = node.width();
+    turned.height = node.height();
+    return node.emit(turned);
+  }
   node.emit(Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
     std::vector<Expr> values(source.channels);
     for (int c = 0; c < source.channels; ++c) values[c] = source(y, x, c);

@@ -3,13 +3,15 @@
 // Vertically that is easy, since all columns of an output row have the same source rows and weights. Horizontally it is
 // not: from 1920 columns to 224 by area, the windows start at 0, 8, 17, 25, 34... and each has weights of its own. So:
 //
-//   1. `transposed_bands` transposes a band of 16 rows. One vector now holds one source column.
-//   2. `filtered_bands` sums weight * vector over each output column's window. Each lane filters one row.
-//   3. `transposed_back` transposes the 224 results back into 16 rows.
+//   1. A band of rows is transposed. One vector now holds one source column.
+//   2. Each output column sums weight * vector over its window. Each lane filters one row.
+//   3. The strip's 224 columns are transposed back into rows.
 
 #include "backends/halide/compile/ops/wide_filter.hpp"
 
 #include "backends/halide/compile/gather.hpp"
+#include "backends/halide/compile/instructions.hpp"
+#include "backends/halide/compile/rearrange.hpp"
 #include "backends/halide/load/sampling_tables.hpp"
 
 namespace skerry::halide {
@@ -17,159 +19,161 @@ namespace {
 
 using Halide::cast;
 
-constexpr int band_rows = 16;
+/// The filter along one axis.
+struct Sums {
+  /// By tap and by output column or row.
+  Halide::ImageParam weights;
+  /// Whether floats are multiplied and added in order, each with its own rounding.
+  bool strict = false;
+  /// Turns the sum of a window into what is kept of it.
+  std::function<Expr(const Expr& sum)> finish;
+
+  Expr taps() const { return weights.width(); }
+
+  /// A function of `variables`: the sum over the window of output column or row `index`.
+  Func define(const std::vector<Var>& variables, const RDom& tap, const Expr& index, const Expr& value) const {
+    Func sum;
+    sum(variables) = cast(weights.type(), 0);
+    const Expr more = sum(variables) + (weights(tap, index) * cast(weights.type(), value));
+    sum(variables) = strict ? Halide::strict_float(more) : more;
+    return sum;
+  }
+};
+
+Expr unchanged(const Expr& sum) { return sum; }
 
 Expr round_as_pillow(Halide::Type type, const Expr& sum) {
-  if (type.is_float()) return sum;
+  if (sum.type().is_int()) return saturate(type, descale(sum, pillow_weight_bits));
   if (type.bits() == 32) return Halide::saturating_cast(type, Halide::floor(sum + 0.5F));
   return Halide::saturating_cast(type, cast<int>(type.is_uint() ? sum + 0.5F : Halide::floor(sum + 0.5F)));
 }
 
 /// Where the window of output column `x` starts.
-Expr first_column(const NodeBuilder& node, const Pixels& source, const Expr& x) {
-  const Expr taps = node.table(horizontal_weight_table).width();
-  return Halide::unsafe_promise_clamped(node.table(wide_start_table)(x, x_axis), 0, source.width - taps);
+Expr first_column(const NodeBuilder& node, const Sums& sums, const Expr& x) {
+  const Columns read = source_columns(node, 0);
+  return Halide::unsafe_promise_clamped(node.table(wide_start_table)(Halide::min(x, node.width() - 1), x_axis),
+                                        read.first, read.first + read.count - sums.taps());
 }
 
-/// By the row within the band, the element of that row, and the band.
-Func band_stage(Stages& stages, Halide::Type type) {
-  const Var row("row");
-  Func func;
-  func(row, Var("i"), Var("y")) = Halide::undef(type);
-  func.compute_root().bound(row, 0, band_rows);
-  stages.adopt(func, Keep::row, {.min_columns = band_rows});
-  return func;
-}
-
-Func transposed_bands(Stages& stages, const Pixels& source, const Columns& columns) {
-  const Var band("y");
+Pixels filter_rows_in_bands(const NodeBuilder& node, const Pixels& source, const Sums& sums) {
+  Stages& stages = node.stages();
   const int channels = source.channels;
-  const RDom r(0, band_rows, 0, band_rows, 0, ((columns.count * channels) + band_rows - 1) / band_rows);
-  const Expr last = (Halide::max(source.width, band_rows) * channels) - band_rows;
-  const Expr i = Halide::min((columns.first * channels) + (r.z * band_rows), last) + r.y;
-  Func bands = band_stage(stages, source.type());
-  bands(r.x, i, band) = source.element(i, Halide::min((band * band_rows) + r.x, source.height - 1));
-  bands.update().allow_race_conditions().unroll(r.x).vectorize(r.y);
-  return bands;
-}
+  const Columns read = source_columns(node, 0);
+  const auto as_elements = [&](Pixels pixels) {
+    pixels.width *= pixels.channels;
+    pixels.channels = 1;
+    return pixels;
+  };
+  const Pixels stored = source.memory.defined() ? source : stages.keep(source, Keep::row, read);
+  const Pixels columns =
+      transposed(stages, as_elements(stored), Keep::row, {read.first * channels, read.count * channels});
 
-/// Turns the sum of a window into what is kept of it.
-using Finish = std::function<Expr(const Expr& sum)>;
-
-Func filtered_bands(const NodeBuilder& node, const Pixels& source, const Func& bands, const Finish& finish) {
-  const Halide::ImageParam weights = node.table(horizontal_weight_table);
-  const int channels = source.channels;
-  // Several sums at once hide the time that each addition waits for the one before.
-  const int pixels = channels == 1 ? 4 : 2;
+  // A transpose takes 32 rows of bytes at once. Several sums hide the time that each addition waits for the one before.
+  const int band = source.type().bytes() == 1 ? 32 : 16;
+  const int pixels = std::max(1, 8 * stages.target().natural_vector_size<float>() / (band * channels));
   const int together = pixels * channels;
-
   const Var row("row");
   const Var member("member");
   const Var group("group");
-  const Var band("y");
-  const RDom tap(0, weights.width());
+  const RDom tap(0, sums.taps());
   const Expr x = (group * pixels) + (member / channels);
-  const Expr first = first_column(node, source, x);
-  Func sum;
-  sum(row, member, group, band) = 0.0F;
-  sum(row, member, group, band) +=
-      weights(tap, x) * cast<float>(bands(row, ((first + tap) * channels) + (member % channels), band));
+  Func sum = sums.define({row, member, group}, tap, x,
+                         columns.element(row, ((first_column(node, sums, x) + tap) * channels) + (member % channels)));
 
-  const RDom r(0, band_rows, 0, together, 0, (node.width() + pixels - 1) / pixels);
-  const Expr finished = finish(sum(r.x, r.y, r.z, band));
-  Func filtered = band_stage(node.stages(), finished.type());
-  filtered(r.x, (r.z * together) + r.y, band) = finished;
-  filtered.update().allow_race_conditions().vectorize(r.x).unroll(r.y);
-  sum.compute_at(filtered, r.z).vectorize(row).unroll(member);
-  sum.update().reorder(row, member, tap).vectorize(row).unroll(member);
-  return filtered;
-}
-
-/// By the element, the row within the band, and the band.
-Func transposed_back(Stages& stages, const Func& filtered, const Expr& elements) {
   const Var i("i");
-  const Var row("row");
-  const Var band("y");
-  const Var chunk("chunk");
-  Func square;
-  square(i, row, chunk, band) = filtered(row, (chunk * band_rows) + i, band);
+  const Var y("y");
+  const Var lane("lane");
+  Func filtered;
+  filtered(row, i) = sums.finish(sum(row, i % together, i / together));
+  filtered.compute_root()
+      .bound(i, 0, (node.width() + max_lanes) / pixels * together)
+      .split(row, y, lane, band, Halide::TailStrategy::RoundUp)
+      .split(i, group, member, together, Halide::TailStrategy::RoundUp)
+      .reorder(lane, member, group, y)
+      .vectorize(lane)
+      .unroll(member);
+  sum.compute_at(filtered, group).vectorize(row).unroll(member);
+  sum.update().reorder(row, member, tap).vectorize(row).unroll(member);
+  stages.adopt(filtered, Keep::strip, {.halo = band, .work = 32 * channels});
 
-  const RDom r(0, band_rows, 0, band_rows, 0, (elements + band_rows - 1) / band_rows);
-  Func restored;
-  restored(i, row, band) = Halide::undef(filtered.type());
-  restored((r.z * band_rows) + r.x, r.y, band) = square(r.x, r.y, r.z, band);
-  restored.compute_root().update().allow_race_conditions().vectorize(r.x).unroll(r.y);
-  square.compute_at(restored, r.z).unroll(i).vectorize(row);
-  // A pixel costs more the more the picture shrinks. These estimates suit a usual ratio.
-  stages.adopt(restored, Keep::strip, {.halo = 6, .scratch = 12 * filtered.type().bytes(), .work = 2000});
-  return restored;
-}
-
-/// An element of a source row that has been filtered horizontally.
-using FilteredRows = std::function<Expr(const Expr& i, const Expr& row)>;
-
-FilteredRows filter_rows_in_bands(const NodeBuilder& node, const Pixels& source, const Finish& finish) {
-  Stages& stages = node.stages();
-  const Columns columns = source_columns(node, 0);
-  const Pixels stored = source.in_memory() ? source : stages.keep(source, Keep::row, columns);
-  const Func filtered = filtered_bands(node, source, transposed_bands(stages, stored, columns), finish);
-  const Func restored = transposed_back(stages, filtered, node.width() * source.channels);
-  return [=](const Expr& i, const Expr& row) -> Expr { return restored(i, row % band_rows, row / band_rows); };
+  Pixels result = Pixels::by_element(source.height, node.width() * channels, 1,
+                                     [&](Expr at_row, Expr element) -> Expr { return filtered(at_row, element); });
+  result.memory = filtered;
+  const Pixels rows = transposed(stages, result, Keep::strip, {0, source.height});
+  return Pixels::by_element(node.width(), source.height, channels,
+                            [&](Expr element, Expr at_row) -> Expr { return rows.element(element, at_row); });
 }
 
 /// A device's threads each read where they like.
-FilteredRows filter_rows_on_device(const NodeBuilder& node, const Pixels& source, const Finish& finish) {
-  const Halide::ImageParam weights = node.table(horizontal_weight_table);
-  const Pixels filtered = Pixels::by_pixel(node.width(), source.height, [&](Expr x, Expr y) {
-    const RDom tap(0, weights.width());
+Pixels filter_rows_on_device(const NodeBuilder& node, const Pixels& source, const Sums& sums) {
+  const Var x("x");
+  const Var y("y");
+  const Pixels filtered = Pixels::by_pixel(node.width(), source.height, [&](Expr column, Expr row) {
+    const RDom tap(0, sums.taps());
     std::vector<Expr> channels(source.channels);
     for (int c = 0; c < source.channels; ++c)
-      channels[c] =
-          finish(Halide::sum(weights(tap, x) * cast<float>(source(first_column(node, source, x) + tap, y, c))));
+      channels[c] = sums.finish(sums.define({x, y}, tap, x, source(first_column(node, sums, x) + tap, y, c))(column, row));
     return channels;
   });
-  return [kept = node.stages().keep(filtered, Keep::strip)](const Expr& i, const Expr& row) -> Expr {
-    return kept.element(i, row);
-  };
+  return node.stages().keep(filtered, Keep::strip);
 }
 
+Pixels filter_rows(const NodeBuilder& node, const Pixels& source, const Sums& sums) {
+  return node.stages().on_device() ? filter_rows_on_device(node, source, sums)
+                                   : filter_rows_in_bands(node, source, sums);
 }
+
+/// `source` is in memory.
+Pixels filter_columns(const NodeBuilder& node, const Pixels& source, const Sums& sums) {
+  const Var i("i");
+  const Var y("y");
+  const RDom tap(0, sums.taps());
+  // A band may reach past the last row.
+  const Expr row = Halide::min(y, node.height() - 1);
+  const Expr first = near_row_line(node.table(row_line_table), node.table(wide_start_table)(row, y_axis), row);
+  const Func sum = sums.define({i, y}, tap, row, source.element(i, first + tap));
+  Pixels filtered = Pixels::by_element(source.width, node.height(), source.channels,
+                                       [&](Expr element, Expr at_row) { return sums.finish(sum(element, at_row)); });
+  // Four registers of sums hide the time that each addition waits.
+  filtered.lanes = node.stages().lanes_for_widest(2);
+  filtered.cost = 12;
+  return filtered;
+}
+
+}  // namespace
 
 Pixels filter_wide(const NodeBuilder& node, const Pixels& source, Interpolation mode) {
   Stages& stages = node.stages();
-  const Halide::ImageParam weights = node.table(vertical_weight_table);
-  const Halide::ImageParam starts = node.table(wide_start_table);
-  const Finish rounded = [&](const Expr& sum) { return round_as_pillow(source.type(), sum); };
-  const auto vertical = [&](const Expr& width, const FilteredRows& at, const std::function<Expr(Expr)>& first,
-                            const Finish& finish) {
-    return Pixels::by_element(width, node.height(), source.channels, [&](Expr i, Expr y) {
-      const RDom tap(0, weights.width());
-      return finish(Halide::sum(weights(tap, y) * cast<float>(at(i, first(y) + tap))));
-    });
-  };
-  // Filtering vertically first leaves fewer rows to transpose. But Pillow filters horizontally first, and the order
-  // shows where a filter overshoots.
-  if (source.in_memory() && mode != Interpolation::cubic_antialias && !stages.on_device()) {
-    // Bytes keep a fraction between the two directions: rounded in the other order, they could end two levels from
-    // Pillow's.
-    const bool bytes = source.type() == Halide::UInt(8);
-    const Finish finer = [](const Expr& sum) { return cast<std::uint16_t>(cast<int>(sum * 256)); };
-    const Finish coarser = [&](const Expr& sum) { return rounded(sum / 256); };
-    Pixels shorter = vertical(
-        source.width, [&](const Expr& i, const Expr& row) -> Expr { return source.element(i, row); },
-        [&](Expr y) { return Halide::unsafe_promise_clamped(starts(y, y_axis), 0, source.height - weights.width()); },
-        bytes ? finer : rounded);
-    shorter.lanes = stages.lanes_for_widest(2);
-    stages.add_halo(band_rows / 2);
-    return Pixels::by_element(node.width(), node.height(), source.channels,
-                              filter_rows_in_bands(node, shorter, bytes ? coarser : rounded));
+  const Halide::Type type = source.type();
+  const bool in_fixed_point = antialiased(mode) && type == Halide::UInt(8);
+  Sums horizontal{in_fixed_point ? node.table(fixed_horizontal_weight_table) : node.table(horizontal_weight_table)};
+  Sums vertical{in_fixed_point ? node.table(fixed_vertical_weight_table) : node.table(vertical_weight_table)};
+  horizontal.finish = unchanged;
+  vertical.finish = unchanged;
+
+  // Filtering vertically first leaves fewer rows to transpose, but only horizontally first gives the very integers that
+  // Pillow and OpenCV give.
+  const bool gives_integers = !type.is_float() && (antialiased(mode) || node.operation().output.kind() == Kind::image);
+  if (!gives_integers) {
+    if (!type.is_float()) horizontal.finish = [&](const Expr& sum) { return round_as_pillow(type, sum); };
+    Pixels stored = source;
+    if (!source.in_memory())
+      node.at_source_size([&] { stored = stages.keep(source, Keep::strip, source_columns(node, 0)); });
+    return filter_rows(node, filter_columns(node, stored, vertical), horizontal);
   }
-  const FilteredRows filtered =
-      stages.on_device() ? filter_rows_on_device(node, source, rounded) : filter_rows_in_bands(node, source, rounded);
-  return stages.keep(
-      vertical(
-          node.width(), filtered, [&](Expr y) { return near_row_line(node, starts(y, y_axis), y); }, rounded),
-      Keep::row);
+  if (antialiased(mode)) {
+    horizontal.finish = [&](const Expr& sum) { return round_as_pillow(type, sum); };
+    vertical.finish = horizontal.finish;
+  } else {
+    horizontal.strict = true;
+    vertical.strict = true;
+    vertical.finish = [&, terms = node.table(area_finish_table)](const Expr& sum) {
+      return saturate(type, Halide::strict_float((sum * terms(area_gain, 0)) + terms(area_bias, 0)));
+    };
+  }
+  Pixels rows;
+  node.at_source_size([&] { rows = filter_rows(node, source, horizontal); });
+  return stages.keep(filter_columns(node, rows, vertical), Keep::row);
 }
 
-}
+}  // namespace skerry::halide

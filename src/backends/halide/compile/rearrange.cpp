@@ -1,0 +1,90 @@
+#include "backends/halide/compile/rearrange.hpp"
+
+#include "backends/halide/compile/instructions.hpp"
+#include "backends/halide/load/shuffle_plan.hpp"
+
+namespace skerry::halide {
+namespace {
+
+const Var i("i");
+const Var y("y");
+
+/// `reads` is never computed. It shows Halide which elements the routine reads for element i of row y.
+Func routine_stage(const std::string& name, const std::vector<Halide::ExternFuncArgument>& arguments, Halide::Type type,
+                   const Expr& reads) {
+  Func func;
+  func.define_extern(name, arguments, type, {i, y});
+  func.function().extern_definition_proxy_expr() = reads;
+  return func.compute_root();
+}
+
+std::vector<Pixels> loaded_one_by_one(const NodeBuilder& node, const Pixels& row, int taps) {
+  std::vector<Pixels> all;
+  for (int tap = 0; tap < taps; ++tap) {
+    Pixels taken = Pixels::by_pixel(node.width(), row.height, [&](Expr x, Expr at_row) {
+      const Expr column = Halide::unsafe_promise_clamped(node.table(tap_columns_table)(x, tap), 0, row.width - 1);
+      std::vector<Expr> channels(row.channels);
+      for (int c = 0; c < row.channels; ++c) channels[c] = row(column, at_row, c);
+      return channels;
+    });
+    taken.scalar = true;
+    all.push_back(node.stages().keep(taken, Keep::row));
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<Pixels> tap_columns(const NodeBuilder& node, const Pixels& source, int taps) {
+  Stages& stages = node.stages();
+  // Unlike a caller's buffer, a stage has room for the last load to pass its end.
+  const Pixels row = stages.keep(source, Keep::row);
+  if (!has_avx2(stages.target())) return loaded_one_by_one(node, row, taps);
+
+  const bool wide = has_vbmi(stages.target());
+  const ShuffleTables& tables = wide ? wide_shuffles : narrow_shuffles;
+  const Halide::Type type = source.type();
+  const int together = taps_in_word(taps, type.bytes());
+  const Expr pitch = plane_pitch(node.width() * source.channels);
+  Func words = routine_stage(wide ? "skerry_shuffle_vbmi" : "skerry_shuffle_avx2",
+                             {row.memory, node.table(tables.pieces), node.table(tables.patterns)},
+                             together == 1 ? type : Halide::UInt(type.bits() * together),
+                             row.element(0, y) + row.element((row.width * row.channels) + tables.width, y));
+  words.bound(i, 0, (pitch * (taps / together)) + (max_lanes * (source.channels + 1)));
+  stages.adopt_block(words, Keep::row, {.work = 4 * taps * source.channels * type.bytes()});
+
+  std::vector<Pixels> all;
+  all.reserve(taps);
+  for (int tap = 0; tap < taps; ++tap)
+    all.push_back(Pixels::by_element(node.width(), source.height, source.channels, [&](Expr element, Expr at_row) {
+      Expr word = words(element + (pitch * (tap / together)), at_row);
+      return together == 1 ? word : Halide::cast(type, word >> (tap % together * type.bits()));
+    }));
+  return all;
+}
+
+Pixels transposed(Stages& stages, const Pixels& source, Keep keep, const Columns& read) {
+  const int channels = source.channels;
+  const Expr column = Halide::clamp(y, read.first, read.first + read.count - 1);
+  const auto element = [&](const Expr& c) -> Expr {
+    return source.element((column * channels) + c, Halide::clamp(i / channels, 0, source.height - 1));
+  };
+  Func func;
+  if (has_avx2(stages.target())) {
+    func = routine_stage("skerry_transpose_avx2", {source.memory, channels}, source.type(),
+                         element(0) + element(channels - 1));
+  } else {
+    func(i, y) = element(i % channels);
+    func.compute_root();
+  }
+  if (channels > 1) func.align_bounds(i, channels);
+  const int bytes = channels * source.type().bytes();
+  stages.adopt_block(func, keep, {.scratch = keep == Keep::strip ? bytes : 0, .work = 16 * bytes});
+  Pixels pixels = Pixels::by_element(source.height, source.width, channels,
+                                     [&](Expr at, Expr row) -> Expr { return func(at, row); });
+  pixels.memory = func;
+  pixels.cost = keep == Keep::strip ? 0 : 1;
+  return pixels;
+}
+
+}  // namespace skerry::halide
