@@ -21,6 +21,7 @@ Plan lay_out(const Graph& graph, std::span<const Type> inputs, const CompileOpti
   pass("merge_duplicates", merge_duplicates);
   pass("drop_unused", drop_unused);
   pass("place", [&](FlatGraph& unplaced) { place(unplaced, backends, target); });
+  pass("hoist_selections", hoist_selections);
   pass("find_rates", find_rates);
   pass("partition", partition);
   Plan plan = plan_memory(flat);

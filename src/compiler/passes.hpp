@@ -37,6 +37,9 @@ void drop_unused(FlatGraph& flat);
 /// Gives each op to the first backend that takes it.
 void place(FlatGraph& flat, std::span<const Backend* const> backends, const Target& target);
 
+/// Moves crops, flips and picks of a channel ahead of other ops, where the result stays bit for bit the same.
+void hoist_selections(FlatGraph& flat);
+
 /// Finds each op's list domain, period, gate and branch, and the state that it feeds.
 void find_rates(FlatGraph& flat);
 

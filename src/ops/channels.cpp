@@ -1,4 +1,5 @@
 #include "core/fail.hpp"
+#include "core/selections.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/pointwise.hpp"
@@ -44,7 +45,7 @@ Type merged_type(const Operation& operation) {
 }
 
 const bool defined = [] {
-  define_op(
+  const Op& extract = define_op(
       {.name = "extract_channel",
        .doc = "Extracts one channel, as a gray image.",
        .ports = {{.doc = "An image."}},
@@ -52,7 +53,9 @@ const bool defined = [] {
            {{.name = "channel", .kind = ParamKind::integer, .doc = "The channel's index, from 0.", .min = 0, .max = 3}},
        .infer = channel_type,
        .lower = lower_to_pixels,
-       .geometry = Geometry::kept});
+       .geometry = Geometry::kept,
+       .footprint = reads_own_pixel});
+  add_selection(extract, {[](const Operation&, const Footprint& footprint) { return footprint.per_channel; }});
   define_op({.name = "split",
              .doc = "Splits an image into its channels: gray images in the fields 0, 1 and so on.",
              .ports = {{.doc = "An image."}},
@@ -67,7 +70,8 @@ const bool defined = [] {
                          .choices = {"gray", "bgr", "rgb", "bgra", "rgba", "hsv", "lab", "yuv", "plain"}}},
              .infer = merged_type,
              .lower = lower_all_to_pixels,
-             .geometry = Geometry::kept});
+             .geometry = Geometry::kept,
+             .footprint = reads_own_pixel});
   return true;
 }();
 

@@ -82,6 +82,12 @@ const Op& convert_color_op = define_op({
     .lower = lower_conversion,
     .geometry = Geometry::kept,
     .tolerance = one_level_of_u8,
+    .footprint =
+        [](const Operation& operation) {
+          // Mosaics and subsampled chroma have other rules for odd places.
+          const bool planar = operation.inputs[0].format().planar() || operation.output.format().planar();
+          return planar || bayer_pattern(operation.params) ? Footprint{} : reads_own_pixel(operation);
+        },
 });
 
 }

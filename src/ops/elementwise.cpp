@@ -126,7 +126,11 @@ Op elementwise_op(Elementwise description) {
           .infer = std::move(infer),
           .lower = lower_to_same_channels,
           .geometry = Geometry::kept,
-          .tolerance = description.tolerance};
+          .tolerance = description.tolerance,
+          .footprint = [](const Operation& operation) {
+            const auto alike = [](const Type& type) { return is_image(type) || type.shape().elements() == 1; };
+            return Footprint{Size{0, 0}, std::ranges::all_of(operation.inputs, alike)};
+          }};
 }
 
 DType working_dtype(const Operation& operation) {

@@ -80,8 +80,23 @@ Type separable_type(const Operation& operation) {
   return filtered_type(operation);
 }
 
+Size given_window(const Operation& operation) { return operation.params.size("size"); }
+/// A derivative of size 1 still spans three pixels, as Scharr's does.
+Size square_window(const Operation& operation) {
+  const int side = operation.params.has("size") ? std::max(operation.params.integer("size"), 3) : 3;
+  return {side, side};
+}
+Size dense_window(const Operation& operation) {
+  const Shape& shape = operation.params.tensor("kernel").shape();
+  return {static_cast<int>(shape[1]), static_cast<int>(shape[0])};
+}
+Size separable_window(const Operation& operation) {
+  return {static_cast<int>(operation.params.numbers("kernel_x").size()),
+          static_cast<int>(operation.params.numbers("kernel_y").size())};
+}
+
 void define_filter(std::string name, std::string doc, std::vector<Param> params, Type (*infer)(const Operation&),
-                   double tolerance = float_rounding) {
+                   Size (*window)(const Operation&), double tolerance = float_rounding) {
   define_op({.name = std::move(name),
              .doc = std::move(doc),
              .ports = {{.doc = "An image of u8, u16, i16 or f32."}},
@@ -89,7 +104,8 @@ void define_filter(std::string name, std::string doc, std::vector<Param> params,
              .infer = infer,
              .lower = lower_to_pixels,
              .geometry = Geometry::kept,
-             .tolerance = tolerance});
+             .tolerance = tolerance,
+             .footprint = [window](const Operation& operation) { return window_footprint(window(operation)); }});
 }
 
 Param order_param(const char* name, const char* doc, int most) {
@@ -134,7 +150,7 @@ const bool defined = [] {
                   .min = 0,
                   .max = 1e6},
                  border},
-                gaussian_type);
+                gaussian_type, gaussian_size);
   define_filter(
       "box_filter",
       "Box filter: the mean or the sum over a window. It also takes i32. It is exact for sums of integers, and for u8 "
@@ -144,26 +160,26 @@ const bool defined = [] {
        {.name = "normalize", .kind = ParamKind::flag, .doc = "Gives the mean, not the sum.", .fallback = true},
        dtype,
        border},
-      box_type);
+      box_type, given_window);
   define_filter("median_blur", "Median filter over a square window. The border is replicated.", {side_param({}, 255)},
-                median_type, /*tolerance=*/0);
+                median_type, square_window, /*tolerance=*/0);
   define_filter(
       "sobel", "Sobel derivative. Give a signed dtype to keep negative gradients." + rounding,
       {order_param("dx", "The order of the derivative along x.", 30),
        order_param("dy", "The order of the derivative along y.", 30), side_param(3, 31), dtype, scale, delta, border},
-      sobel_type);
+      sobel_type, square_window);
   define_filter(
       "scharr",
       "Scharr derivative: a 3x3 first derivative that is closer to rotation-invariant than Sobel's." + rounding,
       {order_param("dx", "1 for the derivative along x.", 1), order_param("dy", "1 for the derivative along y.", 1),
        dtype, scale, delta, border},
-      scharr_type);
+      scharr_type, square_window);
   define_filter("laplacian", "The Laplacian: the sum of the second derivatives along x and y." + rounding,
-                {side_param(1, 31), dtype, scale, delta, border}, laplacian_type);
+                {side_param(1, 31), dtype, scale, delta, border}, laplacian_type, square_window);
   define_filter(
       "filter2d", "2D linear filter: cross-correlation with a kernel, anchored at its centre." + rounding,
       {{.name = "kernel", .kind = ParamKind::tensor, .doc = "The coefficients, row by row."}, dtype, delta, border},
-      filter2d_type);
+      filter2d_type, dense_window);
   define_filter("sep_filter2d",
                 "Separable linear filter: cross-correlation with a horizontal and a vertical kernel." + rounding,
                 {{.name = "kernel_x", .kind = ParamKind::numbers, .doc = "The horizontal kernel."},
@@ -171,7 +187,7 @@ const bool defined = [] {
                  dtype,
                  delta,
                  border},
-                separable_type);
+                separable_type, separable_window);
   return true;
 }();
 

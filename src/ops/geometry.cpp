@@ -1,7 +1,11 @@
 // Ops that move whole pixels: crops, flips, rotations by right angles, and padding.
 #include "skerry/ops/geometry.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
+#include "core/node.hpp"
+#include "core/selections.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 
@@ -34,6 +38,18 @@ Type cropped_type(const Operation& operation) {
   if (beyond(right, image.size().width) || beyond(bottom, image.size().height))
     refuse("it needs an image of at least {}x{}; crop less, or pad the image first", right, bottom);
   return Type::image(image.format(), size);
+}
+
+/// It refuses what the crop that it came from would have refused.
+Type with_margin_type(const Operation& operation) {
+  const Type least = cropped_type(operation);
+  const Size whole = operation.inputs[0].size();
+  const Size margin = operation.params.size("margin");
+  const auto side = [&](int wanted, int length, const char* start) {
+    return length == any_size ? any_size : std::min(wanted, length - operation.params.integer(start));
+  };
+  return Type::image(least.format(), {side(least.size().width + margin.width, whole.width, "x"),
+                                      side(least.size().height + margin.height, whole.height, "y")});
 }
 
 Type padded_type(const Operation& operation) {
@@ -69,6 +85,15 @@ const Op& crop_op = define_op({
     .geometry = Geometry::moved,
 });
 
+const Op& crop_with_margin_op = define_shadowable_op({
+    .name = "crop_with_margin",
+    .doc = "Crops a rectangle, and as much of a margin to its right and below it as the image has.",
+    .params = {crop_op.params[0], crop_op.params[1], crop_op.params[2], {.name = "margin", .kind = ParamKind::size}},
+    .infer = with_margin_type,
+    .internal = true,
+    .geometry = Geometry::moved,
+});
+
 const Op& flip_op = define_op({
     .name = "flip",
     .doc = "Flips (mirrors) an image.",
@@ -80,6 +105,7 @@ const Op& flip_op = define_op({
     .infer = pixels,
     .lower = lower_to_pixels,
     .geometry = Geometry::moved,
+    .footprint = reads_own_channel,
 });
 
 const Op& transpose_op = define_op({
@@ -88,6 +114,7 @@ const Op& transpose_op = define_op({
     .infer = [](const Operation& operation) { return transposed(pixels(operation)); },
     .lower = lower_to_pixels,
     .geometry = Geometry::moved,
+    .footprint = reads_own_channel,
 });
 
 const Op& rotate_op = define_op({
@@ -110,7 +137,35 @@ const Op& pad_op = define_op({
     .infer = padded_type,
     .lower = lower_to_pixels,
     .geometry = Geometry::moved,
+    .footprint = reads_own_channel,
 });
+
+Hoisted split_crop(const Operation& crop, Size radius) {
+  if (radius == Size{0, 0}) return {crop};
+  const int left = std::min(crop.params.integer("x"), radius.width);
+  const int top = std::min(crop.params.integer("y"), radius.height);
+  const Size size = crop.params.size("size");
+  return {{&crop_with_margin_op,
+           {{"x", crop.params.integer("x") - left},
+            {"y", crop.params.integer("y") - top},
+            {"size", Size{size.width + left, size.height + top}},
+            {"margin", radius}}},
+          Operation{&crop_op, {{"x", left}, {"y", top}, {"size", size}}}};
+}
+
+/// Moving pixels costs by their bytes.
+bool is_pointwise_and_keeps_bytes(const Operation& op, const Footprint& footprint) {
+  const auto bytes = [](const Type& type) {
+    return type.kind() == Kind::image ? type.format().channels * size_of(type.dtype()) : 0;
+  };
+  return footprint.radius == Size{0, 0} &&
+         std::ranges::all_of(op.inputs, [&](const Type& input) { return bytes(input) <= bytes(op.output); });
+}
+
+const bool added =
+    add_selection(crop_op, {[](const Operation&, const Footprint& it) { return it.radius.has_value(); }, split_crop}) &&
+    add_selection(flip_op, {is_pointwise_and_keeps_bytes}) &&
+    add_selection(transpose_op, {is_pointwise_and_keeps_bytes});
 
 }
 

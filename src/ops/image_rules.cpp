@@ -67,6 +67,15 @@ std::vector<double> per_channel(std::span<const double> numbers, int channels, s
   return repeated;
 }
 
+Footprint reads_own_pixel(const Operation& /*operation*/) { return {Size{0, 0}}; }
+
+Footprint reads_own_channel(const Operation& operation) {
+  const bool one_value = !operation.params.has("value") || operation.params.numbers("value").size() == 1;
+  return {.per_channel = one_value && std::ranges::count(operation.inputs, Kind::image, &Type::kind) == 1};
+}
+
+Footprint window_footprint(Size window) { return {Size{window.width / 2, window.height / 2}, true}; }
+
 Param border_param(const char* fallback, bool wraps) {
   Param param{.name = "border",
               .kind = ParamKind::text,

@@ -42,6 +42,13 @@ Size common_size(const Operation& operation);
 /// One number for each channel, from a parameter that has one number or that many.
 std::vector<double> per_channel(std::span<const double> numbers, int channels, std::string_view name);
 
+// Values for `Op::footprint`.
+Footprint reads_own_pixel(const Operation& operation);
+/// From anywhere in one image. It does not hold beside a second image, or a `value` for each channel.
+Footprint reads_own_channel(const Operation& operation);
+/// Of a filter that treats each channel by itself.
+Footprint window_footprint(Size window);
+
 /// The parameter `border`: constant, replicate, reflect, reflect_101 and, if `wraps`, wrap.
 Param border_param(const char* fallback, bool wraps = false);
 /// The parameter `value`: the pixel of a constant border.

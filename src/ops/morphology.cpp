@@ -63,6 +63,12 @@ std::optional<Value> lower_compound(const Operation& operation, std::span<const 
   return name == "top_hat" ? image - dilated(eroded(image)) : eroded(dilated(image)) - image;
 }
 
+Footprint footprint_of(const Operation& operation) {
+  const Size size = operation.params.size("size");
+  const int iterations = operation.params.integer("iterations");
+  return window_footprint({size.width * iterations, size.height * iterations});
+}
+
 const bool defined = [] {
   const Port image{.doc = "An image of u8, u16, i16 or f32."};
   const auto define_basic = [&](std::string name, std::string doc) {
@@ -72,7 +78,8 @@ const bool defined = [] {
                .params = morphology_params(),
                .infer = filtered_type,
                .lower = lower_iterations,
-               .geometry = Geometry::kept});
+               .geometry = Geometry::kept,
+               .footprint = footprint_of});
   };
   define_basic("erode", "Morphological erosion: the minimum under a structuring element.");
   define_basic("dilate", "Morphological dilation: the maximum under a structuring element.");

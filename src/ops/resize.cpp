@@ -47,9 +47,8 @@ std::optional<Value> lower_resize(const Operation& operation, std::span<const Va
 
 const Op& resize_op = define_op({
     .name = "resize",
-    .doc = "Resizes an image. The antialiased modes are within one level of Pillow's BILINEAR and BICUBIC. The others "
-           "equal OpenCV's, except that fused `cubic`, and fused `linear` on 16-bit pixels, may differ by one level, "
-           "as OpenCV's own builds do.",
+    .doc = "Resizes an image. The antialiased modes equal Pillow's BILINEAR and BICUBIC on u8. The others equal OpenCV's, "
+           "except that fused `cubic`, and fused 16-bit pixels, may differ by one level, as OpenCV's own builds do.",
     .ports = {{}, {.name = "like", .doc = "In place of `size`: an image whose size to take.", .min = 0}},
     .params = {{.name = "size",
                 .kind = ParamKind::size,
@@ -73,6 +72,11 @@ const Op& resize_op = define_op({
     .lower = lower_resize,
     .geometry = Geometry::kept,
     .tolerance = float_rounding,
+    .footprint =
+        [](const Operation& operation) {
+          // OpenCV rounds otherwise where it halves two channels.
+          return operation.inputs[0].format().channels == 2 ? Footprint{} : reads_own_channel(operation);
+        },
 });
 
 }

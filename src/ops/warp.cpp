@@ -61,7 +61,8 @@ Op warp(std::string name, const std::string& opencv_name, int rows) {
           .infer = infer,
           .lower = lower_to_pixels,
           .geometry = Geometry::moved,
-          .tolerance = float_rounding};
+          .tolerance = float_rounding,
+          .footprint = reads_own_channel};
 }
 
 Type remapped_type(const Operation& operation) {

@@ -2,6 +2,7 @@
 
 #include "backends/halide/compile/rearrange.hpp"
 #include "backends/halide/compile/windows.hpp"
+#include "backends/halide/load/tables.hpp"
 #include "ops/concat.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/tensors/image_slices.hpp"
@@ -29,8 +30,13 @@ Pixels moved(const NodeBuilder& node, const Pixels& source, const Expr& right, c
 
 void define_crop(const NodeBuilder& node) {
   const int left = node.params().integer("x");
-  const Pixels row = node.stages().keep(node.image(0), Keep::row, Columns{left, node.width()});
-  node.emit(moved(node, row, -left, [&](Expr y) { return y + node.params().integer("y"); }));
+  const Pixels source = node.image(0);
+  // No vector reaches past the end of a wide crop, so it can be read where it lies.
+  const bool in_place = source.in_memory() && node.params().size("size").width >= max_lanes;
+  const Pixels row = in_place ? source : node.stages().keep(source, Keep::row, Columns{left, node.width()});
+  Pixels cropped = moved(node, row, -left, [&](Expr y) { return y + node.params().integer("y"); });
+  if (in_place) cropped.cost = 0;
+  node.emit(cropped);
 }
 
 /// Where a slice that is not empty starts, on a side of this length.
@@ -154,6 +160,7 @@ Verdict supports_flip(const Operation& flip) {
 Reads other_rows(const Operation& /*operation*/) { return Reads::rows; }
 
 const bool added = add_emitter({"crop", define_crop, only_copies, other_rows}) &&
+add_emitter({"crop_with_margin", define_crop, only_copies, other_rows}) &&
                    add_emitter({"slice_image", define_slice, supports_slice, other_rows}) &&
                    add_emitter({"flip", define_flip, supports_flip,
                                 [](const Operation& flip) {
