@@ -1,5 +1,6 @@
 // Ops that remember earlier frames. Both start again when the size or the format of their source changes.
 #include <opencv2/video.hpp>
+#include <utility>
 
 #include "backends/opencv/table.hpp"
 
@@ -22,11 +23,19 @@ cv::Ptr<cv::BackgroundSubtractor> make_subtractor(const Params& params) {
   return cv::createBackgroundSubtractorMOG2(params.integer("history"), threshold, params.flag("shadows"));
 }
 
+struct Background {
+  cv::Ptr<cv::BackgroundSubtractor> subtractor;
+  /// `knn` draws from the generator of whichever thread runs it. This one stands in, so that each source repeats.
+  cv::RNG random;
+};
+
 void subtract_background(const Operation& operation, Call& call) {
-  auto& subtractor = state_for<cv::Ptr<cv::BackgroundSubtractor>>(call);
-  if (!subtractor) subtractor = make_subtractor(operation.params);
+  auto& background = state_for<Background>(call);
+  if (!background.subtractor) background.subtractor = make_subtractor(operation.params);
   cv::Mat mask = as_mat(call.outputs[0].image());
-  subtractor->apply(as_mat(call.inputs[0].image()), mask);
+  const cv::RNG of_thread = std::exchange(cv::theRNG(), background.random);
+  background.subtractor->apply(as_mat(call.inputs[0].image()), mask);
+  background.random = std::exchange(cv::theRNG(), of_thread);
 }
 
 struct PreviousFrame {
