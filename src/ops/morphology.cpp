@@ -31,22 +31,26 @@ std::vector<Param> morphology_params() {
           border};
 }
 
-/// Kernels see a single iteration.
+/// Each iteration is compiled by itself, in a time that grows with the element's side. This is about a second.
+bool fuses_quickly(Size size, int iterations) { return iterations * (std::max(size.width, size.height) + 4) <= 128; }
+
+/// The kernels of `erode` and `dilate` see a single iteration.
 std::optional<Value> lower_iterations(const Operation& operation, std::span<const Value> inputs) {
   if (auto packed = lower_to_pixels(operation, inputs)) return packed;
-  int iterations = operation.params.integer("iterations");
+  const int iterations = operation.params.integer("iterations");
   if (iterations == 1) return std::nullopt;
-  Params once = operation.params;
-  once.set("iterations", 1);
+  const std::string name = qualified_name(*operation.op);
+  Params once = Params(operation.params).set("iterations", 1);
   const Size size = once.size("size");
   const Size grown{((size.width - 1) * iterations) + 1, ((size.height - 1) * iterations) + 1};
   if (once.text("shape") == "rect" && size.width % 2 == 1 && size.height % 2 == 1 &&
-      std::max(grown.width, grown.height) <= max_window) {
-    once.set("size", grown);
-    iterations = 1;
-  }
-  Value result = inputs[0];
-  for (int i = 0; i < iterations; ++i) result = step(qualified_name(*operation.op), {result}, once);
+      std::max(grown.width, grown.height) <= max_window)
+    return step(name, {inputs[0]}, once.set("size", grown));
+  // The first is always the op itself, so that a pin to `halide` has something to hold.
+  Value result = step(name, {inputs[0]}, once);
+  if (iterations > 2 && !fuses_quickly(size, iterations))
+    return step("skerry:repeat_morphology", {result}, once.set("iterations", iterations - 1).set("operation", name));
+  for (int i = 1; i < iterations; ++i) result = step(name, {result}, once);
   return result;
 }
 
@@ -83,6 +87,16 @@ const bool defined = [] {
   };
   define_basic("erode", "Morphological erosion: the minimum under a structuring element.");
   define_basic("dilate", "Morphological dilation: the maximum under a structuring element.");
+
+  std::vector<Param> repeated = morphology_params();
+  repeated.push_back({.name = "operation", .kind = ParamKind::text, .choices = {"erode", "dilate"}});
+  define_shadowable_op({.name = "repeat_morphology",
+                        .doc = "Erodes or dilates in a loop, where the iterations are too many to spell out.",
+                        .params = std::move(repeated),
+                        .infer = filtered_type,
+                        .internal = true,
+                        .geometry = Geometry::kept});
+
   std::vector<Param> params = morphology_params();
   params.insert(params.begin(),
                 {.name = "operation",

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <random>
 
 #include "skerry/pipeline.hpp"
 #include "support/support.hpp"
@@ -39,6 +40,19 @@ bool guards_hold(const Image& image) {
   return true;
 }
 
+/// One element in 5 of a small picture, and few enough of a large one that some wide windows hold none.
+void scatter(const std::vector<double>& outliers, const Image& image, unsigned seed) {
+  if (outliers.empty()) return;
+  std::minstd_rand random(seed);
+  const Tensor elements = image.tensor();
+  std::vector<double> numbers = elements.numbers();
+  for (std::size_t count = std::min<std::size_t>((numbers.size() / 5) + 1, 200); count > 0; --count) {
+    const double outlier = outliers[random() % outliers.size()];
+    numbers[random() % numbers.size()] = outlier;
+  }
+  Tensor::of(elements.dtype(), elements.shape(), numbers).copy_to(elements);
+}
+
 class CaseTest : public testing::Test {
  public:
   explicit CaseTest(OpCase checked) : case_(std::move(checked)) {}
@@ -57,7 +71,9 @@ class CaseTest : public testing::Test {
       std::vector<Data> inputs;
       for (const unsigned seed : {1U, 2U}) {
         inputs.emplace_back(fenced(Type::image(case_.format, size), at_end));
-        noise(case_.format, size, seed).copy_to(inputs.back().image());
+        const Image picture = noise(case_.format, size, seed);
+        scatter(case_.outliers, picture, seed);
+        picture.copy_to(inputs.back().image());
       }
       std::vector<Data> wanted(expected.size());
       reference.run(inputs, wanted);

@@ -22,6 +22,8 @@ struct OpCase {
   std::string name;
   PixelFormat format;
   std::function<std::vector<Expected>(const Value& a, const Value& b)> outputs;
+  /// Values that replace some elements of the noise.
+  std::vector<double> outliers;
 };
 
 /// Makes each a test, which compares `halide` with `opencv` at sizes from 1x1 up, on strided views, between pages that

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "backends/opencv/operands.hpp"
 #include "backends/opencv/resample.hpp"
-#include "backends/opencv/table.hpp"
 #include "ops/concat.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/warp.hpp"
@@ -11,9 +11,12 @@ namespace {
 
 using Inputs = std::span<const cv::Mat>;
 
+/// Saturated already, since OpenCV would round through an int.
 cv::Scalar border_value(const Params& params, const cv::Mat& image) {
+  const cv::Mat numbers(per_channel(params.numbers("value"), image.channels(), "value"), true);
+  const cv::Mat_<double> held = in_depth(numbers, image.depth());
   cv::Scalar pixel;
-  std::ranges::copy(per_channel(params.numbers("value"), image.channels(), "value"), pixel.val);
+  std::copy(held.begin(), held.end(), pixel.val);
   return pixel;
 }
 

@@ -18,10 +18,13 @@ Tensor broadcast(const Tensor& tensor, const Shape& shape) {
 }
 
 cv::Mat clamped_to_int(const cv::Mat& mat) {
-  if (saturates(CV_32S, cv::norm(mat, cv::NORM_INF))) return mat;
-  cv::Mat wide;
-  mat.convertTo(wide, CV_64F);
-  return cv::max(cv::min(wide, std::numeric_limits<int>::max()), std::numeric_limits<int>::min());
+  if (is_ordinary(mat)) return mat;
+  constexpr double least = std::numeric_limits<int>::min();
+  constexpr double most = std::numeric_limits<int>::max();
+  cv::Mat_<double> wide;
+  mat.reshape(1).convertTo(wide, CV_64F);
+  for (double& number : wide) number = number > least ? std::min(number, most) : least;
+  return cv::Mat(wide).reshape(mat.channels());
 }
 
 }  // namespace
@@ -40,6 +43,26 @@ cv::Mat in_depth(const cv::Mat& mat, int depth) {
   (depth <= CV_32S && (mat.depth() == CV_32F || mat.depth() == CV_64F) ? clamped_to_int(mat) : mat)
       .convertTo(converted, depth);
   return converted;
+}
+
+bool is_ordinary(const cv::Mat& mat) {
+  constexpr double limit = 2e9;
+  // The sum of squares is several times as quick, and nearly always settles it.
+  return mat.depth() <= CV_32S || mat.dot(mat) < limit * limit || cv::checkRange(mat, true, nullptr, -limit, limit);
+}
+
+cv::Mat without_nan(const cv::Mat& mat, double replacement) {
+  if (is_ordinary(mat)) return mat;
+  cv::Mat copy = mat.clone();
+  copy.reshape(1).setTo(replacement, where_nan(mat));
+  return copy;
+}
+
+cv::Mat where_nan(const cv::Mat& mat) {
+  const cv::Mat elements = mat.reshape(1);
+  cv::Mat equal;
+  cv::compare(elements, elements, equal, cv::CMP_EQ);
+  return ~equal;
 }
 
 double largest_in(int depth) {

@@ -11,8 +11,16 @@ namespace skerry::opencv {
 
 /// A packed image as it is, and a tensor as one row.
 cv::Mat flat_mat(const Data& data);
-/// `mat` itself if it has that depth.
+/// `mat` itself if it has that depth. Integers saturate, and NaN becomes the least of them.
 cv::Mat in_depth(const cv::Mat& mat, int depth);
+
+/// Whether it holds integers, or floats that an int could hold. OpenCV's functions are reliable only for those: on NaN
+/// and on larger numbers, their vector loops and the scalar ends of their rows may disagree.
+bool is_ordinary(const cv::Mat& mat);
+/// `mat` itself if it is ordinary, and else a copy with this number for each NaN.
+cv::Mat without_nan(const cv::Mat& mat, double replacement);
+/// A mask of one channel.
+cv::Mat where_nan(const cv::Mat& mat);
 
 /// No integer of this depth has a greater magnitude.
 double largest_in(int depth);

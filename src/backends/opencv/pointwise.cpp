@@ -1,5 +1,7 @@
+#include <climits>
 #include <cmath>
 #include <map>
+#include <numbers>
 
 #include "backends/opencv/operands.hpp"
 #include "ops/elementwise.hpp"
@@ -81,6 +83,19 @@ void bits_or(const Mat& a, const Mat& b, Mat& out) { cv::bitwise_or(a, b, out); 
 void bits_xor(const Mat& a, const Mat& b, Mat& out) { cv::bitwise_xor(a, b, out); }
 void length(const Mat& x, const Mat& y, Mat& out) { cv::magnitude(x, y, out); }
 
+/// NaN loses to any number.
+template <void (*Function)(const Mat&, const Mat&, Mat&)>
+void extreme(const Operands& in, Mat& out) {
+  const Mat a = in.full(0, out.depth());
+  const Mat b = in.full(1, out.depth());
+  Function(a, b, out);
+  for (const auto& [input, own, other] : {std::tuple{0, a, b}, {1, b, a}}) {
+    // Among integers, a number that is NaN no longer shows.
+    const bool is_nan = in.is_scalar(input) && std::isnan(cv::norm(in.scalar(input)));
+    if (is_nan || !is_ordinary(own)) other.reshape(1).copyTo(out.reshape(1), where_nan(in.full(input)));
+  }
+}
+
 void add_weighted(const Operands& in, Mat& out) {
   const Operation& operation = in.operation();
   const DType dtype = operation.output.dtype();
@@ -156,7 +171,10 @@ Mat compared(const Operands& in, int relation) {
 void compare(const Operands& in, Mat& out) {
   static const std::map<std::string, int> relations{{"eq", cv::CMP_EQ}, {"ne", cv::CMP_NE}, {"lt", cv::CMP_LT},
                                                     {"le", cv::CMP_LE}, {"gt", cv::CMP_GT}, {"ge", cv::CMP_GE}};
-  out = compared(in, relations.at(in.params().text("relation")));
+  const int relation = relations.at(in.params().text("relation"));
+  out = compared(in, relation == cv::CMP_NE ? cv::CMP_EQ : relation);
+  // OpenCV's vector loops find NaN neither equal nor unequal to anything.
+  if (relation == cv::CMP_NE) cv::bitwise_not(out, out);
 }
 
 void select(const Operands& in, Mat& out) {
@@ -174,7 +192,8 @@ void threshold(const Operands& in, Mat& out) {
   const double most = in.params().number("max");
   const Mat a = in.full(0);
   if (in.is_scalar(1) && in.scalar(1) == cv::Scalar::all(in.scalar(1)[0]) && a.depth() != CV_32S &&
-      a.depth() != CV_8S && std::max(std::abs(in.scalar(1)[0]), std::abs(most)) < 1e9) {
+      a.depth() != CV_8S && std::abs(in.scalar(1)[0]) < (a.depth() == CV_16S ? 1 << 15 : 1e9) && std::abs(most) < 1e9 &&
+      is_ordinary(a)) {
     cv::threshold(a, out, in.scalar(1)[0], most, type);
     return;
   }
@@ -184,7 +203,8 @@ void threshold(const Operands& in, Mat& out) {
   if (type == cv::THRESH_TRUNC) {
     cv::Mat_<double> level = in.full(1, CV_64F).reshape(1).clone();
     if (a.depth() <= CV_32S) std::ranges::transform(level, level.begin(), [](double it) { return std::floor(it); });
-    result = cv::min(values, level);
+    values.copyTo(result);
+    level.copyTo(result, above);
   } else if (type == cv::THRESH_BINARY || type == cv::THRESH_BINARY_INV) {
     result.setTo(most, type == cv::THRESH_BINARY ? above : Mat(~above));
   } else {
@@ -198,6 +218,12 @@ void in_range(const Operation& operation, std::span<const Mat> in, Mat& out) {
     const Mat numbers(per_channel(operation.params.numbers(name), in[0].channels(), name), true);
     return in[0].depth() == CV_32F ? numbers : in_depth(in_depth(numbers, CV_32S), CV_64F);
   };
+  // Bounds are held in ints, and one beyond their range would move onto its last value.
+  if (in[0].depth() != CV_32F && (std::ranges::max(operation.params.numbers("low")) >= INT_MAX + 0.5 ||
+                                  std::ranges::min(operation.params.numbers("high")) < INT_MIN - 0.5)) {
+    out.setTo(0);
+    return;
+  }
   // In a picture of a few pixels, OpenCV would take the bounds for a picture too.
   if (in[0].total() > 4) return cv::inRange(in[0], bound("low"), bound("high"), out);
   const Mat wide = cv::repeat(in[0], 1, 5);
@@ -206,14 +232,41 @@ void in_range(const Operation& operation, std::span<const Mat> in, Mat& out) {
   out = mask.colRange(0, out.cols);
 }
 
-void cosine(const Operands& in, Mat& out) {
-  Mat unused;
-  cv::polarToCart(cv::noArray(), in.full(0), out, unused, in.params().flag("degrees"));
+void exponential(const Operands& in, Mat& out) {
+  const Mat a = in.full(0);
+  cv::exp(a, out);
+  if (!is_ordinary(a)) out.reshape(1).setTo(NAN, where_nan(a));
 }
 
+void phase(const Operands& in, Mat& out) {
+  const Mat x = in.full(0, out.depth());
+  const Mat y = in.full(1, out.depth());
+  cv::phase(x, y, out, in.params().flag("degrees"));
+  if (!is_ordinary(x) || !is_ordinary(y)) out.reshape(1).setTo(NAN, where_nan(x) | where_nan(y));
+}
+
+/// OpenCV finds an angle's place in its table through an int, so far angles lose their whole turns first.
+template <class T>
+void sine_of_far_angles(const Mat& angles, Mat& out, bool degrees, bool cosine) {
+  const auto per_unit = static_cast<T>(degrees ? 1 / 360.0 : std::numbers::inv_pi / 2);
+  const cv::Mat_<T> given = angles.reshape(1);
+  cv::Mat_<T> result = out.reshape(1);
+  std::transform(given.begin(), given.end(), result.begin(), [&](T angle) {
+    const double radians = 2 * std::numbers::pi * std::remainder(angle * per_unit, T{1});
+    return static_cast<T>(cosine ? std::cos(radians) : std::sin(radians));
+  });
+}
+
+template <bool Cosine>
 void sine(const Operands& in, Mat& out) {
+  const Mat angles = in.full(0);
+  const bool degrees = in.params().flag("degrees");
+  const double near = 8 * (degrees ? 360 : 2 * std::numbers::pi);
+  if (!cv::checkRange(angles, true, nullptr, -near, near))
+    return (out.depth() == CV_32F ? sine_of_far_angles<float> : sine_of_far_angles<double>)(angles, out, degrees,
+                                                                                            Cosine);
   Mat unused;
-  cv::polarToCart(cv::noArray(), in.full(0), unused, out, in.params().flag("degrees"));
+  cv::polarToCart(cv::noArray(), angles, Cosine ? out : unused, Cosine ? unused : out, degrees);
 }
 
 void multiply(const Operands& in, Mat& out) {
@@ -231,8 +284,8 @@ const bool added = [] {
   add_sum("abs_diff", [](InputArray a, InputArray b, Mat& out) { cv::absdiff(a, b, out); });
   add_elementwise_kernel("multiply", multiply);
   add_elementwise_kernel("divide", divide);
-  add_elementwise_kernel("min", alike<cv::min>);
-  add_elementwise_kernel("max", alike<cv::max>);
+  add_elementwise_kernel("min", extreme<cv::min>);
+  add_elementwise_kernel("max", extreme<cv::max>);
   add_elementwise_kernel("add_weighted", add_weighted);
   add_elementwise_kernel("blend", blend);
   add_elementwise_kernel(
@@ -246,13 +299,11 @@ const bool added = [] {
       "rescale", [](const Operands& in, Mat& out) { rescale(in.full(0), in.scalar(1)[0], in.scalar(1)[1], out); });
 
   add_elementwise_kernel("sqrt", [](const Operands& in, Mat& out) { cv::sqrt(in.full(0), out); });
-  add_elementwise_kernel("exp", [](const Operands& in, Mat& out) { cv::exp(in.full(0), out); });
+  add_elementwise_kernel("exp", exponential);
   add_elementwise_kernel("magnitude", alike<length>);
-  add_elementwise_kernel("phase", [](const Operands& in, Mat& out) {
-    cv::phase(in.full(0, out.depth()), in.full(1, out.depth()), out, in.params().flag("degrees"));
-  });
-  add_elementwise_kernel("cos", cosine);
-  add_elementwise_kernel("sin", sine);
+  add_elementwise_kernel("phase", phase);
+  add_elementwise_kernel("cos", sine<true>);
+  add_elementwise_kernel("sin", sine<false>);
 
   add_elementwise_kernel("bitwise_and", alike<bits_and>);
   add_elementwise_kernel("bitwise_or", alike<bits_or>);

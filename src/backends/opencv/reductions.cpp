@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "backends/opencv/operands.hpp"
 
 namespace skerry::opencv {
@@ -14,7 +16,9 @@ void add_reduction(std::string op, std::function<cv::Scalar(const Params&, const
               }});
 }
 
-cv::Scalar extreme(const Mat& mat, bool greatest) {
+/// NaN counts as the infinity that never wins.
+cv::Scalar extreme(const Mat& given, bool greatest) {
+  const Mat mat = without_nan(given, greatest ? -HUGE_VAL : HUGE_VAL);
   cv::Scalar result;
   Mat channel = mat;
   for (int c = 0; c < mat.channels(); ++c) {
@@ -54,7 +58,8 @@ const bool added = [] {
   add_reduction("reduce_max", [](const Params&, const Mat& mat) { return extreme(mat, true); });
   add_reduction("reduce_norm", [](const Params& params, const Mat& mat) {
     const std::string& norm = params.text("norm");
-    return cv::norm(summable(mat), norm == "l1" ? cv::NORM_L1 : (norm == "l2" ? cv::NORM_L2 : cv::NORM_INF));
+    if (norm == "inf") return cv::norm(summable(without_nan(mat, 0)), cv::NORM_INF);
+    return cv::norm(summable(mat), norm == "l1" ? cv::NORM_L1 : cv::NORM_L2);
   });
   add_reduction("count_non_zero", [](const Params&, const Mat& mat) { return cv::countNonZero(mat.reshape(1)); });
   return add_kernel({"histogram", histogram});

@@ -12,10 +12,16 @@ namespace skerry::halide {
 /// Refuses an op that gives a tensor.
 Verdict gives_image(const Operation& operation);
 
-/// What a tensor beside an image holds for a channel, as an f64, which is a constant where it can be.
+/// What a tensor beside an image holds for a channel, as an f64. It is a constant if it is known, and finite as an f32:
+/// the optimiser takes loose arithmetic on any other for code that never runs.
 Expr number_for(const NodeBuilder& node, std::size_t input, int channel);
 /// Whether that is the same for all channels.
 bool is_uniform(const NodeBuilder& node, std::size_t input);
+
+/// An image for an op that turns it into integers or a mask. The optimiser takes what loose arithmetic gives for
+/// finite, and would drop the tests that catch a NaN. So a float that is computed here is hidden from it, for one
+/// instruction.
+Pixels image_to_test(const NodeBuilder& node, std::size_t input);
 
 /// One element from an element of each input. Those of type f64 are numbers, and all others pixels.
 using ElementFormula = std::function<Expr(const Operation&, const std::vector<Expr>& in)>;
@@ -29,5 +35,16 @@ inline bool is_number(const Expr& operand) { return operand.type() == Halide::Fl
 /// a >= number and a <= number, exactly, without widening the pixels.
 Expr at_least(const Expr& a, const Expr& number);
 Expr at_most(const Expr& a, const Expr& number);
+
+/// False for NaN. Halide's own is true then, even if strict.
+Expr is_less_or_equal(const Expr& a, const Expr& b);
+/// It tests the bits, since the optimiser concludes from loose arithmetic that a float equals itself.
+Expr has_nan_bits(const Expr& value);
+
+/// `other` if it is less than `kept`, and else `kept`, so a NaN in `other` is passed over. It is one instruction, as is
+/// `Halide::min`, whose operands the optimiser may swap or regroup.
+Expr lesser(const Expr& kept, const Expr& other);
+/// Likewise if it is greater.
+Expr greater(const Expr& kept, const Expr& other);
 
 }  // namespace skerry::halide

@@ -39,10 +39,10 @@ Expr saturate(Halide::Type type, const Expr& value) {
   if (const auto number = Halide::Internal::as_const_float(value)) return saturated_constant(type, *number);
   if (type.is_float() || type.can_represent(from)) return Halide::cast(type, value);
   if (!from.is_float()) return Halide::saturating_cast(type, value);
-  if (type.bits() >= 32) return Halide::saturating_cast(type, Halide::round(value));
   // In this form NaN becomes the least value.
   const Expr least = saturate(from, Expr(least_of(type)));
   const Expr raised = Halide::strict_float(Halide::select(value > least, value, least));
+  if (type.bits() >= 32) return Halide::saturating_cast(type, Halide::round(raised));
   // Past 2^22 the integer is wrong, but still too large.
   const Expr whole = nearest_integer(raised);
   return Halide::cast(type, Halide::min(whole, saturate(whole.type(), Expr(most_of(type)))));

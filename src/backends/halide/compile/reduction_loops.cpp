@@ -1,12 +1,13 @@
 #include "backends/halide/compile/reduction_loops.hpp"
 
 #include "backends/halide/compile/device/reduction_loops.hpp"
+#include "backends/halide/compile/elementwise.hpp"
 
 namespace skerry::halide {
 
 Expr merged(Merge merge, const Expr& a, const Expr& b) {
-  if (merge == Merge::min) return Halide::min(a, b);
-  return merge == Merge::max ? Halide::max(a, b) : a + b;
+  if (merge == Merge::min) return lesser(a, b);
+  return merge == Merge::max ? greater(a, b) : a + b;
 }
 
 Expr identity_of(Merge merge, Halide::Type type) {
@@ -31,7 +32,9 @@ Func fold_strip(Stages& stages, const Pixels& stored, const Strip& strip, Merge 
   const RDom b(0, blocks);
   const Expr in_last = (Halide::min(blocks * lanes, columns - lanes) * stored.channels) + j;
   const Expr left_over = in_last >= blocks * block && in_last < stored.width * stored.channels;
-  row(j, y) = Halide::select(left_over, term_at(in_last), identity_of(merge, type));
+  const Expr identity = identity_of(merge, type);
+  // Merging keeps a NaN out of the accumulator of an extreme.
+  row(j, y) = merged(merge, identity, Halide::select(left_over, term_at(in_last), identity));
   row(j, y) = merged(merge, row(j, y), term_at((b * block) + j));
 
   Func total;

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "backends/halide/compile/elementwise.hpp"
@@ -15,6 +16,7 @@ using Halide::Float;
 using Halide::Int;
 using Halide::strict_float;
 using Halide::Internal::as_const_float;
+using Halide::Internal::is_const_zero;
 using In = const std::vector<Expr>&;
 
 Halide::Type result_type(const Operation& operation) { return type_of(operation.output.dtype()); }
@@ -65,7 +67,10 @@ Expr subtract(const Operation& operation, In in) {
 
 Expr abs_diff(const Operation& operation, In in) {
   const auto [a, b] = addends(operation, in);
-  return a.type().is_float() ? Halide::abs(strict_float(a - b)) : Halide::absd(a, b);
+  if (!a.type().is_float()) return Halide::absd(a, b);
+  if (result_type(operation).is_float()) return Halide::abs(strict_float(a - b));
+  // Knowing the sign, the optimiser would drop the test by which `saturate` catches a NaN.
+  return greater(strict_float(a - b), strict_float(b - a));
 }
 
 /// A u8 times or over a constant is defined in f64. Nearly always, f32 and some nearby factor give the same 256
@@ -111,10 +116,24 @@ Expr divide(const Operation& operation, In in) {
   return strict_float(result_type(operation).is_float() ? quotient : Halide::select(b == 0, 0, quotient));
 }
 
+/// NaN loses to any number.
+template <Expr (*Choose)(const Expr&, const Expr&)>
+Expr extreme(const Operation& operation, In in) {
+  // A constant needs no test for NaN.
+  const int first = is_number(in[1]) ? 1 : 0;
+  const Expr kept = saturate(result_type(operation), in[first]);
+  const Expr other = saturate(result_type(operation), in[1 - first]);
+  return Halide::select(has_nan_bits(in[first]), other, Choose(kept, other));
+}
+
+bool is_huge(const Expr& operand) { return std::abs(as_const_float(operand).value_or(0)) > 1e6; }
+
 /// a * b + c, in f32 with one rounding on processors that can, as in OpenCV.
 Expr fused_multiply_add(const Expr& a, const Expr& b, const Expr& c) {
-  // Halide 21 fails on a loose product of f64s that came from bytes.
-  return a.type().bits() == 64 ? strict_float((a * b) + c) : (a * b) + c;
+  // Halide 21 fails on a loose product of f64s that came from bytes. Loose arithmetic also drops a NaN times 0, and
+  // merges constants with those of the next op, which shows if they are huge.
+  const bool loose = a.type().bits() == 32 && !is_const_zero(b) && !is_huge(b) && !is_huge(c);
+  return loose ? (a * b) + c : strict_float((a * b) + c);
 }
 
 /// The same value, but computed by itself: its terms cannot be regrouped with those of its reader.
@@ -153,6 +172,7 @@ Expr add_weighted(const Operation& operation, In in) {
   };
   const Expr rest = fused_multiply_add(work(in[1]), work(Expr(beta)), unreassociated(work(Expr(gamma))));
   const Expr sum = fused_multiply_add(work(in[0]), work(Expr(alpha)), unreassociated(rest));
+  if (is_huge(Expr(std::abs(alpha) + std::abs(beta) + std::abs(gamma)))) return strict_float(sum);
   // `saturate` would make the sum strict, for the sake of a NaN that integers cannot give.
   const bool small = result_type(operation).bits() < 32 && !in[0].type().is_float() && !in[1].type().is_float();
   return small ? nearest_integer(Halide::clamp(sum, -1e5F, 1e5F)) : sum;
@@ -166,7 +186,7 @@ Expr blend(const Operation& operation, In in) {
 
 Expr rescaled(const Operation& operation, const Expr& a, const Expr& scale, const Expr& offset) {
   const Halide::Type work = Float(a.type() == Int(32) || result_type(operation) == Int(32) ? 64 : 32);
-  if (Halide::Internal::is_const_zero(offset)) return strict_float(saturate(work, a) * saturate(work, scale));
+  if (is_const_zero(offset)) return strict_float(saturate(work, a) * saturate(work, scale));
   return fused_multiply_add(saturate(work, a), saturate(work, scale), saturate(work, offset));
 }
 
@@ -190,8 +210,9 @@ void rescale(const NodeBuilder& node) {
 Expr phase(const Operation& operation, In in) {
   const Expr x = saturate(Float(32), in[0]);
   const Expr y = saturate(Float(32), in[1]);
-  const Expr ratio = Halide::min(Halide::abs(x), Halide::abs(y)) /
-                     strict_float(Halide::max(Halide::abs(x), Halide::abs(y)) + 2.220446e-16F);
+  // In this order, a NaN in either reaches the ratio.
+  const Expr ratio =
+      strict_float(lesser(Halide::abs(x), Halide::abs(y)) / (greater(Halide::abs(y), Halide::abs(x)) + 2.220446e-16F));
   Expr angle = 0.F;
   for (const double term : {-0.04432655554792128, 0.1555786518463281, -0.3258083974640975, 0.9997878412794807})
     angle = (angle * (ratio * ratio)) + static_cast<float>(term * 180 / std::numbers::pi);
@@ -203,14 +224,40 @@ Expr phase(const Operation& operation, In in) {
 }
 
 /// Folds the angle into a quarter turn either side of zero, where Taylor's series to the 11th power is as good as f32.
-Expr sine(const Operation& operation, const Expr& angle, float turns_ahead) {
+Expr sine(const Operation& operation, const Expr& angle, bool cosine) {
   const auto per_unit = static_cast<float>(operation.params.flag("degrees") ? 1 / 360.0 : std::numbers::inv_pi / 2);
-  const Expr turns = strict_float((angle * per_unit) + turns_ahead);
+  const Expr turns = strict_float(angle * per_unit);
   const Expr part = strict_float(turns - Halide::round(turns));
-  const Expr x = Halide::max(Halide::min(part, 0.5F - part), -0.5F - part) * static_cast<float>(2 * std::numbers::pi);
+  const Expr folded = cosine ? 0.25F - Halide::abs(part) : Halide::max(Halide::min(part, 0.5F - part), -0.5F - part);
+  const Expr x = folded * static_cast<float>(2 * std::numbers::pi);
   Expr series = 1.F;
   for (int n = 10; n > 0; n -= 2) series = 1 - (series * (x * x) * (1.F / static_cast<float>(n * (n + 1))));
   return x * series;
+}
+
+/// Halide's own takes NaN and large numbers for small ones.
+Expr exponential(const Expr& x) {
+  const Expr beyond = strict_float(greater(x, 0.F) * std::numeric_limits<float>::max());
+  return Halide::select(strict_float(Halide::abs(x) < 128), Halide::exp(x), beyond);
+}
+
+/// Halide's own takes infinity and NaN for large numbers. The root has the right value for those, and for negatives.
+Expr logarithm(const Expr& x) {
+  const Expr finite = (Halide::reinterpret(Int(32), x) & 0x7fffffff) < 0x7f800000;
+  return strict_float(Halide::select(finite, Halide::log(x), Halide::sqrt(x)));
+}
+
+/// With the special cases of C's `pow`, which Halide calls only for f64.
+Expr power(const Expr& a, const Expr& b) {
+  if (a.type().bits() == 64) return Halide::pow(a, b);
+  const Expr size = Halide::abs(a);
+  const Expr whole = Halide::floor(b) == b;
+  const Expr odd = whole && Halide::floor(b / 2) != b / 2;
+  const Expr unsigned_power = Halide::select(b == 0 || size == 1, 1.F, exponential(logarithm(size) * b));
+  const Expr has_no_root = a < 0 && size < std::numeric_limits<float>::infinity() && !whole;
+  const Expr negative = Halide::reinterpret(Int(32), a) < 0 && odd;
+  return strict_float(Halide::select(has_no_root, std::numeric_limits<float>::quiet_NaN(), negative,
+                                     unsigned_power * -1, unsigned_power));
 }
 
 Expr pixel_math(const Operation& operation, In in) {
@@ -219,14 +266,9 @@ Expr pixel_math(const Operation& operation, In in) {
   const Halide::Type work = Float(result_type(operation) == Int(32) ? 64 : 32);
   const Expr a = saturate(work, in.front());
   const Expr b = saturate(work, in.back());
-  // Halide's own logarithm and power take infinity and NaN for large numbers, and give 0 for any power of 0. The test
-  // is on the bits, since the optimiser would conclude from their loose arithmetic that there is no NaN.
-  const Expr size = Halide::abs(a);
-  const Expr finite = (Halide::reinterpret(Int(32), cast<float>(a)) & 0x7fffffff) < 0x7f800000;
-  if (symbol == Symbol::log) return strict_float(Halide::select(finite, Halide::log(a), Halide::sqrt(a)));
+  if (symbol == Symbol::log) return logarithm(a);
   if (symbol == Symbol::floor) return Halide::floor(a);
-  if (symbol == Symbol::power)
-    return strict_float(Halide::select((finite && size > 0) || b == 0, Halide::pow(a, b), b > 0, size, 1 / size));
+  if (symbol == Symbol::power) return power(a, b);
   // As in `divide`, the product hides a divisor of zero from Halide.
   const Expr quotient = Halide::floor(a / (b * 1));
   const Expr result = symbol == Symbol::floor_divide ? quotient : a - (quotient * b);
@@ -240,18 +282,14 @@ const bool added = [] {
   add_elementwise("abs_diff", abs_diff);
   add_elementwise("multiply", multiply);
   add_elementwise("divide", divide, 6);
-  add_elementwise("min", [](const Operation& operation, In in) {
-    return Halide::min(saturate(result_type(operation), in[0]), saturate(result_type(operation), in[1]));
-  });
-  add_elementwise("max", [](const Operation& operation, In in) {
-    return Halide::max(saturate(result_type(operation), in[0]), saturate(result_type(operation), in[1]));
-  });
+  add_elementwise("min", extreme<lesser>);
+  add_elementwise("max", extreme<greater>);
   add_elementwise("add_weighted", add_weighted, 4);
   add_elementwise("blend", blend, 4);
   add_elementwise("cast", cast_element, 2);
   add_emitter({.op = "rescale", .define = rescale, .supports = gives_image});
   add_elementwise("sqrt", [](const Operation&, In in) { return strict_float(Halide::sqrt(in[0])); }, 6);
-  add_elementwise("exp", [](const Operation&, In in) { return Halide::exp(in[0]); }, 16);
+  add_elementwise("exp", [](const Operation&, In in) { return exponential(in[0]); }, 16);
   const auto magnitude = [](const Operation&, In in) {
     const Expr x = saturate(Float(32), in[0]);
     const Expr y = saturate(Float(32), in[1]);
@@ -259,8 +297,8 @@ const bool added = [] {
   };
   add_elementwise("magnitude", magnitude, 8);
   add_elementwise("phase", phase, 20);
-  add_elementwise("sin", [](const Operation& operation, In in) { return sine(operation, in[0], 0); }, 16);
-  return add_elementwise("cos", [](const Operation& operation, In in) { return sine(operation, in[0], 0.25F); }, 16);
+  add_elementwise("sin", [](const Operation& operation, In in) { return sine(operation, in[0], false); }, 16);
+  return add_elementwise("cos", [](const Operation& operation, In in) { return sine(operation, in[0], true); }, 16);
 }();
 
 }  // namespace

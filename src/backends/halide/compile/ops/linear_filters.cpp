@@ -19,6 +19,8 @@ using Halide::UInt;
 constexpr std::size_t max_unrolled = 50;
 /// Shorter ones gain nothing by pairing their terms.
 constexpr std::size_t min_terms_to_pair = 4;
+/// With larger terms, the rounding of f32 would show in an integer result.
+constexpr double max_in_f32 = 1 << 20;
 
 /// The values that a formula can take.
 struct Range {
@@ -50,6 +52,16 @@ struct Range {
   bool whole = true;
 };
 
+Halide::Type result_type(const NodeBuilder& node) { return type_of(node.operation().output.dtype()); }
+
+/// The type in which to add up sums of this range.
+Halide::Type sum_type(const NodeBuilder& node, const Range& sums) {
+  const bool rounding_shows = !result_type(node).is_float() && std::max(-sums.least, sums.most) > max_in_f32;
+  return sums.type().is_float() && rounding_shows ? Float(64) : sums.type();
+}
+
+/// Halide 21 fails on a loose product of f64s that came from bytes.
+Expr times(const Expr& a, const Expr& b) { return a.type() == Float(64) ? Halide::strict_float(a * b) : a * b; }
 Expr plus(const Expr& a, const Expr& b) { return a + b; }
 Expr constant(Halide::Type type, double number) { return saturate(type, Expr(number)); }
 
@@ -73,7 +85,10 @@ Expr weighted_sum(const NodeBuilder& node, const Weights& weights, Halide::Type 
     Halide::Buffer<double> table(count);
     std::ranges::copy(weights, table.data());
     const RDom k(0, count);
-    return Halide::sum(cast(type, table(k)) * cast(type, term(k)));
+    const Expr product = times(cast(type, table(k)), cast(type, term(k)));
+    // A weight of 0 must not spread a NaN.
+    const bool skips = term(k).type().is_float() && used.size() < weights.size();
+    return Halide::sum(skips ? Halide::select(table(k) == 0, 0, product) : product);
   }
   std::map<double, std::vector<int>> by_magnitude;
   for (int k = 0; k < count; ++k)
@@ -84,7 +99,7 @@ Expr weighted_sum(const NodeBuilder& node, const Weights& weights, Halide::Type 
   for (const auto& [magnitude, places] : by_magnitude) {
     Expr sum = constant(type, 0);
     for (const int k : places) sum = weights[k] > 0 ? sum + cast(type, term(k)) : sum - cast(type, term(k));
-    products.push_back(sum * constant(type, magnitude));
+    products.push_back(times(sum, constant(type, magnitude)));
   }
   return fold(products, plus);
 }
@@ -94,12 +109,12 @@ Expr sum_along(const NodeBuilder& node, const Weights& weights, Halide::Type typ
   return weighted_sum(node, weights, type, [&](const Expr& k) { return tap(k + first); });
 }
 
-/// The sums of a separable filter, before any rounding. `widest` takes those that no 32-bit integer holds.
+/// The sums of a separable filter, before any rounding. `widest`, if given, takes those that no 32-bit integer holds.
 Pixels correlate(const NodeBuilder& node, const Weights& horizontal, const Weights& vertical,
-                 Halide::Type widest = Float(32)) {
+                 std::optional<Halide::Type> widest = {}) {
   const Range column = Range::of(type_of(node.operation().inputs[0].dtype())).weighted(vertical);
   const Range window = column.weighted(horizontal);
-  const Halide::Type type = window.type().is_float() ? widest : window.type();
+  const Halide::Type type = widest && window.type().is_float() ? *widest : sum_type(node, window);
   // Processors multiply and add pairs of i16 in one instruction, so u16 is moved into that range and back.
   const bool moved = column.type() == UInt(16) && type == Int(32);
   const double moved_sum = 32768 * std::accumulate(horizontal.begin(), horizontal.end(), 0.0);
@@ -123,9 +138,12 @@ Pixels correlate(const NodeBuilder& node, const Weights& horizontal, const Weigh
 void emit_scaled(const NodeBuilder& node, const Pixels& sums) {
   const double scale = node.params().has("scale") ? node.params().number("scale") : 1;
   const double delta = node.params().has("delta") ? node.params().number("delta") : 0;
+  const bool wide = result_type(node) == Int(32) || std::max(std::abs(scale), std::abs(delta)) > max_in_f32;
   const auto scaled = [&](Expr sum) {
-    if (scale != 1 || delta != 0) sum = (cast<float>(sum) * static_cast<float>(scale)) + static_cast<float>(delta);
-    return saturate(type_of(node.operation().output.dtype()), sum);
+    const Halide::Type work = Float(wide ? 64 : 32);
+    if (scale != 1) sum = Halide::strict_float(cast(work, sum) * constant(work, scale));
+    if (delta != 0) sum = Halide::strict_float(cast(work, sum) + constant(work, delta));
+    return saturate(result_type(node), sum);
   };
   node.emit(sums.mapped(scaled, 1));
 }
@@ -134,7 +152,7 @@ void gaussian_blur(const NodeBuilder& node) {
   const Size size = gaussian_size(node.operation());
   std::array weights{gaussian_weights(size.width, gaussian_sigma(node.params(), false)),
                      gaussian_weights(size.height, gaussian_sigma(node.params(), true))};
-  const Halide::Type type = type_of(node.operation().output.dtype());
+  const Halide::Type type = result_type(node);
   if (!type.is_uint()) return emit_scaled(node, correlate(node, weights[0], weights[1]));
 
   int shift = 0;
@@ -168,8 +186,8 @@ void box_filter(const NodeBuilder& node) {
   const Size size = node.params().size("size");
   const int area = size.width * size.height;
   const Halide::Type from = type_of(node.operation().inputs[0].dtype());
-  const Halide::Type to = type_of(node.operation().output.dtype());
-  const Halide::Type type = Range::of(from).weighted({1.0 * area}).type();
+  const Halide::Type to = result_type(node);
+  const Halide::Type type = sum_type(node, Range::of(from).weighted({1.0 * area}));
   const auto finished = [&](Expr sum) {
     if (!node.params().flag("normalize") || area == 1) return saturate(to, sum);
     if (from == UInt(8) && to == from && area <= 256) {
@@ -194,7 +212,7 @@ Pixels correlate_densely(const NodeBuilder& node, const Weights& weights, Size s
   const Pixels in = node.bordered(0, border_of(node.params()), columns.margin());
   node.stages().add_halo(size.height - 1);
   return like_pixels(in, 2 * static_cast<int>(weights.size()), [&](Expr i, Expr y) {
-    return weighted_sum(node, weights, Range::of(in.type()).weighted(weights).type(), [&](const Expr& k) {
+    return weighted_sum(node, weights, sum_type(node, Range::of(in.type()).weighted(weights)), [&](const Expr& k) {
       return in.element(i + (((k % size.width) + columns.first) * in.channels), y + (k / size.width) + rows.first);
     });
   });
@@ -207,7 +225,7 @@ void laplacian(const NodeBuilder& node) {
   const Pixels along_x = correlate(node, sobel_weights(size, 2), sobel_weights(size, 0));
   const Pixels along_y = correlate(node, sobel_weights(size, 0), sobel_weights(size, 2));
   const Range part = Range::of(node.image(0).type()).weighted(sobel_weights(size, 0)).weighted(sobel_weights(size, 2));
-  const Halide::Type type = part.weighted({1, 1}).type();
+  const Halide::Type type = sum_type(node, part.weighted({1, 1}));
   emit_scaled(node, like_pixels(along_x, 2 * along_x.cost, [&](Expr i, Expr y) {
                 return cast(type, along_x.element(i, y)) + cast(type, along_y.element(i, y));
               }));

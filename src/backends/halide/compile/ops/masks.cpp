@@ -31,12 +31,13 @@ void add_bitwise(std::string op, Expr (*combine)(In bits)) {
 std::pair<Expr, Expr> order(const Expr& a, const Expr& b) {
   if (is_number(b)) return {at_most(a, b), at_least(a, b)};
   if (is_number(a)) return {at_least(b, a), at_most(b, a)};
-  return {Halide::strict_float(a <= b), Halide::strict_float(a >= b)};
+  return {is_less_or_equal(a, b), is_less_or_equal(b, a)};
 }
 
 Expr above(const Expr& a, const Expr& b) {
   const Halide::Type type = is_number(a) ? b.type() : a.type();
-  return type.is_float() ? Halide::strict_float(saturate(type, a) > saturate(type, b)) : !order(a, b).first;
+  if (type.is_float()) return Halide::strict_float(saturate(type, a) > saturate(type, b));
+  return !order(a, b).first && !has_nan_bits(a) && !has_nan_bits(b);
 }
 
 Expr compare(const Operation& operation, In in) {
@@ -59,11 +60,12 @@ Expr threshold(const Operation& operation, In in) {
   if (kind == "binary_inv") return Halide::select(is_above, zero, most);
   if (kind == "to_zero") return Halide::select(is_above, in[0], zero);
   if (kind == "to_zero_inv") return Halide::select(is_above, zero, in[0]);
-  return Halide::min(in[0], saturate(type, type.is_float() ? in[1] : Halide::floor(in[1])));
+  if (type.is_float()) return lesser(in[0], saturate(type, in[1]));
+  return Halide::min(in[0], Halide::select(has_nan_bits(in[1]), type.max(), saturate(type, Halide::floor(in[1]))));
 }
 
 void in_range(const NodeBuilder& node) {
-  const Pixels in = node.image(0);
+  const Pixels in = image_to_test(node, 0);
   const auto bound = [&](const char* name, int channel) {
     const double number = per_channel(node.params().numbers(name), in.channels, name)[channel];
     return Expr(in.type().is_float() ? number : std::rint(number));

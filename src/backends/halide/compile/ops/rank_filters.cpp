@@ -3,13 +3,11 @@
 #include <cmath>
 #include <map>
 
+#include "backends/halide/compile/elementwise.hpp"
 #include "backends/halide/compile/windows.hpp"
 
 namespace skerry::halide {
 namespace {
-
-Expr lesser(const Expr& a, const Expr& b) { return Halide::min(a, b); }
-Expr greater(const Expr& a, const Expr& b) { return Halide::max(a, b); }
 
 /// For each column of a cross or an ellipse, the rows that it covers.
 std::vector<Offsets> columns_of(const std::string& shape, Size size) {
@@ -69,23 +67,37 @@ Pixels fold_shape(const NodeBuilder& node, const Border& border, const Combine& 
   });
 }
 
-void morphology(const NodeBuilder& node, const Combine& combine) {
+/// NaN counts as `identity`, which never wins.
+void morphology(const NodeBuilder& node, const Combine& choose, const Expr& identity) {
+  const Halide::Type type = identity.type();
+  // Only the first operand can let a NaN in, and not if it is itself the result of a choice.
+  const Combine combine = [&](const Expr& kept, const Expr& other) {
+    const bool is_clean = !type.is_float() || kept.as<Halide::Internal::Select>() != nullptr;
+    return choose(is_clean ? kept : choose(identity, kept), other);
+  };
   Border border = border_of(node.params());
   // An edge pixel that stands for those outside is in the window anyway.
   if (border.mode == Border::Mode::constant) border.mode = Border::Mode::replicate;
-  const Halide::Type type = type_of(node.operation().output.dtype());
-  node.emit(node.params().text("shape") == "rect"
-                ? fold_rectangle(node, border, node.params().size("size"), type, combine, true)
-                : fold_shape(node, border, combine));
+  const Size size = node.params().size("size");
+  const std::string& shape = node.params().text("shape");
+  // An ellipse of one row has only its middle, as in OpenCV.
+  if (size.height == 1 && (size.width == 1 || shape == "ellipse"))
+    return node.emit(node.image(0).mapped([&](Expr element) { return choose(identity, element); }, 1));
+  node.emit(shape == "rect" ? fold_rectangle(node, border, size, type, combine, true)
+                            : fold_shape(node, border, combine));
 }
 
-void erode(const NodeBuilder& node) { morphology(node, lesser); }
-void dilate(const NodeBuilder& node) { morphology(node, greater); }
+void erode(const NodeBuilder& node) { morphology(node, lesser, node.image(0).type().max()); }
+void dilate(const NodeBuilder& node) { morphology(node, greater, node.image(0).type().min()); }
 
 Verdict shape_compiles_quickly(const Operation& operation) {
   const Size size = operation.params.size("size");
   if (operation.params.text("shape") == "rect" || std::max(size.width, size.height) <= 63) return Verdict::yes();
   return Verdict::no("a cross or an ellipse of over 63 pixels would take too long to compile");
+}
+
+Verdict too_many_iterations(const Operation& /*operation*/) {
+  return Verdict::no("so many iterations would take too long to compile");
 }
 
 void order(Expr& low, Expr& high) { std::tie(low, high) = std::pair(lesser(low, high), greater(low, high)); }
@@ -116,7 +128,7 @@ Expr median_of(const std::vector<std::vector<Expr>>& columns) {
   return candidates[candidates.size() / 2];
 }
 
-/// Each column is sorted once, for all the windows that hold it.
+/// Each column is sorted once, for all the windows that hold it. NaN counts as infinity.
 void median_blur(const NodeBuilder& node) {
   Stages& stages = node.stages();
   const Border border{Border::Mode::replicate};
@@ -128,7 +140,8 @@ void median_blur(const NodeBuilder& node) {
   for (int rank = 0; rank < side; ++rank) {
     const Pixels ranked = like_pixels(in, 2 * side, [&](Expr i, Expr y) {
       std::vector<Expr> column(side);
-      for (int k = 0; k < side; ++k) column[k] = vertical_taps(stages, in, border, offsets, i, y)(offsets.first + k);
+      const Tap tap = vertical_taps(stages, in, border, offsets, i, y);
+      for (int k = 0; k < side; ++k) column[k] = lesser(in.type().max(), tap(offsets.first + k));
       sort(column);
       return column[rank];
     });
@@ -149,6 +162,7 @@ Verdict median_is_small(const Operation& operation) {
 
 const bool added = add_emitter({"erode", erode, shape_compiles_quickly}) &&
                    add_emitter({"dilate", dilate, shape_compiles_quickly}) &&
+                   add_emitter({"repeat_morphology", {}, too_many_iterations}) &&
                    add_emitter({"median_blur", median_blur, median_is_small});
 
 }  // namespace
