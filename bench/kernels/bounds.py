@@ -86,7 +86,7 @@ class Limits:
         if plain.dtype == np.float64:
             # Sums are taken in another order.
             mean, most = (limit + 1e-6 * float(np.abs(plain).max()) for limit in (mean, most))
-        return Limits(chain, 1.5 * mean, 2 * most)
+        return Limits(chain, mean, 2 * most)
 
     def __str__(self) -> str:
         return f"{self.mean:.2g} on average" if self.mean else "exact"

@@ -59,6 +59,8 @@ class Chain:
 
 
 def in_words(step: Step) -> str:
+    if step["op"] == "cast" and "offset" in step:
+        return f"scale and offset {step['dtype']}"
     details = [step[key] for key in TELLING if key in step]
     words = ["x".join(map(str, one)) if isinstance(one, list | tuple) else str(one) for one in details]
     op = [] if step["op"] in ("convert_color", "morphology_ex", "cast") else [step["op"]]
@@ -69,7 +71,12 @@ def parsed(name: str, written: dict[str, Any]) -> Chain:
     steps: list[Step] = []
     for index, step in enumerate(written["steps"]):
         operands = step.get("in", steps[-1]["name"] if steps else written["inputs"][0])
-        steps.append({"name": str(index), **step, "in": operands if isinstance(operands, list) else [operands]})
+        operands = operands if isinstance(operands, list) else [operands]
+        known = [*written["inputs"], *(earlier["name"] for earlier in steps)]
+        for operand in [*operands, *step.get("ports", {}).values()]:
+            if isinstance(operand, str) and operand.partition(".")[0] not in known:
+                raise ValueError(f"{step['op']} in {name} reads '{operand}', which is no input and no earlier step")
+        steps.append({"name": str(index), **step, "in": operands})
     width, height = written.get("size", BASE)
     return Chain(name, written["inputs"], steps, (width, height), written.get("unfused", False))
 

@@ -43,7 +43,7 @@ def race_chain(
     start: Callable[[str], contextlib.AbstractContextManager[Worker]],
     race: Callable[[Sequence[Contestant]], list[float]],
 ) -> Result:
-    """Skerry and G-API get new processes, so that a crash costs one chain, and compile times are those of a first run."""
+    """Skerry and G-API get new processes, so that a crash costs one chain, and compiling starts cold."""
     plain = opencv_result(peer, chain)
     limits, fluid_limits = (
         Limits.of(chain, plain, opencv_result(peer, with_noise(chain, fluid))) for fluid in (False, True)

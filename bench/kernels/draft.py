@@ -22,6 +22,7 @@ class Picture:
     spread: float = 40
     # Whether it holds only 0 and 255.
     binary: bool = False
+    enlarged: bool = False
 
     @property
     def channels(self) -> int:

@@ -23,6 +23,7 @@ SOURCES = {
     ("bgr", "f32"): 2,
 }
 FEWEST_OPS, MOST_OPS = 3, 7
+MAY_COME_TWICE = {"color", "cast", "smooth", "morphology", "resize"}
 REDUCTIONS = ("reduce_", "count_", "histogram")
 
 
@@ -39,14 +40,17 @@ def started(draws: random.Random) -> Draft:
     return d
 
 
+def may_follow(families: list[str], family: str) -> bool:
+    """No chain goes back and forth: a second flip, say, might undo the first."""
+    return [family] != families[-1:] and families.count(family) < (2 if family in MAY_COME_TWICE else 1)
+
+
 def drafted(draws: random.Random, resamples: bool) -> Chain:
     d = started(draws)
     families = ["color"] * len(d.steps)
 
     def extend(motifs: Sequence[Motif]) -> None:
-        # A family comes at most twice, so that no chain goes back and forth.
-        fresh = [one for one in motifs if [one.family] != families[-1:] and families.count(one.family) < 2]
-        if weights := {one: one.weight for one in fresh if one.suits(d.now)}:
+        if weights := {one: one.weight for one in motifs if may_follow(families, one.family) and one.suits(d.now)}:
             chosen = d.weighted(weights)
             chosen.write(d)
             families.append(chosen.family)
@@ -55,7 +59,9 @@ def drafted(draws: random.Random, resamples: bool) -> Chain:
     length = d.pick(*range(FEWEST_OPS, MOST_OPS + 1)) - ends
     # People resize or warp early more often than late.
     place = min(d.pick(*range(length)), d.pick(*range(length))) if resamples else length
-    while len(d.steps) < length:
+    for _ in range(length):
+        if len(d.steps) >= length:
+            break
         due = len(d.steps) >= place
         extend(RESAMPLINGS if due else MIDDLES)
         if due:

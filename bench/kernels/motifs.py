@@ -62,7 +62,8 @@ def even(length: float) -> int:
 # Resizes and warps.
 
 
-@motif(RESAMPLINGS, 12)
+# Shrinking a picture that was enlarged would undo that.
+@motif(RESAMPLINGS, 12, lambda p: not p.enlarged)
 def resize(d: Draft) -> None:
     width, height = d.now.size
     down = [1 / 2, 1 / 2, 1 / 2, 1 / 3, 1 / 4, 2 / 3, 3 / 4, d.between(0.3, 0.9), d.between(0.3, 0.9)]
@@ -74,7 +75,7 @@ def resize(d: Draft) -> None:
     modes = {"linear": 5, "nearest": 2, "cubic": 2, "area": 3 * (size[0] < width and size[1] < height)}
     interpolation = "nearest" if d.now.binary else d.weighted(modes)
     d.add("resize", size=size, interpolation=interpolation)
-    d.note(size=size)
+    d.note(size=size, enlarged=scale > 1)
 
 
 def sampling(d: Draft) -> dict[str, str]:
@@ -115,7 +116,7 @@ def undistort(d: Draft) -> None:
     d.add("remap", ports={"x": d.read("map_x"), "y": d.read("map_y")}, **sampling(d))
 
 
-@motif(RESAMPLINGS, 1, lambda p: shaded(p) and p.size[0] % 4 == p.size[1] % 4 == 0, "resize")
+@motif(RESAMPLINGS, 1, lambda p: shaded(p) and not p.enlarged and p.size[0] % 4 == p.size[1] % 4 == 0, "resize")
 def pyramid_level(d: Draft) -> None:
     """What a smaller copy has lost."""
     first, factor = d.now, d.pick(2, 4)
@@ -494,7 +495,7 @@ def to_tensor(d: Draft) -> None:
     params: dict[str, object] = {"color": "gray" if d.now.color == "gray" else "rgb", "scale": 1 / 255}
     if d.now.color != "gray" and d.pick(True, False):
         params |= {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
-    if min(d.now.size) > 640:
+    if min(d.now.size) > 640 and not d.now.enlarged:
         side = d.pick(224, 320, 640)
         params |= {"size": (side, side), "fit": d.pick("stretch", "letterbox")}
     d.add("to_tensor", **params)

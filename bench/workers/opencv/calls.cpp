@@ -14,13 +14,13 @@ using Twins = std::map<std::string, Call (*)(S)>;
 
 /// The function takes the picture, the result, and then these arguments.
 template <class Function, class... Arguments>
-Call unary(Function function, Arguments... arguments) {
+Call unary(Function function, const Arguments&... arguments) {
   return [=](const Mats& in, Mats& out) { function(in[0], out[0], arguments...); };
 }
 
 /// The function takes two operands and the result. The second operand is a picture or numbers.
 template <class Function, class... Arguments>
-Call binary(S s, Function function, Arguments... arguments) {
+Call binary(S s, Function function, const Arguments&... arguments) {
   const Json& second = s.step.in.at(1);
   if (second.is_string()) return [=](const Mats& in, Mats& out) { function(in[0], in[1], out[0], arguments...); };
   return

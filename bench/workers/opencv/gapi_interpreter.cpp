@@ -132,7 +132,7 @@ GMats convert_color(S s, In in) {
       {"bgr gray", g::BGR2Gray}, {"rgb gray", g::RGB2Gray}, {"rgb hsv", g::RGB2HSV},
       {"rgb lab", g::RGB2Lab},   {"rgb yuv", g::RGB2YUV},   {"yuv rgb", g::YUV2RGB}};
   const auto found = conversions.find(s.text("from", s.color.c_str()) + " " + s.text("to", ""));
-  return found == conversions.end() ? GMats{} : GMats{found->second(in[0])};
+  return found == conversions.end() || s.picture.depth() != CV_8U ? GMats{} : GMats{found->second(in[0])};
 }
 
 GMats split(S s, In in) {
