@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/node.hpp"
+#include "core/selections.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/tensors/rules.hpp"
@@ -121,6 +122,30 @@ const Op& slice_image_op = define_shadowable_op({
     .geometry = Geometry::moved,
     .to_input = slice_to_input,
 });
+
+/// An axis keeps its whole length ahead unless both ends of its slice count from the start.
+Hoisted split_slice(const Operation& slice, Size radius) {
+  Hoisted hoisted{slice, slice};
+  for (const auto& [name, margin] : {std::pair{"rows", radius.height}, {"columns", radius.width}}) {
+    Subscript ahead;
+    Subscript behind = image_slice(slice.params, name);
+    const std::int64_t start = behind.start.value_or(0);
+    if (start >= 0 && start < behind.stop.value_or(max_side) && behind.stop.value_or(0) < max_side) {
+      ahead.start = std::max<std::int64_t>(start - margin, 0);
+      behind.start = start - *ahead.start;
+      if (behind.stop) {
+        ahead.stop = *behind.stop + margin;
+        *behind.stop -= *ahead.start;
+      }
+    }
+    hoisted.ahead.params.set(name, slice_pattern(ahead));
+    hoisted.behind->params.set(name, slice_pattern(behind));
+  }
+  return radius == Size{0, 0} ? Hoisted{slice} : hoisted;
+}
+
+const bool added =
+    add_selection(slice_image_op, {[](const Operation&, const Footprint& it) { return it.radius.has_value(); }, split_slice});
 
 }
 

@@ -1,5 +1,6 @@
 #include "backends/halide/compile/rearrange.hpp"
 
+#include "backends/halide/compile/gather.hpp"
 #include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/load/shuffle_plan.hpp"
 
@@ -35,23 +36,28 @@ std::vector<Pixels> loaded_one_by_one(const NodeBuilder& node, const Pixels& row
 
 }  // namespace
 
-std::vector<Pixels> tap_columns(const NodeBuilder& node, const Pixels& source, int taps) {
+std::vector<Pixels> tap_columns(const NodeBuilder& node, int taps, const std::optional<ChosenRows>& chosen) {
   Stages& stages = node.stages();
-  // Unlike a caller's buffer, a stage has room for the last load to pass its end.
-  const Pixels row = stages.keep(source, Keep::row);
-  if (!has_avx2(stages.target())) return loaded_one_by_one(node, row, taps);
+  const Pixels whole = node.image(0);
+  const auto number = [&](const Expr& k) { return near_row_line(chosen->line, chosen->numbers(k, 0), k); };
+  Pixels source = chosen ? whole.with_rows(chosen->numbers.width(), number) : whole;
+  const bool in_place = whole.in_memory() && whole.memory.defined();
+  if (!in_place) source = stages.keep(source, Keep::row);
+  if (!has_avx2(stages.target())) return loaded_one_by_one(node, source, taps);
 
   const bool wide = has_vbmi(stages.target());
   const ShuffleTables& tables = wide ? wide_shuffles : narrow_shuffles;
   const Halide::Type type = source.type();
   const int together = taps_in_word(taps, type.bytes());
   const Expr pitch = plane_pitch(node.width() * source.channels);
+  const Halide::ExternFuncArgument same_rows = Halide::Internal::make_zero(Halide::type_of<halide_buffer_t*>());
+  const Expr last = Halide::max(source.width * source.channels, tables.width / type.bytes()) - 1;
   Func words = routine_stage(wide ? "skerry_shuffle_vbmi" : "skerry_shuffle_avx2",
-                             {row.memory, node.table(tables.pieces), node.table(tables.patterns)},
+                             {in_place ? whole.memory : source.memory, in_place && chosen ? chosen->numbers : same_rows, node.table(tables.pieces), node.table(tables.patterns)},
                              together == 1 ? type : Halide::UInt(type.bits() * together),
-                             row.element(0, y) + row.element((row.width * row.channels) + tables.width, y));
+                             source.element(0, y) + source.element(last, y));
   words.bound(i, 0, (pitch * (taps / together)) + (max_lanes * (source.channels + 1)));
-  stages.adopt_block(words, Keep::row, {.work = 4 * taps * source.channels * type.bytes()});
+  stages.adopt_block(words, Keep::row, {.min_columns = tables.width / type.bytes(), .work = 4 * taps * source.channels * type.bytes()});
 
   std::vector<Pixels> all;
   all.reserve(taps);

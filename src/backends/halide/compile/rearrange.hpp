@@ -3,15 +3,22 @@
 
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "backends/halide/compile/emitter.hpp"
 
 namespace skerry::halide {
 
-/// For each tap, the columns of `source` that the op's `add_tap_columns` names. They are for readers that look only
-/// along a row.
-std::vector<Pixels> tap_columns(const NodeBuilder& node, const Pixels& source, int taps);
+/// Some rows of a picture: the table of their numbers, and the row line that those lie near.
+struct ChosenRows {
+  Halide::ImageParam numbers;
+  Halide::ImageParam line;
+};
+
+/// For each tap, the columns of the op's first image that its `add_tap_columns` names, in all rows or the chosen ones.
+/// They are for readers that look only along a row.
+std::vector<Pixels> tap_columns(const NodeBuilder& node, int taps, const std::optional<ChosenRows>& chosen = {});
 
 /// Rows and columns swapped, for as much as its readers ask for. `source` is in `Pixels::memory`, and only `read` of its
 /// columns need be. What lies outside the source is left undefined.

@@ -13,6 +13,7 @@ namespace {
 struct Request {
   std::span<const int> columns;
   int width;
+  int source_width;
   int taps;
   int channels;
   int element_bytes;
@@ -53,8 +54,8 @@ class ShufflePlan {
   std::vector<std::uint8_t> patterns;
 
  private:
-  using Key = std::array<int, 5>;
-  static Key key_of(const Request& it) { return {it.width, it.taps, it.channels, it.element_bytes, it.register_bytes}; }
+  using Key = std::array<int, 6>;
+  static Key key_of(const Request& it) { return {it.width, it.source_width, it.taps, it.channels, it.element_bytes, it.register_bytes}; }
 
   /// Takes as many elements as fit, and returns their number.
   std::size_t add_piece(const Request& request, std::span<const int> offsets, int to) {
@@ -68,6 +69,8 @@ class ShufflePlan {
       least = std::min(least, offsets[count]);
       most = std::max(most, offsets[count]);
     }
+    // No load may pass the end of the row. The loader pads one that is shorter than a register.
+    least = std::max(0, std::min(least, (request.source_width * request.channels * size) - request.register_bytes));
     std::array<std::uint8_t, wide_shuffles.width> pattern{};
     for (std::size_t k = 0; k < count; ++k)
       for (int byte = 0; byte < size; ++byte) pattern[(k * size) + byte] = offsets[k] - least + byte;
@@ -115,7 +118,7 @@ void add_tap_columns(NodeCall& call, int taps, const std::function<int(int x, in
   for (const ShuffleTables& tables : {narrow_shuffles, wide_shuffles}) {
     if (!call.wants(tables.pieces)) continue;
     const ShufflePlan& plan = plan_for(
-        {columns, width, taps, output.format().channels, static_cast<int>(size_of(output.dtype())), tables.width});
+        {columns, width, call.input_type(0).size().width, taps, output.format().channels, static_cast<int>(size_of(output.dtype())), tables.width});
     std::ranges::copy(plan.pieces, call.make_table(tables.pieces, 3, static_cast<int>(plan.pieces.size() / 3)).begin());
     std::ranges::copy(plan.patterns, call.make_table(tables.patterns, static_cast<int>(plan.patterns.size())).begin());
   }

@@ -21,7 +21,8 @@ namespace skerry::halide {
 /// The source column of each output column, in a row for each tap.
 inline constexpr TableId<int> tap_columns_table{16};
 
-/// The same as a plan for registers of `width` bytes: a row for each `ShufflePiece`, and the patterns that they share.
+/// The same as a plan for registers of `width` bytes: a row for each piece, with its offsets into the source, the result
+/// and the patterns.
 struct ShuffleTables {
   int width;
   TableId<int> pieces;

@@ -57,7 +57,7 @@ void define_slice(const NodeBuilder& node) {
 /// Halide reverses a vector by itself, which serves for one channel.
 Pixels mirrored(const NodeBuilder& node) {
   const Pixels source = node.image(0);
-  if (source.channels > 1) return tap_columns(node, source, 1)[0];
+  if (source.channels > 1) return tap_columns(node, 1)[0];
   const Pixels row = node.stages().keep(source, Keep::row);
   return like_pixels(source, 2, [&](Expr x, Expr y) { return row.element(source.width - 1 - x, y); });
 }

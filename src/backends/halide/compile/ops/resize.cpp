@@ -72,17 +72,10 @@ Expr mix_rows(const NodeBuilder& node, int taps, const Expr& y, const ByTap& at)
   return saturate(source.type(), (fourfold + 2) >> 2);
 }
 
-/// The rows of `used_rows_table`.
-Pixels used_rows(const NodeBuilder& node) {
-  const Halide::ImageParam used = node.table(used_rows_table);
-  return node.image(0).with_rows(
-      used.width(), [&](Expr y) { return near_row_line(node.table(used_rows_line_table), used(y, 0), y); });
-}
-
 Pixels resize_at_points(const NodeBuilder& node, int taps) {
   Pixels rows;
   node.at_source_size([&] {
-    const std::vector<Pixels> columns = tap_columns(node, used_rows(node), taps);
+    const std::vector<Pixels> columns = tap_columns(node, taps, ChosenRows{node.table(used_rows_table), node.table(used_rows_line_table)});
     rows = Pixels::by_element(node.width(), columns[0].height, columns[0].channels, [&](Expr i, Expr y) {
       return mix_columns(node, taps, i, [&](int tap) -> Expr { return columns[tap].element(i, y); });
     });
