@@ -96,9 +96,9 @@ class CaseTest : public testing::Test {
 
 }  // namespace
 
-bool add_cases(const std::vector<OpCase>& cases) {
+bool add_cases(const std::vector<OpCase>& cases, const char* suite) {
   for (const OpCase& one : cases)
-    testing::RegisterTest("Fused", one.name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+    testing::RegisterTest(suite, one.name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
                           [one]() -> testing::Test* { return new CaseTest(one); });
   return true;
 }

@@ -28,6 +28,7 @@ struct OpCase {
 
 /// Makes each a test, which compares `halide` with `opencv` at sizes from 1x1 up, on strided views, between pages that
 /// cannot be touched. It returns a value so that a static initialiser can call it.
-bool add_cases(const std::vector<OpCase>& cases);
+/// CI runs the suite `Fused` on each device too.
+bool add_cases(const std::vector<OpCase>& cases, const char* suite = "Fused");
 
 }  // namespace skerry::test

@@ -92,14 +92,15 @@ const bool added = [] {
   const auto of = PixelFormat::plain;
   const std::vector<double> not_finite{nan, -nan, inf, -inf};
   const std::vector<double> all{nan, -nan, inf, -inf, 1e10, -1e10, 3e38, -3e38, 0x1p31, 0};
-  return add_cases({{"extreme_pointwise_f32", of(1, f32), pointwise, all},
-                    {"extreme_pointwise_i16", of(1, i16), pointwise, all},
-                    {"extreme_pointwise_i32", of(1, i32), pointwise, all},
-                    {"extreme_ranks", of(2, f32), ranks, all},
-                    {"extreme_functions", of(1, f32), functions, {nan, inf, -inf, -1e10, -3e38}},
-                    {"extreme_filters", of(1, f32), filters, not_finite},
-                    {"extreme_after_filters", of(1, f32), after_filters, not_finite},
-                    {"extreme_parameters", of(1, u8), huge_parameters}});
+  const std::vector<OpCase> cases{{"pointwise_f32", of(1, f32), pointwise, all},
+                                  {"pointwise_i16", of(1, i16), pointwise, all},
+                                  {"pointwise_i32", of(1, i32), pointwise, all},
+                                  {"ranks", of(2, f32), ranks, all},
+                                  {"functions", of(1, f32), functions, {nan, inf, -inf, -1e10, -3e38}},
+                                  {"filters", of(1, f32), filters, not_finite},
+                                  {"after_filters", of(1, f32), after_filters, not_finite},
+                                  {"parameters", of(1, u8), huge_parameters}};
+  return add_cases(cases, "FusedExtremes");
 }();
 
 TEST(Extremes, HaveTheMeaningsThatTheManualGives) {

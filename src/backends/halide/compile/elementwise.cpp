@@ -107,6 +107,11 @@ Expr at_most(const Expr& a, const Expr& number) {
          number >= least;
 }
 
+Expr unreassociated(const Expr& value) {
+  using Halide::Internal::Call;
+  return Call::make(value.type(), Call::strict_add, {value, Halide::cast(value.type(), 0)}, Call::PureIntrinsic);
+}
+
 // LLVM makes one comparison of the two.
 Expr is_less_or_equal(const Expr& a, const Expr& b) {
   return a.type().is_float() ? Halide::strict_float(a < b || a == b) : a <= b;

@@ -36,6 +36,9 @@ inline bool is_number(const Expr& operand) { return operand.type() == Halide::Fl
 Expr at_least(const Expr& a, const Expr& number);
 Expr at_most(const Expr& a, const Expr& number);
 
+/// The same value, but Halide cannot regroup its terms with those of its reader.
+Expr unreassociated(const Expr& value);
+
 /// False for NaN. Halide's own is true then, even if strict.
 Expr is_less_or_equal(const Expr& a, const Expr& b);
 /// It tests the bits, since the optimiser concludes from loose arithmetic that a float equals itself.

@@ -42,7 +42,12 @@ Expr saturate(Halide::Type type, const Expr& value) {
   // In this form NaN becomes the least value.
   const Expr least = saturate(from, Expr(least_of(type)));
   const Expr raised = Halide::strict_float(Halide::select(value > least, value, least));
-  if (type.bits() >= 32) return Halide::saturating_cast(type, Halide::round(raised));
+  if (type.bits() >= 32) {
+    // On OpenCL, `saturating_cast` overflows from f64.
+    const Expr rounded = Halide::round(raised);
+    const Expr fits = Halide::strict_float(rounded < saturate(from, Expr(most_of(type) + 1)));
+    return Halide::select(fits, Halide::cast(type, rounded), type.max());
+  }
   // Past 2^22 the integer is wrong, but still too large.
   const Expr whole = nearest_integer(raised);
   return Halide::cast(type, Halide::min(whole, saturate(whole.type(), Expr(most_of(type)))));

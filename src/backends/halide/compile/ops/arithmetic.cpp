@@ -136,12 +136,6 @@ Expr fused_multiply_add(const Expr& a, const Expr& b, const Expr& c) {
   return loose ? (a * b) + c : strict_float((a * b) + c);
 }
 
-/// The same value, but computed by itself: its terms cannot be regrouped with those of its reader.
-Expr unreassociated(const Expr& value) {
-  using Halide::Internal::Call;
-  return Call::make(value.type(), Call::strict_add, {value, Halide::cast(value.type(), 0)}, Call::PureIntrinsic);
-}
-
 /// The sum in 16 bits, if the weights are multiples of a small power of two. Floats would be exact too, and slower.
 std::optional<Expr> in_fixed_point(In pixels, const std::vector<double>& weights, double offset) {
   for (int shift = 0; shift <= 6; ++shift) {

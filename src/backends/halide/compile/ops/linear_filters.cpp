@@ -2,6 +2,7 @@
 #include <map>
 #include <numeric>
 
+#include "backends/halide/compile/elementwise.hpp"
 #include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/weights.hpp"
 #include "backends/halide/compile/windows.hpp"
@@ -60,8 +61,13 @@ Halide::Type sum_type(const NodeBuilder& node, const Range& sums) {
   return sums.type().is_float() && rounding_shows ? Float(64) : sums.type();
 }
 
-/// Halide 21 fails on a loose product of f64s that came from bytes.
-Expr times(const Expr& a, const Expr& b) { return a.type() == Float(64) ? Halide::strict_float(a * b) : a * b; }
+Expr times(const Expr& a, const Expr& b) {
+  // Halide 21 fails on a loose product of f64s that came from bytes.
+  if (a.type() == Float(64)) return Halide::strict_float(a * b);
+  // It would turn a / 4 + b / 2 into (a + 2 * b) / 4, which overflows sooner.
+  return a.type().is_float() ? unreassociated(a * b) : a * b;
+}
+
 Expr plus(const Expr& a, const Expr& b) { return a + b; }
 Expr constant(Halide::Type type, double number) { return saturate(type, Expr(number)); }
 
