@@ -8,9 +8,9 @@ namespace skerry::test {
 namespace {
 
 TEST(Repeatable, KnnGivesEachSourceTheSameMasksOnAnyThreads) {
-  std::vector<Data> frames;
-  for (unsigned index = 0; index < 40; ++index)
-    frames.emplace_back(noise(PixelFormat::of(Color::gray), {48, 32}, index + 1));
+  std::vector<Data> frames(40);
+  unsigned seed = 0;
+  for (Data& picture : frames) picture = noise(PixelFormat::of(Color::gray), {48, 32}, ++seed);
   const Value frame = input("frame");
   const Value mask = subtract_background(frame, {.method = "knn"});
   std::vector<Data> first(frames.size());

@@ -68,10 +68,11 @@ void remap(const Operation& operation, Inputs in, cv::Mat& out) {
   cv::remap(in[0], out, in[1], in[2], interpolation_of(params), border_of(params), border_value(params, out));
 }
 
-const bool added = add_mat_kernel("crop", crop) && add_mat_kernel("crop_with_margin", crop) && add_mat_kernel("flip", flip) &&
-                   add_mat_kernel("transpose", transpose) && add_mat_kernel("pad", pad) &&
-                   add_mat_kernel("concat", concat, takes_images) && add_mat_kernel("warp_affine", warp) &&
-                   add_mat_kernel("warp_perspective", warp) && add_mat_kernel("remap", remap);
+const bool added = add_mat_kernel("crop", crop) && add_mat_kernel("crop_with_margin", crop) &&
+                   add_mat_kernel("flip", flip) && add_mat_kernel("transpose", transpose) &&
+                   add_mat_kernel("pad", pad) && add_mat_kernel("concat", concat, takes_images) &&
+                   add_mat_kernel("warp_affine", warp) && add_mat_kernel("warp_perspective", warp) &&
+                   add_mat_kernel("remap", remap);
 
 }
 }
