@@ -3,173 +3,122 @@
 #include <algorithm>
 #include <bit>
 
-#include "backends/halide/load/sampling_tables.hpp"
+#include "backends/halide/compile/instructions.hpp"
+#include "backends/halide/load/tables.hpp"
 
 namespace skerry::halide {
 namespace {
 
-constexpr int unrolled = 2;
+constexpr int vectors_in_piece = 32;
 
-/// The column for each iteration of a scalar loop: 0, 8, 1, 9 and so on. If iterations that are unrolled together took
-/// neighbours, LLVM would build a vector from them lane by lane.
-Expr spread(const Expr& iteration) {
-  return (iteration / unrolled) + (iteration % unrolled * (RowStages::lanes / unrolled));
+const Var x("x");
+const Var y("y");
+const Var layer("layer");
+
+Expr element_in(const Expr& word, Halide::Type type, int shift) {
+  if (type.bits() == 32) return Halide::reinterpret(type, word);
+  const int spare = 32 - type.bits();
+  if (type.is_int()) return Halide::reinterpret<int>(word << (spare - shift)) >> spare;
+  return Halide::reinterpret<int>((word >> shift) & ((1 << type.bits()) - 1));
+}
+
+Gathered loaded_directly(const Runs& runs, const Func& located) {
+  return [=](const Expr& column, const Expr& row, int run, int index) {
+    const Halide::ImageParam& plane = runs.plane;
+    const Expr stride = plane.dim(1).stride();
+    const Expr start = located(column, row, runs.first_layer + (run / runs.rows)) +
+                       (Halide::min(run % runs.rows, plane.height() - 1) * stride);
+    const Expr element = plane(Halide::unsafe_promise_clamped(start, 0, stride * plane.height()) + index, 0);
+    return plane.type().bits() == 32 ? element : Halide::cast<int>(element);
+  };
 }
 
 }  // namespace
 
-Expr table_entry(const Halide::ImageParam& table, int index) {
-  // Halide does not turn a call into a load in the size of storage that it hoists.
-  namespace ir = Halide::Internal;
-  return ir::Load::make(table.type(), table.name(), index, {}, table.parameter(), ir::const_true(), {});
+GatherLoops::GatherLoops(Stages& stages, Columns columns, std::function<Expr(Expr)> wanted)
+    : stages_(&stages), columns_(std::move(columns)), wanted_(std::move(wanted)) {}
+
+Func GatherLoops::locate(const Layers& layers, const Expr& choice) {
+  const std::vector<Expr> values = layers(x, y);
+  located_(x, y, layer) = Halide::mux(layer, values);
+  if (stages_->on_device()) return located_;
+  located_.bound(layer, 0, static_cast<int>(values.size()))
+      .align_bounds(x, lanes)
+      .reorder(layer, x)
+      .unroll(layer)
+      .vectorize(x, lanes, Halide::TailStrategy::RoundUp)
+      .never_partition_all();
+  if (choice.defined()) located_.specialize(choice);
+  inner_.push_back(located_);
+  work_ += 16 * static_cast<int>(values.size());
+  return located_;
 }
 
-Columns source_columns(const NodeBuilder& node, int plane) {
-  const Halide::ImageParam ranges = node.table(source_columns_table);
-  return {table_entry(ranges, first_column_entry(plane)), table_entry(ranges, column_count_entry(plane))};
-}
+Gathered GatherLoops::gather(const Runs& runs) {
+  const Halide::Type type = runs.plane.type();
+  const int words = ((runs.pixels * runs.channels * type.bytes()) + 3) / 4;
+  work_ += 16 * runs.layers * runs.rows * words;
+  if (!has_avx2(stages_->target())) return loaded_directly(runs, located_);
 
-Expr near_row_line(const Halide::ImageParam& line, const Expr& row, const Expr& y) {
-  const Expr middle = table_entry(line, line_start) + (table_entry(line, line_slope) * Halide::cast<double>(y));
-  const auto inside = [&](const Expr& at) {
-    return Halide::cast<int>(Halide::max(Halide::min(at, table_entry(line, line_last_row)), 0));
+  Func moved = routine_stage(
+      "skerry_gather_avx2", {runs.plane, runs.channels, located_, runs.first_layer, runs.layers, runs.rows, words},
+      Halide::UInt(32), {x, y, layer}, located_(x, y, 0) + Halide::cast<int>(runs.plane(0, 0)));
+  inner_.push_back(moved.bound(layer, 0, runs.layers * runs.rows * words));
+  return [=](const Expr& column, const Expr& row, int run, int index) {
+    const int bit = index * type.bits();
+    return element_in(moved(column, row, (run * words) + (bit / 32)), type, bit % 32);
   };
-  const Expr reach = table_entry(line, line_reach);
-  return Halide::unsafe_promise_clamped(row, inside(Halide::ceil(middle - reach)), inside(middle + reach));
 }
 
-Expr Gathered::operator()(const Expr& x, const Expr& y, int run, int index) const {
-  if (direct_) return direct_(x, y, run, index);
-  const auto [word, shift] = places_.at((run * length_) + index);
-  const Expr bits = words_(x, y, word);
-  if (type_.bits() == 32) return Halide::reinterpret(type_, bits);
-  const int spare = 32 - type_.bits();
-  if (type_.is_int()) return Halide::reinterpret<int>(bits << (spare - shift)) >> spare;
-  return Halide::reinterpret<int>((bits >> shift) & ((1 << type_.bits()) - 1));
+// A stage has room past its last column, so a whole run moves in short vectors.
+Gathered GatherLoops::gather(const Pixels& kept, int length, const std::function<Expr(Expr)>& start) {
+  const int bits = kept.type().bits();
+  const int in_word = 32 / bits;
+  const int words = (length + in_word - 1) / in_word;
+  // Halide loads every fourth word by shuffling, and words that lie further apart one by one.
+  const auto part = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min(words, 4))));
+  RDom r(0, part, 0, (words + part - 1) / part, 0, lanes, first_vector(), vectors());
+  if (wanted_) r.where(wanted_(y));
+  // If iterations that are unrolled together took neighbours, LLVM would build a vector from them lane by lane.
+  constexpr int unrolled = 2;
+  const Expr column = (r.w * lanes) + (r.z / unrolled) + (r.z % unrolled * (lanes / unrolled));
+  const Expr first = Halide::unsafe_promise_clamped(start(column), 0, kept.width * kept.channels) +
+                     (((r.y * part) + r.x) * in_word);
+  std::vector<Expr> elements(in_word);
+  for (int k = 0; k < in_word; ++k) elements[k] = Halide::reinterpret(Halide::UInt(bits), kept.element(first + k, y));
+  Func moved;
+  moved(x, y, layer) = Halide::undef<std::uint32_t>();
+  moved((column * part) + r.x, y, r.y) = in_word == 1 ? elements[0] : Halide::concat_bits(elements);
+  moved.compute_root().update().allow_race_conditions().never_partition_all();
+  moved.update().vectorize(r.x).unroll(r.y).unroll(r.z, unrolled);
+  stages_->adopt(moved, Keep::row, {.min_columns = lanes, .work = 16 * words});
+  return [=, type = kept.type()](const Expr& at, const Expr& row, int /*run*/, int index) {
+    const int word = index / in_word;
+    return element_in(moved((at * part) + (word % part), row, word / part), type, index % in_word * bits);
+  };
 }
 
-RowStages::RowStages(Stages& stages, Expr width, Wanted wanted)
-    : stages_(&stages), width_(std::move(width)), wanted_(std::move(wanted)) {}
-
-Func RowStages::define(const Layers& layers, RDom& r, bool scalar) const {
-  const Var x("x");
-  const Var y("y");
-  const Var layer("layer");
+Func GatherLoops::mix(const Layers& layers) {
   const std::vector<Expr> values = layers(x, y);
   const auto count = static_cast<int>(values.size());
   Func formula;
   formula(x, y, layer) = Halide::mux(layer, values);
   if (stages_->on_device()) return formula;
 
-  r = RDom(0, count, 0, lanes, 0, (width_ + lanes - 1) / lanes);
-  if (wanted_) r.where(wanted_(r.z * lanes, y));
-  Func func;
-  func(x, y, layer) = Halide::undef(values[0].type());
-  const Expr column = (r.z * lanes) + (scalar ? spread(r.y) : r.y);
-  func(column, y, r.x) = formula(column, y, r.x);
-  func.compute_root().align_bounds(x, lanes).update().allow_race_conditions().unroll(r.x);
-  func.update().never_partition_all();
-  stages_->adopt(func, Keep::row, {.min_columns = lanes, .work = 16 * count});
-  return func;
+  // The pieces are equally long, and the last overlaps the one before it.
+  const Expr pieces = (vectors() + vectors_in_piece - 1) / vectors_in_piece;
+  const Expr length = Halide::clamp((vectors() + pieces - 1) / Halide::max(pieces, 1), 1, vectors_in_piece);
+  RDom r(0, count, 0, lanes, 0, length, 0, pieces);
+  if (wanted_) r.where(wanted_(y));
+  const Expr column = ((first_vector() + Halide::max(Halide::min(r.w * length, vectors() - length), 0) + r.z) * lanes) + r.y;
+  Func mixed;
+  mixed(x, y, layer) = Halide::undef(formula.type());
+  mixed(column, y, r.x) = formula(column, y, r.x);
+  mixed.compute_root().align_bounds(x, max_lanes);
+  mixed.update().allow_race_conditions().unroll(r.x).vectorize(r.y).never_partition_all();
+  for (Func& func : inner_) func.compute_at(mixed, r.w).hoist_storage_root();
+  stages_->adopt(mixed, Keep::row, {.min_columns = lanes, .work = work_ + (16 * count)});
+  return mixed;
 }
 
-Func RowStages::compute(const Layers& layers, const Expr& choice) const {
-  RDom r;
-  Func func = define(layers, r);
-  if (stages_->on_device()) return func;
-  func.update().vectorize(r.y);
-  if (choice.defined()) func.update().specialize(choice);
-  return func;
-}
-
-Gathered RowStages::gather(const Halide::ImageParam& plane, int length, const Layers& starts) const {
-  const auto element = [=](const Expr& index, const Expr& /*y*/) { return plane(index, 0); };
-  return gather(plane.type(), element, plane.dim(1).stride() * plane.height(), length, starts);
-}
-
-// A stage has room past its last column, so a whole run moves in short vectors.
-Gathered RowStages::gather(const Pixels& kept, int length, const Layers& starts) const {
-  const auto element = [=](const Expr& index, const Expr& y) -> Expr { return kept.element(index, y); };
-  const Expr end = kept.width * kept.channels;
-  if (stages_->on_device()) return gather(kept.type(), element, end, length, starts);
-
-  const int bits = kept.type().bits();
-  const int in_word = 32 / bits;
-  const int words = (length + in_word - 1) / in_word;
-  // Halide loads every fourth word by shuffling, and words that lie further apart one by one.
-  const auto piece = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min(words, 4))));
-  const Var y("y");
-  RDom r(0, piece, 0, (words + piece - 1) / piece, 0, lanes, 0, (width_ + lanes - 1) / lanes);
-  if (wanted_) r.where(wanted_(r.w * lanes, y));
-  const Expr x = (r.w * lanes) + spread(r.z);
-  const Expr first = Halide::unsafe_promise_clamped(starts(x, y).at(0), 0, end) + (((r.y * piece) + r.x) * in_word);
-  std::vector<Expr> elements(in_word);
-  for (int k = 0; k < in_word; ++k) elements[k] = Halide::reinterpret(Halide::UInt(bits), element(first + k, y));
-  Func moved;
-  moved(Var("i"), y, Var("piece")) = Halide::undef<std::uint32_t>();
-  moved((x * piece) + r.x, y, r.y) = in_word == 1 ? elements[0] : Halide::concat_bits(elements);
-  moved.compute_root().update().allow_race_conditions().never_partition_all();
-  moved.update().vectorize(r.x).unroll(r.y).unroll(r.z, unrolled);
-  stages_->adopt(moved, Keep::row, {.min_columns = lanes, .work = 16 * words});
-
-  Gathered gathered;
-  gathered.type_ = kept.type();
-  gathered.length_ = length;
-  for (int k = 0; k < length; ++k) gathered.places_.push_back({k / in_word, k % in_word * bits});
-  const Var column("x");
-  const Var word("word");
-  gathered.words_(column, y, word) = moved((column * piece) + (word % piece), y, word / piece);
-  return gathered;
-}
-
-Gathered RowStages::gather(Halide::Type type, const Element& source, const Expr& end, int length,
-                           const Layers& starts) const {
-  Gathered gathered;
-  if (stages_->on_device()) {
-    const Func first = compute(starts);
-    gathered.direct_ = [=](const Expr& x, const Expr& y, int run, int index) {
-      const Expr element = source(Halide::unsafe_promise_clamped(first(x, y, run), 0, end) + index, y);
-      return type.bits() == 32 ? element : Halide::cast<int>(element);
-    };
-    return gathered;
-  }
-  gathered.type_ = type;
-  gathered.length_ = length;
-  const int bits = type.bits();
-  // Stores are the scarcest part of this loop, so short pieces share a word.
-  const auto pack = [&](const Expr& x, const Expr& y) {
-    std::vector<Expr> words;
-    std::vector<int> filled;
-    const auto add = [&](const std::vector<Expr>& elements) {
-      const Expr piece = elements.size() == 1 ? elements[0] : Halide::concat_bits(elements);
-      const auto has_room = [&](int used) { return used + piece.type().bits() <= 32; };
-      const auto word = static_cast<int>(std::ranges::find_if(filled, has_room) - filled.begin());
-      if (word == std::ssize(words)) {
-        words.push_back(Halide::cast<std::uint32_t>(0));
-        filled.push_back(0);
-      }
-      words[word] = words[word] + (Halide::cast<std::uint32_t>(piece) << filled[word]);
-      for (std::size_t i = 0; i < elements.size(); ++i, filled[word] += bits)
-        gathered.places_.push_back({word, filled[word]});
-    };
-    for (const Expr& start : starts(x, y)) {
-      const Expr first = Halide::unsafe_promise_clamped(start, 0, end);
-      // No load may reach past its run, so the last pieces are shorter than a word.
-      for (int done = 0; done < length;) {
-        std::vector<Expr> elements(std::bit_floor(static_cast<unsigned>(std::min(32 / bits, length - done))));
-        for (Expr& element : elements) {
-          element = Halide::reinterpret(Halide::UInt(bits), source(first + done, y));
-          ++done;
-        }
-        add(elements);
-      }
-    }
-    return words;
-  };
-  RDom r;
-  gathered.words_ = define(pack, r, true);
-  gathered.words_.update().unroll(r.y, unrolled);
-  return gathered;
-}
-
-}
+}  // namespace skerry::halide

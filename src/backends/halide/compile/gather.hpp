@@ -1,14 +1,14 @@
-// Gathers: loads from addresses that are computed for each pixel, as in a warp or a resize.
+// Gathers: loads from addresses that are computed for each pixel, as in a warp or a crop for a model.
 //
-// Filling a vector lane by lane is slow, so each row takes three loops. For a bilinear sample of 8-bit BGR:
+// Filling a vector lane by lane is slow, so each piece of a row takes three loops, between which all stays in the
+// first-level cache. For a bilinear sample of 8-bit BGR:
 //
-//   1. `compute`, in vectors, finds where each pixel's two runs start: one in each source row, B G R B G R.
-//   2. `gather`, in scalar code, only moves those 12 bytes, into three 32-bit words. Each word goes to a row of its
-//   own:
-//        word 0: run 0, bytes 0-3    word 1: run 0, bytes 4-5, and run 1, bytes 4-5    word 2: run 1, bytes 0-3
-//   3. `compute`, in vectors again, loads 16 pixels' words at once, shifts the bytes out (`Gathered`), and mixes them.
+//   1. `locate`, in vectors, finds where each pixel's square starts, and its weights.
+//   2. `gather` only moves the square's two runs, B G R B G R, into 32-bit words. Each word goes to a row of its own:
+//        word 0: run 0, bytes 0-3    word 1: run 0, bytes 4-5    words 2 and 3: run 1
+//   3. `mix`, in vectors again, loads 16 pixels' words at once, shifts the bytes out (`Gathered`), and mixes them.
 //
-// On a device each thread loads what it needs, so all three are plain formulas.
+// The second is a routine for AVX2. Without that, the third loads what it needs; and on a device all are plain formulas.
 
 #pragma once
 
@@ -22,60 +22,48 @@ namespace skerry::halide {
 /// Several values for each pixel, such as its channels, or the addresses of its taps.
 using Layers = std::function<std::vector<Expr>(Expr x, Expr y)>;
 
-/// A number in the first row of a table, in a form that Halide can use in the bounds of a loop.
-Expr table_entry(const Halide::ImageParam& table, int index);
+/// Element `index` of one of a pixel's runs, in a 32-bit type.
+using Gathered = std::function<Expr(const Expr& x, const Expr& y, int run, int index)>;
 
-/// What the op's `source_columns_table` says of this plane.
-Columns source_columns(const NodeBuilder& node, int plane);
-
-/// `row`, which comes from a table for output row `y`, with the bounds that this row line gives it.
-Expr near_row_line(const Halide::ImageParam& line, const Expr& row, const Expr& y);
-
-/// For each pixel of a row, a few runs of neighbouring elements of a plane, copied side by side.
-class Gathered {
- public:
-  /// Element `index` of a run, in a 32-bit type.
-  Expr operator()(const Expr& x, const Expr& y, int run, int index) const;
-
- private:
-  friend class RowStages;
-  struct Place {
-    int word;
-    int shift;
-  };
-
-  /// On a device, which needs no copy.
-  std::function<Expr(const Expr& x, const Expr& y, int run, int index)> direct_;
-  Func words_;
-  Halide::Type type_;
-  int length_ = 0;
-  std::vector<Place> places_;
+/// Neighbouring pixels in one or more rows of a plane, which all lie inside it.
+struct Runs {
+  Halide::ImageParam plane;
+  int channels = 1;
+  /// The layers of `locate` that hold their starts, in elements from the plane's.
+  int first_layer = 0;
+  int layers = 1;
+  /// For each of those: this many rows, or else the plane's last again, of this many pixels.
+  int rows = 1;
+  int pixels = 1;
 };
 
-/// Stages that hold one row of several layers, for ops that read wherever a table or a map says.
-class RowStages {
+/// The three loops, for an op that reads wherever a table or a map says. Its functions are of x, y and the layer.
+class GatherLoops {
  public:
   static constexpr int lanes = 16;
-  /// Whether any of the columns `first` to `first + lanes - 1` of row `y` is needed. The rest is left undefined.
-  using Wanted = std::function<Expr(Expr first, Expr y)>;
 
-  RowStages(Stages& stages, Expr width, Wanted wanted = {});
+  /// Only these columns are computed, in the rows that are `wanted`. The rest is left undefined.
+  GatherLoops(Stages& stages, Columns columns, std::function<Expr(Expr y)> wanted = {});
 
-  /// A function of x, y and the layer. The layers have one type. The loop is compiled twice if `choice` is defined.
-  Func compute(const Layers& layers, const Expr& choice = {}) const;
-  /// `starts` gives each run's first element, counted from the plane's start; all `length` must lie inside the plane.
-  Gathered gather(const Halide::ImageParam& plane, int length, const Layers& starts) const;
-  /// The same from row y of pixels that are kept, with starts counted from that row's.
-  Gathered gather(const Pixels& kept, int length, const Layers& starts) const;
+  /// Its layers are i32. The loop is compiled twice if `choice` is defined.
+  Func locate(const Layers& layers, const Expr& choice = {});
+  Gathered gather(const Runs& runs);
+  /// In place of both: one run of `length` elements from row y of pixels that are kept. `start` is of x.
+  Gathered gather(const Pixels& kept, int length, const std::function<Expr(Expr x)>& start);
+  /// Its layers have one type, and are kept for a row.
+  Func mix(const Layers& layers);
 
  private:
-  using Element = std::function<Expr(Expr index, Expr y)>;
-  Gathered gather(Halide::Type type, const Element& source, const Expr& end, int length, const Layers& starts) const;
-  Func define(const Layers& layers, RDom& r, bool scalar = false) const;
+  Expr first_vector() const { return columns_.first / lanes; }
+  Expr vectors() const { return ((columns_.first + columns_.count + lanes - 1) / lanes) - first_vector(); }
 
   Stages* stages_;
-  Expr width_;
-  Wanted wanted_;
+  Columns columns_;
+  std::function<Expr(Expr y)> wanted_;
+  Func located_;
+  /// The functions that are computed for each piece of a row.
+  std::vector<Func> inner_;
+  int work_ = 0;
 };
 
-}
+}  // namespace skerry::halide

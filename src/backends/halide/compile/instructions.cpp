@@ -12,6 +12,7 @@ using Halide::Target;
 using Halide::UInt;
 
 const std::string dot_name = "skerry_dot";
+const std::string halves_name = "skerry_dot_of_halves";
 const std::string before_name = "skerry_before";
 const std::string after_name = "skerry_after";
 /// The table's name follows it.
@@ -38,8 +39,15 @@ class InstructionSelector : public ir::IRMutator {
     Expr visited = ir::IRMutator::visit(given);
     const ir::Call& call = *visited.as<ir::Call>();
     if (call.name == dot_name) return dot(call);
+    if (call.name == halves_name) return halves(call);
     if (call.name == before_name || call.name == after_name) return slide(call);
     return call.name.starts_with(lookup_name) ? look_up(call) : visited;
+  }
+
+  static Expr halves(const ir::Call& call) {
+    const int lanes = call.type.lanes();
+    const auto split = [&](const Expr& words) { return Halide::reinterpret(Int(16, 2 * lanes), words); };
+    return call.args[2] + ir::VectorReduce::make(ir::VectorReduce::Add, Halide::widening_mul(split(call.args[0]), split(call.args[1])), lanes);
   }
 
   /// The arguments are the neighbour, the middle, and the middle's place.
@@ -128,6 +136,20 @@ std::optional<Expr> dot_in_pairs(const Target& target, Halide::Type type, const 
     arguments.insert(arguments.end(), {terms[k], saturate(weight, Expr(a)), terms[next], saturate(weight, Expr(b))});
   }
   return ir::Call::make(type, dot_name, arguments, ir::Call::PureExtern);
+}
+
+Expr dot_of_halves(const Target& target, const Expr& a, const Expr& b, const Expr& addend) {
+  if (has_avx2(target)) return ir::Call::make(Int(32), halves_name, {a, b, addend}, ir::Call::PureExtern);
+  const auto low = [](const Expr& word) { return Halide::cast<int>(Halide::cast<std::int16_t>(word)); };
+  return (low(a) * low(b)) + ((a >> 16) * (b >> 16)) + addend;
+}
+
+Func routine_stage(const std::string& name, const std::vector<Halide::ExternFuncArgument>& arguments, Halide::Type type,
+                   const std::vector<Var>& variables, const Expr& reads) {
+  Func func;
+  func.define_extern(name, arguments, type, variables);
+  func.function().extern_definition_proxy_expr() = reads;
+  return func;
 }
 
 std::optional<Expr> byte_of_table(const Target& target, const Halide::ImageParam& table, const Expr& level) {

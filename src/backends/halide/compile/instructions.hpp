@@ -25,6 +25,14 @@ bool has_vbmi(const Halide::Target& target);
 std::optional<Expr> dot_in_pairs(const Halide::Target& target, Halide::Type type, const std::vector<Expr>& terms,
                                  const std::vector<double>& weights);
 
+/// The sum of the products of the low halves, and of the high halves, of two i32, and `addend`. Each half is an i16.
+Expr dot_of_halves(const Halide::Target& target, const Expr& a, const Expr& b, const Expr& addend);
+
+/// A stage that a routine in runtime/ computes, which needs AVX2. `reads` is never evaluated: it shows Halide what the
+/// routine reads for one element.
+Func routine_stage(const std::string& name, const std::vector<Halide::ExternFuncArgument>& arguments, Halide::Type type,
+                   const std::vector<Var>& variables, const Expr& reads);
+
 /// The entry of a table of 256 u8, for a whole vector of levels at once.
 std::optional<Expr> byte_of_table(const Halide::Target& target, const Halide::ImageParam& table, const Expr& level);
 

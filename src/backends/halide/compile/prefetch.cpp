@@ -26,7 +26,7 @@ Expr after_prefetch(const Expr& base, const Expr& byte, const Expr& value) {
 
 bool is_streaming(const Halide::Parameter& buffer, const Expr& index) {
   const auto* ramp = index.as<ir::Ramp>();
-  if (!buffer.defined() || buffer.dimensions() < 2 || ramp == nullptr) return false;
+  if (!buffer.defined() || buffer.dimensions() < 2 || ramp == nullptr || buffer.name().starts_with(table_prefix)) return false;
   // Other vectors belong to the tiles of a transpose, and do not move along rows.
   return ir::is_const_one(ramp->stride) && (ramp->lanes * buffer.type().bytes()) % (line_bytes / 2) == 0;
 }

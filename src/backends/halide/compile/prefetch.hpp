@@ -4,6 +4,9 @@
 
 namespace skerry::halide {
 
+/// Buffers whose names start with this stay in the cache, and are not prefetched.
+inline constexpr const char* table_prefix = "table";
+
 /// `value`. Meanwhile, element i of row y of a plane is brought into the cache.
 Expr with_prefetch(const Halide::Target& target, const Halide::ImageParam& plane, const Expr& i, const Expr& y,
                    const Expr& value);

@@ -1,6 +1,6 @@
 #include "backends/halide/compile/rearrange.hpp"
 
-#include "backends/halide/compile/gather.hpp"
+#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/load/shuffle_plan.hpp"
 
@@ -9,15 +9,6 @@ namespace {
 
 const Var i("i");
 const Var y("y");
-
-/// `reads` is never computed. It shows Halide which elements the routine reads for element i of row y.
-Func routine_stage(const std::string& name, const std::vector<Halide::ExternFuncArgument>& arguments, Halide::Type type,
-                   const Expr& reads) {
-  Func func;
-  func.define_extern(name, arguments, type, {i, y});
-  func.function().extern_definition_proxy_expr() = reads;
-  return func.compute_root();
-}
 
 std::vector<Pixels> loaded_one_by_one(const NodeBuilder& node, const Pixels& row, int taps) {
   std::vector<Pixels> all;
@@ -55,8 +46,8 @@ std::vector<Pixels> tap_columns(const NodeBuilder& node, int taps, const std::op
   Func words = routine_stage(wide ? "skerry_shuffle_vbmi" : "skerry_shuffle_avx2",
                              {in_place ? whole.memory : source.memory, in_place && chosen ? chosen->numbers : same_rows, node.table(tables.pieces), node.table(tables.patterns)},
                              together == 1 ? type : Halide::UInt(type.bits() * together),
-                             source.element(0, y) + source.element(last, y));
-  words.bound(i, 0, (pitch * (taps / together)) + (max_lanes * (source.channels + 1)));
+                             {i, y}, source.element(0, y) + source.element(last, y));
+  words.compute_root().bound(i, 0, (pitch * (taps / together)) + (max_lanes * (source.channels + 1)));
   stages.adopt_block(words, Keep::row, {.min_columns = tables.width / type.bytes(), .work = 4 * taps * source.channels * type.bytes()});
 
   std::vector<Pixels> all;
@@ -78,11 +69,11 @@ Pixels transposed(Stages& stages, const Pixels& source, Keep keep, const Columns
   Func func;
   if (has_avx2(stages.target())) {
     func = routine_stage("skerry_transpose_avx2", {source.memory, channels}, source.type(),
-                         element(0) + element(channels - 1));
+                         {i, y}, element(0) + element(channels - 1));
   } else {
     func(i, y) = element(i % channels);
-    func.compute_root();
   }
+  func.compute_root();
   if (channels > 1) func.align_bounds(i, channels);
   const int bytes = channels * source.type().bytes();
   stages.adopt_block(func, keep, {.scratch = keep == Keep::strip ? bytes : 0, .work = 16 * bytes});

@@ -6,7 +6,7 @@ target_compile_options(skerry_make_halide_runtime PRIVATE -O0)
 set_target_properties(skerry_make_halide_runtime PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_command(OUTPUT runtime.o COMMAND skerry_make_halide_runtime runtime.o DEPENDS skerry_make_halide_runtime)
 add_library(skerry_halide_runtime SHARED ${CMAKE_CURRENT_BINARY_DIR}/runtime.o ../runtime/lookups.cpp
-                                         ../runtime/shuffles.cpp ../runtime/transpose.cpp)
+                                         ../runtime/gather.cpp ../runtime/shuffles.cpp ../runtime/transpose.cpp)
 target_link_libraries(skerry_halide_runtime PRIVATE Halide::Runtime)
 set_target_properties(skerry_halide_runtime PROPERTIES LINKER_LANGUAGE C)
 

@@ -1,6 +1,7 @@
 #include "backends/halide/compile/ops/point_filter.hpp"
 
 #include "backends/halide/compile/prefetch.hpp"
+#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/load/sampling_tables.hpp"
 #include "ops/taps.hpp"
 
@@ -43,21 +44,18 @@ class PointFilter {
   PointFilter(const NodeBuilder& node, Interpolation mode)
       : node_(node), format_(node.operation().inputs[0].format()), mode_(mode), taps_(point_taps(mode)) {}
 
-  Func sample(const RowStages& rows) {
+  Func sample(GatherLoops& loops) {
     const Expr choice = may_rotate() && !only_rotated() ? region_is_rotated(node_) : Expr();
-    located_ = rows.compute([&](Expr x, Expr y) { return locate(x, y); }, choice);
+    located_ = loops.locate([&](Expr x, Expr y) { return locate(x, y); }, choice);
     std::vector<Gathered> gathered;
-    for (int plane = 0; plane < format_.planes(); ++plane) {
-      const Halide::ImageParam memory = node_.buffer(0, plane);
-      gathered.push_back(rows.gather(memory, taps_ * format_.plane_channels(plane), [&](Expr x, Expr y) {
-        std::vector<Expr> starts(taps_);
-        for (int tap = 0; tap < taps_; ++tap)
-          starts[tap] =
-              located_(x, y, plane) + (Halide::min(tap, Halide::max(memory.height() - 1, 0)) * memory.dim(1).stride());
-        return starts;
-      }));
-    }
-    return rows.compute([&](Expr x, Expr y) {
+    gathered.reserve(format_.planes());
+    for (int plane = 0; plane < format_.planes(); ++plane)
+      gathered.push_back(loops.gather({.plane = node_.buffer(0, plane),
+                                       .channels = format_.plane_channels(plane),
+                                       .first_layer = plane,
+                                       .rows = taps_,
+                                       .pixels = taps_}));
+    return loops.mix([&](Expr x, Expr y) {
       std::vector<Expr> channels;
       for (int plane = 0; plane < format_.planes(); ++plane)
         for (int c = 0; c < format_.plane_channels(plane); ++c)
@@ -68,11 +66,11 @@ class PointFilter {
     });
   }
 
-  Func sample_interleaved(const RowStages& rows) {
+  Func sample_interleaved(GatherLoops& loops) {
     interleaved_ = true;
-    std::vector<Gathered> kinds{gather_interleaved(rows, 0)};
-    if (format_.planar()) kinds.push_back(gather_interleaved(rows, 1));
-    return rows.compute([&](Expr x, Expr y) {
+    std::vector<Gathered> kinds{gather_interleaved(loops, 0)};
+    if (format_.planar()) kinds.push_back(gather_interleaved(loops, 1));
+    return loops.mix([&](Expr x, Expr y) {
       std::vector<Expr> channels;
       for (int kind = 0; kind < std::ssize(kinds); ++kind) {
         const int count = kind == 0 ? format_.plane_channels(0) : 2;
@@ -161,7 +159,7 @@ class PointFilter {
 
   /// The channels of the first plane, or else of the others, with both rows interleaved: so that all that one output
   /// pixel mixes lies in one run.
-  Gathered gather_interleaved(const RowStages& rows, int kind) const {
+  Gathered gather_interleaved(GatherLoops& loops, int kind) const {
     const Pixels plane = node_.image(0, kind);
     const Pixels interleaved = Pixels::by_pixel(plane.width, node_.height(), [&](Expr x, Expr y) {
       std::vector<Expr> samples;
@@ -172,8 +170,8 @@ class PointFilter {
       return samples;
     });
     const Pixels kept = node_.stages().keep(interleaved, Keep::row, source_columns(node_, kind));
-    return rows.gather(kept, taps_ * interleaved.channels, [&](Expr x, Expr /*y*/) {
-      return std::vector{from_tables(kind, x_axis, x).first * interleaved.channels};
+    return loops.gather(kept, taps_ * interleaved.channels, [&](Expr x) {
+      return from_tables(kind, x_axis, x).first * interleaved.channels;
     });
   }
 
@@ -213,12 +211,12 @@ bool interleaves_rows(const NodeBuilder& node, Interpolation mode) {
   return mode == Interpolation::linear && !node.stages().on_device();
 }
 
-Func sample_axis_aligned(const NodeBuilder& node, const RowStages& rows) {
-  return PointFilter(node, Interpolation::linear).sample_interleaved(rows);
+Func sample_axis_aligned(const NodeBuilder& node, GatherLoops loops) {
+  return PointFilter(node, Interpolation::linear).sample_interleaved(loops);
 }
 
-Func sample_points(const NodeBuilder& node, const RowStages& rows, Interpolation mode) {
-  return PointFilter(node, mode).sample(rows);
+Func sample_points(const NodeBuilder& node, GatherLoops loops, Interpolation mode) {
+  return PointFilter(node, mode).sample(loops);
 }
 
 }

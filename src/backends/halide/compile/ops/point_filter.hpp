@@ -19,8 +19,8 @@ bool interleaves_rows(const NodeBuilder& node, Interpolation mode);
 
 /// Resamples each plane of `to_tensor`'s image at points. The result is of floats, by x, y and the channel, where the
 /// channels of all planes follow each other.
-Func sample_points(const NodeBuilder& node, const RowStages& rows, Interpolation mode);
+Func sample_points(const NodeBuilder& node, GatherLoops loops, Interpolation mode);
 /// The same, linearly, for an axis-aligned region. It reads whole rows, and takes one load for each pixel from them.
-Func sample_axis_aligned(const NodeBuilder& node, const RowStages& rows);
+Func sample_axis_aligned(const NodeBuilder& node, GatherLoops loops);
 
 }

@@ -1,7 +1,7 @@
 // Nearest, linear and cubic resizing filter each source row that is needed horizontally, into a stage of the strip, and
 // then mix those rows. Both loops run over elements, so neither takes channels apart.
 
-#include "backends/halide/compile/gather.hpp"
+#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/compile/ops/wide_filter.hpp"
 #include "backends/halide/compile/rearrange.hpp"
 #include "backends/halide/load/resize_tables.hpp"

@@ -3,6 +3,7 @@
 #include "backends/halide/compile/ops/planar_yuv.hpp"
 #include "backends/halide/compile/ops/point_filter.hpp"
 #include "backends/halide/compile/ops/wide_filter.hpp"
+#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/load/sampling_tables.hpp"
 #include "ops/color.hpp"
 #include "ops/taps.hpp"
@@ -47,20 +48,22 @@ std::vector<Expr> in_order(const Primaries& primaries, Color color) {
   return {(red * real(gray_weights[0])) + (green * real(gray_weights[1])) + (blue * real(gray_weights[2]))};
 }
 
-/// Whether the picture covers any of `count` columns from `x` on.
-Expr covers(const NodeBuilder& node, const Expr& x, int count, const Expr& y) {
-  const Halide::ImageParam covered = node.table(content_box_table);
-  const auto side = [&](int index) { return table_entry(covered, index); };
-  return x + count > side(box_left) && x < side(box_right) && y >= side(box_top) && y < side(box_bottom);
+Expr content_side(const NodeBuilder& node, BoxEntry side) { return table_entry(node.table(content_box_table), side); }
+Expr covers_row(const NodeBuilder& node, const Expr& y) {
+  return y >= content_side(node, box_top) && y < content_side(node, box_bottom);
+}
+Expr covers(const NodeBuilder& node, const Expr& x, const Expr& y) {
+  return x >= content_side(node, box_left) && x < content_side(node, box_right) && covers_row(node, y);
 }
 
 using Sampler = std::function<Primaries(Expr x, Expr y)>;
 
-RowStages rows_of(const NodeBuilder& node, const Sampling& sampling, const Expr& chosen) {
-  const auto wanted = [node, boxed = sampling.fit == Fit::letterbox](Expr first, Expr y) {
-    return boxed ? covers(node, first, RowStages::lanes, y) : Halide::Internal::const_true();
-  };
-  return {node.stages(), Halide::select(chosen, node.width(), 0), wanted};
+/// They leave out the padding, and do nothing unless they are `chosen`.
+GatherLoops loops_of(const NodeBuilder& node, const Sampling& sampling, const Expr& chosen) {
+  if (sampling.fit != Fit::letterbox) return {node.stages(), {0, Halide::select(chosen, node.width(), 0)}};
+  const Expr left = Halide::clamp(content_side(node, box_left), 0, node.width());
+  const Expr right = Halide::clamp(content_side(node, box_right), left, node.width());
+  return {node.stages(), {left, Halide::select(chosen, right - left, 0)}, [node](Expr y) { return covers_row(node, y); }};
 }
 
 Sampler from_samples(const NodeBuilder& node, const Sampling& sampling, const Func& sampled) {
@@ -83,12 +86,12 @@ Sampler wide_sampler(const NodeBuilder& node) {
 /// Some modes have a faster path for axis-aligned regions. The kernel has both, and gives one of them no columns.
 Sampler sampler(const NodeBuilder& node, const Sampling& sampling) {
   const Interpolation mode = sampling.interpolation;
-  const auto sample = [&](const Expr& chosen) { return sample_points(node, rows_of(node, sampling, chosen), mode); };
+  const auto sample = [&](const Expr& chosen) { return sample_points(node, loops_of(node, sampling, chosen), mode); };
   const Expr always = Halide::Internal::const_true();
   if (!is_wide(mode) && !interleaves_rows(node, mode)) return from_samples(node, sampling, sample(always));
   if (node.operation().inputs.size() == 1)
     return is_wide(mode) ? wide_sampler(node)
-                         : from_samples(node, sampling, sample_axis_aligned(node, rows_of(node, sampling, always)));
+                         : from_samples(node, sampling, sample_axis_aligned(node, loops_of(node, sampling, always)));
 
   const Expr rotated = region_is_rotated(node);
   if (!is_wide(mode)) {
@@ -97,7 +100,7 @@ Sampler sampler(const NodeBuilder& node, const Sampling& sampling) {
     const Halide::Var c("c");
     Func either;
     either(x, y, c) = Halide::select(rotated, sample(rotated)(x, y, c),
-                                     sample_axis_aligned(node, rows_of(node, sampling, !rotated))(x, y, c));
+                                     sample_axis_aligned(node, loops_of(node, sampling, !rotated))(x, y, c));
     return from_samples(node, sampling, either);
   }
   return
@@ -116,12 +119,12 @@ void define_to_tensor(const NodeBuilder& node) {
     std::vector<Expr> channels = in_order(sample(x, y), sampling.color);
     for (std::size_t c = 0; c < channels.size(); ++c) {
       Expr level = channels[c];
-      if (sampling.fit == Fit::letterbox) level = Halide::select(covers(node, x, 1, y), level, real(sampling.pad[c]));
+      if (sampling.fit == Fit::letterbox) level = Halide::select(covers(node, x, y), level, real(sampling.pad[c]));
       channels[c] = saturate(type_of(sampling.dtype), (level * real(sampling.gain[c])) + real(sampling.offset[c]));
     }
     return channels;
   });
-  tensor.lanes = RowStages::lanes;
+  tensor.lanes = GatherLoops::lanes;
   node.emit(tensor);
 }
 

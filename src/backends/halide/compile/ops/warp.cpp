@@ -29,37 +29,31 @@ Expr place_inside(const Expr& at, const Expr& length, Border::Mode mode) {
                        length - 1);
 }
 
-/// A pixel's taps along one axis.
+/// A pixel's taps along one axis. Linear weights are whole 32nds.
 struct Window {
-  /// The source's columns or rows, and for each its weight, and whether any tap stands on it.
+  /// The source's column or row for each tap, or only for the first if the others follow it.
   std::vector<Expr> places;
+  /// They are 0 for taps in a constant border.
   std::vector<Expr> weights;
-  std::vector<Expr> used;
-  /// The weight of the taps that lie in a constant border, and whether there are any.
-  Expr outside;
-  Expr leaves;
 };
 
-/// Linear weights are whole 32nds.
-Window window_at(const Expr& position, int bits, int taps, const Expr& length, Border::Mode border) {
-  // OpenCV holds whole positions in 16 bits.
-  const Expr first = Halide::clamp(position >> bits, -32768, 32767) - ((taps - 1) / 2);
+Expr sum_of(const std::vector<Expr>& terms) { return fold(terms, std::plus<>()); }
+
+/// OpenCV holds whole positions in 16 bits.
+Expr whole_part(const Expr& position, int bits) { return Halide::clamp(position >> bits, -32768, 32767); }
+
+Window window_at(const Expr& position, int taps, const Expr& length, Border::Mode border) {
+  const Expr first = whole_part(position, taps == 1 ? 0 : 5) - ((taps - 1) / 2);
   const Expr fraction = position & 31;
   Window window;
   if (taps == 4)
     window.weights = cubic_weights(fraction / 32.0F);
   else
     window.weights = taps == 2 ? std::vector{32 - fraction, fraction} : std::vector{Expr(1)};
-  const Expr zero = cast(window.weights[0].type(), 0);
-  window.outside = zero;
-  window.leaves = Halide::Internal::const_false();
   for (int tap = 0; tap < taps; ++tap) {
     window.places.push_back(place_inside(first + tap, length, border));
-    window.used.push_back(border == Border::Mode::constant ? window.places[tap] == first + tap
-                                                           : Halide::Internal::const_true());
-    window.outside += Halide::select(window.used[tap], zero, window.weights[tap]);
-    window.leaves = window.leaves || !window.used[tap];
-    window.weights[tap] = Halide::select(window.used[tap], window.weights[tap], zero);
+    if (border == Border::Mode::constant)
+      window.weights[tap] = Halide::select(window.places[tap] == first + tap, window.weights[tap], 0);
   }
   return window;
 }
@@ -68,96 +62,136 @@ Window window_at(const Expr& position, int bits, int taps, const Expr& length, B
 Window as_run(const Window& given, const Expr& length) {
   const auto taps = static_cast<int>(given.places.size());
   const Expr least = fold(given.places, [](const Expr& a, const Expr& b) { return Halide::min(a, b); });
-  const Expr first = Halide::max(Halide::min(least, length - taps), 0);
-  Window run = given;
+  Window run{{Halide::max(Halide::min(least, length - taps), 0)}};
   for (int k = 0; k < taps; ++k) {
-    run.places[k] = first + k;
-    run.weights[k] = cast(given.weights[0].type(), 0);
-    run.used[k] = Halide::Internal::const_false();
-    for (int tap = 0; tap < taps; ++tap) {
-      run.weights[k] += Halide::select(given.places[tap] == first + k, given.weights[tap], 0);
-      run.used[k] = run.used[k] || (given.places[tap] == first + k && given.used[tap]);
-    }
+    std::vector<Expr> shares(taps);
+    for (int tap = 0; tap < taps; ++tap)
+      shares[tap] = Halide::select(given.places[tap] == run.places[0] + k, given.weights[tap], 0);
+    run.weights.push_back(sum_of(shares));
   }
   return run;
 }
 
-/// `pixel` is by row and column of the square.
-Expr mixed(const Window& columns, const Window& rows, const std::function<Expr(int, int)>& pixel, const Expr& outside) {
-  const Halide::Type type = outside.type();
-  const auto taps = static_cast<int>(rows.places.size());
-  if (taps == 1) return Halide::select(columns.used[0] && rows.used[0], cast(type, pixel(0, 0)), outside);
-  const int one = taps == 2 ? 32 : 1;
-  // A weight of 0 would not hide a NaN.
-  const auto where = [&](const Expr& holds, const Expr& term) {
-    return type.is_float() ? Halide::select(holds, term, 0) : term;
+/// What `as_run` gives for two taps, in half the operations: a pixel's weight falls with its distance.
+Window linear_run(const Expr& position, const Expr& length, Border::Mode border) {
+  const bool constant = border == Border::Mode::constant;
+  const Expr at = constant ? position : Halide::clamp(position, 0, 32 * (length - 1));
+  const Expr first = Halide::clamp(at >> 5, 0, Halide::max(length - 2, 0));
+  const Expr past = at - (32 * first);
+  if (!constant) return {{first}, {32 - past, past}};
+  const auto weight = [](const Expr& distance, const Expr& most) {
+    return most - cast<int>(Halide::min(Halide::abs(distance), cast<std::uint32_t>(most)));
   };
-  std::vector<Expr> terms;
-  for (int row = 0; row < taps; ++row)
-    for (int column = 0; column < taps; ++column)
-      terms.push_back(where(columns.used[column] && rows.used[row],
-                            (columns.weights[column] * rows.weights[row]) * pixel(row, column)));
-  if (!Halide::Internal::is_const_zero(outside)) {
-    const Expr share = (one * (columns.outside + rows.outside)) - (columns.outside * rows.outside);
-    terms.push_back(where(columns.leaves || rows.leaves, share * cast(pixel(0, 0).type(), outside)));
-  }
-  const Expr sum = fold(terms, [](const Expr& a, const Expr& b) { return a + b; });
-  if (!sum.type().is_float()) return cast(type, descale(sum, 10));
-  return saturate(type, sum / (one * one));
+  // The least position must wrap round here.
+  const Expr past_second = Halide::reinterpret<int>(Halide::reinterpret<std::uint32_t>(past) - 32);
+  return {{first}, {weight(past, 32), weight(past_second, Halide::select(length > 1, 32, 0))}};
 }
 
-/// `positions` gives the x and y to read.
-Pixels sample_at(const NodeBuilder& node, const Layers& positions) {
+/// The two ends of a wrapped picture are no neighbours in memory.
+Window taps_along(const Expr& position, int taps, const Expr& length, Border::Mode border) {
+  if (taps == 2 && (border == Border::Mode::constant || border == Border::Mode::replicate))
+    return linear_run(position, length, border);
+  const Window window = window_at(position, taps, length, border);
+  return taps == 1 || border == Border::Mode::wrap ? window : as_run(window, length);
+}
+
+/// One channel of a square, by row and column.
+using Square = std::function<Expr(int row, int column)>;
+
+Expr mix_linearly(const Halide::Target& target, const std::vector<Expr>& across, const std::vector<Expr>& down,
+                  const Square& pixel, const Expr& outside) {
+  const auto halves = [](const Expr& low, const Expr& high) { return (low & 0xFFFF) | (high << 16); };
+  Expr sum = 512 + ((1024 - (sum_of(across) * sum_of(down))) * cast<int>(outside));
+  for (const int row : {0, 1}) {
+    if (outside.type() == Halide::UInt(16))
+      sum += ((across[0] * pixel(row, 0)) + (across[1] * pixel(row, 1))) * down[row];
+    else
+      sum = dot_of_halves(target, halves(pixel(row, 0), pixel(row, 1)), halves(across[0], across[1]) * down[row], sum);
+  }
+  return cast(outside.type(), sum >> 10);
+}
+
+Expr mix_floats(std::vector<Expr> across, std::vector<Expr> down, const Square& pixel, const Expr& outside) {
+  // A weight of 0 would not hide a NaN.
+  const auto term = [&](const Expr& weight, const Expr& value) {
+    return outside.type().is_float() ? Halide::select(weight != 0, weight * value, 0) : weight * cast<float>(value);
+  };
+  const auto taps = static_cast<int>(across.size());
+  std::vector<Expr> rows(taps);
+  for (int k = 0; taps == 2 && k < taps; ++k) {
+    across[k] = strict_float(across[k] / 32.F);
+    down[k] = strict_float(down[k] / 32.F);
+  }
+  for (int row = 0; row < taps; ++row) {
+    std::vector<Expr> terms(taps);
+    for (int column = 0; column < taps; ++column) terms[column] = term(across[column], pixel(row, column));
+    rows[row] = term(down[row], sum_of(terms));
+  }
+  // Cubic weights at 32nds are exact, so this is 0 inside the picture.
+  if (!Halide::Internal::is_const_zero(outside)) rows.push_back(term(1 - (sum_of(across) * sum_of(down)), outside));
+  return saturate(outside.type(), sum_of(rows));
+}
+
+/// `positions` gives the x and y to read. They are compiled twice if `choice` is defined.
+Pixels sample_at(const NodeBuilder& node, const Layers& positions, const Expr& choice = {}) {
   const int taps = point_taps(parse_interpolation(node.params().text("interpolation")));
   const Border::Mode border = border_of(node.params()).mode;
   const Pixels source = node.image(0);
   const Halide::ImageParam memory = node.buffer(0);
-  // The two ends of a wrapped row are no neighbours in memory.
-  const int runs = border == Border::Mode::wrap ? taps : 1;
-  const int run_length = taps / runs;
-  const auto windows_at = [&](const Expr& x, const Expr& y) {
-    const Window columns = window_at(x, fraction_bits(node), taps, source.width, border);
-    return std::pair{run_length > 1 ? as_run(columns, source.width) : columns,
-                     window_at(y, fraction_bits(node), taps, source.height, border)};
-  };
+  const int side = border == Border::Mode::wrap ? 1 : taps;
+  const int squares = (taps / side) * (taps / side);
 
-  const RowStages stages(node.stages(), node.width());
-  const Func located = stages.compute([&](Expr x, Expr y) {
-    std::vector<Expr> layers = positions(x, y);
-    const auto [columns, rows] = windows_at(layers[0], layers[1]);
-    for (const Expr& row : rows.places)
-      for (int run = 0; run < runs; ++run)
-        layers.push_back((columns.places[run] * source.channels) + (row * memory.dim(1).stride()));
+  GatherLoops loops(node.stages(), {0, node.width()});
+  const Func located = loops.locate([&](Expr x, Expr y) {
+    const std::vector<Expr> position = positions(x, y);
+    const Window across = taps_along(position[0], taps, source.width, border);
+    const Window down = taps_along(position[1], taps, source.height, border);
+    std::vector<Expr> layers;
+    for (const Expr& row : down.places)
+      for (const Expr& column : across.places)
+        layers.push_back((column * source.channels) + (row * memory.dim(1).stride()));
+    for (const Window& window : {across, down})
+      for (const Expr& weight : window.weights) layers.push_back(Halide::reinterpret<int>(weight));
     return layers;
-  });
-  const Gathered gathered = stages.gather(memory, run_length * source.channels, [&](Expr x, Expr y) {
-    std::vector<Expr> starts(taps * runs);
-    for (int k = 0; k < taps * runs; ++k) starts[k] = located(x, y, 2 + k);
-    return starts;
-  });
+  }, choice);
+  const Gathered gathered =
+      loops.gather({.plane = memory, .channels = source.channels, .layers = squares, .rows = side, .pixels = side});
 
-  const std::vector<double> outside = per_channel(node.params().numbers("value"), source.channels, "value");
-  Pixels pixels = Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
-    const auto [columns, rows] = windows_at(located(x, y, 0), located(x, y, 1));
+  const std::vector<double> values = per_channel(node.params().numbers("value"), source.channels, "value");
+  const Func mixed = loops.mix([&](Expr x, Expr y) {
+    std::vector<Expr> across(taps);
+    std::vector<Expr> down(taps);
+    for (int tap = 0; tap < taps; ++tap) {
+      const Halide::Type type = taps == 4 ? Halide::Float(32) : Halide::Int(32);
+      across[tap] = Halide::reinterpret(type, located(x, y, squares + tap));
+      down[tap] = Halide::reinterpret(type, located(x, y, squares + taps + tap));
+    }
     std::vector<Expr> channels(source.channels);
     for (int c = 0; c < source.channels; ++c) {
-      const auto pixel = [&](int row, int column) {
-        return gathered(x, y, (row * runs) + (column / run_length), (column % run_length * source.channels) + c);
+      const Square pixel = [&](int row, int column) {
+        return side == 1 ? gathered(x, y, (row * taps) + column, c) : gathered(x, y, row, (column * source.channels) + c);
       };
-      channels[c] = mixed(columns, rows, pixel,
-                          saturate(source.type(), Expr(border == Border::Mode::constant ? outside[c] : 0.0)));
+      const Expr outside = saturate(source.type(), Expr(border == Border::Mode::constant ? values[c] : 0.0));
+      if (taps == 1)
+        channels[c] = Halide::select((across[0] & down[0]) != 0, cast(source.type(), pixel(0, 0)), outside);
+      else if (taps == 2 && !source.type().is_float())
+        channels[c] = mix_linearly(node.stages().target(), across, down, pixel, outside);
+      else
+        channels[c] = mix_floats(across, down, pixel, outside);
     }
     return channels;
   });
-  pixels.cost = 5 * taps * taps;
-  return pixels;
+  return Pixels::by_pixel(node.width(), node.height(), [&](Expr x, Expr y) {
+    std::vector<Expr> channels(source.channels);
+    for (int c = 0; c < source.channels; ++c) channels[c] = mixed(x, y, c);
+    return channels;
+  });
 }
 
 void define_affine(const NodeBuilder& node) {
   const int spare = 10 - fraction_bits(node);
   const auto position = [&](const Expr& x, const Expr& y, int axis) {
-    return (node.table(affine_column_table)(x, axis) + node.table(affine_row_table)(y, axis) + (1 << (spare - 1))) >>
-           spare;
+    return descale(node.table(affine_column_table)(x, axis) + node.table(affine_row_table)(y, axis), spare);
   };
   node.emit(sample_at(node, [&](Expr x, Expr y) { return std::vector{position(x, y, 0), position(x, y, 1)}; }));
 }
@@ -172,19 +206,22 @@ Expr saturated_position(const Expr& position) {
 
 void define_perspective(const NodeBuilder& node) {
   const Halide::ImageParam m = node.table(perspective_table);
-  node.emit(sample_at(node, [&](Expr x, Expr y) {
-    // OpenCV adds a block's first column and the rest apart, and the order decides how halves are rounded.
+  // OpenCV adds a block's first column and the rest apart, and the order decides how halves are rounded. The usual
+  // block holds whole vectors.
+  const Expr usual = node.height() >= 16;
+  const Layers positions = [&](Expr x, Expr y) {
     const Expr block = cast<float>(1024 / Halide::clamp(node.height(), 1, 16));
-    const Expr first = cast<double>(Halide::floor((x + 0.5F) * strict_float(1 / block)) * block);
+    const Expr first = Halide::select(usual, x / 64 * 64, cast<int>(Halide::floor((x + 0.5F) / block) * block));
     const auto row = [&](int i) {
-      return strict_float((m(i, 0) * first) + (m(i + 1, 0) * cast<double>(y)) + m(i + 2, 0) +
-                          (m(i, 0) * (cast<double>(x) - first)));
+      return strict_float((m(i, 0) * cast<double>(first)) + (m(i + 1, 0) * cast<double>(y)) + m(i + 2, 0) +
+                          (m(i, 0) * cast<double>(x - first)));
     };
     const Expr scale =
         strict_float(Halide::select(row(6) == 0, Expr(0.0), Expr(1.0 * (1 << fraction_bits(node))) / row(6)));
     return std::vector{saturated_position(strict_float(row(0) * scale)),
                        saturated_position(strict_float(row(3) * scale))};
-  }));
+  };
+  node.emit(sample_at(node, positions, usual));
 }
 
 /// What is not a number, or too large for 32 bits, becomes the least of them, as in OpenCV.

@@ -9,7 +9,7 @@
 
 #include "backends/halide/compile/ops/wide_filter.hpp"
 
-#include "backends/halide/compile/gather.hpp"
+#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/rearrange.hpp"
 #include "backends/halide/load/sampling_tables.hpp"
@@ -50,7 +50,7 @@ Expr round_as_pillow(Halide::Type type, const Expr& sum) {
 
 /// Where the window of output column `x` starts.
 Expr first_column(const NodeBuilder& node, const Sums& sums, const Expr& x) {
-  const Columns read = source_columns(node, 0);
+  const Columns read = source_columns(node);
   return Halide::unsafe_promise_clamped(node.table(wide_start_table)(Halide::min(x, node.width() - 1), x_axis),
                                         read.first, read.first + read.count - sums.taps());
 }
@@ -58,7 +58,7 @@ Expr first_column(const NodeBuilder& node, const Sums& sums, const Expr& x) {
 Pixels filter_rows_in_bands(const NodeBuilder& node, const Pixels& source, const Sums& sums) {
   Stages& stages = node.stages();
   const int channels = source.channels;
-  const Columns read = source_columns(node, 0);
+  const Columns read = source_columns(node);
   const auto as_elements = [&](Pixels pixels) {
     pixels.width *= pixels.channels;
     pixels.channels = 1;
@@ -158,7 +158,7 @@ Pixels filter_wide(const NodeBuilder& node, const Pixels& source, Interpolation 
     if (!type.is_float()) horizontal.finish = [&](const Expr& sum) { return round_as_pillow(type, sum); };
     Pixels stored = source;
     if (!source.in_memory())
-      node.at_source_size([&] { stored = stages.keep(source, Keep::strip, source_columns(node, 0)); });
+      node.at_source_size([&] { stored = stages.keep(source, Keep::strip, source_columns(node)); });
     return filter_rows(node, filter_columns(node, stored, vertical), horizontal);
   }
   if (antialiased(mode)) {
