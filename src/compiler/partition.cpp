@@ -11,6 +11,7 @@
 #include "compiler/passes.hpp"
 #include "compiler/tags.hpp"
 #include "core/fail.hpp"
+#include "core/kernel_table.hpp"
 
 namespace skerry {
 namespace {
@@ -21,6 +22,18 @@ struct Edge {
   /// Why its ends can never be in one island, or nothing.
   std::string_view obstacle;
 };
+
+/// Whether two ops of one step read the same picture, as the channels of a `split` do. Fused, they read it once.
+bool are_siblings(const FlatGraph& flat, const Groups& groups, int first, int second) {
+  const Instruction& a = flat.code[first];
+  const Instruction& b = flat.code[second];
+  const int from = groups.group_of[first];
+  const int to = groups.group_of[second];
+  return a.step == b.step && from >= 0 && from < to && groups.tags[from].empty() && groups.tags[to].empty() &&
+         a.backend != nullptr && !runs_op_by_op(*a.backend) && a.arguments == b.arguments &&
+         a.type.kind() == Kind::image && b.type.kind() == Kind::image && incompatibility(a, b).empty() &&
+         a.rate.gate == b.rate.gate && a.rate.feeds_state == b.rate.feeds_state;
+}
 
 std::vector<Edge> edges_between(const FlatGraph& flat, const Groups& groups) {
   std::vector<Edge> edges;
@@ -40,6 +53,7 @@ std::vector<Edge> edges_between(const FlatGraph& flat, const Groups& groups) {
         obstacle = "an error in one must not keep the other's frame from a step with state";
       edges.push_back({read, reader, obstacle});
     }
+    if (reader > 0 && are_siblings(flat, groups, reader - 1, reader)) edges.push_back({reader - 1, reader});
   }
   return edges;
 }

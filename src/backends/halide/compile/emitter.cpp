@@ -65,6 +65,17 @@ const Data& NodeBuilder::constant(std::size_t input) const {
 Expr NodeBuilder::width(int plane) const { return sweep_.side(Role::width, value_, plane); }
 Expr NodeBuilder::height(int plane) const { return sweep_.side(Role::height, value_, plane); }
 
+bool NodeBuilder::is_only_written() const { return sweep_.layout().readers(value_).empty(); }
+
+std::optional<Columns> NodeBuilder::columns_read() const {
+  const IslandLayout& layout = sweep_.layout();
+  if (layout.readers(value_).size() != 1 || layout.is_written(value_)) return std::nullopt;
+  const Operation& reader = layout.node(layout.readers(value_)[0]).operation;
+  if (!find_emitter(reader)->columns) return std::nullopt;
+  const auto [first, count] = find_emitter(reader)->columns(reader);
+  return Columns{first, Halide::min(count, width() - first)};
+}
+
 void NodeBuilder::at_source_size(const std::function<void()>& define) const { sweep_.at_source_size(value_, define); }
 
 void NodeBuilder::emit(const Pixels& pixels) const { sweep_.emit(value_, pixels); }

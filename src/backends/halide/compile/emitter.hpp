@@ -47,6 +47,11 @@ class NodeBuilder {
   Expr width(int plane = 0) const;
   Expr height(int plane = 0) const;
 
+  /// Whether no op of the island reads the output.
+  bool is_only_written() const;
+  /// The output's columns that are read, if a crop is all that reads it.
+  std::optional<Columns> columns_read() const;
+
   /// For an op that reads `scaled`: counts the stages that `define` adds by the pixels of its source, and not its own.
   void at_source_size(const std::function<void()>& define) const;
 
@@ -88,6 +93,8 @@ struct Emitter {
   std::function<Reads(const Operation&)> reads;
   /// For an op that gives a picture as a tensor, whose other axes have length 1.
   std::function<Layout(const Operation&)> layout;
+  /// For an op that reads only some columns of its image: the first, and how many at most.
+  std::function<std::pair<int, int>(const Operation&)> columns;
   /// Set it for whatever a user defines: the cache cannot tell when that changes, so it leaves such islands out.
   bool from_user = false;
 };

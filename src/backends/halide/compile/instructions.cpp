@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backends/halide/compile/triples.hpp"
+
 namespace skerry::halide {
 namespace {
 
@@ -13,6 +15,8 @@ using Halide::UInt;
 
 const std::string dot_name = "skerry_dot";
 const std::string halves_name = "skerry_dot_of_halves";
+const std::string written_name = "skerry_as_written";
+const std::string product_name = "skerry_rounded_product";
 const std::string before_name = "skerry_before";
 const std::string after_name = "skerry_after";
 /// The table's name follows it.
@@ -28,6 +32,8 @@ std::vector<int> unpacked_order(int lanes, int in_block, int in_register) {
   return order;
 }
 
+bool has_avx512(const Target& target) { return has_avx2(target) && target.natural_vector_size<std::uint8_t>() == 64; }
+
 class InstructionSelector : public ir::IRMutator {
  public:
   explicit InstructionSelector(const Target& target) : target_(target) {}
@@ -39,9 +45,42 @@ class InstructionSelector : public ir::IRMutator {
     Expr visited = ir::IRMutator::visit(given);
     const ir::Call& call = *visited.as<ir::Call>();
     if (call.name == dot_name) return dot(call);
+    if (call.name == written_name) return call.args[0];
+    if (call.name == product_name) return product(call);
+    if (call.is_intrinsic(ir::Call::saturating_cast) && has_avx2(target_) && !has_avx512(target_)) return packed(call);
     if (call.name == halves_name) return halves(call);
     if (call.name == before_name || call.name == after_name) return slide(call);
     return call.name.starts_with(lookup_name) ? look_up(call) : visited;
+  }
+
+  Expr visit(const ir::Shuffle* given) override {
+    Expr visited = ir::IRMutator::visit(given);
+    const ir::Shuffle& shuffle = *visited.as<ir::Shuffle>();
+    if (!has_avx2(target_)) return visited;
+    if (shuffle.is_interleave() && shuffle.vectors.size() == 2 && shuffle.type.bits() == 16 &&
+        ir::equal(shuffle.vectors[0], shuffle.vectors[1]))
+      return doubled(shuffle.vectors[0]);
+    return has_vbmi(target_) ? visited : by_blends(shuffle);
+  }
+
+  /// Each lane twice. Lanes that were 32 bits wide need not be packed and unpacked for that.
+  static Expr doubled(const Expr& halves) {
+    const int lanes = halves.type().lanes();
+    const Expr words = Halide::cast(UInt(32, lanes), Halide::reinterpret(UInt(16, lanes), halves));
+    return Halide::reinterpret(halves.type().with_lanes(2 * lanes), words | (words << 16));
+  }
+
+  static Expr product(const ir::Call& call) {
+    return Halide::cast(call.type, Halide::rounding_shift_right(Halide::widening_mul(call.args[0], call.args[1]), 15));
+  }
+
+  /// With AVX2, LLVM puts the lanes of several packing instructions in order at once, and Halide after each.
+  static Expr packed(const ir::Call& call) {
+    const Expr& value = call.args[0];
+    const Halide::Type from = value.type();
+    if (!from.is_int() || from.bits() > 32 || call.type.is_float() || call.type.bits() >= from.bits()) return &call;
+    const auto bound = [&](const Expr& limit) { return ir::simplify(Halide::cast(from, limit)); };
+    return ir::Cast::make(call.type, ir::Max::make(ir::Min::make(value, bound(call.type.max())), bound(call.type.min())));
   }
 
   static Expr halves(const ir::Call& call) {
@@ -163,10 +202,24 @@ Expr neighbour(const Target& target, const std::function<Expr(Expr)>& at, const 
                         ir::Call::PureExtern);
 }
 
+Expr as_written(const Expr& value) { return ir::Call::make(value.type(), written_name, {value}, ir::Call::PureExtern); }
+
 // Halide takes the plain form for a shift that must not overflow, and spends five instructions on it.
 Expr descale(const Expr& value, int bits) {
-  if (value.type() != Int(32)) return (value + (Halide::cast(value.type(), 1) << (bits - 1))) >> bits;
-  return Halide::reinterpret(Int(32), Halide::reinterpret(UInt(32), value) + (1 << (bits - 1))) >> bits;
+  const Halide::Type wrapping = value.type().with_code(Halide::Type::UInt);
+  const Expr sum = Halide::reinterpret(wrapping, value) + (Halide::cast(wrapping, 1) << (bits - 1));
+  return as_written(Halide::reinterpret(value.type(), sum)) >> bits;
+}
+
+// Halide's own form spends three more instructions on that one case.
+Expr rounded_product(const Expr& a, const Expr& b) {
+  return ir::Call::make(Int(16), product_name, {a, b}, ir::Call::PureExtern);
+}
+
+// The instructions that pack saturate from signed numbers, so a plain cast must clear the high bits first.
+Expr narrow(Halide::Type type, const Expr& value) {
+  if (value.type().bits() > 32 || value.type().bits() == type.bits()) return Halide::cast(type, value);
+  return Halide::saturating_cast(type, as_written(Halide::reinterpret(Int(value.type().bits()), value)));
 }
 
 Expr host_of(const std::string& name) {
@@ -175,7 +228,7 @@ Expr host_of(const std::string& name) {
 }
 
 void select_instructions(Halide::Pipeline& pipeline, const Target& target) {
-  if (has_avx2(target)) pipeline.add_custom_lowering_pass(new InstructionSelector(target));  // The pipeline deletes it.
+  pipeline.add_custom_lowering_pass(new InstructionSelector(target));  // The pipeline deletes it.
 }
 
 }  // namespace skerry::halide

@@ -40,8 +40,17 @@ std::optional<Expr> byte_of_table(const Halide::Target& target, const Halide::Im
 /// lines.
 Expr neighbour(const Halide::Target& target, const std::function<Expr(Expr)>& at, const Expr& i, int offset);
 
+/// The same value, which Halide cannot regroup with its reader's terms, or match to a pattern of its own. LLVM can.
+Expr as_written(const Expr& value);
+
 /// (value + half) >> bits, where the sum fits the type.
 Expr descale(const Expr& value, int bits);
+
+/// (a * b + 2^14) >> 15 of two i16, which are not both -32768.
+Expr rounded_product(const Expr& a, const Expr& b);
+
+/// An integer in a narrower type that holds its value.
+Expr narrow(Halide::Type type, const Expr& value);
 
 /// The address of the memory of a kernel's argument.
 Expr host_of(const std::string& name);

@@ -28,6 +28,7 @@ class IslandLayout {
 
   /// For each sweep, in order, the values that it writes to memory.
   const std::vector<std::vector<int>>& sweeps() const { return sweeps_; }
+  bool is_written(int value) const { return written_by_[value] >= 0; }
   /// Whether the value is in memory when this sweep starts.
   bool ready(int value, int sweep) const {
     return is_input(value) || (written_by_[value] >= 0 && written_by_[value] < sweep);

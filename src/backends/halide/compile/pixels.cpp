@@ -39,8 +39,8 @@ Expr saturate(Halide::Type type, const Expr& value) {
   if (const auto number = Halide::Internal::as_const_float(value)) return saturated_constant(type, *number);
   if (type.is_float() || type.can_represent(from)) return Halide::cast(type, value);
   if (!from.is_float()) return Halide::saturating_cast(type, value);
-  // In this form NaN becomes the least value.
-  const Expr least = saturate(from, Expr(least_of(type)));
+  // In this form NaN becomes the least value. With 0 for that, LLVM would take two instructions.
+  const Expr least = saturate(from, Expr(least_of(type) - (type.bits() < 32 ? 1 : 0)));
   const Expr raised = Halide::strict_float(Halide::select(value > least, value, least));
   if (type.bits() >= 32) {
     // On OpenCL, `saturating_cast` overflows from f64.
@@ -49,8 +49,7 @@ Expr saturate(Halide::Type type, const Expr& value) {
     return Halide::select(fits, Halide::cast(type, rounded), type.max());
   }
   // Past 2^22 the integer is wrong, but still too large.
-  const Expr whole = nearest_integer(raised);
-  return Halide::cast(type, Halide::min(whole, saturate(whole.type(), Expr(most_of(type)))));
+  return Halide::saturating_cast(type, nearest_integer(raised));
 }
 
 // Adding the shifter leaves no bits for a fraction, so the low bits of the sum are the rounded integer.

@@ -1,5 +1,6 @@
 #include "backends/halide/compile/prefetch.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "backends/halide/compile/instructions.hpp"
@@ -39,7 +40,7 @@ Expr after_prefetching_ahead(const std::string& name, const Expr& index, Expr va
   return value;
 }
 
-class LoopLoads : ir::IRVisitor {
+class LoopLoads : ir::IRGraphVisitor {
  public:
   explicit LoopLoads(const ir::For* loop) { loop->body.accept(this); }
 
@@ -48,15 +49,15 @@ class LoopLoads : ir::IRVisitor {
   std::set<std::string> explicit_planes;
 
  private:
-  using ir::IRVisitor::visit;
+  using ir::IRGraphVisitor::visit;
 
   void visit(const ir::Load* load) override {
     loads += is_streaming(load->param, load->index) ? 1 : 0;
-    ir::IRVisitor::visit(load);
+    ir::IRGraphVisitor::visit(load);
   }
   void visit(const ir::Call* call) override {
     if (call->name.starts_with(fetch_name)) explicit_planes.insert(call->name.substr(fetch_name.size()));
-    ir::IRVisitor::visit(call);
+    ir::IRGraphVisitor::visit(call);
   }
 };
 
@@ -76,6 +77,8 @@ class Prefetcher : public ir::IRMutator {
   Expr visit(const ir::Load* load) override {
     Expr visited = ir::IRMutator::visit(load);
     if (!few_streams_ || !is_streaming(load->param, load->index) || covered_.contains(load->name)) return visited;
+    if (std::ranges::any_of(streams_, [&](const Expr& other) { return ir::equal(other, load); })) return visited;
+    streams_.emplace_back(load);
     prefetched_.insert(load->name);
     return after_prefetching_ahead(load->name, load->index, visited);
   }
@@ -89,26 +92,29 @@ class Prefetcher : public ir::IRMutator {
   Expr visit(const ir::Call* call) override {
     if (!call->name.starts_with(fetch_name)) return ir::IRMutator::visit(call);
     Expr value = mutate(call->args[0]);
-    // Two lanes stand for all.
-    for (const int lane : {0, call->type.lanes() / 2})
-      value =
-          after_prefetch(host_of(call->name.substr(fetch_name.size())), ir::extract_lane(call->args[1], lane), value);
+    const auto size = static_cast<int>(ir::as_const_int(call->args[2]).value_or(1));
+    // Along a row, one lane stands for each cache line. Otherwise two stand for all.
+    const int step = call->args[1].as<ir::Ramp>() ? line_bytes / size : (call->type.lanes() + 1) / 2;
+    for (int lane = 0; lane < call->type.lanes(); lane += step)
+      value = after_prefetch(host_of(call->name.substr(fetch_name.size())),
+                             Halide::cast<std::int64_t>(ir::extract_lane(call->args[1], lane)) * size, value);
     return value;
   }
 
   /// The buffers that need no more prefetches.
   std::set<std::string> covered_;
   std::set<std::string> prefetched_;
+  std::vector<Expr> streams_;
   bool few_streams_ = false;
 };
 
 }  // namespace
 
-Expr with_prefetch(const Halide::Target& target, const Halide::ImageParam& plane, const Expr& i, const Expr& y,
+Expr with_prefetch(const Halide::Target& target, const Halide::Parameter& plane, const Expr& i, const Expr& y,
                    const Expr& value) {
   if (!has_avx2(target)) return value;
-  const Expr byte = Halide::cast<std::int64_t>(i + (y * plane.dim(1).stride())) * plane.type().bytes();
-  return ir::Call::make(value.type(), fetch_name + plane.name(), {value, byte}, ir::Call::PureExtern);
+  const Expr stride = ir::Variable::make(Halide::Int(32), plane.name() + ".stride.1", plane);
+  return ir::Call::make(value.type(), fetch_name + plane.name(), {value, i + (y * stride), plane.type().bytes()}, ir::Call::PureExtern);
 }
 
 void add_prefetches(Halide::Pipeline& pipeline, const Halide::Target& target) {

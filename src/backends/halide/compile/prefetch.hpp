@@ -8,7 +8,7 @@ namespace skerry::halide {
 inline constexpr const char* table_prefix = "table";
 
 /// `value`. Meanwhile, element i of row y of a plane is brought into the cache.
-Expr with_prefetch(const Halide::Target& target, const Halide::ImageParam& plane, const Expr& i, const Expr& y,
+Expr with_prefetch(const Halide::Target& target, const Halide::Parameter& plane, const Expr& i, const Expr& y,
                    const Expr& value);
 
 /// Makes loops prefetch what `with_prefetch` names, and what lies a little further along the other buffers that

@@ -10,6 +10,12 @@ namespace {
 const Var i("i");
 const Var y("y");
 
+std::pair<std::string, ShuffleTables> shuffle_routine(const Halide::Target& target, Halide::Type element) {
+  if (has_vbmi(target)) return {"skerry_shuffle_vbmi", wide_shuffles};
+  if (element.bytes() == 4) return {"skerry_shuffle_words_avx2", word_shuffles};
+  return {"skerry_shuffle_avx2", narrow_shuffles};
+}
+
 std::vector<Pixels> loaded_one_by_one(const NodeBuilder& node, const Pixels& row, int taps) {
   std::vector<Pixels> all;
   for (int tap = 0; tap < taps; ++tap) {
@@ -36,26 +42,28 @@ std::vector<Pixels> tap_columns(const NodeBuilder& node, int taps, const std::op
   if (!in_place) source = stages.keep(source, Keep::row);
   if (!has_avx2(stages.target())) return loaded_one_by_one(node, source, taps);
 
-  const bool wide = has_vbmi(stages.target());
-  const ShuffleTables& tables = wide ? wide_shuffles : narrow_shuffles;
   const Halide::Type type = source.type();
-  const int together = taps_in_word(taps, type.bytes());
+  const auto [routine, tables] = shuffle_routine(stages.target(), type);
+  const int together = taps_in_plane(taps);
+  // Shifts take a pair apart faster than shuffles do, but only up to 32 bits.
+  const int in_word = type.bits() < 32 ? together : 1;
+  const int step = together / in_word;
   const Expr pitch = plane_pitch(node.width() * source.channels);
   const Halide::ExternFuncArgument same_rows = Halide::Internal::make_zero(Halide::type_of<halide_buffer_t*>());
   const Expr last = Halide::max(source.width * source.channels, tables.width / type.bytes()) - 1;
-  Func words = routine_stage(wide ? "skerry_shuffle_vbmi" : "skerry_shuffle_avx2",
+  Func words = routine_stage(routine,
                              {in_place ? whole.memory : source.memory, in_place && chosen ? chosen->numbers : same_rows, node.table(tables.pieces), node.table(tables.patterns)},
-                             together == 1 ? type : Halide::UInt(type.bits() * together),
+                             in_word == 1 ? type : Halide::UInt(type.bits() * in_word),
                              {i, y}, source.element(0, y) + source.element(last, y));
-  words.compute_root().bound(i, 0, (pitch * (taps / together)) + (max_lanes * (source.channels + 1)));
+  words.compute_root().bound(i, 0, ((pitch * (taps / together)) + (max_lanes * (source.channels + 1))) * step);
   stages.adopt_block(words, Keep::row, {.min_columns = tables.width / type.bytes(), .work = 4 * taps * source.channels * type.bytes()});
 
   std::vector<Pixels> all;
   all.reserve(taps);
   for (int tap = 0; tap < taps; ++tap)
     all.push_back(Pixels::by_element(node.width(), source.height, source.channels, [&](Expr element, Expr at_row) {
-      Expr word = words(element + (pitch * (tap / together)), at_row);
-      return together == 1 ? word : Halide::cast(type, word >> (tap % together * type.bits()));
+      Expr word = words(((element + (pitch * (tap / together))) * step) + (tap % step), at_row);
+      return in_word == 1 ? word : Halide::cast(type, word >> (tap % in_word * type.bits()));
     }));
   return all;
 }

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "backends/halide/compile/last_vector.hpp"
 #include "backends/halide/load/tables.hpp"
 
 namespace skerry::halide {
@@ -20,11 +21,19 @@ Expr within_reflections(const Expr& row, const Expr& least, const Expr& most, co
                                         Halide::min(Halide::max(most, -least), height - 1));
 }
 
-/// An `ImageParam` is read through a function of its own.
-bool reads_buffer(const ir::Call& call) {
-  if (call.call_type == ir::Call::Halide && ir::Function(call.func).has_extern_definition()) return false;
-  const auto* inner = call.call_type == ir::Call::Halide ? ir::Function(call.func).values()[0].as<ir::Call>() : &call;
-  return inner != nullptr && inner->call_type == ir::Call::Image;
+/// Element i of row y of a function that may have layers.
+Halide::FuncRef in_layer(const Func& func, const Expr& i, const Expr& y, const Expr& layer) {
+  return func.dimensions() == 3 ? func(i, y, layer) : func(i, y);
+}
+
+std::vector<Pixels> channels_of(const Pixels& pixels) {
+  std::vector<Pixels> all;
+  for (int c = 0; c < pixels.channels; ++c) {
+    Pixels& one = all.emplace_back(
+        Pixels::by_pixel(pixels.width, pixels.height, [&](Expr x, Expr y) { return std::vector{pixels(x, y, c)}; }));
+    one.lanes = pixels.lanes;
+  }
+  return all;
 }
 
 /// Walks a formula and all that is inlined into it. It stops at buffers and at stages.
@@ -39,8 +48,6 @@ class InlinedFormula : ir::IRGraphVisitor {
 
   int widest_bytes = 1;
   std::set<std::string> stages_read;
-  /// Not if it reads a buffer, which may end with the row, or floats, since garbage may be denormal and slow.
-  bool may_overrun = true;
 
  private:
   using ir::IRGraphVisitor::visit;
@@ -52,7 +59,6 @@ class InlinedFormula : ir::IRGraphVisitor {
   }
   void visit(const ir::Call* call) override {
     if (call->type.bytes() > widest_bytes && ir::expr_uses_var(call, "x")) widest_bytes = call->type.bytes();
-    if (may_overrun && (reads_buffer(*call) || call->type.is_float())) may_overrun = !ir::expr_uses_var(call, "x");
     ir::IRGraphVisitor::visit(call);
     if (call->call_type != ir::Call::Halide || !seen_.insert(call->name).second) return;
     if (stages_.contains(call->name))
@@ -144,50 +150,58 @@ Expr Stages::row_inside(const Expr& row, const Expr& least, const Expr& most, co
 }
 
 // The loops are spelt out as an update, so that exactly the picture's columns are computed, whatever readers ask for.
-// The last vector is shifted inwards, which needs no second copy of the loop's body. Between stages, and unless the
-// lanes are given, it overruns the end instead.
-Func Stages::fill(const Pixels& pixels, const std::optional<Columns>& columns, bool layered) {
-  const bool flat = pixels.element.defined() && !layered;
-  const int scale = flat ? pixels.channels : 1;
-  const int lanes = lanes_for(pixels);
-  const Expr all = whole_vectors(pixels, lanes, 0) * scale;
-  const bool overruns = pixels.lanes == 0 && flat && InlinedFormula(pixels.element, names_).may_overrun;
+Func Stages::fill(const std::vector<Pixels>& group, const std::optional<Columns>& columns, bool layered) {
+  const Pixels& like = group.front();
+  const bool flat = std::ranges::all_of(group, [](const Pixels& it) { return it.element.defined(); });
+  const int scale = flat ? like.channels : 1;
+  int lanes = max_lanes;
+  for (const Pixels& pixels : group) lanes = std::min(lanes, lanes_for(pixels));
+  const Expr last = (whole_vectors(like, lanes, 0) * scale) - lanes;
   const Expr first = columns ? Halide::max(columns->first, 0) * scale : 0;
-  const Expr count = columns ? columns->count * scale : all;
-  const RDom r(0, flat ? 1 : pixels.channels, 0, lanes, 0, (count + lanes - 1) / lanes);
-  const Expr start = first + (r.z * lanes);
-  const Expr x = (overruns ? start : Halide::min(start, all - lanes)) + r.y;
+  const Expr vectors = ((columns ? columns->count * scale : last + lanes) + lanes - 1) / lanes;
+  const RDom r(0, flat ? 1 : like.channels, 0, layered ? static_cast<int>(group.size()) : 1, 0, lanes, 0, vectors);
+  const Expr x = vector_start(r.w, first, last, lanes) + r.z;
 
   const Var i("i");
   const Var y("y");
+  std::vector<Expr> undefined;
+  std::vector<Expr> values;
+  for (const Pixels& pixels : group) {
+    undefined.push_back(Halide::undef(pixels.type()));
+    values.push_back(flat ? Expr(pixels.element(x, y)) : pixels(x, y, r.x));
+  }
+  const Expr element = flat ? x : (x * like.channels) + r.x;
   Func func;
   if (layered) {
-    func(i, y, Var("layer")) = Halide::undef(pixels.type());
-    func(x, y, r.x) = pixels(x, y, r.x);
+    func(i, y, Var("layer")) = undefined[0];
+    func(element, y, r.y) = Halide::mux(r.y, values);
   } else {
-    func(i, y) = Halide::undef(pixels.type());
-    if (flat)
-      func(x, y) = pixels.element(x, y);
-    else
-      func((x * pixels.channels) + r.x, y) = pixels(x, y, r.x);
+    func(i, y) = Halide::Tuple(undefined);
+    func(element, y) = Halide::Tuple(values);
   }
-  func.compute_root().update().allow_race_conditions().unroll(r.x);
-  if (pixels.scalar)
-    func.update().unroll(r.y);
+  func.compute_root().update().allow_race_conditions().unroll(r.x).unroll(r.y);
+  if (like.scalar)
+    func.update().unroll(r.z);
   else
-    func.update().vectorize(r.y);
+    func.update().vectorize(r.z);
   return func;
 }
 
-Pixels Stages::add_stage(const Func& func, const Pixels& pixels, Keep keep) {
-  Func(func).align_bounds(func.args()[0], target_.natural_vector_size<std::uint8_t>() / pixels.type().bytes());
-  stages_.push_back({func, keep, counted_, pixels.channels * pixels.type().bytes(), work_for(pixels)});
+std::vector<Pixels> Stages::add_stage(const Func& func, const std::vector<Pixels>& group, Keep keep) {
+  Func(func).align_bounds(func.args()[0], target_.natural_vector_size<std::uint8_t>() / group[0].type().bytes());
+  Stage& stage = stages_.emplace_back(Stage{func, keep, counted_});
   names_.insert(func.name());
-  Pixels kept =
-      Pixels::by_element(pixels.width, pixels.height, pixels.channels, [&](Expr i, Expr y) { return func(i, y); });
-  kept.memory = func;
-  kept.cost = keep == Keep::strip ? 0 : 1;
-  return kept;
+  std::vector<Pixels> all;
+  for (int k = 0; const Pixels& pixels : group) {
+    stage.bytes += pixels.channels * pixels.type().bytes();
+    stage.work += work_for(pixels);
+    Pixels& kept = all.emplace_back(Pixels::by_element(pixels.width, pixels.height, pixels.channels,
+                                                       [&](Expr i, Expr y) -> Expr { return in_layer(func, i, y, k); }));
+    if (group.size() == 1) kept.memory = func;
+    kept.cost = keep == Keep::strip ? 0 : 1;
+    ++k;
+  }
+  return all;
 }
 
 void Stages::adopt(const Func& func, Keep keep, const Sweep::Tiling& more) {
@@ -203,45 +217,64 @@ void Stages::adopt_block(const Func& func, Keep keep, const Sweep::Tiling& more)
 }
 
 Pixels Stages::keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns) {
-  return add_stage(fill(pixels, columns, false), pixels, keep);
+  return add_stage(fill({pixels}, columns, false), {pixels}, keep)[0];
 }
 
 Pixels Stages::keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin) {
-  Func func = fill(pixels, {}, false);
-  if (margin == 0) return add_stage(func, pixels, keep);
+  return keep_together({pixels}, keep, border, margin)[0];
+}
 
+std::vector<Pixels> Stages::keep_together(const std::vector<Pixels>& group, Keep keep, const Border& border, int margin) {
+  Func func = fill(group, {}, group.size() > 1);
+  if (margin == 0) return add_stage(func, group, keep);
+
+  const Pixels& pixels = group.front();
   // Outside columns are numbered outwards, left and right in turn.
   const auto column = [&](const Expr& k) { return Halide::select(k % 2 == 0, -1 - (k / 2), pixels.width + (k / 2)); };
-  const RDom r(0, pixels.channels, 0, 2, 0, margin);
+  const RDom r(0, pixels.channels, 0, 2, 0, margin, 0, static_cast<int>(group.size()));
   const Expr k = (2 * r.z) + r.y;
   const Var y("y");
   Expr source = Halide::select(r.y == 0, 0, pixels.width - 1);
   if (reflects(border.mode) || border.mode == Border::Mode::wrap)
     source =
         Halide::unsafe_promise_clamped(reflection(columns_, pixels.width, border.mode, column)(k), 0, pixels.width - 1);
-  func((Halide::select(r.y == 0, -1 - r.z, pixels.width + r.z) * pixels.channels) + r.x, y) =
+  in_layer(func, (Halide::select(r.y == 0, -1 - r.z, pixels.width + r.z) * pixels.channels) + r.x, y, r.w) =
       border.mode == Border::Mode::constant ? saturate(pixels.type(), Expr(border.value))
-                                            : Expr(func((source * pixels.channels) + r.x, y));
+                                            : Expr(in_layer(func, (source * pixels.channels) + r.x, y, r.w));
   func.update(1).unroll(r.x).unroll(r.y);
-  return add_stage(func, pixels, keep);
+  return add_stage(func, group, keep);
+}
+
+bool Stages::Output::has_shape_of(const Output& other) const {
+  return layered == other.layered && pixels.channels == other.pixels.channels &&
+         ir::equal(pixels.width, other.pixels.width) && ir::equal(pixels.height, other.pixels.height);
 }
 
 std::vector<Func> Stages::write(const std::vector<Output>& outputs) {
+  // More streams than this in one loop would outrun the prefetcher.
+  constexpr std::size_t max_together = 4;
+  // A block is computed for just what is asked of it, so it can go straight to the output.
+  const auto is_block = [&](const Output& output) {
+    const Halide::ExternFuncArgument& memory = output.pixels.memory;
+    return output.only_written && memory.is_func() && blocks_.contains(ir::Function(memory.func).name());
+  };
+  // Halide may fail to interleave the channels of several outputs in one loop.
+  const auto may_share = [&](const Output& it) { return it.pixels.element.defined() && !it.layered && !is_block(it); };
   std::vector<Func> funcs;
-  for (const auto& [pixels, layered, only_written] : outputs) {
-    // A block is computed for just what is asked of it, so it can go straight to the output.
-    if (only_written && pixels.memory.is_func() && blocks_.contains(ir::Function(pixels.memory.func).name())) {
-      funcs.emplace_back(ir::Function(pixels.memory.func)).output_buffer().dim(0).set_min(0);
-      loads_[counted_].work += 8 * work_for(pixels);
-      continue;
-    }
-    // An output has no room past its end.
-    Pixels exact = pixels;
-    exact.lanes = lanes_for(pixels);
-    const Func& func = funcs.emplace_back(fill(exact, {}, layered));
-    loads_[counted_].work += work_for(pixels);
-    func.output_buffer().dim(0).set_min(0);
-    if (layered) func.output_buffer().dim(2).set_bounds(0, pixels.channels);
+  for (auto next = outputs.begin(); next != outputs.end();) {
+    const Output& first = *next++;
+    std::vector<Pixels> group{first.pixels};
+    while (next != outputs.end() && group.size() < max_together && may_share(first) && may_share(*next) && next->has_shape_of(first))
+      group.push_back(next++->pixels);
+    for (const Pixels& pixels : group) loads_[counted_].work += work_for(pixels) * (is_block(first) ? 8 : 1);
+    if (is_block(first))
+      funcs.emplace_back(ir::Function(first.pixels.memory.func));
+    else
+      funcs.push_back(fill(first.layered ? channels_of(first.pixels) : group, {}, first.layered));
+    // The other buffers take their bounds from the first.
+    Halide::OutputImageParam buffer = funcs.back().output_buffers().front();
+    buffer.dim(0).set_min(0);
+    if (first.layered) buffer.dim(2).set_bounds(0, first.pixels.channels);
   }
   return funcs;
 }

@@ -8,10 +8,8 @@
 //     row[-2], row[-1], row[w], row[w+1] = border
 //     out[y][:] = threshold(horizontal blur of row)
 //
-// Every loop computes whole vectors, and has no scalar tail. On a row of 70 elements with 32 lanes, a loop that reads
-// or writes a caller's buffer shifts its last vector inwards: it starts at 0, 32 and 38. A loop from integer stages to
-// a stage overruns on purpose: it starts at 0, 32 and 64, and so stays aligned. Stages have room for the 26 extra
-// elements, whose values never reach an output.
+// Every loop computes whole vectors, and has no scalar tail. On a row of 70 elements with 32 lanes, the last vector is
+// shifted inwards: they start at 0, 32 and 38.
 
 #pragma once
 
@@ -67,6 +65,8 @@ class Stages {
     bool layered = false;
     /// Whether no other op of the island reads it.
     bool only_written = false;
+
+    bool has_shape_of(const Output& other) const;
   };
 
   Stages(Halide::Target target, Expr min_columns);
@@ -80,7 +80,10 @@ class Stages {
   /// see, so clamp one that comes from a table.
   virtual Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns = {});
   /// The same, with `margin` columns of border on each side.
-  virtual Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin);
+  Pixels keep_with_border(const Pixels& pixels, Keep keep, const Border& border, int margin);
+  /// The same for several of one shape and type. One loop computes them, and only once what they have in common.
+  virtual std::vector<Pixels> keep_together(const std::vector<Pixels>& group, Keep keep, const Border& border = {},
+                                            int margin = 0);
   /// Places a stage that has loops of its own, of which the one over rows is `Var("y")`. `more` is what it adds to the
   /// sweep.
   void adopt(const Func& func, Keep keep, const Sweep::Tiling& more);
@@ -132,8 +135,9 @@ class Stages {
                           const std::function<Expr(Expr)>& place);
   int work_for(const Pixels& pixels) const;
   int lanes_for(const Pixels& pixels) const;
-  Func fill(const Pixels& pixels, const std::optional<Columns>& columns, bool layered);
-  Pixels add_stage(const Func& func, const Pixels& pixels, Keep keep);
+  /// The group becomes the layers of one function, or else its several values.
+  Func fill(const std::vector<Pixels>& group, const std::optional<Columns>& columns, bool layered);
+  std::vector<Pixels> add_stage(const Func& func, const std::vector<Pixels>& group, Keep keep);
 
   Halide::Target target_;
   Expr min_columns_;

@@ -1,6 +1,7 @@
 #include "backends/halide/compile/windows.hpp"
 
 #include "backends/halide/compile/instructions.hpp"
+#include "backends/halide/compile/prefetch.hpp"
 
 namespace skerry::halide {
 namespace {
@@ -61,6 +62,9 @@ Tap vertical_taps(Stages& stages, const Pixels& stored, const Border& border, Of
   return [=, &stages](const Expr& offset) {
     const Expr row = y + offset;
     Expr value = stored.element(i, stages.row_inside(row, y + offsets.first, y + offsets.last, stored.height, border));
+    // The other rows are in the cache from the turns before.
+    if (stored.memory.is_image_param() && Halide::Internal::is_const(Halide::Internal::simplify(offset), offsets.last))
+      value = with_prefetch(stages.target(), stored.memory.image_param, i, Halide::min(row + 1, stored.height - 1), value);
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(row >= 0 && row < stored.height, value, saturate(value.type(), Expr(border.value)));
   };

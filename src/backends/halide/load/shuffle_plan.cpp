@@ -33,7 +33,7 @@ class ShufflePlan {
     pieces.clear();
     patterns.clear();
     recent_.fill(0);
-    const int together = taps_in_word(request.taps, request.element_bytes);
+    const int together = taps_in_plane(request.taps);
     const int pitch = plane_pitch(request.width * request.channels) * together * request.element_bytes;
     for (int plane = 0; plane < request.taps / together; ++plane) {
       offsets_.clear();
@@ -115,7 +115,7 @@ void add_tap_columns(NodeCall& call, int taps, const std::function<int(int x, in
   for (int tap = 0; tap < taps; ++tap)
     for (int x = 0; x < width; ++x) columns[(tap * (width + max_lanes)) + x] = column(x, tap);
 
-  for (const ShuffleTables& tables : {narrow_shuffles, wide_shuffles}) {
+  for (const ShuffleTables& tables : {narrow_shuffles, word_shuffles, wide_shuffles}) {
     if (!call.wants(tables.pieces)) continue;
     const ShufflePlan& plan = plan_for(
         {columns, width, call.input_type(0).size().width, taps, output.format().channels, static_cast<int>(size_of(output.dtype())), tables.width});

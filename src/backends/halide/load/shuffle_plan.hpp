@@ -8,7 +8,7 @@
 //   the first piece                loads 16 bytes at 0, shuffles them by 0 1 3 4 ..., and stores 16 bytes at 0
 //   the second                     loads 16 bytes at 16, shuffles them by 0 2 3 4 5 ..., and stores 16 bytes at 13
 //
-// Two narrow taps of an element share a word, so that one piece serves both. Further taps follow in planes of their own.
+// Two taps of an element lie side by side, so that one piece serves both. A further two follow in a plane of their own.
 
 #pragma once
 
@@ -29,11 +29,12 @@ struct ShuffleTables {
   TableId<std::uint8_t> patterns;
 };
 inline constexpr ShuffleTables narrow_shuffles{16, {17}, {18}};
+inline constexpr ShuffleTables word_shuffles{32, {29}, {30}};
 inline constexpr ShuffleTables wide_shuffles{64, {19}, {20}};
 
-constexpr int taps_in_word(int taps, int element_bytes) { return taps > 1 && element_bytes < 4 ? 2 : 1; }
+constexpr int taps_in_plane(int taps) { return taps > 1 ? 2 : 1; }
 
-/// The words from one plane to the next, for a row of this many elements.
+/// The elements that a plane has room for, if a row has this many.
 template <class Number>
 Number plane_pitch(const Number& elements) {
   return (elements + max_lanes - 1) / max_lanes * max_lanes;

@@ -75,6 +75,25 @@ extern "C" [[gnu::visibility("default"), gnu::target("avx2")]] int skerry_shuffl
   }
   return 0;
 }
+
+/// For elements of four bytes, which AVX2 can take from a whole register. The patterns are still of bytes.
+extern "C" [[gnu::visibility("default"), gnu::target("avx2")]] int skerry_shuffle_words_avx2(
+    const halide_buffer_t* in, const halide_buffer_t* rows, const halide_buffer_t* pieces,
+    const halide_buffer_t* patterns, halide_buffer_t* out) {
+  const std::uint8_t* orders = patterns->host;
+  for (int y = out->dim[1].min; y < end_of(out->dim[1]); ++y) {
+    const auto [from, next] = sources_of(y, *in, rows);
+    std::uint8_t* to = row_of(*out, y);
+#pragma GCC unroll 4
+    for (const Piece piece : pieces_of(*pieces)) {
+      __builtin_prefetch(next + piece.from);
+      const __m256i order = _mm256_srli_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(orders + piece.pattern)), 2);
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + piece.to),
+          _mm256_permutevar8x32_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + piece.from)), order));
+    }
+  }
+  return 0;
+}
 // NOLINTEND(portability-simd-intrinsics)
 
 }  // namespace skerry

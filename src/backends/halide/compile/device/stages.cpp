@@ -34,11 +34,6 @@ Pixels make_stage(const Pixels& like, bool in_memory, const Formula& formula) {
   return pixels;
 }
 
-bool have_one_shape(const Stages::Output& a, const Stages::Output& b) {
-  return a.layered == b.layered && a.pixels.channels == b.pixels.channels &&
-         ir::equal(a.pixels.width, b.pixels.width) && ir::equal(a.pixels.height, b.pixels.height);
-}
-
 Func write_together(std::span<const Stages::Output> outputs) {
   const Var i("i");
   const Var x("x");
@@ -80,12 +75,16 @@ Pixels DeviceStages::keep(const Pixels& pixels, Keep keep, const std::optional<C
   });
 }
 
-Pixels DeviceStages::keep_with_border(const Pixels& pixels, Keep /*keep*/, const Border& border, int /*margin*/) {
-  return make_stage(pixels, true, [&](const Expr& x, const Expr& y, const Expr& c) {
-    Expr value = pixels(inside_with_fast_path(x, pixels.width, border.mode), y, c);
-    if (border.mode != Border::Mode::constant) return value;
-    return Halide::select(x >= 0 && x < pixels.width, value, saturate(value.type(), Expr(border.value)));
-  });
+std::vector<Pixels> DeviceStages::keep_together(const std::vector<Pixels>& group, Keep keep, const Border& border, int margin) {
+  std::vector<Pixels> all;
+  all.reserve(group.size());
+  for (const Pixels& pixels : group)
+    all.push_back(make_stage(pixels, margin > 0 || keep != Keep::row, [&](const Expr& x, const Expr& y, const Expr& c) {
+      Expr value = pixels(inside_with_fast_path(x, pixels.width, border.mode), y, c);
+      if (border.mode != Border::Mode::constant) return value;
+      return Halide::select(x >= 0 && x < pixels.width, value, saturate(value.type(), Expr(border.value)));
+    }));
+  return all;
 }
 
 Func DeviceStages::reflection(std::vector<Reflection>& /*known*/, const Expr& length, Border::Mode mode,
@@ -100,7 +99,7 @@ Func DeviceStages::reflection(std::vector<Reflection>& /*known*/, const Expr& le
 std::vector<Func> DeviceStages::write(const std::vector<Output>& outputs) {
   std::vector<Func> kernels;
   for (auto first = outputs.begin(); first != outputs.end();) {
-    const auto last = std::find_if(first, outputs.end(), [&](const Output& it) { return !have_one_shape(*first, it); });
+    const auto last = std::find_if(first, outputs.end(), [&](const Output& it) { return !first->has_shape_of(it); });
     kernels.push_back(write_together({first, last}));
     first = last;
   }

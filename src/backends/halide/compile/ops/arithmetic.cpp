@@ -169,7 +169,10 @@ Expr add_weighted(const Operation& operation, In in) {
   if (is_huge(Expr(std::abs(alpha) + std::abs(beta) + std::abs(gamma)))) return strict_float(sum);
   // `saturate` would make the sum strict, for the sake of a NaN that integers cannot give.
   const bool small = result_type(operation).bits() < 32 && !in[0].type().is_float() && !in[1].type().is_float();
-  return small ? nearest_integer(Halide::clamp(sum, -1e5F, 1e5F)) : sum;
+  if (!small) return sum;
+  const int bits = std::max(in[0].type().bits(), in[1].type().bits());
+  const bool modest = std::ldexp(std::abs(alpha) + std::abs(beta), bits) + std::abs(gamma) < 1e6;
+  return nearest_integer(modest ? sum : Halide::clamp(sum, -1e5F, 1e5F));
 }
 
 Expr blend(const Operation& operation, In in) {

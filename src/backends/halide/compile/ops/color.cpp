@@ -1,5 +1,7 @@
 #include "ops/color.hpp"
 
+#include <cmath>
+
 #include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/ops/lab.hpp"
 #include "backends/halide/compile/ops/planar_yuv.hpp"
@@ -17,46 +19,69 @@ Expr weighted(const Triple& values, Halide::Type type, std::array<int, 3> weight
          (cast(type, values[2]) * weights[2]);
 }
 
+/// A weighted mean of bytes, rounded, whose weights add up to 2^bits. The weights' high and low bytes apart keep the sum
+/// within 16 bits.
+Expr mean_of_bytes(const Triple& rgb, std::array<int, 3> weights, int bits, const Halide::Target& target) {
+  // The instruction takes signed bytes, and at most 128 for a pair. So green goes with each of the others.
+  std::vector<double> high;
+  std::vector<double> low;
+  const int beside_blue = weights[1] / 512 * 256;
+  for (const int weight : {weights[0], weights[1] - beside_blue, weights[2], beside_blue}) {
+    high.push_back(std::floor((weight + 128) / 256.0));
+    low.push_back(weight - (256 * high.back()));
+  }
+  const std::vector terms{rgb[0], rgb[1], rgb[2], rgb[1]};
+  const auto upper = dot_in_pairs(target, Halide::UInt(16), terms, high);
+  const auto lower = dot_in_pairs(target, Halide::UInt(16), terms, low);
+  const auto [r, g, b] = weights;
+  const Expr sum = upper && lower ? *upper + cast<std::uint16_t>(cast<std::int16_t>(*lower) >> 8)
+                                  : weighted(rgb, Halide::UInt(16), {r / 256, g / 256, b / 256}) +
+                                        (weighted(rgb, Halide::UInt(16), {r % 256, g % 256, b % 256}) >> 8);
+  return cast<std::int16_t>(descale(sum, bits - 8));
+}
+
 Expr to_gray(const Triple& rgb, const Halide::Target& target = {}) {
   const Halide::Type type = rgb[0].type();
   if (type.is_float()) return (rgb[2] * 0.114F) + (rgb[1] * 0.587F) + (rgb[0] * 0.299F);
-  constexpr std::array w{9798, 19235, 3735};
-  if (type.bits() == 16) return cast(type, descale(weighted(rgb, Halide::UInt(32), w), 15));
-  // The weights' high and low bytes apart keep the same sum within 16 bits.
-  const auto in_pairs = [&](const std::vector<double>& weights) {
-    return dot_in_pairs(target, Halide::UInt(16), {rgb[0], rgb[1], rgb[2], rgb[1]}, weights);
-  };
-  // Blue's low byte is too large for an i8, so it borrows from the high one.
-  if (const auto high = in_pairs({38, 38, 15, 37}))
-    return cast(type, descale(*high + cast<std::uint16_t>(cast<std::int16_t>(*in_pairs({70, 35, -105, 0})) >> 8), 7));
-  const Expr high = weighted(rgb, Halide::UInt(16), {w[0] / 256, w[1] / 256, w[2] / 256});
-  const Expr low = weighted(rgb, Halide::UInt(16), {w[0] % 256, w[1] % 256, w[2] % 256});
-  return cast(type, descale(high + (low >> 8), 7));
+  constexpr std::array weights{9798, 19235, 3735};
+  return narrow(type, type.bits() == 16 ? descale(weighted(rgb, Halide::UInt(32), weights), 15)
+                                        : mean_of_bytes(rgb, weights, 15, target));
 }
 
-Triple to_yuv(const Triple& rgb) {
+/// A difference of levels times a weight with 14 binary places, rounded. For bytes it is an i16.
+Expr scaled(const Expr& difference, int weight) {
+  if (difference.type().bits() == 32) return descale(difference * weight, 14);
+  const int excess = weight > 32767 ? 2 : 1;
+  return rounded_product(difference * (2 * excess), cast<std::int16_t>(weight / excess));
+}
+
+Triple to_yuv(const Triple& rgb, const Halide::Target& target) {
   const Halide::Type type = rgb[0].type();
   if (type.is_float()) {
     const Expr gray = to_gray(rgb);
     return {gray, ((rgb[2] - gray) * 0.492F) + 0.5F, ((rgb[0] - gray) * 0.877F) + 0.5F};
   }
-  const Expr luma = descale(weighted(rgb, Halide::Int(32), {4899, 9617, 1868}), 14);
+  constexpr std::array weights{4899, 9617, 1868};
+  const Expr luma = type.bits() == 8 ? mean_of_bytes(rgb, weights, 14, target) : descale(weighted(rgb, Halide::Int(32), weights), 14);
   const auto chroma = [&](const Expr& primary, int weight) {
-    return saturate(type, descale((cast<int>(primary) - luma) * weight, 14) + (1 << (type.bits() - 1)));
+    return saturate(type, scaled(cast(luma.type(), primary) - luma, weight) + (1 << (type.bits() - 1)));
   };
-  return {cast(type, luma), chroma(rgb[2], 8061), chroma(rgb[0], 14369)};
+  return {narrow(type, luma), chroma(rgb[2], 8061), chroma(rgb[0], 14369)};
 }
 
-Triple from_yuv(const Triple& yuv) {
+Triple from_yuv(const Triple& yuv, const Halide::Target& target) {
   const Halide::Type type = yuv[0].type();
   if (type.is_float()) {
     const auto primary = [&](float u, float v) { return yuv[0] + ((yuv[1] - 0.5F) * u) + ((yuv[2] - 0.5F) * v); };
     return {primary(0, 1.140F), primary(-0.395F, -0.581F), primary(2.032F, 0)};
   }
-  const Expr u = cast<int>(yuv[1]) - (1 << (type.bits() - 1));
-  const Expr v = cast<int>(yuv[2]) - (1 << (type.bits() - 1));
-  const auto primary = [&](const Expr& chroma) { return saturate(type, cast<int>(yuv[0]) + descale(chroma, 14)); };
-  return {primary(v * 18678), primary((u * -6472) + (v * -9519)), primary(u * 33292)};
+  const Halide::Type work = Halide::Int(2 * type.bits());
+  const Expr u = cast(work, yuv[1]) - (1 << (type.bits() - 1));
+  const Expr v = cast(work, yuv[2]) - (1 << (type.bits() - 1));
+  const Expr both = dot_in_pairs(target, Halide::Int(32), {u, v}, {-6472, -9519})
+                        .value_or((cast<int>(u) * -6472) + (cast<int>(v) * -9519));
+  const auto primary = [&](const Expr& chroma) { return saturate(type, cast(work, yuv[0]) + chroma); };
+  return {primary(scaled(v, 18678)), primary(narrow(work, descale(both, 14))), primary(scaled(u, 33292))};
 }
 
 /// The hue is in degrees, and the saturation at most 1.
@@ -85,18 +110,18 @@ Triple to_hsv(const Triple& rgb) {
   const auto& [red, green, blue] = rgb;
   const Expr value = Halide::max(red, green, blue);
   const Expr spread = value - Halide::min(red, green, blue);
-  const auto scaled = [](const Expr& number, int factor, const Expr& divisor) {
+  const auto share = [](const Expr& number, int factor, const Expr& divisor) {
     const Expr ratio =
         Halide::strict_float(static_cast<float>(factor << 12) / cast<float>(cast<int>(Halide::max(divisor, 1))));
-    return cast<std::int16_t>(descale(cast<int>(number) * nearest_integer(ratio), 12));
+    return narrow(Halide::Int(16), descale(cast<int>(number) * nearest_integer(ratio), 12));
   };
   const auto hue_from = [&](const Expr& a, const Expr& b, int sixths) {
     return cast<std::int16_t>(a) - cast<std::int16_t>(b) + (cast<std::int16_t>(spread) * sixths);
   };
-  const Expr hue = scaled(Halide::select(value == red, hue_from(green, blue, 0), value == green, hue_from(blue, red, 2),
+  const Expr hue = share(Halide::select(value == red, hue_from(green, blue, 0), value == green, hue_from(blue, red, 2),
                                          hue_from(red, green, 4)),
                           30, spread);
-  return {cast<std::uint8_t>(Halide::select(hue < 0, hue + 180, hue)), cast<std::uint8_t>(scaled(spread, 255, value)),
+  return {narrow(value.type(), Halide::select(hue < 0, hue + 180, hue)), narrow(value.type(), share(spread, 255, value)),
           value};
 }
 
@@ -106,7 +131,7 @@ Triple from_hsv(const Triple& hsv) {
     const Expr shifted = cast<std::int16_t>(hsv[0]) + (30 * sixths);
     const Expr hue = Halide::select(shifted >= 360, shifted - 360, shifted >= 180, shifted - 180, shifted);
     const Expr depth = Halide::clamp(Halide::min(hue, 120 - hue), 0, 30) * cast<std::int16_t>(hsv[1]);
-    return cast<std::uint8_t>(cast<int>((cast<float>(hsv[2]) * (1 - (cast<float>(depth) / (30 * 255)))) + 0.5F));
+    return narrow(Halide::UInt(8), cast<int>((cast<float>(hsv[2]) * (1 - (cast<float>(depth) / (30 * 255)))) + 0.5F));
   };
   return {primary(5), primary(3), primary(1)};
 }
@@ -119,11 +144,11 @@ std::vector<Expr> convert_pixel(const std::vector<Expr>& given, const PixelForma
     rgb = {given[channel_of(from, 0)], given[channel_of(from, 1)], given[channel_of(from, 2)]};
   else
     rgb =
-        from.color == Color::hsv ? from_hsv({given[0], given[1], given[2]}) : from_yuv({given[0], given[1], given[2]});
+        from.color == Color::hsv ? from_hsv({given[0], given[1], given[2]}) : from_yuv({given[0], given[1], given[2]}, target);
 
   if (to.color == Color::gray) return {to_gray(rgb, target)};
   if (!direct_color(to.color)) {
-    const Triple other = to.color == Color::hsv ? to_hsv(rgb) : to_yuv(rgb);
+    const Triple other = to.color == Color::hsv ? to_hsv(rgb) : to_yuv(rgb, target);
     return {other.begin(), other.end()};
   }
   const Expr opaque = to.dtype == DType::f32 ? 1.0F : type_of(to.dtype).max();
@@ -154,7 +179,7 @@ Pixels demosaic(const NodeBuilder& node, BayerRed red) {
                           Halide::select(red_column == red_row, horizontal + vertical, at(0, 0) * 4),
                           primary(!red_column, !red_row)};
     std::vector<Expr> channels(3);
-    for (int i = 0; i < 3; ++i) channels[channel_of(to, i)] = cast(raw.type(), descale(fourfold[i], 2));
+    for (int i = 0; i < 3; ++i) channels[channel_of(to, i)] = narrow(raw.type(), descale(fourfold[i], 2));
     return channels;
   });
   node.stages().add_halo(2);

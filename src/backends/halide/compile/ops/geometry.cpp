@@ -39,6 +39,11 @@ void define_crop(const NodeBuilder& node) {
   node.emit(cropped);
 }
 
+std::pair<int, int> cropped_columns(const Operation& crop) {
+  const int margin = crop.params.has("margin") ? crop.params.size("margin").width : 0;
+  return {crop.params.integer("x"), crop.params.size("size").width + margin};
+}
+
 /// Where a slice that is not empty starts, on a side of this length.
 Expr slice_start(const Params& params, std::string_view name, const Expr& length) {
   constexpr std::int64_t far = 1 << 30;
@@ -159,8 +164,8 @@ Verdict supports_flip(const Operation& flip) {
 }
 Reads other_rows(const Operation& /*operation*/) { return Reads::rows; }
 
-const bool added = add_emitter({"crop", define_crop, only_copies, other_rows}) &&
-add_emitter({"crop_with_margin", define_crop, only_copies, other_rows}) &&
+const bool added = add_emitter({"crop", define_crop, only_copies, other_rows, {}, cropped_columns}) &&
+add_emitter({"crop_with_margin", define_crop, only_copies, other_rows, {}, cropped_columns}) &&
                    add_emitter({"slice_image", define_slice, supports_slice, other_rows}) &&
                    add_emitter({"flip", define_flip, supports_flip,
                                 [](const Operation& flip) {

@@ -65,7 +65,7 @@ Expr times(const Expr& a, const Expr& b) {
   // Halide 21 fails on a loose product of f64s that came from bytes.
   if (a.type() == Float(64)) return Halide::strict_float(a * b);
   // It would turn a / 4 + b / 2 into (a + 2 * b) / 4, which overflows sooner.
-  return a.type().is_float() ? unreassociated(a * b) : a * b;
+  return a.type().is_float() ? as_written(a * b) : a * b;
 }
 
 Expr plus(const Expr& a, const Expr& b) { return a + b; }
@@ -169,7 +169,7 @@ void gaussian_blur(const NodeBuilder& node) {
       for (double& weight : axis) weight /= 2;
     shift += bits;
   }
-  const auto rounded = [&](Expr sum) { return cast(type, shift == 0 ? sum : descale(sum, shift)); };
+  const auto rounded = [&](Expr sum) { return narrow(type, shift == 0 ? sum : descale(sum, shift)); };
   node.emit(correlate(node, weights[0], weights[1], UInt(64)).mapped(rounded, 2));
 }
 
@@ -198,7 +198,7 @@ void box_filter(const NodeBuilder& node) {
     if (!node.params().flag("normalize") || area == 1) return saturate(to, sum);
     if (from == UInt(8) && to == from && area <= 256) {
       // Rounding early takes the mean of two past 255.
-      return area == 2 ? saturate(to, mean_of_bytes(sum, area)) : cast(to, mean_of_bytes(sum, area));
+      return area == 2 ? saturate(to, mean_of_bytes(sum, area)) : narrow(to, mean_of_bytes(sum, area));
     }
     return saturate(to, Halide::strict_float(cast<float>(sum) * static_cast<float>(1.0 / area)));
   };

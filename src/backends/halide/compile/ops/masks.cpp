@@ -5,6 +5,7 @@
 #include "backends/halide/compile/elementwise.hpp"
 #include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/lookup.hpp"
+#include "backends/halide/load/tables.hpp"
 #include "ops/image_rules.hpp"
 
 namespace skerry::halide {
@@ -84,8 +85,14 @@ void lut(const NodeBuilder& node) {
   const Halide::ImageParam table = node.tensor(1);
   const int columns = static_cast<int>(node.operation().inputs[1].shape().elements() / 256);
   const auto at_once = [&](const Expr& level) { return byte_of_table(node.stages().target(), table, level); };
-  if (columns == 1 && at_once(Halide::cast<std::uint8_t>(0)))
-    return node.emit(node.image(0).mapped([&](Expr level) { return *at_once(level); }, 16));
+  if (columns == 1 && at_once(Halide::cast<std::uint8_t>(0))) {
+    // The call spills every register, so it gets a loop of its own, with the longest vectors.
+    const Pixels given = node.image(0);
+    const Pixels levels = given.cost <= 1 && given.element.defined() ? given : node.stages().keep(given, Keep::row);
+    Pixels entries = levels.mapped([&](Expr level) { return *at_once(level); }, 16);
+    entries.lanes = max_lanes;
+    return node.emit(node.is_only_written() ? entries : node.stages().keep(entries, Keep::row));
+  }
   const auto entry = [&](const Expr& level, int column) -> Expr {
     return table((Halide::cast<int>(level) * columns) + column);
   };

@@ -179,7 +179,7 @@ class PointFilter {
   Expr with_rows_prefetched(const Expr& x, const Expr& y, Expr value) const {
     for (int plane = 0; plane < format_.planes(); ++plane)
       for (int tap = 0; tap < taps_; ++tap)
-        value = with_prefetch(node_.stages().target(), node_.buffer(0, plane),
+        value = with_prefetch(node_.stages().target(), node_.buffer(0, plane).parameter(),
                               from_tables(plane, x_axis, x).first * format_.plane_channels(plane),
                               source_row(plane, tap, y), value);
     return value;

@@ -145,8 +145,9 @@ void median_blur(const NodeBuilder& node) {
       sort(column);
       return column[rank];
     });
-    ranks.push_back(stages.keep_with_border(ranked, Keep::row, border, offsets.margin()));
+    ranks.push_back(ranked);
   }
+  ranks = stages.keep_together(ranks, Keep::row, border, offsets.margin());
   node.emit(like_pixels(in, side * side * side, [&](Expr i, Expr y) {
     std::vector<std::vector<Expr>> columns(side);
     for (int dx = offsets.first; dx <= offsets.last; ++dx)

@@ -2,6 +2,7 @@
 // then mix those rows. Both loops run over elements, so neither takes channels apart.
 
 #include "backends/halide/compile/table_bounds.hpp"
+#include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/ops/wide_filter.hpp"
 #include "backends/halide/compile/rearrange.hpp"
 #include "backends/halide/load/resize_tables.hpp"
@@ -34,7 +35,7 @@ Expr mix_floats(int taps, const ByTap& at, const ByTap& weight) {
 
 /// Each term loses 15 binary places.
 Expr mix_shorts(int taps, const ByTap& at, const ByTap& weight) {
-  return sum_of(taps, [&](int tap) { return Halide::rounding_mul_shift_right(at(tap), weight(tap), 15); });
+  return sum_of(taps, [&](int tap) { return rounded_product(at(tap), weight(tap)); });
 }
 
 /// For bytes the result has 7 binary places with two taps, as in OpenCV, and 6 with four.
@@ -65,11 +66,11 @@ Expr mix_rows(const NodeBuilder& node, int taps, const Expr& y, const ByTap& at)
   const auto weight = [&](int tap) {
     return as_short(nearest_integer(weights(y, tap) * (1 << (taps == 2 ? 11 : cubic_weight_bits))));
   };
-  if (taps == 4) return saturate(source.type(), Halide::rounding_shift_right(mix_shorts(taps, at, weight), 5));
+  if (taps == 4) return saturate(source.type(), descale(mix_shorts(taps, at, weight), 5));
   Expr fourfold = sum_of(taps, [&](int tap) { return Halide::mul_shift_right(at(tap), weight(tap), 16); });
   // Where OpenCV halves two channels, it rounds to even.
   if (source.channels == 2) fourfold -= as_short(node.table(halves_table).width()) & ~(fourfold >> 2);
-  return saturate(source.type(), (fourfold + 2) >> 2);
+  return saturate(source.type(), descale(fourfold, 2));
 }
 
 Pixels resize_at_points(const NodeBuilder& node, int taps) {
@@ -82,7 +83,7 @@ Pixels resize_at_points(const NodeBuilder& node, int taps) {
     rows.cost = 3 * taps;
     node.stages().add_halo(taps - 1);
   });
-  rows = node.stages().keep(rows, Keep::strip);
+  rows = node.stages().keep(rows, Keep::strip, node.columns_read());
   Pixels resized = Pixels::by_element(node.width(), node.height(), rows.channels, [&](Expr i, Expr y) {
     return mix_rows(node, taps, y, [&](int tap) -> Expr {
       return rows.element(i, near_row_line(node.table(resize_row_line_table), node.table(resize_row_table)(y, tap), y));

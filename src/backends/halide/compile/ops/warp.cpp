@@ -39,11 +39,11 @@ struct Window {
 
 Expr sum_of(const std::vector<Expr>& terms) { return fold(terms, std::plus<>()); }
 
-/// OpenCV holds whole positions in 16 bits.
-Expr whole_part(const Expr& position, int bits) { return Halide::clamp(position >> bits, -32768, 32767); }
-
 Window window_at(const Expr& position, int taps, const Expr& length, Border::Mode border) {
-  const Expr first = whole_part(position, taps == 1 ? 0 : 5) - ((taps - 1) / 2);
+  const Expr whole = taps == 1 ? position : position >> 5;
+  // OpenCV holds whole positions in 16 bits, which shows where the picture repeats.
+  const bool repeats = border != Border::Mode::constant && border != Border::Mode::replicate;
+  const Expr first = (repeats ? Halide::clamp(whole, -32768, 32767) : whole) - ((taps - 1) / 2);
   const Expr fraction = position & 31;
   Window window;
   if (taps == 4)
@@ -72,25 +72,32 @@ Window as_run(const Window& given, const Expr& length) {
   return run;
 }
 
-/// What `as_run` gives for two taps, in half the operations: a pixel's weight falls with its distance.
-Window linear_run(const Expr& position, const Expr& length, Border::Mode border) {
-  const bool constant = border == Border::Mode::constant;
-  const Expr at = constant ? position : Halide::clamp(position, 0, 32 * (length - 1));
-  const Expr first = Halide::clamp(at >> 5, 0, Halide::max(length - 2, 0));
-  const Expr past = at - (32 * first);
-  if (!constant) return {{first}, {32 - past, past}};
-  const auto weight = [](const Expr& distance, const Expr& most) {
-    return most - cast<int>(Halide::min(Halide::abs(distance), cast<std::uint32_t>(most)));
-  };
-  // The least position must wrap round here.
-  const Expr past_second = Halide::reinterpret<int>(Halide::reinterpret<std::uint32_t>(past) - 32);
-  return {{first}, {weight(past, 32), weight(past_second, Halide::select(length > 1, 32, 0))}};
+/// What `as_run` gives for a constant border, in far fewer operations: a pixel's weight follows from its distance.
+Window run_by_distance(const Expr& position, int taps, const Expr& length) {
+  const Expr first = Halide::clamp((position >> 5) - ((taps / 2) - 1), 0, Halide::max(length - taps, 0));
+  Window run{{first}};
+  for (int k = 0; k < taps; ++k) {
+    // The least position must wrap round here.
+    const Expr past = Halide::reinterpret<std::uint32_t>(position) - cast<std::uint32_t>(32 * (first + k));
+    const Expr reach = 16 * taps;
+    const Expr nearest = Halide::select(k < length, Expr(0U), cast<std::uint32_t>(reach));
+    const Expr distance = Halide::abs(Halide::reinterpret<int>(past));
+    const Expr bounded = cast<int>(Halide::min(k == 0 ? distance : Halide::max(distance, nearest), cast<std::uint32_t>(reach)));
+    if (taps == 2) {
+      run.weights.push_back(32 - as_written(bounded));
+    } else {
+      const std::vector<Expr> weights = cubic_weights((bounded & 31) / 32.F);
+      run.weights.push_back(Halide::select(bounded < 32, weights[1], weights[0]));
+    }
+  }
+  return run;
 }
 
 /// The two ends of a wrapped picture are no neighbours in memory.
 Window taps_along(const Expr& position, int taps, const Expr& length, Border::Mode border) {
-  if (taps == 2 && (border == Border::Mode::constant || border == Border::Mode::replicate))
-    return linear_run(position, length, border);
+  if (taps > 1 && border == Border::Mode::constant) return run_by_distance(position, taps, length);
+  if (taps == 2 && border == Border::Mode::replicate)
+    return run_by_distance(Halide::clamp(position, 0, 32 * (length - 1)), taps, length);
   const Window window = window_at(position, taps, length, border);
   return taps == 1 || border == Border::Mode::wrap ? window : as_run(window, length);
 }
@@ -108,7 +115,7 @@ Expr mix_linearly(const Halide::Target& target, const std::vector<Expr>& across,
     else
       sum = dot_of_halves(target, halves(pixel(row, 0), pixel(row, 1)), halves(across[0], across[1]) * down[row], sum);
   }
-  return cast(outside.type(), sum >> 10);
+  return narrow(outside.type(), sum >> 10);
 }
 
 Expr mix_floats(std::vector<Expr> across, std::vector<Expr> down, const Square& pixel, const Expr& outside) {
@@ -141,7 +148,7 @@ Pixels sample_at(const NodeBuilder& node, const Layers& positions, const Expr& c
   const int side = border == Border::Mode::wrap ? 1 : taps;
   const int squares = (taps / side) * (taps / side);
 
-  GatherLoops loops(node.stages(), {0, node.width()});
+  GatherLoops loops(node.stages(), node.columns_read().value_or(Columns{0, node.width()}));
   const Func located = loops.locate([&](Expr x, Expr y) {
     const std::vector<Expr> position = positions(x, y);
     const Window across = taps_along(position[0], taps, source.width, border);
@@ -200,8 +207,7 @@ void define_affine(const NodeBuilder& node) {
 Expr saturated_position(const Expr& position) {
   const Expr most = cast<double>(Halide::Int(32).max());
   const Expr least = cast<double>(Halide::Int(32).min());
-  const Expr below = strict_float(Halide::select(position < most, position, most));
-  return cast<int>(nearest_integer(Halide::max(below, least)));
+  return cast<int>(nearest_integer(Halide::clamp(position, least, most)));
 }
 
 void define_perspective(const NodeBuilder& node) {
@@ -236,7 +242,7 @@ void define_remap(const NodeBuilder& node) {
     const auto scaled = [&](Expr x, Expr y) {
       return rounded_position(strict_float(map.element(x, y) * (1 << fraction_bits(node))));
     };
-    // Kept, because the stages that follow overrun the last column.
+    // Kept, because the loops that follow overrun the last column.
     return node.stages().keep(Pixels::by_element(map.width, map.height, 1, scaled), Keep::row);
   };
   const std::array maps{position(1), position(2)};
