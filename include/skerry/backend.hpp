@@ -74,11 +74,13 @@ class Executable {
 
 /// A backend's answer about one op.
 struct Verdict {
-  enum class Answer : std::uint8_t { yes, if_fused, no };
+  enum class Answer : std::uint8_t { yes, if_fused, no, last_resort };
 
   static Verdict yes() { return {Answer::yes, {}}; }
   /// Yes, but the next backend is the better choice if the op has no neighbour here to fuse with.
   static Verdict if_fused(std::string reason) { return {Answer::if_fused, std::move(reason)}; }
+  /// Yes, but any later backend is the better choice, unless the op is pinned here.
+  static Verdict last_resort(std::string reason) { return {Answer::last_resort, std::move(reason)}; }
   static Verdict no(std::string reason) { return {Answer::no, std::move(reason)}; }
 
   Answer answer = Answer::no;

@@ -1,7 +1,8 @@
 // Moves crops, flips and picks of a channel ahead of the ops that only they read, so that what nobody reads is never
 // computed. With a blur of radius 2,
 //
-//   blur -> threshold -> crop at 100, 50      becomes      crop at 98, 48 with a margin -> blur -> threshold -> crop at 2, 2
+//   blur -> threshold -> crop at 100, 50      becomes      crop at 98, 48 with a margin -> blur -> threshold -> crop at
+//   2, 2
 //
 // The margin ends where the picture does, so the blur meets the same border. The ops that are passed must all stem from
 // one image: cropping two would hide that their sizes differ.
@@ -97,7 +98,9 @@ class Hoister {
     if (stretch.ops.empty()) return;
     const int ahead = flat_.size();
     std::map<int, Instruction> changed;
-    const auto type_of = [&](int number) { return changed.contains(number) ? changed[number].type : flat_.code[number].type; };
+    const auto type_of = [&](int number) {
+      return changed.contains(number) ? changed[number].type : flat_.code[number].type;
+    };
     const auto retype = [&](int number, Instruction instruction) {
       std::ranges::transform(instruction.arguments, instruction.operation.inputs.begin(), type_of);
       instruction.type = instruction.operation.output = instruction.operation.op->infer(instruction.operation);
@@ -124,8 +127,11 @@ class Hoister {
     }
     retype(selection, hoisted.behind ? with_op(*hoisted.behind) : changed[stretch.ops.front()]);
 
-    const auto runs = [](const Instruction& it) { return it.backend->supports(it.operation).answer != Verdict::Answer::no; };
-    if (changed[selection].type != flat_.code[selection].type || !std::ranges::all_of(std::views::values(changed), runs))
+    const auto runs = [](const Instruction& it) {
+      return it.backend->supports(it.operation).answer != Verdict::Answer::no;
+    };
+    if (changed[selection].type != flat_.code[selection].type ||
+        !std::ranges::all_of(std::views::values(changed), runs))
       return;
     apply(changed);
     // The last op has taken the selection's place, and its own is dead.

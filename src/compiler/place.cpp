@@ -24,6 +24,15 @@ Verdict ask(Instruction& instruction, Backends backends) {
   return Verdict::no("");
 }
 
+/// Gives the op to a later backend than its own, if one takes it.
+void pass_on(Instruction& instruction, Backends backends, const std::string& reason) {
+  const Backend* first = instruction.backend;
+  std::vector<std::string> refusals = instruction.refusals;
+  ask(instruction, {std::ranges::find(backends, first) + 1, backends.end()});
+  if (instruction.backend != first) refusals.push_back(fmt::format("{}: {}", first->name(), reason));
+  instruction.refusals = std::move(refusals);
+}
+
 [[noreturn]] void refuse_unplaced(const FlatGraph& flat, const Instruction& instruction, Backends backends) {
   std::vector<std::string> names;
   for (const Backend* backend : backends) names.push_back(backend->name());
@@ -59,7 +68,7 @@ void demote_native_parts(FlatGraph& flat) {
 }
 
 void place(FlatGraph& flat, Backends backends, const Target& target) {
-  std::vector<std::pair<int, std::string>> better_fused;
+  std::vector<std::pair<int, Verdict>> reluctant;
   for (int number = 0; number < flat.size(); ++number) {
     Instruction& instruction = flat.code[number];
     instruction.backend = instruction.pin;
@@ -68,22 +77,18 @@ void place(FlatGraph& flat, Backends backends, const Target& target) {
     if (instruction.backend == nullptr) refuse_unplaced(flat, instruction, backends);
     // What the user has sent to a device stays there, even alone.
     const bool on_device = target.is_device() && DeviceBackend::of(*instruction.backend);
-    if (verdict.answer == Verdict::Answer::if_fused && !on_device && flat.marks(instruction).tag.empty())
-      better_fused.emplace_back(number, std::move(verdict.reason));
+    if (verdict.answer != Verdict::Answer::yes && !on_device && flat.marks(instruction).tag.empty())
+      reluctant.emplace_back(number, std::move(verdict));
     // Decoders and region arithmetic belong on `native`, so that is no falling back.
     if (holds_native_kernels(instruction.backend)) instruction.refusals.clear();
   }
 
+  for (const auto& [number, verdict] : reluctant)
+    if (verdict.answer == Verdict::Answer::last_resort) pass_on(flat.code[number], backends, verdict.reason);
   const std::vector<bool> has_neighbour = find_same_backend_neighbours(flat);
-  for (const auto& [number, reason] : better_fused) {
-    if (has_neighbour[number]) continue;
-    Instruction& instruction = flat.code[number];
-    const Backend* first = instruction.backend;
-    std::vector<std::string> refusals = instruction.refusals;
-    ask(instruction, {std::ranges::find(backends, first) + 1, backends.end()});
-    if (instruction.backend != first) refusals.push_back(fmt::format("{}: {}", first->name(), reason));
-    instruction.refusals = std::move(refusals);
-  }
+  for (const auto& [number, verdict] : reluctant)
+    if (verdict.answer == Verdict::Answer::if_fused && !has_neighbour[number])
+      pass_on(flat.code[number], backends, verdict.reason);
   demote_native_parts(flat);
 }
 

@@ -121,14 +121,15 @@ const bool defined = [] {
        .lower = lower_to_pixels,
        .geometry = Geometry::kept,
        .footprint = reads_own_pixel});
-  define_op({.name = "lut",
-             .doc = "Maps each element through a lookup table.",
-             .ports = {operands(2, "A u8 image, and 256 numbers or 256 rows with one for each channel.")},
-             .params = {dtype_param("The result's element type. The default is the table's, or u8 for plain numbers.")},
-             .infer = lut_type,
-             .lower = lower_lut,
-             .geometry = Geometry::kept,
-             .footprint = [](const Operation& lut) { return Footprint{Size{0, 0}, lut.inputs[1].shape().size() == 1}; }});
+  define_op(
+      {.name = "lut",
+       .doc = "Maps each element through a lookup table.",
+       .ports = {operands(2, "A u8 image, and 256 numbers or 256 rows with one for each channel.")},
+       .params = {dtype_param("The result's element type. The default is the table's, or u8 for plain numbers.")},
+       .infer = lut_type,
+       .lower = lower_lut,
+       .geometry = Geometry::kept,
+       .footprint = [](const Operation& lut) { return Footprint{Size{0, 0}, lut.inputs[1].shape().size() == 1}; }});
   return true;
 }();
 

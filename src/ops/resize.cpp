@@ -47,8 +47,9 @@ std::optional<Value> lower_resize(const Operation& operation, std::span<const Va
 
 const Op& resize_op = define_op({
     .name = "resize",
-    .doc = "Resizes an image. The antialiased modes equal Pillow's BILINEAR and BICUBIC on u8. The others equal OpenCV's, "
-           "except that fused `cubic`, and fused 16-bit pixels, may differ by one level, as OpenCV's own builds do.",
+    .doc =
+        "Resizes an image. The antialiased modes equal Pillow's BILINEAR and BICUBIC on u8. The others equal OpenCV's, "
+        "except that fused `cubic`, and fused 16-bit pixels, may differ by one level, as OpenCV's own builds do.",
     .ports = {{}, {.name = "like", .doc = "In place of `size`: an image whose size to take.", .min = 0}},
     .params = {{.name = "size",
                 .kind = ParamKind::size,

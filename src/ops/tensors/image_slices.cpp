@@ -144,8 +144,8 @@ Hoisted split_slice(const Operation& slice, Size radius) {
   return radius == Size{0, 0} ? Hoisted{slice} : hoisted;
 }
 
-const bool added =
-    add_selection(slice_image_op, {[](const Operation&, const Footprint& it) { return it.radius.has_value(); }, split_slice});
+const bool added = add_selection(
+    slice_image_op, {[](const Operation&, const Footprint& it) { return it.radius.has_value(); }, split_slice});
 
 }
 

@@ -22,12 +22,12 @@ Expr element_in(const Expr& word, Halide::Type type, int shift) {
   return Halide::reinterpret<int>((word >> shift) & ((1 << type.bits()) - 1));
 }
 
-Gathered loaded_directly(const Runs& runs, const Func& located) {
+Gathered loaded_directly(const Squares& squares, const Func& located) {
   return [=](const Expr& column, const Expr& row, int run, int index) {
-    const Halide::ImageParam& plane = runs.plane;
+    const Halide::ImageParam& plane = squares.plane;
     const Expr stride = plane.dim(1).stride();
-    const Expr start = located(column, row, runs.first_layer + (run / runs.rows)) +
-                       (Halide::min(run % runs.rows, plane.height() - 1) * stride);
+    const Expr start = located(column, row, squares.first_layer + (run / squares.side)) +
+                       (Halide::min(run % squares.side, plane.height() - 1) * stride);
     const Expr element = plane(Halide::unsafe_promise_clamped(start, 0, stride * plane.height()) + index, 0);
     return plane.type().bits() == 32 ? element : Halide::cast<int>(element);
   };
@@ -54,16 +54,17 @@ Func GatherLoops::locate(const Layers& layers, const Expr& choice) {
   return located_;
 }
 
-Gathered GatherLoops::gather(const Runs& runs) {
-  const Halide::Type type = runs.plane.type();
-  const int words = ((runs.pixels * runs.channels * type.bytes()) + 3) / 4;
-  work_ += 16 * runs.layers * runs.rows * words;
-  if (!has_avx2(stages_->target())) return loaded_directly(runs, located_);
+Gathered GatherLoops::gather(const Squares& squares) {
+  const Halide::Type type = squares.plane.type();
+  const int words = ((squares.side * squares.channels * type.bytes()) + 3) / 4;
+  work_ += 16 * squares.layers * squares.side * words;
+  if (!has_avx2(stages_->target())) return loaded_directly(squares, located_);
 
-  Func moved = routine_stage(
-      "skerry_gather_avx2", {runs.plane, runs.channels, located_, runs.first_layer, runs.layers, runs.rows, words},
-      Halide::UInt(32), {x, y, layer}, located_(x, y, 0) + Halide::cast<int>(runs.plane(0, 0)));
-  inner_.push_back(moved.bound(layer, 0, runs.layers * runs.rows * words));
+  Func moved =
+      routine_stage("skerry_gather_avx2",
+                    {squares.plane, squares.channels, located_, squares.first_layer, squares.layers, squares.side},
+                    Halide::UInt(32), {x, y, layer}, located_(x, y, 0) + Halide::cast<int>(squares.plane(0, 0)));
+  inner_.push_back(moved.bound(layer, 0, squares.layers * squares.side * words));
   return [=](const Expr& column, const Expr& row, int run, int index) {
     const int bit = index * type.bits();
     return element_in(moved(column, row, (run * words) + (bit / 32)), type, bit % 32);
@@ -82,8 +83,8 @@ Gathered GatherLoops::gather(const Pixels& kept, int length, const std::function
   // If iterations that are unrolled together took neighbours, LLVM would build a vector from them lane by lane.
   constexpr int unrolled = 2;
   const Expr column = (r.w * lanes) + (r.z / unrolled) + (r.z % unrolled * (lanes / unrolled));
-  const Expr first = Halide::unsafe_promise_clamped(start(column), 0, kept.width * kept.channels) +
-                     (((r.y * part) + r.x) * in_word);
+  const Expr first =
+      Halide::unsafe_promise_clamped(start(column), 0, kept.width * kept.channels) + (((r.y * part) + r.x) * in_word);
   std::vector<Expr> elements(in_word);
   for (int k = 0; k < in_word; ++k) elements[k] = Halide::reinterpret(Halide::UInt(bits), kept.element(first + k, y));
   Func moved;
@@ -110,7 +111,8 @@ Func GatherLoops::mix(const Layers& layers) {
   const Expr length = Halide::clamp((vectors() + pieces - 1) / Halide::max(pieces, 1), 1, vectors_in_piece);
   RDom r(0, count, 0, lanes, 0, length, 0, pieces);
   if (wanted_) r.where(wanted_(y));
-  const Expr column = ((first_vector() + Halide::max(Halide::min(r.w * length, vectors() - length), 0) + r.z) * lanes) + r.y;
+  const Expr column =
+      ((first_vector() + Halide::max(Halide::min(r.w * length, vectors() - length), 0) + r.z) * lanes) + r.y;
   Func mixed;
   mixed(x, y, layer) = Halide::undef(formula.type());
   mixed(column, y, r.x) = formula(column, y, r.x);

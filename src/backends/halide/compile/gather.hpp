@@ -8,7 +8,8 @@
 //        word 0: run 0, bytes 0-3    word 1: run 0, bytes 4-5    words 2 and 3: run 1
 //   3. `mix`, in vectors again, loads 16 pixels' words at once, shifts the bytes out (`Gathered`), and mixes them.
 //
-// The second is a routine for AVX2. Without that, the third loads what it needs; and on a device all are plain formulas.
+// The second is a routine for AVX2. Without that, the third loads what it needs; and on a device all are plain
+// formulas.
 
 #pragma once
 
@@ -25,16 +26,15 @@ using Layers = std::function<std::vector<Expr>(Expr x, Expr y)>;
 /// Element `index` of one of a pixel's runs, in a 32-bit type.
 using Gathered = std::function<Expr(const Expr& x, const Expr& y, int run, int index)>;
 
-/// Neighbouring pixels in one or more rows of a plane, which all lie inside it.
-struct Runs {
+/// Squares of pixels that lie inside a plane. If it has too few rows, its last stands for the rest.
+struct Squares {
   Halide::ImageParam plane;
   int channels = 1;
   /// The layers of `locate` that hold their starts, in elements from the plane's.
   int first_layer = 0;
   int layers = 1;
-  /// For each of those: this many rows, or else the plane's last again, of this many pixels.
-  int rows = 1;
-  int pixels = 1;
+  /// 1, 2 or 4. Each row of a square is one run.
+  int side = 1;
 };
 
 /// The three loops, for an op that reads wherever a table or a map says. Its functions are of x, y and the layer.
@@ -47,7 +47,7 @@ class GatherLoops {
 
   /// Its layers are i32. The loop is compiled twice if `choice` is defined.
   Func locate(const Layers& layers, const Expr& choice = {});
-  Gathered gather(const Runs& runs);
+  Gathered gather(const Squares& squares);
   /// In place of both: one run of `length` elements from row y of pixels that are kept. `start` is of x.
   Gathered gather(const Pixels& kept, int length, const std::function<Expr(Expr x)>& start);
   /// Its layers have one type, and are kept for a row.

@@ -32,8 +32,6 @@ std::vector<int> unpacked_order(int lanes, int in_block, int in_register) {
   return order;
 }
 
-bool has_avx512(const Target& target) { return has_avx2(target) && target.natural_vector_size<std::uint8_t>() == 64; }
-
 class InstructionSelector : public ir::IRMutator {
  public:
   explicit InstructionSelector(const Target& target) : target_(target) {}
@@ -47,8 +45,8 @@ class InstructionSelector : public ir::IRMutator {
     if (call.name == dot_name) return dot(call);
     if (call.name == written_name) return call.args[0];
     if (call.name == product_name) return product(call);
-    if (call.is_intrinsic(ir::Call::saturating_cast) && has_avx2(target_) && !has_avx512(target_)) return packed(call);
-    if (call.name == halves_name) return halves(call);
+    if (call.is_intrinsic(ir::Call::saturating_cast) && has_avx2(target_)) return packed(call);
+    if (call.name == halves_name) return products_of_halves(call);
     if (call.name == before_name || call.name == after_name) return slide(call);
     return call.name.starts_with(lookup_name) ? look_up(call) : visited;
   }
@@ -74,19 +72,21 @@ class InstructionSelector : public ir::IRMutator {
     return Halide::cast(call.type, Halide::rounding_shift_right(Halide::widening_mul(call.args[0], call.args[1]), 15));
   }
 
-  /// With AVX2, LLVM puts the lanes of several packing instructions in order at once, and Halide after each.
+  /// LLVM puts the lanes of several packing instructions in order at once, and Halide after each.
   static Expr packed(const ir::Call& call) {
     const Expr& value = call.args[0];
     const Halide::Type from = value.type();
     if (!from.is_int() || from.bits() > 32 || call.type.is_float() || call.type.bits() >= from.bits()) return &call;
     const auto bound = [&](const Expr& limit) { return ir::simplify(Halide::cast(from, limit)); };
-    return ir::Cast::make(call.type, ir::Max::make(ir::Min::make(value, bound(call.type.max())), bound(call.type.min())));
+    return ir::Cast::make(call.type,
+                          ir::Max::make(ir::Min::make(value, bound(call.type.max())), bound(call.type.min())));
   }
 
-  static Expr halves(const ir::Call& call) {
+  static Expr products_of_halves(const ir::Call& call) {
     const int lanes = call.type.lanes();
     const auto split = [&](const Expr& words) { return Halide::reinterpret(Int(16, 2 * lanes), words); };
-    return call.args[2] + ir::VectorReduce::make(ir::VectorReduce::Add, Halide::widening_mul(split(call.args[0]), split(call.args[1])), lanes);
+    return call.args[2] + ir::VectorReduce::make(ir::VectorReduce::Add,
+                                                 Halide::widening_mul(split(call.args[0]), split(call.args[1])), lanes);
   }
 
   /// The arguments are the neighbour, the middle, and the middle's place.
@@ -108,7 +108,8 @@ class InstructionSelector : public ir::IRMutator {
     // Channels that were shuffled apart can be shuffled into any order at no more cost.
     const int in_block = 16 / bytes;
     const std::vector<int> order = unpacked_order(
-        lanes, in_block, call.args[0].as<ir::Load>() ? target_.natural_vector_size(Int(8 * bytes)) : in_block);
+        lanes, in_block,
+        bytes == 2 || call.args[0].as<ir::Load>() ? target_.natural_vector_size(Int(8 * bytes)) : in_block);
     std::vector<int> paired;
     std::vector<int> restored(lanes);
     for (int k = 0; k < lanes; ++k) {
@@ -175,6 +176,11 @@ std::optional<Expr> dot_in_pairs(const Target& target, Halide::Type type, const 
     arguments.insert(arguments.end(), {terms[k], saturate(weight, Expr(a)), terms[next], saturate(weight, Expr(b))});
   }
   return ir::Call::make(type, dot_name, arguments, ir::Call::PureExtern);
+}
+
+Expr halves(const Expr& low, const Expr& high) {
+  const auto bits = [](const Expr& half) { return Halide::cast<std::uint32_t>(Halide::cast<std::uint16_t>(half)); };
+  return Halide::reinterpret<int>(bits(low) | (bits(high) << 16));
 }
 
 Expr dot_of_halves(const Target& target, const Expr& a, const Expr& b, const Expr& addend) {

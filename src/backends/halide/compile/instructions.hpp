@@ -25,6 +25,9 @@ bool has_vbmi(const Halide::Target& target);
 std::optional<Expr> dot_in_pairs(const Halide::Target& target, Halide::Type type, const std::vector<Expr>& terms,
                                  const std::vector<double>& weights);
 
+/// An i32 from the low 16 bits of each.
+Expr halves(const Expr& low, const Expr& high);
+
 /// The sum of the products of the low halves, and of the high halves, of two i32, and `addend`. Each half is an i16.
 Expr dot_of_halves(const Halide::Target& target, const Expr& a, const Expr& b, const Expr& addend);
 

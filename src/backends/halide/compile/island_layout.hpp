@@ -10,8 +10,8 @@
 namespace skerry::halide {
 
 /// Divides an island into sweeps. There is one unless an op must have a computed input whole before it starts, the
-/// outputs may differ in size, or many filters follow each other. For example, blur -> threshold is one sweep, and blur -> warp_affine is two, since the
-/// warp may read any blurred pixel.
+/// outputs may differ in size, or many filters follow each other. For example, blur -> threshold is one sweep, and blur
+/// -> warp_affine is two, since the warp may read any blurred pixel.
 class IslandLayout {
  public:
   explicit IslandLayout(const Island& island);

@@ -65,7 +65,8 @@ class LoopSplitter : public ir::IRMutator {
     const ir::Stmt vectors = loop(given->name, Halide::select(is_first, 0, final), Halide::select(is_first, fitting, 1),
                                   visited.as<ir::For>()->body);
     const Expr base = Halide::select(is_first, loop_.first, loop_.last - (final * loop_.lanes));
-    return loop(round, 0, Halide::select(fitting < given->extent, 2, 1), ir::LetStmt::make(given->name + ".base", base, vectors));
+    return loop(round, 0, Halide::select(fitting < given->extent, 2, 1),
+                ir::LetStmt::make(given->name + ".base", base, vectors));
   }
 
   Loop loop_;
@@ -76,7 +77,8 @@ class LoopSplitter : public ir::IRMutator {
 // Halide finds the bounds in the plain form, and the splitter its terms in the marker.
 Expr vector_start(const Expr& k, const Expr& first, const Expr& last, int lanes) {
   const Expr marker = ir::Call::make(Halide::Int(32), marker_name, {k, first, last, lanes}, ir::Call::PureExtern);
-  return ir::Call::make(Halide::Int(32), ir::Call::return_second, {marker, Halide::min(first + (k * lanes), last)}, ir::Call::PureIntrinsic);
+  return ir::Call::make(Halide::Int(32), ir::Call::return_second, {marker, Halide::min(first + (k * lanes), last)},
+                        ir::Call::PureIntrinsic);
 }
 
 void split_off_last_vectors(Halide::Pipeline& pipeline) {

@@ -1,8 +1,8 @@
 // A loop over a row whose last vector is shifted inwards, so that it ends with the row.
 //
-// Written as min(first + k * lanes, last), that costs five instructions in every turn, which is a third of a short loop,
-// and a tail of its own would double the time to compile. So the loop runs twice: over all the vectors that fit, and
-// then over the last one alone.
+// Written as min(first + k * lanes, last), that costs five instructions in every turn, which is a third of a short
+// loop, and a tail of its own would double the time to compile. So the loop runs twice: over all the vectors that fit,
+// and then over the last one alone.
 
 #pragma once
 

@@ -27,7 +27,8 @@ Expr after_prefetch(const Expr& base, const Expr& byte, const Expr& value) {
 
 bool is_streaming(const Halide::Parameter& buffer, const Expr& index) {
   const auto* ramp = index.as<ir::Ramp>();
-  if (!buffer.defined() || buffer.dimensions() < 2 || ramp == nullptr || buffer.name().starts_with(table_prefix)) return false;
+  if (!buffer.defined() || buffer.dimensions() < 2 || ramp == nullptr || buffer.name().starts_with(table_prefix))
+    return false;
   // Other vectors belong to the tiles of a transpose, and do not move along rows.
   return ir::is_const_one(ramp->stride) && (ramp->lanes * buffer.type().bytes()) % (line_bytes / 2) == 0;
 }
@@ -114,7 +115,8 @@ Expr with_prefetch(const Halide::Target& target, const Halide::Parameter& plane,
                    const Expr& value) {
   if (!has_avx2(target)) return value;
   const Expr stride = ir::Variable::make(Halide::Int(32), plane.name() + ".stride.1", plane);
-  return ir::Call::make(value.type(), fetch_name + plane.name(), {value, i + (y * stride), plane.type().bytes()}, ir::Call::PureExtern);
+  return ir::Call::make(value.type(), fetch_name + plane.name(), {value, i + (y * stride), plane.type().bytes()},
+                        ir::Call::PureExtern);
 }
 
 void add_prefetches(Halide::Pipeline& pipeline, const Halide::Target& target) {

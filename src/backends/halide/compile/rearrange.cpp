@@ -1,7 +1,7 @@
 #include "backends/halide/compile/rearrange.hpp"
 
-#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/compile/instructions.hpp"
+#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/load/shuffle_plan.hpp"
 
 namespace skerry::halide {
@@ -52,11 +52,13 @@ std::vector<Pixels> tap_columns(const NodeBuilder& node, int taps, const std::op
   const Halide::ExternFuncArgument same_rows = Halide::Internal::make_zero(Halide::type_of<halide_buffer_t*>());
   const Expr last = Halide::max(source.width * source.channels, tables.width / type.bytes()) - 1;
   Func words = routine_stage(routine,
-                             {in_place ? whole.memory : source.memory, in_place && chosen ? chosen->numbers : same_rows, node.table(tables.pieces), node.table(tables.patterns)},
-                             in_word == 1 ? type : Halide::UInt(type.bits() * in_word),
-                             {i, y}, source.element(0, y) + source.element(last, y));
+                             {in_place ? whole.memory : source.memory, in_place && chosen ? chosen->numbers : same_rows,
+                              node.table(tables.pieces), node.table(tables.patterns)},
+                             in_word == 1 ? type : Halide::UInt(type.bits() * in_word), {i, y},
+                             source.element(0, y) + source.element(last, y));
   words.compute_root().bound(i, 0, ((pitch * (taps / together)) + (max_lanes * (source.channels + 1))) * step);
-  stages.adopt_block(words, Keep::row, {.min_columns = tables.width / type.bytes(), .work = 4 * taps * source.channels * type.bytes()});
+  stages.adopt_block(words, Keep::row,
+                     {.min_columns = tables.width / type.bytes(), .work = 4 * taps * source.channels * type.bytes()});
 
   std::vector<Pixels> all;
   all.reserve(taps);
@@ -76,8 +78,8 @@ Pixels transposed(Stages& stages, const Pixels& source, Keep keep, const Columns
   };
   Func func;
   if (has_avx2(stages.target())) {
-    func = routine_stage("skerry_transpose_avx2", {source.memory, channels}, source.type(),
-                         {i, y}, element(0) + element(channels - 1));
+    func = routine_stage("skerry_transpose_avx2", {source.memory, channels}, source.type(), {i, y},
+                         element(0) + element(channels - 1));
   } else {
     func(i, y) = element(i % channels);
   }

@@ -20,8 +20,8 @@ struct ChosenRows {
 /// They are for readers that look only along a row.
 std::vector<Pixels> tap_columns(const NodeBuilder& node, int taps, const std::optional<ChosenRows>& chosen = {});
 
-/// Rows and columns swapped, for as much as its readers ask for. `source` is in `Pixels::memory`, and only `read` of its
-/// columns need be. What lies outside the source is left undefined.
+/// Rows and columns swapped, for as much as its readers ask for. `source` is in `Pixels::memory`, and only `read` of
+/// its columns need be. What lies outside the source is left undefined.
 Pixels transposed(Stages& stages, const Pixels& source, Keep keep, const Columns& read);
 
 }  // namespace skerry::halide

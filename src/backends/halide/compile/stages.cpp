@@ -195,8 +195,8 @@ std::vector<Pixels> Stages::add_stage(const Func& func, const std::vector<Pixels
   for (int k = 0; const Pixels& pixels : group) {
     stage.bytes += pixels.channels * pixels.type().bytes();
     stage.work += work_for(pixels);
-    Pixels& kept = all.emplace_back(Pixels::by_element(pixels.width, pixels.height, pixels.channels,
-                                                       [&](Expr i, Expr y) -> Expr { return in_layer(func, i, y, k); }));
+    Pixels& kept = all.emplace_back(Pixels::by_element(
+        pixels.width, pixels.height, pixels.channels, [&](Expr i, Expr y) -> Expr { return in_layer(func, i, y, k); }));
     if (group.size() == 1) kept.memory = func;
     kept.cost = keep == Keep::strip ? 0 : 1;
     ++k;
@@ -224,7 +224,8 @@ Pixels Stages::keep_with_border(const Pixels& pixels, Keep keep, const Border& b
   return keep_together({pixels}, keep, border, margin)[0];
 }
 
-std::vector<Pixels> Stages::keep_together(const std::vector<Pixels>& group, Keep keep, const Border& border, int margin) {
+std::vector<Pixels> Stages::keep_together(const std::vector<Pixels>& group, Keep keep, const Border& border,
+                                          int margin) {
   Func func = fill(group, {}, group.size() > 1);
   if (margin == 0) return add_stage(func, group, keep);
 
@@ -264,7 +265,8 @@ std::vector<Func> Stages::write(const std::vector<Output>& outputs) {
   for (auto next = outputs.begin(); next != outputs.end();) {
     const Output& first = *next++;
     std::vector<Pixels> group{first.pixels};
-    while (next != outputs.end() && group.size() < max_together && may_share(first) && may_share(*next) && next->has_shape_of(first))
+    while (next != outputs.end() && group.size() < max_together && may_share(first) && may_share(*next) &&
+           next->has_shape_of(first))
       group.push_back(next++->pixels);
     for (const Pixels& pixels : group) loads_[counted_].work += work_for(pixels) * (is_block(first) ? 8 : 1);
     if (is_block(first))

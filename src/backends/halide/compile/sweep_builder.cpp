@@ -33,7 +33,8 @@ SweepBuilder::SweepBuilder(const IslandLayout& layout, int sweep, const Halide::
 
 Halide::ImageParam SweepBuilder::buffer(const KernelArgument& argument, Halide::Type type) {
   const int dimensions = argument.role == Role::elements ? 1 : 2;
-  const std::string name = fmt::format("{}{}_{}_{}", argument.role == Role::table ? table_prefix : "input", static_cast<int>(argument.role), argument.value, argument.index);
+  const std::string name = fmt::format("{}{}_{}_{}", argument.role == Role::table ? table_prefix : "input",
+                                       static_cast<int>(argument.role), argument.value, argument.index);
   Halide::ImageParam& buffer =
       buffers_.try_emplace({argument.role, argument.value, argument.index}, type, dimensions, name).first->second;
   for (int d = 0; d < dimensions; ++d) buffer.dim(d).set_min(0);

@@ -16,14 +16,16 @@ Expr shuffled(const std::vector<Expr>& vectors, int lanes, const ByLane& source)
 
 /// The same shuffle in each block.
 Expr within_blocks(const Expr& vector, const ByLane& source) {
-  return shuffled({vector}, vector.type().lanes(), [&](int k) { return (k / block * block) + (source(k % block) % block); });
+  return shuffled({vector}, vector.type().lanes(),
+                  [&](int k) { return (k / block * block) + (source(k % block) % block); });
 }
 
 /// Each lane of a block stays in place, and comes from the vector that `which` names.
 Expr blended(const std::vector<Expr>& three, const ByLane& which) {
   const int lanes = three[0].type().lanes();
   const auto with = [&](const Expr& others, int index) {
-    return shuffled({others, three[index]}, lanes, [&](int k) { return which(k % block) % 3 == index ? k + lanes : k; });
+    return shuffled({others, three[index]}, lanes,
+                    [&](int k) { return which(k % block) % 3 == index ? k + lanes : k; });
   };
   return with(with(three[0], 1), 2);
 }
@@ -33,7 +35,8 @@ Expr one_channel(const Expr& pixels, int channel) {
   for (int part = 0; part < 3; ++part)
     thirds[part] = shuffled({pixels}, pixels.type().lanes() / 3,
                             [&](int k) { return (((k / block * 3) + part) * block) + (k % block); });
-  return within_blocks(blended(thirds, [&](int k) { return channel + (2 * k); }), [&](int k) { return (3 * k) + channel; });
+  return within_blocks(blended(thirds, [&](int k) { return channel + (2 * k); }),
+                       [&](int k) { return (3 * k) + channel; });
 }
 
 Expr interleaved(const std::vector<Expr>& channels) {
@@ -41,10 +44,12 @@ Expr interleaved(const std::vector<Expr>& channels) {
   constexpr int one_third = 11;
   const int lanes = channels[0].type().lanes();
   std::vector<Expr> placed(3);
-  for (int c = 0; c < 3; ++c) placed[c] = within_blocks(channels[c], [&](int k) { return (k + block - c) * one_third; });
+  for (int c = 0; c < 3; ++c)
+    placed[c] = within_blocks(channels[c], [&](int k) { return (k + block - c) * one_third; });
   std::vector<Expr> thirds(3);
   for (int part = 0; part < 3; ++part) thirds[part] = blended(placed, [&](int k) { return k + part; });
-  return shuffled(thirds, 3 * lanes, [&](int k) { return (k / block % 3 * lanes) + (k / (3 * block) * block) + (k % block); });
+  return shuffled(thirds, 3 * lanes,
+                  [&](int k) { return (k / block % 3 * lanes) + (k / (3 * block) * block) + (k % block); });
 }
 
 }  // namespace

@@ -13,8 +13,8 @@ using KeepRuns = std::function<Shifted(const std::function<Expr(Expr i, Expr y)>
 
 /// Folds runs of 4 elements, of 16, and so on, and makes the window from a few of them. Offsets start at 0.
 /// A sum of 21 is five runs of 4 and one element, and a sum of 50 is three runs of 16 and two elements.
-std::function<Expr(Expr, Expr)> fold_line(const Shifted& single, int length, const Combine& combine, bool may_overlap,
-                                          const KeepRuns& keep) {
+std::function<Expr(Expr, Expr)> fold_line(const Shifted& single, int length, const TypeOfFold& type_of_fold,
+                                          const Combine& combine, bool may_overlap, const KeepRuns& keep) {
   constexpr int radix = 4;
   // Fewer taps than this are cheaper than one more trip through memory.
   constexpr int max_taps = 9;
@@ -23,7 +23,8 @@ std::function<Expr(Expr, Expr)> fold_line(const Shifted& single, int length, con
   for (; length / longest > max_taps; longest *= radix) {
     const auto longer = [&](Expr i, Expr y) {
       std::vector<Expr> parts(radix);
-      for (int k = 0; k < radix; ++k) parts[k] = runs.back()(i, y, k * longest);
+      for (int k = 0; k < radix; ++k)
+        parts[k] = Halide::cast(type_of_fold(longest * radix), runs.back()(i, y, k * longest));
       return fold(parts, combine);
     };
     runs.push_back(keep(longer, longest * radix));
@@ -37,6 +38,7 @@ std::function<Expr(Expr, Expr)> fold_line(const Shifted& single, int length, con
       parts.push_back(runs[level](i, y, length - span));
       covered = length;
     }
+    for (Expr& part : parts) part = Halide::cast(type_of_fold(length), part);
     return fold(parts, combine);
   };
 }
@@ -64,7 +66,8 @@ Tap vertical_taps(Stages& stages, const Pixels& stored, const Border& border, Of
     Expr value = stored.element(i, stages.row_inside(row, y + offsets.first, y + offsets.last, stored.height, border));
     // The other rows are in the cache from the turns before.
     if (stored.memory.is_image_param() && Halide::Internal::is_const(Halide::Internal::simplify(offset), offsets.last))
-      value = with_prefetch(stages.target(), stored.memory.image_param, i, Halide::min(row + 1, stored.height - 1), value);
+      value =
+          with_prefetch(stages.target(), stored.memory.image_param, i, Halide::min(row + 1, stored.height - 1), value);
     if (border.mode != Border::Mode::constant) return value;
     return Halide::select(row >= 0 && row < stored.height, value, saturate(value.type(), Expr(border.value)));
   };
@@ -90,7 +93,7 @@ Pixels filter_separably(const NodeBuilder& node, const Border& border, const Sep
   });
 }
 
-Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, Halide::Type type,
+Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, const TypeOfFold& type_of_fold,
                       const Combine& combine, bool may_overlap) {
   constexpr int cost = 6;
   Stages& stages = node.stages();
@@ -104,7 +107,7 @@ Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, 
       const auto column = [&](const Expr& at) {
         std::vector<Expr> terms;
         for (int dy = rows.first; dy <= rows.last; ++dy)
-          terms.push_back(Halide::cast(type, around.element(at, y + dy)));
+          terms.push_back(Halide::cast(type_of_fold(size.width * size.height), around.element(at, y + dy)));
         return fold(terms, combine);
       };
       std::vector<Expr> terms;
@@ -116,14 +119,15 @@ Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, 
 
   const Pixels in = node.stored(0);
   const Shifted below = [&](const Expr& i, const Expr& y, int by) {
-    return Halide::cast(type, vertical_taps(stages, in, border, rows, i, y)(rows.first + by));
+    return vertical_taps(stages, in, border, rows, i, y)(rows.first + by);
   };
   const KeepRuns keep_strip = [&](const auto& runs, int /*span*/) -> Shifted {
     return [kept = stages.keep(like_pixels(in, cost, runs), Keep::strip)](const Expr& i, const Expr& y, int by) {
       return kept.element(i, y + by);
     };
   };
-  Pixels vertical = like_pixels(in, cost, fold_line(below, size.height, combine, may_overlap, keep_strip));
+  Pixels vertical =
+      like_pixels(in, cost, fold_line(below, size.height, type_of_fold, combine, may_overlap, keep_strip));
   if (size.width == 1) return vertical;
 
   const Pixels row = stages.keep_with_border(vertical, Keep::row, border, columns.margin());
@@ -135,7 +139,9 @@ Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, 
     longer.width += size.width - span;
     return along(stages.keep(longer, Keep::window), 0);
   };
-  return like_pixels(in, cost, fold_line(along(row, columns.first), size.width, combine, may_overlap, keep_row));
+  const TypeOfFold of_columns = [=](int count) { return type_of_fold(count * size.height); };
+  return like_pixels(in, cost,
+                     fold_line(along(row, columns.first), size.width, of_columns, combine, may_overlap, keep_row));
 }
 
 }  // namespace skerry::halide

@@ -45,9 +45,12 @@ struct Separable {
 
 Pixels filter_separably(const NodeBuilder& node, const Border& border, const Separable& filter);
 
-/// Combines all the elements of a rectangle, in `type`, at a cost that grows with the logarithm of its sides.
+/// The type that holds so many elements, combined.
+using TypeOfFold = std::function<Halide::Type(int count)>;
+
+/// Combines all the elements of a rectangle, at a cost that grows with the logarithm of its sides.
 /// `may_overlap` says that taking an element twice does no harm.
-Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, Halide::Type type,
+Pixels fold_rectangle(const NodeBuilder& node, const Border& border, Size size, const TypeOfFold& type_of_fold,
                       const Combine& combine, bool may_overlap);
 
 /// Combines in a balanced tree.

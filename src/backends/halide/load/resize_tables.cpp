@@ -133,8 +133,9 @@ void add_area_filter(NodeCall& call, const View& view, bool halves) {
   const auto taps = [&](int axis) {
     return plain_sum ? static_cast<int>(std::rint(view.step(axis))) : view.filter(axis).taps();
   };
-  add_wide_filter(call, view, {taps(x_axis), taps(y_axis)},
-                  [&](int axis, int i, std::span<float> weights) { return weigh_area(view, axis, i, plain_sum, weights); });
+  add_wide_filter(call, view, {taps(x_axis), taps(y_axis)}, [&](int axis, int i, std::span<float> weights) {
+    return weigh_area(view, axis, i, plain_sum, weights);
+  });
 }
 
 /// Kernels that Skerry 0.1 stored take their columns as `to_tensor` does, and their rows under other numbers.

@@ -1,5 +1,5 @@
-// The tables with which `resize` mixes one, two or four neighbours along each axis, horizontally first. Its columns come
-// from `add_tap_columns`, and its area and antialiased modes use the wide filter's tables.
+// The tables with which `resize` mixes one, two or four neighbours along each axis, horizontally first. Its columns
+// come from `add_tap_columns`, and its area and antialiased modes use the wide filter's tables.
 
 #pragma once
 
@@ -25,8 +25,8 @@ inline constexpr TableId<float> element_weight_table{25};
 inline constexpr TableId<std::int16_t> fixed_element_weight_table{26};
 inline constexpr int cubic_weight_bits = 14;
 
-/// These are empty unless they hold. OpenCV takes `area` as a mix of two neighbours where it enlarges, and `linear` as a
-/// mean of four pixels where it halves.
+/// These are empty unless they hold. OpenCV takes `area` as a mix of two neighbours where it enlarges, and `linear` as
+/// a mean of four pixels where it halves.
 inline constexpr TableId<int> mixes_two_table{27};
 inline constexpr TableId<int> halves_table{28};
 

@@ -73,7 +73,8 @@ std::span<const int> add_point_filters(NodeCall& call, const View& view) {
   return starts;
 }
 
-void add_row_line(NodeCall& call, TableId<double> id, std::span<const int> rows, int count, double slope, int last_row) {
+void add_row_line(NodeCall& call, TableId<double> id, std::span<const int> rows, int count, double slope,
+                  int last_row) {
   double low = std::numeric_limits<double>::infinity();
   double high = -low;
   for (std::size_t run = 0; run < rows.size(); run += count) {

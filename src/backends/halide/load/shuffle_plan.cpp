@@ -55,7 +55,9 @@ class ShufflePlan {
 
  private:
   using Key = std::array<int, 6>;
-  static Key key_of(const Request& it) { return {it.width, it.source_width, it.taps, it.channels, it.element_bytes, it.register_bytes}; }
+  static Key key_of(const Request& it) {
+    return {it.width, it.source_width, it.taps, it.channels, it.element_bytes, it.register_bytes};
+  }
 
   /// Takes as many elements as fit, and returns their number.
   std::size_t add_piece(const Request& request, std::span<const int> offsets, int to) {
@@ -117,8 +119,8 @@ void add_tap_columns(NodeCall& call, int taps, const std::function<int(int x, in
 
   for (const ShuffleTables& tables : {narrow_shuffles, word_shuffles, wide_shuffles}) {
     if (!call.wants(tables.pieces)) continue;
-    const ShufflePlan& plan = plan_for(
-        {columns, width, call.input_type(0).size().width, taps, output.format().channels, static_cast<int>(size_of(output.dtype())), tables.width});
+    const ShufflePlan& plan = plan_for({columns, width, call.input_type(0).size().width, taps, output.format().channels,
+                                        static_cast<int>(size_of(output.dtype())), tables.width});
     std::ranges::copy(plan.pieces, call.make_table(tables.pieces, 3, static_cast<int>(plan.pieces.size() / 3)).begin());
     std::ranges::copy(plan.patterns, call.make_table(tables.patterns, static_cast<int>(plan.patterns.size())).begin());
   }

@@ -2,7 +2,8 @@
 // flip does.
 //
 // Loading those one by one is slow, but a shuffle instruction arranges any bytes of one register. So the host cuts the
-// row into pieces whose bytes lie within one register's width of the source. To shrink gray pixels by 2.5, with two taps:
+// row into pieces whose bytes lie within one register's width of the source. To shrink gray pixels by 2.5, with two
+// taps:
 //
 //   the result's bytes come from   0 1 3 4 5 6 8 9 10 11 13 14 15 | 16 18 19 20 21 ...
 //   the first piece                loads 16 bytes at 0, shuffles them by 0 1 3 4 ..., and stores 16 bytes at 0
@@ -21,8 +22,8 @@ namespace skerry::halide {
 /// The source column of each output column, in a row for each tap.
 inline constexpr TableId<int> tap_columns_table{16};
 
-/// The same as a plan for registers of `width` bytes: a row for each piece, with its offsets into the source, the result
-/// and the patterns.
+/// The same as a plan for registers of `width` bytes: a row for each piece, with its offsets into the source, the
+/// result and the patterns.
 struct ShuffleTables {
   int width;
   TableId<int> pieces;

@@ -11,8 +11,9 @@
 // NOLINTBEGIN(portability-simd-intrinsics)
 namespace {
 
-/// A shuffle gives one of sixteen entries, or 0 for a negative index. With the levels less 0, 16, 32 and so on as indices,
-/// the sixteens up to a level's own all answer. Each is taken XOR the one before, so that only its own remains.
+/// A shuffle gives one of sixteen entries, or 0 for a negative index. With the levels less 0, 16, 32 and so on as
+/// indices, the sixteens up to a level's own all answer. Each is taken XOR the one before, so that only its own
+/// remains.
 template <int Registers>
 [[gnu::target("avx2"), gnu::always_inline]] inline void look_up(const std::uint8_t* table, std::uint8_t* bytes) {
   const auto* sixteens = reinterpret_cast<const __m128i*>(table);

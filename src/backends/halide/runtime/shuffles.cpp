@@ -87,8 +87,10 @@ extern "C" [[gnu::visibility("default"), gnu::target("avx2")]] int skerry_shuffl
 #pragma GCC unroll 4
     for (const Piece piece : pieces_of(*pieces)) {
       __builtin_prefetch(next + piece.from);
-      const __m256i order = _mm256_srli_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(orders + piece.pattern)), 2);
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + piece.to),
+      const __m256i order =
+          _mm256_srli_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(orders + piece.pattern)), 2);
+      _mm256_storeu_si256(
+          reinterpret_cast<__m256i*>(to + piece.to),
           _mm256_permutevar8x32_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + piece.from)), order));
     }
   }

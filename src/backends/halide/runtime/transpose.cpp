@@ -1,9 +1,10 @@
 // Transposes the part of `in` that `out` covers. Compiled kernels call this by name, those in stored bundles too: so
 // neither its name nor its meaning may change.
 //
-// Each 16-byte half of a register holds N pixels of a source row, with N = 16 for bytes and 4 for floats. The low halves
-// of N registers take N rows, and the high halves the next N. Interleaving register k with register k + N/2, log2(N)
-// times over, leaves one source column of 2N pixels in each. Pixels of 3 or 6 bytes are widened to 4 or 8 meanwhile.
+// Each 16-byte half of a register holds N pixels of a source row, with N = 16 for bytes and 4 for floats. The low
+// halves of N registers take N rows, and the high halves the next N. Interleaving register k with register k + N/2,
+// log2(N) times over, leaves one source column of 2N pixels in each. Pixels of 3 or 6 bytes are widened to 4 or 8
+// meanwhile.
 
 #ifdef __x86_64__
 
@@ -66,8 +67,9 @@ struct Tile {
   /// How many more source columns its loads touch.
   static constexpr int spare = ((16 + Bytes - 1) / Bytes) - columns;
 
-  [[gnu::target("avx2"), gnu::always_inline]] static void transpose(const std::uint8_t* from, std::ptrdiff_t from_stride,
-                                                                    std::uint8_t* to, std::ptrdiff_t to_stride) {
+  [[gnu::target("avx2"), gnu::always_inline]] static void transpose(const std::uint8_t* from,
+                                                                    std::ptrdiff_t from_stride, std::uint8_t* to,
+                                                                    std::ptrdiff_t to_stride) {
     // NOLINTBEGIN(*-avoid-c-arrays): a template argument would lose the vector type's attributes.
     __m256i lines[columns];
     __m256i mixed[columns];
@@ -152,7 +154,9 @@ void transpose_any(const Block& block, int readable, int bytes) {
 extern "C" [[gnu::visibility("default")]] int skerry_transpose_avx2(const halide_buffer_t* in, int channels,
                                                                     halide_buffer_t* out) {
   using namespace skerry;
-  const auto first_pixel = [&](const halide_buffer_t& of) { return (std::max(of.dim[0].min, 0) + channels - 1) / channels; };
+  const auto first_pixel = [&](const halide_buffer_t& of) {
+    return (std::max(of.dim[0].min, 0) + channels - 1) / channels;
+  };
   const auto end_pixel = [&](const halide_buffer_t& of) { return end_of(of.dim[0]) / channels; };
   const int left = std::max(first_pixel(*in), out->dim[1].min);
   const int top = std::max(first_pixel(*out), in->dim[1].min);

@@ -75,7 +75,8 @@ Pixels DeviceStages::keep(const Pixels& pixels, Keep keep, const std::optional<C
   });
 }
 
-std::vector<Pixels> DeviceStages::keep_together(const std::vector<Pixels>& group, Keep keep, const Border& border, int margin) {
+std::vector<Pixels> DeviceStages::keep_together(const std::vector<Pixels>& group, Keep keep, const Border& border,
+                                                int margin) {
   std::vector<Pixels> all;
   all.reserve(group.size());
   for (const Pixels& pixels : group)

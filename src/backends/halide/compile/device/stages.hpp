@@ -10,7 +10,8 @@ class DeviceStages final : public Stages {
   using Stages::Stages;
 
   Pixels keep(const Pixels& pixels, Keep keep, const std::optional<Columns>& columns) override;
-  std::vector<Pixels> keep_together(const std::vector<Pixels>& group, Keep keep, const Border& border, int margin) override;
+  std::vector<Pixels> keep_together(const std::vector<Pixels>& group, Keep keep, const Border& border,
+                                    int margin) override;
   std::vector<Func> write(const std::vector<Output>& outputs) override;
   std::map<int, Sweep::Tiling> finish(const std::vector<Func>& outputs) override;
 

@@ -19,8 +19,8 @@ Expr weighted(const Triple& values, Halide::Type type, std::array<int, 3> weight
          (cast(type, values[2]) * weights[2]);
 }
 
-/// A weighted mean of bytes, rounded, whose weights add up to 2^bits. The weights' high and low bytes apart keep the sum
-/// within 16 bits.
+/// A weighted mean of bytes, rounded, whose weights add up to 2^bits. The weights' high and low bytes apart keep the
+/// sum within 16 bits.
 Expr mean_of_bytes(const Triple& rgb, std::array<int, 3> weights, int bits, const Halide::Target& target) {
   // The instruction takes signed bytes, and at most 128 for a pair. So green goes with each of the others.
   std::vector<double> high;
@@ -62,7 +62,8 @@ Triple to_yuv(const Triple& rgb, const Halide::Target& target) {
     return {gray, ((rgb[2] - gray) * 0.492F) + 0.5F, ((rgb[0] - gray) * 0.877F) + 0.5F};
   }
   constexpr std::array weights{4899, 9617, 1868};
-  const Expr luma = type.bits() == 8 ? mean_of_bytes(rgb, weights, 14, target) : descale(weighted(rgb, Halide::Int(32), weights), 14);
+  const Expr luma =
+      type.bits() == 8 ? mean_of_bytes(rgb, weights, 14, target) : descale(weighted(rgb, Halide::Int(32), weights), 14);
   const auto chroma = [&](const Expr& primary, int weight) {
     return saturate(type, scaled(cast(luma.type(), primary) - luma, weight) + (1 << (type.bits() - 1)));
   };
@@ -119,10 +120,10 @@ Triple to_hsv(const Triple& rgb) {
     return cast<std::int16_t>(a) - cast<std::int16_t>(b) + (cast<std::int16_t>(spread) * sixths);
   };
   const Expr hue = share(Halide::select(value == red, hue_from(green, blue, 0), value == green, hue_from(blue, red, 2),
-                                         hue_from(red, green, 4)),
-                          30, spread);
-  return {narrow(value.type(), Halide::select(hue < 0, hue + 180, hue)), narrow(value.type(), share(spread, 255, value)),
-          value};
+                                        hue_from(red, green, 4)),
+                         30, spread);
+  return {narrow(value.type(), Halide::select(hue < 0, hue + 180, hue)),
+          narrow(value.type(), share(spread, 255, value)), value};
 }
 
 Triple from_hsv(const Triple& hsv) {
@@ -143,8 +144,8 @@ std::vector<Expr> convert_pixel(const std::vector<Expr>& given, const PixelForma
   if (direct_color(from.color))
     rgb = {given[channel_of(from, 0)], given[channel_of(from, 1)], given[channel_of(from, 2)]};
   else
-    rgb =
-        from.color == Color::hsv ? from_hsv({given[0], given[1], given[2]}) : from_yuv({given[0], given[1], given[2]}, target);
+    rgb = from.color == Color::hsv ? from_hsv({given[0], given[1], given[2]})
+                                   : from_yuv({given[0], given[1], given[2]}, target);
 
   if (to.color == Color::gray) return {to_gray(rgb, target)};
   if (!direct_color(to.color)) {

@@ -165,7 +165,7 @@ Verdict supports_flip(const Operation& flip) {
 Reads other_rows(const Operation& /*operation*/) { return Reads::rows; }
 
 const bool added = add_emitter({"crop", define_crop, only_copies, other_rows, {}, cropped_columns}) &&
-add_emitter({"crop_with_margin", define_crop, only_copies, other_rows, {}, cropped_columns}) &&
+                   add_emitter({"crop_with_margin", define_crop, only_copies, other_rows, {}, cropped_columns}) &&
                    add_emitter({"slice_image", define_slice, supports_slice, other_rows}) &&
                    add_emitter({"flip", define_flip, supports_flip,
                                 [](const Operation& flip) {

@@ -1,11 +1,13 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <ranges>
 
 #include "backends/halide/compile/elementwise.hpp"
 #include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/weights.hpp"
 #include "backends/halide/compile/windows.hpp"
+#include "core/fail.hpp"
 #include "ops/filters.hpp"
 
 namespace skerry::halide {
@@ -115,6 +117,17 @@ Expr sum_along(const NodeBuilder& node, const Weights& weights, Halide::Type typ
   return weighted_sum(node, weights, type, [&](const Expr& k) { return tap(k + first); });
 }
 
+bool is_symmetric(const Weights& weights) { return std::ranges::equal(weights, std::views::reverse(weights)); }
+
+/// The same in i32 for symmetric weights, where two taps of one weight add up within an i16.
+Expr sum_folded(const NodeBuilder& node, const Weights& weights, const Tap& tap) {
+  const Offsets offsets = Offsets::of(static_cast<int>(weights.size()));
+  const Weights half(weights.begin(), weights.begin() + ((offsets.length() + 1) / 2));
+  return weighted_sum(node, half, Int(32), [&](const Expr& k) {
+    return tap(offsets.first + k) + Halide::select(offsets.first + k == offsets.last - k, 0, tap(offsets.last - k));
+  });
+}
+
 /// The sums of a separable filter, before any rounding. `widest`, if given, takes those that no 32-bit integer holds.
 Pixels correlate(const NodeBuilder& node, const Weights& horizontal, const Weights& vertical,
                  std::optional<Halide::Type> widest = {}) {
@@ -128,8 +141,9 @@ Pixels correlate(const NodeBuilder& node, const Weights& horizontal, const Weigh
     const Expr sum = sum_along(node, vertical, type.is_float() ? type : column.type(), tap);
     return moved ? Halide::reinterpret(Int(16), sum ^ constant(UInt(16), 32768)) : sum;
   };
+  const bool folds = type == Int(32) && column.weighted({1, 1}).type() == Int(16) && is_symmetric(horizontal);
   const auto sum_horizontally = [&](const Tap& tap) {
-    const Expr sum = sum_along(node, horizontal, type, tap);
+    const Expr sum = folds ? sum_folded(node, horizontal, tap) : sum_along(node, horizontal, type, tap);
     return moved ? sum + constant(type, moved_sum) : sum;
   };
   return filter_separably(node, border_of(node.params()),
@@ -193,7 +207,10 @@ void box_filter(const NodeBuilder& node) {
   const int area = size.width * size.height;
   const Halide::Type from = type_of(node.operation().inputs[0].dtype());
   const Halide::Type to = result_type(node);
-  const Halide::Type type = sum_type(node, Range::of(from).weighted({1.0 * area}));
+  const TypeOfFold type = [&](int count) {
+    const Halide::Type whole = sum_type(node, Range::of(from).weighted({1.0 * area}));
+    return whole.is_float() ? whole : Range::of(from).weighted({1.0 * count}).type();
+  };
   const auto finished = [&](Expr sum) {
     if (!node.params().flag("normalize") || area == 1) return saturate(to, sum);
     if (from == UInt(8) && to == from && area <= 256) {
@@ -208,7 +225,10 @@ void box_filter(const NodeBuilder& node) {
 Verdict supports_box(const Operation& operation) {
   if (operation.inputs[0].dtype() == DType::i32) return Verdict::no("its sums would not hold those of i32");
   const Size size = operation.params.size("size");
-  if (std::max(size.width, size.height) <= 15) return Verdict::yes();
+  const int side = std::max(size.width, size.height);
+  if (side <= 15) return Verdict::yes();
+  if (const int most = operation.inputs[0].dtype() == DType::f32 ? 127 : 45; side > most)
+    return Verdict::last_resort(fmt::format("OpenCV's running sums are faster for a box of over {} pixels", most));
   return Verdict::if_fused("alone, OpenCV's running sums are faster for a box of over 15 pixels");
 }
 

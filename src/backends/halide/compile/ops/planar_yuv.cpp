@@ -37,7 +37,7 @@ std::vector<Pixels> chroma_terms(const NodeBuilder& node) {
       }));
     }
   }
-  return node.stages().keep_together(terms, subsampling(format, 1).height > 1 ? Keep::strip : Keep::row);
+  return node.stages().keep_together(terms, Keep::row);
 }
 
 }  // namespace

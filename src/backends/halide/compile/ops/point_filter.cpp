@@ -53,8 +53,7 @@ class PointFilter {
       gathered.push_back(loops.gather({.plane = node_.buffer(0, plane),
                                        .channels = format_.plane_channels(plane),
                                        .first_layer = plane,
-                                       .rows = taps_,
-                                       .pixels = taps_}));
+                                       .side = taps_}));
     return loops.mix([&](Expr x, Expr y) {
       std::vector<Expr> channels;
       for (int plane = 0; plane < format_.planes(); ++plane)
@@ -170,9 +169,8 @@ class PointFilter {
       return samples;
     });
     const Pixels kept = node_.stages().keep(interleaved, Keep::row, source_columns(node_, kind));
-    return loops.gather(kept, taps_ * interleaved.channels, [&](Expr x) {
-      return from_tables(kind, x_axis, x).first * interleaved.channels;
-    });
+    return loops.gather(kept, taps_ * interleaved.channels,
+                        [&](Expr x) { return from_tables(kind, x_axis, x).first * interleaved.channels; });
   }
 
   /// The rows that a shrunken picture takes lie too far apart for the hardware prefetcher.

@@ -83,7 +83,8 @@ void morphology(const NodeBuilder& node, const Combine& choose, const Expr& iden
   // An ellipse of one row has only its middle, as in OpenCV.
   if (size.height == 1 && (size.width == 1 || shape == "ellipse"))
     return node.emit(node.image(0).mapped([&](Expr element) { return choose(identity, element); }, 1));
-  node.emit(shape == "rect" ? fold_rectangle(node, border, size, type, combine, true)
+  node.emit(shape == "rect" ? fold_rectangle(
+                                  node, border, size, [&](int) { return type; }, combine, true)
                             : fold_shape(node, border, combine));
 }
 

@@ -1,10 +1,10 @@
 // Nearest, linear and cubic resizing filter each source row that is needed horizontally, into a stage of the strip, and
 // then mix those rows. Both loops run over elements, so neither takes channels apart.
 
-#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/ops/wide_filter.hpp"
 #include "backends/halide/compile/rearrange.hpp"
+#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/load/resize_tables.hpp"
 #include "ops/taps.hpp"
 
@@ -76,7 +76,8 @@ Expr mix_rows(const NodeBuilder& node, int taps, const Expr& y, const ByTap& at)
 Pixels resize_at_points(const NodeBuilder& node, int taps) {
   Pixels rows;
   node.at_source_size([&] {
-    const std::vector<Pixels> columns = tap_columns(node, taps, ChosenRows{node.table(used_rows_table), node.table(used_rows_line_table)});
+    const std::vector<Pixels> columns =
+        tap_columns(node, taps, ChosenRows{node.table(used_rows_table), node.table(used_rows_line_table)});
     rows = Pixels::by_element(node.width(), columns[0].height, columns[0].channels, [&](Expr i, Expr y) {
       return mix_columns(node, taps, i, [&](int tap) -> Expr { return columns[tap].element(i, y); });
     });
@@ -89,7 +90,7 @@ Pixels resize_at_points(const NodeBuilder& node, int taps) {
       return rows.element(i, near_row_line(node.table(resize_row_line_table), node.table(resize_row_table)(y, tap), y));
     });
   });
-  resized.cost = (3 * taps) - 2;
+  resized.cost = (4 * taps) - 3;
   return resized;
 }
 

@@ -63,7 +63,8 @@ GatherLoops loops_of(const NodeBuilder& node, const Sampling& sampling, const Ex
   if (sampling.fit != Fit::letterbox) return {node.stages(), {0, Halide::select(chosen, node.width(), 0)}};
   const Expr left = Halide::clamp(content_side(node, box_left), 0, node.width());
   const Expr right = Halide::clamp(content_side(node, box_right), left, node.width());
-  return {node.stages(), {left, Halide::select(chosen, right - left, 0)}, [node](Expr y) { return covers_row(node, y); }};
+  return {
+      node.stages(), {left, Halide::select(chosen, right - left, 0)}, [node](Expr y) { return covers_row(node, y); }};
 }
 
 Sampler from_samples(const NodeBuilder& node, const Sampling& sampling, const Func& sampled) {

@@ -82,7 +82,8 @@ Window run_by_distance(const Expr& position, int taps, const Expr& length) {
     const Expr reach = 16 * taps;
     const Expr nearest = Halide::select(k < length, Expr(0U), cast<std::uint32_t>(reach));
     const Expr distance = Halide::abs(Halide::reinterpret<int>(past));
-    const Expr bounded = cast<int>(Halide::min(k == 0 ? distance : Halide::max(distance, nearest), cast<std::uint32_t>(reach)));
+    const Expr bounded =
+        cast<int>(Halide::min(k == 0 ? distance : Halide::max(distance, nearest), cast<std::uint32_t>(reach)));
     if (taps == 2) {
       run.weights.push_back(32 - as_written(bounded));
     } else {
@@ -107,11 +108,10 @@ using Square = std::function<Expr(int row, int column)>;
 
 Expr mix_linearly(const Halide::Target& target, const std::vector<Expr>& across, const std::vector<Expr>& down,
                   const Square& pixel, const Expr& outside) {
-  const auto halves = [](const Expr& low, const Expr& high) { return (low & 0xFFFF) | (high << 16); };
   Expr sum = 512 + ((1024 - (sum_of(across) * sum_of(down))) * cast<int>(outside));
   for (const int row : {0, 1}) {
     if (outside.type() == Halide::UInt(16))
-      sum += ((across[0] * pixel(row, 0)) + (across[1] * pixel(row, 1))) * down[row];
+      sum = as_written(sum + (((across[0] * pixel(row, 0)) + (across[1] * pixel(row, 1))) * down[row]));
     else
       sum = dot_of_halves(target, halves(pixel(row, 0), pixel(row, 1)), halves(across[0], across[1]) * down[row], sum);
   }
@@ -149,20 +149,22 @@ Pixels sample_at(const NodeBuilder& node, const Layers& positions, const Expr& c
   const int squares = (taps / side) * (taps / side);
 
   GatherLoops loops(node.stages(), node.columns_read().value_or(Columns{0, node.width()}));
-  const Func located = loops.locate([&](Expr x, Expr y) {
-    const std::vector<Expr> position = positions(x, y);
-    const Window across = taps_along(position[0], taps, source.width, border);
-    const Window down = taps_along(position[1], taps, source.height, border);
-    std::vector<Expr> layers;
-    for (const Expr& row : down.places)
-      for (const Expr& column : across.places)
-        layers.push_back((column * source.channels) + (row * memory.dim(1).stride()));
-    for (const Window& window : {across, down})
-      for (const Expr& weight : window.weights) layers.push_back(Halide::reinterpret<int>(weight));
-    return layers;
-  }, choice);
+  const Func located = loops.locate(
+      [&](Expr x, Expr y) {
+        const std::vector<Expr> position = positions(x, y);
+        const Window across = taps_along(position[0], taps, source.width, border);
+        const Window down = taps_along(position[1], taps, source.height, border);
+        std::vector<Expr> layers;
+        for (const Expr& row : down.places)
+          for (const Expr& column : across.places)
+            layers.push_back((column * source.channels) + (row * memory.dim(1).stride()));
+        for (const Window& window : {across, down})
+          for (const Expr& weight : window.weights) layers.push_back(Halide::reinterpret<int>(weight));
+        return layers;
+      },
+      choice);
   const Gathered gathered =
-      loops.gather({.plane = memory, .channels = source.channels, .layers = squares, .rows = side, .pixels = side});
+      loops.gather({.plane = memory, .channels = source.channels, .layers = squares, .side = side});
 
   const std::vector<double> values = per_channel(node.params().numbers("value"), source.channels, "value");
   const Func mixed = loops.mix([&](Expr x, Expr y) {
@@ -176,7 +178,8 @@ Pixels sample_at(const NodeBuilder& node, const Layers& positions, const Expr& c
     std::vector<Expr> channels(source.channels);
     for (int c = 0; c < source.channels; ++c) {
       const Square pixel = [&](int row, int column) {
-        return side == 1 ? gathered(x, y, (row * taps) + column, c) : gathered(x, y, row, (column * source.channels) + c);
+        return side == 1 ? gathered(x, y, (row * taps) + column, c)
+                         : gathered(x, y, row, (column * source.channels) + c);
       };
       const Expr outside = saturate(source.type(), Expr(border == Border::Mode::constant ? values[c] : 0.0));
       if (taps == 1)

@@ -9,9 +9,9 @@
 
 #include "backends/halide/compile/ops/wide_filter.hpp"
 
-#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/compile/instructions.hpp"
 #include "backends/halide/compile/rearrange.hpp"
+#include "backends/halide/compile/table_bounds.hpp"
 #include "backends/halide/load/sampling_tables.hpp"
 
 namespace skerry::halide {
@@ -112,7 +112,8 @@ Pixels filter_rows_on_device(const NodeBuilder& node, const Pixels& source, cons
     const RDom tap(0, sums.taps());
     std::vector<Expr> channels(source.channels);
     for (int c = 0; c < source.channels; ++c)
-      channels[c] = sums.finish(sums.define({x, y}, tap, x, source(first_column(node, sums, x) + tap, y, c))(column, row));
+      channels[c] =
+          sums.finish(sums.define({x, y}, tap, x, source(first_column(node, sums, x) + tap, y, c))(column, row));
     return channels;
   });
   return node.stages().keep(filtered, Keep::strip);
