@@ -34,6 +34,16 @@ function(skerry_test_on target filter)
                POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl)
 endfunction()
 
+# Narrower vectors take other instructions, which a machine with AVX-512 would otherwise never run.
+function(skerry_test_with_avx2 filter)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  file(STRINGS /proc/cpuinfo wide REGEX avx512bw LIMIT_COUNT 1)
+  if(wide)
+    add_test(NAME ${folder}.avx2 COMMAND test_${folder} --gtest_brief=1 --gtest_filter=${filter})
+    set_property(TEST ${folder}.avx2 PROPERTY ENVIRONMENT HL_TARGET=x86-64-linux-sse41-avx-avx2-f16c-fma)
+  endif()
+endfunction()
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder ${folders})
   cmake_path(GET folder PARENT_PATH folder)

@@ -53,7 +53,10 @@ std::vector<Edge> edges_between(const FlatGraph& flat, const Groups& groups) {
         obstacle = "an error in one must not keep the other's frame from a step with state";
       edges.push_back({read, reader, obstacle});
     }
-    if (reader > 0 && are_siblings(flat, groups, reader - 1, reader)) edges.push_back({reader - 1, reader});
+    // A step lowers to few ops, so a sibling is near.
+    constexpr int nearby = 3;
+    for (int other = std::max(reader - nearby, 0); other < reader; ++other)
+      if (are_siblings(flat, groups, other, reader)) edges.push_back({other, reader});
   }
   return edges;
 }

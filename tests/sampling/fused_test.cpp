@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "sampling/pictures.hpp"
+#include "skerry/ops/filters.hpp"
 #include "skerry/ops/pointwise.hpp"
 
 namespace skerry::test {
@@ -23,6 +24,15 @@ const PixelFormat deep = PixelFormat::of(Color::rgb, DType::u16);
 
 Value turn() { return constant(Tensor::of(DType::f64, {2, 3}, {0.9, 0.31, -1.7, -0.27, 1.1, 2.2})); }
 Value tilt() { return constant(Tensor::of(DType::f64, {3, 3}, {0.9, 0.3, -2, -0.2, 1.1, 2, 0.002, -0.001, 1})); }
+
+/// From the output to the source. Its horizon crosses all but the smallest pictures.
+Value beyond_horizon(const Value& x) {
+  const Value map = constant(Tensor::of(DType::f64, {3, 3}, {9.1, 0.3, -2, -0.2, 11.3, 2, -0.0201, -0.0103, 1.0001}));
+  return warp_perspective(x, map, {.border = "reflect", .inverse = true});
+}
+
+/// The noise, scaled to positions that 16 or 32 bits do not hold.
+Value remap_far(const Value& x) { return remap(cast(x, DType::u8), x * 1e6, flip(x) * 300, {.border = "wrap"}); }
 
 Value letterboxed(const Value& x) {
   return to_tensor(x, {.size = Size{70, 50}, .color = Color::rgb, .fit = "letterbox"});
@@ -48,12 +58,18 @@ std::vector<Case> cases() {
       {"resize_nearest", PixelFormat::of(Color::bgra), [](Value x) { return resize(x, 1.7, {"nearest"}); }},
       {"resize_deep", deep, [](Value x) { return resize(x, 0.3); }, 1},
       {"resize_floats", floats, [](Value x) { return resize(x, {70, 90}); }, 1e-3},
-      {"resize_antialias", bgr, [](Value x) { return flip(resize(x, 0.6, {"cubic_antialias"}), "both"); }, 1},
+      {"resize_antialias", bgr, [](Value x) { return flip(resize(x, 0.6, {"cubic_antialias"}), "both"); }},
+      {"resize_from_i420", PixelFormat::of(Color::i420), [](Value x) { return resize(x, 0.3); }},
+      {"resize_and_back", bgr,
+       [](Value x) { return x - step("resize", {resize(erode(x), 0.5, {"area"}), {"like", x}}); }},
       {"resize_cubic", bgr, [](Value x) { return resize(x, {45, 131}, {"cubic"}); }, 1},
       {"resize_area", floats, [](Value x) { return resize(x, {45, 31}, {"area"}); }, 0.01},
       {"crop", bgr, [](Value x) { return crop(convert_color(x, Color::rgb), 1, 2, {2, 1}); }, 0, 3},
       {"rotate", bgr, [](Value x) { return rotate(x, 90); }},
       {"rotate_back", floats, [](Value x) { return rotate(x, 270); }},
+      {"rotate_gray", gray, [](Value x) { return transpose(x); }},
+      {"rotate_deep", deep, [](Value x) { return rotate(x, 90); }},
+      {"rotate_wide", real(Color::bgr), [](Value x) { return rotate(x, 90); }},
       {"pad", bgr, [](Value x) { return pad(x, {.top = 2, .right = 5, .value = {7, 8, 9}}); }},
       {"pad_reflect", gray, [](Value x) { return pad(x, {9, 1, 70, 3, "reflect_101"}); }},
       {"pad_wrap", bgr, [](Value x) { return pad(flip(x), {9, 1, 70, 3, "wrap"}); }},
@@ -66,6 +82,11 @@ std::vector<Case> cases() {
       {"warp_wrap", gray, [](Value x) { return warp_affine(x, turn(), {Size{50, 20}, "nearest", "wrap"}); }},
       {"warp_cubic", gray, [](Value x) { return warp_affine(x, turn(), {Size{90, 70}, "cubic", "reflect_101"}); }, 1},
       {"warp_perspective", gray, [](Value x) { return warp_perspective(x, tilt()); }},
+      {"warp_horizon", gray, beyond_horizon},
+      {"warp_cubic_constant", bgr,
+       [](Value x) { return warp_affine(x, turn(), {.interpolation = "cubic", .value = {90}}); }, 1},
+      {"warp_floats", real(Color::bgra), [](Value x) { return warp_affine(x, turn(), {.value = {-7}}); }, 1e-3},
+      {"remap_far", floats, remap_far},
       {"warp_deep", deep, [](Value x) { return warp_affine(x, turn(), {.border = "replicate"}); }, 1},
       {"remap", floats, [](Value x) { return remap(x, x, flip(x), {.border = "replicate"}); }, 1e-3},
       {"from_i420", PixelFormat::of(Color::i420), into(Color::bgr)},

@@ -123,7 +123,7 @@ TEST_P(ToTensor, EnlargesByAreaAsOpenCvDoes) {
   EXPECT_LE(gap(run(pipeline, {picture, Region::of({0, 0, 33, 2})}), run(plain, {picture})), 1);
 }
 
-TEST_P(ToTensor, AndResizeAreWithinOneLevelOfPillow) {
+TEST_P(ToTensor, AndResizeEqualPillow) {
   const auto load = [](const std::string& name, Size size) {
     Image image(PixelFormat::of(Color::rgb), size);
     std::ifstream file(PILLOW_CASES + name, std::ios::binary);
@@ -140,9 +140,7 @@ TEST_P(ToTensor, AndResizeAreWithinOneLevelOfPillow) {
       return to.width == 37 ? tensor : resize(image, to, {.interpolation = mode});
     };
     const Pipeline& pipeline = pipelines.try_emplace({mode, to.width}, on(GetParam(), both)).first->second;
-    EXPECT_LE(gap(run(pipeline, {fenced(load(name + ".in", from))}), load(name + ".out", to)),
-              GetParam() == "opencv" ? 0 : 1)
-        << "case " << name;
+    EXPECT_EQ(gap(run(pipeline, {fenced(load(name + ".in", from))}), load(name + ".out", to)), 0) << "case " << name;
   }
   EXPECT_EQ(pipelines.size(), 10U);
 }

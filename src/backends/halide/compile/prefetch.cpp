@@ -63,6 +63,10 @@ class LoopLoads : ir::IRGraphVisitor {
 };
 
 class Prefetcher : public ir::IRMutator {
+ public:
+  explicit Prefetcher(bool for_stores) : for_stores_(for_stores) {}
+
+ private:
   using ir::IRMutator::visit;
 
   ir::Stmt visit(const ir::For* loop) override {
@@ -85,7 +89,7 @@ class Prefetcher : public ir::IRMutator {
   }
 
   ir::Stmt visit(const ir::Store* store) override {
-    if (!is_streaming(store->param, store->index)) return ir::IRMutator::visit(store);
+    if (!for_stores_ || !is_streaming(store->param, store->index)) return ir::IRMutator::visit(store);
     return ir::Store::make(store->name, after_prefetching_ahead(store->name, store->index, mutate(store->value)),
                            store->index, store->param, store->predicate, store->alignment);
   }
@@ -102,6 +106,7 @@ class Prefetcher : public ir::IRMutator {
     return value;
   }
 
+  bool for_stores_;
   /// The buffers that need no more prefetches.
   std::set<std::string> covered_;
   std::set<std::string> prefetched_;
@@ -120,7 +125,9 @@ Expr with_prefetch(const Halide::Target& target, const Halide::Parameter& plane,
 }
 
 void add_prefetches(Halide::Pipeline& pipeline, const Halide::Target& target) {
-  if (has_avx2(target)) pipeline.add_custom_lowering_pass(new Prefetcher);  // The pipeline deletes it.
+  // Halide tunes only for AMD's processors, which write faster without.
+  const bool for_stores = target.processor_tune == Halide::Target::ProcessorGeneric;
+  if (has_avx2(target)) pipeline.add_custom_lowering_pass(new Prefetcher(for_stores));  // The pipeline deletes it.
 }
 
 }  // namespace skerry::halide

@@ -24,11 +24,14 @@ class FusedIsland final : public Executable {
 SweepSequence::SweepSequence(const Island& island, std::vector<Sweep> sweeps)
     : island_(island), sweeps_(std::move(sweeps)), table_makers_(island.inputs.size()) {
   for (const Island::Node& node : island.nodes) table_makers_.push_back(&find_tables(*node.operation.op));
-  for (const Sweep& sweep : sweeps_)
-    for (const KernelArgument& argument : sweep.arguments)
-      if (argument.role >= KernelArgument::Role::strip && !std::ranges::count(island.outputs, argument.value) &&
-          !std::ranges::count(between_sweeps_, argument.value))
-        between_sweeps_.push_back(argument.value);
+  for (std::size_t sweep = 0; sweep < sweeps_.size(); ++sweep) {
+    for (const auto& [role, value, index] : sweeps_[sweep].arguments) {
+      if (const auto known = std::ranges::find(temporaries_, value, &Temporary::value); known != temporaries_.end())
+        known->last_sweep = sweep;
+      else if (role >= KernelArgument::Role::strip && !std::ranges::count(island.outputs, value))
+        temporaries_.push_back({value, sweep, sweep});
+    }
+  }
 }
 
 void SweepSequence::run(Call& call, const CallKernel& kernels) const {
@@ -36,13 +39,19 @@ void SweepSequence::run(Call& call, const CallKernel& kernels) const {
   const std::span<const Data*> values = scratch.make<const Data*>(call.types.size());
   for (std::size_t i = 0; i < call.inputs.size(); ++i) values[i] = &call.inputs[i];
   for (std::size_t i = 0; i < call.outputs.size(); ++i) values[island_.outputs[i]] = &call.outputs[i];
-  std::vector<Data> held;
-  held.reserve(between_sweeps_.size());
-  for (const int value : between_sweeps_) values[value] = &held.emplace_back(allocate_output(call.types[value]));
-
-  for (std::size_t sweep = 0; sweep < sweeps_.size(); ++sweep)
+  // Each goes back to the pool after its last reader, so that the next finds that memory still in the cache.
+  std::vector<Data> held(temporaries_.size());
+  for (std::size_t sweep = 0; sweep < sweeps_.size(); ++sweep) {
+    for (std::size_t i = 0; i < held.size(); ++i) {
+      const auto& [value, first_sweep, last_sweep] = temporaries_[i];
+      if (last_sweep + 1 == sweep) held[i] = {};
+      values[value] = &held[i];
+    }
+    for (std::size_t i = 0; i < held.size(); ++i)
+      if (temporaries_[i].first_sweep == sweep) held[i] = allocate_output(call.types[temporaries_[i].value]);
     run_in_strips(sweeps_[sweep], {island_, call, values, table_makers_, scratch},
                   [&kernels, sweep](void** all) { kernels(sweep, all); });
+  }
 }
 
 std::unique_ptr<Executable> load_island(const Island& island, const Bytes& code) {

@@ -20,10 +20,16 @@ class SweepSequence {
   void run(Call& call, const CallKernel& kernels) const;
 
  private:
+  /// A value that only passes between sweeps.
+  struct Temporary {
+    int value;
+    std::size_t first_sweep;
+    std::size_t last_sweep;
+  };
+
   const Island& island_;
   std::vector<Sweep> sweeps_;
-  /// The values that one sweep leaves for another, and that nothing outside reads.
-  std::vector<int> between_sweeps_;
+  std::vector<Temporary> temporaries_;
   std::vector<const MakeTables*> table_makers_;
 };
 
