@@ -147,7 +147,7 @@ Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const Loa
 
   Graph graph = decode_with_models(decoder);
   CompileOptions options{.backends = content.at("backends"), .threads = load_options.threads, .target = target};
-  if (content.at("plan_version") < plan_version) return compile(std::move(graph), std::move(options));
+  if (content.at("plan_version") < oldest_plan_version) return compile(std::move(graph), std::move(options));
 
   const auto bundle = std::make_shared<const Bundle>(
       path, graph,

@@ -1,8 +1,11 @@
 // Moves crops, flips and picks of a channel ahead of the ops that only they read, so that what nobody reads is never
 // computed. With a blur of radius 2,
 //
-//   blur -> threshold -> crop at 100, 50      becomes      crop at 98, 48 with a margin -> blur -> threshold -> crop at
-//   2, 2
+//   blur -> threshold -> crop at 100, 50
+//
+// becomes
+//
+//   crop at 98, 48 with a margin -> blur -> threshold -> crop at 2, 2
 //
 // The margin ends where the picture does, so the blur meets the same border. The ops that are passed must all stem from
 // one image: cropping two would hide that their sizes differ.
@@ -58,6 +61,8 @@ class Hoister {
     const Instruction& instruction = flat_.code[number];
     const Op& op = *instruction.operation.op;
     if (!is_free(number) || !op.footprint || op.stateful) return std::nullopt;
+    const auto is_planar = [](const Type& type) { return type.kind() == Kind::image && type.format().planar(); };
+    if (std::ranges::any_of(instruction.operation.inputs, is_planar)) return std::nullopt;
     if (op.tolerance > 0 && !dynamic_cast<const CodeGenerator*>(instruction.backend)) return std::nullopt;
     return op.footprint(instruction.operation);
   }
@@ -93,9 +98,8 @@ class Hoister {
     return longest;
   }
 
-  void hoist(int selection, const Selection& rule) {
-    const Stretch stretch = longest_stretch(selection, rule);
-    if (stretch.ops.empty()) return;
+  /// The instructions as they would be, by their numbers. The one that goes ahead is new.
+  std::map<int, Instruction> rewritten(int selection, const Stretch& stretch, const Hoisted& hoisted) const {
     const int ahead = flat_.size();
     std::map<int, Instruction> changed;
     const auto type_of = [&](int number) {
@@ -113,8 +117,6 @@ class Hoister {
       return instruction;
     };
 
-    const Operation& given = flat_.code[selection].operation;
-    const Hoisted hoisted = rule.split ? rule.split(given, stretch.radius) : Hoisted{given};
     Instruction first = with_op(hoisted.ahead);
     first.arguments = {stretch.source};
     first.backend = flat_.code[stretch.ops.back()].backend;
@@ -126,17 +128,31 @@ class Hoister {
       retype(number, std::move(instruction));
     }
     retype(selection, hoisted.behind ? with_op(*hoisted.behind) : changed[stretch.ops.front()]);
+    return changed;
+  }
 
+  void hoist(int selection, const Selection& rule) {
+    const Stretch stretch = longest_stretch(selection, rule);
+    if (stretch.ops.empty()) return;
+    const Operation& given = flat_.code[selection].operation;
+    const Hoisted hoisted = rule.split ? rule.split(given, stretch.radius) : Hoisted{given};
+    std::map<int, Instruction> changed;
+    try {
+      changed = rewritten(selection, stretch, hoisted);
+    } catch (const UsageError&) {
+      // The selection does not take the source's type, or an op does not take the selection's.
+      return;
+    }
     const auto runs = [](const Instruction& it) {
       return it.backend->supports(it.operation).answer != Verdict::Answer::no;
     };
     if (changed[selection].type != flat_.code[selection].type ||
         !std::ranges::all_of(std::views::values(changed), runs))
       return;
+    followers_[stretch.source].push_back(flat_.size());
     apply(changed);
     // The last op has taken the selection's place, and its own is dead.
     if (!hoisted.behind) count_uses(stretch.ops.front(), -1);
-    followers_[stretch.source].push_back(ahead);
   }
 
   void count_uses(int reader, int by) {

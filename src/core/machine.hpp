@@ -28,9 +28,11 @@ const std::string& own_features();
 std::string build_id(const void* address);
 
 /// The version of all that stored plans rely on: how kernels are called, the tables and arguments that they are given,
-/// the symbols of Halide's runtime that they use, and what lowered ops mean. Raise it when any of these changes.
-/// Bundles with plans of another version are then compiled again from their graphs.
-inline constexpr int plan_version = 1;
+/// the symbols of Halide's runtime that they use, and what lowered ops mean. Raise it when any of these is added to, so
+/// that earlier releases refuse the new bundles.
+inline constexpr int plan_version = 2;
+/// Raise this too when any of those changes its meaning. Bundles with older plans are compiled again from their graphs.
+inline constexpr int oldest_plan_version = 1;
 
 /// A backend that generates machine code, which is worth keeping and can be made for other machines.
 class CodeGenerator : public Backend {

@@ -85,8 +85,8 @@ const Op& convert_color_op = define_op({
     .footprint =
         [](const Operation& operation) {
           // Mosaics and subsampled chroma have other rules for odd places.
-          const bool planar = operation.inputs[0].format().planar() || operation.output.format().planar();
-          return planar || bayer_pattern(operation.params) ? Footprint{} : reads_own_pixel(operation);
+          return operation.output.format().planar() || bayer_pattern(operation.params) ? Footprint{}
+                                                                                       : reads_own_pixel(operation);
         },
 });
 

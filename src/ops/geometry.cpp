@@ -88,7 +88,10 @@ const Op& crop_op = define_op({
 const Op& crop_with_margin_op = define_shadowable_op({
     .name = "crop_with_margin",
     .doc = "Crops a rectangle, and as much of a margin to its right and below it as the image has.",
-    .params = {crop_op.params[0], crop_op.params[1], crop_op.params[2], {.name = "margin", .kind = ParamKind::size}},
+    .params = {crop_op.params[0],
+               crop_op.params[1],
+               crop_op.params[2],
+               {.name = "margin", .kind = ParamKind::size, .min = 0}},
     .infer = with_margin_type,
     .internal = true,
     .geometry = Geometry::moved,

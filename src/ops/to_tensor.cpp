@@ -67,8 +67,8 @@ ParamValue unless_empty(const std::vector<double>& numbers) { return numbers.emp
 const Op& to_tensor_op = define_op({
     .name = "to_tensor",
     .doc = "Preprocesses an image, or a region of it, for a model: resizes, converts colour and normalises. Gives a "
-           "tensor with a batch axis of 1. On packed pixels it is within one level of Pillow in the antialiased modes, "
-           "and of OpenCV in the others. YUV is converted to 0..255 whatever its bit depth.",
+           "tensor with a batch axis of 1. On packed u8 pixels it resizes as Pillow does in the antialiased modes, "
+           "and within one level of OpenCV in the others. YUV is converted to 0..255 whatever its bit depth.",
     .ports = sampling_ports(),
     .params = to_tensor_params(),
     .infer = tensor_type,

@@ -126,8 +126,9 @@ TEST_F(Bundle, IsRefusedIfItIsNewerOrSomethingElse) {
 
 TEST_F(Bundle, OfAnOlderPlanIsCompiledAgainFromItsGraph) {
   const std::string current = folder.write("b", bytes());
-  const std::string older = rewritten(
-      current, [](Json& content) { content.update({{"plan_version", plan_version - 1}, {"plans", "unreadable"}}); });
+  const std::string older = rewritten(current, [](Json& content) {
+    content.update({{"plan_version", oldest_plan_version - 1}, {"plans", "unreadable"}});
+  });
   EXPECT_EQ(load(older)({noise(gray, {9, 9})}).outputs(), load(current)({noise(gray, {9, 9})}).outputs());
 }
 

@@ -3,6 +3,7 @@
 
 #include <regex>
 
+#include "skerry/bundle.hpp"
 #include "skerry/expr.hpp"
 #include "skerry/ops/color.hpp"
 #include "skerry/ops/filters.hpp"
@@ -79,6 +80,14 @@ TEST_F(Hoisting, StillRefusesACropThatDoesNotFit) {
   const Pipeline pipeline = compile({{x}, {crop(soft, 9, 1, {20, 20}).named("part")}});
   EXPECT_THAT(error_of([&] { pipeline({noise(bgr, {28, 30})}); }),
               testing::AllOf(HasSubstr("part"), HasSubstr("at least 29x21")));
+}
+
+TEST_F(Hoisting, LeavesAPlanThatABundleHolds) {
+  const ScratchFolder folder;
+  const Pipeline pipeline = compile({{x}, {crop(erode(x, {.size = {1, 5}}), 5, 6, {20, 10})}});
+  const std::vector<Data> inputs{noise(bgr, {40, 17})};
+  save_bundle(pipeline, std::array{std::vector{Type::image(bgr)}}, folder / "hoisted.bundle");
+  EXPECT_EQ(load(folder / "hoisted.bundle")(inputs).outputs()[0], pipeline(inputs).outputs()[0]);
 }
 
 TEST(Placement, GivesALargeBoxToOpenCvUnlessItIsPinned) {

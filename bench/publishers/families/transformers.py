@@ -1,7 +1,6 @@
 """Models of the hub, exported to ONNX, against the processors and networks of `transformers`, which their cards use.
 
-Two things keep the plainest pipelines past the bounds. `center_crop` rounds an odd margin as torchvision does, which
-may be a pixel from their crop. And the fused `linear_antialias` is one level from Pillow in an eighth of the pixels.
+Two rows resize and then crop, since `center_crop` rounds an odd margin as torchvision does, a pixel from their crop.
 """
 
 from pathlib import Path
@@ -68,7 +67,7 @@ def vit(bench: Bench) -> list[Difference]:
     theirs = [outputs.logits.softmax(1).numpy() for outputs in outputs_of(net, name, pictures)]
     preprocessing = {"color": "rgb", "interpolation": "linear_antialias", "mean": 127.5, "std": 127.5}
     model = {"path": exported(net, name, bench, ["logits"]), "input": preprocessing}
-    return compare.classes(bench.step(model, {**CLASSIFY, "backend": "opencv"}, pictures), theirs, score=0.01)
+    return compare.classes(bench.step(model, CLASSIFY, pictures), theirs, score=0.01)
 
 
 def dino(bench: Bench) -> list[Difference]:
@@ -96,13 +95,13 @@ def detr(bench: Bench) -> list[Difference]:
         # Their processor chooses a size for each picture.
         preprocessing = {"preset": "imagenet", "fit": "stretch", "size": [pixels.shape[3], pixels.shape[2]]}
         model = {"path": path, "input": preprocessing, "labels": labels}
-        ours += bench.step(model, {"op": "detect", "decoder": "detr", "score": 0.5, "backend": "opencv"}, [picture])
+        ours += bench.step(model, {"op": "detect", "decoder": "detr", "score": 0.5}, [picture])
     return compare.regions(ours, theirs, distance=2, score=0.02, relative=True)
 
 
 ROWS = [
     Row("microsoft/resnet-50, with `resize` and `crop`", "trained", CODE, resnet),
     Row("facebook/dinov2-small, with `resize` and `crop`", "trained", CODE, dino, decoded=False),
-    Row("google/vit-base-patch16-224, `backend: opencv`", "trained", CODE, vit),
-    Row("facebook/detr-resnet-50, `backend: opencv`", "trained", CODE, detr),
+    Row("google/vit-base-patch16-224", "trained", CODE, vit),
+    Row("facebook/detr-resnet-50", "trained", CODE, detr),
 ]

@@ -4,7 +4,7 @@
 #include "core/fail.hpp"
 
 static_assert(HALIDE_VERSION_MAJOR == 21,
-              "Stored kernels call Halide's runtime. If an older bundle no longer runs, raise plan_version.");
+              "Stored kernels call Halide's runtime. If an older bundle no longer runs, raise oldest_plan_version.");
 
 namespace skerry::halide {
 namespace {

@@ -1,5 +1,5 @@
 // What the compiler hands to the loader. Bundles store `KernelArgument` and `Sweep::Tiling` as raw bytes, so changing
-// their layout or their enumerators needs a new `plan_version`.
+// their layout or their enumerators needs a new `oldest_plan_version`.
 
 #pragma once
 

@@ -138,11 +138,11 @@ void add_area_filter(NodeCall& call, const View& view, bool halves) {
   });
 }
 
-/// Kernels that Skerry 0.1 stored take their columns as `to_tensor` does, and their rows under other numbers.
+/// Kernels of plan version 1 take their columns as `to_tensor` does, and their rows under a wide filter's numbers.
 void add_released_tables(NodeCall& call, const View& view) {
   add_point_filters(call, view);
-  call.alias(TableId<int>{4}, resize_row_table);
-  call.alias(TableId<float>{6}, resize_row_weight_table);
+  call.alias(wide_start_table, resize_row_table);
+  call.alias(vertical_weight_table, resize_row_weight_table);
   call.alias(row_line_table, resize_row_line_table);
 }
 

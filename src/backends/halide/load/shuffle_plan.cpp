@@ -99,7 +99,7 @@ class ShufflePlan {
 
 /// A stream asks for the same few plans on every frame, and making one takes a tenth of the time of a small resize.
 const ShufflePlan& plan_for(const Request& request) {
-  thread_local std::vector<ShufflePlan> known(8);
+  thread_local std::vector<ShufflePlan> known(32);
   thread_local std::size_t made = 0;
   const auto found = std::ranges::find_if(known, [&](const ShufflePlan& plan) { return plan.serves(request); });
   if (found != known.end()) return *found;
