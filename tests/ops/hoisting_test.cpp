@@ -65,6 +65,7 @@ TEST_F(Hoisting, ChangesNoBitAtAnyBorder) {
   const Pipeline moved = compile({{x}, outputs});
   // Pinned ops stay where they are.
   std::vector<Value> pinned;
+  pinned.reserve(outputs.size());
   for (const Value& output : outputs) pinned.push_back(output.on("opencv"));
   const Pipeline plain = compile({{x}, pinned}, {.backends = {"opencv"}});
   for (const Size size : {Size{72, 12}, {74, 13}, {150, 40}}) {

@@ -1,5 +1,7 @@
 #include "backends/halide/compile/last_vector.hpp"
 
+#include <ranges>
+
 namespace skerry::halide {
 namespace {
 
@@ -22,7 +24,7 @@ class LoopSplitter : public ir::IRMutator {
 
     Expr base() const { return ir::Variable::make(Halide::Int(32), name + ".base"); }
     Expr outside(Expr value) const {
-      for (auto let = lets.rbegin(); let != lets.rend(); ++let) value = ir::substitute(let->first, let->second, value);
+      for (const auto& [let, bound] : std::views::reverse(lets)) value = ir::substitute(let, bound, value);
       return value;
     }
   };

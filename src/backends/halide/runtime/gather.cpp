@@ -50,12 +50,12 @@ template <class Load>
 /// the hardware prefetcher follows.
 std::ptrdiff_t prefetch_distance(const Runs& runs, std::ptrdiff_t first, std::ptrdiff_t last, int count) {
   constexpr float rows_ahead = 16;
-  const auto down = static_cast<float>((last / runs.stride) - (first / runs.stride));
+  const std::ptrdiff_t down = (last / runs.stride) - (first / runs.stride);
   const auto along =
       static_cast<float>((last % runs.stride) - (first % runs.stride)) / static_cast<float>(runs.pixel_bytes);
   const float scale = rows_ahead / static_cast<float>(count);
   return (static_cast<std::ptrdiff_t>(along * scale) * runs.stride) -
-         (static_cast<std::ptrdiff_t>(down * scale) * runs.pixel_bytes);
+         (static_cast<std::ptrdiff_t>(static_cast<float>(down) * scale) * runs.pixel_bytes);
 }
 
 /// For the plane's last pixels: a load that would pass its end is moved back, and its result shifted.

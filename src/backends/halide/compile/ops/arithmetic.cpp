@@ -165,7 +165,7 @@ Expr add_weighted(const Operation& operation, In in) {
     return saturate(Float(result_type(operation) == Int(32) ? 64 : 32), value);
   };
   const Expr rest = fused_multiply_add(work(in[1]), work(Expr(beta)), unreassociated(work(Expr(gamma))));
-  const Expr sum = fused_multiply_add(work(in[0]), work(Expr(alpha)), unreassociated(rest));
+  Expr sum = fused_multiply_add(work(in[0]), work(Expr(alpha)), unreassociated(rest));
   if (is_huge(Expr(std::abs(alpha) + std::abs(beta) + std::abs(gamma)))) return strict_float(sum);
   // `saturate` would make the sum strict, for the sake of a NaN that integers cannot give.
   const bool small = result_type(operation).bits() < 32 && !in[0].type().is_float() && !in[1].type().is_float();
