@@ -276,9 +276,9 @@ def parse_options() -> argparse.Namespace:
         "--seeds",
         nargs=2,
         type=int,
-        default=[1000, 60],
+        default=[2000, 60],
         metavar=("FIRST", "COUNT"),
-        help="for the section 'generated'; the default, 1000 60, is for reporting, so tune on seeds below 1000",
+        help="for the section 'generated'; the default, 2000 60, is for reporting, so tune on seeds below 2000",
     )
     parser.add_argument("--save", type=Path, metavar="FILE.json", help="writes the generated chains, for --chains")
     parser.add_argument("--chains", type=Path, metavar="FILE.json", help="runs these as the section 'written'")

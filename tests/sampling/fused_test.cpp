@@ -54,6 +54,7 @@ std::vector<Case> cases() {
   return {
       {"tensor_i420", PixelFormat::of(Color::i420), letterboxed, 0.01},
       {"tensor_deep_nv12", PixelFormat::of(Color::nv12, DType::u16), letterboxed, 0.01},
+      {"tensor_unsized", bgr, [](Value x) { return to_tensor(flip(~x), {.color = Color::rgb, .scale = {0.5}}); }},
       {"resize", bgr, [](Value x) { return resize(x, {45, 31}); }},
       {"resize_nearest", PixelFormat::of(Color::bgra), [](Value x) { return resize(x, 1.7, {"nearest"}); }},
       {"resize_deep", deep, [](Value x) { return resize(x, 0.3); }, 1},

@@ -8,6 +8,7 @@
 #include "backends/halide/compile/device/stages.hpp"
 #include "backends/halide/compile/emitter.hpp"
 #include "backends/halide/compile/instructions.hpp"
+#include "backends/halide/compile/interleave.hpp"
 #include "backends/halide/compile/last_vector.hpp"
 #include "backends/halide/compile/prefetch.hpp"
 #include "core/fail.hpp"
@@ -187,6 +188,7 @@ SweepBuilder::Built SweepBuilder::build() {
   sweep.arguments.insert(sweep.arguments.end(), output_arguments.begin(), output_arguments.end());
   Halide::Pipeline pipeline(outputs);
   split_off_last_vectors(pipeline);
+  interleave_stores(pipeline);
   select_instructions(pipeline, stages_->target());
   add_prefetches(pipeline, stages_->target());
   round_as_on_the_processor(pipeline, stages_->target());

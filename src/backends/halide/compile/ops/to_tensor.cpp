@@ -84,8 +84,20 @@ Sampler wide_sampler(const NodeBuilder& node) {
   return [=](Expr x, Expr y) { return from_packed(format, false, [&](int c) { return filtered(x, y, c); }); };
 }
 
+/// Whether the tensor has the very pixels of a packed picture, so that nothing needs sampling.
+bool keeps_pixels(const Operation& operation) {
+  const Sampling sampling(operation.params);
+  return operation.inputs.size() == 1 && !operation.inputs[0].format().planar() && !sampling.size.known() &&
+         !sampling.sizing.resizes() && sampling.fit == Fit::stretch && !sampling.warp;
+}
+
 /// Some modes have a faster path for axis-aligned regions. The kernel has both, and gives one of them no columns.
 Sampler sampler(const NodeBuilder& node, const Sampling& sampling) {
+  if (keeps_pixels(node.operation())) {
+    return [source = node.image(0), format = node.operation().inputs[0].format()](Expr x, Expr y) {
+      return from_packed(format, false, [&](int c) { return source(x, y, c); });
+    };
+  }
   const Interpolation mode = sampling.interpolation;
   const auto sample = [&](const Expr& chosen) { return sample_points(node, loops_of(node, sampling, chosen), mode); };
   const Expr always = Halide::Internal::const_true();
@@ -132,7 +144,7 @@ void define_to_tensor(const NodeBuilder& node) {
 const bool added = add_emitter({
     .op = "to_tensor",
     .define = define_to_tensor,
-    .reads = [](const Operation&) { return Reads::anywhere; },
+    .reads = [](const Operation& operation) { return keeps_pixels(operation) ? Reads::rows : Reads::anywhere; },
     .layout =
         [](const Operation& operation) {
           return Sampling(operation.params).channels_last ? Layout::nhwc : Layout::nchw;

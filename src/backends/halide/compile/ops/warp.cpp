@@ -245,10 +245,10 @@ void define_remap(const NodeBuilder& node) {
     const auto scaled = [&](Expr x, Expr y) {
       return rounded_position(strict_float(map.element(x, y) * (1 << fraction_bits(node))));
     };
-    // Kept, because the loops that follow overrun the last column.
-    return node.stages().keep(Pixels::by_element(map.width, map.height, 1, scaled), Keep::row);
+    return Pixels::by_element(map.width, map.height, 1, scaled);
   };
-  const std::array maps{position(1), position(2)};
+  // Kept, because the loops that follow overrun the last column.
+  const std::vector<Pixels> maps = node.stages().keep_together({position(1), position(2)}, Keep::row);
   node.emit(sample_at(node, [&](Expr x, Expr y) { return std::vector{maps[0](x, y, 0), maps[1](x, y, 0)}; }));
 }
 
