@@ -38,6 +38,7 @@ struct LaterFrame {
   std::span<const Data> inputs;
   std::int64_t frame = 0;
   double time = 0;
+  double clock = 0;
 };
 
 /// One run of an island, or of a single op.
@@ -63,6 +64,12 @@ struct Call {
   std::string note = {};
   /// Internal: the node of the island that threw or left the note, if the backend can tell.
   std::optional<std::size_t> culprit = {};
+  /// Seconds since the feed's first frame. It follows `time`, but only goes forward: a frame whose time stands still or
+  /// jumps back counts as 1/30 s.
+  double clock = 0;
+  /// For an op with a `Timing::lookahead`: the file ends within that many ticks, and no later frame reaches this step.
+  /// It is also true for a single picture and a direct call, and never on a live source.
+  bool last = false;
 };
 
 /// A loaded island. Many threads run it at once, so whatever changes belongs in `Call::state`.

@@ -86,6 +86,8 @@ struct Timing {
   int lookahead = 0;
   /// It does not wait for its input, but gives the newest value of it. The steps that only it reads are a slow branch.
   bool asynchronous = false;
+  /// If not 0, it sees only those of the `lookahead` frames that are within this many seconds, by `Call::clock`.
+  double lookahead_seconds = 0;
 };
 
 /// Internal: the ops that are part of a graph's own structure, which the compiler and the runtime handle themselves.

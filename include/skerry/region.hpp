@@ -67,6 +67,10 @@ struct Region {
   std::optional<float> age;
   /// Beside a mask: the size of the picture that it was found in, which its run lengths in results cover.
   Size frame_size;
+  /// No detector saw it on this frame: its place is worked out from other frames.
+  bool predicted = false;
+  /// For how many seconds its tracker keeps the `id` of a lost track. One that is gone for longer has ended.
+  std::optional<float> lifetime;
 
   static Region of(const Box& box);
 

@@ -138,6 +138,8 @@ nb::tuple columns_of(const Data& data) {
     add("maps", (entry.empty() ? Transform::onto(box) : region.map).m);
     add("scores", std::array{or_nan(region.score)});
     add("ages", std::array{or_nan(region.age)});
+    add("predicted", std::array{region.predicted});
+    add("lifetimes", std::array{or_nan(region.lifetime)});
     add("classes", std::array{region.class_id.value_or(-1)});
     add("ids", std::array{region.id.value_or(-1)});
     add("parents", std::array{region.parent.value_or(-1)});
@@ -172,6 +174,8 @@ Data region_of(const Columns& columns, const std::string& label, const Data& mas
   if (region.box() != box) region.map = Transform::onto(box);
   if (!std::isnan(number("scores"))) region.score = number("scores");
   if (!std::isnan(number("ages"))) region.age = number("ages");
+  region.predicted = number("predicted") != 0;
+  if (!std::isnan(number("lifetimes"))) region.lifetime = number("lifetimes");
   if (number("classes") >= 0) region.class_id = number("classes");
   if (number("ids") >= 0) region.id = number("ids");
   if (number("parents") >= 0) region.parent = number("parents");

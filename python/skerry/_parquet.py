@@ -21,6 +21,7 @@ _REGION = {
     **_CLASS,
     "id": pa.int64(),
     "age": pa.float32(),
+    "predicted": pa.bool_(),
     "parent": pa.int32(),
     "points": pa.list_(_NUMBERS),
     "point_depths": _NUMBERS,

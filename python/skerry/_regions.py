@@ -15,7 +15,9 @@ FIXED: dict[str, tuple[type, tuple[int, ...], float]] = {
     "classes": (np.int64, (), -1),
     "ids": (np.int64, (), -1),
     "ages": (np.float32, (), np.nan),
+    "predicted": (np.bool_, (), False),
     "parents": (np.int64, (), -1),
+    "_lifetimes": (np.float32, (), np.nan),
     "_maps": (np.float64, (3, 3), np.nan),
     "_frame_sizes": (np.int64, (2,), -1),
 }
@@ -54,6 +56,8 @@ class Regions:
     ids: NDArray[np.int64]
     ages: NDArray[np.float32]
     """Seconds since each id's track began."""
+    predicted: NDArray[np.bool_]
+    """Whether no detector saw it on this frame, so that its place is worked out from other frames."""
     parents: NDArray[np.int64]
     """The index of the region that each was found in."""
     _maps: NDArray[np.float64]

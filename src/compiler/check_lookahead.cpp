@@ -26,8 +26,9 @@ void check_lookahead(const Plan& plan) {
   std::int64_t frames = 0;
   for (std::size_t number = 0; number < plan.islands.size(); ++number) {
     const PlannedIsland& island = plan.islands[number];
-    if (island.lookahead == 0) continue;
-    frames += island.lookahead;
+    if (island.lookahead.frames == 0) continue;
+    // How many frames lie within some seconds is not known yet, so such a step has the limit to itself.
+    frames += island.lookahead.timed() && island.lookahead.frames <= max_lookahead ? 0 : island.lookahead.frames;
     if (frames > max_lookahead)
       refuse_step(island.origins[0], island.title(),
                   "with it the steps look {} frames ahead, over the limit of {}; look less far", frames, max_lookahead);

@@ -69,7 +69,9 @@ std::vector<std::string> manner(const Plan& plan, const PlannedIsland& island) {
   if (island.period > 1) traits.push_back(fmt::format("every {} frames", island.period));
   if (island.branch > 0) traits.emplace_back("at its own pace");
   if (!island.state.empty()) traits.emplace_back("in frame order");
-  if (island.lookahead > 0) traits.push_back(fmt::format("looking {} frames ahead", island.lookahead));
+  if (const Lookahead& ahead = island.lookahead; ahead.frames > 0)
+    traits.push_back(ahead.timed() ? fmt::format("looking {:g} s ahead", ahead.seconds)
+                                   : fmt::format("looking {} frames ahead", ahead.frames));
   if (island.model)
     traits.push_back(fmt::format("{} {} request{}, batches of {}{}", island.pool.requests,
                                  island.pool.async ? "async" : "sync", island.pool.requests == 1 ? "" : "s",

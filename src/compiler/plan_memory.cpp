@@ -101,7 +101,7 @@ class Planner {
     const IslandLabel& label = flat_.islands[last.island];
     PlannedIsland island{.backend = last.runner(),
                          .period = last.rate.period,
-                         .lookahead = std::max(last.timing.lookahead, 0),
+                         .lookahead = Lookahead::of(last.timing),
                          .branch = last.rate.branch};
     if (last.timing.asynchronous && !last.arguments.empty())
       if (const int read = flat_.code[last.arguments[0]].rate.branch; read != island.branch) island.latest_of = read;

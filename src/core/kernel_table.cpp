@@ -20,7 +20,7 @@ struct LaterArguments {
     data.reserve(ahead.size() * arguments.size());
     for (const LaterFrame& later : ahead) {
       for (const int argument : arguments) data.push_back(later.inputs[argument]);
-      frames.push_back({std::span(data).last(arguments.size()), later.frame, later.time});
+      frames.push_back({std::span(data).last(arguments.size()), later.frame, later.time, later.clock});
     }
   }
 
@@ -71,6 +71,8 @@ class KernelSequence : public Executable {
                     call.frame, call.time,    call.tick};
         const LaterArguments later(call.ahead, arguments);
         single.ahead = later.frames;
+        single.clock = call.clock;
+        single.last = call.last;
         run_kernel(node, single, call);
       }
       if (&output != &values[number]) values[number] = output;

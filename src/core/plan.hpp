@@ -1,6 +1,7 @@
 // The compiler's output and the runtime's input: islands, and the slots between them.
 #pragma once
 
+#include <algorithm>
 #include <exception>
 #include <optional>
 #include <string>
@@ -34,6 +35,17 @@ struct PoolSettings {
   bool async = false;
 };
 
+/// How far past a frame an island looks: up to `frames` ticks, and unless `seconds` is 0, no further than that in time.
+struct Lookahead {
+  int frames = 0;
+  double seconds = 0;
+
+  static Lookahead of(const Timing& timing) { return {std::max(timing.lookahead, 0), timing.lookahead_seconds}; }
+  bool timed() const { return seconds > 0; }
+  /// Whether it sees a frame that is this much later.
+  bool reaches(std::int64_t ticks, double clock) const { return ticks <= frames && (!timed() || clock <= seconds); }
+};
+
 /// One island, with its place in the plan.
 struct PlannedIsland {
   std::string name;
@@ -55,7 +67,7 @@ struct PlannedIsland {
   std::string state;
   /// Its `Timing`, as far as the runtime needs it. It has data on the ticks that are a multiple of `period`.
   int period = 1;
-  int lookahead = 0;
+  Lookahead lookahead;
   /// Branch 0 takes every frame. Any other is slow: it takes a frame only when it has none, and no result waits for it.
   int branch = 0;
   /// If not 0, the island does not wait for its input, but gives what this slow branch last made of it.

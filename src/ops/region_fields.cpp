@@ -60,6 +60,8 @@ std::vector<DataField> region_fields() {
       optional_field("id", DType::i64, &Region::id),
       optional_field("parent", DType::i64, &Region::parent),
       optional_field("age", DType::f32, &Region::age),
+      {"predicted", Type::tensor(DType::boolean, {}),
+       [](const Data& data) { return Numbers{data.region().predicted ? 1.0 : 0.0}; }},
       {"box", floats({4}), read_box},
       {"corners", floats({4, 2}), [](const Data& data) { return flattened(data.region().corners()); }},
       {"center", floats({2}), [](const Data& data) { return flattened(std::array{data.region().center()}); }},

@@ -111,7 +111,7 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
       for (int island = 0; island < std::ssize(plan.islands); ++island) {
         std::any state;
         try {
-          workspace->run(island, loaded->executable(island), state);
+          workspace->run(island, loaded->executable(island), state, {.last = true});
         } catch (...) {
           std::rethrow_exception(workspace->blame(island, std::current_exception()));
         }

@@ -1,5 +1,7 @@
 #include "runtime/feed_state.hpp"
 
+#include <cmath>
+
 #include "runtime/frame_run.hpp"
 
 namespace skerry {
@@ -7,28 +9,41 @@ namespace skerry {
 void FeedState::begin_turn(Cell& cell) const {
   if (cell.queue.empty() || cell.queue.front().begun) return;
   Turn& head = cell.queue.front();
-  const std::int64_t horizon = head.tick + head.lookahead;
-  if (horizon >= ticks_ && !ended_) return;
-  for (auto turn = cell.queue.begin(); turn != cell.queue.end() && turn->tick <= horizon; ++turn)
+  if (!has_passed(head) && !ended_) return;
+  for (auto turn = cell.queue.begin(); turn != cell.queue.end() && head.sees(*turn); ++turn)
     if (!turn->ready) return;
   head.begun = true;
   head.run->post(head.island);
 }
 
-void FeedState::advance() {
-  ++ticks_;
+void FeedState::begin_turns() {
   for (auto& [name, cell] : cells_) begin_turn(cell);
+}
+
+double FeedState::clock_at(double time) const {
+  constexpr double usual_interval = 1.0 / 30;
+  if (!time_) return 0;
+  const double interval = time - *time_;
+  return clock_ + (interval > 0 && std::isfinite(interval) ? interval : usual_interval);
+}
+
+void FeedState::advance(double time) {
+  clock_ = clock_at(time);
+  time_ = time;
+  ++ticks_;
+  begin_turns();
 }
 
 void FeedState::pass_tick() {
   const std::scoped_lock lock(mutex);
-  advance();
+  ++ticks_;
+  begin_turns();
 }
 
 void FeedState::end() {
   const std::scoped_lock lock(mutex);
   ended_ = true;
-  for (auto& [name, cell] : cells_) begin_turn(cell);
+  begin_turns();
 }
 
 }

@@ -8,7 +8,8 @@
 //
 // Tick 6 waits for 5, though its own boxes came first. A frame that has failed still takes its turn, and does nothing.
 // In a cycle the read begins the turn and the write ends it, so the next frame's read waits for this frame's write.
-// A step that looks two frames ahead runs at tick 4 once 5 and 6 are ready too, or the feed has ended.
+// A step that looks two frames ahead runs at tick 4 once 5 and 6 are ready too, or the feed has ended. One that looks
+// some seconds ahead also waits for the first frame beyond those, since only that shows that it has them all.
 #pragma once
 
 #include <any>
@@ -17,9 +18,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/plan.hpp"
 #include "skerry/data.hpp"
 
 namespace skerry {
@@ -33,10 +36,13 @@ class FeedState {
     std::shared_ptr<FrameRun> run;
     int island = 0;
     std::int64_t tick = 0;
-    int lookahead = 0;
+    double clock = 0;
+    Lookahead lookahead;
     /// Its inputs are there, or never will be.
     bool ready = false;
     bool begun = false;
+
+    bool sees(const Turn& later) const { return lookahead.reaches(later.tick - tick, later.clock - clock); }
   };
   using Turns = std::list<Turn>;
 
@@ -49,15 +55,20 @@ class FeedState {
     std::exception_ptr error;
   };
 
-  /// The caller holds `mutex` for these three.
+  /// The caller holds `mutex` for these four.
   Cell& cell(const std::string& name) { return cells_[name]; }
   /// Posts the island at the head of the queue, if it may run now.
   void begin_turn(Cell& cell) const;
   /// Counts a frame, which has joined its queues, as taken in.
-  void advance();
+  void advance(double time);
+  /// Whether the feed has ended within the turn's reach.
+  bool ends_within(const Turn& turn) const { return ended_ && !has_passed(turn); }
 
-  /// The tick of the next frame. Only the thread that starts frames may ask.
+  /// The tick of the next frame. Only the thread that starts frames may ask this and the next two.
   std::int64_t ticks() const { return ticks_; }
+  /// The `Call::clock` of the latest frame, and what it would be for a next frame with this timestamp.
+  double clock() const { return clock_; }
+  double clock_at(double time) const;
   /// For a frame that failed before it had a plan.
   void pass_tick();
   /// No more frames will come, so nothing waits for them.
@@ -68,8 +79,15 @@ class FeedState {
   std::vector<bool> occupied;
 
  private:
+  /// Whether all the frames that the turn sees have been taken in.
+  bool has_passed(const Turn& turn) const { return !turn.lookahead.reaches(ticks_ - turn.tick, clock_ - turn.clock); }
+  void begin_turns();
+
   std::map<std::string, Cell> cells_;
   std::int64_t ticks_ = 0;
+  /// Of the latest frame that had a plan.
+  std::optional<double> time_;
+  double clock_ = 0;
   bool ended_ = false;
 };
 

@@ -19,6 +19,7 @@ FrameRun::FrameRun(Workers& workers, std::shared_ptr<const LoadedPlan> plan, std
       progress_(plan_->plan().islands.size()),
       branches_(plan_->plan().branches) {
   options_.stamp.tick = feed_->ticks();
+  options_.stamp.clock = feed_->clock_at(options_.stamp.time);
   workspace_->begin(inputs, options_.stamp, options_.note ? &options_.note : nullptr);
   const std::scoped_lock lock(feed_->mutex);
   feed_->occupied.resize(std::max(feed_->occupied.size(), branches_.size()));
@@ -26,8 +27,9 @@ FrameRun::FrameRun(Workers& workers, std::shared_ptr<const LoadedPlan> plan, std
     ++branches_[branch_of(island)].unfinished;
     if (!planned(island).state.empty()) progress_[island].cell = &feed_->cell(planned(island).state);
     if (!waits_for_turn(island)) continue;
-    const int lookahead = options_.looks_ahead && branch_of(island) == 0 ? planned(island).lookahead : 0;
-    progress_[island].turn = turns_.insert(turns_.end(), {nullptr, island, options_.stamp.tick, lookahead});
+    const Lookahead ahead = options_.looks_ahead && branch_of(island) == 0 ? planned(island).lookahead : Lookahead();
+    progress_[island].turn =
+        turns_.insert(turns_.end(), {nullptr, island, options_.stamp.tick, options_.stamp.clock, ahead});
   }
 }
 
@@ -71,7 +73,7 @@ void FrameRun::join_feed() {
     progress.turn->run = shared_from_this();
     progress.cell->queue.splice(progress.cell->queue.end(), turns_, progress.turn);
   }
-  feed_->advance();
+  feed_->advance(options_.stamp.time);
 }
 
 void FrameRun::take_newest(int island) {
@@ -135,16 +137,17 @@ void FrameRun::run_kernels(int island) {
   FeedState::Cell* const cell = progress_[island].cell;
   std::vector<std::vector<Data>> storage;
   const std::vector<LaterFrame> ahead = later_frames(island, storage);
+  const Outlook outlook{ahead, is_last(island)};
   // Later frames wait for this one's turn at its state, so its time matters.
   const bool wide = (options_.urgent || cell != nullptr || plan_->has_cycles()) && workers_.alone();
   std::any no_state;
   workers_.run_kernels(
-      wide, [&] { workspace_->run(island, plan_->executable(island), cell ? cell->state : no_state, ahead); });
+      wide, [&] { workspace_->run(island, plan_->executable(island), cell ? cell->state : no_state, outlook); });
 }
 
 /// Those frames are ready for the same step, and keep its inputs while they wait behind this one.
 std::vector<LaterFrame> FrameRun::later_frames(int island, std::vector<std::vector<Data>>& storage) const {
-  if (planned(island).lookahead == 0) return {};
+  if (planned(island).lookahead.frames == 0) return {};
   std::vector<Data> own;
   workspace_->gather(island, 0, own);
   const auto alike = [&](const std::vector<Data>& later) {
@@ -159,13 +162,22 @@ std::vector<LaterFrame> FrameRun::later_frames(int island, std::vector<std::vect
   const std::scoped_lock lock(feed_->mutex);
   const FeedState::Turn& head = *progress_[island].turn;
   for (const FeedState::Turn& turn : progress_[island].cell->queue) {
-    if (turn.tick > head.tick + head.lookahead) break;
+    if (!head.sees(turn)) break;
     if (&turn == &head || turn.run->progress_[turn.island].failed) continue;
     std::vector<Data>& inputs = storage.emplace_back();
     turn.run->workspace_->gather(turn.island, 0, inputs);
-    if (alike(inputs)) frames.push_back({inputs, turn.run->options_.stamp.frame, turn.run->options_.stamp.time});
+    const FrameStamp& stamp = turn.run->options_.stamp;
+    if (alike(inputs)) frames.push_back({inputs, stamp.frame, stamp.time, stamp.clock});
   }
   return frames;
+}
+
+bool FrameRun::is_last(int island) const {
+  if (planned(island).lookahead.frames == 0 || options_.only) return options_.only;
+  const std::scoped_lock lock(feed_->mutex);
+  const FeedState::Turns& queue = progress_[island].cell->queue;
+  const auto failed = [](const FeedState::Turn& turn) { return turn.run->progress_[turn.island].failed.load(); };
+  return feed_->ends_within(queue.front()) && std::all_of(std::next(queue.begin()), queue.end(), failed);
 }
 
 void FrameRun::finish(int island) {

@@ -88,6 +88,7 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   void run_island(int island);
   void run_kernels(int island);
   std::vector<LaterFrame> later_frames(int island, std::vector<std::vector<Data>>& storage) const;
+  bool is_last(int island) const;
   void run_model(int island);
   std::vector<Item> items_of(int island);
   void show_model_run(int island, std::size_t entry, std::span<const Tensor> outputs) const;

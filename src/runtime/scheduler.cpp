@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <deque>
 #include <future>
+#include <ranges>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -34,11 +35,12 @@ std::size_t default_window(const Plan& plan, bool dropping) {
   return dropping ? narrowest : widest + plan.threads;
 }
 
-/// A frame that waits for later ones needs room for them beside it.
-std::size_t frames_ahead(const Plan& plan) {
-  std::size_t frames = 0;
-  for (const PlannedIsland& island : plan.islands) frames += island.branch == 0 ? island.lookahead : 0;
-  return frames;
+/// Of the islands that look ahead, from the last to the first.
+std::vector<Lookahead> lookaheads_of(const Plan& plan) {
+  std::vector<Lookahead> lookaheads;
+  for (const PlannedIsland& island : std::views::reverse(plan.islands))
+    if (island.branch == 0 && island.lookahead.frames > 0) lookaheads.push_back(island.lookahead);
+  return lookaheads;
 }
 
 template <class Work>
@@ -64,13 +66,28 @@ struct Scheduler::Arrival {
 struct Scheduler::Pending {
   FrameInfo info;
   Clock::time_point since;
+  double clock = 0;
   std::optional<Result> result;
 };
 
 /// One feed. All from `thread` on is guarded by the scheduler's mutex.
 struct Scheduler::OpenFeed {
   OpenFeed(Feed sources, const std::vector<InputSpec>& inputs) : reader(std::move(sources), inputs) {}
-  bool full() const { return results.size() >= window; }
+  bool full() const { return results.size() >= window + frames_ahead(); }
+  /// The oldest frame may wait for later ones, and those for still later ones, so they need room beside it.
+  std::size_t frames_ahead() const {
+    std::size_t furthest = 0;
+    for (const Lookahead& lookahead : lookaheads) {
+      std::size_t frames = lookahead.frames;
+      if (lookahead.timed() && furthest < results.size()) {
+        const auto from = results.begin() + static_cast<std::ptrdiff_t>(furthest);
+        const auto in_time = [&](const Pending& later) { return lookahead.reaches(0, later.clock - from->clock); };
+        frames = std::min<std::size_t>(frames, std::partition_point(from, results.end(), in_time) - from);
+      }
+      furthest += frames;
+    }
+    return furthest;
+  }
   bool exhausted() const { return cancelled || (ended && results.empty()); }
 
   FeedReader reader;
@@ -87,6 +104,7 @@ struct Scheduler::OpenFeed {
   /// In frame order.
   std::deque<Pending> results;
   std::size_t window = 1;
+  std::vector<Lookahead> lookaheads;
   int runs = 0;
   /// The plan that `window` was worked out for.
   std::shared_ptr<const LoadedPlan> plan;
@@ -260,7 +278,7 @@ void Scheduler::admit(OpenFeed& feed, Arrival arrival) {
     feed.plan = arrival.plan;
     const Plan& plan = feed.plan->plan();
     feed.window = options_.in_flight > 0 ? options_.in_flight : default_window(plan, arrival.droppable);
-    if (!arrival.reading.live) feed.window += frames_ahead(plan);
+    feed.lookaheads = arrival.reading.live ? std::vector<Lookahead>() : insist([&] { return lookaheads_of(plan); });
   }
   // An error is never dropped, and never makes a frame be dropped.
   if (!arrival.plan) feed.room.wait(lock, [&] { return feed.cancelled || (!feed.waiting && !feed.full()); });
@@ -281,6 +299,7 @@ void Scheduler::launch(OpenFeed& feed, Arrival arrival) {
   Pending& pending = insist([&]() -> Pending& { return feed.results.emplace_back(); });
   Reading& reading = arrival.reading;
   pending.since = arrival.time;
+  pending.clock = feed.state->clock();
   pending.info = {.source = std::move(reading.source),
                   .feed = feed.number,
                   .frame = arrival.index,
@@ -330,6 +349,7 @@ void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pendi
         const std::scoped_lock lock(mutex_);
         if (--feed.runs == 0 && feed.cancelled) changed_.notify_all();
       });
+  pending.clock = feed.state->clock();
   ++feed.runs;
 }
 

@@ -15,6 +15,13 @@ struct FrameStamp {
   std::int64_t frame = 0;
   double time = 0;
   std::int64_t tick = 0;
+  double clock = 0;
+};
+
+/// What a step that looks ahead learns of the rest of its feed. See `Call`.
+struct Outlook {
+  std::span<const LaterFrame> ahead;
+  bool last = false;
 };
 
 /// Hears of a kernel's advice, with the title of its step.
@@ -30,7 +37,7 @@ class Workspace {
   /// Offers the caller's memory for an output. The island that writes the output uses it if the type is right.
   void offer(std::size_t output, const Data& memory);
   /// Runs an island, once or for each entry of its lists.
-  void run(int island, const Executable& executable, std::any& state, std::span<const LaterFrame> ahead = {});
+  void run(int island, const Executable& executable, std::any& state, const Outlook& outlook = {});
   /// An error of that island, with the user's step that it is from.
   std::exception_ptr blame(int island, const std::exception_ptr& error) const;
   const Data& output(std::size_t index) const { return slots_[plan_.outputs[index]]; }

@@ -36,8 +36,8 @@ Image decode_image(const Decoder& decoder, const Json& json) {
 }
 
 Json encode_region(Encoder& encoder, const Region& region) {
-  const auto& [map, score, class_id, label, points, point_depths, point_scores, mask, id, parent, age, frame_size] =
-      region;
+  const auto& [map, score, class_id, label, points, point_depths, point_scores, mask, id, parent, age, frame_size,
+               predicted, lifetime] = region;
   return {{"map", map.m},
           {"score", encode_optional(score)},
           {"class", encode_optional(class_id)},
@@ -49,7 +49,9 @@ Json encode_region(Encoder& encoder, const Region& region) {
           {"id", encode_optional(id)},
           {"parent", encode_optional(parent)},
           {"age", encode_optional(age)},
-          {"frame_size", Json::array({frame_size.width, frame_size.height})}};
+          {"frame_size", Json::array({frame_size.width, frame_size.height})},
+          {"predicted", predicted},
+          {"lifetime", encode_optional(lifetime)}};
 }
 
 Region decode_region(const Decoder& decoder, const Json& json) {
@@ -64,6 +66,8 @@ Region decode_region(const Decoder& decoder, const Json& json) {
       .id = decode_optional<std::int64_t>(json.at("id")),
       .parent = decode_optional<int>(json.at("parent")),
       .age = decode_optional<float>(json.value("age", Json())),
+      .predicted = json.value("predicted", false),
+      .lifetime = decode_optional<float>(json.value("lifetime", Json())),
   };
   if (const auto size = json.find("frame_size"); size != json.end()) region.frame_size = {size->at(0), size->at(1)};
   for (const std::vector<float>* each : {&region.point_depths, &region.point_scores})

@@ -70,7 +70,7 @@ PlannedIsland decode_island(const Decoder& decoder, const Json& json, const Plan
       island.outputs.size() != body.outputs.size() || island.origins.size() != body.nodes.size())
     malformed(fmt::format("the island '{}' does not fit its slots", island.name));
   if (island.is(Form::model)) island.model = body.nodes[0].operation.params.model("model");
-  island.lookahead = std::max(timing_of(body.nodes[0].operation).lookahead, 0);
+  island.lookahead = Lookahead::of(timing_of(body.nodes[0].operation));
   return island;
 }
 

@@ -78,6 +78,16 @@ struct TrackOptions {
   /// For how many seconds a lost track keeps its id, and is still given.
   double lifetime = 1;
   double hold = 0;
+  /// Gives only the tracks that it believes in, each with the class that it has had most. Count with this.
+  bool confirm = false;
+  /// Regions that score less keep tracks alive, and start none that is believed.
+  double score = 0.5;
+  /// On a file, also gives a track for this many seconds before it is seen, at first or again.
+  double lead = 0;
+  /// A vector for each region, as from a re-identification model, to match by.
+  std::optional<Value> appearance;
+  /// The frame, in which the camera's own motion is then measured, or that motion as a matrix.
+  std::optional<Value> camera;
 };
 
 /// The regions, each with an id that stays with the same thing from frame to frame.

@@ -154,7 +154,9 @@ void around(const Operation& operation, Call& call) {
                            .label = region.label,
                            .id = region.id,
                            .parent = region.parent,
-                           .age = region.age};
+                           .age = region.age,
+                           .predicted = region.predicted,
+                           .lifetime = region.lifetime};
 }
 
 /// The homography from the unit square to four corners (Heckbert, 1989).

@@ -98,6 +98,7 @@ class JsonWriter {
     if (!region.label.empty()) member("label", region.label);
     if (region.id) member("id", *region.id);
     if (region.age) member("age", *region.age);
+    if (region.predicted) member("predicted", true);
     if (region.parent) member("parent", *region.parent);
     if (!region.points.empty()) member("points", region.points);
     if (!region.point_depths.empty()) member("point_depths", region.point_depths);
