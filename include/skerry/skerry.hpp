@@ -27,6 +27,7 @@
 #include "skerry/ops/sampling.hpp"
 #include "skerry/ops/tensors.hpp"
 #include "skerry/ops/time.hpp"
+#include "skerry/ops/tracks.hpp"
 #include "skerry/pipeline.hpp"
 #include "skerry/pipeline_file.hpp"
 #include "skerry/push_source.hpp"

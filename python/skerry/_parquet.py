@@ -54,8 +54,8 @@ def _arrow_type(kind: _core.Type) -> Any:
 
 
 def _objects_as_text(value: Any, kind: _core.Type) -> Any:
-    """An object has no fixed form, so its column holds JSON."""
-    if value is None or kind.kind not in ("object", "record"):
+    """An object has no fixed form, so its column holds JSON. Skerry's own text needs none."""
+    if value is None or kind.kind not in ("object", "record") or str(kind) == "skerry:text":
         return value
     if kind.is_list:
         return [_objects_as_text(entry, kind.entry()) for entry in value]

@@ -1,8 +1,9 @@
 // Ops that filter regions, and that count tracks.
-#include "core/fail.hpp"
+#include "core/node.hpp"
 #include "ops/class_choice.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
+#include "ops/zones.hpp"
 #include "skerry/ops/regions.hpp"
 
 namespace skerry {
@@ -13,32 +14,20 @@ Type some_of_the_regions(const Operation& operation) {
   return Type::list(Type::region());
 }
 
-Param anchor_param() {
-  return {
-      .name = "anchor",
-      .kind = ParamKind::text,
-      .doc =
-          "The point that stands for a region: the bottom centre of its box, where a person's feet are, or its centre.",
-      .fallback = "bottom",
-      .choices = {"bottom", "center"}};
-}
-
-bool is_shaped(const Type& type, const Shape& shape) {
-  if (type.kind() != Kind::tensor || type.is_list() || type.shape().size() != shape.size()) return false;
-  return Type::tensor(type.dtype(), shape).admits(type);
-}
-
 Type infer_in_zone(const Operation& operation) {
-  const Type& zone = operation.inputs[1];
-  const bool polygon = is_shaped(zone, {any_size, 2}) && (zone.shape()[0] == any_size || zone.shape()[0] > 2);
-  if (!polygon && !is_shaped(zone, {4})) refuse("'zone' takes x1, y1, x2, y2, or three or more rows of x, y");
+  expect_zone(operation, 1);
   return some_of_the_regions(operation);
+}
+
+Type infer_dwell(const Operation& operation) {
+  expect_region(operation, 0);
+  expect_zone(operation, 1);
+  return Type::list(Type::record({{"region", Type::region()}, {"seconds", Type::tensor(DType::f64, {})}}));
 }
 
 Type infer_crossings(const Operation& operation) {
   expect_region(operation, 0);
-  if (!is_shaped(operation.inputs[1], {4}) && !is_shaped(operation.inputs[1], {any_size, 4}))
-    refuse("'lines' takes x1, y1, x2, y2, or rows of them");
+  expect_lines(operation, 1);
   const Type number = Type::tensor(DType::i64, {});
   return Type::list(
       Type::record({{"region", Type::region()}, {"line", number}, {"direction", number}, {"count", number}}));
@@ -71,11 +60,20 @@ const Op& filter_regions_op = define_op({
 const Op& in_zone_op = define_op({
     .name = "in_zone",
     .doc = "Keeps the regions whose anchor point is inside a zone.",
-    .ports = {{.doc = "Regions.", .whole = true},
-              {.name = "zone", .doc = "A box of x1, y1, x2, y2, or a polygon as rows of x, y, in pixels."}},
+    .ports = {{.doc = "Regions.", .whole = true}, zone_port()},
     .params = {anchor_param()},
     .infer = infer_in_zone,
     .lower = lower_to_regions,
+});
+
+const Op& dwell_op = define_shadowable_op({
+    .name = "dwell",
+    .doc = "Dwell time. Gives an entry for each track that is in a zone: its `region`, and its `seconds` there so far. "
+           "They start again only once it has been detected clearly outside, and stayed out for over a second.",
+    .ports = {{.doc = "Regions from track.", .whole = true}, zone_port()},
+    .params = {anchor_param()},
+    .infer = infer_dwell,
+    .stateful = true,
 });
 
 const Op& crossings_op = define_op({
@@ -83,9 +81,9 @@ const Op& crossings_op = define_op({
     .doc = "Line-crossing counter. Gives an entry for each track that has just crossed a line: its `region`, the index "
            "of the `line`, the `direction`, and the `count` so far for that line and direction. The direction is 1 "
            "from left to right, seen from the line's first end towards its second, and otherwise -1. So over a line "
-           "drawn to the right, downwards is 1.",
-    .ports = {{.doc = "Regions from track.", .whole = true},
-              {.name = "lines", .doc = "One line of x1, y1, x2, y2 in pixels, or rows of them."}},
+           "drawn to the right, downwards is 1. A position that is predicted, jumps, trembles or comes with a sudden "
+           "change of size counts once a later one agrees, or the track has ended on that side.",
+    .ports = {{.doc = "Regions from track.", .whole = true}, lines_port()},
     .params = {anchor_param(),
                {.name = "margin",
                 .doc = "Hysteresis: how far past the line the anchor must be, as a fraction of the box's height, so "
@@ -100,6 +98,11 @@ const Op& first_seen_op = define_op({
     .name = "first_seen",
     .doc = "Passes each track once, on the first frame on which this step sees its id.",
     .ports = {{.doc = "Regions from track.", .whole = true}},
+    .params = {{.name = "again",
+                .doc = "Passes it again whenever this many seconds have gone by, for a second model to look at. A "
+                       "predicted region then waits for its track's next detection.",
+                .optional = true,
+                .min = 0}},
     .infer = some_of_the_regions,
     .stateful = true,
 });

@@ -7,6 +7,7 @@
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/text_template.hpp"
+#include "ops/zones.hpp"
 
 namespace skerry {
 namespace {
@@ -182,6 +183,90 @@ const Op& draw_text_op = define_shadowable_op({
     .infer = infer_draw_text,
     .lower = lower_draw_text,
     .geometry = Geometry::kept,
+});
+
+bool is_list_with(const Type& type, std::initializer_list<std::string_view> fields) {
+  return type.is_list() && type.kind() == Kind::record && std::ranges::all_of(fields, [&](std::string_view name) {
+           return std::ranges::count(type.fields(), name, &Type::Fields::value_type::first) > 0;
+         });
+}
+
+/// The totals are steps of their own, so that drawing has no state, and frames are drawn side by side.
+std::optional<Value> lower_draw_counts(const Operation& operation, std::span<const Value> inputs) {
+  if (inputs.size() == 1) refuse("it has nothing to draw; give it 'lines' or a 'zone'");
+  std::vector<Argument> arguments{as_paintable(inputs[0])};
+  for (std::size_t index = 1; index < inputs.size(); ++index) {
+    const std::string& port = operation.ports[index];
+    Value value = inputs[index];
+    if (port == "lines") expect_lines(operation, index);
+    if (port == "zone") expect_zone(operation, index);
+    if (port == "crossings") {
+      if (!operation.find("lines")) refuse("'crossings' needs its 'lines'; give it those too");
+      if (!is_list_with(value.type(), {"line", "direction", "count"})) refuse("'crossings' takes what crossings gives");
+      value = step("skerry:total_crossings", {value, {"lines", inputs[1]}});
+    }
+    if (port == "inside") {
+      if (!operation.find("zone")) refuse("'inside' needs its 'zone'; give it that too");
+      if (is_list_with(value.type(), {"region"})) value = value["region"];
+      if (value.type().kind() != Kind::region) refuse("'inside' takes what in_zone or dwell gives");
+      value = step("skerry:total_visitors", {value});
+    }
+    arguments.emplace_back(port, value);
+  }
+  return step("skerry:draw_totals", std::move(arguments), operation.params);
+}
+
+std::vector<Port> counts_ports() {
+  const auto optional = [](Port port) {
+    port.min = 0;
+    port.whole = true;
+    return port;
+  };
+  return {{.doc = "An image."},
+          optional(lines_port()),
+          optional({.name = "crossings", .doc = "What crossings gives for those lines."}),
+          optional(zone_port()),
+          optional({.name = "inside", .doc = "What in_zone or dwell gives for that zone."})};
+}
+
+const Op& draw_counts_op = define_shadowable_op({
+    .name = "draw_counts",
+    .doc =
+        "Draws counting lines and a zone on an 8-bit colour copy of an image. A line has an arrow for each direction, "
+        "with its crossings so far. A zone has the number inside, and the number of tracks that have been there.",
+    .ports = counts_ports(),
+    .params = with_pen({}),
+    .lower = lower_draw_counts,
+    .geometry = Geometry::kept,
+});
+
+const Op& draw_totals_op = define_shadowable_op({
+    .name = "draw_totals",
+    .doc = "draw_counts, given what total_crossings and total_visitors make of its inputs.",
+    .ports = counts_ports(),
+    .params = with_pen({}),
+    .infer = painted_type,
+    .internal = true,
+    .geometry = Geometry::kept,
+});
+
+const Op& total_crossings_op = define_shadowable_op({
+    .name = "total_crossings",
+    .doc = "A row for each line, with its counts so far in the directions 1 and -1.",
+    .ports = {{.whole = true}, {.name = "lines"}},
+    .infer = [](const Operation&) { return Type::tensor(DType::i64, {any_size, 2}); },
+    .stateful = true,
+    .sized_by_data = true,
+    .internal = true,
+});
+
+const Op& total_visitors_op = define_shadowable_op({
+    .name = "total_visitors",
+    .doc = "How many regions the list last had, and how many ids it has had in all.",
+    .ports = {{.whole = true}},
+    .infer = [](const Operation&) { return Type::tensor(DType::i64, {2}); },
+    .stateful = true,
+    .internal = true,
 });
 
 Op hiding_op(std::string name, std::string doc) {

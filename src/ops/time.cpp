@@ -27,6 +27,17 @@ Port initial_port() {
 
 Type same_type(const Operation& operation) { return operation.inputs[0]; }
 
+Type infer_hold(const Operation& operation) {
+  const Type& value = operation.inputs[0];
+  if (operation.inputs.size() == 1) return value;
+  if (!operation.find("tracks")) refuse("'regions' goes with 'tracks'; give it all the tracks too");
+  for (std::size_t index = 1; index < operation.inputs.size(); ++index)
+    if (const Type& given = operation.inputs[index]; given.known() && given.kind() != Kind::region)
+      refuse("'{}' takes regions from track", operation.ports[index]);
+  if (!value.known()) return value;
+  return operation.inputs.back().is_list() ? Type::list(value) : value.entry();
+}
+
 void check_initial(const Type& wanted, const Type& initial) {
   if (!wanted.admits(initial) && !can_fill(wanted, initial))
     refuse("'initial' is {}, and the value {}; give it one of that type", to_string(initial), to_string(wanted));
@@ -135,9 +146,16 @@ Type infer_track(const Operation& operation) {
   });
   define_op({
       .name = "hold",
-      .doc = "Its input or, where that was skipped, what it last was.",
-      .ports = {any_value()},
-      .infer = same_type,
+      .doc = "Its input or, where that was skipped, what it last was. With `tracks`, each track's newest entry of it, "
+             "or an empty entry. A region that is held moves with its track, which is its `parent`.",
+      .ports = {any_value(),
+                {.name = "regions",
+                 .doc = "The tracks that `in` was computed on, if not on all: one for each entry, or those in which "
+                        "its regions were found. Of several regions in one track, the first is held.",
+                 .min = 0,
+                 .whole = true},
+                {.name = "tracks", .doc = "Regions from track.", .min = 0, .whole = true}},
+      .infer = infer_hold,
       .stateful = true,
   });
   define_op({

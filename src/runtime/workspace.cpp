@@ -13,10 +13,21 @@
 namespace skerry {
 namespace {
 
-/// Whether the data has sizes that a plan may have left open.
-bool has_sizes(const Data& data) {
-  const Kind kind = data.kind();
-  return kind == Kind::image || kind == Kind::tensor || kind == Kind::record;
+/// The planned type, with the sizes that the data has. A record's empty field keeps the planned one.
+Type sized_type(const Data& data, const Type& planned) {
+  if (data.kind() == Kind::image || data.kind() == Kind::tensor) return data.type();
+  if (data.kind() != Kind::record) return planned;
+  if (planned.kind() != Kind::record || planned.fields().size() != data.record().size()) return data.type();
+  Type::Fields fields;
+  for (const auto& [name, field] : data.record()) {
+    const Type& expected = planned.fields()[fields.size()].second;
+    if (field.kind() == Kind::record || field.empty()) {
+      fields.emplace_back(name, sized_type(field, expected));
+    } else {
+      fields.emplace_back(name, field.type());
+    }
+  }
+  return Type::record(std::move(fields));
 }
 
 /// Marks the nodes that lack something to compute from, as a run op by op would find them.
@@ -171,7 +182,7 @@ bool Workspace::update_types(const PlannedIsland& planned, Scratch& scratch) {
     const Data& input = scratch.inputs[index];
     scratch.skipped[index] = unusable(input);
     partial |= scratch.skipped[index];
-    Type type = has_sizes(input) ? input.type() : island.inputs[index].type;
+    Type type = sized_type(input, island.inputs[index].type);
     if (type == scratch.types[index]) continue;
     if (!island.inputs[index].type.admits(type))
       fail("it was compiled for {}, and was given {}", to_string(island.inputs[index].type), to_string(type));

@@ -76,6 +76,19 @@ TEST_F(Examples, ReadPlatesAndLeadBackToTheirVehicles) {
     EXPECT_GT(text["score"], 0.9);
   }
   EXPECT_THAT(read, UnorderedElementsAre(testing::Pair("truck", "AAB7"), testing::Pair("car", "\u00d677B")));
+
+  // In two seconds of video each plate is read four times, and every frame has both texts.
+  const Outcome video = shell(
+      "ffmpeg -v error -loop 1 -r 10 -i road.png -frames:v 20 -c:v ffv1 road.mkv && "
+      "skerry run read_plates.yaml road.mkv --results - --set 'outputs=[characters, texts]'");
+  ASSERT_THAT(video, Ends(0, "20 frames"));
+  std::size_t readings = 0;
+  for (const Json& line : video.lines()) {
+    readings += line["outputs"]["characters"].size();
+    ASSERT_EQ(line["outputs"]["texts"].size(), 2);
+    for (const Json& text : line["outputs"]["texts"]) EXPECT_EQ(text["label"], read.at(text["parent"]).second);
+  }
+  EXPECT_EQ(readings, 8);
 }
 
 TEST_F(Examples, BlurAFaceThatTheDetectorMissesForAWhile) {

@@ -4,7 +4,9 @@
 //   previous   read the newest, then write          a cycle    read in one node, and write in another
 #include <deque>
 
+#include "backends/native/boxes.hpp"
 #include "backends/native/state.hpp"
+#include "core/entries.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/type_rules.hpp"
@@ -45,7 +47,82 @@ Data first_value(const Data& initial, const Type& type) {
   return filled;
 }
 
+/// Histories can hold pictures, so few are kept for tracks that have gone.
+template <class T>
+struct FewTracks : PerTrack<T> {
+  FewTracks() : PerTrack<T>(64) {}
+};
+
+/// A track's newest answer, with the tick of that time and the track's box.
+struct Answer {
+  History history;
+  std::optional<std::int64_t> tick;
+  std::optional<Box> box;
+};
+
+/// The one of `asked` that entry number `index` of `answers` was computed on.
+const Data& subject_of(std::span<const Data> answers, std::size_t index, std::span<const Data> asked, Call& call) {
+  const Data& answer = answers[index];
+  if (answer.kind() == Kind::region && !answer.region().id && answer.region().parent) {
+    const auto parent = static_cast<std::size_t>(*answer.region().parent);
+    if (parent >= asked.size())
+      fail("a region was found in number {} of {}; give the tracks that were searched as 'regions'", parent,
+           asked.size());
+    if (!asked[parent].empty() && iou_of(answer.region().box(), asked[parent].region().box()) == 0)
+      call.note =
+          "a region lies outside the track that its `parent` names; as 'regions', give those that were searched";
+    return asked[parent];
+  }
+  if (answers.size() != asked.size())
+    fail("'in' has {} entries for {} tracks; give the tracks that it was computed on as 'regions'", answers.size(),
+         asked.size());
+  return asked[index];
+}
+
+/// A region that was found on a track in the box `then`, on that track as it is now.
+Region carried(Region region, const Box& then, const Box& now) {
+  const Transform move = Transform::onto(now) * Transform::onto(then).inverse();
+  region.map = move * region.map;
+  for (Point& point : region.points) point = move(point);
+  region.predicted = true;
+  return region;
+}
+
+void hold_by_track(Call& call) {
+  auto& held = state_of<FewTracks<Answer>>(call);
+  const std::span<const Data> answers = entries_of(call.inputs[0]);
+  for (std::size_t index = 0; index < answers.size(); ++index) {
+    if (unusable(answers[index]) || call.inputs[1].empty()) continue;
+    // A region with an id, as to_points gives, says itself whose it is.
+    const bool identified = answers[index].kind() == Kind::region && answers[index].region().id;
+    const Data& subject = identified ? answers[index] : subject_of(answers, index, entries_of(call.inputs[1]), call);
+    if (unusable(subject)) continue;
+    Answer& answer = held.of(subject.region(), call);
+    if (answer.tick == call.tick) continue;
+    answer.history.write(answers[index]);
+    answer.tick = call.tick;
+    answer.box.reset();
+  }
+
+  const Data& tracks = call.inputs.back();
+  List entries;
+  for (const Data& track : entries_of(tracks)) {
+    Data& entry = entries.emplace_back();
+    if (unusable(track)) continue;
+    Answer& answer = held.of(track.region(), call);
+    entry = answer.history.newest(call.types.back().entry());
+    if (entry.kind() != Kind::region) continue;
+    const Box now = track.region().box();
+    if (!answer.box) answer.box = now;
+    Region region = answer.tick == call.tick ? entry.region() : carried(entry.region(), *answer.box, now);
+    region.parent = static_cast<int>(entries.size() - 1);
+    entry = std::move(region);
+  }
+  call.outputs[0] = tracks.is_list() ? Data(std::move(entries)) : entries[0];
+}
+
 void run_hold(const Operation& /*operation*/, Call& call) {
+  if (call.inputs.size() > 1) return hold_by_track(call);
   auto& history = state_of<History>(call);
   if (!call.inputs[0].empty()) history.write(call.inputs[0]);
   call.outputs[0] = history.newest(call.types.back());
@@ -114,11 +191,6 @@ Data slide(History& history, const Data& value, const Type& entry, std::size_t l
   return stacked;
 }
 
-/// Windows can hold pictures, so few are kept for tracks that have gone.
-struct TrackHistories : PerTrack<History> {
-  TrackHistories() : PerTrack(64) {}
-};
-
 void run_window(const Operation& operation, Call& call) {
   const auto length = static_cast<std::size_t>(operation.params.integer("size"));
   const Data& values = call.inputs[0];
@@ -129,7 +201,7 @@ void run_window(const Operation& operation, Call& call) {
   }
   const auto of_track = [&](const Data& track, const Data& value) {
     return track.empty() ? Data()
-                         : slide(state_of<TrackHistories>(call).of(track.region(), call), value, entry, length);
+                         : slide(state_of<FewTracks<History>>(call).of(track.region(), call), value, entry, length);
   };
   const Data& tracks = call.inputs[1];
   if (!tracks.is_list()) {

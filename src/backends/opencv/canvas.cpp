@@ -168,6 +168,19 @@ void Canvas::caption(const std::string& text, Point corner, const cv::Vec3b& bac
   label.paint(pixels_, origin, background);
 }
 
+void Canvas::badge(const std::string& text, Point tip, Point tail, const cv::Vec3b& background) {
+  const double longer = std::max(std::abs(tip.x - tail.x), std::abs(tip.y - tail.y));
+  if (!finite(tip) || !finite(tail) || !std::isnormal(longer)) return;
+  const Label label(printable(text, 80), 3 * text_height() / 2);
+  const auto start = [&](double to, double from, int length, int side) {
+    return placed(to + ((((to - from) / longer) - 1) * length / 2), length, side);
+  };
+  const cv::Size size = label.size();
+  label.paint(pixels_,
+              {start(tip.x, tail.x, size.width, pixels_.cols), start(tip.y, tail.y, size.height, pixels_.rows)},
+              background);
+}
+
 void Canvas::paragraph(const std::string& text, Point at, const Box& within, int height, const cv::Vec3b& background) {
   // No letter is narrower than a fifth of its height, so no more than these can show.
   const int most_letters = 1 + (5 * pixels_.cols / height);

@@ -32,6 +32,8 @@ class Canvas {
   void tint(const Image& mask, const Transform& map, const cv::Vec3b& color);
   /// Text on a filled box whose bottom left corner is at `corner`, moved as far as it must be to stay in the picture.
   void caption(const std::string& text, Point corner, const cv::Vec3b& background);
+  /// Larger text on a filled box that touches `tip`, and lies beyond it as seen from `tail`.
+  void badge(const std::string& text, Point tip, Point tail, const cv::Vec3b& background);
   /// Lines of text on filled boxes. `at` is their top left corner in `within` or, where negative, the other from its
   /// far side.
   void paragraph(const std::string& text, Point at, const Box& within, int height, const cv::Vec3b& background);

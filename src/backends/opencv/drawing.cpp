@@ -5,16 +5,16 @@
 
 #include "backends/opencv/canvas.hpp"
 #include "backends/opencv/table.hpp"
+#include "core/entries.hpp"
 #include "core/fail.hpp"
 #include "ops/text_template.hpp"
+#include "ops/zones.hpp"
 
 namespace skerry::opencv {
 namespace {
 
 /// Below this, a model says that it cannot see the point.
 constexpr float lowest_point_score = 0.5F;
-
-std::span<const Data> entries_of(const Data& data) { return data.is_list() ? data.list() : std::span(&data, 1); }
 
 cv::Vec3b pen_color(const Canvas& canvas, const Params& params, std::int64_t index) {
   if (!params.has("color")) return canvas.palette(index);
@@ -80,9 +80,8 @@ void draw_points(Canvas& canvas, const Region& region, const Params& params, con
     if (visible(static_cast<double>(i))) canvas.dot(points[i], radius, color);
 }
 
-/// The left end of the region's highest side.
-Point caption_corner(const Region& region) {
-  const std::array<Point, 4> corners = region.corners();
+/// The left end of an outline's highest side.
+Point top_left(std::span<const Point> corners) {
   return std::ranges::min(corners, {}, [](Point corner) { return corner.y + (0.3F * corner.x); });
 }
 
@@ -124,7 +123,7 @@ void draw(const Operation& operation, Call& call) {
       draw_points(canvas, region, params, color, thickness);
       if (pixels_under(region.box(), {picture.width(), picture.height()}).empty()) continue;
       const Data classes = text_for_regions && input == 1 ? entries_of(text)[i] : Data();
-      captions.push_back({caption_of(region, classes, canvas.text_height()), caption_corner(region), color});
+      captions.push_back({caption_of(region, classes, canvas.text_height()), top_left(region.corners()), color});
     }
   }
   if (!params.flag("labels")) return;
@@ -145,13 +144,12 @@ void draw_lines(const Operation& operation, Call& call) {
   const cv::Vec3b color = pen_color(canvas, params, 2);
   const int thickness = pen_thickness(canvas, params);
   for (const Data& entry : entries_of(call.inputs[1])) {
-    if (entry.kind() == Kind::region) canvas.path(entry.region().points, params.flag("closed"), color, thickness);
+    if (entry.kind() == Kind::region)
+      canvas.path(entry.region().points, params.flag("closed"),
+                  pen_color(canvas, params, entry.region().id.value_or(2)), thickness);
     if (entry.kind() != Kind::tensor) continue;
 
-    const std::vector<double> numbers = entry.tensor().numbers();
-    std::vector<Point> points;
-    for (std::size_t k = 0; k < numbers.size(); k += 2)
-      points.push_back({static_cast<float>(numbers[k]), static_cast<float>(numbers[k + 1])});
+    const std::vector<Point> points = points_of(entry.tensor());
     const Shape& shape = entry.tensor().shape();
     const bool segments = shape[shape.size() - 1] == 4;
     const std::size_t length = segments ? 2 : shape.size() > 1 ? shape[shape.size() - 2] : 1;
@@ -194,8 +192,54 @@ void draw_text(const Operation& operation, Call& call) {
   }
 }
 
-const bool added =
-    add_kernel({"draw", draw}) && add_kernel({"draw_lines", draw_lines}) && add_kernel({"draw_text", draw_text});
+/// An arrow from the line's middle in the direction 1 or -1, with the count at its tip.
+void draw_direction(Canvas& canvas, const Line& line, int direction, double count, const cv::Vec3b& color,
+                    int thickness) {
+  const double unit = direction * canvas.text_height() / line.length();
+  const double dx = (line.to.x - line.from.x) * unit;
+  const double dy = (line.to.y - line.from.y) * unit;
+  // In units of the text's height: away from the line, and along it.
+  const auto at = [&](double away, double along) {
+    return Point{static_cast<float>(((line.from.x + line.to.x) / 2) - (away * dy) + (along * dx)),
+                 static_cast<float>(((line.from.y + line.to.y) / 2) + (away * dx) + (along * dy))};
+  };
+  canvas.path(std::array{at(0, 0), at(2, 0)}, false, color, thickness);
+  canvas.path(std::array{at(1.3, 0.6), at(2, 0), at(1.3, -0.6)}, false, color, thickness);
+  canvas.badge(fmt::format("{:.0f}", count), at(2.4, 0), at(0, 0), color);
+}
+
+void draw_totals(const Operation& operation, Call& call) {
+  const Params& params = operation.params;
+  Canvas canvas(call.inputs[0].image(), call.outputs[0].image());
+  const int thickness = pen_thickness(canvas, params);
+  const auto at = [&](std::string_view port) {
+    const std::optional<std::size_t> index = operation.find(port);
+    return index && !call.inputs[*index].empty() ? std::optional(call.inputs[*index].tensor()) : std::nullopt;
+  };
+  if (const std::optional<Tensor> numbers = at("zone")) {
+    const Zone zone(*numbers);
+    const cv::Vec3b color = pen_color(canvas, params, 6);
+    canvas.path(zone.outline(), true, color, thickness);
+    if (const std::optional<Tensor> inside = at("inside")) {
+      const std::vector<double> totals = inside->numbers();
+      // Regions without ids cannot be told apart.
+      const std::string ever = totals[1] < totals[0] ? "" : fmt::format(", {:.0f} in all", totals[1]);
+      canvas.caption(fmt::format("{:.0f} inside{}", totals[0], ever), top_left(zone.outline()), color);
+    }
+  }
+  if (const std::optional<Tensor> numbers = at("lines")) {
+    const std::vector<Line> lines = lines_of(*numbers);
+    const cv::Vec3b color = pen_color(canvas, params, 2);
+    for (const Line& line : lines) canvas.path(std::array{line.from, line.to}, false, color, thickness);
+    const std::optional<Tensor> crossings = at("crossings");
+    const std::vector<double> totals = crossings ? crossings->numbers() : std::vector<double>();
+    for (std::size_t k = 0; k < totals.size(); ++k)
+      draw_direction(canvas, lines[k / 2], k % 2 == 0 ? 1 : -1, totals[k], color, thickness);
+  }
+}
+
+const bool added = add_kernel({"draw_totals", draw_totals}) && add_kernel({"draw", draw}) &&
+                   add_kernel({"draw_lines", draw_lines}) && add_kernel({"draw_text", draw_text});
 
 }
 }

@@ -3,13 +3,40 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/entries.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "io/sources/url.hpp"
 
 namespace skerry::io {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// The regions that the entries of an output were cut from.
+const Data& regions_behind(const Result& result, const std::string& output) {
+  const std::vector<Value>& values = result.values();
+  const auto place = static_cast<std::size_t>(std::ranges::find(result.names(), output) - result.names().begin());
+  const Node* node = place < values.size() ? &values[place].node() : nullptr;
+  for (; node != nullptr && !node->inputs.empty(); node = &node->inputs[0].node()) {
+    const std::optional<std::size_t> port = node->operation.find("regions");
+    if (port_of(node->operation, 0).entries == Entries::forwarded &&
+        (node->operation.op->stateful || timing_of(node->operation).lookahead > 0))
+      refuse("{{id}} is not known for entries from another frame, as {} gives; use {{index}}",
+             node->operation.op->name);
+    if (port_of(node->operation, 0).entries == Entries::forwarded && node->operation.op->sized_by_data)
+      refuse("{{id}} is not known for entries that {} has chosen; choose among the regions first, or use {{index}}",
+             node->operation.op->name);
+    if (!port || port_of(node->operation, *port).entries != Entries::kept) continue;
+    const Value& regions = node->inputs[*port];
+    if (std::ranges::any_of(values, [&](const Value& value) { return &value.node() == &regions.node(); }))
+      return result[regions];
+    refuse("{{id}} comes from its regions; add '{}' to the outputs", regions.name());
+  }
+  refuse("{{id}} is for the entries of crop_each, infer_each or events; use {{index}}");
+}
+
+}
 
 std::string filled(std::string_view pattern, const std::map<std::string_view, std::string>& fields) {
   std::string path;
@@ -44,26 +71,20 @@ std::string numbered(const std::string& path, int number) {
   return fs::path(path).replace_extension(fmt::format("{}{}", number, fs::path(path).extension().native()));
 }
 
-const Data& regions_behind(const Result& result, const std::string& output) {
-  const std::vector<Value>& values = result.values();
-  const auto place = static_cast<std::size_t>(std::ranges::find(result.names(), output) - result.names().begin());
-  const Node* node = place < values.size() ? &values[place].node() : nullptr;
-  for (; node != nullptr && !node->inputs.empty(); node = &node->inputs[0].node()) {
-    const std::optional<std::size_t> port = node->operation.find("regions");
-    if (port_of(node->operation, 0).entries == Entries::forwarded &&
-        (node->operation.op->stateful || timing_of(node->operation).lookahead > 0))
-      refuse("{{id}} is not known for entries from another frame, as {} gives; use {{index}}",
-             node->operation.op->name);
-    if (port_of(node->operation, 0).entries == Entries::forwarded && node->operation.op->sized_by_data)
-      refuse("{{id}} is not known for entries that {} has chosen; choose among the regions first, or use {{index}}",
-             node->operation.op->name);
-    if (!port || port_of(node->operation, *port).entries != Entries::kept) continue;
-    const Value& regions = node->inputs[*port];
-    if (std::ranges::any_of(values, [&](const Value& value) { return &value.node() == &regions.node(); }))
-      return result[regions];
-    refuse("{{id}} comes from its regions; add '{}' to the outputs", regions.name());
+const Data* field_of(const Data& entry, std::string_view name) {
+  if (entry.kind() != Kind::record) return nullptr;
+  const auto field = std::ranges::find(entry.record(), name, &Record::value_type::first);
+  return field == entry.record().end() ? nullptr : &field->second;
+}
+
+std::optional<std::int64_t> id_behind(const Result& result, const std::string& output, std::size_t index) {
+  const std::span<const Data> entries = entries_of(result[output]);
+  const Data* region = field_of(entries[index], "region");
+  if (region == nullptr) {
+    const std::span<const Data> regions = entries_of(regions_behind(result, output));
+    if (regions.size() == entries.size()) region = &regions[index];
   }
-  refuse("{{id}} is for the entries of crop_each or infer_each; use {{index}}");
+  return region != nullptr && region->kind() == Kind::region ? region->region().id : std::nullopt;
 }
 
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "skerry/stream.hpp"
@@ -23,7 +24,11 @@ std::string whole_name(std::string name);
 /// "out.2.mp4" for "out.mp4".
 std::string numbered(const std::string& path, int number);
 
-/// The regions that the entries of an output were cut from. It refuses if they are not among the outputs too.
-const Data& regions_behind(const Result& result, const std::string& output);
+/// A record's field, or null for any other entry and a record without it.
+const Data* field_of(const Data& entry, std::string_view name);
+
+/// What `{id}` stands for in an output's entry: the id of its field `region`, or of the region that it was cut from. It
+/// refuses if those regions are not among the outputs too.
+std::optional<std::int64_t> id_behind(const Result& result, const std::string& output, std::size_t index);
 
 }

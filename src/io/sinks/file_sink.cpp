@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/entries.hpp"
 #include "io/paths.hpp"
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/output_file.hpp"
@@ -181,22 +182,20 @@ void FileSink::finish() {
 }
 
 void FileSink::write_entries(const Result& result, Fields fields) {
-  const auto entries_of = [](const Data& data) { return data.is_list() ? data.list() : std::span(&data, 1); };
   const std::span<const Data> entries = entries_of(result[output_]);
-  std::span<const Data> regions;
-  if (holds(id_field)) regions = naming(context(pattern_), [&] { return entries_of(regions_behind(result, output_)); });
   for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (entries[i].empty()) continue;
+    const Data* picture = field_of(entries[i], "picture");
+    const Data& data = picture != nullptr ? *picture : entries[i];
+    if (data.empty()) continue;
     fields[index_field] = std::to_string(i);
     if (holds(id_field)) {
-      const bool known = regions.size() == entries.size() && regions[i].kind() == Kind::region;
-      const std::optional<std::int64_t> id = known ? regions[i].region().id : std::nullopt;
+      const std::optional<std::int64_t> id = naming(context(pattern_), [&] { return id_behind(result, output_, i); });
       if (!id) refuse("{}: its regions have no id; track them first, or use {{index}}", context(pattern_));
       fields[id_field] = std::to_string(*id);
     }
     const std::string path = filled(pattern_, fields);
     // A track's first picture stays.
-    if (!holds(id_field) || !names_used_.contains(path)) write_alone(path, entries[i], result.time);
+    if (!holds(id_field) || !names_used_.contains(path)) write_alone(path, data, result.time);
   }
 }
 
