@@ -19,6 +19,8 @@ namespace SKERRY_API skerry {
 struct Signature {
   std::vector<std::string> names;
   std::vector<Value> values;
+  /// In the plan that a frame ran through. Empty if it had none.
+  std::vector<Type> types;
 };
 
 /// Where and when a frame is from.
@@ -54,6 +56,8 @@ class Result : public FrameInfo {
   const std::vector<std::string>& names() const;
   /// Their steps in the graph.
   const std::vector<Value>& values() const;
+  /// An output's type, which is known even if it is skipped or an empty list. Sizes may be left open.
+  Type type(std::size_t output) const;
 
   std::exception_ptr error;
   /// Empty if there is no error.

@@ -106,8 +106,8 @@ Pipeline Pipeline::with_outputs(std::vector<Value> outputs) const {
 
 Result Pipeline::operator()(std::span<const Data> inputs) const {
   std::vector<Data> outputs(impl_->graph.outputs.size());
-  run(inputs, outputs);
-  return {impl_->runtime.signature(), std::move(outputs)};
+  auto signature = locating(impl_->runtime, [&] { return call(impl_->runtime, inputs, outputs); });
+  return {std::move(signature), std::move(outputs)};
 }
 
 void Pipeline::run(std::span<const Data> inputs, std::span<Data> outputs) const {

@@ -31,6 +31,10 @@ const std::vector<Value>& Result::values() const {
   return signature_ ? signature_->values : none;
 }
 
+Type Result::type(std::size_t output) const {
+  return signature_ && output < signature_->types.size() ? signature_->types[output] : outputs().at(output).type();
+}
+
 const Data& Result::operator[](const Value& output) const {
   for (std::size_t index = 0; index < outputs().size() && index < signature_->values.size(); ++index)
     if (&signature_->values[index].node() == &output.node()) return outputs_[index];

@@ -92,7 +92,7 @@ void offer(Workspace& workspace, std::span<const Data> outputs) {
 
 }
 
-void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs) {
+std::shared_ptr<const Signature> call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs) {
   const std::shared_ptr<const LoadedPlan> loaded = runtime.plan_for(inputs);
   const Plan& plan = loaded->plan();
   if (outputs.size() != plan.outputs.size())
@@ -118,7 +118,8 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
       }
     };
     if (!plan.islands.empty()) runtime.workers().run_kernels(true, run_islands);
-    return deliver(plan, *workspace, outputs, in_place ? inputs : std::span<const Data>());
+    deliver(plan, *workspace, outputs, in_place ? inputs : std::span<const Data>());
+    return loaded->signature();
   }
 
   runtime.workers().start();
@@ -140,6 +141,7 @@ void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> output
       [ending] { ending->set_value(); });
   ended.wait();
   if (error) std::rethrow_exception(error);
+  return loaded->signature();
 }
 
 }

@@ -3,6 +3,7 @@
 #include "core/backends.hpp"
 #include "core/fail.hpp"
 #include "runtime/insist.hpp"
+#include "skerry/stream.hpp"
 
 namespace skerry {
 namespace {
@@ -15,8 +16,10 @@ std::unique_ptr<Executable> load(const PlannedIsland& island) {
 
 }
 
-LoadedPlan::LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools)
+LoadedPlan::LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools, Signature signature)
     : plan_(std::move(plan)), pools_(std::move(pools)) {
+  for (const int slot : plan_.outputs) signature.types.push_back(plan_.slots[slot].type);
+  signature_ = std::make_shared<Signature>(std::move(signature));
   for (const PlannedIsland& island : plan_.islands) {
     has_models_ |= island.model != nullptr;
     has_cycles_ |= island.is(Form::state_read);

@@ -10,14 +10,17 @@
 namespace skerry {
 
 class RequestPool;
+struct Signature;
 
 /// A plan with each island ready to run.
 class LoadedPlan {
  public:
   /// `pools` has an entry for each island, which is null unless the island is a model.
-  LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools);
+  LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools, Signature signature);
 
   const Plan& plan() const { return plan_; }
+  /// The pipeline's, with this plan's types.
+  const std::shared_ptr<const Signature>& signature() const { return signature_; }
   const Executable& executable(int island) const { return *executables_[island]; }
   /// Null unless the island is a model.
   RequestPool* pool(int island) const { return pools_[island].get(); }
@@ -34,6 +37,7 @@ class LoadedPlan {
 
  private:
   Plan plan_;
+  std::shared_ptr<const Signature> signature_;
   std::vector<std::unique_ptr<Executable>> executables_;
   std::vector<std::shared_ptr<RequestPool>> pools_;
   bool has_models_ = false;

@@ -98,8 +98,9 @@ class Runtime {
 /// What a model's island has its network compiled for.
 NetworkUse use_of(const PlannedIsland& island, int threads);
 
-/// Runs one frame, on the caller's thread unless there are models to pool. See `Pipeline::run`.
-void call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs);
+/// Runs one frame, on the caller's thread unless there are models to pool. See `Pipeline::run`. It returns the
+/// outputs' names and types.
+std::shared_ptr<const Signature> call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs);
 
 Stream start_stream(std::shared_ptr<Runtime> runtime, std::vector<Feed> feeds, const StreamOptions& options);
 

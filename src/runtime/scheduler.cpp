@@ -64,6 +64,8 @@ struct Scheduler::Arrival {
 
 /// A frame in flight, or done and not yet pulled.
 struct Scheduler::Pending {
+  /// Null unless it runs through a plan.
+  std::shared_ptr<const Signature> signature;
   FrameInfo info;
   Clock::time_point since;
   double clock = 0;
@@ -336,6 +338,7 @@ void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pendi
       options_.model_observer(activity);
     };
   options.note = [this](const std::string& title, const std::string& note) { tell_once(title, note); };
+  pending.signature = arrival.plan->signature();
   const auto run =
       std::make_shared<FrameRun>(runtime_->workers(), arrival.plan, feed.state, reading.inputs, std::move(options));
   run->start(
@@ -360,7 +363,7 @@ Result Scheduler::result_of(Pending& pending, const Workspace* workspace, const 
     insist([&] { outputs.reserve(count); });
     while (outputs.size() < count) outputs.push_back(workspace->output(outputs.size()));
   }
-  Result result(runtime_->signature(), std::move(outputs));
+  Result result(pending.signature ? pending.signature : runtime_->signature(), std::move(outputs));
   static_cast<FrameInfo&>(result) = std::move(pending.info);
   result.latency = std::chrono::duration<double>(Clock::now() - pending.since).count();
   if (error) result.error = insist([&] { return runtime_->located(error, result.source); });
