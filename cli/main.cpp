@@ -107,11 +107,21 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.option_defaults()->take_last();
 
   CLI::App& run = add_pipeline_command(app, "run", "Run a pipeline on its inputs", arguments);
-  run.add_option("--results", arguments.run.job.results, "Write a line of JSON for each frame")
+  run.add_option("--results", arguments.run.job.results,
+                 "Write a line of JSON for each frame, or a table if FILE is a .csv")
       ->option_text("FILE|-")
       ->check(names_a_file);
-  add_repeatable(run, "--save", "OUTPUT=FILE", arguments.run.saves,
-                 "Write an output as .mp4, .png, .jpg or .npy; FILE may hold {source}, {frame}, {index} and {id}");
+  run.add_option("--results-format", arguments.run.job.results_format, "How to write them, whatever FILE is called")
+      ->option_text("jsonl|csv|csv-bom|coco|mot")
+      ->needs("--results");
+  run.add_flag("--skip-empty", arguments.run.job.skip_empty,
+               "Leave frames with nothing in them out of the results, and their rows out of a .npy");
+  run.add_option("--summary", arguments.run.job.summary, "Write each source's totals, as .json or .csv")
+      ->option_text("FILE|-")
+      ->check(names_a_file);
+  add_repeatable(
+      run, "--save", "OUTPUT=FILE", arguments.run.saves,
+      "Write an output as .mp4, .png, .jpg, .npy or .csv; FILE may hold {source}, {frame}, {index} and {id}");
   add_repeatable(run, "--omit", "OUTPUT", arguments.run.job.omit, "Leave an output out of the results");
   run.add_flag("--resume", arguments.run.job.resume,
                "Skip the pictures that an earlier run has done, or append to a live run");

@@ -80,7 +80,8 @@ void wait_for_end(Job& job, bool show_progress) {
 
 std::string advice(const JobOptions& options, const std::vector<Model>& models) {
   std::string text;
-  if (options.saves.empty() && (options.results + options.stats + options.trace + options.dump).empty())
+  if (options.saves.empty() &&
+      (options.results + options.summary + options.stats + options.trace + options.dump).empty())
     text += "; --results - would print the results";
   const auto slow = std::ranges::find_if(models, [](const Model& model) {
     return model->options.precision == "f32" && !model->info.faster_precision.empty();

@@ -46,17 +46,19 @@ struct SaveOptions {
   int threads = 0;
 };
 
-/// Writes one output, by the file's extension: `.mp4`, `.png`, `.jpg` or `.npy`. In `path`, `{source}` stands for the
-/// result's source without its extension, `{frame}` for its frame number, and for a list of crops `{index}` for each
-/// one's place and `{id}` for its region's id.
+/// Writes one output, by the file's extension: `.mp4`, `.png`, `.jpg`, `.npy` or `.csv`. In `path`, `{source}` stands
+/// for the result's source without its extension, `{frame}` for its frame number, and for a list of crops `{index}` for
+/// each one's place and `{id}` for its region's id.
 std::unique_ptr<Sink> save(const std::string& output, const std::string& path, const SaveOptions& options = {});
 
 struct ResultsOptions {
   /// Outputs to leave out, such as a tensor that is saved elsewhere.
   std::vector<std::string> omit;
+  /// "jsonl", "csv", "csv-bom", "coco" or "mot". By default a `.csv` gets CSV, and any other name JSON Lines.
+  std::string format;
 };
 
-/// Writes JSON Lines, a line for each result. "-" is standard output.
+/// Writes each result as it comes. "-" is standard output. See docs/results.md.
 std::unique_ptr<Sink> save_results(const std::string& path, const ResultsOptions& options = {});
 
 }  // namespace skerry

@@ -58,7 +58,7 @@ struct Failure {
 };
 
 struct JobOptions {
-  /// A file for JSON Lines, or "-", and the outputs to leave out of it.
+  /// A file for the results, or "-", and the outputs to leave out of it.
   std::string results;
   std::vector<std::string> omit;
   std::vector<SaveSpec> saves;
@@ -90,6 +90,14 @@ struct JobOptions {
   /// job but `pull`, `wait` and the destructor. A `note` is no error: a camera was lost, say, or a file was skipped.
   std::function<void(const Failure&)> on_failure;
   std::function<void(const std::string&)> note;
+
+  /// As `ResultsOptions::format`.
+  std::string results_format;
+  /// Leaves out of the results the frames whose outputs are all empty or skipped, and out of a saved `.npy` the rows
+  /// without a value. `pull`, `sinks`, saved pictures and saved video still get every frame.
+  bool skip_empty = false;
+  /// A `.json` or `.csv` file, or "-", for each source's totals by output, line, zone, direction and class.
+  std::string summary;
 };
 
 struct FrameCounts {

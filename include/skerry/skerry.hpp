@@ -33,3 +33,4 @@
 #include "skerry/push_source.hpp"
 #include "skerry/state.hpp"
 #include "skerry/stream.hpp"
+#include "skerry/table.hpp"

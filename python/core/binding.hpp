@@ -57,6 +57,7 @@ Returned call_back(nb::handle function, const Arguments&... arguments) {
 
 void bind_data(nb::module_& module);
 void bind_stream(nb::module_& module);
+void bind_table(nb::module_& module);
 void bind_graph(nb::module_& module);
 void bind_pipeline(nb::module_& module);
 

@@ -224,4 +224,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   python::bind_graph(module);
   python::bind_pipeline(module);
   python::bind_stream(module);
+  python::bind_table(module);
 }

@@ -75,7 +75,7 @@ std::set<JobHandle*>& running_jobs = *new std::set<JobHandle*>;
 class JobHandle {
  public:
   JobHandle(const Pipeline& pipeline, const std::vector<std::vector<SourceSpec>>& sources, JobOptions options)
-      : writes_results_(!options.results.empty()) {
+      : writes_results_(!options.results.empty() || !options.summary.empty() || !options.saves.empty()) {
     std::vector<FeedSpec> feeds;
     std::ranges::transform(sources, std::back_inserter(feeds), feed_of);
     options.pull = true;
@@ -246,7 +246,12 @@ void bind_stream(nb::module_& module) {
         return unlocked([&] { return unshared(result.outputs().at(index)); });
       });
 
-  nb::class_<JobOptions>(module, "JobOptions").def_static("of", &job_options);
+  nb::class_<JobOptions>(module, "JobOptions")
+      .def_static("of", &job_options)
+      .def_rw("omit", &JobOptions::omit)
+      .def_rw("results_format", &JobOptions::results_format)
+      .def_rw("skip_empty", &JobOptions::skip_empty)
+      .def_rw("summary", &JobOptions::summary);
   nb::class_<JobHandle>(module, "Job")
       .def(nb::init<const Pipeline&, const std::vector<std::vector<SourceSpec>>&, JobOptions>())
       .def("pull", &JobHandle::pull)

@@ -42,6 +42,7 @@ if _typing.TYPE_CHECKING:
 
     # The build writes this stub from the ops' descriptions.
     from ._op_functions import *  # type: ignore[import-not-found, unused-ignore]  # noqa: F403
+    from ._table import table as table
 else:
     __getattr__ = _ops.function_for
 

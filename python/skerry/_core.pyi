@@ -115,7 +115,15 @@ class Result:
     def error(self) -> Error | None: ...
     def output(self, index: int, /) -> Data: ...
 
+class Table:
+    def add(self, result: Result, /) -> None: ...
+    def columns(self) -> dict[str, list[Any]]: ...
+
 class JobOptions:
+    omit: list[str]
+    results_format: str
+    skip_empty: bool
+    summary: str
     @staticmethod
     def of(
         saves: dict[str, str], results: str, protect: Sequence[str], keep_open: bool, in_flight: int, keep_all: bool, /

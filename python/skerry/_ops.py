@@ -15,6 +15,7 @@ from ._errors import UsageError
 from ._expressions import expr
 from ._graph import Operand, Value, close_cycle, feedback, numpy_value_of, step, value_of
 from ._paths import Path, path_of
+from ._table import table
 
 _ANNOTATIONS = {
     "flag": "bool",
@@ -29,7 +30,12 @@ _ANNOTATIONS = {
     "model": "Model",
 }
 # A plugin's op shadows these, as it does the ops that are newer than 0.1. So they are no plain names of the module.
-_SHADOWABLE: dict[str, Callable[..., Any]] = {"feedback": feedback, "close_cycle": close_cycle, "expr": expr}
+_SHADOWABLE: dict[str, Callable[..., Any]] = {
+    "feedback": feedback,
+    "close_cycle": close_cycle,
+    "expr": expr,
+    "table": table,
+}
 _STUB_HEAD = """\
 # The build writes this file from the ops' descriptions.
 from collections.abc import Callable, Mapping, Sequence

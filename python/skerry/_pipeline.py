@@ -76,27 +76,35 @@ class Pipeline:
         keep_all: bool = False,
         in_flight: int = 0,
         keep_open: bool = False,
+        results_format: Literal["jsonl", "csv", "csv-bom", "coco", "mot"] | None = None,
+        omit: str | Sequence[str] = (),
+        skip_empty: bool = False,
+        summary: Path | None = None,
     ) -> Stream:
         """Starts to run each feed: a source, or a dict with a source for each input.
 
         A source is a path or a URL, an iterable or a function that gives frames, one array, or a `Source`.
         save: Files for outputs, as in {"picture": "out.mp4"}. A name may hold {source} and {frame}.
-        results: A file for JSON Lines.
+        results: A file for JSON Lines, or for a table if it is a .csv.
         keep_going: Gives a frame or a source that failed as a result with an `error`, instead of raising that.
         keep_all: Makes live sources wait, instead of dropping their frames.
         in_flight: The most frames of a feed that are read and not yet given. 0 derives it from the threads.
         keep_open: With no feed left, waits for `Stream.add` instead of ending.
+        results_format: How to write `results`, whatever its name.
+        omit: Outputs to leave out of `results`.
+        skip_empty: Leaves frames with nothing in them out of `results`, and their rows out of a saved .npy.
+        summary: A .json or .csv file for each source's totals, which is written when the stream closes.
         """
         need_threads()
         if not (feeds or keep_open):
             raise UsageError("a stream needs a source; to run a pipeline without inputs, call it")
         saves = {output: path_of(path) for output, path in (save or {}).items()}
-        lines = "" if results is None else path_of(results)
-        if results is not None and not lines:
-            raise UsageError("results is an empty path; name a file, or give None")
+        lines = _optional_path(results, "results")
         flow = bool(keep_open), operator.index(in_flight), bool(keep_all)
         options = _core.JobOptions.of(saves, lines, self._files, *flow)
-        make_feed = functools.partial(self._feed, writes_files=bool(saves or lines))
+        options.results_format, options.omit = results_format or "", [omit] if isinstance(omit, str) else list(omit)
+        options.skip_empty, options.summary = bool(skip_empty), _optional_path(summary, "summary")
+        make_feed = functools.partial(self._feed, writes_files=bool(saves or lines or options.summary))
         return Stream(self, feeds, make_feed, options, keep_going)
 
     def with_outputs(self, *outputs: str | Value) -> "Pipeline":
@@ -167,6 +175,12 @@ class Pipeline:
         if key not in self._known_types:
             self._known_types[key] = self._core.output_types(inputs)
         return self._known_types[key]
+
+
+def _optional_path(path: Path | None, keyword: str) -> str:
+    if path is not None and not path_of(path):
+        raise UsageError(f"{keyword} is an empty path; name a file, or give None")
+    return "" if path is None else path_of(path)
 
 
 def type_of(given: object, declared: _core.Type = UNKNOWN) -> _core.Type:

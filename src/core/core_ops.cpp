@@ -144,7 +144,8 @@ const Op& constant_op() {
   define_op({.name = "field",
              .doc = "One of a step's several outputs, or a field of a region or of classes as a tensor. `STEP.NAME` is "
                     "short for this. A region has `score`, `class`, `id`, `parent`, `age`, `predicted`, `box`, "
-                    "`corners`, `center`, `width`, `height`, `angle` (degrees clockwise), `points`, `point_scores` and `point_depths`. "
+                    "`corners`, `center`, `width`, `height`, `angle` (degrees clockwise), `points`, `point_scores` and "
+                    "`point_depths`. "
                     "Classes have the best one's `score` and `class`, and all their `scores` and `classes`. A field "
                     "that is not there is skipped.",
              .ports = {{.doc = "A step with several outputs, regions, or classes."}},

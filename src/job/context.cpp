@@ -1,6 +1,7 @@
 #include "job/context.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "core/node.hpp"
@@ -34,6 +35,9 @@ void check_outputs(const JobOptions& options, const Graph& graph) {
     check_name(output);
     io::check_save(output, path, options.quality);
   }
+  if (const std::string extension = io::extension_of(options.summary);
+      !extension.empty() && extension != ".json" && extension != ".csv")
+    refuse("{}: the summary's name must end in .json or .csv, which says how to write it", options.summary);
   if (std::ranges::count(options.sinks, nullptr) > 0) refuse("one of the job's sinks is null; leave it out");
   if (options.in_flight < 0) refuse("in_flight is {}; give a positive number, or 0", options.in_flight);
 }
@@ -44,8 +48,10 @@ bool is_needed(const Value& input, const Graph& graph) {
 
 void claim_paths(const JobOptions& options, io::FileGuard& guard) {
   for (const std::string& path : options.protect) guard.protect(path, "a file of the pipeline");
-  for (const auto& [path, who] :
-       {std::pair{options.results, "the results"}, {options.stats, "the statistics"}, {options.trace, "the trace"}})
+  for (const auto& [path, who] : {std::pair{options.results, "the results"},
+                                  {options.summary, "the summary"},
+                                  {options.stats, "the statistics"},
+                                  {options.trace, "the trace"}})
     if (!path.empty()) guard.claim_for_data(path, who);
   for (const auto& [output, path] : options.saves)
     if (!io::is_pattern(path)) guard.claim(path, io::saving(output));
@@ -76,6 +82,17 @@ void check_source_names(const JobOptions& options, const std::vector<FeedSpec>& 
   }
 }
 
+/// The totals of a resumed live run start again, so they must not replace the earlier ones.
+void number_summary(JobOptions& options, io::FileGuard& guard) {
+  const std::string wanted = options.summary;
+  const auto taken = [&](const std::string& path) {
+    std::error_code ignored;
+    return path != "-" && std::filesystem::is_regular_file(path, ignored);
+  };
+  for (int number = 2; taken(options.summary); ++number) options.summary = io::numbered(wanted, number);
+  if (options.summary != wanted) guard.claim(options.summary, "the summary");
+}
+
 /// A name that cannot be written is better found before the run.
 void try_saves(const JobOptions& options) {
   for (const SaveSpec& save : options.saves)
@@ -96,10 +113,12 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
       opening(codec_budget),
       saving(codec_budget) {
   check_outputs(options, whole.graph());
+  options.results_format = io::result_format_for(options.results, options.results_format);
   for (const FeedSpec& feed : feeds) admit(feed, feeds.size());
   claim_paths(options, *guard);
   check_source_names(options, feeds, *guard);
   if (options.resume) resume = plan_resume(feeds, options, [&](const OpenOptions& open) { return completed(open); });
+  if (resume) number_summary(options, *guard);
   try_saves(options);
   sinks.emplace(*this);
   if (resume && resume->lines > 0) note_lost_state(whole.graph(), *reporter);
@@ -113,6 +132,7 @@ void Context::admit(const FeedSpec& feed, std::size_t count) {
   for (const SaveSpec& save : options.saves)
     if (count > 1 && save.path.find(io::source_field) == std::string::npos)
       refuse("{}: {} feeds would share this file; put {{source}} in its name", save.path, count);
+  if (count > 1 && !options.results.empty() && options.results_format == "mot") io::refuse_second_sequence();
   if (resume && (!resume->live || !expected_info(feed).live)) refuse_to_resume(expected_info(feed).name);
   for (std::size_t index = 0; index < inputs; ++index) {
     const SourceSpec& each = feed.sources[index];

@@ -23,7 +23,7 @@ class FeedSinks {
   FeedSinks& operator=(const FeedSinks&) = delete;
   ~FeedSinks();
 
-  /// `last` is for the error that ended the source, which is never dropped. It throws only to refuse a resume.
+  /// `last` is for the error that ended the source, which is never dropped. It throws only to refuse an option.
   void write(const Result& result, const SourceInfo& info, bool last);
   /// Finishes the files. A feed that gave no good frame leaves none.
   void finish(const SourceInfo& info);
@@ -38,6 +38,7 @@ class FeedSinks {
   void pass_on(const Result& result, bool live, bool last);
   void write_to(Save& save, const Result& result, bool live);
   void collect_failures();
+  bool can_leave_out(const Result& result) const;
   void write_line(Result result, SinkQueue::WhenFull when_full);
 
   Context& context_;
@@ -52,9 +53,12 @@ class FeedSinks {
 
   std::optional<FrameInfo> last_frame_;
   /// For the next line of results.
-  io::Unsaved unsaved_;
+  io::Remarks remarks_;
   std::int64_t dropped_ = 0;
   double gap_ = 0;
+  /// With `skip_empty`: the last frame that was left out, if drops are still to be told. At the end its line does that.
+  std::optional<Result> left_out_;
+  Tally tally_;
 };
 
 }

@@ -17,6 +17,7 @@
 #include "io/sinks/earlier_rows.hpp"
 #include "io/sinks/file_sink.hpp"
 #include "io/sinks/output_file.hpp"
+#include "io/sinks/result_json.hpp"
 #include "io/sources/sources.hpp"
 #include "job/open_feed.hpp"
 
@@ -33,13 +34,9 @@ struct Line {
   bool unsaved = false;
   /// Where it ends in the file.
   std::int64_t end = 0;
+  /// Whether it names a row of a `.npy` that leaves rows out.
+  bool names_rows = false;
 };
-
-/// As the results have it: bytes that are not UTF-8 are replaced.
-std::string as_in_results(const std::string& name) {
-  if (std::ranges::all_of(name, [](unsigned char c) { return c < 128; })) return name;
-  return Json::parse(Json(name).dump(-1, ' ', false, Json::error_handler_t::replace));
-}
 
 void read_earlier_lines(const std::string& results, const std::function<void(Line)>& use) {
   constexpr std::string_view outputs_key = R"(, "outputs": )";
@@ -58,7 +55,8 @@ void read_earlier_lines(const std::string& results, const std::function<void(Lin
         !head["frame"].is_number_integer())
       refuse("{}: cannot resume it, since line {} is not as Skerry writes it; choose another name", results, number);
     end += std::ssize(text) + 1;
-    use({head["source"], head["frame"], text[outputs + outputs_key.size()] == '{', head.contains("unsaved"), end});
+    use({head["source"], head["frame"], text[outputs + outputs_key.size()] == '{', head.contains("unsaved"), end,
+         head.contains("rows")});
   }
 }
 
@@ -101,8 +99,15 @@ void drop_doubtful(std::vector<Line>& lines, const std::unordered_set<std::strin
 }
 
 Resume plan_pictures(SourceSpec& spec, const JobOptions& options, const OpenOptions& open_options) {
+  if (options.skip_empty)
+    refuse("cannot resume {}: that takes a line for every picture; leave out --skip-empty, or `skip_empty`", spec.url);
+  if (!options.summary.empty())
+    refuse("cannot resume {}: the summary would lack the pictures that are done; leave it out, or start afresh",
+           spec.url);
   std::vector<Line> lines;
   read_earlier_lines(options.results, [&](Line line) {
+    if (line.names_rows)
+      refuse("cannot resume: {} was written with --skip-empty, so its .npy lacks rows; start afresh", options.results);
     // Such a line tells of a file that could not be finished, and is no frame.
     if (line.good || !line.unsaved) lines.push_back(std::move(line));
   });
@@ -110,7 +115,7 @@ Resume plan_pictures(SourceSpec& spec, const JobOptions& options, const OpenOpti
 
   spec.source = io::open_filtered(spec.url, open_options, [&](std::vector<std::string>& pictures) {
     std::unordered_set<std::string> present;
-    for (const std::string& name : pictures) present.insert(as_in_results(name));
+    for (const std::string& name : pictures) present.insert(io::valid_utf8(name));
     if (std::ranges::count_if(lines, &Line::good) > 1 &&
         std::ranges::none_of(lines, [&](const Line& line) { return present.contains(line.source); }))
       refuse("cannot resume: {} is of other pictures than these; give the same input, or another name",
@@ -127,7 +132,7 @@ Resume plan_pictures(SourceSpec& spec, const JobOptions& options, const OpenOpti
     std::unordered_map<std::string, int> done;
     for (const Line& line : lines) ++done[line.source];
     std::erase_if(pictures, [&](const std::string& name) {
-      const auto found = done.find(as_in_results(name));
+      const auto found = done.find(io::valid_utf8(name));
       return found != done.end() && found->second-- > 0;
     });
   });
@@ -143,7 +148,7 @@ Resume plan_pictures(SourceSpec& spec, const JobOptions& options, const OpenOpti
 
 std::int64_t Resume::first_frame(const std::string& source) const {
   if (!live) return lines;
-  const auto found = next_frames.find(as_in_results(source));
+  const auto found = next_frames.find(io::valid_utf8(source));
   return found == next_frames.end() ? 0 : found->second;
 }
 
@@ -155,6 +160,11 @@ Resume plan_resume(std::vector<FeedSpec>& feeds, const JobOptions& options,
                    const std::function<OpenOptions(const OpenOptions&)>& completed) {
   if (options.results.empty() || options.results == "-" || io::may_block(options.results))
     refuse("resuming learns from the results which frames are done; add --results FILE, or set `results`");
+  if (options.results_format != "jsonl")
+    refuse(
+        "cannot resume {}: only JSON Lines say which frames are done; write the results to a .jsonl. For a .csv that "
+        "Skerry 0.1 wrote, which holds JSON Lines, add --results-format jsonl, or set `results_format`",
+        options.results);
   const auto finite = std::ranges::find_if(feeds, [](const FeedSpec& feed) { return !expected_info(feed).live; });
   if (finite == feeds.end()) return plan_live(options);
 

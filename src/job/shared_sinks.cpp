@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/paths.hpp"
 #include "io/sinks/output_file.hpp"
 #include "job/context.hpp"
 
@@ -14,14 +15,25 @@ using WhenFull = SinkQueue::WhenFull;
 constexpr std::size_t results_capacity = std::size_t{1} << 20;
 constexpr std::size_t trace_capacity = std::size_t{16} << 20;
 
+/// Whether a run in which no frame succeeded would replace an earlier file, which it never may.
+bool would_lose(const std::string& path, const JobStats& stats) {
+  const bool fruitless = stats.frames == 0 && (stats.errors > 0 || stats.stopped);
+  std::error_code ignored;
+  return fruitless && path != "-" && std::filesystem::is_regular_file(path, ignored);
+}
+
 }
 
 SharedSinks::SharedSinks(Context& context) : context_(context) {
   const JobOptions& options = context.options;
   if (!options.results.empty()) {
     const std::optional<std::int64_t> kept = context.resume ? std::optional(context.resume->bytes) : std::nullopt;
-    results_.emplace(options.results, results_capacity, context.statistics, kept);
+    const auto is_array = [](const SaveSpec& save) { return io::extension_of(save.path) == ".npy"; };
+    format_ = io::result_format(options.results_format,
+                                {options.omit, options.skip_empty && std::ranges::any_of(options.saves, is_array)});
+    results_.emplace(options.results, results_capacity, context.statistics, kept, format_);
   }
+  if (!options.summary.empty()) summary_output_.emplace(options.summary, results_capacity, context.statistics);
   for (std::size_t i = 0; i < options.sinks.size(); ++i)
     users_.emplace_back(SinkQueue::Options{"sink " + std::to_string(i), result_queue_capacity, true},
                         context.statistics);
@@ -30,15 +42,29 @@ SharedSinks::SharedSinks(Context& context) : context_(context) {
   if (!options.dump.empty()) dump_.emplace(options.dump, context.guard);
 }
 
-bool SharedSinks::write_line(const Result& result, const io::Unsaved& unsaved, WhenFull when_full,
+bool SharedSinks::write_line(const Result& result, const io::Remarks& remarks, WhenFull when_full,
                              const std::atomic<bool>& stopping) {
   if (!results_ || results_->failed()) return true;
   const Clock::time_point start = Clock::now();
-  std::string line = io::json_line(result, context_.options.omit, unsaved);
+  std::string line;
+  try {
+    line = format_->text_of(result, remarks);
+  } catch (const UsageError&) {
+    results_->fail(std::current_exception(), stopping);
+  }
   context_.statistics->add_writing(seconds_in(Clock::now() - start));
-  if (results_->write(std::move(line), when_full, stopping)) return true;
+  if (line.empty() || results_->write(std::move(line), when_full, stopping)) return true;
   context_.count_unwritten(result.feed, "the results");
   return false;
+}
+
+void SharedSinks::leave_out(const Result& result, const std::atomic<bool>& stopping) {
+  if (!results_ || results_->failed()) return;
+  try {
+    format_->leave_out(result);
+  } catch (const UsageError&) {
+    results_->fail(std::current_exception(), stopping);
+  }
 }
 
 void SharedSinks::write_to_users(const Result& result, WhenFull when_full, const std::atomic<bool>& stopping) {
@@ -61,27 +87,22 @@ void SharedSinks::report_failures() {
       context_.report_sink_failure(failure);
     }
   };
-  for (std::optional<TextOutput>* output : {&results_, &stats_, &trace_output_})
+  for (std::optional<TextOutput>* output : {&results_, &summary_output_, &stats_, &trace_output_})
     if (*output) report(**output);
   for (SinkQueue& queue : users_) report(queue);
 }
 
 bool SharedSinks::any_working() const {
-  return (results_ && !results_->failed()) || !std::ranges::all_of(users_, &SinkQueue::failed);
+  return (results_ && !results_->failed()) || summary_output_ || !std::ranges::all_of(users_, &SinkQueue::failed);
 }
 
-/// Results in which no frame succeeded never replace an earlier file.
 Ending SharedSinks::ending_of_results(const JobStats& stats, bool failed) const {
   if (context_.resume) {
-    const bool ran_out = !failed && !stats.stopped;
+    const bool ran_out = !failed && (!stats.stopped || stats.frames > 0);
     return results_->used() || ran_out ? Ending::finish : Ending::discard;
   }
   if (context_.never_started(stats)) return Ending::discard;
-  const bool fruitless = stats.frames == 0 && (stats.errors > 0 || stats.stopped);
-  std::error_code ignored;
-  const std::string& path = context_.options.results;
-  const bool replaces = path != "-" && std::filesystem::is_regular_file(path, ignored);
-  if (fruitless && replaces) return results_->used() ? Ending::set_aside : Ending::discard;
+  if (would_lose(context_.options.results, stats)) return results_->used() ? Ending::set_aside : Ending::discard;
   return failed ? Ending::keep_unfinished : Ending::finish;
 }
 
@@ -91,6 +112,17 @@ void SharedSinks::close(std::optional<TextOutput>& output, const std::string& pa
   if (ending == Ending::finish && !output->failed()) context_.statistics->add_written(path);
   if (ending == Ending::set_aside && !output->failed()) context_.statistics->add_written(path + ".failed");
   report_failures();
+}
+
+void SharedSinks::finish_summary(const JobStats& stats, Ending ending) {
+  const JobOptions& options = context_.options;
+  if (would_lose(options.summary, stats)) ending = Ending::discard;
+  if (ending == Ending::finish) {
+    const bool as_table = io::extension_of(options.summary) == ".csv";
+    summary_output_->write(as_table ? summary_.csv(options.results_format == "csv-bom") : summary_.json(),
+                           WhenFull::wait, context_.stopping);
+  }
+  close(summary_output_, options.summary, ending);
 }
 
 void SharedSinks::finish_dump() {
@@ -106,7 +138,12 @@ void SharedSinks::finish(bool failed) {
   const JobOptions& options = context_.options;
   const JobStats before = context_.stats();
   const Ending ending = failed || context_.never_started(before) ? Ending::discard : Ending::finish;
-  if (results_) close(results_, options.results, ending_of_results(before, failed));
+  if (results_) {
+    if (std::string last = format_->last_text(); !last.empty())
+      results_->write(std::move(last), WhenFull::wait, context_.stopping);
+    close(results_, options.results, ending_of_results(before, failed));
+  }
+  if (summary_output_) finish_summary(before, ending);
   auto queue = users_.begin();
   for (const std::shared_ptr<Sink>& sink : options.sinks)
     if (!failed) (queue++)->close(no_frame(), [sink] { sink->finish(); }, context_.stopping);

@@ -2,8 +2,9 @@
 
 #include <list>
 
-#include "io/sinks/result_json.hpp"
+#include "io/sinks/result_format.hpp"
 #include "job/dump.hpp"
+#include "job/summary.hpp"
 #include "job/text_output.hpp"
 #include "job/trace.hpp"
 
@@ -11,24 +12,27 @@ namespace skerry::job {
 
 struct Context;
 
-/// The outputs that all feeds share: the results, the user's sinks, the statistics, the trace and the dump. Any thread
-/// may write to them.
+/// The outputs that all feeds share: the results, the user's sinks, the summary, the statistics, the trace and the
+/// dump. Any thread may write to them.
 class SharedSinks {
  public:
   /// Opens them.
   explicit SharedSinks(Context& context);
 
   /// The line of a result. It returns false if that was dropped.
-  bool write_line(const Result& result, const io::Unsaved& unsaved, SinkQueue::WhenFull when_full,
+  bool write_line(const Result& result, const io::Remarks& remarks, SinkQueue::WhenFull when_full,
                   const std::atomic<bool>& stopping);
+  /// In its place, for a good frame that gets no line.
+  void leave_out(const Result& result, const std::atomic<bool>& stopping);
   void write_to_users(const Result& result, SinkQueue::WhenFull when_full, const std::atomic<bool>& stopping);
   void trace(const Activity& activity, const std::string& source);
+  Summary* summary() { return summary_output_ ? &summary_ : nullptr; }
   Dump* dump() { return dump_ ? &*dump_ : nullptr; }
 
   /// Passes on the failures since the last call.
   void report_failures();
   /// Of those that take results: whether there is any, and any that has not failed.
-  bool any() const { return results_ || !users_.empty(); }
+  bool any() const { return results_ || summary_output_ || !users_.empty(); }
   bool any_working() const;
 
   /// Once every feed has ended. `failed` is whether the job has failed as a whole.
@@ -37,10 +41,14 @@ class SharedSinks {
  private:
   TextOutput::Ending ending_of_results(const JobStats& stats, bool failed) const;
   void close(std::optional<TextOutput>& output, const std::string& path, TextOutput::Ending ending);
+  void finish_summary(const JobStats& stats, TextOutput::Ending ending);
   void finish_dump();
 
   Context& context_;
+  std::shared_ptr<io::ResultFormat> format_;
   std::optional<TextOutput> results_;
+  Summary summary_;
+  std::optional<TextOutput> summary_output_;
   /// One for each of `JobOptions::sinks`.
   std::list<SinkQueue> users_;
   std::optional<TextOutput> stats_;

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "io/sinks/text_file.hpp"
 #include "job/sink_queue.hpp"
 
 namespace skerry::job {
 
-/// A file of text behind a queue: the results, the statistics or the trace.
+/// A file of text behind a queue: the results, the summary, the statistics or the trace.
 class TextOutput {
  public:
   /// What becomes of the partial file.
@@ -13,10 +14,12 @@ class TextOutput {
   /// A new regular file is opened at once, so that a bad path shows before the run. A named pipe waits for its reader,
   /// and so is opened by the first write, as is an earlier run's file, to whose first `kept` bytes it appends.
   TextOutput(const std::string& path, std::size_t capacity, std::shared_ptr<Statistics> statistics,
-             std::optional<std::int64_t> kept = {});
+             std::optional<std::int64_t> kept = {}, std::shared_ptr<const io::Framing> framing = {});
 
   /// As `SinkQueue::push`.
   bool write(std::string text, SinkQueue::WhenFull when_full, const std::atomic<bool>& stopping);
+  /// Ends it with this failure, after the writes so far, which stay as the partial file.
+  void fail(const std::exception_ptr& error, const std::atomic<bool>& stopping);
   void close(Ending ending, const std::atomic<bool>& stopping);
 
   std::vector<Failure> take_failures() { return queue_.take_failures(); }

@@ -26,7 +26,7 @@ bool has_extension(const std::string& path, std::initializer_list<const char*> e
 
 /// Whether a file in a folder of pictures is plainly none of them.
 bool is_earlier_output(const std::string& path) {
-  return has_extension(path, {".json", ".jsonl", ".ndjson", ".txt", ".log"});
+  return has_extension(path, {".json", ".jsonl", ".ndjson", ".csv", ".txt", ".log"});
 }
 
 std::optional<std::pair<dev_t, ino_t>> inode_of(const fs::path& path) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/entries.hpp"
 #include "io/paths.hpp"
+#include "io/sinks/entries.hpp"
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/output_file.hpp"
 #include "io/sources/sources.hpp"
@@ -21,8 +21,20 @@ OpenWriter writer_for(const std::string& path) {
   const std::string extension = extension_of(path);
   if (extension == ".mp4") return video_writer;
   if (extension == ".npy") return npy_writer;
+  if (extension == ".csv") return table_writer;
   if (extension == ".png" || extension == ".jpg" || extension == ".jpeg") return picture_writer;
-  refuse("{}: the name must end in .mp4, .png, .jpg or .npy, which says how to write it", path);
+  refuse("{}: the name must end in .mp4, .png, .jpg or .npy, or in .csv, which says how to write it", path);
+}
+
+bool has_field(const std::string& pattern, std::string_view field) { return pattern.find(field) != std::string::npos; }
+
+bool is_per_entry(const std::string& pattern) {
+  return has_field(pattern, index_field) || has_field(pattern, id_field);
+}
+
+bool is_per_frame(const std::string& pattern, const SourceInfo& source) {
+  return is_per_entry(pattern) || has_field(pattern, frame_field) ||
+         (has_field(pattern, source_field) && (is_picture_set(source.path) || source.single));
 }
 
 }
@@ -32,12 +44,17 @@ std::string saving(const std::string& output) { return fmt::format("saving '{}'"
 void check_save(const std::string& output, const std::string& path, int quality) {
   refuse_url(path, saving(output));
   if (quality < 0 || quality > 100) refuse("{}: the quality must be from 1 to 100, not {}", path, quality);
-  writer_for(path);
+  if (writer_for(path) == table_writer && is_per_entry(path))
+    refuse("{}: a table has a row for each entry; take {{index}} and {{id}} out of its name", path);
 }
 
 bool is_pattern(const std::string& path) {
   return std::ranges::any_of(std::array{source_field, frame_field, index_field, id_field},
-                             [&](std::string_view field) { return path.find(field) != std::string::npos; });
+                             [&](std::string_view field) { return has_field(path, field); });
+}
+
+bool is_array_of_frames(const std::string& pattern, const SourceInfo& source) {
+  return writer_for(pattern) == npy_writer && !source.single && !is_per_frame(pattern, source);
 }
 
 FileSink::FileSink(std::string output, std::string pattern, FileSinkOptions options)
@@ -46,9 +63,8 @@ FileSink::FileSink(std::string output, std::string pattern, FileSinkOptions opti
       name_(pattern_),
       options_(std::move(options)),
       from_folder_(is_picture_set(options_.source.path)),
-      file_per_entry_(holds(index_field) || holds(id_field)),
-      file_per_frame_(file_per_entry_ || holds(frame_field) ||
-                      (holds(source_field) && (from_folder_ || options_.source.single))),
+      file_per_entry_(is_per_entry(pattern_)),
+      file_per_frame_(is_per_frame(pattern_, options_.source)),
       claiming_(options_.guard != nullptr) {
   check_save(output_, pattern_, options_.quality);
   if (writer_for(pattern_) == picture_writer && !file_per_frame_ && options_.source.frames > 1) {
@@ -124,6 +140,17 @@ void FileSink::on_sequence(const std::string& path, const Action& action) {
   }
 }
 
+template <class Write>
+void FileSink::write_alone(const std::string& path, const Write& write) {
+  if (!holds(frame_field) && !names_used_.insert(path).second)
+    refuse("{}: two inputs get this name; put {{frame}} in it as well", context(path));
+  const std::unique_ptr<Writer> file = open(path);
+  naming(context(path), [&] {
+    write(*file);
+    file->finish();
+  });
+}
+
 void FileSink::open_early() {
   if (!is_pattern(pattern_)) on_sequence(pattern_, [](Sequence& /*sequence*/) {});
 }
@@ -156,10 +183,15 @@ void FileSink::write(const Result& result) {
   }
   const Data& data = result[output_];
   if (file_per_entry_) return write_entries(result, std::move(fields));
-  if (file_per_frame_) return write_alone(path, data, result.time);
+  if (file_per_frame_) {
+    if (!data.empty()) write_alone(path, [&](Writer& file) { file.write_output(result, output_); });
+    return;
+  }
   on_sequence(path, [&](Sequence& sequence) {
+    if (options_.skip_empty && is_blank(data))
+      return sequence.writer->leave_out(result.type(place_of(result, output_)));
     for (; sequence.failed_frames > 0; --sequence.failed_frames) sequence.writer->write({}, 0);
-    sequence.writer->write(data, result.time);
+    sequence.writer->write_output(result, output_);
   });
 }
 
@@ -170,7 +202,8 @@ void FileSink::finish() {
     try {
       on_sequence(path, [&](Sequence& sequence) {
         // A video's last error is the reason that it ended, and no frame.
-        for (; from_folder_ && sequence.failed_frames > 0; --sequence.failed_frames) sequence.writer->write({}, 0);
+        const bool fills = from_folder_ || options_.skip_empty;
+        for (; fills && sequence.failed_frames > 0; --sequence.failed_frames) sequence.writer->write({}, 0);
         sequence.writer->finish();
       });
     } catch (const Error&) {
@@ -195,19 +228,9 @@ void FileSink::write_entries(const Result& result, Fields fields) {
     }
     const std::string path = filled(pattern_, fields);
     // A track's first picture stays.
-    if (!holds(id_field) || !names_used_.contains(path)) write_alone(path, data, result.time);
+    if (holds(id_field) && names_used_.contains(path)) continue;
+    write_alone(path, [&](Writer& file) { file.write(data, result.time); });
   }
-}
-
-void FileSink::write_alone(const std::string& path, const Data& data, double time) {
-  if (data.empty()) return;
-  if (!holds(frame_field) && !names_used_.insert(path).second)
-    refuse("{}: two inputs get this name; put {{frame}} in it as well", context(path));
-  const std::unique_ptr<Writer> file = open(path);
-  naming(context(path), [&] {
-    file->write(data, time);
-    file->finish();
-  });
 }
 
 }

@@ -21,6 +21,8 @@ struct FileSinkOptions : SaveOptions {
   Numbering numbering = Numbering::never;
   /// Resumes a `.npy` after this many rows.
   std::optional<std::int64_t> kept_rows;
+  /// For a `.npy` with an axis of frames: a frame without a value gets no row.
+  bool skip_empty = false;
 };
 
 /// The sink behind `save`. It fills in the fields of a path, and writes either one *sequence* file for each source, or
@@ -61,7 +63,8 @@ class FileSink : public Sink {
   template <class Action>
   void on_sequence(const std::string& path, const Action& action);
   void write_entries(const Result& result, Fields fields);
-  void write_alone(const std::string& path, const Data& data, double time);
+  template <class Write>
+  void write_alone(const std::string& path, const Write& write);
 
   std::string output_;
   std::string pattern_;
@@ -79,6 +82,8 @@ class FileSink : public Sink {
 void check_save(const std::string& output, const std::string& path, int quality);
 /// Whether a path for `save` has fields, and so stands for several files.
 bool is_pattern(const std::string& path);
+/// Whether it stands for one `.npy` with a row for each of this source's frames.
+bool is_array_of_frames(const std::string& pattern, const SourceInfo& source);
 /// "saving 'OUTPUT'", for messages.
 std::string saving(const std::string& output);
 

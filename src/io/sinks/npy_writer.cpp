@@ -89,7 +89,13 @@ class NpyWriter : public Writer {
     count_rows();
   }
 
+  void leave_out(const Type& type) override {
+    const bool has_shape = type.kind() == Kind::tensor && !type.is_list() && type.shape().known();
+    row_without_values_ = has_shape ? type : Type::tensor(DType::f32, {});
+  }
+
   void finish() override {
+    if (!row_.known() && row_without_values_.known()) start(row_without_values_);
     if (!row_.known()) fail_without_value();
     count_rows();
     file_.commit();
@@ -126,6 +132,8 @@ class NpyWriter : public Writer {
   OutputFile file_;
   bool single_;
   Type row_;
+  /// Gives its shape to an array whose rows were all left out.
+  Type row_without_values_;
   /// Frames without a value count at once, but are written only when the shape of a row is known.
   std::int64_t rows_ = 0;
   std::int64_t rows_written_ = 0;

@@ -40,7 +40,6 @@ class JsonWriter {
     if (!holds_images(data)) member(name, data);
   }
 
- private:
   void write(std::string_view text) {
     const auto needs_no_escape = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
     if (std::ranges::all_of(text, needs_no_escape)) {
@@ -66,6 +65,7 @@ class JsonWriter {
   }
   void write(bool truth) { text_ += truth ? "true" : "false"; }
   void write(std::nullptr_t) { text_ += "null"; }
+  void write(std::monostate /*nothing*/) { write(nullptr); }
 
   template <class Function>
   void write_array(std::size_t count, const Function& write_entry) {
@@ -181,8 +181,28 @@ class JsonWriter {
     }
   }
 
+ private:
   std::string& text_;
 };
+
+}
+
+std::string json_of(const Data& data) {
+  std::string text;
+  JsonWriter(text).write(data);
+  return text;
+}
+
+std::string json_of(const Table::Cell& cell) {
+  std::string text;
+  std::visit([&](const auto& value) { JsonWriter(text).write(value); }, cell);
+  return text;
+}
+
+std::string valid_utf8(const std::string& text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 128; })) return text;
+  return nlohmann::json::parse(json_of(Table::Cell(text)));
+}
 
 std::string iso_8601(double utc) {
   const std::int64_t milliseconds = std::llround(utc * 1000);
@@ -194,9 +214,8 @@ std::string iso_8601(double utc) {
   return fmt::format("{}.{:03}Z", text.data(), milliseconds % 1000);
 }
 
-}
-
-std::string json_line(const Result& result, std::span<const std::string> omit, const Unsaved& unsaved) {
+std::string json_line(const Result& result, std::span<const std::string> omit, const Remarks& remarks) {
+  const Unsaved& unsaved = remarks.unsaved;
   std::string text;
   JsonWriter json(text);
   json.open_object();
@@ -215,6 +234,12 @@ std::string json_line(const Result& result, std::span<const std::string> omit, c
     if (!context.step.empty()) json.member("step", context.step);
     if (!context.file.empty()) json.member("file", context.file);
     if (context.line > 0) json.member("line", context.line);
+  }
+  if (!remarks.rows.empty()) {
+    json.key("rows");
+    json.open_object();
+    for (const auto& [output, row] : remarks.rows) json.member(output, row);
+    json.close_object();
   }
   if (result.error) {
     json.member("outputs", nullptr);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "skerry/stream.hpp"
+#include "skerry/table.hpp"
 
 namespace skerry::io {
 
@@ -13,7 +13,23 @@ struct Unsaved {
   std::string message;
 };
 
+/// What a job adds to a frame's result.
+struct Remarks {
+  Unsaved unsaved;
+  /// For each output whose `.npy` leaves rows out: the row that holds this frame's value.
+  std::vector<std::pair<std::string, std::int64_t>> rows;
+};
+
 /// The result as one line of JSON, with its line feed, and without the outputs in `omit`.
-std::string json_line(const Result& result, std::span<const std::string> omit, const Unsaved& unsaved = {});
+std::string json_line(const Result& result, std::span<const std::string> omit, const Remarks& remarks = {});
+
+/// A value as such a line has it.
+std::string json_of(const Data& data);
+std::string json_of(const Table::Cell& cell);
+
+/// Bytes that are not UTF-8 become U+FFFD, as they do in such a line.
+std::string valid_utf8(const std::string& text);
+/// Seconds since 1970, as in "2026-03-01T09:30:00.250Z".
+std::string iso_8601(double utc);
 
 }

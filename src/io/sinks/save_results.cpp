@@ -1,29 +1,73 @@
+// Results into a file without a job: all outputs for `save_results`, and one for `save`.
+#include "io/paths.hpp"
 #include "io/sinks/file_guard.hpp"
-#include "io/sinks/result_json.hpp"
-#include "io/sinks/text_file.hpp"
-#include "skerry/files.hpp"
+#include "io/sinks/result_format.hpp"
+#include "io/sinks/writers.hpp"
 
 namespace skerry {
+namespace io {
 namespace {
 
 class ResultsSink : public Sink {
  public:
-  ResultsSink(const std::string& path, const ResultsOptions& options) : omit_(options.omit), file_(path) {}
+  ResultsSink(const std::string& path, const ResultsOptions& options)
+      : path_(path),
+        format_(result_format(result_format_for(path, options.format), {options.omit})),
+        file_(path, {}, format_) {}
 
   // Each line goes out at once, for whoever follows a live stream.
-  void write(const Result& result) override { file_.write(io::json_line(result, omit_)); }
-  void finish() override { file_.finish(); }
+  void write(const Result& result) override {
+    file_.write(naming(path_, [&] { return format_->text_of(result, {}); }));
+  }
+  void finish() override {
+    file_.write(format_->last_text());
+    file_.finish();
+  }
 
  private:
-  std::vector<std::string> omit_;
-  io::TextFile file_;
+  std::string path_;
+  std::shared_ptr<ResultFormat> format_;
+  TextFile file_;
 };
+
+class TableWriter : public Writer {
+ public:
+  explicit TableWriter(std::string path) : path_(std::move(path)) {}
+
+  /// A frame without a value has no row.
+  void write(const Data& /*data*/, double /*time*/) override {}
+  void write_output(const Result& result, const std::string& output) override {
+    if (result.type(place_of(result, output)).kind() == Kind::image)
+      refuse("it is an image, which a table cannot hold; save it as .mp4, .png, .jpg or .npy");
+    if (!sink_) {
+      std::vector<std::string> others = result.names();
+      std::erase(others, output);
+      sink_.emplace(path_, ResultsOptions{std::move(others)});
+    }
+    sink_->write(result);
+  }
+  void finish() override {
+    if (!sink_) fail_without_value();
+    sink_->finish();
+  }
+
+ private:
+  std::string path_;
+  /// It is opened by the first frame, which tells the other outputs.
+  std::optional<ResultsSink> sink_;
+};
+
+}
+
+std::unique_ptr<Writer> table_writer(const std::string& path, const SaveOptions& /*options*/) {
+  return std::make_unique<TableWriter>(path);
+}
 
 }
 
 std::unique_ptr<Sink> save_results(const std::string& path, const ResultsOptions& options) {
   io::refuse_url(path, "the results");
-  return std::make_unique<ResultsSink>(path, options);
+  return std::make_unique<io::ResultsSink>(path, options);
 }
 
 }

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "skerry/files.hpp"
+#include "skerry/stream.hpp"
 
 namespace skerry::io {
 
@@ -12,6 +13,10 @@ class Writer {
 
   /// Empty data stands for a frame without a value. A `UsageError` refuses just this data, and leaves the file sound.
   virtual void write(const Data& data, double time) = 0;
+  /// For a writer that needs more of the frame than its data and time.
+  virtual void write_output(const Result& result, const std::string& output) { write(result[output], result.time); }
+  /// In place of `write`, for an output of this type that has no value and is to get no row.
+  virtual void leave_out(const Type& /*type*/) {}
   /// Throws if nothing but empty data was written.
   virtual void finish() = 0;
   /// After a failure: leaves the frames that are whole, if any, as the partial file.
@@ -26,6 +31,8 @@ std::unique_ptr<Writer> picture_writer(const std::string& path, const SaveOption
 std::unique_ptr<Writer> video_writer(const std::string& path, const SaveOptions& options);
 /// With a first axis of frames, unless the source is `single`.
 std::unique_ptr<Writer> npy_writer(const std::string& path, const SaveOptions& options);
+/// The output's rows, as `save_results` writes them in CSV.
+std::unique_ptr<Writer> table_writer(const std::string& path, const SaveOptions& options);
 /// Appends to the first `rows` of an earlier run's `.npy`.
 std::unique_ptr<Writer> resumed_npy_writer(const std::string& path, std::int64_t rows);
 /// Throws what that writer would throw for this data, and changes no file.

@@ -43,11 +43,9 @@ bool naturally_before(const std::string& first, const std::string& second) {
 
 /// A file with a picture's extension counts as one, however broken. Any other must show it by its first bytes.
 bool is_picture(const fs::directory_entry& file) {
-  constexpr std::array known{".jpg",  ".jpeg", ".png",  ".bmp",  ".webp", ".tif",
-                             ".tiff", ".gif",  ".avif", ".heic", ".heif"};
   std::error_code ignored;
   if (file.is_other(ignored)) return false;
-  if (std::ranges::count(known, extension_of(file.path().native())) > 0) return true;
+  if (has_picture_extension(file.path())) return true;
   try {
     return is_picture_file(file.path());
   } catch (const Error&) {
@@ -142,6 +140,12 @@ class FolderSource : public Source {
   std::optional<ReadAhead> ahead_;
 };
 
+}
+
+bool has_picture_extension(const std::string& path) {
+  constexpr std::array known{".jpg",  ".jpeg", ".png",  ".bmp",  ".webp", ".tif",
+                             ".tiff", ".gif",  ".avif", ".heic", ".heif"};
+  return std::ranges::count(known, extension_of(path)) > 0;
 }
 
 bool is_list_file(const std::string& path) {

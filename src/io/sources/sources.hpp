@@ -11,6 +11,8 @@ std::shared_ptr<Source> file_source(const std::string& path, const OpenOptions& 
 /// A URL or a camera, with time limits and reconnecting.
 std::shared_ptr<Source> live_source(const Location& location, const OpenOptions& options);
 
+/// Whether a name ends as a picture's does.
+bool has_picture_extension(const std::string& path);
 /// Whether an input is a text file that lists pictures.
 bool is_list_file(const std::string& path);
 /// Whether it is that or a folder, so that each of its frames is a file of its own.
