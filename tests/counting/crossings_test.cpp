@@ -31,7 +31,8 @@ Data guessed(float y) { return Regions{predicted(person(1, 100, y))}; }
 
 TEST(Crossings, ASteadyTrackIsCountedAtOnce) {
   EXPECT_THAT(counted({at(480), at(488), at(496), at(504), at(512)}), ElementsAre(Pair(4, 1)));
-  EXPECT_THAT(counted({at(510), at(490)}), ElementsAre(Pair(1, -1)));
+  EXPECT_THAT(counted({at(530), at(490)}), ElementsAre(Pair(1, -1)));
+  EXPECT_THAT(counted({at(510), at(500), at(490)}), ElementsAre(Pair(2, -1)));
   // It comes in from the top of the picture, so its box grows.
   EXPECT_THAT(counted({at(420, 20), at(445, 45), at(470, 70), at(495, 95), at(520, 120)}), ElementsAre(Pair(4, 1)));
 }
@@ -56,6 +57,11 @@ TEST(Crossings, ATrackThatEndsOverTheLineIsCountedAfterItsLifetime) {
   EXPECT_THAT(counted(unseen), IsEmpty());
 }
 
+TEST(Crossings, ATrackThatBeginsTremblingOnTheLineIsNotCounted) {
+  EXPECT_THAT(counted({at(492), at(508), at(492), at(508), at(492), at(508)}), IsEmpty());
+  EXPECT_THAT(counted({at(492), at(508), at(524)}), ElementsAre(Pair(2, 1)));
+}
+
 TEST(Crossings, ALeadIsNoPlaceToStartFrom) {
   Region led = predicted(person(1, 100, 480));
   led.age = -0.2;
@@ -78,7 +84,7 @@ struct Walk {
   std::vector<std::pair<double, double>> waypoints;
   /// Each side of the box is off by up to this.
   double tremble = 0;
-  /// The share of the detections in which the box is short or shifted. No two follow one another.
+  /// The share of the detections in which the legs are hidden. No two follow one another.
   double faults = 0;
   /// No detections while the depth is less than this.
   double hidden_within = 0;

@@ -44,7 +44,7 @@ TEST(Dwell, ListsOnlyThoseInside) {
 
 TEST(Dwell, ATrembleAtTheEdgeNeverRestartsIt) {
   for (const double rate : {2, 5, 10, 30}) {
-    std::mt19937 random(1);
+    std::mt19937 random(static_cast<unsigned>(rate));
     Frames frames;
     for (int frame = 0; frame < 30 * rate; ++frame)
       frames.emplace_back(Regions{person(1, std::uniform_real_distribution<float>(90, 108)(random), 200)});

@@ -56,10 +56,11 @@ Anchor AnchorFilter::see(const Region& region, const Params& params, double cloc
   const auto doubt = [&](const Motion& motion) {
     return static_cast<float>(std::min(trembles_of_doubt * motion.tremble(), largest_tremble * box.height()));
   };
-  Anchor anchor{place, place, {doubt(x_), doubt(y_)}, box.height(), region.predicted};
+  Anchor anchor{place, std::nullopt, {doubt(x_), doubt(y_)}, box.height(), region.predicted};
   const double elapsed = clock - detected_at_.value_or(clock);
   const bool moving = interval_ > 0 && (elapsed <= longest_extrapolation || region.predicted);
-  if (moving) anchor.expected = {static_cast<float>(x_.expected(elapsed)), static_cast<float>(y_.expected(elapsed))};
+  if (moving)
+    anchor.expected = Point{static_cast<float>(x_.expected(elapsed)), static_cast<float>(y_.expected(elapsed))};
   if (region.predicted) return anchor;
 
   x_.update(place.x, elapsed, moving ? interval_ : 0);

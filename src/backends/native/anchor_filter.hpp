@@ -14,8 +14,8 @@ namespace skerry {
 /// A track's anchor on one frame.
 struct Anchor {
   Point place;
-  /// Where the last two detections lead, or else `place`.
-  Point expected;
+  /// Where the last two detections lead, unless they are too long ago.
+  std::optional<Point> expected;
   /// How far from `place` the truth may be along each axis, for the tremble and for a sudden change of size.
   Point doubt;
   /// Of the box.

@@ -21,17 +21,19 @@
 namespace skerry {
 namespace {
 
-// These three are shares of the box's height.
+// These are shares of the box's height.
 /// A position has jumped if it is further over the line than expected by `jump`, and was not expected `just_over` it.
 constexpr double jump = 0.08;
 constexpr double just_over = 0.025;
 /// After a crossing, a track must get this far from the line, on either side, before it can be counted again. So a
 /// slow sway, each step of which looks steady, is counted once.
 constexpr double well_clear = 0.2;
+/// A track's first step may be a tremble, unless it is longer than this.
+constexpr double long_step = 0.3;
 
 bool is_trusted(const Anchor& anchor, const Line& line) {
   const double distance = line.distance(anchor.place);
-  const double expected = distance > 0 ? line.distance(anchor.expected) : -line.distance(anchor.expected);
+  const double expected = (distance > 0 ? 1 : -1) * line.distance(anchor.expected.value_or(anchor.place));
   const double doubt =
       (std::abs(anchor.doubt.x * (line.to.y - line.from.y)) + std::abs(anchor.doubt.y * (line.to.x - line.from.x))) /
       line.length();
@@ -45,16 +47,17 @@ class Side {
   int see(const Anchor& anchor, const Line& line, double margin) {
     const double side = line.side(anchor.place);
     const bool clear = std::isgreater(std::abs(side), margin * anchor.height * line.length());
+    const double depth = std::abs(line.distance(anchor.place)) / anchor.height;
     if (!last_) {
-      if (clear) last_ = anchor.place;
+      if (clear) stay_at(anchor.place, depth);
+      armed_ = depth > well_clear;
       return 0;
     }
     const bool over = clear && side * line.side(*last_) < 0;
-    const double depth = std::abs(line.distance(anchor.place)) / anchor.height;
     if (anchor.predicted) {
       if (attempt_ && attempt_->detected) return 0;
       attempt_.reset();
-      if (over && side * line.side(anchor.expected) > 0) attempt_ = {anchor.place, depth, false};
+      if (over && side * line.side(anchor.expected.value_or(anchor.place)) > 0) attempt_ = {anchor.place, depth, false};
       return 0;
     }
 
@@ -62,13 +65,14 @@ class Side {
     if (trusted && depth > well_clear) armed_ = true;
     if (!over) {
       attempt_.reset();
-      if (clear) last_ = anchor.place;
-      if (clear) deepest_ = std::max(deepest_, depth);
+      if (clear) stay_at(anchor.place, depth);
       return 0;
     }
     if (!attempt_ || !attempt_->detected) attempt_ = {anchor.place, depth, true};
     attempt_->depth = depth;
-    if (!trusted || !armed_) return 0;
+    // For a track that began at the line, it is enough that its motion has led it over, or a long step.
+    const bool first_crossing = !has_changed_ && (anchor.expected || deepest_ + depth > long_step);
+    if (!trusted || !(armed_ || first_crossing)) return 0;
     const int direction = change_sides(line);
     last_ = anchor.place;
     armed_ = direction == 0 || depth > well_clear;
@@ -77,7 +81,7 @@ class Side {
 
   bool in_doubt() const { return attempt_.has_value(); }
 
-  /// A track that swayed on the line has gone back only if it got further on that side than on the other.
+  /// A track that swayed on the line has crossed only if it got further on that side than on the other.
   int end(const Line& line) { return attempt_ && (armed_ || attempt_->depth > deepest_) ? change_sides(line) : 0; }
 
  private:
@@ -88,7 +92,13 @@ class Side {
     bool detected = false;
   };
 
+  void stay_at(Point place, double depth) {
+    last_ = place;
+    deepest_ = std::max(deepest_, depth);
+  }
+
   int change_sides(const Line& line) {
+    has_changed_ = true;
     const Line path{*last_, attempt_->first};
     last_ = path.to;
     deepest_ = attempt_->depth;
@@ -102,7 +112,9 @@ class Side {
   /// Where it last was on the side that it counts as being on, and how far it has got on that side.
   std::optional<Point> last_;
   double deepest_ = 0;
-  bool armed_ = true;
+  /// It has been well clear of the line since it began, or last changed sides.
+  bool armed_ = false;
+  bool has_changed_ = false;
   std::optional<Attempt> attempt_;
 };
 

@@ -90,9 +90,8 @@ Image picture_of(const Data& data) {
       refuse("it holds regions, not a picture; put them on the frame with `draw`, or write them with the results");
     if (kind == Kind::record)
       refuse(
-          "it is a {}, not one picture; write it with the results, or give it a `picture` and put {{id}} or {{index}} "
-          "in the name",
-          to_string(data.type()));
+          "it has several parts; to save those of a list, give each a `picture` and put {{id}} or {{index}} in the "
+          "name, or else write it with the results");
     refuse("it is a {}, not one picture; {}", to_string(data.type()),
            kind == Kind::image || kind == Kind::tensor ? "put {index} or {id} in the name, or save it as .npy"
                                                        : "write it with the results");
