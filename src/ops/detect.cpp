@@ -229,7 +229,8 @@ std::vector<Param> detect_params(ParamKind classes) {
        .optional = true},
       {.name = "score", .doc = "The confidence threshold: the minimum score to keep.", .fallback = 0.25},
       {.name = "iou",
-       .doc = "The IoU threshold of non-maximum suppression (NMS). The default is the decoder's.",
+       .doc = "The IoU threshold of non-maximum suppression (NMS). The default is the decoder's. Where that has "
+              "none, there is no NMS, unless `agnostic` or `merge` asks for it, at 0.7.",
        .optional = true,
        .min = 0,
        .max = 1},
@@ -290,7 +291,8 @@ std::vector<Param> to_boxes_params() {
   std::erase_if(params, [](const Param& param) { return param.name == "decoder"; });
   for (Param& param : params) {
     if (param.name == "iou")
-      param.doc = "The IoU threshold of non-maximum suppression (NMS). Without it there is none.";
+      param.doc = "The IoU threshold of non-maximum suppression (NMS). Without it there is none, unless `agnostic` or "
+                  "`merge` asks for it, at 0.7.";
     if (param.name != "model") continue;
     param.doc = "The model whose labels name the classes. The default is the one that `in` was computed from.";
     param.optional = true;

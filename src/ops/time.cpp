@@ -11,7 +11,6 @@
 namespace skerry {
 namespace {
 
-constexpr double day = 86400;
 constexpr int longest_window = 100'000;
 
 Port any_value() { return {.doc = "Any value.", .whole = true, .entries = Entries::forwarded}; }
@@ -128,11 +127,6 @@ void define_cycle_ends() {
   });
 }
 
-Type infer_track(const Operation& operation) {
-  if (operation.inputs[0].kind() != Kind::region) refuse("it follows regions; give it the output of a detect step");
-  return Type::list(Type::region());
-}
-
 [[maybe_unused]] const bool defined = [] {
   define_op({
       .name = "every",
@@ -213,25 +207,6 @@ Type infer_track(const Operation& operation) {
       .sized_by_data = true,
   });
   define_cycle_ends();
-  define_op({.name = "track",
-             .doc =
-                 "Gives each region an `id` that stays with the same thing from frame to frame, by ByteTrack's method, "
-                 "and its `age` in seconds. On frames where its input is skipped, it gives the boxes that it predicts, "
-                 "but it is skipped until it has had any input.",
-             .ports = {{.doc = "Regions, such as a detector's.", .whole = true}},
-             .params = {{.name = "lifetime",
-                         .doc = "For how many seconds a lost track keeps its id.",
-                         .fallback = TrackOptions{}.lifetime,
-                         .min = 0,
-                         .max = day},
-                        {.name = "hold",
-                         .doc = "For how many seconds a lost track is still given, at its predicted place.",
-                         .fallback = TrackOptions{}.hold,
-                         .min = 0,
-                         .max = day}},
-             .infer = infer_track,
-             .lower = lower_to_regions,
-             .stateful = true});
   return true;
 }();
 
@@ -252,9 +227,5 @@ Value detail::feedback(std::optional<Value> initial) {
 }
 
 void detail::close_cycle(const Value& previous, const Value& next) { BackEdges::close(previous, next); }
-
-Value track(Value regions, const TrackOptions& options) {
-  return step("track", {std::move(regions)}, {{"lifetime", options.lifetime}, {"hold", options.hold}});
-}
 
 }

@@ -199,12 +199,16 @@ void select_boxes(const Operation& operation, Call& call) {
   nms_boxes.reserve(order.size());
   for (const std::size_t i : order)
     nms_boxes.push_back({candidates.box(i), agnostic ? 0 : *as_class(candidates.row(i)[5]), candidates.angle(i)});
-  const std::optional<float> iou = params.has("iou") ? std::optional<float>(params.number("iou")) : std::nullopt;
+  const bool weighted = params.text("merge") == "weighted";
+  std::optional<float> iou;
+  // A decoder that needs no NMS has no threshold, but these two keys ask for one.
+  if (agnostic || weighted) iou = 0.7F;
+  if (params.has("iou")) iou = params.number("iou");
 
   const int limit = params.integer("limit");
   auto clusters = candidates.rotated() && iou
                       ? suppress_rotated(nms_boxes, *iou, limit)
-                      : suppress(std::move(nms_boxes), iou, limit, params.text("merge") == "weighted");
+                      : suppress(std::move(nms_boxes), iou, limit, weighted);
   List regions;
   for (auto& cluster : clusters) {
     for (std::size_t& rank : cluster) rank = order[rank];

@@ -1,0 +1,190 @@
+#include "backends/native/tracking/matching.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "backends/native/boxes.hpp"
+
+namespace skerry::tracking {
+namespace {
+
+// What a pair's gain must exceed: a strong box's with a believed track, and with one that is not yet; a weak box's; and
+// a strong box's with a track that would have had to stop or turn.
+constexpr double believed_bar = -1;
+constexpr double tentative_bar = 1;
+constexpr double weak_bar = 2;
+constexpr double turn_bar = 3;
+
+// What adds to a gain. Something's score changes slowly, so that too tells neighbours apart.
+constexpr double score_weight = 5;
+constexpr double usual_score = 0.7;
+constexpr double score_change_cost = 4;
+constexpr double lost_cost = 2;
+/// Detectors waver between similar classes, so another class makes a pair less likely but not impossible.
+constexpr double class_cost = 2;
+/// Once a track is lost, another may stand in its place, so a different look weighs more than any position.
+constexpr double appearance_weight = 8;
+constexpr double lost_appearance_weight = 16;
+
+/// The IoU with which a box that is not likely, such as one that has lost its lower half, still continues a track.
+constexpr double least_overlap = 0.35;
+constexpr double duplicate_overlap = 0.65;
+
+/// Whether one box is the other with a part cut off, as an upper body is of a person: three of their sides agree.
+bool share_three_sides(const Box& a, const Box& b) {
+  constexpr float tolerance = 0.12F;
+  const float across = tolerance * std::min(a.width(), b.width());
+  const float down = tolerance * std::min(a.height(), b.height());
+  const std::array agree{std::abs(a.x1 - b.x1) < across, std::abs(a.x2 - b.x2) < across, std::abs(a.y1 - b.y1) < down,
+                         std::abs(a.y2 - b.y2) < down};
+  return std::ranges::count(agree, true) >= 3;
+}
+
+bool are_of_one_thing(const Box& a, const Box& b) {
+  const float overlap = iou_of(a, b);
+  return overlap > duplicate_overlap || (overlap > least_overlap && share_three_sides(a, b));
+}
+
+}
+
+Matching::Matching(std::span<const Detection> detections, std::span<const Track> tracks, const Noise& noise,
+                   double similarity)
+    : detections_(detections), tracks_(tracks), similarity_(similarity), grounds_(tracks.size()) {
+  std::vector<Box> boxes(detections.size());
+  std::ranges::transform(detections, boxes.begin(), &Detection::box);
+  std::vector<Box> gates(tracks.size());
+  std::ranges::transform(tracks, gates.begin(), [&](const Track& track) { return track.filter.gate(noise); });
+  near_ = overlaps(boxes, gates);
+  first_near_ = sort_by_row(near_, static_cast<int>(detections.size()));
+}
+
+std::span<const Pairing> Matching::neighbours(int detection) const {
+  return std::span(near_).subspan(first_near_[detection], first_near_[detection + 1] - first_near_[detection]);
+}
+
+bool Matching::is_duplicate(int detection) const {
+  return std::ranges::any_of(neighbours(detection), [&](const Pairing& pair) {
+    const Track& track = tracks_[pair.column];
+    const int other = detection_of_[pair.column];
+    return other != none && other != detection && track.believed() && !track.lost &&
+           are_of_one_thing(detections_[detection].box, detections_[other].box);
+  });
+}
+
+/// From -1 to 1, and 0 where nothing is known.
+double Matching::likeness(const Detection& detection, const Track& track) const {
+  const double similarity = track.similarity_to(detection).value_or(similarity_);
+  return std::max((similarity - similarity_) / (1 - similarity_), -1.0);
+}
+
+double Matching::gain(const Detection& detection, const Track& track, const BoxFilter& filter,
+                      const Noise& noise) const {
+  return filter.log_likelihood(detection.measurement, noise) + (score_weight * (detection.score - usual_score)) -
+         (track.lost ? lost_cost : score_change_cost * std::abs(detection.score - track.score)) -
+         (track.vote.agrees_with(*detection.region) ? 0 : class_cost) +
+         ((track.lost ? lost_appearance_weight : appearance_weight) * likeness(detection, track));
+}
+
+double Matching::overlap_gain(const Detection& detection, const Track& track) const {
+  const double doubts = (track.vote.agrees_with(*detection.region) ? 0 : 0.15) -
+                        (std::min(likeness(detection, track), 0.0) / 2);
+  return iou_of(detection.box, track.filter.box()) - least_overlap - doubts;
+}
+
+/// One round, among those of the pairs that are free at both ends.
+template <class Gain>
+void Matching::assign(std::span<const Pairing> pairs, Ground ground, const Gain& gain_of) {
+  std::vector<Pairing> gainful;
+  for (const auto& [row, column, overlap] : pairs) {
+    if (track_of_[row] != none || detection_of_[column] != none) continue;
+    if (const double gain = gain_of(detections_[row], tracks_[column]); gain > 0)
+      gainful.push_back({row, column, static_cast<float>(gain)});
+  }
+  if (gainful.empty()) return;
+  const std::vector<int> chosen =
+      best_assignment(std::move(gainful), static_cast<int>(detections_.size()), static_cast<int>(tracks_.size()));
+  for (int row = 0; row < std::ssize(chosen); ++row) {
+    if (chosen[row] == none) continue;
+    track_of_[row] = chosen[row];
+    detection_of_[chosen[row]] = row;
+    grounds_[chosen[row]] = ground;
+  }
+}
+
+void Matching::release(int detection) {
+  if (track_of_[detection] != none) detection_of_[std::exchange(track_of_[detection], none)] = none;
+}
+
+void Matching::match_strong(const Noise& noise) {
+  track_of_.assign(detections_.size(), none);
+  detection_of_.assign(tracks_.size(), none);
+  assign(near_, Ground::motion, [&](const Detection& detection, const Track& track) {
+    if (!detection.strong() || track.evidence == 0) return 0.0;
+    return gain(detection, track, track.filter, noise) - (track.believed() ? believed_bar : tentative_bar);
+  });
+}
+
+void Matching::match_the_rest(const Noise& noise, double now) {
+  const auto by_motion = [&](bool strong, bool believed, double bar) {
+    assign(near_, Ground::motion, [&](const Detection& detection, const Track& track) {
+      const bool takes_part = detection.strong() == strong && track.believed() == believed;
+      return takes_part ? gain(detection, track, track.filter, noise) - bar : 0;
+    });
+  };
+  match_by_appearance();
+  by_motion(false, true, weak_bar);
+  match_turned(noise, now);
+  assign(near_, Ground::overlap, [&](const Detection& detection, const Track& track) {
+    const bool takes_part =
+        track.believed() && (detection.strong() || (!track.lost && share_three_sides(detection.box, track.filter.box())));
+    return takes_part ? overlap_gain(detection, track) : 0;
+  });
+  // A lost track must not live on as the double of another.
+  for (int row = 0; row < std::ssize(detections_); ++row)
+    if (track_of_[row] != none && tracks_[track_of_[row]].lost && is_duplicate(row)) release(row);
+
+  by_motion(true, false, tentative_bar);
+  by_motion(false, false, weak_bar);
+  assign(near_, Ground::overlap, [&](const Detection& detection, const Track& track) {
+    return track.believed() ? 0 : overlap_gain(detection, track);
+  });
+}
+
+/// Something may stop or turn round while it is hidden, or between two of few detections.
+void Matching::match_turned(const Noise& noise, double now) {
+  const auto turned = [&](const Track& track) { return track.filter.without_momentum(now - track.seen_at, noise); };
+  std::vector<Box> boxes(detections_.size());
+  for (std::size_t row = 0; row < boxes.size(); ++row)
+    if (track_of_[row] == none && detections_[row].strong()) boxes[row] = detections_[row].box;
+  std::vector<Box> gates(tracks_.size());
+  for (std::size_t column = 0; column < gates.size(); ++column)
+    if (const Track& track = tracks_[column]; detection_of_[column] == none && track.believed())
+      gates[column] = turned(track).gate(noise);
+  assign(overlaps(boxes, gates), Ground::turn, [&](const Detection& detection, const Track& track) {
+    return gain(detection, track, turned(track), noise) - turn_bar;
+  });
+}
+
+/// Re-identification: a believed track takes a box that looks like it wherever that is, also from a tentative track.
+void Matching::match_by_appearance() {
+  std::vector<int> missing;
+  for (int column = 0; column < std::ssize(tracks_); ++column)
+    if (detection_of_[column] == none && tracks_[column].believed() && !tracks_[column].appearance.empty())
+      missing.push_back(column);
+  std::vector<Pairing> pairs;
+  std::size_t compared = 0;
+  for (int row = 0; row < std::ssize(detections_) && !missing.empty(); ++row) {
+    if (!detections_[row].strong() || (track_of_[row] != none && tracks_[track_of_[row]].believed())) continue;
+    check_pairs(compared += missing.size());
+    for (const int column : missing) {
+      if (likeness(detections_[row], tracks_[column]) <= 0) continue;
+      release(row);
+      pairs.push_back({row, column});
+    }
+  }
+  assign(pairs, Ground::appearance,
+         [&](const Detection& detection, const Track& track) { return likeness(detection, track); });
+}
+
+}

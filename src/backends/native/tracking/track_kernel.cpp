@@ -1,0 +1,78 @@
+// The kernel of `track`: it turns a call's data into what the tracker takes.
+#include "backends/native/tracking/tracker.hpp"
+#include "core/fail.hpp"
+#include "core/kernel_table.hpp"
+
+namespace skerry::tracking {
+namespace {
+
+/// One vector for each of `count` regions. An entry is empty where there is none.
+List vectors_of(const Data& appearance, const Data& regions) {
+  const std::size_t count = regions.is_list() ? regions.list().size() : 1;
+  if (appearance.empty() || count == 0) return List(count);
+  List vectors;
+  if (appearance.is_list()) {
+    vectors = appearance.list();
+  } else if (!regions.is_list()) {
+    vectors = {appearance};
+  } else {
+    for (std::int64_t row = 0; row < appearance.tensor().shape()[0]; ++row)
+      vectors.emplace_back(appearance.tensor().slice(row, 1));
+  }
+  if (vectors.size() != count)
+    fail("'appearance' has {} vectors for {} regions; compute it on the regions at 'in'", vectors.size(), count);
+  return vectors;
+}
+
+std::vector<Detection> detections_of(const Data& regions, const Data& appearance, double threshold) {
+  const List vectors = vectors_of(appearance, regions);
+  const std::span<const Data> entries = regions.is_list() ? regions.list() : std::span(&regions, 1);
+  std::vector<Detection> detections;
+  detections.reserve(entries.size());
+  for (std::size_t index = 0; index < entries.size(); ++index)
+    if (!entries[index].empty() && entries[index].region().valid())
+      detections.emplace_back(entries[index].region(), threshold,
+                              vectors[index].empty() ? std::vector<double>() : vectors[index].tensor().numbers());
+  return detections;
+}
+
+Transform transform_of(const Tensor& matrix) {
+  if (matrix.shape() != Shape{2, 3} && matrix.shape() != Shape{3, 3})
+    fail("'camera' is {}; give a 2x3 or a 3x3 matrix", to_string(matrix.type()));
+  Transform transform;
+  std::ranges::copy(matrix.numbers(), transform.m.begin());
+  return transform;
+}
+
+void run_track(const Operation& operation, Call& call) {
+  const Params& params = operation.params;
+  const Data& regions = call.inputs[0];
+  // Before anything has looked, an empty list would say that nothing is there.
+  if (regions.empty() && !call.state.has_value()) return;
+  const auto at = [&](std::string_view port) {
+    const std::optional<std::size_t> index = operation.find(port);
+    return index ? call.inputs[*index] : Data();
+  };
+  std::vector<Detection> detections;
+  if (!regions.empty()) detections = detections_of(regions, at("appearance"), params.number("score"));
+
+  if (!call.state.has_value())
+    call.state.emplace<Tracker>(Tracker::Settings{.lifetime = params.number("lifetime"),
+                                                  .hold = params.number("hold"),
+                                                  .confirm = params.flag("confirm"),
+                                                  .similarity = params.number("similarity")});
+  auto& tracker = std::any_cast<Tracker&>(call.state);
+  tracker.advance_to(call.clock);
+  if (const Data camera = at("camera"); !camera.empty()) tracker.move_camera(transform_of(camera.tensor()));
+  call.outputs[0] = regions.empty() ? tracker.coast() : tracker.observe(detections);
+  if (tracker.believes_nothing())
+    call.note = fmt::format(
+        "something has been detected for seconds, but no track is confirmed, since too few boxes score {:g}; if it is "
+        "real, lower `score`",
+        params.number("score"));
+}
+
+[[maybe_unused]] const bool added = add_kernel("native", {"track", run_track});
+
+}
+}
