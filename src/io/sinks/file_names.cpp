@@ -13,10 +13,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::size_t place_of(const Result& result, const std::string& output) {
+  return std::ranges::find(result.names(), output) - result.names().begin();
+}
+
 /// The regions that the entries of an output were cut from.
 const Data& regions_behind(const Result& result, const std::string& output) {
   const std::vector<Value>& values = result.values();
-  const auto place = static_cast<std::size_t>(std::ranges::find(result.names(), output) - result.names().begin());
+  const std::size_t place = place_of(result, output);
   const Node* node = place < values.size() ? &values[place].node() : nullptr;
   for (; node != nullptr && !node->inputs.empty(); node = &node->inputs[0].node()) {
     const std::optional<std::size_t> port = node->operation.find("regions");
@@ -77,14 +81,18 @@ const Data* field_of(const Data& entry, std::string_view name) {
   return field == entry.record().end() ? nullptr : &field->second;
 }
 
-std::optional<std::int64_t> id_behind(const Result& result, const std::string& output, std::size_t index) {
+std::vector<std::optional<std::int64_t>> ids_behind(const Result& result, const std::string& output) {
   const std::span<const Data> entries = entries_of(result[output]);
-  const Data* region = field_of(entries[index], "region");
-  if (region == nullptr) {
-    const std::span<const Data> regions = entries_of(regions_behind(result, output));
-    if (regions.size() == entries.size()) region = &regions[index];
+  const Type type = result.type(place_of(result, output));
+  const bool own =
+      type.kind() == Kind::record && std::ranges::count(type.fields(), "region", &Type::Fields::value_type::first) > 0;
+  const std::span<const Data> regions = own ? entries : entries_of(regions_behind(result, output));
+  std::vector<std::optional<std::int64_t>> ids(entries.size());
+  for (std::size_t i = 0; i < ids.size() && regions.size() == ids.size(); ++i) {
+    const Data* region = own ? field_of(regions[i], "region") : &regions[i];
+    if (region != nullptr && region->kind() == Kind::region) ids[i] = region->region().id;
   }
-  return region != nullptr && region->kind() == Kind::region ? region->region().id : std::nullopt;
+  return ids;
 }
 
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "skerry/stream.hpp"
 
@@ -27,8 +28,8 @@ std::string numbered(const std::string& path, int number);
 /// A record's field, or null for any other entry and a record without it.
 const Data* field_of(const Data& entry, std::string_view name);
 
-/// What `{id}` stands for in an output's entry: the id of its field `region`, or of the region that it was cut from. It
-/// refuses if those regions are not among the outputs too.
-std::optional<std::int64_t> id_behind(const Result& result, const std::string& output, std::size_t index);
+/// What `{id}` stands for in each entry of an output: the id of its field `region`, or of the region that it was cut
+/// from. It refuses if those regions are not among the outputs too.
+std::vector<std::optional<std::int64_t>> ids_behind(const Result& result, const std::string& output);
 
 }

@@ -216,13 +216,15 @@ void FileSink::finish() {
 
 void FileSink::write_entries(const Result& result, Fields fields) {
   const std::span<const Data> entries = entries_of(result[output_]);
+  std::vector<std::optional<std::int64_t>> ids;
+  if (holds(id_field)) ids = naming(context(pattern_), [&] { return ids_behind(result, output_); });
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const Data* picture = field_of(entries[i], "picture");
     const Data& data = picture != nullptr ? *picture : entries[i];
     if (data.empty()) continue;
     fields[index_field] = std::to_string(i);
     if (holds(id_field)) {
-      const std::optional<std::int64_t> id = naming(context(pattern_), [&] { return id_behind(result, output_, i); });
+      const std::optional<std::int64_t> id = ids[i];
       if (!id) refuse("{}: its regions have no id; track them first, or use {{index}}", context(pattern_));
       fields[id_field] = std::to_string(*id);
     }
