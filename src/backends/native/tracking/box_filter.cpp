@@ -22,14 +22,24 @@ constexpr double degrees_of_freedom = 6;
 constexpr double gate_deviations = 3.5;
 /// The squared distance from which a measurement is wild.
 constexpr double wild = 20;
-/// A prediction's sides stay within this logarithm of a factor of the last ones seen.
-constexpr double most_growth = 1.4;
+/// A prediction's sides stay within this factor of the last ones seen.
+constexpr double most_growth = 4;
+/// Where something passes the frame's edge, or behind a wall, one side of its box stops or starts. So the sides'
+/// velocities may change by this share of its own within a second.
+constexpr double edge_share = 0.5;
+
+Box box_at(const Coordinates& coordinates) {
+  const auto edge = [&](std::size_t axis, double side) {
+    return static_cast<float>(coordinates[axis] + (side * coordinates[axis + 2] / 2));
+  };
+  return {edge(0, -1), edge(1, -1), edge(0, 1), edge(1, 1)};
+}
 
 }
 
 Measurement::Measurement(const Box& box, double score)
     : coordinates{(double{box.x1} + box.x2) / 2, (double{box.y1} + box.y2) / 2,
-                  std::log(std::max(double{box.x2} - box.x1, 1e-6)), std::log(std::max(double{box.y2} - box.y1, 1e-6))},
+                  std::max(double{box.x2} - box.x1, 1e-6), std::max(double{box.y2} - box.y1, 1e-6)},
       doubt(square(std::lerp(weakest_error, 1.0, score))) {}
 
 double Innovation::squared_distance() const {
@@ -58,36 +68,35 @@ void BoxFilter::Axis::update(double error, double error_variance) {
 
 BoxFilter::BoxFilter(const Measurement& first, const Noise& noise) : last_(first.coordinates) {
   jump_to(first);
-  for (std::size_t index = 0; index < axes_.size(); ++index) {
+  for (std::size_t index = 0; index < axes_.size(); ++index)
     axes_[index].position_variance = detector_variance(index, first.doubt, noise);
-    axes_[index].velocity_variance = index < 2 ? noise.speed[index] * square(size_) : square(first_growth);
-  }
+  for (const std::size_t axis : {0, 1}) axes_[axis].velocity_variance = noise.speed[axis] * square(units_[axis]);
 }
 
-void BoxFilter::find_size() {
+void BoxFilter::find_units() {
   for (const std::size_t axis : {0, 1}) {
     double& side = axes_[axis + 2].position;
-    side = std::clamp(side, last_[axis + 2] - most_growth, last_[axis + 2] + most_growth);
-    sides_[axis] = std::exp(side);
+    side = std::clamp(side, last_[axis + 2] / most_growth, last_[axis + 2] * most_growth);
   }
-  size_ = std::sqrt(sides_[0] * sides_[1]);
+  const double size = std::sqrt(axes_[2].position * axes_[3].position);
+  // A sliver errs by more than its own thickness would suggest.
+  units_ = {size, size, std::max(axes_[2].position, 0.6 * size), std::max(axes_[3].position, 0.6 * size)};
 }
 
 double BoxFilter::detector_variance(std::size_t index, double doubt, const Noise& noise) const {
-  return doubt * noise.detector * square(detector_error[index] * (index < 2 ? size_ : 1));
+  return doubt * noise.detector * square(detector_error[index] * units_[index]);
 }
 
 Box BoxFilter::box() const {
-  const auto edge = [&](std::size_t axis, double side) {
-    return static_cast<float>(axes_[axis].position + (side * sides_[axis] / 2));
-  };
-  return {edge(0, -1), edge(1, -1), edge(0, 1), edge(1, 1)};
+  return box_at({axes_[0].position, axes_[1].position, axes_[2].position, axes_[3].position});
 }
+
+Box BoxFilter::last_box() const { return box_at(last_); }
 
 Box BoxFilter::gate(const Noise& noise) const {
   const auto margin = [&](std::size_t axis) {
     const double reach = gate_deviations * std::sqrt(axes_[axis].position_variance + noise.camera[axis]);
-    return static_cast<float>(std::max(reach - sides_[axis], 0.0));
+    return static_cast<float>(std::max(reach - axes_[axis + 2].position, 0.0));
   };
   const Box own = box();
   return {own.x1 - margin(0), own.y1 - margin(1), own.x2 + margin(0), own.y2 + margin(1)};
@@ -105,8 +114,9 @@ Innovation BoxFilter::compare(const Measurement& measurement, const Noise& noise
 
 double BoxFilter::log_likelihood(const Measurement& measurement, const Noise& noise) const {
   const Innovation innovation = compare(measurement, noise);
-  const auto& [x, y, width, height] = innovation.variance;
-  const double determinant = x / square(size_) * y / square(size_) * width * height;
+  double determinant = 1;
+  for (std::size_t index = 0; index < axes_.size(); ++index)
+    determinant *= innovation.variance[index] / square(units_[index]);
   // The power is the degrees of freedom plus the four dimensions.
   const double tail = 1 + (innovation.squared_distance() / degrees_of_freedom);
   static_assert(degrees_of_freedom + 4 == 10);
@@ -118,19 +128,20 @@ BoxFilter BoxFilter::without_momentum(double seconds, const Noise& noise) const 
   for (const std::size_t axis : {0, 1}) {
     filter.axes_[axis] = {.position = last_[axis],
                           .position_variance = detector_variance(axis, 2, noise),
-                          .velocity_variance = noise.speed[axis] * square(size_)};
-    filter.axes_[axis].predict(seconds, square(drift[axis] * size_), 0);
+                          .velocity_variance = noise.speed[axis] * square(units_[0])};
+    filter.axes_[axis].predict(seconds, square(drift[axis] * units_[0]), 0);
   }
   return filter;
 }
 
 void BoxFilter::predict(double seconds, const Noise& noise) {
   for (std::size_t index = 0; index < axes_.size(); ++index) {
-    const double unit = index < 2 ? size_ : 1;
-    axes_[index].predict(seconds, square(drift[index] * unit),
-                         square(acceleration[index] * unit) * (index < 2 ? noise.agility[index] : 1));
+    const double usual = square(acceleration[index] * units_[index]);
+    const double change =
+        index < 2 ? usual * noise.agility[index] : usual + square(edge_share * axes_[index - 2].velocity);
+    axes_[index].predict(seconds, square(drift[index] * units_[index]), change);
   }
-  find_size();
+  find_units();
 }
 
 void BoxFilter::update(const Measurement& measurement, const Noise& noise) {
@@ -139,13 +150,15 @@ void BoxFilter::update(const Measurement& measurement, const Noise& noise) {
   for (std::size_t index = 0; index < axes_.size(); ++index)
     axes_[index].update(innovation.error[index], inflation * innovation.variance[index]);
   last_ = measurement.coordinates;
-  find_size();
+  find_units();
 }
 
 void BoxFilter::jump_to(const Measurement& measurement) {
   last_ = measurement.coordinates;
   for (std::size_t index = 0; index < axes_.size(); ++index) axes_[index].position = last_[index];
-  find_size();
+  find_units();
+  freeze_size();
+  for (const std::size_t side : {2, 3}) axes_[side].velocity_variance = square(first_growth * units_[side]);
 }
 
 void BoxFilter::freeze_size() { axes_[2].velocity = axes_[3].velocity = 0; }
@@ -169,20 +182,19 @@ void BoxFilter::transform(const Transform& motion) {
   const PerAxis centre = moved(x, y);
   const PerAxis right = moved(x + 1, y);
   const PerAxis down = moved(x, y + 1);
-  const double zoom = std::log(std::abs(((right[0] - centre[0]) * (down[1] - centre[1])) -
-                                        ((right[1] - centre[1]) * (down[0] - centre[0])))) /
-                      2;
+  const double zoom = std::sqrt(std::abs(((right[0] - centre[0]) * (down[1] - centre[1])) -
+                                        ((right[1] - centre[1]) * (down[0] - centre[0]))));
   const PerAxis last = moved(last_[0], last_[1]);
-  if (!std::isfinite(zoom + last[0] + last[1])) return;
+  if (!std::isnormal(zoom) || !std::isfinite(last[0] + last[1])) return;
   const PerAxis velocity{axes_[0].velocity, axes_[1].velocity};
   for (const std::size_t axis : {0, 1}) {
     axes_[axis].position = centre[axis];
     axes_[axis].velocity = (velocity[0] * (right[axis] - centre[axis])) + (velocity[1] * (down[axis] - centre[axis]));
-    axes_[axis + 2].position += zoom;
+    axes_[axis + 2].position *= zoom;
     last_[axis] = last[axis];
-    last_[axis + 2] += zoom;
+    last_[axis + 2] *= zoom;
   }
-  find_size();
+  find_units();
 }
 
 }

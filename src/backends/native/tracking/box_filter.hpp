@@ -1,7 +1,7 @@
 // A Kalman filter for a box, in continuous time, so that one set of numbers serves every rate of detection.
 //
-// The centre and the logarithms of the sides each have a position and a velocity. Lengths count in the box's size, the
-// square root of its area, so that neither the resolution nor the distance from the camera matters.
+// The centre and the sides each have a position and a velocity. Their noise grows with the box, so that neither the
+// resolution nor the distance from the camera matters. A box's size is the square root of its area.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace skerry::tracking {
 
-/// The centre's x and y, and the logarithms of the width and the height.
+/// The centre's x and y, the width and the height.
 using Coordinates = std::array<double, 4>;
 /// One number for x and one for y.
 using PerAxis = std::array<double, 2>;
@@ -50,10 +50,12 @@ class BoxFilter {
   BoxFilter(const Measurement& first, const Noise& noise);
 
   Box box() const;
+  /// Where it was last measured.
+  Box last_box() const;
   /// Any measurement that is likely overlaps this.
   Box gate(const Noise& noise) const;
   /// In sizes a second.
-  double speed(std::size_t axis) const { return axes_[axis].velocity / size_; }
+  double speed(std::size_t axis) const { return axes_[axis].velocity / units_[axis]; }
   Innovation compare(const Measurement& measurement, const Noise& noise) const;
   /// By Student's t, since a detector's errors have heavy tails.
   double log_likelihood(const Measurement& measurement, const Noise& noise) const;
@@ -63,7 +65,7 @@ class BoxFilter {
   void predict(double seconds, const Noise& noise);
   /// A wild measurement counts for less.
   void update(const Measurement& measurement, const Noise& noise);
-  /// Takes the measurement's place and size outright.
+  /// Takes the measurement's place and size outright, and forgets how it was growing.
   void jump_to(const Measurement& measurement);
   /// A box that nobody sees keeps its size.
   void freeze_size();
@@ -81,17 +83,17 @@ class BoxFilter {
 
     /// The two variances are what a second adds, to the position and to the velocity.
     void predict(double seconds, double drift, double acceleration);
+    /// `error_variance` includes the position's own.
     void update(double error, double error_variance);
   };
 
   double detector_variance(std::size_t index, double doubt, const Noise& noise) const;
-  void find_size();
+  void find_units();
 
   std::array<Axis, 4> axes_;
   Coordinates last_;
-  /// These follow from `axes_`.
-  PerAxis sides_{};
-  double size_ = 0;
+  /// What each coordinate's noise is in proportion to.
+  Coordinates units_{};
 };
 
 }

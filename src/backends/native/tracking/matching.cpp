@@ -10,11 +10,12 @@ namespace skerry::tracking {
 namespace {
 
 // What a pair's gain must exceed: a strong box's with a believed track, and with one that is not yet; a weak box's; and
-// a strong box's with a track that would have had to stop or turn.
+// a strong box's with a track that would have had to stop or turn, among other tracks and alone.
 constexpr double believed_bar = -1;
 constexpr double tentative_bar = 1;
 constexpr double weak_bar = 2;
 constexpr double turn_bar = 3;
+constexpr double unrivalled_turn_bar = 1;
 
 // What adds to a gain. Something's score changes slowly, so that too tells neighbours apart.
 constexpr double score_weight = 5;
@@ -27,8 +28,12 @@ constexpr double class_cost = 2;
 constexpr double appearance_weight = 8;
 constexpr double lost_appearance_weight = 16;
 
-/// The IoU with which a box that is not likely, such as one that has lost its lower half, still continues a track.
+// The IoU with which a box that is not likely, such as one that has lost its lower half, still continues a track: among
+// other tracks and alone, and what another class adds to that.
 constexpr double least_overlap = 0.35;
+constexpr double unrivalled_overlap = 0.2;
+constexpr double class_overlap = 0.2;
+
 constexpr double duplicate_overlap = 0.65;
 
 /// Whether one box is the other with a part cut off, as an upper body is of a person: three of their sides agree.
@@ -86,10 +91,21 @@ double Matching::gain(const Detection& detection, const Track& track, const BoxF
          ((track.lost ? lost_appearance_weight : appearance_weight) * likeness(detection, track));
 }
 
+/// Whether no other believed track is near the detection. In a crowd, an odd box is often a slip of a neighbour's.
+bool Matching::is_unrivalled(const Detection& detection, const Track& track) const {
+  return std::ranges::none_of(neighbours(static_cast<int>(&detection - detections_.data())), [&](const Pairing& pair) {
+    return tracks_[pair.column].believed() && &tracks_[pair.column] != &track;
+  });
+}
+
 double Matching::overlap_gain(const Detection& detection, const Track& track) const {
-  const double doubts = (track.vote.agrees_with(*detection.region) ? 0 : 0.15) -
-                        (std::min(likeness(detection, track), 0.0) / 2);
-  return iou_of(detection.box, track.filter.box()) - least_overlap - doubts;
+  const double doubts = (track.vote.agrees_with(*detection.region) ? 0 : class_overlap) +
+                        std::max(-likeness(detection, track), 0.0);
+  const float overlap = iou_of(detection.box, track.filter.box());
+  const Box last = track.filter.last_box();
+  if (!track.lost && (share_three_sides(detection.box, last) || is_unrivalled(detection, track)))
+    return std::max(overlap, iou_of(detection.box, last)) - unrivalled_overlap - doubts;
+  return detection.strong() || !track.believed() ? overlap - least_overlap - doubts : 0;
 }
 
 /// One round, among those of the pairs that are free at both ends.
@@ -136,9 +152,7 @@ void Matching::match_the_rest(const Noise& noise, double now) {
   by_motion(false, true, weak_bar);
   match_turned(noise, now);
   assign(near_, Ground::overlap, [&](const Detection& detection, const Track& track) {
-    const bool takes_part =
-        track.believed() && (detection.strong() || (!track.lost && share_three_sides(detection.box, track.filter.box())));
-    return takes_part ? overlap_gain(detection, track) : 0;
+    return track.believed() ? overlap_gain(detection, track) : 0;
   });
   // A lost track must not live on as the double of another.
   for (int row = 0; row < std::ssize(detections_); ++row)
@@ -162,7 +176,7 @@ void Matching::match_turned(const Noise& noise, double now) {
     if (const Track& track = tracks_[column]; detection_of_[column] == none && track.believed())
       gates[column] = turned(track).gate(noise);
   assign(overlaps(boxes, gates), Ground::turn, [&](const Detection& detection, const Track& track) {
-    return gain(detection, track, turned(track), noise) - turn_bar;
+    return gain(detection, track, turned(track), noise) - (is_unrivalled(detection, track) ? unrivalled_turn_bar : turn_bar);
   });
 }
 

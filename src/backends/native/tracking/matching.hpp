@@ -43,6 +43,7 @@ class Matching {
   double gain(const Detection& detection, const Track& track, const BoxFilter& filter, const Noise& noise) const;
   double likeness(const Detection& detection, const Track& track) const;
   double overlap_gain(const Detection& detection, const Track& track) const;
+  bool is_unrivalled(const Detection& detection, const Track& track) const;
   void match_turned(const Noise& noise, double now);
   void match_by_appearance();
 

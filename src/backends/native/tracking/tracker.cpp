@@ -12,8 +12,9 @@ namespace {
 constexpr double instant = 1e-6;
 /// One sighting is never enough.
 constexpr double most_evidence = 0.85;
-/// What a miss leaves of a tentative track's evidence.
-constexpr double evidence_kept = 0.4;
+/// What a miss leaves of a tentative track's evidence, and what a weak sighting does.
+constexpr double left_by_miss = 0.4;
+constexpr double left_by_weak = 0.7;
 
 }
 
@@ -72,10 +73,10 @@ void Tracker::update(Track& track, const Detection& detection, Matching::Ground 
 }
 
 /// Frames that follow each other closely look alike, and so each adds less. At 30 a second, it takes two sightings that
-/// score 0.8, or five that score 0.6. At 2 a second it takes two that score 0.55.
+/// score 0.8, or five that score 0.6. At 2 a second, two that score 0.6 do.
 double Tracker::evidence_of(const Detection& detection) const {
   if (!detection.strong()) return 0;
-  return (detection.score - 0.45) * 1.5 * std::sqrt(std::max(30 * interval_, 1.0));
+  return (detection.score - 0.47) * 1.6 * std::sqrt(std::max(30 * interval_, 1.0));
 }
 
 /// The strongest go first, so that of two reports of one thing, the better one is believed.
@@ -127,9 +128,10 @@ List Tracker::observe(std::span<const Detection> detections) {
     if (const int row = matching.detection_of(index); row != Matching::none) {
       update(track, detections[row], matching.ground_of(index));
       track.see(detections[row], now_);
+      if (!track.believed() && !detections[row].strong()) track.evidence *= left_by_weak;
     } else {
       track.lost = true;
-      if (!track.believed()) track.evidence *= evidence_kept;
+      if (!track.believed()) track.evidence *= left_by_miss;
     }
   }
   weigh_evidence(matching, detections);

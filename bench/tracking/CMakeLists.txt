@@ -1,0 +1,2 @@
+add_custom_target(bench_tracking)
+add_dependencies(bench_tracking skerry_python)
