@@ -112,8 +112,7 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->option_text("FILE|-")
       ->check(names_a_file);
   run.add_option("--results-format", arguments.run.job.results_format, "How to write them, whatever FILE is called")
-      ->option_text("jsonl|csv|csv-bom|coco|mot")
-      ->needs("--results");
+      ->option_text("jsonl|csv|csv-bom|coco|mot");
   run.add_flag("--skip-empty", arguments.run.job.skip_empty,
                "Leave frames with nothing in them out of the results, and their rows out of a .npy");
   run.add_option("--summary", arguments.run.job.summary, "Write each source's totals, as .json or .csv")

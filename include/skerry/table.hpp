@@ -28,7 +28,8 @@ class Table {
 
   /// It copies what it needs, and keeps none of the result's memory.
   void add(const Result& result);
-  std::vector<Column> columns() const;
+  /// The first result without an error fixes the columns. Before that, this call fixes them as those for regions.
+  const std::vector<Column>& columns();
 
  private:
   struct Impl;

@@ -24,7 +24,7 @@ struct ToPython {
   }
 };
 
-nb::dict columns_of(const Table& table) {
+nb::dict columns_of(Table& table) {
   nb::dict columns;
   for (const Table::Column& column : table.columns()) {
     nb::list cells;

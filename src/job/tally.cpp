@@ -36,11 +36,15 @@ struct Reading {
     }
   }
 
+  void read_region(const Region& region) {
+    id = region.id;
+    group["class"] = io::cell_of(region.class_id);
+    group["label"] = io::cell_of(region.label);
+  }
+
   void read_field(const std::string& name, const Data& field) {
     if (field.kind() == Kind::region) {
-      id = field.region().id;
-      group["class"] = io::cell_of(field.region().class_id);
-      group["label"] = io::cell_of(field.region().label);
+      read_region(field.region());
     } else if (field.kind() == Kind::classes && !field.classes().empty()) {
       group["class"] = std::int64_t{field.classes()[0].class_id};
       group["label"] = io::cell_of(field.classes()[0].label);
@@ -57,7 +61,7 @@ struct Reading {
   void read_fields(const Record& record) {
     // A record's own `label` or classes outrank its region's, and its first region the others.
     const auto region = std::ranges::find(record, Kind::region, [](const auto& field) { return field.second.kind(); });
-    if (region != record.end()) read_field(region->first, region->second);
+    if (region != record.end()) read_region(region->second.region());
     for (const auto& [name, field] : record)
       if (field.kind() != Kind::region && !field.empty()) read_field(name, field);
     if (!happens()) return;
@@ -132,7 +136,8 @@ void Tally::add(const Result& result) {
 }
 
 void Tally::add_entry(const std::string& output, const Data& entry, const Region* about) {
-  Reading reading{.id = about != nullptr ? about->id : std::nullopt};
+  Reading reading;
+  if (about != nullptr) reading.read_region(*about);
   reading.read(entry);
   Group& group = reading.group;
   if (!reading.id || reading.happens()) {

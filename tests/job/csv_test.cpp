@@ -56,7 +56,7 @@ TEST_F(Csv, SpreadsSmallTensorsAndPutsTheRestInExtra) {
   Table table;
   table.add(pipeline({picture(16)}));
   std::map<std::string, std::vector<Table::Cell>> columns;
-  for (Table::Column& each : table.columns()) columns[each.name] = each.cells;
+  for (const Table::Column& each : table.columns()) columns[each.name] = each.cells;
   const Table::Cell none;
   EXPECT_THAT(columns["value"], ElementsAre(Table::Cell(std::int64_t{0}), none, none, none, none));
   EXPECT_EQ(columns["value.1"].at(1), none);

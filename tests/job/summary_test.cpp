@@ -64,6 +64,15 @@ TEST_F(Summary, AddsUpSecondsAndAveragesOtherNumbers) {
       {"output": "people", "unit": "entry", "count": 2, "mean_value": 2.5, "max_value": 4}])"));
 }
 
+TEST_F(Summary, CountsAFieldOfTracksByTheirIdsAndClasses) {
+  const Value frame = input("frame");
+  const List twice{thing(2, "car", 1), thing(2, "car", 2)};
+  const Value cars = scripted(frame, script("cars", regions, {twice, twice}));
+  pipeline = compile({{frame}, {cars, cars["width"].named("widths")}});
+  EXPECT_EQ(totals(2)[1], Json::parse(R"({"output": "widths", "class": 2, "label": "car", "unit": "track", "count": 2,
+                                          "mean_value": 30, "max_value": 30})"));
+}
+
 TEST_F(Summary, CountsEventsAndTheirZones) {
   const Region first = thing(0, "", 1);
   const Region second = thing(0, "", 2);

@@ -5,8 +5,15 @@
 namespace skerry {
 
 struct Table::Impl {
+  void append(std::vector<io::Row> rows) {
+    if (columns.empty())
+      for (const std::string& name : maker.columns()) columns.push_back({name});
+    for (io::Row& row : rows)
+      for (std::size_t i = 0; i < row.size(); ++i) columns[i].cells.push_back(std::move(row[i]));
+  }
+
   io::TableRows maker{io::TableRows::Options()};
-  std::vector<io::Row> rows;
+  std::vector<Column> columns;
 };
 
 Table::Table() : impl_(std::make_unique<Impl>()) {}
@@ -14,22 +21,11 @@ Table::Table(Table&& other) noexcept = default;
 Table& Table::operator=(Table&& other) noexcept = default;
 Table::~Table() = default;
 
-void Table::add(const Result& result) {
-  for (io::Row& row : impl_->maker.rows_of(result)) impl_->rows.push_back(std::move(row));
-}
+void Table::add(const Result& result) { impl_->append(impl_->maker.rows_of(result)); }
 
-std::vector<Table::Column> Table::columns() const {
-  // In a copy, so that a later result can still fix the columns.
-  io::TableRows maker = impl_->maker;
-  const std::vector<io::Row> waiting = maker.waiting_rows();
-  std::vector<Column> columns;
-  for (const std::string& name : maker.columns()) {
-    Column column{name};
-    for (const io::Row& row : impl_->rows) column.cells.push_back(row[columns.size()]);
-    for (const io::Row& row : waiting) column.cells.push_back(row[columns.size()]);
-    columns.push_back(std::move(column));
-  }
-  return columns;
+const std::vector<Table::Column>& Table::columns() {
+  impl_->append(impl_->maker.waiting_rows());
+  return impl_->columns;
 }
 
 }
