@@ -64,9 +64,9 @@ struct Reading {
     if (region != record.end()) read_region(region->second.region());
     for (const auto& [name, field] : record)
       if (field.kind() != Kind::region && !field.empty()) read_field(name, field);
-    if (!happens()) return;
-    // A running count and the times of day have no useful mean.
-    numbers.erase("count");
+    // A running count, and the times of an event or a stretch, have no useful mean.
+    if (happens()) numbers.erase("count");
+    if (!happens() && !(numbers.contains("start") && numbers.contains("end"))) return;
     const auto start = numbers.extract("start");
     const auto end = numbers.extract("end");
     if (start && end) numbers.emplace("seconds", end.mapped() - start.mapped());

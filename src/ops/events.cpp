@@ -5,6 +5,7 @@
 #include "ops/events.hpp"
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
@@ -93,8 +94,7 @@ const Op& track_events_op = define_shadowable_op({
     .infer = infer_track_events,
     .stateful = true,
     .internal = true,
-    // One frame would show which is the last. The second sees past the error that ends a file that was cut off.
-    .timing = [](const Params&) { return Timing{.lookahead = 2}; },
+    .timing = [](const Params&) { return Timing{.lookahead = frames_to_find_the_last}; },
 });
 
 }

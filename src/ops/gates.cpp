@@ -1,7 +1,8 @@
-// Ops that skip a value, fill in for a skipped one, or count what there is to decide by.
+// Ops that skip a value, fill in for a skipped one, count what there is to decide by, or time a condition.
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/limits.hpp"
 #include "core/node.hpp"
 #include "core/type_rules.hpp"
 #include "ops/alternatives.hpp"
@@ -10,21 +11,29 @@
 namespace skerry {
 namespace {
 
+void check_condition(const Operation& operation, std::size_t index) {
+  const Type& condition = operation.inputs[index];
+  const auto several = [](std::int64_t length) { return length > 1; };
+  const bool many = condition.kind() == Kind::image || std::ranges::any_of(condition.shape(), several);
+  if (condition.kind() == Kind::record && !condition.is_list())
+    refuse("'{}' takes one number or a list; pick one of these outputs as STEP.NAME", operation.ports[index]);
+  if (many && !condition.is_list())
+    refuse(
+        "'{}' takes one number or a list; reduce it to one first, with reduce_max, say, and twice for a colour "
+        "picture, since that gives a number for each channel",
+        operation.ports[index]);
+}
+
 Type infer_when(const Operation& operation) {
   if (operation.inputs.size() == 1) refuse("it has no condition; give it 'if' or 'unless'");
-  for (std::size_t index = 1; index < operation.inputs.size(); ++index) {
-    const Type& condition = operation.inputs[index];
-    const auto several = [](std::int64_t length) { return length > 1; };
-    const bool many = condition.kind() == Kind::image || std::ranges::any_of(condition.shape(), several);
-    if (condition.kind() == Kind::record && !condition.is_list())
-      refuse("'{}' takes one number or a list; pick one of these outputs as STEP.NAME", operation.ports[index]);
-    if (many && !condition.is_list())
-      refuse(
-          "'{}' takes one number or a list; reduce it to one first, with reduce_max, say, and twice for a colour "
-          "picture, since that gives a number for each channel",
-          operation.ports[index]);
-  }
+  for (std::size_t index = 1; index < operation.inputs.size(); ++index) check_condition(operation, index);
   return operation.inputs[0];
+}
+
+Type infer_stretches(const Operation& operation) {
+  check_condition(operation, 0);
+  const Type time = Type::tensor(DType::f64, {});
+  return Type::list(Type::record({{"start", time}, {"end", time}}));
 }
 
 /// The input whose type the others are converted to: the first that is neither plain numbers nor a video frame's
@@ -73,6 +82,16 @@ Port condition(std::string name, std::string doc) {
                 condition("unless", "A condition that must not hold.")},
       .infer = infer_when,
       .may_skip = true,
+  });
+  define_shadowable_op({
+      .name = "stretches",
+      .doc = "An entry for each stretch of frames on which a condition holds, once that is over: the times of its "
+             "first and last frames, as `start` and `end`. A skipped condition ends none, and the end of a file does.",
+      .ports = {{.doc = "A condition, as for `when`.", .whole = true}},
+      .params = {{.name = "gap", .doc = "Stretches that are up to this many seconds apart are one.", .fallback = 0, .min = 0}},
+      .infer = infer_stretches,
+      .stateful = true,
+      .timing = [](const Params&) { return Timing{.lookahead = frames_to_find_the_last}; },
   });
   define_shadowable_op({
       .name = "coalesce",

@@ -7,6 +7,7 @@ namespace skerry::test {
 namespace {
 
 using Examples = JobTest;
+using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::UnorderedElementsAre;
@@ -25,31 +26,41 @@ std::string film(const std::string& name, int seconds, const std::string& x) {
 TEST_F(Examples, CountPeopleOnTwoCameras) {
   bring("count_people", {{"yolo11n.onnx", "people.onnx"}});
   // At the door one walks in from the left, and after a pause another. In the yard one walks to the left.
-  const Outcome run = shell(film("door.mp4", 10, R"(20+80*mod(t\,6))") + film("yard.mp4", 4, "280-80*t") +
-                            "skerry run count_people.yaml --sources cameras.yaml --results - "
-                            "--save 'portraits=seen/{source}/{id}.jpg'");
+  const std::string command = "skerry run count_people.yaml --sources cameras.yaml ";
+  const Outcome run = shell(film("door.mp4", 10, R"(20+80*mod(t\,6))") + film("yard.mp4", 4, "280-80*t") + command +
+                            "--results - --save 'visits=seen/{source}/{id}.jpg' --save 'picture={source}_counted.mp4'");
   ASSERT_THAT(run, Ends(0, "140 frames"));
-  std::map<std::string, std::vector<std::string>> events;
-  std::map<std::string, int> first_inside;
+  std::map<std::string, std::vector<std::string>> crossed;
+  std::map<std::string, std::vector<double>> seconds_inside;
   for (const Json& line : run.lines()) {
     for (const Json& event : line["outputs"]["crossed"])
-      events[line["source"]].push_back(
+      crossed[line["source"]].push_back(
           Json::array({line["frame"], event["region"]["id"], event["line"], event["direction"], event["count"]})
               .dump());
-    if (!line["outputs"]["inside"].empty()) first_inside.try_emplace(line["source"], line["frame"]);
+    for (const Json& event : line["outputs"]["visits"])
+      if (event["event"] == "end") seconds_inside[line["source"]].push_back(event["zones"]["zone"]);
   }
-  EXPECT_THAT(events["door"], ElementsAre("[17,1,0,1,1]", "[77,2,0,1,2]"));
-  EXPECT_THAT(events["yard"], ElementsAre("[10,1,1,-1,1]", "[25,1,0,-1,1]"));
-  EXPECT_EQ(first_inside, (std::map<std::string, int>{{"door", 21}, {"yard", 26}}));
+  EXPECT_THAT(crossed["door"], ElementsAre("[17,1,0,1,1]", "[77,2,0,1,2]"));
+  EXPECT_THAT(crossed["yard"], ElementsAre("[10,1,1,-1,1]", "[25,1,0,-1,1]"));
+  EXPECT_THAT(seconds_inside["door"], ElementsAre(DoubleNear(1.6, 0.15), DoubleNear(1.6, 0.15)));
+  EXPECT_THAT(seconds_inside["yard"], ElementsAre(DoubleNear(1.3, 0.15)));
   EXPECT_EQ(shell("find seen -type f | sort").out, "seen/door/1.jpg\nseen/door/2.jpg\nseen/yard/1.jpg\n");
   EXPECT_EQ(read("seen/door/2.jpg").image().size(), (Size{30, 60}));
 
-  const std::string again =
-      "skerry run count_people.yaml --sources cameras.yaml --save 'portraits=x/{source}/{id}.png' ";
-  EXPECT_THAT(shell(again + "--set 'outputs=[portraits]'"), Ends(2, "add 'new' to the outputs"));
-  // Without first_seen, a track's first picture stays.
-  EXPECT_THAT(shell(again + "--set 'steps.new={op: filter_regions, in: people}' && test $(ls x/*/* | wc -l) = 3"),
-              Ends(0, "140 frames"));
+  // Two detections a second give the same totals.
+  const auto totals = [&](const std::string& every) {
+    return shell(command + "--set steps.found.every=" + every + " --results people.csv --summary totals.csv && " +
+                 "grep -c ,crossed, people.csv && grep ,crossed, totals.csv")
+        .out;
+  };
+  EXPECT_THAT(totals("1"), testing::StartsWith("4\ndoor,"));
+  EXPECT_EQ(totals("5"), totals("1"));
+
+  const std::string crops = command + "--set 'steps.crops={op: crop_each, in: frame, regions: people}' "
+                                      "--save 'crops=x/{source}/{id}.png' ";
+  EXPECT_THAT(shell(crops + "--set 'outputs=[crops]'"), Ends(2, "add 'people' to the outputs"));
+  // A track's first picture stays.
+  EXPECT_THAT(shell(crops + "--set 'outputs=[crops, people]' && test $(ls x/*/* | wc -l) = 3"), Ends(0, "140 frames"));
 }
 
 TEST_F(Examples, ReadPlatesAndLeadBackToTheirVehicles) {
@@ -93,13 +104,13 @@ TEST_F(Examples, ReadPlatesAndLeadBackToTheirVehicles) {
 
 TEST_F(Examples, BlurAFaceThatTheDetectorMissesForAWhile) {
   bring("blur_faces", {{"yunet.onnx", "people.onnx"}});
-  // A finely striped face moves along. On frames 15 to 19 it is gray, which the detector does not see.
+  // A finely striped face moves along. Until frame 8, and on frames 22 to 24, it is gray, which the detector does not see.
   const Outcome run = shell(
       "ffmpeg -v error -f lavfi -i 'color=black:320x240:10[ground];color=red:40x40:10,drawgrid=t=2:w=4:h=40:"
-      "c=black,hue=s=0:enable=between(n\\,15\\,19)[face];[ground][face]overlay=y=100:x=20+60*t' -f lavfi -i sine "
+      "c=black,hue=s=0:enable=lte(n\\,8)+between(n\\,22\\,24)[face];[ground][face]overlay=y=100:x=20+60*t' -f lavfi -i sine "
       "-t 3 -qp 0 flat.mp4 && ffmpeg -v error -i flat.mp4 -c copy -metadata:s:v rotate=90 phone.mp4 && "
       "skerry run blur_faces.yaml phone.mp4 --set steps.found.decoder= --set models.finder.input= --results - "
-      "--set 'outputs=[found, frame, blurred]' --save blurred=private.mp4 --save blurred=after.npy "
+      "--set 'outputs=[found, check, frame, blurred]' --save blurred=private.mp4 --save blurred=after.npy "
       "--save frame=before.npy");
   ASSERT_THAT(run, Ends(0, "30 frames"));
   EXPECT_EQ(shell("ffprobe -v error -show_entries stream=codec_type,width,height:stream_side_data=rotation "
@@ -118,10 +129,14 @@ TEST_F(Examples, BlurAFaceThatTheDetectorMissesForAWhile) {
   const Tensor before = read("before.npy").tensor();
   const Tensor after = read("after.npy").tensor();
   const std::vector<Json> lines = run.lines();
-  for (const int frame : {0, 14, 15, 17, 19, 20, 29}) {
-    EXPECT_EQ(lines[frame]["outputs"]["found"].empty(), frame >= 15 && frame <= 19) << frame;
+  for (const int frame : {0, 4, 8, 9, 21, 22, 24, 25, 29}) {
+    EXPECT_EQ(lines[frame]["outputs"]["found"].empty(), frame <= 8 || (frame >= 22 && frame <= 24)) << frame;
     EXPECT_LT(4 * contrast(after, frame), contrast(before, frame)) << frame;
   }
+  std::vector<double> stretches;
+  for (const Json& line : lines)
+    for (const Json& stretch : line["outputs"]["check"]) stretches.insert(stretches.end(), {stretch["start"], stretch["end"]});
+  EXPECT_THAT(stretches, testing::Pointwise(DoubleNear(1e-6), {0.0, 0.8, 2.2, 2.4}));
 }
 
 TEST_F(Examples, FindSmallObjectsOnceEach) {

@@ -133,5 +133,24 @@ TEST(Events, SayWhatIsWrong) {
   EXPECT_THAT(error_of([] { run_on({Regions{Region::of({0, 0, 1, 1})}}, lives); }), HasSubstr("put a track step"));
 }
 
+TEST(Stretches, AreGivenOnceTheyAreOver) {
+  // Somebody is there (x), nobody is (.), or nobody looks (?), at 10 frames a second.
+  Frames frames;
+  for (const char state : std::string("xx.x?x....??x"))
+    frames.push_back(state == '?' ? Data() : Data(state == 'x' ? Regions{person(1, 0, 0)} : Regions()));
+  const auto found = [&](double gap) {
+    std::vector<std::array<double, 3>> all;
+    for (int frame = 0; const Data& over : run_on(frames, [&](const Value& tracks) { return stretches(tracks, gap); })) {
+      for (const Data& entry : over.empty() ? List() : over.list())
+        all.push_back({1.0 * frame, std::round(10 * number_in(entry["start"])), std::round(10 * number_in(entry["end"]))});
+      ++frame;
+    }
+    return all;
+  };
+  using Found = std::vector<std::array<double, 3>>;
+  EXPECT_EQ(found(0), (Found{{2, 0, 1}, {6, 3, 5}, {12, 12, 12}}));
+  EXPECT_EQ(found(0.25), (Found{{8, 0, 5}, {12, 12, 12}}));
+}
+
 }
 }

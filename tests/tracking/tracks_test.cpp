@@ -133,6 +133,18 @@ TEST(Tracks, HoldWhenABoxLosesItsLowerHalf) {
       }
 }
 
+TEST(Tracks, HoldWhileTheFramesEdgesCutThem) {
+  // A long car drives through a picture that is 432 high, so its box grows from a sliver, and shrinks to one.
+  for (const double rate : {2.5, 12.5, 30.0})
+    for (const double head_start : {0.0, 0.1, 0.2, 0.3}) {
+      const Script script = film(4, rate, [&](double time) {
+        const auto front = static_cast<float>(40 + (200 * (time + head_start)));
+        return front > 710 ? Regions() : Regions{scored({100, std::max(front - 310, 0.F), 270, std::min(front, 432.F)})};
+      });
+      EXPECT_THAT(ids_in(tracked(script)), ElementsAre(1)) << rate << ' ' << head_start;
+    }
+}
+
 TEST(Tracks, GiveEveryRegionAtOnceInItsOrderUnlessTheyConfirm) {
   Regions regions{square(0, 0, 0.05F), square(100, 0), Region::of({200, 0, 240, 40}), square(101, 0)};
   regions[3].class_id = 7;

@@ -41,6 +41,13 @@ Value events(Value tracks, const std::vector<std::pair<std::string, Value>>& zon
   return step("skerry:events", std::move(arguments), {{"anchor", anchor}});
 }
 
+/// A record of `start` and `end` for each stretch of frames on which the condition holds, as that of `when` does.
+/// Stretches that are up to `gap` seconds apart are one.
+template <class = void>
+Value stretches(Value condition, double gap = 0) {
+  return step("skerry:stretches", {condition}, {{"gap", gap}});
+}
+
 /// `first_seen` with `again`: each track when it is first detected, and then whenever that many seconds have passed.
 template <class = void>
 Value first_seen_again(Value tracks, double seconds) {

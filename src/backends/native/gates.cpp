@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/native/state.hpp"
 #include "core/kernel_table.hpp"
 
 namespace skerry {
@@ -37,9 +38,31 @@ void run_count(const Operation& /*operation*/, Call& call) {
   }
 }
 
+struct Stretch {
+  double start = 0;
+  double end = 0;
+  /// The `Call::clock` at its end.
+  double clock = 0;
+};
+
+void run_stretches(const Operation& operation, Call& call) {
+  auto& open = state_of<std::optional<Stretch>>(call);
+  const bool looked = !call.inputs[0].empty();
+  const bool now = holds(call.inputs[0]);
+  if (now) open = Stretch{open ? open->start : call.time, call.time, call.clock};
+  List over;
+  if (open && (call.last || (looked && !now && call.clock - open->clock >= operation.params.number("gap")))) {
+    over.emplace_back(Record{{"start", Tensor::of(DType::f64, {}, {open->start})},
+                             {"end", Tensor::of(DType::f64, {}, {open->end})}});
+    open.reset();
+  }
+  if (looked || !over.empty()) call.outputs[0] = std::move(over);
+}
+
 [[maybe_unused]] const bool added =
     add_kernel("native", {"when", run_when}) && add_kernel("native", {"every", run_every}) &&
-    add_kernel("native", {"coalesce", run_coalesce}) && add_kernel("native", {"count", run_count});
+    add_kernel("native", {"coalesce", run_coalesce}) && add_kernel("native", {"count", run_count}) &&
+    add_kernel("native", {"stretches", run_stretches});
 
 }
 }

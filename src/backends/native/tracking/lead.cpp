@@ -32,6 +32,9 @@ struct Future {
   const Region* region;
   Sighting next;
   std::optional<Sighting> later;
+
+  /// A track that had to be confirmed was first seen before it is first given.
+  double began_at() const { return next.clock - region->age.value_or(0); }
 };
 
 /// By id.
@@ -64,15 +67,18 @@ Box between(const Sighting& a, const Sighting& b, double clock) {
 Box before_first(const Future& future, double clock) {
   const Box& first = future.next.box;
   if (!future.later) return first;
-  const Box then = between(future.next, *future.later, clock);
-  const float dx = (then.x1 + then.x2 - first.x1 - first.x2) / 2;
-  const float dy = (then.y1 + then.y2 - first.y1 - first.y2) / 2;
-  return bounds(first, {first.x1 + dx, first.y1 + dy, first.x2 + dx, first.y2 + dy});
+  const auto shifted_to = [&](double time) {
+    const Box then = between(future.next, *future.later, time);
+    const float dx = (then.x1 + then.x2 - first.x1 - first.x2) / 2;
+    const float dy = (then.y1 + then.y2 - first.y1 - first.y2) / 2;
+    return Box{first.x1 + dx, first.y1 + dy, first.x2 + dx, first.y2 + dy};
+  };
+  return bounds(shifted_to(clock), shifted_to(std::max(clock, future.began_at())));
 }
 
 Region led(const std::optional<Sighting>& last, const Future& future, double clock) {
   Region region = moved_to(*future.region, last ? between(*last, future.next, clock) : before_first(future, clock));
-  region.age = region.age.value_or(0) - (future.next.clock - clock);
+  region.age = clock - future.began_at();
   return region;
 }
 
@@ -92,8 +98,7 @@ void lead_tracks(const Operation& operation, Call& call) {
   }
   for (const auto& [id, future] : futures) {
     const std::optional<Sighting>& last = sightings.of(*future.region, call);
-    // A track that had to be confirmed was first seen its `age` before it is first given.
-    const double seen_at = future.next.clock - (last ? 0 : future.region->age.value_or(0));
+    const double seen_at = last ? future.next.clock : future.began_at();
     if (seen_at - call.clock <= lead + instant) tracks.emplace_back(led(last, future, call.clock));
   }
   // Where nobody has looked yet, a track that is still to come says nothing of the rest of the frame.

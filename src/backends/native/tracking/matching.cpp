@@ -16,6 +16,8 @@ constexpr double tentative_bar = 1;
 constexpr double weak_bar = 2;
 constexpr double turn_bar = 3;
 constexpr double unrivalled_turn_bar = 1;
+/// A weak box that no believed track wants can do no harm, and is better off with an old id than a new one.
+constexpr double leftover_bar = -2;
 
 // What adds to a gain. Something's score changes slowly, so that too tells neighbours apart.
 constexpr double score_weight = 5;
@@ -159,7 +161,7 @@ void Matching::match_the_rest(const Noise& noise, double now) {
     if (track_of_[row] != none && tracks_[track_of_[row]].lost && is_duplicate(row)) release(row);
 
   by_motion(true, false, tentative_bar);
-  by_motion(false, false, weak_bar);
+  by_motion(false, false, leftover_bar);
   assign(near_, Ground::overlap, [&](const Detection& detection, const Track& track) {
     return track.believed() ? 0 : overlap_gain(detection, track);
   });
