@@ -71,6 +71,8 @@ struct Region {
   bool predicted = false;
   /// For how many seconds its tracker keeps the `id` of a lost track. One that is gone for longer has ended.
   std::optional<float> lifetime;
+  /// Only on the frame on which its track is confirmed: where that was first seen, `age` seconds before.
+  std::optional<Box> first_box;
 
   static Region of(const Box& box);
 

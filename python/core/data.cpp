@@ -140,6 +140,8 @@ nb::tuple columns_of(const Data& data) {
     add("ages", std::array{or_nan(region.age)});
     add("predicted", std::array{region.predicted});
     add("lifetimes", std::array{or_nan(region.lifetime)});
+    const Box first = region.first_box.value_or(Box{NAN, NAN, NAN, NAN});
+    add("first_boxes", std::array{first.x1, first.y1, first.x2, first.y2});
     add("classes", std::array{region.class_id.value_or(-1)});
     add("ids", std::array{region.id.value_or(-1)});
     add("parents", std::array{region.parent.value_or(-1)});
@@ -176,6 +178,8 @@ Data region_of(const Columns& columns, const std::string& label, const Data& mas
   if (!std::isnan(number("ages"))) region.age = number("ages");
   region.predicted = number("predicted") != 0;
   if (!std::isnan(number("lifetimes"))) region.lifetime = number("lifetimes");
+  if (const std::vector<float> first = floats("first_boxes"); !std::isnan(first.at(0)))
+    region.first_box = Box{first.at(0), first.at(1), first.at(2), first.at(3)};
   if (number("classes") >= 0) region.class_id = number("classes");
   if (number("ids") >= 0) region.id = number("ids");
   if (number("parents") >= 0) region.parent = number("parents");

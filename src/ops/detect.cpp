@@ -291,8 +291,9 @@ std::vector<Param> to_boxes_params() {
   std::erase_if(params, [](const Param& param) { return param.name == "decoder"; });
   for (Param& param : params) {
     if (param.name == "iou")
-      param.doc = "The IoU threshold of non-maximum suppression (NMS). Without it there is none, unless `agnostic` or "
-                  "`merge` asks for it, at 0.7.";
+      param.doc =
+          "The IoU threshold of non-maximum suppression (NMS). Without it there is none, unless `agnostic` or "
+          "`merge` asks for it, at 0.7.";
     if (param.name != "model") continue;
     param.doc = "The model whose labels name the classes. The default is the one that `in` was computed from.";
     param.optional = true;

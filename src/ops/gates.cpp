@@ -88,7 +88,10 @@ Port condition(std::string name, std::string doc) {
       .doc = "An entry for each stretch of frames on which a condition holds, once that is over: the times of its "
              "first and last frames, as `start` and `end`. A skipped condition ends none, and the end of a file does.",
       .ports = {{.doc = "A condition, as for `when`.", .whole = true}},
-      .params = {{.name = "gap", .doc = "Stretches that are up to this many seconds apart are one.", .fallback = 0, .min = 0}},
+      .params = {{.name = "gap",
+                  .doc = "Stretches that are up to this many seconds apart are one.",
+                  .fallback = 0,
+                  .min = 0}},
       .infer = infer_stretches,
       .stateful = true,
       .timing = [](const Params&) { return Timing{.lookahead = frames_to_find_the_last}; },

@@ -9,8 +9,9 @@ namespace {
 
 constexpr double day = 86400;
 constexpr double longest_lead = 30;
-/// How much further than its `lead` a step looks, to see a track confirmed and to learn its speed.
-constexpr double lead_slack = 0.5;
+/// How much further than its `lead` a step looks: to learn a track's speed, or to see it confirmed too.
+constexpr double slack_for_speed = 0.5;
+constexpr double slack_for_confirmation = 1.5;
 
 Type infer_track(const Operation& operation) {
   if (operation.inputs[0].kind() != Kind::region) refuse("it follows regions; give it the output of a detect step");
@@ -52,16 +53,19 @@ std::optional<Value> lower_track(const Operation& operation, std::span<const Val
   Params params = operation.params;
   params.set("lead", 0.0);
   const Value tracks = step("track", std::move(arguments), params);
-  return lead == 0 ? tracks : step("skerry:lead_tracks", {tracks}, {{"lead", lead}});
+  if (lead == 0) return tracks;
+  const double slack = params.flag("confirm") ? slack_for_confirmation : slack_for_speed;
+  return step("skerry:lead_tracks", {tracks}, {{"lead", lead}, {"reach", lead + slack}});
 }
 
 const TrackOptions defaults;
 
 const Op& track_op = define_op({
     .name = "track",
-    .doc = "Multi-object tracker. Gives each region an `id` that stays with the same thing from frame to frame, and its "
-           "`age` in seconds. On frames where its input is skipped, it gives the boxes that it predicts, but it is "
-           "skipped until it has had any input.",
+    .doc =
+        "Multi-object tracker. Gives each region an `id` that stays with the same thing from frame to frame, and its "
+        "`age` in seconds. On frames where its input is skipped, it gives the boxes that it predicts, but it is "
+        "skipped until it has had any input.",
     .ports = {{.doc = "Regions, such as a detector's.", .whole = true},
               {.name = "appearance",
                .doc = "A vector for each region, as from a re-identification model, to match by.",
@@ -112,13 +116,14 @@ const Op& lead_tracks_op = define_shadowable_op({
     .name = "lead_tracks",
     .doc = "Adds the tracks that are about to be seen.",
     .ports = {{.doc = "Regions from track.", .whole = true}},
-    .params = {{.name = "lead", .doc = "In seconds.", .min = 0, .max = longest_lead}},
+    .params = {{.name = "lead", .doc = "In seconds.", .min = 0, .max = longest_lead},
+               {.name = "reach", .doc = "How many seconds it looks ahead.", .min = slack_for_speed}},
     .infer = [](const Operation&) { return Type::list(Type::region()); },
     .stateful = true,
     .internal = true,
     .timing =
         [](const Params& params) {
-          return Timing{.lookahead = max_lookahead, .lookahead_seconds = params.number("lead") + lead_slack};
+          return Timing{.lookahead = max_lookahead, .lookahead_seconds = params.number("reach")};
         },
 });
 

@@ -137,12 +137,12 @@ void FrameRun::run_kernels(int island) {
   FeedState::Cell* const cell = progress_[island].cell;
   std::vector<std::vector<Data>> storage;
   const std::vector<LaterFrame> ahead = later_frames(island, storage);
-  const Outlook outlook{ahead, is_last(island)};
+  const LaterFrames later{ahead, is_last(island)};
   // Later frames wait for this one's turn at its state, so its time matters.
   const bool wide = (options_.urgent || cell != nullptr || plan_->has_cycles()) && workers_.alone();
   std::any no_state;
   workers_.run_kernels(
-      wide, [&] { workspace_->run(island, plan_->executable(island), cell ? cell->state : no_state, outlook); });
+      wide, [&] { workspace_->run(island, plan_->executable(island), cell ? cell->state : no_state, later); });
 }
 
 /// Those frames are ready for the same step, and keep its inputs while they wait behind this one.

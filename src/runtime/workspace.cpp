@@ -221,7 +221,7 @@ std::exception_ptr Workspace::blame(int number, const std::exception_ptr& error)
   return plan_.islands[number].blame(error, scratch_[number].culprit);
 }
 
-void Workspace::run(int number, const Executable& executable, std::any& state, const Outlook& outlook) {
+void Workspace::run(int number, const Executable& executable, std::any& state, const LaterFrames& later) {
   const PlannedIsland& island = plan_.islands[number];
   Scratch& scratch = scratch_[number];
   const std::size_t count = entries(number);
@@ -240,9 +240,9 @@ void Workspace::run(int number, const Executable& executable, std::any& state, c
       const bool fits = !offered.empty() && offered.type() == scratch.types[value];
       outputs[index] = fits ? std::move(offered) : allocate_output(scratch.types[value]);
     }
-    Call call{scratch.inputs, outputs, scratch.types, state, stamp_.frame, stamp_.time, stamp_.tick, outlook.ahead};
+    Call call{scratch.inputs, outputs, scratch.types, state, stamp_.frame, stamp_.time, stamp_.tick, later.ahead};
     call.clock = stamp_.clock;
-    call.last = outlook.last;
+    call.last = later.last;
     try {
       // The types are current only if nothing was skipped.
       if (scratch.fused && !scratch.current &&

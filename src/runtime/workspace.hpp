@@ -19,7 +19,7 @@ struct FrameStamp {
 };
 
 /// What a step that looks ahead learns of the rest of its feed. See `Call`.
-struct Outlook {
+struct LaterFrames {
   std::span<const LaterFrame> ahead;
   bool last = false;
 };
@@ -37,7 +37,7 @@ class Workspace {
   /// Offers the caller's memory for an output. The island that writes the output uses it if the type is right.
   void offer(std::size_t output, const Data& memory);
   /// Runs an island, once or for each entry of its lists.
-  void run(int island, const Executable& executable, std::any& state, const Outlook& outlook = {});
+  void run(int island, const Executable& executable, std::any& state, const LaterFrames& later = {});
   /// An error of that island, with the user's step that it is from.
   std::exception_ptr blame(int island, const std::exception_ptr& error) const;
   const Data& output(std::size_t index) const { return slots_[plan_.outputs[index]]; }

@@ -56,8 +56,9 @@ TEST_F(Examples, CountPeopleOnTwoCameras) {
   EXPECT_THAT(totals("1"), testing::StartsWith("4\ndoor,"));
   EXPECT_EQ(totals("5"), totals("1"));
 
-  const std::string crops = command + "--set 'steps.crops={op: crop_each, in: frame, regions: people}' "
-                                      "--save 'crops=x/{source}/{id}.png' ";
+  const std::string crops = command +
+                            "--set 'steps.crops={op: crop_each, in: frame, regions: people}' "
+                            "--save 'crops=x/{source}/{id}.png' ";
   EXPECT_THAT(shell(crops + "--set 'outputs=[crops]'"), Ends(2, "add 'people' to the outputs"));
   // A track's first picture stays.
   EXPECT_THAT(shell(crops + "--set 'outputs=[crops, people]' && test $(ls x/*/* | wc -l) = 3"), Ends(0, "140 frames"));
@@ -104,10 +105,12 @@ TEST_F(Examples, ReadPlatesAndLeadBackToTheirVehicles) {
 
 TEST_F(Examples, BlurAFaceThatTheDetectorMissesForAWhile) {
   bring("blur_faces", {{"yunet.onnx", "people.onnx"}});
-  // A finely striped face moves along. Until frame 8, and on frames 22 to 24, it is gray, which the detector does not see.
+  // A finely striped face moves along. Until frame 8, and on frames 22 to 24, it is gray, which the detector does not
+  // see.
   const Outcome run = shell(
       "ffmpeg -v error -f lavfi -i 'color=black:320x240:10[ground];color=red:40x40:10,drawgrid=t=2:w=4:h=40:"
-      "c=black,hue=s=0:enable=lte(n\\,8)+between(n\\,22\\,24)[face];[ground][face]overlay=y=100:x=20+60*t' -f lavfi -i sine "
+      "c=black,hue=s=0:enable=lte(n\\,8)+between(n\\,22\\,24)[face];[ground][face]overlay=y=100:x=20+60*t' -f lavfi -i "
+      "sine "
       "-t 3 -qp 0 flat.mp4 && ffmpeg -v error -i flat.mp4 -c copy -metadata:s:v rotate=90 phone.mp4 && "
       "skerry run blur_faces.yaml phone.mp4 --set steps.found.decoder= --set models.finder.input= --results - "
       "--set 'outputs=[found, check, frame, blurred]' --save blurred=private.mp4 --save blurred=after.npy "
@@ -135,7 +138,8 @@ TEST_F(Examples, BlurAFaceThatTheDetectorMissesForAWhile) {
   }
   std::vector<double> stretches;
   for (const Json& line : lines)
-    for (const Json& stretch : line["outputs"]["check"]) stretches.insert(stretches.end(), {stretch["start"], stretch["end"]});
+    for (const Json& stretch : line["outputs"]["check"])
+      stretches.insert(stretches.end(), {stretch["start"], stretch["end"]});
   EXPECT_THAT(stretches, testing::Pointwise(DoubleNear(1e-6), {0.0, 0.8, 2.2, 2.4}));
 }
 

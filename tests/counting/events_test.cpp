@@ -140,9 +140,11 @@ TEST(Stretches, AreGivenOnceTheyAreOver) {
     frames.push_back(state == '?' ? Data() : Data(state == 'x' ? Regions{person(1, 0, 0)} : Regions()));
   const auto found = [&](double gap) {
     std::vector<std::array<double, 3>> all;
-    for (int frame = 0; const Data& over : run_on(frames, [&](const Value& tracks) { return stretches(tracks, gap); })) {
+    for (int frame = 0;
+         const Data& over : run_on(frames, [&](const Value& tracks) { return stretches(tracks, gap); })) {
       for (const Data& entry : over.empty() ? List() : over.list())
-        all.push_back({1.0 * frame, std::round(10 * number_in(entry["start"])), std::round(10 * number_in(entry["end"]))});
+        all.push_back(
+            {1.0 * frame, std::round(10 * number_in(entry["start"])), std::round(10 * number_in(entry["end"]))});
       ++frame;
     }
     return all;

@@ -34,7 +34,8 @@ TEST(Detect, SuppressesWithinAClassUnlessAgnostic) {
               ElementsAre(is_found({14, 10, 34, 30}, 0.75F, 0), is_found({60, 60, 70, 70}, 0.4F, 2)));
   EXPECT_EQ(selected(crowd).size(), 4);
   // The key asks for NMS, though this decoder has no threshold.
-  EXPECT_THAT(selected(crowd, {.agnostic = true}), testing::Not(testing::Contains(testing::Field(&Region::class_id, 1))));
+  EXPECT_THAT(selected(crowd, {.agnostic = true}),
+              testing::Not(testing::Contains(testing::Field(&Region::class_id, 1))));
 }
 
 TEST(Detect, WeightedAveragesByScoreEvenPastTheLimit) {

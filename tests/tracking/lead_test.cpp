@@ -38,15 +38,15 @@ TEST(Lead, CoversSomethingForThatLongBeforeItIsFirstSeen) {
 }
 
 TEST(Lead, InterpolatesBetweenSightings) {
-  // It stops while nobody sees it, so the tracker's own boxes would run on.
+  // It slows down while nobody sees it, so the tracker's own boxes would run on.
   const Script script = film(3, 10, [](double time) {
-    return time > 1.05 && time < 1.55 ? Regions() : Regions{walker(time < 1.05 ? 100 * time : 112, 0)};
+    return time > 1.05 && time < 1.55 ? Regions() : Regions{walker(time < 1.05 ? 40 * time : 52, 0)};
   });
   for (const double hold : {0, 1}) {
     const auto results = tracked(script, {.hold = hold, .lead = 1});
     for (int frame = 11; frame <= 15; ++frame) {
       ASSERT_THAT(results[frame], SizeIs(1));
-      EXPECT_NEAR(results[frame][0].box().x1, 100 + (2 * (frame - 10)), 1e-3);
+      EXPECT_NEAR(results[frame][0].box().x1, 40 + (2 * (frame - 10)), 1e-3);
       EXPECT_TRUE(results[frame][0].predicted);
     }
   }
@@ -61,7 +61,7 @@ TEST(Lead, DoesNotWaitOnALiveSourceAndSaysSo) {
                                                                  }});
   camera->push(Regions{square(0, 0)}, 0);
   EXPECT_THAT(stream.pull().value_or(Result()).outputs().at(0).list(), SizeIs(1));
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("not on a live source")));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("the source is live")));
 }
 
 /// Gives the last number that it sees within `seconds`, or within five frames.
@@ -72,7 +72,8 @@ Value furthest_within(const Value& value, double seconds) {
         .ports = {{.whole = true}},
         .params = {{.name = "seconds"}},
         .infer = [](const Operation& operation) { return operation.inputs[0]; },
-        .timing = [](const Params& params) { return Timing{.lookahead = 5, .lookahead_seconds = params.number("seconds")}; },
+        .timing =
+            [](const Params& params) { return Timing{.lookahead = 5, .lookahead_seconds = params.number("seconds")}; },
     });
     define_kernel({defined.name, [](const Operation&, Call& call) {
                      call.outputs[0] = call.ahead.empty() ? call.inputs[0] : call.ahead.back().inputs[0];
@@ -115,10 +116,9 @@ TEST(LookingAheadByTime, ReadsNoFurtherThanItNeeds) {
   std::atomic<int> reads = 0;
   const auto count_reads = [&](const Activity& activity) { reads += activity.island.empty() ? 1 : 0; };
   const Script script = film(100, 10, [](double) { return Regions{square(0, 0)}; });
-  for (const Result& result :
-       compile({{x}, {track(x, {.lead = 1})}})
-           .stream(timed({script.frames.begin(), script.frames.end()}, script.times),
-                   {.in_flight = 2, .observer = count_reads}))
+  for (const Result& result : compile({{x}, {track(x, {.lead = 1})}})
+                                  .stream(timed({script.frames.begin(), script.frames.end()}, script.times),
+                                          {.in_flight = 2, .observer = count_reads}))
     ASSERT_LE(reads, result.frame + 20);
 }
 

@@ -129,7 +129,8 @@ TEST(Tracks, HoldWhenABoxLosesItsLowerHalf) {
           const bool hidden = time >= 2 && time < 2 + seconds - 0.01;
           return Regions{hidden ? scored({x, 0, x + 40, 65}, score) : walker(x, 0)};
         });
-        EXPECT_THAT(ids_in(tracked(script, {.confirm = true})), ElementsAre(1)) << rate << ' ' << seconds << ' ' << score;
+        EXPECT_THAT(ids_in(tracked(script, {.confirm = true})), ElementsAre(1))
+            << rate << ' ' << seconds << ' ' << score;
       }
 }
 
@@ -139,7 +140,8 @@ TEST(Tracks, HoldWhileTheFramesEdgesCutThem) {
     for (const double head_start : {0.0, 0.1, 0.2, 0.3}) {
       const Script script = film(4, rate, [&](double time) {
         const auto front = static_cast<float>(40 + (200 * (time + head_start)));
-        return front > 710 ? Regions() : Regions{scored({100, std::max(front - 310, 0.F), 270, std::min(front, 432.F)})};
+        return front > 710 ? Regions()
+                           : Regions{scored({100, std::max(front - 310, 0.F), 270, std::min(front, 432.F)})};
       });
       EXPECT_THAT(ids_in(tracked(script)), ElementsAre(1)) << rate << ' ' << head_start;
     }

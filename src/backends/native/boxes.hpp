@@ -22,6 +22,17 @@ inline Box bounds(const Box& a, const Box& b) {
 
 inline float area(const Box& box) { return std::max(box.width(), 0.0F) * std::max(box.height(), 0.0F); }
 
+/// A region that nobody saw: one that was seen, points and all, moved as the box `from` is onto `to`.
+inline Region moved(Region region, const Box& from, const Box& to) {
+  const Transform move = Transform::onto(to) * Transform::onto(from).inverse();
+  region.map = move * region.map;
+  for (Point& point : region.points) point = move(point);
+  region.predicted = true;
+  region.parent.reset();
+  region.first_box.reset();
+  return region;
+}
+
 /// Swaps x and y of all boxes if they are mostly stacked above one another, as lines of text are. Their IoUs stay the
 /// same, and a sweep line from left to right then meets fewer pairs.
 template <class Entries>

@@ -52,8 +52,8 @@ void run_stretches(const Operation& operation, Call& call) {
   if (now) open = Stretch{open ? open->start : call.time, call.time, call.clock};
   List over;
   if (open && (call.last || (looked && !now && call.clock - open->clock >= operation.params.number("gap")))) {
-    over.emplace_back(Record{{"start", Tensor::of(DType::f64, {}, {open->start})},
-                             {"end", Tensor::of(DType::f64, {}, {open->end})}});
+    over.emplace_back(
+        Record{{"start", Tensor::of(DType::f64, {}, {open->start})}, {"end", Tensor::of(DType::f64, {}, {open->end})}});
     open.reset();
   }
   if (looked || !over.empty()) call.outputs[0] = std::move(over);

@@ -25,7 +25,7 @@ class Path {
     const Anchor anchor = filter_.see(region, params, clock);
     if (anchor.predicted || anchor.resized) return;
     samples_.push_back({anchor.place, clock});
-    const double oldest = clock - params.number("seconds") + 1e-6;
+    const double oldest = clock - params.number("seconds") + clock_tolerance;
     while (samples_.size() > most_samples || (samples_.size() > 2 && samples_[1].clock <= oldest)) samples_.pop_front();
   }
 
@@ -75,7 +75,7 @@ std::optional<double> fitted_speed(const std::deque<Path::Sample>& samples, cons
 
 void speed(const Operation& operation, Call& call) {
   const GroundPlane ground(call.inputs[1].tensor(), call.inputs[2].tensor());
-  const double least_span = (operation.params.number("seconds") / 2) - 1e-6;
+  const double least_span = (operation.params.number("seconds") / 2) - clock_tolerance;
   follow_paths(operation, call, [&](const Data& track, const Path& path) -> Data {
     const std::deque<Path::Sample>& samples = path.samples();
     if (samples.empty() || samples.back().clock - samples.front().clock < least_span) return {};

@@ -206,9 +206,8 @@ void select_boxes(const Operation& operation, Call& call) {
   if (params.has("iou")) iou = params.number("iou");
 
   const int limit = params.integer("limit");
-  auto clusters = candidates.rotated() && iou
-                      ? suppress_rotated(nms_boxes, *iou, limit)
-                      : suppress(std::move(nms_boxes), iou, limit, weighted);
+  auto clusters = candidates.rotated() && iou ? suppress_rotated(nms_boxes, *iou, limit)
+                                              : suppress(std::move(nms_boxes), iou, limit, weighted);
   List regions;
   for (auto& cluster : clusters) {
     for (std::size_t& rank : cluster) rank = order[rank];

@@ -79,15 +79,6 @@ const Data& subject_of(std::span<const Data> answers, std::size_t index, std::sp
   return asked[index];
 }
 
-/// A region that was found on a track in the box `then`, on that track as it is now.
-Region carried(Region region, const Box& then, const Box& now) {
-  const Transform move = Transform::onto(now) * Transform::onto(then).inverse();
-  region.map = move * region.map;
-  for (Point& point : region.points) point = move(point);
-  region.predicted = true;
-  return region;
-}
-
 void hold_by_track(Call& call) {
   auto& held = state_of<FewTracks<Answer>>(call);
   const std::span<const Data> answers = entries_of(call.inputs[0]);
@@ -114,7 +105,7 @@ void hold_by_track(Call& call) {
     if (entry.kind() != Kind::region) continue;
     const Box now = track.region().box();
     if (!answer.box) answer.box = now;
-    Region region = answer.tick == call.tick ? entry.region() : carried(entry.region(), *answer.box, now);
+    Region region = answer.tick == call.tick ? entry.region() : moved(entry.region(), *answer.box, now);
     region.parent = static_cast<int>(entries.size() - 1);
     entry = std::move(region);
   }

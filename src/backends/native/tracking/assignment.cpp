@@ -103,12 +103,12 @@ class Solver {
   std::vector<std::tuple<double, bool, int>> frontier_;
 };
 
-}
-
 void check_pairs(std::size_t pairs) {
   constexpr std::size_t most_together = 3000;
   if (pairs > most_together * most_together)
     fail("more boxes overlap one another than the limit of {}; suppress them first, as with `iou`", most_together);
+}
+
 }
 
 std::vector<std::size_t> sort_by_row(std::vector<Pairing>& pairings, int rows) {

@@ -21,10 +21,8 @@ std::vector<std::size_t> sort_by_row(std::vector<Pairing>& pairings, int rows);
 /// gain is not positive is never chosen. Returns each row's column, or -1.
 std::vector<int> best_assignment(std::vector<Pairing> pairings, int rows, int columns);
 
-/// Refuses more pairs than can be matched in reasonable time.
-void check_pairs(std::size_t pairs);
-
-/// The pairs of boxes that overlap, each with its intersection over union as the gain.
+/// The pairs of boxes that overlap, each with its intersection over union as the gain. It refuses more pairs than
+/// can be matched in reasonable time.
 std::vector<Pairing> overlaps(std::span<const Box> rows, std::span<const Box> columns);
 
 }

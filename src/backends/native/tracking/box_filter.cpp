@@ -28,19 +28,12 @@ constexpr double most_growth = 4;
 /// velocities may change by this share of its own within a second.
 constexpr double edge_share = 0.5;
 
-Box box_at(const Coordinates& coordinates) {
-  const auto edge = [&](std::size_t axis, double side) {
-    return static_cast<float>(coordinates[axis] + (side * coordinates[axis + 2] / 2));
-  };
-  return {edge(0, -1), edge(1, -1), edge(0, 1), edge(1, 1)};
-}
-
 }
 
 Measurement::Measurement(const Box& box, double score)
-    : coordinates{(double{box.x1} + box.x2) / 2, (double{box.y1} + box.y2) / 2,
-                  std::max(double{box.x2} - box.x1, 1e-6), std::max(double{box.y2} - box.y1, 1e-6)},
-      doubt(square(std::lerp(weakest_error, 1.0, score))) {}
+    : coordinates{(double{box.x1} + box.x2) / 2, (double{box.y1} + box.y2) / 2, std::max(double{box.x2} - box.x1, 1e-6),
+                  std::max(double{box.y2} - box.y1, 1e-6)},
+      variance_factor(square(std::lerp(weakest_error, 1.0, score))) {}
 
 double Innovation::squared_distance() const {
   double sum = 0;
@@ -50,8 +43,7 @@ double Innovation::squared_distance() const {
 
 void BoxFilter::Axis::predict(double seconds, double drift, double acceleration) {
   position += velocity * seconds;
-  position_variance +=
-      seconds * (drift + 2 * covariance + seconds * (velocity_variance + seconds * acceleration / 3));
+  position_variance += seconds * (drift + 2 * covariance + seconds * (velocity_variance + seconds * acceleration / 3));
   covariance += seconds * (velocity_variance + seconds * acceleration / 2);
   velocity_variance += seconds * acceleration;
 }
@@ -67,10 +59,14 @@ void BoxFilter::Axis::update(double error, double error_variance) {
 }
 
 BoxFilter::BoxFilter(const Measurement& first, const Noise& noise) : last_(first.coordinates) {
-  jump_to(first);
+  for (std::size_t index = 0; index < axes_.size(); ++index) axes_[index].position = last_[index];
+  find_units();
   for (std::size_t index = 0; index < axes_.size(); ++index)
-    axes_[index].position_variance = detector_variance(index, first.doubt, noise);
-  for (const std::size_t axis : {0, 1}) axes_[axis].velocity_variance = noise.speed[axis] * square(units_[axis]);
+    axes_[index].position_variance = detector_variance(index, first.variance_factor, noise);
+  for (const std::size_t axis : {0, 1}) {
+    axes_[axis].velocity_variance = noise.speed[axis] * square(units_[axis]);
+    axes_[axis + 2].velocity_variance = square(first_growth * units_[axis + 2]);
+  }
 }
 
 void BoxFilter::find_units() {
@@ -83,20 +79,21 @@ void BoxFilter::find_units() {
   units_ = {size, size, std::max(axes_[2].position, 0.6 * size), std::max(axes_[3].position, 0.6 * size)};
 }
 
-double BoxFilter::detector_variance(std::size_t index, double doubt, const Noise& noise) const {
-  return doubt * noise.detector * square(detector_error[index] * units_[index]);
+double BoxFilter::detector_variance(std::size_t index, double variance_factor, const Noise& noise) const {
+  return variance_factor * noise.detector * square(detector_error[index] * units_[index]);
 }
 
 Box BoxFilter::box() const {
-  return box_at({axes_[0].position, axes_[1].position, axes_[2].position, axes_[3].position});
+  const auto edge = [&](std::size_t axis, double side) {
+    return static_cast<float>(axes_[axis].position + (side * axes_[axis + 2].position / 2));
+  };
+  return {edge(0, -1), edge(1, -1), edge(0, 1), edge(1, 1)};
 }
 
-Box BoxFilter::last_box() const { return box_at(last_); }
-
-Box BoxFilter::gate(const Noise& noise) const {
+Box BoxFilter::gate(const Noise& noise, double most_sizes) const {
   const auto margin = [&](std::size_t axis) {
     const double reach = gate_deviations * std::sqrt(axes_[axis].position_variance + noise.camera[axis]);
-    return static_cast<float>(std::max(reach - axes_[axis + 2].position, 0.0));
+    return static_cast<float>(std::clamp(reach - axes_[axis + 2].position, 0.0, most_sizes * units_[axis]));
   };
   const Box own = box();
   return {own.x1 - margin(0), own.y1 - margin(1), own.x2 + margin(0), own.y2 + margin(1)};
@@ -106,7 +103,8 @@ Innovation BoxFilter::compare(const Measurement& measurement, const Noise& noise
   Innovation innovation{};
   for (std::size_t index = 0; index < axes_.size(); ++index) {
     innovation.error[index] = measurement.coordinates[index] - axes_[index].position;
-    innovation.variance[index] = axes_[index].position_variance + detector_variance(index, measurement.doubt, noise) +
+    innovation.variance[index] = axes_[index].position_variance +
+                                 detector_variance(index, measurement.variance_factor, noise) +
                                  (index < 2 ? noise.camera[index] : 0);
   }
   return innovation;
@@ -153,12 +151,15 @@ void BoxFilter::update(const Measurement& measurement, const Noise& noise) {
   find_units();
 }
 
-void BoxFilter::jump_to(const Measurement& measurement) {
-  last_ = measurement.coordinates;
-  for (std::size_t index = 0; index < axes_.size(); ++index) axes_[index].position = last_[index];
-  find_units();
-  freeze_size();
-  for (const std::size_t side : {2, 3}) axes_[side].velocity_variance = square(first_growth * units_[side]);
+void BoxFilter::restart(const Measurement& measurement, double seconds, const Noise& noise) {
+  const Coordinates before = last_;
+  *this = BoxFilter(measurement, noise);
+  for (const std::size_t axis : {0, 1}) {
+    Axis& own = axes_[axis];
+    own.velocity = (last_[axis] - before[axis]) / seconds;
+    own.covariance = own.position_variance / seconds;
+    own.velocity_variance = 2 * own.covariance / seconds;
+  }
 }
 
 void BoxFilter::freeze_size() { axes_[2].velocity = axes_[3].velocity = 0; }
@@ -182,8 +183,8 @@ void BoxFilter::transform(const Transform& motion) {
   const PerAxis centre = moved(x, y);
   const PerAxis right = moved(x + 1, y);
   const PerAxis down = moved(x, y + 1);
-  const double zoom = std::sqrt(std::abs(((right[0] - centre[0]) * (down[1] - centre[1])) -
-                                        ((right[1] - centre[1]) * (down[0] - centre[0]))));
+  const double zoom = std::sqrt(
+      std::abs(((right[0] - centre[0]) * (down[1] - centre[1])) - ((right[1] - centre[1]) * (down[0] - centre[0]))));
   const PerAxis last = moved(last_[0], last_[1]);
   if (!std::isnormal(zoom) || !std::isfinite(last[0] + last[1])) return;
   const PerAxis velocity{axes_[0].velocity, axes_[1].velocity};

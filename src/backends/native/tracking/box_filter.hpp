@@ -21,7 +21,7 @@ struct Measurement {
 
   Coordinates coordinates;
   /// A factor on its variances, which is 1 for the best score.
-  double doubt;
+  double variance_factor;
 };
 
 /// The variances that differ from scene to scene. See `Scene`.
@@ -50,10 +50,8 @@ class BoxFilter {
   BoxFilter(const Measurement& first, const Noise& noise);
 
   Box box() const;
-  /// Where it was last measured.
-  Box last_box() const;
-  /// Any measurement that is likely overlaps this.
-  Box gate(const Noise& noise) const;
+  /// Any measurement that is likely overlaps this, unless it is further from the box than `most_sizes`.
+  Box gate(const Noise& noise, double most_sizes) const;
   /// In sizes a second.
   double speed(std::size_t axis) const { return axes_[axis].velocity / units_[axis]; }
   Innovation compare(const Measurement& measurement, const Noise& noise) const;
@@ -65,8 +63,8 @@ class BoxFilter {
   void predict(double seconds, const Noise& noise);
   /// A wild measurement counts for less.
   void update(const Measurement& measurement, const Noise& noise);
-  /// Takes the measurement's place and size outright, and forgets how it was growing.
-  void jump_to(const Measurement& measurement);
+  /// Forgets all but the last measurement, which was that long ago, and takes its velocity from that and this one.
+  void restart(const Measurement& measurement, double seconds, const Noise& noise);
   /// A box that nobody sees keeps its size.
   void freeze_size();
   /// For a camera's motion: an estimated shift, of which `velocity` goes on, or a known map.
@@ -87,7 +85,7 @@ class BoxFilter {
     void update(double error, double error_variance);
   };
 
-  double detector_variance(std::size_t index, double doubt, const Noise& noise) const;
+  double detector_variance(std::size_t index, double variance_factor, const Noise& noise) const;
   void find_units();
 
   std::array<Axis, 4> axes_;

@@ -1,6 +1,7 @@
 #include "backends/native/tracking/matching.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -37,6 +38,8 @@ constexpr double unrivalled_overlap = 0.2;
 constexpr double class_overlap = 0.2;
 
 constexpr double duplicate_overlap = 0.65;
+/// In sizes, on each side of the predicted box.
+constexpr double widest_gate = 4;
 
 /// Whether one box is the other with a part cut off, as an upper body is of a person: three of their sides agree.
 bool share_three_sides(const Box& a, const Box& b) {
@@ -48,20 +51,28 @@ bool share_three_sides(const Box& a, const Box& b) {
   return std::ranges::count(agree, true) >= 3;
 }
 
-bool are_of_one_thing(const Box& a, const Box& b) {
-  const float overlap = iou_of(a, b);
-  return overlap > duplicate_overlap || (overlap > least_overlap && share_three_sides(a, b));
+bool are_of_one_thing(const Detection& a, const Detection& b) {
+  const float overlap = iou_of(a.box, b.box);
+  // A bicycle is a part of its rider's box too.
+  return overlap > duplicate_overlap ||
+         (overlap > least_overlap && a.region->class_id == b.region->class_id && share_three_sides(a.box, b.box));
+}
+
+/// Where a track's box may be. The bounds keep the pairs few, however long ago it was seen.
+Box gate_of(const Track& track, const Noise& noise) {
+  if (track.lost) return track.filter.gate(noise, track.believed() ? widest_gate : 0);
+  return bounds(track.filter.gate(noise, widest_gate), track.last_box);
 }
 
 }
 
 Matching::Matching(std::span<const Detection> detections, std::span<const Track> tracks, const Noise& noise,
                    double similarity)
-    : detections_(detections), tracks_(tracks), similarity_(similarity), grounds_(tracks.size()) {
+    : detections_(detections), tracks_(tracks), similarity_(similarity), bases_(tracks.size()) {
   std::vector<Box> boxes(detections.size());
   std::ranges::transform(detections, boxes.begin(), &Detection::box);
   std::vector<Box> gates(tracks.size());
-  std::ranges::transform(tracks, gates.begin(), [&](const Track& track) { return track.filter.gate(noise); });
+  std::ranges::transform(tracks, gates.begin(), [&](const Track& track) { return gate_of(track, noise); });
   near_ = overlaps(boxes, gates);
   first_near_ = sort_by_row(near_, static_cast<int>(detections.size()));
 }
@@ -70,19 +81,19 @@ std::span<const Pairing> Matching::neighbours(int detection) const {
   return std::span(near_).subspan(first_near_[detection], first_near_[detection + 1] - first_near_[detection]);
 }
 
-bool Matching::is_duplicate(int detection) const {
+bool Matching::is_duplicate(int detection, std::int64_t id) const {
   return std::ranges::any_of(neighbours(detection), [&](const Pairing& pair) {
     const Track& track = tracks_[pair.column];
     const int other = detection_of_[pair.column];
-    return other != none && other != detection && track.believed() && !track.lost &&
-           are_of_one_thing(detections_[detection].box, detections_[other].box);
+    return other != none && other != detection && track.believed() && !track.lost && track.id < id &&
+           are_of_one_thing(detections_[detection], detections_[other]);
   });
 }
 
-/// From -1 to 1, and 0 where nothing is known.
+/// From -1 to 1. It is 0 where nothing is known, and a little below the threshold, as for something half hidden.
 double Matching::likeness(const Detection& detection, const Track& track) const {
-  const double similarity = track.similarity_to(detection).value_or(similarity_);
-  return std::max((similarity - similarity_) / (1 - similarity_), -1.0);
+  const double above = (track.similarity_to(detection).value_or(similarity_) - similarity_) / (1 - similarity_);
+  return above >= 0 ? above : std::clamp(above + 0.7, -1.0, 0.0);
 }
 
 double Matching::gain(const Detection& detection, const Track& track, const BoxFilter& filter,
@@ -94,29 +105,31 @@ double Matching::gain(const Detection& detection, const Track& track, const BoxF
 }
 
 /// Whether no other believed track is near the detection. In a crowd, an odd box is often a slip of a neighbour's.
-bool Matching::is_unrivalled(const Detection& detection, const Track& track) const {
-  return std::ranges::none_of(neighbours(static_cast<int>(&detection - detections_.data())), [&](const Pairing& pair) {
+bool Matching::is_unrivalled(int row, const Track& track) const {
+  return std::ranges::none_of(neighbours(row), [&](const Pairing& pair) {
     return tracks_[pair.column].believed() && &tracks_[pair.column] != &track;
   });
 }
 
-double Matching::overlap_gain(const Detection& detection, const Track& track) const {
-  const double doubts = (track.vote.agrees_with(*detection.region) ? 0 : class_overlap) +
-                        std::max(-likeness(detection, track), 0.0);
-  const float overlap = iou_of(detection.box, track.filter.box());
-  const Box last = track.filter.last_box();
-  if (!track.lost && (share_three_sides(detection.box, last) || is_unrivalled(detection, track)))
-    return std::max(overlap, iou_of(detection.box, last)) - unrivalled_overlap - doubts;
-  return detection.strong() || !track.believed() ? overlap - least_overlap - doubts : 0;
+double Matching::overlap_gain(int row, const Track& track) const {
+  const Detection& detection = detections_[row];
+  const float predicted = iou_of(detection.box, track.filter.box());
+  const float either = std::max(predicted, iou_of(detection.box, track.last_box));
+  if (either < unrivalled_overlap) return 0;
+  const double cost =
+      (track.vote.agrees_with(*detection.region) ? 0 : class_overlap) + std::max(-likeness(detection, track), 0.0);
+  if (!track.lost && (share_three_sides(detection.box, track.last_box) || is_unrivalled(row, track)))
+    return either - unrivalled_overlap - cost;
+  return detection.strong() || !track.believed() ? predicted - least_overlap - cost : 0;
 }
 
 /// One round, among those of the pairs that are free at both ends.
 template <class Gain>
-void Matching::assign(std::span<const Pairing> pairs, Ground ground, const Gain& gain_of) {
+void Matching::assign(std::span<const Pairing> pairs, Basis basis, const Gain& gain_of) {
   std::vector<Pairing> gainful;
   for (const auto& [row, column, overlap] : pairs) {
     if (track_of_[row] != none || detection_of_[column] != none) continue;
-    if (const double gain = gain_of(detections_[row], tracks_[column]); gain > 0)
+    if (const double gain = gain_of(row, tracks_[column]); gain > 0)
       gainful.push_back({row, column, static_cast<float>(gain)});
   }
   if (gainful.empty()) return;
@@ -126,7 +139,7 @@ void Matching::assign(std::span<const Pairing> pairs, Ground ground, const Gain&
     if (chosen[row] == none) continue;
     track_of_[row] = chosen[row];
     detection_of_[chosen[row]] = row;
-    grounds_[chosen[row]] = ground;
+    bases_[chosen[row]] = basis;
   }
 }
 
@@ -137,37 +150,41 @@ void Matching::release(int detection) {
 void Matching::match_strong(const Noise& noise) {
   track_of_.assign(detections_.size(), none);
   detection_of_.assign(tracks_.size(), none);
-  assign(near_, Ground::motion, [&](const Detection& detection, const Track& track) {
-    if (!detection.strong() || track.evidence == 0) return 0.0;
-    return gain(detection, track, track.filter, noise) - (track.believed() ? believed_bar : tentative_bar);
+  assign(near_, Basis::motion, [&](int row, const Track& track) {
+    if (!detections_[row].strong() || track.evidence <= 0) return 0.0;
+    return gain(detections_[row], track, track.filter, noise) - (track.believed() ? believed_bar : tentative_bar);
   });
 }
 
 void Matching::match_the_rest(const Noise& noise, double now) {
-  const auto by_motion = [&](bool strong, bool believed, double bar) {
-    assign(near_, Ground::motion, [&](const Detection& detection, const Track& track) {
-      const bool takes_part = detection.strong() == strong && track.believed() == believed;
-      return takes_part ? gain(detection, track, track.filter, noise) - bar : 0;
+  const auto by_motion = [&](bool strong, double bar, const auto& takes_part) {
+    assign(near_, Basis::motion, [&](int row, const Track& track) {
+      const Detection& detection = detections_[row];
+      return detection.strong() == strong && takes_part(track) ? gain(detection, track, track.filter, noise) - bar : 0;
     });
   };
-  match_by_appearance();
-  by_motion(false, true, weak_bar);
+  const auto by_overlap = [&](bool believed) {
+    assign(near_, Basis::overlap,
+           [&](int row, const Track& track) { return track.believed() == believed ? overlap_gain(row, track) : 0; });
+  };
+  const auto tentative = [](const Track& track) { return !track.believed(); };
+
+  match_by_appearance(noise, now);
+  // Clutter competes for its own boxes, or a track that is hidden beside it would stay on it.
+  by_motion(false, weak_bar, [](const Track& track) { return track.believed() || track.is_clutter(); });
   match_turned(noise, now);
-  assign(near_, Ground::overlap, [&](const Detection& detection, const Track& track) {
-    return track.believed() ? overlap_gain(detection, track) : 0;
-  });
-  // A lost track must not live on as the double of another.
+  by_overlap(true);
+  // A lost track must not live on as the duplicate of another.
   for (int row = 0; row < std::ssize(detections_); ++row)
     if (track_of_[row] != none && tracks_[track_of_[row]].lost && is_duplicate(row)) release(row);
 
-  by_motion(true, false, tentative_bar);
-  by_motion(false, false, leftover_bar);
-  assign(near_, Ground::overlap, [&](const Detection& detection, const Track& track) {
-    return track.believed() ? 0 : overlap_gain(detection, track);
-  });
+  by_motion(true, tentative_bar, tentative);
+  by_motion(false, leftover_bar, tentative);
+  by_overlap(false);
 }
 
-/// Something may stop or turn round while it is hidden, or between two of few detections.
+/// With few detections a second, something may stop or turn round between two of them. That is not assumed of a lost
+/// track, since where one thing has just left the picture, the next often comes in.
 void Matching::match_turned(const Noise& noise, double now) {
   const auto turned = [&](const Track& track) { return track.filter.without_momentum(now - track.seen_at, noise); };
   std::vector<Box> boxes(detections_.size());
@@ -175,32 +192,32 @@ void Matching::match_turned(const Noise& noise, double now) {
     if (track_of_[row] == none && detections_[row].strong()) boxes[row] = detections_[row].box;
   std::vector<Box> gates(tracks_.size());
   for (std::size_t column = 0; column < gates.size(); ++column)
-    if (const Track& track = tracks_[column]; detection_of_[column] == none && track.believed())
-      gates[column] = turned(track).gate(noise);
-  assign(overlaps(boxes, gates), Ground::turn, [&](const Detection& detection, const Track& track) {
-    return gain(detection, track, turned(track), noise) - (is_unrivalled(detection, track) ? unrivalled_turn_bar : turn_bar);
+    if (const Track& track = tracks_[column]; detection_of_[column] == none && track.believed() && !track.lost)
+      gates[column] = turned(track).gate(noise, widest_gate);
+  assign(overlaps(boxes, gates), Basis::turn, [&](int row, const Track& track) {
+    return gain(detections_[row], track, turned(track), noise) -
+           (is_unrivalled(row, track) ? unrivalled_turn_bar : turn_bar);
   });
 }
 
-/// Re-identification: a believed track takes a box that looks like it wherever that is, also from a tentative track.
-void Matching::match_by_appearance() {
-  std::vector<int> missing;
-  for (int column = 0; column < std::ssize(tracks_); ++column)
-    if (detection_of_[column] == none && tracks_[column].believed() && !tracks_[column].appearance.empty())
-      missing.push_back(column);
-  std::vector<Pairing> pairs;
-  std::size_t compared = 0;
-  for (int row = 0; row < std::ssize(detections_) && !missing.empty(); ++row) {
-    if (!detections_[row].strong() || (track_of_[row] != none && tracks_[track_of_[row]].believed())) continue;
-    check_pairs(compared += missing.size());
-    for (const int column : missing) {
-      if (likeness(detections_[row], tracks_[column]) <= 0) continue;
-      release(row);
-      pairs.push_back({row, column});
-    }
+/// Re-identification: a believed track takes a box that looks like it, anywhere that it can have got to by now, and
+/// also from a tentative track.
+void Matching::match_by_appearance(const Noise& noise, double now) {
+  std::vector<Box> boxes(detections_.size());
+  for (std::size_t row = 0; row < boxes.size(); ++row) {
+    const bool wanted = track_of_[row] != none && tracks_[track_of_[row]].believed();
+    if (!wanted && detections_[row].strong() && !detections_[row].appearance.empty()) boxes[row] = detections_[row].box;
   }
-  assign(pairs, Ground::appearance,
-         [&](const Detection& detection, const Track& track) { return likeness(detection, track); });
+  std::vector<Box> gates(tracks_.size());
+  for (std::size_t column = 0; column < gates.size(); ++column)
+    if (const Track& track = tracks_[column];
+        detection_of_[column] == none && track.believed() && !track.appearance.empty())
+      gates[column] = track.filter.without_momentum(now - track.seen_at, noise).gate(noise, HUGE_VAL);
+  const auto likeness_of = [&](int row, const Track& track) { return likeness(detections_[row], track); };
+  const std::vector<Pairing> pairs = overlaps(boxes, gates);
+  for (const Pairing& pair : pairs)
+    if (likeness_of(pair.row, tracks_[pair.column]) > 0) release(pair.row);
+  assign(pairs, Basis::appearance, likeness_of);
 }
 
 }

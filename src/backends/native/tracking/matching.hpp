@@ -5,6 +5,7 @@
 // good one. As in ByteTrack (Zhang et al., 2022), weak boxes come after strong ones.
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -18,7 +19,7 @@ class Matching {
  public:
   static constexpr int none = -1;
   /// What a pair rests on.
-  enum class Ground : std::uint8_t { motion, turn, overlap, appearance };
+  enum class Basis : std::uint8_t { motion, turn, overlap, appearance };
 
   /// It finds the pairs that are near enough. `similarity` is that above which two appearances are of one thing.
   Matching(std::span<const Detection> detections, std::span<const Track> tracks, const Noise& noise, double similarity);
@@ -30,22 +31,22 @@ class Matching {
 
   int track_of(int detection) const { return track_of_[detection]; }
   int detection_of(int track) const { return detection_of_[track]; }
-  Ground ground_of(int track) const { return grounds_[track]; }
+  Basis basis_of(int track) const { return bases_[track]; }
   /// The tracks in whose gates a detection lies, as the pairs' columns.
   std::span<const Pairing> neighbours(int detection) const;
-  /// Whether a detection is a second report of something whose believed track has another.
-  bool is_duplicate(int detection) const;
+  /// Whether a detection is a second report of something whose believed track, one with a lower id, has another.
+  bool is_duplicate(int detection, std::int64_t id = std::numeric_limits<std::int64_t>::max()) const;
 
  private:
   template <class Gain>
-  void assign(std::span<const Pairing> pairs, Ground ground, const Gain& gain_of);
+  void assign(std::span<const Pairing> pairs, Basis basis, const Gain& gain_of);
   void release(int detection);
   double gain(const Detection& detection, const Track& track, const BoxFilter& filter, const Noise& noise) const;
   double likeness(const Detection& detection, const Track& track) const;
-  double overlap_gain(const Detection& detection, const Track& track) const;
-  bool is_unrivalled(const Detection& detection, const Track& track) const;
+  double overlap_gain(int row, const Track& track) const;
+  bool is_unrivalled(int row, const Track& track) const;
   void match_turned(const Noise& noise, double now);
-  void match_by_appearance();
+  void match_by_appearance(const Noise& noise, double now);
 
   std::span<const Detection> detections_;
   std::span<const Track> tracks_;
@@ -55,7 +56,7 @@ class Matching {
   std::vector<std::size_t> first_near_;
   std::vector<int> track_of_;
   std::vector<int> detection_of_;
-  std::vector<Ground> grounds_;
+  std::vector<Basis> bases_;
 };
 
 }

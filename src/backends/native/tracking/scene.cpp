@@ -7,7 +7,7 @@ namespace skerry::tracking {
 namespace {
 
 /// Fewer tracks cannot tell the camera's motion from their own.
-constexpr std::size_t fewest_witnesses = 3;
+constexpr std::size_t fewest_tracks = 3;
 /// In seconds.
 constexpr double shake_memory = 1;
 constexpr double speed_memory = 10;
@@ -25,15 +25,15 @@ struct WeightedErrors {
 };
 
 /// By iteratively reweighted least squares, so that one track that swerves counts for little.
-WeightedErrors weigh(std::span<const Scene::Witness> witnesses, std::size_t axis) {
+WeightedErrors weigh(std::span<const Scene::Residual> residuals, std::size_t axis) {
   WeightedErrors errors;
   for (int round = 0; round < 3; ++round) {
     const double mean = round == 0 ? 0 : errors.sum / errors.weight;
     errors = {};
-    for (const Scene::Witness& witness : witnesses) {
-      const double error = witness.innovation.error[axis];
+    for (const Scene::Residual& residual : residuals) {
+      const double error = residual.innovation.error[axis];
       const double stray = round == 0 ? 0 : (error - mean) / 2;
-      const double weight = 1 / (witness.innovation.variance[axis] + (stray * stray));
+      const double weight = 1 / (residual.innovation.variance[axis] + (stray * stray));
       errors.weight += weight;
       errors.sum += weight * error;
       errors.squared_weights += weight * weight;
@@ -44,15 +44,15 @@ WeightedErrors weigh(std::span<const Scene::Witness> witnesses, std::size_t axis
 }
 
 /// Moves a factor on a variance, so that these coordinates' normalised errors tend to the `usual` mean square.
-double adapted(double factor, std::span<const Scene::Witness> witnesses, std::initializer_list<std::size_t> coordinates,
-               double usual) {
+double adapted(double factor, std::span<const Scene::Residual> residuals,
+               std::initializer_list<std::size_t> coordinates, double usual) {
   constexpr double rate = 0.25;
   constexpr double largest_square = 4;
   double excess = 0;
-  for (const Scene::Witness& witness : witnesses)
+  for (const Scene::Residual& residual : residuals)
     for (const std::size_t index : coordinates)
-      excess += std::min(witness.innovation.normalized_square(index), largest_square) - usual;
-  return factor * std::exp(rate * excess / static_cast<double>(coordinates.size() * (witnesses.size() + 3)));
+      excess += std::min(residual.innovation.normalized_square(index), largest_square) - usual;
+  return factor * std::exp(rate * excess / static_cast<double>(coordinates.size() * (residuals.size() + 3)));
 }
 
 }
@@ -79,12 +79,12 @@ Noise Scene::noise_before_shift() const {
   return noise;
 }
 
-std::array<Scene::Shift, 2> Scene::estimate_shift(std::span<const Witness> witnesses, double seconds) {
+std::array<Scene::Shift, 2> Scene::estimate_shift(std::span<const Residual> residuals, double seconds) {
   std::array<Shift, 2> shifts;
   for (const std::size_t axis : {0, 1}) {
     squared_shift_[axis].fade(std::exp(-seconds / shake_memory));
-    if (witnesses.size() < fewest_witnesses) continue;
-    const WeightedErrors errors = weigh(witnesses, axis);
+    if (residuals.size() < fewest_tracks) continue;
+    const WeightedErrors errors = weigh(residuals, axis);
     squared_shift_[axis].add(errors.covariance(), 1);
     if (shake(axis) == 0) continue;
     const double variance = 1 / (errors.weight + (1 / shake(axis)));
@@ -93,16 +93,16 @@ std::array<Scene::Shift, 2> Scene::estimate_shift(std::span<const Witness> witne
   return shifts;
 }
 
-void Scene::learn(std::span<const Witness> witnesses, double seconds) {
+void Scene::learn(std::span<const Residual> residuals, double seconds) {
   constexpr double largest_factor = 20;
-  noise_.detector = std::clamp(adapted(noise_.detector, witnesses, {2, 3}, 1), 1.0, largest_factor);
+  noise_.detector = std::clamp(adapted(noise_.detector, residuals, {2, 3}, 1), 1.0, largest_factor);
   for (const std::size_t axis : {0, 1}) {
-    noise_.agility[axis] = std::clamp(adapted(noise_.agility[axis], witnesses, {axis}, 0.55), 0.37, largest_factor);
+    noise_.agility[axis] = std::clamp(adapted(noise_.agility[axis], residuals, {axis}, 0.55), 0.37, largest_factor);
 
     // Something new may be twice as fast as the usual. What is assumed at first weighs as two seconds of one track, and
     // a fifth of it always stays, for the cyclist among people who stand.
     FadingMean& speeds = squared_speed_[axis];
-    for (const Witness& witness : witnesses) speeds.add(4 * witness.speed[axis] * witness.speed[axis], seconds);
+    for (const Residual& residual : residuals) speeds.add(4 * residual.speed[axis] * residual.speed[axis], seconds);
     speeds.fade(std::exp(-seconds / speed_memory));
     const double assumed = Noise().speed[axis];
     noise_.speed[axis] = std::lerp((speeds.sum + (2 * assumed)) / (speeds.weight + 2), assumed, 0.2);

@@ -10,8 +10,8 @@ namespace skerry::tracking {
 
 class Scene {
  public:
-  /// A track that was seen both at the last look and now.
-  struct Witness {
+  /// Of a track that was seen both at the last look and now.
+  struct Residual {
     Innovation innovation;
     PerAxis speed;
   };
@@ -24,9 +24,9 @@ class Scene {
   /// The same, with room for a shift of the camera as large as the recent ones.
   Noise noise_before_shift() const;
 
-  /// The part of the witnesses' errors that is the camera's. `seconds` have passed since the last look.
-  std::array<Shift, 2> estimate_shift(std::span<const Witness> witnesses, double seconds);
-  void learn(std::span<const Witness> witnesses, double seconds);
+  /// The part of the residuals that is the camera's. `seconds` have passed since the last look.
+  std::array<Shift, 2> estimate_shift(std::span<const Residual> residuals, double seconds);
+  void learn(std::span<const Residual> residuals, double seconds);
 
  private:
   /// A mean in which earlier values fade.

@@ -74,20 +74,11 @@ void Track::see(const Detection& detection, double now) {
     normalize(appearance);
   }
   vote.add(*detection.region);
+  last_box = detection.box;
   score = detection.score;
   seen_at = now;
   lost = false;
   ++sightings;
-}
-
-Region moved_to(const Region& seen, const Box& box) {
-  const Transform move = Transform::onto(box) * Transform::onto(seen.box()).inverse();
-  Region region = seen;
-  region.map = move * region.map;
-  for (Point& point : region.points) point = move(point);
-  region.parent.reset();
-  region.predicted = true;
-  return region;
 }
 
 }

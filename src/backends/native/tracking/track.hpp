@@ -1,6 +1,7 @@
 // One detection, and what is known of one thing that is followed.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
@@ -46,9 +47,12 @@ class ClassVote {
 };
 
 struct Track {
-  Track(const Detection& first, const Noise& noise, double now) : filter(first.measurement, noise), began_at(now) {}
+  Track(const Detection& first, const Noise& noise, double now)
+      : filter(first.measurement, noise), first_box(first.box), began_at(now) {}
 
   bool believed() const { return evidence >= 1; }
+  /// Whether it is something that the detector keeps half seeing, such as a bin that looks like a person.
+  bool is_clutter() const { return std::abs(evidence) < 0.05 && !lost && sightings >= 3; }
   /// The cosine similarity of their appearances, if both have one.
   std::optional<double> similarity_to(const Detection& detection) const;
   /// Notes all of a detection but its box, which is for the filter.
@@ -58,23 +62,25 @@ struct Track {
   /// Its region as it was last given, or would have been.
   Data region;
   std::optional<std::int64_t> id;
+  Box first_box;
   double began_at;
+  /// Of its last detection. Unlike the filter's boxes, this one does not move with the camera.
+  Box last_box;
   double seen_at = 0;
   /// For how long after that it may still be found again.
   double lifetime = 0;
   double score = 0;
-  /// It grows with strong sightings and fades with misses, until the track is believed, which it then stays.
+  /// It grows with strong sightings, fades with misses, and turns negative while the track duplicates another.
   double evidence = 0;
   std::int64_t sightings = 0;
   /// The last look missed it.
   bool lost = false;
   /// Its last box only overlapped the predicted one, and was not likely.
   bool misfit = false;
+  /// Since when it has been believed and yet a duplicate of an older track.
+  std::optional<double> duplicate_since;
   ClassVote vote;
   std::vector<float> appearance;
 };
-
-/// A region that nobody saw: `seen`, points and all, moved to another box.
-Region moved_to(const Region& seen, const Box& box);
 
 }

@@ -4,23 +4,27 @@
 #include <cmath>
 
 #include "backends/native/boxes.hpp"
+#include "backends/native/state.hpp"
 
 namespace skerry::tracking {
 namespace {
 
-/// Times are sums of floats, so a limit of a whole number of frames needs some room.
-constexpr double instant = 1e-6;
 /// One sighting is never enough.
 constexpr double most_evidence = 0.85;
 /// What a miss leaves of a tentative track's evidence, and what a weak sighting does.
 constexpr double left_by_miss = 0.4;
 constexpr double left_by_weak = 0.7;
+/// Below 0, so that a few frames on which a duplicate strays do not confirm it.
+constexpr double duplicate_evidence = -1;
+/// Things that pass one another coincide for less than this.
+constexpr double duplicate_seconds = 0.7;
 
 }
 
 void Tracker::advance_to(double now) {
-  std::erase_if(tracks_,
-                [&](const Track& track) { return track.lost && now - track.seen_at > track.lifetime + instant; });
+  std::erase_if(tracks_, [&](const Track& track) {
+    return track.lost && now - track.seen_at > track.lifetime + clock_tolerance;
+  });
   for (Track& track : tracks_) {
     if (track.lost) track.filter.freeze_size();
     track.filter.predict(now - now_, scene_.noise());
@@ -33,9 +37,9 @@ void Tracker::move_camera(const Transform& motion) {
 }
 
 /// The `settled` ones are those whose errors and speed say something of the scene.
-std::vector<Scene::Witness> Tracker::witnesses(const Matching& matching, std::span<const Detection> detections,
-                                               bool settled) const {
-  std::vector<Scene::Witness> found;
+std::vector<Scene::Residual> Tracker::residuals(const Matching& matching, std::span<const Detection> detections,
+                                                bool settled) const {
+  std::vector<Scene::Residual> found;
   found.reserve(detections.size());
   for (int row = 0; row < std::ssize(detections); ++row) {
     if (matching.track_of(row) == Matching::none || !detections[row].strong()) continue;
@@ -49,24 +53,27 @@ std::vector<Scene::Witness> Tracker::witnesses(const Matching& matching, std::sp
 
 /// Moves all tracks, the lost ones too, by the error that the matched ones share. Returns whether there was one.
 bool Tracker::follow_camera(const Matching& matching, std::span<const Detection> detections) {
-  const auto shifts = scene_.estimate_shift(witnesses(matching, detections, false), interval_);
+  const auto shifts = scene_.estimate_shift(residuals(matching, detections, false), interval_);
   // About half of a pan goes on, and a jerk between two quick frames says little of it.
   const double lasting = 0.5 / std::max(interval_, 0.2);
   for (const std::size_t axis : {0, 1})
-    for (const auto& [pixels, variance] = shifts[axis]; Track & track : tracks_)
+    for (const auto& [pixels, variance] = shifts[axis]; Track& track : tracks_)
       track.filter.shift(axis, pixels, variance, lasting * pixels);
   return shifts[0].variance > 0 || shifts[1].variance > 0;
 }
 
-void Tracker::update(Track& track, const Detection& detection, Matching::Ground ground) {
-  using Ground = Matching::Ground;
+void Tracker::update(Track& track, const Detection& detection, Matching::Basis basis) {
+  using Basis = Matching::Basis;
   const Noise& noise = scene_.noise();
-  if (ground == Ground::turn) track.filter = track.filter.without_momentum(now_ - track.seen_at, noise);
-  // One odd box is the detector's slip, and two in a row are a change.
-  if (ground == Ground::overlap && track.misfit) track.filter.jump_to(detection.measurement);
-  track.misfit = ground == Ground::overlap;
-  if (ground == Ground::appearance) {
+  if (basis == Basis::turn) track.filter = track.filter.without_momentum(now_ - track.seen_at, noise);
+  // One odd box is the detector's slip. Two in a row are a change, and so is a second box that the first did not lead
+  // to.
+  const bool changed = basis == Basis::overlap && (track.misfit || track.sightings == 1);
+  track.misfit = basis == Basis::overlap;
+  if (basis == Basis::appearance) {
     track.filter = BoxFilter(detection.measurement, noise);
+  } else if (changed) {
+    track.filter.restart(detection.measurement, now_ - track.seen_at, noise);
   } else {
     track.filter.update(detection.measurement, noise);
   }
@@ -96,20 +103,40 @@ void Tracker::weigh_evidence(const Matching& matching, std::span<const Detection
           other != Matching::none && tracks_[pair.column].believed())
         covered = std::max<double>(covered, area(intersection(box, detections[other].box)) / area(box));
     Track& track = tracks_[matching.track_of(row)];
-    track.evidence += std::min(evidence_of(detections[row]) * (1 - (covered / 2)), most_evidence);
-    if (matching.is_duplicate(row)) track.evidence = 0;
+    // Until it is given, a track begins with the sightings that it may come to be believed for.
+    if (!track.id && track.evidence < 0.05) {
+      track.first_box = box;
+      track.began_at = now_;
+    }
+    const double added = std::min(evidence_of(detections[row]) * (1 - (covered / 2)), most_evidence);
+    track.evidence = matching.is_duplicate(row) ? duplicate_evidence : track.evidence + added;
+  }
+}
+
+/// Two reports of one thing may have been apart for long enough that both were believed.
+void Tracker::drop_duplicates(const Matching& matching) {
+  for (int index = 0; index < std::ssize(tracks_); ++index) {
+    Track& track = tracks_[index];
+    const int row = matching.detection_of(index);
+    if (row == Matching::none || !track.id || !track.believed() || !matching.is_duplicate(row, *track.id)) {
+      track.duplicate_since.reset();
+    } else if (now_ - track.duplicate_since.emplace(track.duplicate_since.value_or(now_)) >= duplicate_seconds) {
+      track.evidence = duplicate_evidence;
+    }
   }
 }
 
 void Tracker::record(Track& track, const Detection& detection, List& given) {
-  if (!track.id && (track.believed() || !settings_.confirm)) track.id = next_id_++;
+  const bool is_first = !track.id;
   // It is lost from the look that misses it, which is about one interval from now.
   track.lifetime = std::max(settings_.lifetime + std::min(interval_, settings_.lifetime), settings_.hold);
-  if (!track.id) return;
+  if (settings_.confirm && !track.believed()) return;
+  if (is_first) track.id = next_id_++;
   Region region = *detection.region;
+  region.first_box = is_first && settings_.confirm ? std::optional(track.first_box) : std::nullopt;
   region.id = track.id;
   region.age = now_ - track.began_at;
-  region.lifetime = track.lifetime + (2 * instant);
+  region.lifetime = track.lifetime + (2 * clock_tolerance);
   if (settings_.confirm) track.vote.apply_to(region);
   track.region = given.emplace_back(std::move(region));
 }
@@ -121,12 +148,12 @@ List Tracker::observe(std::span<const Detection> detections) {
   matching.match_strong(scene_.noise_before_shift());
   if (follow_camera(matching, detections)) matching.match_strong(scene_.noise());
   matching.match_the_rest(scene_.noise(), now_);
-  scene_.learn(witnesses(matching, detections, true), interval_);
+  scene_.learn(residuals(matching, detections, true), interval_);
 
   for (int index = 0; index < std::ssize(tracks_); ++index) {
     Track& track = tracks_[index];
     if (const int row = matching.detection_of(index); row != Matching::none) {
-      update(track, detections[row], matching.ground_of(index));
+      update(track, detections[row], matching.basis_of(index));
       track.see(detections[row], now_);
       if (!track.believed() && !detections[row].strong()) track.evidence *= left_by_weak;
     } else {
@@ -135,6 +162,7 @@ List Tracker::observe(std::span<const Detection> detections) {
     }
   }
   weigh_evidence(matching, detections);
+  drop_duplicates(matching);
 
   List given;
   given.reserve(detections.size());
@@ -145,7 +173,8 @@ List Tracker::observe(std::span<const Detection> detections) {
     Track& track = is_new ? born.emplace_back(detection, scene_.noise(), now_) : tracks_[matching.track_of(row)];
     if (is_new) {
       track.see(detection, now_);
-      if (!matching.is_duplicate(row)) track.evidence = std::min(evidence_of(detection), most_evidence);
+      track.evidence =
+          matching.is_duplicate(row) ? duplicate_evidence : std::min(evidence_of(detection), most_evidence);
     }
     record(track, detection, given);
   }
@@ -162,9 +191,9 @@ List Tracker::coast() const {
 
 void Tracker::add_predicted(List& given, bool only_lost) const {
   for (const Track& track : tracks_) {
-    const bool held = settings_.hold > 0 && now_ - track.seen_at <= settings_.hold + instant;
-    if (!track.id || (track.lost ? !held : only_lost)) continue;
-    Region region = moved_to(track.region.region(), track.filter.box());
+    const bool held = settings_.hold > 0 && now_ - track.seen_at <= settings_.hold + clock_tolerance;
+    if ((settings_.confirm && !track.believed()) || (track.lost ? !held : only_lost)) continue;
+    Region region = moved(track.region.region(), track.last_box, track.filter.box());
     region.age = now_ - track.began_at;
     given.emplace_back(std::move(region));
   }

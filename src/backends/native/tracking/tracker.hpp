@@ -15,7 +15,7 @@ class Tracker {
     double lifetime = 1;
     double hold = 0;
     bool confirm = false;
-    double similarity = 0.6;
+    double similarity = 0.7;
   };
 
   explicit Tracker(const Settings& settings) : settings_(settings) {}
@@ -33,11 +33,12 @@ class Tracker {
   bool believes_nothing() const;
 
  private:
-  std::vector<Scene::Witness> witnesses(const Matching& matching, std::span<const Detection> detections,
-                                        bool settled) const;
+  std::vector<Scene::Residual> residuals(const Matching& matching, std::span<const Detection> detections,
+                                         bool settled) const;
   bool follow_camera(const Matching& matching, std::span<const Detection> detections);
-  void update(Track& track, const Detection& detection, Matching::Ground ground);
+  void update(Track& track, const Detection& detection, Matching::Basis basis);
   void weigh_evidence(const Matching& matching, std::span<const Detection> detections);
+  void drop_duplicates(const Matching& matching);
   double evidence_of(const Detection& detection) const;
   void record(Track& track, const Detection& detection, List& given);
   void add_predicted(List& given, bool only_lost) const;
