@@ -72,7 +72,7 @@ Pipeline pipeline_for(const Family& family, bool weighted) {
   const Value frame = input("frame");
   const Value found = detect(
       model, frame, {.decoder = family.decoder, .iou = 0.4, .merge = weighted ? "weighted" : "best", .limit = 8});
-  const Value followed = step("track", {found});
+  const Value followed = step("track", {found}, {{"confirm", weighted}});
   const Value crops =
       to_tensor(frame, step("align", {found}, {{"scale", 1.5}}), {.size = Size{4, 4}, .color = Color::rgb});
   return compile({{frame}, {found, crops, step("draw", {frame, {"regions", followed}})}},

@@ -24,8 +24,10 @@ TEST(Confirm, TakesTwoGoodSightingsAndNumbersOnlyThose) {
   const auto results = tracked({{square(500, 0, 1), unscored}, {unscored}, {unscored, square(0, 0)}, {square(0, 0)}},
                                {.hold = 1, .confirm = true});
   EXPECT_THAT(results[0], IsEmpty());
+  EXPECT_EQ(results[1].at(0).first_box, unscored.box());
   ASSERT_THAT(results[2], SizeIs(1));
   EXPECT_EQ(results[2][0].id, 1);
+  EXPECT_FALSE(results[2][0].first_box);
   EXPECT_NEAR(results[2][0].age.value_or(0), 0.08, 1e-5);
   ASSERT_THAT(results[3], SizeIs(2));
   EXPECT_EQ(results[3][0].id, 2);
@@ -70,6 +72,33 @@ TEST(Confirm, GivesTheSameAmongWeakClutter) {
     };
     EXPECT_EQ(tracked(film(5, rate, cluttered), confirming), tracked(film(5, rate, people), confirming)) << rate;
   }
+}
+
+TEST(Confirm, DoesNotLeaveAHiddenTrackOnClutter) {
+  for (const double rate : {5, 10, 30}) {
+    const Script script = film(5, rate, [](double time) {
+      Regions regions{scored({170, 12, 215, 138}, 0.2F)};
+      if (time < 1.55 || (time > 2.2 && time < 3)) regions.push_back(walker(112 * time, 0));
+      return regions;
+    });
+    const auto results = tracked(script, confirming);
+    EXPECT_THAT(ids_in(results), ElementsAre(1)) << rate;
+    EXPECT_THAT(results.back(), IsEmpty()) << rate;
+  }
+}
+
+TEST(Confirm, DropsATrackThatComesToDuplicateAnother) {
+  const Script script = film(4, 10, [](double time) {
+    return Regions{walker(50 * time, 0), walker((50 * time) + (time < 1 ? 15 : 2), 0, 0.7F)};
+  });
+  const auto results = tracked(script, confirming);
+  EXPECT_THAT(results[9], SizeIs(2));
+  EXPECT_THAT(ids_in({results.begin() + 20, results.end()}), ElementsAre(1));
+}
+
+TEST(Confirm, KeepsARiderAndTheBicycle) {
+  const Regions both{of_class(scored({2, 0, 72, 130}), 0, "person"), of_class(scored({0, 54, 74, 134}), 1, "bicycle")};
+  EXPECT_THAT(tracked(std::vector(10, both), confirming).back(), SizeIs(2));
 }
 
 TEST(Confirm, GivesOneTrackForOneThingThatIsReportedTwice) {

@@ -48,7 +48,7 @@ TEST(Appearance, TellsTwoApartWhoMeetUnseenAndTurnBack) {
   EXPECT_THAT(ids_of_each(script, false), Not(ElementsAre(ElementsAre(1), ElementsAre(2))));
 }
 
-TEST(Appearance, FindsSomebodyAgainAnywhereWithinTheLifetime) {
+TEST(Appearance, FindsSomebodyAgainFarAwayWithinTheLifetime) {
   // The first goes, another comes in the same place, and the first comes back elsewhere.
   const Script script = film(12, 5, [](double time) {
     if (time < 2) return Regions{person(0, 0)};
@@ -56,6 +56,12 @@ TEST(Appearance, FindsSomebodyAgainAnywhereWithinTheLifetime) {
   });
   EXPECT_THAT(ids_of_each(script, true, 30), ElementsAre(ElementsAre(1), ElementsAre(2)));
   EXPECT_THAT(ids_of_each(script, true, 1), ElementsAre(ElementsAre(1, 3), ElementsAre(2)));
+}
+
+TEST(Appearance, TakesNobodyFurtherThanTheyCanHaveGone) {
+  const Script script =
+      film(4, 10, [](double time) { return time < 2 ? Regions{person(0, 600)} : Regions{person(0, 0)}; });
+  EXPECT_THAT(ids_of_each(script, true).at(0), ElementsAre(1, 2));
 }
 
 TEST(Appearance, NeedsAVectorForEachRegion) {

@@ -120,6 +120,36 @@ TEST(Tracks, FollowCarsThatNeverOverlapTheirLastBox) {
   EXPECT_THAT(ids_in(tracked(script)), ElementsAre(1, 2, 3));
 }
 
+TEST(Tracks, CatchUpWithSomethingFast) {
+  const auto ids = [](double rate, const Box& box, double speed, float score) {
+    const Script script = film(3, rate, [&](double time) {
+      const auto x = static_cast<float>(speed * time);
+      return Regions{scored({box.x1 + x, box.y1, box.x2 + x, box.y2}, score)};
+    });
+    return ids_in(tracked(script, {.confirm = true}));
+  };
+  EXPECT_THAT(ids(2, {0, 0, 40, 136}, 320, 0.6F), ElementsAre(1));
+  EXPECT_THAT(ids(3, {0, 0, 90, 40}, 400, 0.9F), ElementsAre(1));
+  EXPECT_THAT(ids(30, {0, 0, 12, 12}, 240, 0.9F), ElementsAre(1));
+}
+
+TEST(Tracks, DoNotPassFromOneWhoLeavesToOneWhoComesIn) {
+  for (const double rate : {5, 10, 30}) {
+    const Script script = film(5, rate, [](double time) {
+      if (time < 2) return Regions{walker(112 * time, 0)};
+      return time > 2.5 ? Regions{walker(224 - (112 * (time - 2.5)), 0)} : Regions();
+    });
+    EXPECT_THAT(ids_in(tracked(script)), ElementsAre(1, 2)) << rate;
+  }
+}
+
+TEST(Tracks, CostLittleHoweverLongAgoTheyWereSeen) {
+  Regions grid;
+  for (int row = 0; row < 60; ++row)
+    for (int column = 0; column < 60; ++column) grid.push_back(square(50.F * column, 50.F * row));
+  EXPECT_THAT(ids_in(tracked(Script{{grid, grid}, {0, 60}})), SizeIs(grid.size()));
+}
+
 TEST(Tracks, HoldWhenABoxLosesItsLowerHalf) {
   for (const double rate : {2, 10, 30})
     for (const double seconds : {1 / rate, 2.0})

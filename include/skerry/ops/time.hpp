@@ -87,7 +87,7 @@ struct TrackOptions {
   /// A vector for each region, as from a re-identification model, to match by.
   std::optional<Value> appearance;
   /// Vectors whose cosine similarity is above this are taken for one thing.
-  double similarity = 0.7;
+  double similarity = 0.65;
   /// The frame, in which the camera's own motion is then measured, or that motion as a matrix.
   std::optional<Value> camera;
 };

@@ -19,6 +19,7 @@ constexpr double turn_bar = 3;
 constexpr double unrivalled_turn_bar = 1;
 /// A weak box that no believed track wants can do no harm, and is better off with an old id than a new one.
 constexpr double leftover_bar = -2;
+constexpr double guess_bar = -4;
 
 // What adds to a gain. Something's score changes slowly, so that too tells neighbours apart.
 constexpr double score_weight = 5;
@@ -38,6 +39,8 @@ constexpr double unrivalled_overlap = 0.2;
 constexpr double class_overlap = 0.2;
 
 constexpr double duplicate_overlap = 0.65;
+/// Detectors let neighbours through up to an IoU of 0.7, and two who stand so may both be real.
+constexpr double believed_duplicate_overlap = 0.75;
 /// In sizes, on each side of the predicted box.
 constexpr double widest_gate = 4;
 
@@ -51,10 +54,10 @@ bool share_three_sides(const Box& a, const Box& b) {
   return std::ranges::count(agree, true) >= 3;
 }
 
-bool are_of_one_thing(const Detection& a, const Detection& b) {
+bool are_of_one_thing(const Detection& a, const Detection& b, double enough_overlap) {
   const float overlap = iou_of(a.box, b.box);
   // A bicycle is a part of its rider's box too.
-  return overlap > duplicate_overlap ||
+  return overlap > enough_overlap ||
          (overlap > least_overlap && a.region->class_id == b.region->class_id && share_three_sides(a.box, b.box));
 }
 
@@ -67,8 +70,8 @@ Box gate_of(const Track& track, const Noise& noise) {
 }
 
 Matching::Matching(std::span<const Detection> detections, std::span<const Track> tracks, const Noise& noise,
-                   double similarity)
-    : detections_(detections), tracks_(tracks), similarity_(similarity), bases_(tracks.size()) {
+                   double similarity, double now)
+    : detections_(detections), tracks_(tracks), similarity_(similarity), now_(now), bases_(tracks.size()) {
   std::vector<Box> boxes(detections.size());
   std::ranges::transform(detections, boxes.begin(), &Detection::box);
   std::vector<Box> gates(tracks.size());
@@ -81,19 +84,36 @@ std::span<const Pairing> Matching::neighbours(int detection) const {
   return std::span(near_).subspan(first_near_[detection], first_near_[detection + 1] - first_near_[detection]);
 }
 
-bool Matching::is_duplicate(int detection, std::int64_t id) const {
+/// `test` gets each believed track near the detection that has another one, and that other.
+template <class Test>
+bool Matching::any_believed_beside(int detection, const Test& test) const {
   return std::ranges::any_of(neighbours(detection), [&](const Pairing& pair) {
     const Track& track = tracks_[pair.column];
     const int other = detection_of_[pair.column];
-    return other != none && other != detection && track.believed() && !track.lost && track.id < id &&
-           are_of_one_thing(detections_[detection], detections_[other]);
+    return other != none && other != detection && track.believed() && !track.lost && test(track, detections_[other]);
   });
 }
 
+bool Matching::is_duplicate(int detection) const {
+  return any_believed_beside(detection, [&](const Track& /*track*/, const Detection& other) {
+    return are_of_one_thing(detections_[detection], other, duplicate_overlap);
+  });
+}
+
+bool Matching::duplicates_older(int track) const {
+  const int detection = detection_of_[track];
+  return detection != none && any_believed_beside(detection, [&](const Track& beside, const Detection& other) {
+           return beside.id && beside.id < tracks_[track].id &&
+                  are_of_one_thing(detections_[detection], other, believed_duplicate_overlap);
+         });
+}
+
 /// From -1 to 1. It is 0 where nothing is known, and a little below the threshold, as for something half hidden.
+/// That allowance fades while a track is lost, and its place says ever less.
 double Matching::likeness(const Detection& detection, const Track& track) const {
   const double above = (track.similarity_to(detection).value_or(similarity_) - similarity_) / (1 - similarity_);
-  return above >= 0 ? above : std::clamp(above + 0.7, -1.0, 0.0);
+  const double lost_seconds = track.lost ? now_ - track.seen_at : 0;
+  return above >= 0 ? above : std::clamp(above + (0.8 / (1 + (lost_seconds * lost_seconds))), -1.0, 0.0);
 }
 
 double Matching::gain(const Detection& detection, const Track& track, const BoxFilter& filter,
@@ -156,7 +176,7 @@ void Matching::match_strong(const Noise& noise) {
   });
 }
 
-void Matching::match_the_rest(const Noise& noise, double now) {
+void Matching::match_the_rest(const Noise& noise) {
   const auto by_motion = [&](bool strong, double bar, const auto& takes_part) {
     assign(near_, Basis::motion, [&](int row, const Track& track) {
       const Detection& detection = detections_[row];
@@ -169,10 +189,10 @@ void Matching::match_the_rest(const Noise& noise, double now) {
   };
   const auto tentative = [](const Track& track) { return !track.believed(); };
 
-  match_by_appearance(noise, now);
+  match_by_appearance(noise);
   // Clutter competes for its own boxes, or a track that is hidden beside it would stay on it.
   by_motion(false, weak_bar, [](const Track& track) { return track.believed() || track.is_clutter(); });
-  match_turned(noise, now);
+  match_turned(noise);
   by_overlap(true);
   // A lost track must not live on as the duplicate of another.
   for (int row = 0; row < std::ssize(detections_); ++row)
@@ -181,12 +201,17 @@ void Matching::match_the_rest(const Noise& noise, double now) {
   by_motion(true, tentative_bar, tentative);
   by_motion(false, leftover_bar, tentative);
   by_overlap(false);
+  // Something fast is far from its first box at the second look. The third shows whether the guess was right.
+  assign(near_, Basis::guess, [&](int row, const Track& track) {
+    const bool takes_part = detections_[row].strong() && track.sightings == 1 && track.evidence > 0 && !track.lost;
+    return takes_part ? gain(detections_[row], track, track.filter, noise) - guess_bar : 0;
+  });
 }
 
 /// With few detections a second, something may stop or turn round between two of them. That is not assumed of a lost
 /// track, since where one thing has just left the picture, the next often comes in.
-void Matching::match_turned(const Noise& noise, double now) {
-  const auto turned = [&](const Track& track) { return track.filter.without_momentum(now - track.seen_at, noise); };
+void Matching::match_turned(const Noise& noise) {
+  const auto turned = [&](const Track& track) { return track.filter.without_momentum(now_ - track.seen_at, noise); };
   std::vector<Box> boxes(detections_.size());
   for (std::size_t row = 0; row < boxes.size(); ++row)
     if (track_of_[row] == none && detections_[row].strong()) boxes[row] = detections_[row].box;
@@ -202,7 +227,7 @@ void Matching::match_turned(const Noise& noise, double now) {
 
 /// Re-identification: a believed track takes a box that looks like it, anywhere that it can have got to by now, and
 /// also from a tentative track.
-void Matching::match_by_appearance(const Noise& noise, double now) {
+void Matching::match_by_appearance(const Noise& noise) {
   std::vector<Box> boxes(detections_.size());
   for (std::size_t row = 0; row < boxes.size(); ++row) {
     const bool wanted = track_of_[row] != none && tracks_[track_of_[row]].believed();
@@ -212,7 +237,7 @@ void Matching::match_by_appearance(const Noise& noise, double now) {
   for (std::size_t column = 0; column < gates.size(); ++column)
     if (const Track& track = tracks_[column];
         detection_of_[column] == none && track.believed() && !track.appearance.empty())
-      gates[column] = track.filter.without_momentum(now - track.seen_at, noise).gate(noise, HUGE_VAL);
+      gates[column] = track.filter.without_momentum(now_ - track.seen_at, noise).gate(noise, HUGE_VAL);
   const auto likeness_of = [&](int row, const Track& track) { return likeness(detections_[row], track); };
   const std::vector<Pairing> pairs = overlaps(boxes, gates);
   for (const Pairing& pair : pairs)

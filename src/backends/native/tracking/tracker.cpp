@@ -68,7 +68,7 @@ void Tracker::update(Track& track, const Detection& detection, Matching::Basis b
   if (basis == Basis::turn) track.filter = track.filter.without_momentum(now_ - track.seen_at, noise);
   // One odd box is the detector's slip. Two in a row are a change, and so is a second box that the first did not lead
   // to.
-  const bool changed = basis == Basis::overlap && (track.misfit || track.sightings == 1);
+  const bool changed = basis == Basis::guess || (basis == Basis::overlap && (track.misfit || track.sightings == 1));
   track.misfit = basis == Basis::overlap;
   if (basis == Basis::appearance) {
     track.filter = BoxFilter(detection.measurement, noise);
@@ -91,7 +91,8 @@ void Tracker::weigh_evidence(const Matching& matching, std::span<const Detection
   std::vector<int> rows;
   for (int row = 0; row < std::ssize(detections); ++row) {
     const int index = matching.track_of(row);
-    if (index != Matching::none && !tracks_[index].believed() && detections[row].strong()) rows.push_back(row);
+    if (index == Matching::none || matching.basis_of(index) == Matching::Basis::guess) continue;
+    if (!tracks_[index].believed() && detections[row].strong()) rows.push_back(row);
   }
   std::ranges::stable_sort(rows, std::greater(), [&](int row) { return detections[row].score; });
   for (const int row : rows) {
@@ -117,12 +118,15 @@ void Tracker::weigh_evidence(const Matching& matching, std::span<const Detection
 void Tracker::drop_duplicates(const Matching& matching) {
   for (int index = 0; index < std::ssize(tracks_); ++index) {
     Track& track = tracks_[index];
-    const int row = matching.detection_of(index);
-    if (row == Matching::none || !track.id || !track.believed() || !matching.is_duplicate(row, *track.id)) {
+    if (!track.believed() || !matching.duplicates_older(index)) {
       track.duplicate_since.reset();
-    } else if (now_ - track.duplicate_since.emplace(track.duplicate_since.value_or(now_)) >= duplicate_seconds) {
-      track.evidence = duplicate_evidence;
+      continue;
     }
+    if (!track.duplicate_since) track.duplicate_since = now_;
+    if (now_ - *track.duplicate_since < duplicate_seconds) continue;
+    track.evidence = duplicate_evidence;
+    // Its readers will take it for ended, so it must not come back under that id.
+    if (settings_.confirm) track.id.reset();
   }
 }
 
@@ -142,12 +146,12 @@ void Tracker::record(Track& track, const Detection& detection, List& given) {
 }
 
 List Tracker::observe(std::span<const Detection> detections) {
-  Matching matching(detections, tracks_, scene_.noise_before_shift(), settings_.similarity);
+  Matching matching(detections, tracks_, scene_.noise_before_shift(), settings_.similarity, now_);
   interval_ = now_ - looked_at_.value_or(now_);
   looked_at_ = now_;
   matching.match_strong(scene_.noise_before_shift());
   if (follow_camera(matching, detections)) matching.match_strong(scene_.noise());
-  matching.match_the_rest(scene_.noise(), now_);
+  matching.match_the_rest(scene_.noise());
   scene_.learn(residuals(matching, detections, true), interval_);
 
   for (int index = 0; index < std::ssize(tracks_); ++index) {

@@ -15,7 +15,7 @@ class Tracker {
     double lifetime = 1;
     double hold = 0;
     bool confirm = false;
-    double similarity = 0.7;
+    double similarity = 0.65;
   };
 
   explicit Tracker(const Settings& settings) : settings_(settings) {}
