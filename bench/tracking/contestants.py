@@ -19,7 +19,7 @@ Contestant = Callable[[Sequence[Rows], float], tuple[list[Rows], float]]
 
 def skerry(frames: Sequence[Rows], rate: float, every: int = 1, **options: Any) -> tuple[list[Rows], float]:
     found = sk.input("found")
-    tracks = sk.track(sk.every(found, n=every), **options).named("tracks")
+    tracks = sk.track(sk.every(found, n=every), **options).named("tracks")  # type: ignore[attr-defined]
     feed = [(sk.Regions(rows[:, :4], scores=rows[:, 4]), index / rate) for index, rows in enumerate(frames)]
     with sk.compile(found, [tracks], threads=1).stream(feed) as stream:
         given = [np.column_stack([result["tracks"].boxes, result["tracks"].ids]) for result in stream]

@@ -84,7 +84,7 @@ def write(scene: Scene, seed: int, parent: Path) -> None:
     folder = parent / f"{scene.__name__}-{seed}"
     for name, rows in {"gt": truth, "det": detections}.items():
         (folder / name).mkdir(parents=True)
-        np.savetxt(folder / name / f"{name}.txt", rows, "%.6g", ",")
+        np.savetxt(folder / name / f"{name}.txt", np.array(rows), "%.6g", ",")
     (folder / "seqinfo.ini").write_text(f"[Sequence]\nframeRate={RATE}\nseqLength={FRAMES}\n")
 
 

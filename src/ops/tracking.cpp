@@ -47,12 +47,13 @@ std::optional<Value> lower_track(const Operation& operation, std::span<const Val
   if (!measures && lead == 0) return lower_to_regions(operation, inputs);
 
   std::vector<Argument> arguments;
+  arguments.reserve(inputs.size());
   for (std::size_t index = 0; index < inputs.size(); ++index)
     arguments.emplace_back(operation.ports[index],
                            measures && index == camera ? measure_camera(inputs[index]) : inputs[index]);
   Params params = operation.params;
   params.set("lead", 0.0);
-  const Value tracks = step("track", std::move(arguments), params);
+  Value tracks = step("track", std::move(arguments), params);
   if (lead == 0) return tracks;
   const double slack = params.flag("confirm") ? slack_for_confirmation : slack_for_speed;
   return step("skerry:lead_tracks", {tracks}, {{"lead", lead}, {"reach", lead + slack}});

@@ -81,8 +81,10 @@ TEST(Tracks, HoldAtAnyRateAndAtUnevenTimes) {
     const double hidden_at = between(2, 3);
     Script script;
     std::vector<std::vector<int>> who;
-    for (double time = 0; time < 6; time += (1 + between(-unevenness, unevenness)) / rate) {
-      script.times.push_back(time);
+    double next = 0;
+    while (next < 6) {
+      const double time = script.times.emplace_back(next);
+      next += (1 + between(-unevenness, unevenness)) / rate;
       Regions& regions = script.frames.emplace_back();
       who.emplace_back();
       for (int person = 0; person < 3; ++person) {
