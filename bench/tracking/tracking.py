@@ -15,5 +15,10 @@ data = parser.parse_args().data
 if data and not any(data.rglob("seqinfo.ini")):
     parser.error(f"there is no seqinfo.ini under {data}; give a folder with sequences in MOTChallenge's layout")
 # The peers have an environment of their own, and Skerry's module runs in any.
-command: list[str | Path] = [ROOT / ".deps/bench-tracking/bin/python", "-u", HERE / "report.py", *([data] if data else [])]
+command: list[str | Path] = [
+    ROOT / ".deps/bench-tracking/bin/python",
+    "-u",
+    HERE / "report.py",
+    *([data] if data else []),
+]
 sys.exit(subprocess.call(command, env=os.environ | {"PYTHONPATH": str(ROOT / "build/python")}))
