@@ -6,6 +6,7 @@
 
 #include "backends/native/boxes.hpp"
 #include "backends/native/open_tracks.hpp"
+#include "backends/native/scalar.hpp"
 #include "backends/native/state.hpp"
 #include "backends/native/zone_timer.hpp"
 #include "core/entries.hpp"
@@ -16,9 +17,9 @@ namespace skerry {
 namespace {
 
 /// The greater is the better picture: first by the sides that are whole, then by score, then by area.
-using Merit = std::tuple<int, float, float>;
+using CropQuality = std::tuple<int, float, float>;
 
-Merit merit_of(const Region& region, const Box& frame) {
+CropQuality quality_of(const Region& region, const Box& frame) {
   // A detector's box of a thing that is cut off seldom reaches the very edge.
   const float slack = 1 + (std::max(frame.width(), frame.height()) / 200);
   const Box box = region.box();
@@ -30,18 +31,18 @@ Merit merit_of(const Region& region, const Box& frame) {
 
 void best_so_far(const Operation& /*operation*/, Call& call) {
   if (call.inputs[0].empty()) return;
-  auto& best = state_of<OpenTracks<std::optional<Merit>>>(call);
+  auto& best = state_of<OpenTracks<std::optional<CropQuality>>>(call);
   List chosen;
   for (const Data& entry : entries_of(call.inputs[0])) {
     Data& choice = chosen.emplace_back();
     if (!has_appeared(entry)) continue;
     const Region& region = entry.region();
-    std::optional<Merit>& merit = best.of(region, call);
+    std::optional<CropQuality>& best_quality = best.of(region, call);
     if (region.predicted || call.inputs[1].empty()) continue;
     const Box frame = box_of(call.inputs[1].image());
     const Box visible = intersection(region.box(), frame);
-    if (area(visible) == 0 || merit_of(region, frame) <= merit) continue;
-    merit = merit_of(region, frame);
+    if (area(visible) == 0 || quality_of(region, frame) <= best_quality) continue;
+    best_quality = quality_of(region, frame);
     choice = visible == region.box() ? entry : Region::of(visible);
   }
   best.end_absent(call);
@@ -63,16 +64,14 @@ struct Life {
   Data picture;
 };
 
-Tensor number(double value, DType dtype = DType::f64) { return Tensor::of(dtype, {}, {value}); }
-
 Object text(std::string word) {
   return Object::of<std::string>(text_type, std::move(word), [](const std::string& held) { return '"' + held + '"'; });
 }
 
-/// One frame's events.
-class Chronicle {
+/// Updates the tracks on one frame, and collects that frame's events.
+class EventWriter {
  public:
-  Chronicle(const Operation& operation, const Call& call) : operation_(operation), call_(call) {
+  EventWriter(const Operation& operation, const Call& call) : operation_(operation), call_(call) {
     for (std::size_t index = 1; index < call.inputs.size(); ++index) {
       const Data& input = call.inputs[index];
       if (operation.ports[index] == "crops") continue;
@@ -106,10 +105,10 @@ class Chronicle {
     region.parent.reset();
     Record zones;
     for (std::size_t zone = 0; zone < names_.size(); ++zone)
-      zones.emplace_back(names_[zone], number(life.seconds[zone]));
+      zones.emplace_back(names_[zone], scalar(DType::f64, life.seconds[zone]));
     // The source may have changed its format since.
     const bool fits = has_pictures() && is_of_type(life.picture, operation_.inputs.back().entry());
-    add("end", life, std::move(region), number(life.end), std::move(zones), fits ? life.picture : Data());
+    add("end", life, std::move(region), scalar(DType::f64, life.end), std::move(zones), fits ? life.picture : Data());
   }
 
   List& entries() { return entries_; }
@@ -129,9 +128,9 @@ class Chronicle {
   void add(std::string event, const Life& life, Data region, Data end, Data zones, Data picture) {
     Record record{{"event", text(std::move(event))},
                   {"region", std::move(region)},
-                  {"start", number(life.start)},
+                  {"start", scalar(DType::f64, life.start)},
                   {"end", std::move(end)},
-                  {"score", life.score ? Data(number(*life.score, DType::f32)) : Data()}};
+                  {"score", life.score ? Data(scalar(DType::f32, *life.score)) : Data()}};
     if (!names_.empty()) record.emplace_back("zones", std::move(zones));
     if (has_pictures()) record.emplace_back("picture", std::move(picture));
     entries_.emplace_back(std::move(record));
@@ -147,15 +146,15 @@ class Chronicle {
 
 void track_events(const Operation& operation, Call& call) {
   auto& lives = state_of<OpenTracks<Life>>(call);
-  Chronicle chronicle(operation, call);
+  EventWriter writer(operation, call);
   const std::span<const Data> tracks = entries_of(call.inputs[0]);
   for (std::size_t index = 0; index < tracks.size(); ++index)
-    if (has_appeared(tracks[index])) chronicle.see(lives.of(tracks[index].region(), call), tracks[index], index);
-  const auto end = [&](const Life& life) { chronicle.end(life); };
+    if (has_appeared(tracks[index])) writer.see(lives.of(tracks[index].region(), call), tracks[index], index);
+  const auto end = [&](const Life& life) { writer.end(life); };
   const bool looked = !call.inputs[0].empty();
   if (looked) lives.end_absent(call, end);
   if (call.last) lives.end_all(end);
-  if (looked || !chronicle.entries().empty()) call.outputs[0] = std::move(chronicle.entries());
+  if (looked || !writer.entries().empty()) call.outputs[0] = std::move(writer.entries());
 }
 
 const bool added =

@@ -53,46 +53,46 @@ struct FewTracks : PerTrack<T> {
   FewTracks() : PerTrack<T>(64) {}
 };
 
-/// A track's newest answer, with the tick of that time and the track's box.
-struct Answer {
+/// A track's newest value, with the tick of that time and the track's box.
+struct HeldValue {
   History history;
   std::optional<std::int64_t> tick;
   std::optional<Box> box;
 };
 
-/// The one of `asked` that entry number `index` of `answers` was computed on.
-const Data& subject_of(std::span<const Data> answers, std::size_t index, std::span<const Data> asked, Call& call) {
-  const Data& answer = answers[index];
-  if (answer.kind() == Kind::region && !answer.region().id && answer.region().parent) {
-    const auto parent = static_cast<std::size_t>(*answer.region().parent);
-    if (parent >= asked.size())
+/// The one of `regions` that entry number `index` of `values` was computed on.
+const Data& track_of(std::span<const Data> values, std::size_t index, std::span<const Data> regions, Call& call) {
+  const Data& value = values[index];
+  if (value.kind() == Kind::region && !value.region().id && value.region().parent) {
+    const auto parent = static_cast<std::size_t>(*value.region().parent);
+    if (parent >= regions.size())
       fail("a region was found in number {} of {}; give the tracks that were searched as 'regions'", parent,
-           asked.size());
-    if (!asked[parent].empty() && iou_of(answer.region().box(), asked[parent].region().box()) == 0)
+           regions.size());
+    if (!regions[parent].empty() && iou_of(value.region().box(), regions[parent].region().box()) == 0)
       call.note =
           "a region lies outside the track that its `parent` names; as 'regions', give those that were searched";
-    return asked[parent];
+    return regions[parent];
   }
-  if (answers.size() != asked.size())
-    fail("'in' has {} entries for {} tracks; give the tracks that it was computed on as 'regions'", answers.size(),
-         asked.size());
-  return asked[index];
+  if (values.size() != regions.size())
+    fail("'in' has {} entries for {} tracks; give the tracks that it was computed on as 'regions'", values.size(),
+         regions.size());
+  return regions[index];
 }
 
 void hold_by_track(Call& call) {
-  auto& held = state_of<FewTracks<Answer>>(call);
-  const std::span<const Data> answers = entries_of(call.inputs[0]);
-  for (std::size_t index = 0; index < answers.size(); ++index) {
-    if (unusable(answers[index]) || call.inputs[1].empty()) continue;
+  auto& by_track = state_of<FewTracks<HeldValue>>(call);
+  const std::span<const Data> values = entries_of(call.inputs[0]);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (unusable(values[index]) || call.inputs[1].empty()) continue;
     // A region with an id, as to_points gives, says itself whose it is.
-    const bool identified = answers[index].kind() == Kind::region && answers[index].region().id;
-    const Data& subject = identified ? answers[index] : subject_of(answers, index, entries_of(call.inputs[1]), call);
-    if (unusable(subject)) continue;
-    Answer& answer = held.of(subject.region(), call);
-    if (answer.tick == call.tick) continue;
-    answer.history.write(answers[index]);
-    answer.tick = call.tick;
-    answer.box.reset();
+    const bool identified = values[index].kind() == Kind::region && values[index].region().id;
+    const Data& track = identified ? values[index] : track_of(values, index, entries_of(call.inputs[1]), call);
+    if (unusable(track)) continue;
+    HeldValue& held = by_track.of(track.region(), call);
+    if (held.tick == call.tick) continue;
+    held.history.write(values[index]);
+    held.tick = call.tick;
+    held.box.reset();
   }
 
   const Data& tracks = call.inputs.back();
@@ -100,12 +100,12 @@ void hold_by_track(Call& call) {
   for (const Data& track : entries_of(tracks)) {
     Data& entry = entries.emplace_back();
     if (unusable(track)) continue;
-    Answer& answer = held.of(track.region(), call);
-    entry = answer.history.newest(call.types.back().entry());
+    HeldValue& held = by_track.of(track.region(), call);
+    entry = held.history.newest(call.types.back().entry());
     if (entry.kind() != Kind::region) continue;
     const Box now = track.region().box();
-    if (!answer.box) answer.box = now;
-    Region region = answer.tick == call.tick ? entry.region() : moved(entry.region(), *answer.box, now);
+    if (!held.box) held.box = now;
+    Region region = held.tick == call.tick ? entry.region() : moved(entry.region(), *held.box, now);
     region.parent = static_cast<int>(entries.size() - 1);
     entry = std::move(region);
   }
