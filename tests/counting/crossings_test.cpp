@@ -68,6 +68,96 @@ TEST(Crossings, ALeadIsNoPlaceToStartFrom) {
   EXPECT_THAT(counted({Regions{led}, at(510), at(520)}), IsEmpty());
 }
 
+/// The frame on which a track is confirmed.
+Data confirmed(const Region& first, Region now, float age = 0.5) {
+  now.first_box = first.box();
+  now.age = age;
+  return Regions{now};
+}
+
+TEST(Crossings, ATrackStartsFromWhereItWasFirstSeen) {
+  const Data over = confirmed(person(1, 100, 475), person(1, 100, 525));
+  EXPECT_THAT(counted({over, at(535)}), ElementsAre(Pair(0, 1)));
+  // As `hold` repeats a list.
+  EXPECT_THAT(counted({over, over, over}), ElementsAre(Pair(0, 1)));
+  // The first box gives the motion that leads over the line.
+  EXPECT_THAT(counted({confirmed(person(1, 100, 510), person(1, 100, 500), 0.1), at(490)}), ElementsAre(Pair(1, -1)));
+  // It comes in from the top of the picture.
+  EXPECT_THAT(counted({confirmed(person(1, 100, 300, 300), person(1, 100, 600, 600))}), ElementsAre(Pair(0, 1)));
+}
+
+TEST(Crossings, APartialOrTremblingFirstBoxAddsNothing) {
+  EXPECT_THAT(counted({confirmed(person(1, 100, 480, 50), person(1, 100, 530)), at(560), at(590), at(620)}), IsEmpty());
+  EXPECT_THAT(counted({confirmed(person(1, 100, 530), person(1, 100, 480, 50)), at(530)}), IsEmpty());
+  EXPECT_THAT(counted({confirmed(person(1, 100, 492), person(1, 100, 508))}), IsEmpty());
+}
+
+TEST(Crossings, TheLeadUpToAConfirmationCountsOnce) {
+  EXPECT_THAT(
+      counted({guessed(470), guessed(490), guessed(510), confirmed(person(1, 100, 470), person(1, 100, 530), 0.3)}),
+      ElementsAre(Pair(3, 1)));
+  EXPECT_THAT(counted({Regions{predicted(person(1, 100, 480, 50))},
+                       confirmed(person(1, 100, 480, 50), person(1, 100, 530), 0.1), at(530)}),
+              IsEmpty());
+}
+
+TEST(Crossings, HiddenLegsDoNotCountSomebodyBack) {
+  const Frames crossed{at(470), at(490), at(510), at(530), at(530), at(530)};
+  const auto then = [&](const Frames& later, int times = 1) {
+    Frames frames = crossed;
+    frames.insert(frames.end(), times, at(480, 50));
+    frames.insert(frames.end(), later.begin(), later.end());
+    return counted(frames);
+  };
+  EXPECT_THAT(then({}), ElementsAre(Pair(2, 1)));
+  EXPECT_THAT(then({Regions{predicted(person(1, 100, 440, 50))}}), ElementsAre(Pair(2, 1)));
+  EXPECT_THAT(then({at(530), at(530)}, 100), ElementsAre(Pair(2, 1)));
+  // They do walk back, and their legs stay hidden.
+  EXPECT_THAT(then({at(460, 50), at(440, 50), at(420, 50)}, 20), ElementsAre(Pair(2, 1), Pair(27, -1)));
+}
+
+TEST(Crossings, ABoxThatChangesSizeAsItLeavesThePictureCounts) {
+  // The picture ends at 520, and then at 460.
+  EXPECT_THAT(counted({at(400), at(445), at(490), at(520, 85)}), ElementsAre(Pair(3, 1)));
+  EXPECT_THAT(counted({at(660), at(600), at(540, 80), at(480, 20)}), ElementsAre(Pair(3, -1)));
+  // It shrinks unevenly.
+  EXPECT_THAT(counted({at(553, 103), at(544, 94), at(519, 69), at(514, 64), at(510, 60), at(489, 39), at(484, 34)}),
+              ElementsAre(Pair(testing::_, -1)));
+  // It sets off, and neither side stays.
+  EXPECT_THAT(counted({at(420), at(420), at(515, 125)}), ElementsAre(Pair(testing::_, 1)));
+  // A long stride has stretched the box just before.
+  EXPECT_THAT(counted({at(420), at(420), at(470, 150), at(520, 120)}), ElementsAre(Pair(3, 1)));
+}
+
+TEST(Crossings, PredictionsCountOnlyUpToTheNextDetectionThatWasDue) {
+  EXPECT_THAT(counted({at(460), at(470), guessed(480), guessed(490), guessed(500), guessed(510)}), IsEmpty());
+  // An earlier miss does not make the detector slower.
+  EXPECT_THAT(counted({at(430), at(440), guessed(450), guessed(460), at(470), guessed(490), guessed(510)}), IsEmpty());
+  EXPECT_THAT(counted({at(460), guessed(460), guessed(460), at(490), guessed(500), guessed(510)}),
+              ElementsAre(Pair(testing::_, 1)));
+}
+
+TEST(Crossings, StandingOnTheLineCountsNothing) {
+  constexpr int people = 10;
+  for (const float deviation : {2.F, 5.F, 7.F}) {
+    std::mt19937 random(static_cast<unsigned>(deviation));
+    std::normal_distribution<float> noise(0, deviation);
+    Frames frames;
+    for (int frame = 0; frame < 30 * 120; ++frame) {
+      Regions regions;
+      for (int id = 0; id < people; ++id) {
+        const float feet = 500 + noise(random);
+        regions.push_back(person(id, 100, feet, feet - 400 - noise(random)));
+      }
+      frames.emplace_back(regions);
+    }
+    const Frames outputs = run_on(frames, over_the_line, {.rate = 30});
+    const auto has_crossing = [](const Data& output) { return !output.list().empty(); };
+    // It takes a few detections to measure how much a box trembles.
+    EXPECT_LE(std::ranges::count_if(outputs, has_crossing), deviation > 2 ? 1 : 0) << deviation;
+  }
+}
+
 TEST(Crossings, BadRegionsAndLinesCountNothing) {
   const Frames frames{List{Data(), person(1, 100, 480), person(1, 100, 480), person(2, NAN, 480)},
                       List{person(1, 100, 520), Data(), person(2, 3e38F, -3e38F)}};

@@ -1,19 +1,22 @@
-// Counts the tracks that cross lines. A track changes sides only at a position that can be trusted, or when it ends.
+// Counts the tracks that cross lines. A track changes sides at a detection that can be trusted, or when it ends.
 //
-// With the line at y = 100, and predictions in brackets:
+// With the line at y = 100, a box that is 100 high, and predictions in brackets:
 //
-//   80  90  110            counted at 110, where its motion led
-//   80  95 (110) 96        not counted: the prediction overshot
-//   80  95 (110) 120       counted at 120
-//   80  95 (110) gone      counted when the track has ended
-//   90  90  110  90        not counted: the box jumped
-//   90  90  110  111       counted at 111
+//   70  90  110              counted at 110, where its motion led
+//   70  90 (110) 94          not counted: the prediction overshot
+//   70  90 (110) 130         counted at 130
+//   70  90 (110) gone        counted when the track has ended
+//   70  80 (90) (100) (110)  not counted: the detector has missed it, and the tracker only holds it
+//   90  90  120  90          not counted: the box jumped
+//   90  90  120  121         counted at 121
+//   70  90  110  90  110     counted once: it has not been well clear of the line since
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "backends/native/anchor_filter.hpp"
 #include "backends/native/open_tracks.hpp"
+#include "backends/native/scalar.hpp"
 #include "backends/native/state.hpp"
 #include "core/entries.hpp"
 #include "ops/zones.hpp"
@@ -21,148 +24,221 @@
 namespace skerry {
 namespace {
 
-// These are shares of the box's height.
-/// A position has jumped if it is further over the line than expected by `jump`, and was not expected `just_over` it.
+// These, like the distances of a `Position`, are shares of the box's height.
 constexpr double jump = 0.08;
-constexpr double just_over = 0.025;
-/// After a crossing, a track must get this far from the line, on either side, before it can be counted again. So a
-/// slow sway, each step of which looks steady, is counted once.
+constexpr double small_miss = 0.025;
 constexpr double well_clear = 0.2;
 /// A track's first step may be a tremble, unless it is longer than this.
 constexpr double long_step = 0.3;
 
-bool is_trusted(const Anchor& anchor, const Line& line) {
-  const double distance = line.distance(anchor.place);
-  const double expected = (distance > 0 ? 1 : -1) * line.distance(anchor.expected.value_or(anchor.place));
-  const double doubt =
-      (std::abs(anchor.doubt.x * (line.to.y - line.from.y)) + std::abs(anchor.doubt.y * (line.to.x - line.from.x))) /
-      line.length();
-  return std::abs(distance) > doubt &&
-         expected >= std::min(std::abs(distance) - (jump * anchor.height), just_over * anchor.height);
+/// An anchor, measured against one line.
+struct Position {
+  Point place;
+  /// 1 or -1. It is 0 within the margin, and where only a change of the box's size has put the anchor on its side.
+  int side = 0;
+  /// How far from the line it is, and was expected to be. The latter is negative on the other side.
+  double depth = 0;
+  std::optional<double> expected;
+  /// Across the line.
+  double tremble = 0;
+  /// Of the box, in pixels.
+  double height = 0;
+
+  /// It is much deeper than expected, and was not expected over the line by more than a small miss:
+  ///
+  ///   expected   depth
+  ///    -0.01      0.06    no jump: a little further than expected
+  ///    -0.01      0.20    a jump
+  ///     0.04      0.20    no jump: it was going to cross anyway
+  bool jumped() const { return expected && depth - *expected > jump && *expected < small_miss; }
+
+  /// Noise exceeds the tremble every few seconds at a high frame rate, but not twice the tremble in hours.
+  bool is_beyond_noise() const { return depth > std::min(2 * tremble, largest_tremble); }
+  bool is_well_clear() const { return depth > well_clear && is_beyond_noise(); }
+};
+
+Position position_of(const Anchor& anchor, const Line& line, double margin) {
+  const int side = line.side(anchor.place) > 0 ? 1 : -1;
+  const auto depth_of = [&](Point place) { return side * line.distance(place) / anchor.height; };
+  const double shown = depth_of(anchor.place);
+  const double unshifted = depth_of({anchor.place.x - anchor.shift.x, anchor.place.y - anchor.shift.y});
+  const double tremble =
+      std::abs(anchor.tremble.x * (line.to.y - line.from.y)) + std::abs(anchor.tremble.y * (line.to.x - line.from.x));
+  Position position{.place = anchor.place,
+                    .depth = std::min(shown, unshifted),
+                    .tremble = tremble / line.length() / anchor.height,
+                    .height = anchor.height};
+  if (anchor.expected) position.expected = depth_of(*anchor.expected);
+  // A prediction needs the detections' own motion to agree. That has a shift twice: in its start and in its speed.
+  const bool unfounded = anchor.predicted && position.expected.value_or(shown) <= 2 * (shown - position.depth);
+  if (std::isgreater(position.depth, margin) && !unfounded) position.side = side;
+  return position;
 }
 
 /// Which side of one line one track is on. `see` and `end` give the direction of a crossing, or 0.
 class Side {
  public:
-  int see(const Anchor& anchor, const Line& line, double margin) {
-    const double side = line.side(anchor.place);
-    const bool clear = std::isgreater(std::abs(side), margin * anchor.height * line.length());
-    const double depth = std::abs(line.distance(anchor.place)) / anchor.height;
-    if (!last_) {
-      if (clear) stay_at(anchor.place, depth);
-      armed_ = depth > well_clear;
-      return 0;
-    }
-    const bool over = clear && side * line.side(*last_) < 0;
-    if (anchor.predicted) {
-      if (attempt_ && attempt_->detected) return 0;
-      attempt_.reset();
-      if (over && side * line.side(anchor.expected.value_or(anchor.place)) > 0) attempt_ = {anchor.place, depth, false};
-      return 0;
-    }
+  bool is_known() const { return last_.has_value(); }
 
-    const bool trusted = clear && is_trusted(anchor, line);
-    if (trusted && depth > well_clear) armed_ = true;
-    if (!over) {
-      attempt_.reset();
-      if (clear) stay_at(anchor.place, depth);
+  int see(const Position& position, const Line& line) {
+    if (position.side != 0 && position.is_well_clear() && !position.jumped()) phase_ = Phase::armed;
+    if (!is_over(position, line)) {
+      if (position.side != 0) last_ = position.place;
+      first_over_.reset();
       return 0;
     }
-    if (!attempt_ || !attempt_->detected) attempt_ = {anchor.place, depth, true};
-    attempt_->depth = depth;
-    // For a track that began at the line, it is enough that its motion has led it over, or a long step.
-    const bool first_crossing = !has_changed_ && (anchor.expected || deepest_ + depth > long_step);
-    if (!trusted || !(armed_ || first_crossing)) return 0;
-    const int direction = change_sides(line);
-    last_ = anchor.place;
-    armed_ = direction == 0 || depth > well_clear;
-    return direction;
+    if (!first_over_) first_over_ = position.place;
+    const bool trusted = position.depth > position.tremble && !position.jumped();
+    return trusted ? try_to_cross(position, line) : 0;
   }
 
-  bool in_doubt() const { return attempt_.has_value(); }
-
-  /// A track that swayed on the line has crossed only if it got further on that side than on the other.
-  int end(const Line& line) { return attempt_ && (armed_ || attempt_->depth > deepest_) ? change_sides(line) : 0; }
+  /// No later detection will agree with this position, so it is trusted.
+  int end(const Position& position, const Line& line) {
+    return is_over(position, line) ? try_to_cross(position, line) : 0;
+  }
 
  private:
-  /// A visit to the other side that is not counted yet: where it began, and how deep it is now.
-  struct Attempt {
-    Point first;
-    double depth = 0;
-    bool detected = false;
+  /// Hysteresis: a slow sway on the line, each step of which looks steady, is counted once.
+  enum class Phase : std::uint8_t {
+    /// It has never been well clear of the line, and crosses only in a way that no tremble would.
+    began_at_line,
+    /// It has been well clear since it began or last crossed.
+    armed,
+    /// It crosses again only by getting well clear.
+    just_crossed,
   };
 
-  void stay_at(Point place, double depth) {
-    last_ = place;
-    deepest_ = std::max(deepest_, depth);
+  bool is_over(const Position& position, const Line& line) const {
+    return last_ && position.side * line.side(*last_) < 0;
   }
 
-  int change_sides(const Line& line) {
-    has_changed_ = true;
-    const Line path{*last_, attempt_->first};
-    last_ = path.to;
-    deepest_ = attempt_->depth;
-    attempt_.reset();
-    const bool crosses =
-        line.side(path.from) * line.side(path.to) < 0 && path.side(line.from) * path.side(line.to) <= 0;
-    if (!crosses) return 0;
-    return line.side(path.to) > 0 ? 1 : -1;
+  bool may_cross(const Position& position, const Line& line) const {
+    if (phase_ == Phase::armed || position.is_well_clear()) return true;
+    if (phase_ == Phase::just_crossed || !position.is_beyond_noise()) return false;
+    if (position.expected) return std::abs(position.depth - *position.expected) < small_miss;
+    return position.depth + (std::abs(line.distance(*last_)) / position.height) > long_step;
   }
 
-  /// Where it last was on the side that it counts as being on, and how far it has got on that side.
+  /// A track that goes round an end of the line changes sides without a count.
+  int try_to_cross(const Position& position, const Line& line) {
+    if (!may_cross(position, line)) return 0;
+    const Line path{*last_, first_over_.value_or(position.place)};
+    const bool crosses = path.side(line.from) * path.side(line.to) <= 0;
+    last_ = position.place;
+    first_over_.reset();
+    phase_ = crosses && !position.is_well_clear() ? Phase::just_crossed : Phase::armed;
+    return crosses ? position.side : 0;
+  }
+
+  Phase phase_ = Phase::began_at_line;
+  /// Where it last was on the side that it counts as being on.
   std::optional<Point> last_;
-  double deepest_ = 0;
-  /// It has been well clear of the line since it began, or last changed sides.
-  bool armed_ = false;
-  bool has_changed_ = false;
-  std::optional<Attempt> attempt_;
+  /// Where a visit to the other side began that is not counted yet.
+  std::optional<Point> first_over_;
 };
 
-struct Traveller {
+/// What is kept of a track even after its end, since one that a filter hides for long may come back on the other side.
+struct TrackSides {
   AnchorFilter filter;
   /// For each line.
   std::vector<Side> sides;
 };
 
-struct Traffic {
-  /// A track that a filter hides for long may come back on the other side, so these outlast its end.
-  PerTrack<Traveller> travellers;
-  /// The last region of each track that has had a crossing in doubt.
-  OpenTracks<Data> doubted;
+/// What may still count when a track ends: its last detection, and the last prediction since then that is not held.
+struct LastSeen {
+  Data region;
+  std::optional<Anchor> detected;
+  std::optional<Anchor> predicted;
+};
+
+struct State {
+  PerTrack<TrackSides> tracks;
+  OpenTracks<LastSeen> open;
   /// By line and direction.
   std::map<std::pair<std::size_t, int>, std::int64_t> counts;
 };
 
-Tensor whole_number(std::int64_t number) { return Tensor::of(DType::i64, {}, {static_cast<double>(number)}); }
+/// Finds one frame's crossings.
+class Counter {
+ public:
+  Counter(const Params& params, Call& call)
+      : params_(params),
+        call_(call),
+        state_(state_of<State>(call)),
+        lines_(lines_of(call.inputs[1].tensor())),
+        margin_(params.number("margin")) {}
+
+  List run() {
+    for (const Data& entry : entries_of(call_.inputs[0]))
+      if (has_appeared(entry)) see(entry);
+    state_.open.end_absent(call_, [&](const LastSeen& last) { end(last); });
+    return std::move(found_);
+  }
+
+ private:
+  TrackSides& track_of(const Region& region) {
+    TrackSides& track = state_.tracks.of(region, call_);
+    track.sides.resize(lines_.size());
+    return track;
+  }
+
+  void see(const Data& entry) {
+    const Region& region = entry.region();
+    TrackSides& track = track_of(region);
+    if (region.first_box && region.age > 0 && !track.filter.has_detection()) {
+      // With `lead`, predictions have come first, which were made from the same box.
+      std::ranges::fill(track.sides, Side());
+      advance(track, entry, first_sighting(region), call_.clock - *region.age);
+    }
+    const Anchor anchor = advance(track, entry, region, call_.clock);
+
+    LastSeen& last = state_.open.of(region, call_);
+    if (!anchor.held || last.region.empty()) last.region = entry;
+    if (!anchor.predicted) {
+      last.detected = anchor;
+      last.predicted.reset();
+    } else if (!anchor.held) {
+      last.predicted = anchor;
+    }
+  }
+
+  Anchor advance(TrackSides& track, const Data& entry, const Region& sighting, double clock) {
+    const Anchor anchor = track.filter.see(sighting, params_, clock);
+    for (std::size_t line = 0; line < lines_.size(); ++line)
+      if (Side& side = track.sides[line]; !anchor.predicted || !side.is_known())
+        count(entry, line, side.see(position_of(anchor, lines_[line], margin_), lines_[line]));
+    return anchor;
+  }
+
+  void end(const LastSeen& last) {
+    TrackSides& track = track_of(last.region.region());
+    for (std::size_t line = 0; line < lines_.size(); ++line) {
+      int direction = 0;
+      for (const std::optional<Anchor>& anchor : {last.detected, last.predicted})
+        if (anchor && direction == 0)
+          direction = track.sides[line].end(position_of(*anchor, lines_[line], margin_), lines_[line]);
+      count(last.region, line, direction);
+    }
+  }
+
+  void count(const Data& region, std::size_t line, int direction) {
+    if (direction == 0) return;
+    found_.emplace_back(Record{{"region", region},
+                               {"line", scalar(DType::i64, line)},
+                               {"direction", scalar(DType::i64, direction)},
+                               {"count", scalar(DType::i64, ++state_.counts[{line, direction}])}});
+  }
+
+  const Params& params_;
+  const Call& call_;
+  State& state_;
+  std::vector<Line> lines_;
+  double margin_;
+  List found_;
+};
 
 void crossings(const Operation& operation, Call& call) {
-  if (call.inputs[0].empty()) return;
-  auto& traffic = state_of<Traffic>(call);
-  const std::vector<Line> lines = lines_of(call.inputs[1].tensor());
-  const double margin = operation.params.number("margin");
-  List found;
-  const auto count = [&](const Data& region, std::size_t line, int direction) {
-    if (direction == 0) return;
-    found.emplace_back(Record{{"region", region},
-                              {"line", whole_number(static_cast<std::int64_t>(line))},
-                              {"direction", whole_number(direction)},
-                              {"count", whole_number(++traffic.counts[{line, direction}])}});
-  };
-  for (const Data& entry : entries_of(call.inputs[0])) {
-    if (!has_appeared(entry)) continue;
-    auto& [filter, sides] = traffic.travellers.of(entry.region(), call);
-    const Anchor anchor = filter.see(entry.region(), operation.params, call.clock);
-    sides.resize(lines.size());
-    for (std::size_t line = 0; line < lines.size(); ++line)
-      count(entry, line, sides[line].see(anchor, lines[line], margin));
-    if (std::ranges::any_of(sides, &Side::in_doubt)) traffic.doubted.of(entry.region(), call) = entry;
-  }
-  traffic.doubted.end_absent(call, [&](const Data& entry) {
-    std::vector<Side>& sides = traffic.travellers.of(entry.region(), call).sides;
-    sides.resize(lines.size());
-    for (std::size_t line = 0; line < lines.size(); ++line) count(entry, line, sides[line].end(lines[line]));
-  });
-  call.outputs[0] = std::move(found);
+  if (!call.inputs[0].empty()) call.outputs[0] = Counter(operation.params, call).run();
 }
 
 const bool added = add_kernel("native", {"crossings", crossings});

@@ -15,7 +15,8 @@ bool ZoneTimer::see(const Anchor& anchor, const Zone& zone, double clock) {
   if (!zone.contains(anchor.place)) {
     if (anchor.predicted || !inside_at_ || went_away_) return false;
     if (!outside_since_) outside_since_ = clock;
-    const double edge = (edge_margin * anchor.height) + std::hypot(anchor.doubt.x, anchor.doubt.y);
+    const double edge = (edge_margin * anchor.height) + std::hypot(anchor.tremble.x + std::abs(anchor.shift.x),
+                                                                   anchor.tremble.y + std::abs(anchor.shift.y));
     went_away_ = zone.distance_to_outline(anchor.place) > edge;
     return false;
   }
