@@ -81,8 +81,9 @@ const Op& crossings_op = define_op({
     .doc = "Line-crossing counter. Gives an entry for each track that has just crossed a line: its `region`, the index "
            "of the `line`, the `direction`, and the `count` so far for that line and direction. The direction is 1 "
            "from left to right, seen from the line's first end towards its second, and otherwise -1. So over a line "
-           "drawn to the right, downwards is 1. A position that is predicted, jumps, trembles or comes with a sudden "
-           "change of size counts once a later one agrees, or the track has ended on that side.",
+           "drawn to the right, downwards is 1. A position that is predicted, jumps or trembles counts once a later "
+           "one agrees, or the track "
+           "has ended on that side. A sudden change of size alone does not count.",
     .ports = {{.doc = "Regions from track.", .whole = true}, lines_port()},
     .params = {anchor_param(),
                {.name = "margin",
