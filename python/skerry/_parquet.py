@@ -15,13 +15,13 @@ from ._types import DTYPES
 _ROWS_AT_ONCE = 1024
 _NUMBERS = pa.list_(pa.float32())
 _CLASS = {"class": pa.int32(), "score": pa.float32(), "label": pa.string()}
+# Without `predicted`: a folder's parts read as one table only if all have the keys that release 0.1 wrote.
 _REGION = {
     "box": _NUMBERS,
     "corners": pa.list_(_NUMBERS),
     **_CLASS,
     "id": pa.int64(),
     "age": pa.float32(),
-    "predicted": pa.bool_(),
     "parent": pa.int32(),
     "points": pa.list_(_NUMBERS),
     "point_depths": _NUMBERS,
