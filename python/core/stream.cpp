@@ -1,4 +1,6 @@
 // The job behind a `skerry.Stream`, with its sources and results.
+#include <strings.h>
+
 #include <algorithm>
 #include <mutex>
 #include <set>
@@ -68,6 +70,15 @@ FeedSpec feed_of(std::vector<SourceSpec> sources) {
   return feed;
 }
 
+/// Whether a file needs this output's objects as JSON, which may take long to make.
+bool is_written_as_text(const std::string& output, const JobOptions& options) {
+  const auto is_its_table = [&](const SaveSpec& save) {
+    return save.output == output && save.path.size() >= 4 && strcasecmp(&save.path[save.path.size() - 4], ".csv") == 0;
+  };
+  const bool in_results = !options.results.empty() && std::ranges::count(options.omit, output) == 0;
+  return in_results || !options.summary.empty() || std::ranges::any_of(options.saves, is_its_table);
+}
+
 class JobHandle;
 /// For stopping the jobs that outlive the interpreter. Python's lock guards it.
 std::set<JobHandle*>& running_jobs = *new std::set<JobHandle*>;
@@ -75,7 +86,7 @@ std::set<JobHandle*>& running_jobs = *new std::set<JobHandle*>;
 class JobHandle {
  public:
   JobHandle(const Pipeline& pipeline, const std::vector<std::vector<SourceSpec>>& sources, JobOptions options)
-      : writes_results_(!options.results.empty() || !options.summary.empty() || !options.saves.empty()) {
+      : files_(options) {
     std::vector<FeedSpec> feeds;
     std::ranges::transform(sources, std::back_inserter(feeds), feed_of);
     options.pull = true;
@@ -161,13 +172,14 @@ class JobHandle {
 
   /// A result outlives the job, and is the caller's to change while the job's sinks are still to write it.
   void prepare_to_give(const Result& result, const Job& job) {
-    if (writes_results_)
-      for (const Data& output : result.outputs()) freeze_json(output);
+    for (std::size_t place = 0; place < result.outputs().size(); ++place)
+      if (is_written_as_text(result.names()[place], files_)) freeze_json(result.outputs()[place]);
     const std::scoped_lock lock(types_mutex_);
     if (!input_types_.contains(result.feed)) input_types_[result.feed] = job.input_types(result.feed);
   }
 
-  bool writes_results_;
+  /// The options as they were given, for what they say of the job's files.
+  JobOptions files_;
   std::shared_ptr<Mailbox<std::exception_ptr>> sink_failures_ = std::make_shared<Mailbox<std::exception_ptr>>();
   std::shared_ptr<Job> job_;
   std::shared_future<std::string> last_stats_;
