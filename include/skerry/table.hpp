@@ -28,7 +28,7 @@ class Table {
 
   /// It copies what it needs, and keeps none of the result's memory.
   void add(const Result& result);
-  /// The first result without an error fixes the columns. Before that, this call fixes them as those for regions.
+  /// The first result without an error fixes the columns. Until then, they are those for regions.
   const std::vector<Column>& columns();
 
  private:

@@ -42,6 +42,13 @@ void check_outputs(const JobOptions& options, const Graph& graph) {
   if (options.in_flight < 0) refuse("in_flight is {}; give a positive number, or 0", options.in_flight);
 }
 
+void check_format_is_used(const JobOptions& options, io::Format format) {
+  const bool marks_summary = format == io::Format::csv_bom && io::extension_of(options.summary) == ".csv";
+  if (!options.results_format.empty() && options.results.empty() && !marks_summary)
+    refuse("the format '{}' is for the results, and none are written; add --results FILE, or set `results`",
+           options.results_format);
+}
+
 bool is_needed(const Value& input, const Graph& graph) {
   return std::ranges::any_of(in_order(graph.outputs), [&](const Value& each) { return &each.node() == &input.node(); });
 }
@@ -105,6 +112,7 @@ void try_saves(const JobOptions& options) {
 
 Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions given)
     : options(std::move(given)),
+      format(io::format_for(options.results, options.results_format)),
       codec_budget(whole.codec_threads()),
       reporter(std::make_shared<Reporter>(std::exchange(options.on_failure, {}), std::exchange(options.note, {}))),
       statistics(std::make_shared<Statistics>(whole.threads(), codec_budget, options.load_seconds)),
@@ -113,11 +121,12 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
       opening(codec_budget),
       saving(codec_budget) {
   check_outputs(options, whole.graph());
-  options.results_format = io::result_format_for(options.results, options.results_format);
+  check_format_is_used(options, format);
   for (const FeedSpec& feed : feeds) admit(feed, feeds.size());
   claim_paths(options, *guard);
   check_source_names(options, feeds, *guard);
-  if (options.resume) resume = plan_resume(feeds, options, [&](const OpenOptions& open) { return completed(open); });
+  if (options.resume)
+    resume = plan_resume(feeds, options, format, [&](const OpenOptions& open) { return completed(open); });
   if (resume) number_summary(options, *guard);
   try_saves(options);
   sinks.emplace(*this);
@@ -132,7 +141,7 @@ void Context::admit(const FeedSpec& feed, std::size_t count) {
   for (const SaveSpec& save : options.saves)
     if (count > 1 && save.path.find(io::source_field) == std::string::npos)
       refuse("{}: {} feeds would share this file; put {{source}} in its name", save.path, count);
-  if (count > 1 && !options.results.empty() && options.results_format == "mot") io::refuse_second_sequence();
+  if (count > 1 && format == io::Format::mot) io::refuse_second_sequence();
   if (resume && (!resume->live || !expected_info(feed).live)) refuse_to_resume(expected_info(feed).name);
   for (std::size_t index = 0; index < inputs; ++index) {
     const SourceSpec& each = feed.sources[index];

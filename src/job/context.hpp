@@ -31,8 +31,9 @@ struct Context {
   /// Whether its one source could not be used at all. Such a job leaves no file.
   bool never_started(const JobStats& stats) const { return stats.feeds.size() == 1 && stats.errors > 0 && !started; }
 
-  /// Without the callbacks, which `reporter` has, and with the results' format filled in.
+  /// Without the callbacks, which `reporter` has.
   JobOptions options;
+  const io::Format format;
   const int codec_budget;
   std::shared_ptr<Reporter> reporter;
   std::shared_ptr<Statistics> statistics;

@@ -21,9 +21,9 @@ Result failed_frame(const FrameInfo& frame, const std::string& message) {
   return result;
 }
 
-void check_has_index(const SaveSpec& array, const JobOptions& options) {
-  const bool for_scoring = options.results_format == "coco" || options.results_format == "mot";
-  if (!options.pull && (options.results.empty() || for_scoring))
+void check_has_index(const SaveSpec& array, const Context& context) {
+  const bool for_scoring = context.format == io::Format::coco || context.format == io::Format::mot;
+  if (!context.options.pull && (context.options.results.empty() || for_scoring))
     refuse(
         "{}: with --skip-empty, only the results say which frame each row is of; add --results with a .jsonl or a .csv",
         array.path);
@@ -95,6 +95,10 @@ struct FeedSinks::Save {
                .is_fatal = [writer = writer](const std::exception_ptr& error) { return writer->is_ended_by(error); }},
               std::move(statistics)) {}
 
+  bool needs_index(const Result& result) const {
+    return skips_empty && !result.error && !queue.failed() && !io::is_blank(result[spec.output]);
+  }
+
   const SaveSpec& spec;
   bool may_block;
   /// Whether it is a `.npy` that leaves rows out, and how many it then has.
@@ -126,12 +130,13 @@ void FeedSinks::open(const SourceInfo& info) {
   for (const SaveSpec& spec : context_.options.saves) {
     const bool may_block = io::may_block(io::filled(spec.path, {{io::source_field, name}}));
     options.skip_empty = context_.options.skip_empty && io::is_array_of_frames(spec.path, info);
-    if (options.skip_empty) check_has_index(spec, context_.options);
+    if (options.skip_empty) check_has_index(spec, context_);
     Save& save = saves_.emplace_back(spec, options, may_block, context_.statistics);
     save.missed = frames_before_opening_;
     if (!options.kept_rows) continue;
     for (const std::string& source : resume->saved) save.writer->sink().reserve(source);
   }
+  remarks_.is_picture = info.single || io::is_picture_set(info.path);
   opened_ = true;
 }
 
@@ -151,22 +156,29 @@ void FeedSinks::write(const Result& result, const SourceInfo& info, bool last) {
 void FeedSinks::pass_on(const Result& result, bool live, bool last) {
   last_frame_ = result;
   if (!opened_) ++frames_before_opening_;
-  for (Save& save : saves_) write_to(save, result, live);
+  if (std::exchange(line_was_missed_, false)) count_dropped_line();
+  const bool may_drop = live && !last;
+  const bool line_fits = !may_drop || context_.sinks->has_room_for_line();
+  // A line is the index of its frame's rows, so it takes room for the line and for all of them to write one.
+  const auto is_full = [&](const Save& save) { return save.needs_index(result) && !save.queue.has_room(); };
+  const bool rows_fit = !live || (line_fits && std::ranges::none_of(saves_, is_full));
+  for (Save& save : saves_) write_to(save, result, live, rows_fit || !save.needs_index(result));
   collect_failures();
-  const WhenFull when_full = live && !last ? WhenFull::drop : WhenFull::wait;
-  if (can_leave_out(result)) {
-    context_.sinks->leave_out(result, cancelled_);
-    dropped_ += result.dropped;
-    if (dropped_ > 0) left_out_.emplace(result).dropped = 0;
+  if (!needs_line(result)) {
+    context_.sinks->observe(result, remarks_, cancelled_);
+    hold_back(result);
+  } else if (line_fits) {
+    write_line(result, may_drop);
   } else {
-    write_line(result, when_full);
+    line_was_missed_ = true;
+    hold_back(result);
   }
   if (context_.sinks->summary() != nullptr) tally_.add(result);
-  context_.sinks->write_to_users(result, when_full, cancelled_);
+  context_.sinks->write_to_users(result, may_drop ? WhenFull::drop : WhenFull::wait, cancelled_);
   context_.sinks->report_failures();
 }
 
-void FeedSinks::write_to(Save& save, const Result& result, bool live) {
+void FeedSinks::write_to(Save& save, const Result& result, bool live, bool has_room) {
   if (result.error) {
     ++save.missed;
     return;
@@ -175,9 +187,10 @@ void FeedSinks::write_to(Save& save, const Result& result, bool live) {
   std::unique_lock turn(context_.saving, std::defer_lock);
   if (!live && !save.may_block) turn.lock();
   const auto write = [writer = save.writer, missed = save.missed, result] { writer->write(result, missed, &result); };
-  if (save.queue.push(result, write, weight_of(result), live ? WhenFull::drop : WhenFull::wait, cancelled_)) {
+  if (has_room &&
+      save.queue.push(result, write, weight_of(result), live ? WhenFull::drop : WhenFull::wait, cancelled_)) {
     save.missed = 0;
-    if (!save.skips_empty || save.queue.failed() || io::is_blank(result[save.spec.output])) return;
+    if (!save.needs_index(result)) return;
     // An output may be saved twice. The line then tells of the first file, and the other has the same rows.
     if (std::ranges::count(remarks_.rows, save.spec.output, &SavedRow::first) == 0)
       remarks_.rows.emplace_back(save.spec.output, save.rows);
@@ -197,6 +210,7 @@ void FeedSinks::collect_failures() {
           save.queue.failed() && !save.writer->has_written())
         std::rethrow_exception(failure.error);
       context_.report_sink_failure(failure);
+      ++failed_saves_;
       if (std::ranges::count(unsaved.outputs, save.spec.output) > 0) continue;
       unsaved.outputs.push_back(save.spec.output);
       unsaved.message += (unsaved.message.empty() ? "" : "; and ") + failure.message;
@@ -204,27 +218,46 @@ void FeedSinks::collect_failures() {
   }
 }
 
-bool FeedSinks::can_leave_out(const Result& result) const {
-  if (!context_.options.skip_empty || result.error || result.gap > 0 || gap_ > 0) return false;
-  if (!remarks_.unsaved.outputs.empty() || !remarks_.rows.empty()) return false;
+bool FeedSinks::needs_line(const Result& result) const {
+  const JobOptions& options = context_.options;
+  if (!options.skip_empty || result.error || result.gap > 0 || gap_ > 0 || !remarks_.unsaved.outputs.empty())
+    return true;
+  if (std::ranges::any_of(saves_, [&](const Save& save) { return save.needs_index(result); })) return true;
   // A picture to look at is there on every frame, so images count only if there is nothing else.
-  const std::vector<std::size_t> shown = io::shown_outputs(result, context_.options.omit);
-  if (shown.empty()) return std::ranges::all_of(result.outputs(), io::is_blank);
-  return std::ranges::all_of(shown, [&](std::size_t place) { return io::is_blank(result.outputs()[place]); });
+  const bool images_count = io::shown_outputs(result, options.omit).empty();
+  for (std::size_t place = 0; place < result.outputs().size(); ++place) {
+    const bool omitted = std::ranges::count(options.omit, result.names()[place]) > 0;
+    const bool counts = !omitted && (images_count || result.type(place).kind() != Kind::image);
+    if (counts && !io::is_blank(result.outputs()[place])) return true;
+  }
+  return false;
 }
 
-void FeedSinks::write_line(Result result, WhenFull when_full) {
-  // A line that is dropped counts as a dropped frame on the next. A frame's own error leaves no room for a save's.
+void FeedSinks::write_line(Result result, bool live) {
   result.dropped += std::exchange(dropped_, 0);
   result.gap += std::exchange(gap_, 0);
-  if (context_.sinks->write_line(result, result.error ? io::Remarks{} : remarks_, when_full, cancelled_)) {
-    if (!result.error) remarks_.unsaved = {};
-  } else {
-    dropped_ = result.dropped + 1;
-    gap_ = result.gap;
-  }
+  // A frame's own error leaves no room for a save's.
+  context_.sinks->write_line(result, result.error ? io::Remarks{} : remarks_, live, cancelled_);
+  if (!result.error) remarks_.unsaved = {};
   remarks_.rows.clear();
-  left_out_.reset();
+  held_back_.reset();
+}
+
+/// Its drops and its gap go to the next line.
+void FeedSinks::hold_back(const Result& result) {
+  dropped_ += result.dropped;
+  gap_ += result.gap;
+  if (dropped_ == 0 && !line_was_missed_) return;
+  Result& held = held_back_.emplace(result);
+  held.dropped = 0;
+  held.gap = 0;
+}
+
+/// A line that found no room counts as a dropped frame on the next.
+void FeedSinks::count_dropped_line() {
+  ++dropped_;
+  ++dropped_lines_;
+  context_.count_unwritten(options_.feed, "the results");
 }
 
 void FeedSinks::finish(const SourceInfo& info) {
@@ -235,8 +268,7 @@ void FeedSinks::finish(const SourceInfo& info) {
   if (completes)
     for (const Result& failed : held_) pass_on(failed, false, false);
 
-  if (left_out_) write_line(*left_out_, WhenFull::wait);
-  if (Summary* summary = context_.sinks->summary()) summary->add(options_.feed, info.name, tally_.finish());
+  if (held_back_) write_line(*held_back_, false);
 
   FrameInfo frame{.source = info.name, .feed = options_.feed};
   if (last_frame_) {
@@ -255,7 +287,13 @@ void FeedSinks::finish(const SourceInfo& info) {
   collect_failures();
   saves_.clear();
   if (!remarks_.unsaved.outputs.empty())
-    context_.sinks->write_line(failed_frame(frame, remarks_.unsaved.message), remarks_, WhenFull::wait, cancelled_);
+    context_.sinks->write_line(failed_frame(frame, remarks_.unsaved.message), remarks_, false, cancelled_);
+  if (Summary* summary = context_.sinks->summary()) {
+    SourceTotals totals = tally_.finish();
+    totals.dropped += dropped_lines_;
+    totals.errors += failed_saves_;
+    summary->add(options_.feed, info.name, std::move(totals));
+  }
 }
 
 bool FeedSinks::all_failed() const {

@@ -36,10 +36,12 @@ class FeedSinks {
 
   void open(const SourceInfo& info);
   void pass_on(const Result& result, bool live, bool last);
-  void write_to(Save& save, const Result& result, bool live);
+  void write_to(Save& save, const Result& result, bool live, bool has_room);
   void collect_failures();
-  bool can_leave_out(const Result& result) const;
-  void write_line(Result result, SinkQueue::WhenFull when_full);
+  bool needs_line(const Result& result) const;
+  void write_line(Result result, bool live);
+  void hold_back(const Result& result);
+  void count_dropped_line();
 
   Context& context_;
   const Options options_;
@@ -56,9 +58,14 @@ class FeedSinks {
   io::Remarks remarks_;
   std::int64_t dropped_ = 0;
   double gap_ = 0;
-  /// With `skip_empty`: the last frame that was left out, if drops are still to be told. At the end its line does that.
-  std::optional<Result> left_out_;
+  /// The last frame, if it got no line and there are drops to tell. Should the feed end there, it gets one after all.
+  std::optional<Result> held_back_;
+  /// Whether that is for lack of room.
+  bool line_was_missed_ = false;
   Tally tally_;
+  /// For the summary: what went wrong in the sinks, which the results that `tally_` sees do not tell.
+  std::int64_t dropped_lines_ = 0;
+  std::int64_t failed_saves_ = 0;
 };
 
 }

@@ -106,8 +106,10 @@ Resume plan_pictures(SourceSpec& spec, const JobOptions& options, const OpenOpti
            spec.url);
   std::vector<Line> lines;
   read_earlier_lines(options.results, [&](Line line) {
-    if (line.names_rows)
-      refuse("cannot resume: {} was written with --skip-empty, so its .npy lacks rows; start afresh", options.results);
+    // A number may be lower than its line's, where the pictures were given one by one.
+    if (line.names_rows || line.frame > std::ssize(lines))
+      refuse("cannot resume: {} leaves frames out, as if it was written with --skip-empty; start afresh",
+             options.results);
     // Such a line tells of a file that could not be finished, and is no frame.
     if (line.good || !line.unsaved) lines.push_back(std::move(line));
   });
@@ -156,11 +158,11 @@ void refuse_to_resume(const std::string& source) {
   refuse("cannot resume {}: that takes live sources, or one input that is a folder or a list of pictures", source);
 }
 
-Resume plan_resume(std::vector<FeedSpec>& feeds, const JobOptions& options,
+Resume plan_resume(std::vector<FeedSpec>& feeds, const JobOptions& options, io::Format format,
                    const std::function<OpenOptions(const OpenOptions&)>& completed) {
   if (options.results.empty() || options.results == "-" || io::may_block(options.results))
     refuse("resuming learns from the results which frames are done; add --results FILE, or set `results`");
-  if (options.results_format != "jsonl")
+  if (format != io::Format::jsonl)
     refuse(
         "cannot resume {}: only JSON Lines say which frames are done; write the results to a .jsonl. For a .csv that "
         "Skerry 0.1 wrote, which holds JSON Lines, add --results-format jsonl, or set `results_format`",

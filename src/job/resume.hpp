@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "io/sinks/result_format.hpp"
 #include "skerry/job.hpp"
 
 namespace skerry::job {
@@ -24,7 +25,7 @@ struct Resume {
 
 /// Reads the earlier files, and changes none. It opens a folder or a list, less its finished pictures, and puts that
 /// source into `feeds`. It throws a `UsageError` for what cannot be resumed.
-Resume plan_resume(std::vector<FeedSpec>& feeds, const JobOptions& options,
+Resume plan_resume(std::vector<FeedSpec>& feeds, const JobOptions& options, io::Format format,
                    const std::function<OpenOptions(const OpenOptions&)>& completed);
 
 [[noreturn]] void refuse_to_resume(const std::string& source);

@@ -29,7 +29,7 @@ SharedSinks::SharedSinks(Context& context) : context_(context) {
   if (!options.results.empty()) {
     const std::optional<std::int64_t> kept = context.resume ? std::optional(context.resume->bytes) : std::nullopt;
     const auto is_array = [](const SaveSpec& save) { return io::extension_of(save.path) == ".npy"; };
-    format_ = io::result_format(options.results_format,
+    format_ = io::result_format(context.format,
                                 {options.omit, options.skip_empty && std::ranges::any_of(options.saves, is_array)});
     results_.emplace(options.results, results_capacity, context.statistics, kept, format_);
   }
@@ -42,9 +42,9 @@ SharedSinks::SharedSinks(Context& context) : context_(context) {
   if (!options.dump.empty()) dump_.emplace(options.dump, context.guard);
 }
 
-bool SharedSinks::write_line(const Result& result, const io::Remarks& remarks, WhenFull when_full,
+void SharedSinks::write_line(const Result& result, const io::Remarks& remarks, bool live,
                              const std::atomic<bool>& stopping) {
-  if (!results_ || results_->failed()) return true;
+  if (!results_ || results_->failed()) return;
   const Clock::time_point start = Clock::now();
   std::string line;
   try {
@@ -53,15 +53,13 @@ bool SharedSinks::write_line(const Result& result, const io::Remarks& remarks, W
     results_->fail(std::current_exception(), stopping);
   }
   context_.statistics->add_writing(seconds_in(Clock::now() - start));
-  if (line.empty() || results_->write(std::move(line), when_full, stopping)) return true;
-  context_.count_unwritten(result.feed, "the results");
-  return false;
+  if (!line.empty()) results_->write(std::move(line), live ? WhenFull::exceed : WhenFull::wait, stopping);
 }
 
-void SharedSinks::leave_out(const Result& result, const std::atomic<bool>& stopping) {
+void SharedSinks::observe(const Result& result, const io::Remarks& remarks, const std::atomic<bool>& stopping) {
   if (!results_ || results_->failed()) return;
   try {
-    format_->leave_out(result);
+    format_->observe(result, remarks);
   } catch (const UsageError&) {
     results_->fail(std::current_exception(), stopping);
   }
@@ -119,7 +117,7 @@ void SharedSinks::finish_summary(const JobStats& stats, Ending ending) {
   if (would_lose(options.summary, stats)) ending = Ending::discard;
   if (ending == Ending::finish) {
     const bool as_table = io::extension_of(options.summary) == ".csv";
-    summary_output_->write(as_table ? summary_.csv(options.results_format == "csv-bom") : summary_.json(),
+    summary_output_->write(as_table ? summary_.csv(context_.format == io::Format::csv_bom) : summary_.json(),
                            WhenFull::wait, context_.stopping);
   }
   close(summary_output_, options.summary, ending);

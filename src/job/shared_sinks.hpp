@@ -19,11 +19,12 @@ class SharedSinks {
   /// Opens them.
   explicit SharedSinks(Context& context);
 
-  /// The line of a result. It returns false if that was dropped.
-  bool write_line(const Result& result, const io::Remarks& remarks, SinkQueue::WhenFull when_full,
-                  const std::atomic<bool>& stopping);
-  /// In its place, for a good frame that gets no line.
-  void leave_out(const Result& result, const std::atomic<bool>& stopping);
+  /// Whether the results keep up with a live source.
+  bool has_room_for_line() const { return !results_ || results_->has_room(); }
+  /// The line of a result. That of a `live` frame never waits, so ask for room first.
+  void write_line(const Result& result, const io::Remarks& remarks, bool live, const std::atomic<bool>& stopping);
+  /// As `ResultFormat::observe`, for a good frame that gets no line.
+  void observe(const Result& result, const io::Remarks& remarks, const std::atomic<bool>& stopping);
   void write_to_users(const Result& result, SinkQueue::WhenFull when_full, const std::atomic<bool>& stopping);
   void trace(const Activity& activity, const std::string& source);
   Summary* summary() { return summary_output_ ? &summary_ : nullptr; }

@@ -142,7 +142,7 @@ bool SinkQueue::push(const FrameInfo& frame, Write write, std::size_t bytes, Whe
   std::unique_lock lock(state.mutex);
   if (when_full == WhenFull::drop) {
     if (!state.has_room(state.options.capacity)) return false;
-  } else {
+  } else if (when_full == WhenFull::wait) {
     // Files get half of the room, so that they never crowd out a camera.
     const auto direct = [&] { return !state.options.may_block && state.items.empty(); };
     const auto ready = [&] { return direct() ? !state.writing : state.has_room(state.options.capacity / 2); };
@@ -163,6 +163,11 @@ bool SinkQueue::push(const FrameInfo& frame, Write write, std::size_t bytes, Whe
   state.bytes += bytes;
   if (!state.napping) state.work_came.notify_one();
   return true;
+}
+
+bool SinkQueue::has_room() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->has_room(state_->options.capacity);
 }
 
 void SinkQueue::close(const FrameInfo& frame, Write last, const std::atomic<bool>& stopping) {

@@ -28,7 +28,8 @@ class SinkQueue {
     std::function<bool(const std::exception_ptr&)> is_fatal;
   };
 
-  enum class WhenFull : std::uint8_t { wait, drop };
+  /// `exceed` is for a write that `has_room` has promised a place.
+  enum class WhenFull : std::uint8_t { wait, drop, exceed };
 
   SinkQueue(Options options, std::shared_ptr<Statistics> statistics);
   SinkQueue(const SinkQueue&) = delete;
@@ -40,6 +41,8 @@ class SinkQueue {
   /// wait for room, but exceeds the capacity.
   bool push(const FrameInfo& frame, Write write, std::size_t bytes, WhenFull when_full,
             const std::atomic<bool>& stopping);
+  /// Whether a write would be taken now, and not dropped.
+  bool has_room() const;
   /// Waits for all writes and then for `last`. Once `stopping` is set, a sink that is blocked fails after some seconds.
   void close(const FrameInfo& frame, Write last, const std::atomic<bool>& stopping);
 

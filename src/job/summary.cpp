@@ -56,16 +56,9 @@ std::string members_of(const Fields& fields) {
 
 }
 
-void Summary::add(int feed, const std::string& source, const SourceTotals& totals) {
+void Summary::add(int feed, std::string source, SourceTotals totals) {
   const std::scoped_lock lock(mutex_);
-  auto& [name, sum] = sources_[numbers_.emplace(source, feed).first->second];
-  name = source;
-  sum.frames += totals.frames;
-  sum.dropped += totals.dropped;
-  sum.errors += totals.errors;
-  if (sum.outputs.empty()) sum.outputs = totals.outputs;
-  for (const auto& [output, groups] : totals.groups)
-    for (const auto& [group, total] : groups) sum.add(output, group, total);
+  sources_[feed] = {std::move(source), std::move(totals)};
 }
 
 std::string Summary::json() const {
@@ -76,7 +69,8 @@ std::string Summary::json() const {
     for (const Fields& row : rows_of(source.totals))
       rows += fmt::format("{}\n    {{{}}}", rows.empty() ? "" : ",", members_of(row));
     sources += fmt::format("{}\n  {{{}, {}, \"totals\": [{}\n  ]}}", sources.empty() ? "" : ",",
-                           members_of({{"source", source.name}}), members_of(counts_of(source.totals)), rows);
+                           members_of({{"source", source.name}, {"feed", std::int64_t{feed}}}),
+                           members_of(counts_of(source.totals)), rows);
   }
   return fmt::format("{{\"sources\": [{}\n]}}\n", sources);
 }
@@ -85,6 +79,7 @@ std::string Summary::csv(bool byte_order_mark) const {
   const std::scoped_lock lock(mutex_);
   io::TableRows::Columns columns;
   columns.add("source");
+  columns.add("feed");
   columns.add("output");
   for (const char* key : Group::keys) columns.add(key);
   columns.add("count");
@@ -96,6 +91,7 @@ std::string Summary::csv(bool byte_order_mark) const {
     for (Fields& row : own) {
       for (const auto& [name, cell] : row) columns.add(name);
       row.emplace_back("source", source.name);
+      row.emplace_back("feed", std::int64_t{feed});
       std::ranges::move(counts_of(source.totals), std::back_inserter(row));
       rows.push_back(std::move(row));
     }

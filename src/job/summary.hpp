@@ -9,8 +9,7 @@ namespace skerry::job {
 /// The totals of a job's feeds. Any thread may use it.
 class Summary {
  public:
-  /// Feeds of one name are added up.
-  void add(int feed, const std::string& source, const SourceTotals& totals);
+  void add(int feed, std::string source, SourceTotals totals);
 
   std::string json() const;
   std::string csv(bool byte_order_mark) const;
@@ -22,9 +21,8 @@ class Summary {
   };
 
   mutable std::mutex mutex_;
-  /// By the number of the feed that first ended under that name.
+  /// By the feed's number, since two may have one name.
   std::map<int, Source> sources_;
-  std::map<std::string, int> numbers_;
 };
 
 }

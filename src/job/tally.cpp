@@ -30,14 +30,14 @@ std::optional<double> lone_number(const Data& data) {
 struct Reading {
   void read(const Data& entry) {
     if (entry.kind() == Kind::record) {
-      read_fields(entry.record());
+      read_fields(entry);
     } else {
       read_field("value", entry);
     }
   }
 
   void read_region(const Region& region) {
-    id = region.id;
+    if (region.id) id = region.id;
     group["class"] = io::cell_of(region.class_id);
     group["label"] = io::cell_of(region.label);
   }
@@ -58,11 +58,13 @@ struct Reading {
     }
   }
 
-  void read_fields(const Record& record) {
-    // A record's own `label` or classes outrank its region's, and its first region the others.
-    const auto region = std::ranges::find(record, Kind::region, [](const auto& field) { return field.second.kind(); });
-    if (region != record.end()) read_region(region->second.region());
-    for (const auto& [name, field] : record)
+  void read_fields(const Data& entry) {
+    // A record's own `label` or classes outrank its region's, which is its first one if none is called `region`.
+    const Region* region = io::region_of(entry);
+    for (const auto& [name, field] : entry.record())
+      if (region == nullptr) region = io::region_of(field);
+    if (region != nullptr) read_region(*region);
+    for (const auto& [name, field] : entry.record())
       if (field.kind() != Kind::region && !field.empty()) read_field(name, field);
     // A running count, and the times of an event or a stretch, have no useful mean.
     if (happens()) numbers.erase("count");

@@ -5,7 +5,7 @@
 #include <list>
 #include <unordered_map>
 
-#include "io/sinks/entries.hpp"
+#include "io/sinks/entry_regions.hpp"
 
 namespace skerry::job {
 

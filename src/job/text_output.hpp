@@ -23,6 +23,7 @@ class TextOutput {
   void close(Ending ending, const std::atomic<bool>& stopping);
 
   std::vector<Failure> take_failures() { return queue_.take_failures(); }
+  bool has_room() const { return queue_.has_room(); }
   bool failed() const { return queue_.failed(); }
   /// Whether any text was given to it.
   bool used() const { return used_; }

@@ -10,7 +10,7 @@ using namespace testing;
 using Csv = ScriptedJob;
 
 constexpr std::string_view region_header =
-    "source,frame,time,output,index,label,class,score,id,x1,y1,x2,y2,age,predicted,parent,utc,gap,dropped,error,"
+    "source,frame,time,output,index,label,class,score,id,x1,y1,x2,y2,age,predicted,parent,feed,utc,gap,dropped,error,"
     "extra\n";
 
 TEST_F(Csv, HasARowForEachRegion) {
@@ -21,8 +21,8 @@ TEST_F(Csv, HasARowForEachRegion) {
   give({script("cars", regions, {List{}, {}, List{thing(0, ""), {}, tracked}})});
   run({clip(4)}, {.results = folder / "r.CSV"});
   EXPECT_EQ(contents("r.CSV"), std::string(region_header) +
-                                   "clip,2,0.08,cars,0,,0,0.5,,10.0,20.0,40.0,60.0,,false,,,,,,\n"
-                                   "clip,2,0.08,cars,2,car,2,0.5,7,-1.5,0.0,30.0,40.0,0.1,true,,,,,,\n");
+                                   "clip,2,0.08,cars,0,,0,0.5,,10.0,20.0,40.0,60.0,,false,,0,,,,,\n"
+                                   "clip,2,0.08,cars,2,car,2,0.5,7,-1.5,0.0,30.0,40.0,0.1,true,,0,,,,,\n");
 }
 
 TEST_F(Csv, TakesItsColumnsFromTheTypesAndNotFromTheFirstFrame) {
@@ -78,7 +78,7 @@ TEST_F(Csv, QuotesTextAndKeepsItFromBeingAFormula) {
                                                                {"a,\"b\"\n", "\"a,\"\"b\"\"\n\""},
                                                                {"Füße 猫", "Füße 猫"},
                                                                {"a\xff", "a\xef\xbf\xbd"},
-                                                               {std::string(40'000, 'a'), "too long for a cell"}};
+                                                               {std::string(40'000, 'a'), std::string(40'000, 'a')}};
   for (const auto& [text, written] : cases) {
     give({script("=out", Type::record({{"region", Type::region()}, {"@field", real}}),
                  {Record{{"region", thing(0, text)}, {"@field", number(-2)}}})});
@@ -97,8 +97,8 @@ TEST_F(Csv, GivesErrorsARowEvenBeforeTheFirstGoodFrame) {
   // The earlier table is no picture of the folder, so it may be replaced.
   EXPECT_EQ(run({folder / "in"}, {.results = folder / "in/r.csv"}).errors, 1);
   EXPECT_THAT(contents("in/r.csv"),
-              MatchesRegex("source,frame,time,output,index,label,value,utc,gap,dropped,error,extra\n"
-                           "0.png,0,0.0,,,,,,,,.+,\n1.png,1,0.0,width,,,5.0,,,,,\n"));
+              MatchesRegex("source,frame,time,output,index,label,value,feed,utc,gap,dropped,error,extra\n"
+                           "0.png,0,0.0,,,,,0,,,,.+,\n1.png,1,0.0,width,,,5.0,0,,,,,\n"));
 
   const std::string before = contents("in/r.csv");
   std::filesystem::remove(folder / "in/1.png");
@@ -113,6 +113,48 @@ TEST_F(Csv, HasOneHeaderForAllSourcesAndLeavesOutWhatIsOmitted) {
   EXPECT_THAT(column("r.csv", "source"), UnorderedElementsAre("one", "one", "two"));
   EXPECT_THAT(column("r.csv", "value"), UnorderedElementsAre("1.0", "2.0", "1.0"));
   EXPECT_THAT(contents("r.csv"), Not(HasSubstr("x1")));
+}
+
+TEST_F(Csv, TellsFeedsOfOneNameApart) {
+  give({script("a", real, {number(1), number(2)})});
+  run({clip(2), clip(1)}, {.results = folder / "r.csv"});
+  EXPECT_THAT(column("r.csv", "feed"), UnorderedElementsAre("0", "0", "1"));
+}
+
+TEST_F(Csv, ATableTakesItsColumnsFromTheFirstGoodResultHoweverEarlyItIsRead) {
+  give({script("a", real, {number(1)})});
+  Table table;
+  const auto cells = [&](const std::string& name) {
+    const std::vector<Table::Column>& columns = table.columns();
+    const auto found = std::ranges::find(columns, name, &Table::Column::name);
+    return found == columns.end() ? std::vector<Table::Cell>() : found->cells;
+  };
+  EXPECT_THAT(table.columns(), Contains(Field(&Table::Column::name, "x1")));
+  Result failed;
+  failed.error = std::make_exception_ptr(Error("it broke"));
+  table.add(failed);
+  EXPECT_THAT(cells("error"), ElementsAre(Table::Cell("it broke")));
+  table.add(pipeline({picture(16)}));
+  EXPECT_THAT(cells("error"), ElementsAre(Table::Cell("it broke"), Table::Cell()));
+  EXPECT_THAT(cells("value"), ElementsAre(Table::Cell(), Table::Cell(1.0F)));
+  EXPECT_THAT(cells("x1"), IsEmpty());
+}
+
+TEST_F(Csv, ReplacesOnlyItsOwnTablesAmongThePictures) {
+  png("in/1.png", 5);
+  const std::string labels = folder.write("in/labels.csv", "source,frame,label\n");
+  EXPECT_THAT(error_of([&] { run({folder / "in"}, {.results = labels}); }), HasSubstr("it is an input"));
+  EXPECT_THAT(error_of([&] { run({folder / "in"}, {.summary = labels}); }), HasSubstr("it is an input"));
+  EXPECT_EQ(contents("in/labels.csv"), "source,frame,label\n");
+  const JobOptions own{.results = folder / "in/r.csv", .results_format = "csv-bom", .summary = folder / "in/s.csv"};
+  run({folder / "in"}, own);
+  EXPECT_EQ(run({folder / "in"}, own).frames, 1);
+}
+
+TEST_F(Csv, RefusesAFormatThatNoFileWouldGet) {
+  EXPECT_THAT(error_of([&] { run({clip(1)}, {.results_format = "mot"}); }), HasSubstr("add --results"));
+  run({clip(1)}, {.results_format = "csv-bom", .summary = folder / "s.csv"});
+  EXPECT_THAT(contents("s.csv"), StartsWith("\xEF\xBB\xBFsource,"));
 }
 
 TEST_F(Csv, TellsOfALiveSourcesGapsAndDrops) {
@@ -145,6 +187,13 @@ TEST_F(Csv, SavesOneOutputForEachSource) {
   EXPECT_THAT(column("one.csv", "label"), ElementsAre("car"));
   EXPECT_EQ(contents("two.csv"), region_header);
   EXPECT_THAT(error_of([&] { run({clip(1)}, {.saves = {{"frame", folder / "f.csv"}}}); }), HasSubstr("is an image"));
+  png("in/1.png", 5);
+  png("in/2.png", 5);
+  for (const char* name : {"f.csv", "{source}.csv"}) {
+    EXPECT_THAT(error_of([&] { run({folder / "in"}, {.saves = {{"frame", folder / name}}}); }),
+                HasSubstr("is an image"));
+    EXPECT_THAT(failures, IsEmpty());
+  }
   EXPECT_THAT(error_of([&] { save("cars", folder / "{id}.csv"); }), HasSubstr("a row for each entry"));
 }
 

@@ -32,10 +32,36 @@ TEST_F(ScoringFormats, CocoNumbersPicturesByTheirNamesAndVideoByItsFrames) {
   EXPECT_THAT(coco({clip(2)}, "image_id"), IsEmpty());
 }
 
-TEST_F(ScoringFormats, CocoGivesItsOwnIdsOnlyToItsOwnCategories) {
-  give_always({thing(11, "stop sign"), thing(79, "toothbrush"), thing(57, "sofa"), thing(90, "toothbrush"),
-               thing(89, "toothbrush"), thing(0, "car"), thing(11, "helmet"), thing(11, ""), Region()});
-  EXPECT_THAT(coco({clip(1)}, "category_id"), ElementsAre(13, 90, 63, 90, 90, 1, 12, 12, 1));
+TEST_F(ScoringFormats, CocoAsksTheSourceWhetherAFrameIsAPicture) {
+  give_always({thing(0, "")});
+  for (const char* name : {"in/7.ppm", "in/139.jfif"}) std::filesystem::rename(png("in/a.png", 5), folder / name);
+  EXPECT_THAT(coco({folder / "in"}, "image_id"), ElementsAre(7, 139));
+  EXPECT_THAT(coco({folder / "in/139.jfif"}, "image_id"), ElementsAre(139));
+  EXPECT_THAT(coco({clip(2, "moving.gif")}, "image_id"), ElementsAre(0, 1));
+}
+
+TEST_F(ScoringFormats, CocoGivesOneNumberingToAllClassesOfRegionsWithoutAModel) {
+  const auto categories = [&](const List& entries) {
+    give_always(entries);
+    return coco({clip(1)}, "category_id");
+  };
+  EXPECT_THAT(categories({thing(11, "stop sign"), thing(79, "toothbrush"), thing(57, "sofa"), thing(80, "")}),
+              ElementsAre(13, 90, 63, 91));
+  EXPECT_THAT(categories({thing(90, "toothbrush"), thing(1, "person")}), ElementsAre(90, 1));
+  EXPECT_THAT(categories({thing(89, "toothbrush"), thing(0, "person")}), ElementsAre(90, 1));
+  EXPECT_THAT(categories({thing(0, "helmet"), thing(1, "person")}), ElementsAre(1, 2));
+  EXPECT_THAT(categories({thing(11, ""), Region()}), ElementsAre(12, 1));
+}
+
+TEST_F(ScoringFormats, CocoRefusesRatherThanMergeClasses) {
+  const JobOptions options{.results = folder / "r.json", .results_format = "coco"};
+  give({script("things", regions, {List{thing(1, "person")}, List{thing(0, "helmet")}})});
+  run({clip(2)}, options);
+  EXPECT_THAT(failures, ElementsAre(Field(&Failure::message, HasSubstr("class 1 was given the category_id 1"))));
+  give_always({Region{.label = "cat"}, Region{.label = "dog"}});
+  run({clip(1)}, options);
+  EXPECT_THAT(failures, ElementsAre(Field(&Failure::message, HasSubstr("'dog' has no class"))));
+  EXPECT_THAT(files(), Not(Contains("r.json")));
 }
 
 TEST_F(ScoringFormats, CocoRefusesTwoImagesWithOneId) {

@@ -25,15 +25,15 @@ TEST_F(Summary, CountsEachCrossingByLineDirectionAndClass) {
         script("nobody", regions, {})});
   run({clip(3, "=a"), clip(1, "b")}, {.summary = folder / "s.csv"});
   EXPECT_EQ(contents("s.csv"),
-            "source,output,event,line,direction,zone,class,label,unit,count,frames,dropped,errors\n"
-            "'=a,passed,,0,-1,,2,car,entry,1,3,0,0\n"
-            "'=a,passed,,0,1,,2,car,entry,2,3,0,0\n"
-            "'=a,passed,,0,1,,7,truck,entry,1,3,0,0\n"
-            "'=a,passed,,1,1,,2,car,entry,1,3,0,0\n"
-            "'=a,nobody,,,,,,,,0,3,0,0\n"
-            "b,passed,,0,1,,2,car,entry,1,1,0,0\n"
-            "b,passed,,0,1,,7,truck,entry,1,1,0,0\n"
-            "b,nobody,,,,,,,,0,1,0,0\n");
+            "source,feed,output,event,line,direction,zone,class,label,unit,count,frames,dropped,errors\n"
+            "'=a,0,passed,,0,-1,,2,car,entry,1,3,0,0\n"
+            "'=a,0,passed,,0,1,,2,car,entry,2,3,0,0\n"
+            "'=a,0,passed,,0,1,,7,truck,entry,1,3,0,0\n"
+            "'=a,0,passed,,1,1,,2,car,entry,1,3,0,0\n"
+            "'=a,0,nobody,,,,,,,,0,3,0,0\n"
+            "b,1,passed,,0,1,,2,car,entry,1,1,0,0\n"
+            "b,1,passed,,0,1,,7,truck,entry,1,1,0,0\n"
+            "b,1,nobody,,,,,,,,0,1,0,0\n");
 }
 
 TEST_F(Summary, CountsATrackOnceByItsLastClassEvenAfterALongAbsence) {
@@ -71,6 +71,20 @@ TEST_F(Summary, CountsAFieldOfTracksByTheirIdsAndClasses) {
   pipeline = compile({{frame}, {cars, cars["width"].named("widths")}});
   EXPECT_EQ(totals(2)[1], Json::parse(R"({"output": "widths", "class": 2, "label": "car", "unit": "track", "count": 2,
                                           "mean_value": 30, "max_value": 30})"));
+}
+
+TEST_F(Summary, KeepsFeedsOfOneNameApart) {
+  run({clip(2), clip(3)}, {.summary = folder / "s.csv"});
+  EXPECT_THAT(column("s.csv", "feed"), ElementsAre("0", "1"));
+  EXPECT_THAT(column("s.csv", "frames"), ElementsAre("2", "3"));
+}
+
+TEST_F(Summary, HasAsManyErrorsAsTheRun) {
+  png("in/1.png", 5);
+  png("in/2.png", 6);
+  folder.write("in/3.png", "broken");
+  EXPECT_EQ(run({folder / "in"}, {.saves = {{"frame", folder / "f.npy"}}, .summary = folder / "s.csv"}).errors, 2);
+  EXPECT_THAT(column("s.csv", "errors"), ElementsAre("2"));
 }
 
 TEST_F(Summary, CountsEventsAndTheirZones) {
@@ -112,7 +126,7 @@ TEST_F(Summary, IsWrittenOnAStopAndNeverReplacesAnEarlierOneWithLess) {
     film(*camera, job, 0, std::vector<Data>(frames, picture(16)));
   }
   EXPECT_EQ(Json::parse(contents("s.2.json"))["sources"], Json::parse(R"([
-      {"source": "door", "frames": 3, "dropped": 0, "errors": 0,
+      {"source": "door", "feed": 0, "frames": 3, "dropped": 0, "errors": 0,
        "totals": [{"output": "door", "class": 0, "unit": "track", "count": 1}]}])"));
 
   const std::string before = contents("s.json");

@@ -1,12 +1,14 @@
 """Tables, totals and scoring files, as the tools that they are for read them."""
 
 import csv
+import functools
 import json
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from conftest import CLIP, DEMO, PROGRAM, ROOT
 from PIL import Image
@@ -15,6 +17,8 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import skerry as sk
+from skerry import _parquet
+from skerry._pipeline import type_of
 
 INPUTS = ROOT / "tests/compat/inputs"
 LABELS = ["=1+1", 'a, "b"\nc', "Füße 猫", "-1"]
@@ -70,6 +74,126 @@ def test_the_classes_of_a_region_have_its_id_and_box(x: sk.Value, tmp_path: Path
     assert colours[["frame", "rank", "id", "x2"]].to_numpy().tolist() == [[f, r, 1, 30] for f in (0, 1) for r in (0, 1)]
     totals = pd.read_csv(tmp_path / "s.csv").set_index("output")
     assert totals.loc["colours", ["class", "unit", "count"]].tolist() == [colours["class"].iloc[2], "track", 1]
+
+
+@sk.op(returns=sk.Type.regions())
+def two_boxes(_: np.ndarray) -> sk.Regions:
+    return sk.Regions([[2, 2, 20, 40], [30, 2, 60, 40]], scores=[0.9, 0.8], classes=[0, 0])
+
+
+def finder(labels: list[str] | None = None) -> sk.Model:
+    return sk.load_model(INPUTS / "finder.onnx", input={"color": "rgb"}, labels=labels or [])
+
+
+def steps_on_tracks(x: sk.Value) -> dict[str, sk.Value]:
+    means = sk.load_model(INPUTS / "means.onnx", input={"color": "bgr"})
+    tracks = sk.track(two_boxes(x))
+    due = sk.first_seen(tracks)
+    square = [[0, 0], [64, 0], [64, 48], [0, 48]]
+    moving = sk.speed(tracks, pixels=square, ground=square, seconds=0.1)
+    colours = functools.partial(sk.classify, means, top=1, softmax=True)
+    within = sk.detect(finder(), x, regions=tracks, decoder="boxes", limit=1)
+    return {
+        "tracks": tracks,
+        "moving": moving,
+        "held": sk.hold(colours(x, regions=due), regions=due, tracks=tracks),
+        "held_region": sk.hold(sk.detect(finder(), x, regions=due, decoder="boxes"), regions=due, tracks=tracks),
+        "km_h": 3.6 * moving["speed"],
+        "of_crops": colours(sk.resize(sk.crop_each(x, regions=tracks), size=(8, 8))),
+        "of_aligned": colours(x, regions=sk.align(tracks, scale=1.2)),
+        "gated": sk.when(colours(x, regions=tracks), if_=tracks),
+        "found_within": within["width"],
+        "of_found_within": colours(x, regions=within),
+        "reordered": sk.take(colours(x, regions=tracks), at=[1, 0]),
+        "earlier": sk.previous(colours(x, regions=tracks)),
+        "of_sorted": sk.sort_regions(tracks, by="area")["width"] / sk.pick(tracks)["width"],
+    }
+
+
+def test_what_is_said_of_each_track_counts_once_for_it_and_nothing_else_does(x: sk.Value, tmp_path: Path) -> None:
+    steps = steps_on_tracks(x)
+    table = pd.DataFrame(sk.table(sk.compile(x, steps).stream(frames(10), summary=tmp_path / "s.csv")))
+    totals = pd.read_csv(tmp_path / "s.csv")
+    last = table[table.frame == 9].groupby("output")
+    for name in ("held", "held_region", "km_h", "of_crops", "of_aligned", "gated"):
+        own = totals[totals.output == name]
+        assert (set(own.unit), own["count"].sum(), last.get_group(name).id.tolist()) == ({"track"}, 2, [1, 2]), name
+        if name != "held_region":
+            assert last.get_group(name).x1.tolist() == last.get_group("tracks").x1.tolist(), name
+    # These have as many entries as there are tracks, which proves nothing.
+    for name in ("found_within", "of_found_within", "reordered", "earlier", "of_sorted"):
+        assert set(totals[totals.output == name].unit) == {"entry"}, name
+        assert last.get_group(name).id.isna().tolist() == [True, True], name
+
+
+def test_without_their_tracks_entries_count_each_time(x: sk.Value, tmp_path: Path) -> None:
+    list(sk.compile(x, {"held": steps_on_tracks(x)["held"]}).stream(frames(3), summary=tmp_path / "s.csv"))
+    assert pd.read_csv(tmp_path / "s.csv")[["unit", "count"]].to_numpy().tolist() == [["entry", 6]]
+
+
+def test_files_take_their_ids_from_the_same_tracks(x: sk.Value, tmp_path: Path) -> None:
+    @sk.op
+    def inverted(crops: list[np.ndarray]) -> list[np.ndarray]:
+        return [255 - crop for crop in crops]
+
+    tracks = sk.track(two_boxes(x))
+    crops = sk.crop_each(x, regions=sk.align(tracks, scale=0.5))
+    outputs = {"crops": crops, "inverted": inverted(crops), "held": sk.hold(crops, tracks=tracks)}
+    save = {name: tmp_path / f"{name}_{{id}}.png" for name in outputs}
+    list(sk.compile(x, outputs | {"tracks": tracks}).stream(frames(2), save=save))
+    widths = {path.stem: Image.open(path).width for path in tmp_path.glob("*.png")}
+    assert widths == {f"{name}_{number}": width for name in outputs for number, width in ((1, 9), (2, 15))}
+    alone = sk.compile(x, {"crops": crops}).stream(frames(1), save={"crops": save["crops"]})
+    with pytest.raises(sk.UsageError, match="comes from its regions; add them"), alone:
+        list(alone)
+
+
+def test_only_an_object_that_a_file_holds_is_turned_into_json(x: sk.Value, tmp_path: Path) -> None:
+    read = []
+
+    class Watched(dict):
+        def items(self):
+            read.append(True)
+            return super().items()
+
+    @sk.op(returns=sk.Type.object())
+    def watched(_: np.ndarray) -> Watched:
+        return Watched(a=1)
+
+    pipeline = sk.compile(x, {"object": watched(x), "picture": x})
+    list(pipeline.stream(frames(2), save={"picture": tmp_path / "p.npy"}))
+    assert not read
+    for result in pipeline.stream(frames(2), save={"object": tmp_path / "o.CSV"}):
+        result["object"]["a"] = 2
+    assert read and pd.read_csv(tmp_path / "o.CSV").value.tolist() == ['{"a": 1}'] * 2
+
+
+def test_parquet_parts_read_as_one_table_with_those_of_release_0_1(x: sk.Value, tmp_path: Path) -> None:
+    pipeline = sk.compile(x, {"tracks": sk.track(sk.every(two_boxes(x), n=2))})
+    list(pipeline.stream(frames(2), results=tmp_path / "r.jsonl"))
+    assert '"predicted": true' in (tmp_path / "r.jsonl").read_text()
+    [kind] = pipeline._core.output_types([type_of(frames(1)[0])])
+    _parquet.convert(tmp_path / "r.jsonl", tmp_path / "r.parquet", {"tracks": kind})
+    released = "box corners class score label id age parent points point_depths point_scores mask"
+    assert list(pq.read_table(tmp_path / "r.parquet").to_pylist()[1]["outputs"]["tracks"][0]) == released.split()
+
+
+def categories_of(x: sk.Value, regions: sk.Value, path: Path) -> set[int]:
+    list(sk.compile(x, regions).stream(frames(1), results=path, results_format="coco"))
+    return {entry["category_id"] for entry in json.loads(path.read_text())}
+
+
+def test_coco_numbers_a_models_classes_by_all_its_labels(x: sk.Value, tmp_path: Path) -> None:
+    def categories(labels: str, **options: object) -> set[int]:
+        found = sk.detect(finder(labels.split()), x, decoder="boxes", **options)
+        return categories_of(x, sk.track(found), tmp_path / "r.json")
+
+    assert categories("helmet person", classes=[1]) == {2}
+    assert categories("helmet person") == {1, 2}
+    assert categories("N/A person bicycle car motorcycle airplane", classes=[1]) == {1}
+    both = [sk.detect(finder([label, "other"]), x, decoder="boxes") for label in ("face", "plate")]
+    with pytest.raises(sk.UsageError, match="are both class 0"):
+        categories_of(x, sk.nms(*both), tmp_path / "r.json")
 
 
 def test_a_stream_still_gives_the_frames_that_its_files_skip(x: sk.Value, tmp_path: Path) -> None:

@@ -8,7 +8,6 @@
 #include "io/sinks/coco_categories.hpp"
 #include "io/sinks/result_format.hpp"
 #include "io/sinks/run_lengths.hpp"
-#include "io/sources/sources.hpp"
 
 namespace skerry::io {
 namespace {
@@ -51,10 +50,10 @@ std::string keypoints_of(const Region& region) {
   return text;
 }
 
-std::string members_of(const Region& region) {
+std::string members_of(const Region& region, std::int64_t category) {
   const Box box = region.box();
-  std::string text = fmt::format(R"("category_id": {}, "bbox": [{}, {}, {}, {}], "score": {})", coco_category(region),
-                                 box.x1, box.y1, box.width(), box.height(), score_of(region));
+  std::string text = fmt::format(R"("category_id": {}, "bbox": [{}, {}, {}, {}], "score": {})", category, box.x1,
+                                 box.y1, box.width(), box.height(), score_of(region));
   if (!region.points.empty()) text += fmt::format(R"(, "keypoints": [{}])", keypoints_of(region));
   if (region.mask && region.valid()) {
     const RunLengths mask = run_lengths(region, *region.mask);
@@ -69,16 +68,24 @@ class Coco : public ResultFormat {
  public:
   explicit Coco(std::vector<std::string> omit) : omit_(std::move(omit)) {}
 
-  std::string text_of(const Result& result, const Remarks& /*remarks*/) override {
+  std::string text_of(const Result& result, const Remarks& remarks) override {
     if (result.error) return {};
+    const std::size_t output = output_to_score(result, omit_);
+    const std::vector<const Region*> regions = regions_to_score(result.outputs()[output]);
+    std::unique_lock lock(mutex_);
+    const Cell id = image_id(result, remarks.is_picture);
+    if (!categories_) categories_.emplace(result, output);
+    const std::vector<std::int64_t> categories = categories_->ids_of(regions);
+    lock.unlock();
+
     const std::string image =
-        fmt::format(R"("image_id": {}, "file_name": {})", json_of(image_id(result)), json_of(Cell(result.source)));
+        fmt::format(R"("image_id": {}, "file_name": {})", json_of(id), json_of(Cell(result.source)));
     std::string text;
-    for (const Region* region : regions_to_score(result, omit_))
-      text += fmt::format("{}{{{}, {}}}", text.empty() ? "" : separator(), image, members_of(*region));
+    for (std::size_t i = 0; i < regions.size(); ++i)
+      text += fmt::format("{}{{{}, {}}}", i == 0 ? "" : separator(), image, members_of(*regions[i], categories[i]));
     return text;
   }
-  void leave_out(const Result& result) override { text_of(result, {}); }
+  void observe(const Result& result, const Remarks& remarks) override { text_of(result, remarks); }
 
   std::string head() const override { return "[\n"; }
   std::string separator() const override { return ",\n"; }
@@ -86,16 +93,15 @@ class Coco : public ResultFormat {
 
  private:
   /// It refuses an id that another image has, since a scorer would mix their regions.
-  Cell image_id(const FrameInfo& frame) {
-    const bool is_picture = has_picture_extension(frame.source);
-    const std::scoped_lock lock(mutex_);
+  Cell image_id(const FrameInfo& frame, bool is_picture) {
     if (!first_) first_ = frame;
     const bool one_video = frame.feed == first_->feed && frame.source == first_->source;
-    if (!one_video && !(is_picture && has_picture_extension(first_->source)))
+    if (!one_video && (!is_picture || has_video_))
       refuse(
           "COCO's format holds pictures, or the frames of one video, and it was given {} and {}; run each on its own",
           first_->source, frame.source);
-    if (!is_picture) return frame.frame;
+    has_video_ = !is_picture;
+    if (has_video_) return frame.frame;
     Cell id = picture_id(frame.source);
     if (const auto [other, fresh] = pictures_.emplace(id, frame.source); !fresh)
       refuse("{} and {} would both get the image_id {}; give each picture once, and a name of its own", other->second,
@@ -106,7 +112,9 @@ class Coco : public ResultFormat {
   std::vector<std::string> omit_;
   std::mutex mutex_;
   std::optional<FrameInfo> first_;
+  bool has_video_ = false;
   std::map<Cell, std::string> pictures_;
+  std::optional<CocoCategories> categories_;
 };
 
 }

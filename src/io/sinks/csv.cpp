@@ -5,11 +5,7 @@
 namespace skerry::io {
 namespace {
 
-/// Excel's limit. Python's `csv` refuses a file with a cell of four times that.
-constexpr std::size_t longest_cell = 32'767;
-
 void append_text(std::string& line, const std::string& given) {
-  if (given.size() >= longest_cell) return append_text(line, "too long for a cell; JSON Lines would hold it");
   std::string text = valid_utf8(given);
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, 1, '\'');
   // Some spreadsheets also split at semicolons and tabs, and what follows one could be a formula.
@@ -38,7 +34,7 @@ std::string csv_line(std::span<const Table::Cell> cells) {
 }
 
 std::string csv_header(std::span<const std::string> names, bool byte_order_mark) {
-  return (byte_order_mark ? "\xEF\xBB\xBF" : "") + csv_line(std::vector<Table::Cell>(names.begin(), names.end()));
+  return std::string(byte_order_mark ? utf8_mark : "") + csv_line(std::vector<Table::Cell>(names.begin(), names.end()));
 }
 
 }

@@ -4,40 +4,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/node.hpp"
-#include "io/sinks/file_names.hpp"
-
 namespace skerry::io {
 
 using Cell = Table::Cell;
-
-namespace {
-
-bool has_regions(const Type& type) {
-  const auto is_its_region = [](const auto& field) {
-    return field.first == "region" && field.second.kind() == Kind::region;
-  };
-  return type.kind() == Kind::record ? std::ranges::any_of(type.fields(), is_its_region) : type.kind() == Kind::region;
-}
-
-/// An output may be just another name for a step, as all of Python's named ones are.
-const Node& step_of(const Value& value) {
-  const Node* node = &value.node();
-  while (node->operation.op == &find_op("identity")) node = &node->inputs[0].node();
-  return *node;
-}
-
-/// The input that has an entry for each of this step's, or null. A step that runs on each region gives one entry for
-/// each, unless it gives regions, whose lists are joined.
-const Node* entries_from(const Node& step, bool gives_no_regions) {
-  if (step.is(Form::field)) return &step_of(step.inputs[0]);
-  const std::optional<std::size_t> regions = step.operation.find("regions");
-  if (!regions) return nullptr;
-  const Port& port = port_of(step.operation, *regions);
-  return port.entries == Entries::kept || (gives_no_regions && !port.whole) ? &step_of(step.inputs[*regions]) : nullptr;
-}
-
-}
 
 bool is_blank(const Data& data) {
   if (data.is_list()) return std::ranges::all_of(data.list(), is_blank);
@@ -51,6 +20,22 @@ bool is_blank(const Data& data) {
     default:
       return data.empty();
   }
+}
+
+const Data* field_of(const Data& entry, std::string_view name) {
+  if (entry.kind() != Kind::record) return nullptr;
+  const auto field = std::ranges::find(entry.record(), name, &Record::value_type::first);
+  return field == entry.record().end() ? nullptr : &field->second;
+}
+
+const Region* region_of(const Data& entry) {
+  const Data* own = entry.kind() == Kind::record ? field_of(entry, "region") : &entry;
+  return own != nullptr && !own->is_list() && own->kind() == Kind::region ? &own->region() : nullptr;
+}
+
+bool has_regions(const Type& type) {
+  if (type.kind() != Kind::record) return type.kind() == Kind::region;
+  return std::ranges::count(type.fields(), Type::Fields::value_type("region", Type::region())) > 0;
 }
 
 std::size_t place_of(const Result& result, std::string_view output) {
@@ -102,30 +87,6 @@ Cell cell_of(const Object& object) {
   const bool too_large = json.is_number_unsigned() && !std::in_range<std::int64_t>(json.get<std::uint64_t>());
   if (json.is_number() && !too_large) return json.get<std::int64_t>();
   return text;
-}
-
-EntryRegions::EntryRegions(const Result& result) {
-  std::map<const Node*, std::string> with_regions;
-  for (std::size_t place = 0; place < result.values().size(); ++place)
-    if (has_regions(result.type(place))) with_regions.emplace(&step_of(result.values()[place]), result.names()[place]);
-  for (std::size_t place = 0; place < result.values().size(); ++place) {
-    if (!result.type(place).is_list() || has_regions(result.type(place))) continue;
-    const Node* step = entries_from(step_of(result.values()[place]), true);
-    while (step != nullptr && !with_regions.contains(step)) step = entries_from(*step, false);
-    if (step != nullptr) regions_[result.names()[place]] = with_regions[step];
-  }
-}
-
-const Region* EntryRegions::find(const Result& result, std::size_t output, std::size_t entry) const {
-  const auto found = regions_.find(result.names()[output]);
-  if (found == regions_.end()) return nullptr;
-  const std::size_t place = place_of(result, found->second);
-  if (place == result.outputs().size()) return nullptr;
-  const std::span<const Data> regions = entries_of(result.outputs()[place]);
-  if (regions.size() != entries_of(result.outputs()[output]).size()) return nullptr;
-  const Data* field = field_of(regions[entry], "region");
-  const Data& region = field != nullptr ? *field : regions[entry];
-  return region.kind() == Kind::region ? &region.region() : nullptr;
 }
 
 }

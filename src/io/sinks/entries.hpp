@@ -1,7 +1,6 @@
 // Reading a result's outputs entry by entry, for tables, totals and files.
 #pragma once
 
-#include <map>
 #include <span>
 
 #include "core/entries.hpp"
@@ -11,6 +10,14 @@ namespace skerry::io {
 
 /// Whether it is skipped or has nothing in it, as a list without entries. The number 0 is something.
 bool is_blank(const Data& data);
+
+/// A record's field, or null for any other entry and a record without it.
+const Data* field_of(const Data& entry, std::string_view name);
+
+/// An entry's own region: itself, or its field `region`. Null if it has none.
+const Region* region_of(const Data& entry);
+/// Whether the entries of this type have one.
+bool has_regions(const Type& type);
 
 /// An output's place among the result's, or their number if there is none of that name.
 std::size_t place_of(const Result& result, std::string_view output);
@@ -26,22 +33,5 @@ Table::Cell cell_of(const Object& object);
 /// Empty text and a missing number give empty cells.
 inline Table::Cell cell_of(const std::string& text) { return text.empty() ? Table::Cell() : text; }
 inline Table::Cell cell_of(std::optional<std::int64_t> number) { return number ? *number : Table::Cell(); }
-
-/// Knows which region each entry of an output is about, as with the classes of a classifier that ran on regions. Those
-/// regions must be an output too.
-class EntryRegions {
- public:
-  EntryRegions() = default;
-  /// Of the pipeline that gave this result, which has no error.
-  explicit EntryRegions(const Result& result);
-
-  bool knows(const std::string& output) const { return regions_.contains(output); }
-  /// Null if it is not known.
-  const Region* find(const Result& result, std::size_t output, std::size_t entry) const;
-
- private:
-  /// From an output's name to that of its regions.
-  std::map<std::string, std::string> regions_;
-};
 
 }

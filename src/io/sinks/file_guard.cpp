@@ -3,9 +3,11 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <fstream>
 #include <optional>
 
 #include "io/paths.hpp"
+#include "io/sinks/csv.hpp"
 #include "io/sources/referenced_files.hpp"
 #include "io/sources/url.hpp"
 
@@ -24,9 +26,18 @@ bool has_extension(const std::string& path, std::initializer_list<const char*> e
   return std::ranges::count(extensions, extension_of(path)) > 0;
 }
 
-/// Whether a file in a folder of pictures is plainly none of them.
+/// Whether it begins as Skerry's results or summary do. Any other table among pictures is likely their labels.
+bool is_own_table(const std::string& path) {
+  std::string head(64, '\0');
+  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+  if (head.starts_with(utf8_mark)) head.erase(0, utf8_mark.size());
+  return head.starts_with("source,frame,time,output,index,") || head.starts_with("source,feed,output,event,");
+}
+
+/// Whether a file in a folder of pictures may be replaced.
 bool is_earlier_output(const std::string& path) {
-  return has_extension(path, {".json", ".jsonl", ".ndjson", ".csv", ".txt", ".log"});
+  if (extension_of(path) == ".csv") return is_own_table(path);
+  return has_extension(path, {".json", ".jsonl", ".ndjson", ".txt", ".log"});
 }
 
 std::optional<std::pair<dev_t, ino_t>> inode_of(const fs::path& path) {

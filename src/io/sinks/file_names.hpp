@@ -1,11 +1,8 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
-#include <vector>
-
-#include "skerry/stream.hpp"
+#include <string_view>
 
 namespace skerry::io {
 
@@ -24,12 +21,5 @@ std::string short_name(const std::string& source, bool within_folder);
 std::string whole_name(std::string name);
 /// "out.2.mp4" for "out.mp4".
 std::string numbered(const std::string& path, int number);
-
-/// A record's field, or null for any other entry and a record without it.
-const Data* field_of(const Data& entry, std::string_view name);
-
-/// What `{id}` stands for in each entry of an output: the id of its field `region`, or of the region that it was cut
-/// from. It refuses if those regions are not among the outputs too.
-std::vector<std::optional<std::int64_t>> ids_behind(const Result& result, const std::string& output);
 
 }

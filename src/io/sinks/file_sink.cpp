@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "io/paths.hpp"
-#include "io/sinks/entries.hpp"
+#include "io/sinks/entry_regions.hpp"
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/output_file.hpp"
 #include "io/sources/sources.hpp"
@@ -63,6 +63,7 @@ FileSink::FileSink(std::string output, std::string pattern, FileSinkOptions opti
       name_(pattern_),
       options_(std::move(options)),
       from_folder_(is_picture_set(options_.source.path)),
+      is_table_(extension_of(pattern_) == ".csv"),
       file_per_entry_(is_per_entry(pattern_)),
       file_per_frame_(is_per_frame(pattern_, options_.source)),
       claiming_(options_.guard != nullptr) {
@@ -156,7 +157,8 @@ void FileSink::open_early() {
 }
 
 bool FileSink::broken() const {
-  return std::ranges::any_of(sequences_, [](const auto& entry) { return entry.second.failure != nullptr; });
+  return wrong_kind_ ||
+         std::ranges::any_of(sequences_, [](const auto& entry) { return entry.second.failure != nullptr; });
 }
 
 void FileSink::check(const Result& result) {
@@ -165,7 +167,7 @@ void FileSink::check(const Result& result) {
   if (file_per_frame_) {
     options_.guard->check(path, saving(output_));
   } else if (options_.kept_rows) {
-    naming(context(path), [&] { check_resumed_npy(path, *options_.kept_rows, result[output_]); });
+    naming(context(path), [&] { check_resumed_npy(path, *options_.kept_rows, result[output_], result.frame); });
   }
 }
 
@@ -182,14 +184,16 @@ void FileSink::write(const Result& result) {
     return;
   }
   const Data& data = result[output_];
+  wrong_kind_ = is_table_ && result.type(place_of(result, output_)).kind() == Kind::image;
+  if (wrong_kind_)
+    refuse("{}: it is an image, which a table cannot hold; save it as .mp4, .png, .jpg or .npy", context(pattern_));
   if (file_per_entry_) return write_entries(result, std::move(fields));
   if (file_per_frame_) {
     if (!data.empty()) write_alone(path, [&](Writer& file) { file.write_output(result, output_); });
     return;
   }
   on_sequence(path, [&](Sequence& sequence) {
-    if (options_.skip_empty && is_blank(data))
-      return sequence.writer->leave_out(result.type(place_of(result, output_)));
+    if (options_.skip_empty && is_blank(data)) return sequence.writer->expect(result.type(place_of(result, output_)));
     for (; sequence.failed_frames > 0; --sequence.failed_frames) sequence.writer->write({}, 0);
     sequence.writer->write_output(result, output_);
   });
@@ -217,7 +221,7 @@ void FileSink::finish() {
 void FileSink::write_entries(const Result& result, Fields fields) {
   const std::span<const Data> entries = entries_of(result[output_]);
   std::vector<std::optional<std::int64_t>> ids;
-  if (holds(id_field)) ids = naming(context(pattern_), [&] { return ids_behind(result, output_); });
+  if (holds(id_field)) ids = naming(context(pattern_), [&] { return entry_ids(result, place_of(result, output_)); });
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const Data* picture = field_of(entries[i], "picture");
     const Data& data = picture != nullptr ? *picture : entries[i];

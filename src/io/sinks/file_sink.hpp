@@ -41,7 +41,7 @@ class FileSink : public Sink {
   void check(const Result& result);
   /// For resuming: an earlier run has saved this picture, so no other may take its name.
   void reserve(const std::string& source);
-  /// Whether a sequence file has failed for good.
+  /// Whether it has failed for good, as when a sequence file has.
   bool broken() const;
   /// The pattern or, for a lone file, its name with any number that it was given.
   const std::string& name() const { return name_; }
@@ -71,9 +71,12 @@ class FileSink : public Sink {
   std::string name_;
   FileSinkOptions options_;
   bool from_folder_;
+  bool is_table_;
   bool file_per_entry_;
   bool file_per_frame_;
   bool claiming_;
+  /// No file of this pattern can hold the output.
+  bool wrong_kind_ = false;
   std::map<std::string, Sequence> sequences_;
   std::unordered_set<std::string> names_used_;
 };

@@ -15,14 +15,14 @@ class Mot : public ResultFormat {
     if (result.error) return {};
     if (const int last = feed_.exchange(result.feed); last >= 0 && last != result.feed) refuse_second_sequence();
     std::string text;
-    for (const Region* region : regions_to_score(result, omit_)) {
+    for (const Region* region : regions_to_score(result.outputs()[output_to_score(result, omit_)])) {
       const Box box = region->box();
       text += fmt::format("{},{},{},{},{},{},{},-1,-1,-1\n", result.frame + 1, region->id.value_or(-1), box.x1, box.y1,
                           box.width(), box.height(), score_of(*region));
     }
     return text;
   }
-  void leave_out(const Result& result) override { text_of(result, {}); }
+  void observe(const Result& result, const Remarks& remarks) override { text_of(result, remarks); }
 
  private:
   std::vector<std::string> omit_;

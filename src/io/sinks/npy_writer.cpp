@@ -55,9 +55,9 @@ class ArrayMaker {
   Scaler scaler_;
 };
 
-void check_row(const Type& row, const Type& earlier, std::int64_t index) {
+void check_row(const Type& row, const Type& earlier, std::int64_t frame) {
   if (row != earlier)
-    refuse("frame {} is a {}, and earlier ones a {}; resize them alike, or put {{frame}} in the name", index,
+    refuse("frame {} is a {}, and earlier ones a {}; resize them alike, or put {{frame}} in the name", frame,
            to_string(row), to_string(earlier));
 }
 
@@ -82,14 +82,19 @@ class NpyWriter : public Writer {
     } else {
       const Tensor array = arrays_.array_of(data);
       if (!row_.known()) start(array.type());
-      check_row(array.type(), row_, rows_);
+      check_row(array.type(), row_, frame_);
       append(array);
     }
     ++rows_;
     count_rows();
   }
 
-  void leave_out(const Type& type) override {
+  void write_output(const Result& result, const std::string& output) override {
+    frame_ = result.frame;
+    write(result[output], result.time);
+  }
+
+  void expect(const Type& type) override {
     const bool has_shape = type.kind() == Kind::tensor && !type.is_list() && type.shape().known();
     row_without_values_ = has_shape ? type : Type::tensor(DType::f32, {});
   }
@@ -137,6 +142,8 @@ class NpyWriter : public Writer {
   /// Frames without a value count at once, but are written only when the shape of a row is known.
   std::int64_t rows_ = 0;
   std::int64_t rows_written_ = 0;
+  /// For messages. It is not the row's number where rows are left out.
+  std::int64_t frame_ = 0;
   ArrayMaker arrays_;
 };
 
@@ -150,9 +157,9 @@ std::unique_ptr<Writer> resumed_npy_writer(const std::string& path, std::int64_t
   return std::make_unique<NpyWriter>(path, EarlierRows(path), rows);
 }
 
-void check_resumed_npy(const std::string& path, std::int64_t rows, const Data& data) {
+void check_resumed_npy(const std::string& path, std::int64_t rows, const Data& data, std::int64_t frame) {
   const bool shapeless = data.is_list() ? std::ranges::all_of(data.list(), &Data::empty) : data.empty();
-  if (rows > 0 && !shapeless) check_row(ArrayMaker().array_of(data).type(), EarlierRows(path).row, rows);
+  if (rows > 0 && !shapeless) check_row(ArrayMaker().array_of(data).type(), EarlierRows(path).row, frame);
 }
 
 }

@@ -30,7 +30,7 @@ class Csv : public ResultFormat {
   std::string text_of(const Result& result, const Remarks& remarks) override {
     return lines_of([&] { return table_.rows_of(result, remarks); });
   }
-  void leave_out(const Result& result) override {
+  void observe(const Result& result, const Remarks& /*remarks*/) override {
     const std::scoped_lock lock(mutex_);
     table_.fix_columns(result);
   }
@@ -60,22 +60,23 @@ class Csv : public ResultFormat {
 
 }
 
-std::string result_format_for(const std::string& path, const std::string& chosen) {
-  if (chosen.empty()) return extension_of(path) == ".csv" ? "csv" : "jsonl";
-  const std::vector<std::string> known{"jsonl", "csv", "csv-bom", "coco", "mot"};
-  if (std::ranges::count(known, chosen) == 0)
-    refuse("the results have no format '{}'; {}", chosen, suggestion(chosen, known));
-  return chosen;
+Format format_for(const std::string& path, const std::string& chosen) {
+  if (chosen.empty()) return extension_of(path) == ".csv" ? Format::csv : Format::jsonl;
+  // In the order of `Format`.
+  const std::vector<std::string> names{"jsonl", "csv", "csv-bom", "coco", "mot"};
+  const auto found = std::ranges::find(names, chosen);
+  if (found == names.end()) refuse("the results have no format '{}'; {}", chosen, suggestion(chosen, names));
+  return static_cast<Format>(found - names.begin());
 }
 
-std::shared_ptr<ResultFormat> result_format(const std::string& name, TableRows::Options options) {
-  if (name == "jsonl") return std::make_shared<JsonLines>(std::move(options.omit));
-  if (name == "coco") return coco_format(std::move(options.omit));
-  if (name == "mot") return mot_format(std::move(options.omit));
-  return std::make_shared<Csv>(std::move(options), name == "csv-bom");
+std::shared_ptr<ResultFormat> result_format(Format format, TableRows::Options options) {
+  if (format == Format::jsonl) return std::make_shared<JsonLines>(std::move(options.omit));
+  if (format == Format::coco) return coco_format(std::move(options.omit));
+  if (format == Format::mot) return mot_format(std::move(options.omit));
+  return std::make_shared<Csv>(std::move(options), format == Format::csv_bom);
 }
 
-std::vector<const Region*> regions_to_score(const Result& result, std::span<const std::string> omit) {
+std::size_t output_to_score(const Result& result, std::span<const std::string> omit) {
   std::vector<std::string> outputs;
   for (const std::size_t place : shown_outputs(result, omit))
     if (result.type(place).kind() == Kind::region) outputs.push_back(result.names()[place]);
@@ -83,8 +84,12 @@ std::vector<const Region*> regions_to_score(const Result& result, std::span<cons
   if (outputs.size() > 1)
     refuse("this format holds one output's regions, and {} have some; leave the others out with --omit, or `omit`",
            listed(outputs));
+  return place_of(result, outputs[0]);
+}
+
+std::vector<const Region*> regions_to_score(const Data& output) {
   std::vector<const Region*> regions;
-  for (const Data& entry : entries_of(result[outputs[0]])) {
+  for (const Data& entry : entries_of(output)) {
     if (entry.empty()) continue;
     const Box box = entry.region().box();
     if (std::isfinite(box.width()) && std::isfinite(box.height())) regions.push_back(&entry.region());

@@ -18,6 +18,8 @@ struct Remarks {
   Unsaved unsaved;
   /// For each output whose `.npy` leaves rows out: the row that holds this frame's value.
   std::vector<std::pair<std::string, std::int64_t>> rows;
+  /// Whether the frame is a picture of its own, alone or in a folder, and not one of a video.
+  bool is_picture = false;
 };
 
 /// The result as one line of JSON, with its line feed, and without the outputs in `omit`.

@@ -3,6 +3,7 @@
 #include "io/sinks/file_guard.hpp"
 #include "io/sinks/result_format.hpp"
 #include "io/sinks/writers.hpp"
+#include "io/sources/sources.hpp"
 
 namespace skerry {
 namespace io {
@@ -12,12 +13,14 @@ class ResultsSink : public Sink {
  public:
   ResultsSink(const std::string& path, const ResultsOptions& options)
       : path_(path),
-        format_(result_format(result_format_for(path, options.format), {options.omit})),
+        format_(result_format(format_for(path, options.format), {options.omit})),
         file_(path, {}, format_) {}
 
   // Each line goes out at once, for whoever follows a live stream.
   void write(const Result& result) override {
-    file_.write(naming(path_, [&] { return format_->text_of(result, {}); }));
+    // Without a job there is no source to ask.
+    const Remarks remarks{.is_picture = has_picture_extension(result.source)};
+    file_.write(naming(path_, [&] { return format_->text_of(result, remarks); }));
   }
   void finish() override {
     file_.write(format_->last_text());
@@ -37,8 +40,6 @@ class TableWriter : public Writer {
   /// A frame without a value has no row.
   void write(const Data& /*data*/, double /*time*/) override {}
   void write_output(const Result& result, const std::string& output) override {
-    if (result.type(place_of(result, output)).kind() == Kind::image)
-      refuse("it is an image, which a table cannot hold; save it as .mp4, .png, .jpg or .npy");
     if (!sink_) {
       std::vector<std::string> others = result.names();
       std::erase(others, output);

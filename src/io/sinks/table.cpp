@@ -5,9 +5,9 @@
 namespace skerry {
 
 struct Table::Impl {
-  void append(std::vector<io::Row> rows) {
+  void append(const std::vector<std::string>& names, std::vector<io::Row> rows) {
     if (columns.empty())
-      for (const std::string& name : maker.columns()) columns.push_back({name});
+      for (const std::string& name : names) columns.push_back({name});
     for (io::Row& row : rows)
       for (std::size_t i = 0; i < row.size(); ++i) columns[i].cells.push_back(std::move(row[i]));
   }
@@ -21,10 +21,18 @@ Table::Table(Table&& other) noexcept = default;
 Table& Table::operator=(Table&& other) noexcept = default;
 Table::~Table() = default;
 
-void Table::add(const Result& result) { impl_->append(impl_->maker.rows_of(result)); }
+void Table::add(const Result& result) {
+  if (impl_->maker.columns().empty()) impl_->columns.clear();
+  impl_->append(impl_->maker.columns(), impl_->maker.rows_of(result));
+}
 
 const std::vector<Table::Column>& Table::columns() {
-  impl_->append(impl_->maker.waiting_rows());
+  if (impl_->maker.columns().empty()) {
+    // A copy shows the errors so far, so that the first good result can still fix the columns.
+    io::TableRows so_far = impl_->maker;
+    impl_->columns.clear();
+    impl_->append(so_far.columns(), so_far.waiting_rows());
+  }
   return impl_->columns;
 }
 

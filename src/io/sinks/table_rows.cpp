@@ -27,7 +27,7 @@ constexpr std::size_t most_elements = 16;
 constexpr std::size_t most_waiting = 1000;
 
 constexpr std::array first_columns{"source", "frame", "time", "output", "index"};
-constexpr std::array last_columns{"utc", "gap", "dropped", "error", "extra"};
+constexpr std::array last_columns{"feed", "utc", "gap", "dropped", "error", "extra"};
 
 bool is_reserved(std::string_view name) {
   return name == "row" || std::ranges::count(first_columns, name) + std::ranges::count(last_columns, name) > 0;
@@ -64,6 +64,7 @@ class RowBuilder {
     put("source", cell_of(frame.source));
     put("frame", frame.frame);
     put("time", frame.time);
+    put("feed", std::int64_t{frame.feed});
     if (frame.utc > 0) put("utc", iso_8601(frame.utc));
   }
 
@@ -82,12 +83,14 @@ class RowBuilder {
       put_class("", entry.classes()[rank]);
       put("rank", static_cast<std::int64_t>(rank));
     }
-    if (about != nullptr) put_place("", *about);
+    const Region* own = region_of(entry);
+    if (about != nullptr && own == nullptr) put_place("", *about);
+    if (about != nullptr && own != nullptr && !own->id && !growing_) put_of_region("", "id", cell_of(about->id));
     if (entry.kind() == Kind::region) {
       put_region("", entry);
     } else if (entry.kind() == Kind::record) {
       for (const auto& [name, field] : entry.record()) {
-        if (name == "region" && field.kind() == Kind::region) {
+        if (own != nullptr && name == "region") {
           put_region("", field);
         } else {
           put_field(is_reserved(name) ? fmt::format("{}.{}", output, name) : name, field);
@@ -189,29 +192,35 @@ void Columns::add(const std::string& name) {
   if (places.emplace(name, names.size()).second) names.push_back(name);
 }
 
-void TableRows::fix_columns(const std::function<void()>& add_those_of_outputs) {
-  if (!columns_.names.empty()) return;
+void TableRows::add_first_columns() {
   for (const char* name : first_columns) columns_.add(name);
   columns_.add("label");
-  add_those_of_outputs();
+}
+
+void TableRows::add_last_columns() {
   if (options_.indexes_arrays) columns_.add("row");
   for (const char* name : last_columns) columns_.add(name);
 }
 
 void TableRows::fix_columns(const Result& result) {
-  fix_columns([&] {
-    regions_ = EntryRegions(result);
-    const Region region;
-    for (const std::size_t place : shown_outputs(result, options_.omit)) {
-      const std::string& output = result.names()[place];
-      RowBuilder(columns_, true)
-          .put_entry(output, specimen_of(result.type(place)), 0, regions_.knows(output) ? &region : nullptr);
-    }
-  });
+  if (!columns_.names.empty()) return;
+  regions_ = EntryRegions(result);
+  const Region region;
+  add_first_columns();
+  for (const std::size_t place : shown_outputs(result, options_.omit)) {
+    const std::string& output = result.names()[place];
+    RowBuilder(columns_, true)
+        .put_entry(output, specimen_of(result.type(place)), 0, regions_.knows(output) ? &region : nullptr);
+  }
+  add_last_columns();
 }
 
 std::vector<Row> TableRows::waiting_rows() {
-  fix_columns([&] { RowBuilder(columns_, true).put_entry("", Region(), 0, nullptr); });
+  if (columns_.names.empty()) {
+    add_first_columns();
+    RowBuilder(columns_, true).put_entry("", Region(), 0, nullptr);
+    add_last_columns();
+  }
   std::vector<Row> rows;
   for (const auto& [frame, error] : std::exchange(waiting_, {})) {
     RowBuilder row(columns_, frame);

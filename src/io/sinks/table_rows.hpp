@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "io/sinks/entries.hpp"
+#include "io/sinks/entry_regions.hpp"
 #include "io/sinks/result_json.hpp"
 
 namespace skerry::io {
@@ -44,7 +44,9 @@ class TableRows {
     std::string error;
   };
 
-  void fix_columns(const std::function<void()>& add_those_of_outputs);
+  /// The columns that every table has, before and after those of the outputs.
+  void add_first_columns();
+  void add_last_columns();
 
   Options options_;
   Columns columns_;

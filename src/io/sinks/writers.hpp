@@ -15,8 +15,8 @@ class Writer {
   virtual void write(const Data& data, double time) = 0;
   /// For a writer that needs more of the frame than its data and time.
   virtual void write_output(const Result& result, const std::string& output) { write(result[output], result.time); }
-  /// In place of `write`, for an output of this type that has no value and is to get no row.
-  virtual void leave_out(const Type& /*type*/) {}
+  /// Tells the output's type on a frame that gets no row, so that a file without rows still has their shape.
+  virtual void expect(const Type& /*type*/) {}
   /// Throws if nothing but empty data was written.
   virtual void finish() = 0;
   /// After a failure: leaves the frames that are whole, if any, as the partial file.
@@ -36,6 +36,6 @@ std::unique_ptr<Writer> table_writer(const std::string& path, const SaveOptions&
 /// Appends to the first `rows` of an earlier run's `.npy`.
 std::unique_ptr<Writer> resumed_npy_writer(const std::string& path, std::int64_t rows);
 /// Throws what that writer would throw for this data, and changes no file.
-void check_resumed_npy(const std::string& path, std::int64_t rows, const Data& data);
+void check_resumed_npy(const std::string& path, std::int64_t rows, const Data& data, std::int64_t frame);
 
 }
