@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <new>
 
 #include "runtime/stubs.hpp"
 #include "runtime/toy_ops.hpp"
@@ -21,6 +22,14 @@ void* operator new(std::size_t bytes) {
   if (left == 0) throw std::bad_alloc();
   void* memory = std::malloc(std::max<std::size_t>(bytes, 1));
   return memory != nullptr ? memory : throw std::bad_alloc();
+}
+// A sanitizer brings its own of this one, whose memory the `delete` below must not get.
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  try {
+    return operator new(bytes);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
 }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
