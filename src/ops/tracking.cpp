@@ -43,7 +43,7 @@ Value measure_camera(const Value& frame) {
 std::optional<Value> lower_track(const Operation& operation, std::span<const Value> inputs) {
   const std::optional<std::size_t> camera = operation.find("camera");
   const bool measures = camera && inputs[*camera].type().kind() == Kind::image && !inputs[*camera].type().is_list();
-  const double lead = operation.params.number("lead");
+  const double lead = operation.params.has("lead") ? operation.params.number("lead") : 0;
   if (!measures && lead == 0) return lower_to_regions(operation, inputs);
 
   std::vector<Argument> arguments;
@@ -55,11 +55,17 @@ std::optional<Value> lower_track(const Operation& operation, std::span<const Val
   params.set("lead", 0.0);
   Value tracks = step("track", std::move(arguments), params);
   if (lead == 0) return tracks;
-  const double slack = params.flag("confirm") ? slack_for_confirmation : slack_for_speed;
+  const double slack = params.has("confirm") && params.flag("confirm") ? slack_for_confirmation : slack_for_speed;
   return step("skerry:lead_tracks", {tracks}, {{"lead", lead}, {"reach", lead + slack}});
 }
 
 const TrackOptions defaults;
+
+/// Keys that are newer than the op stay out of a step unless they are set, so that its stored form stays what it was.
+template <class T>
+ParamValue unless_default(T value, T usual) {
+  return value == usual ? ParamValue() : ParamValue(value);
+}
 
 const Op& track_op = define_op({
     .name = "track",
@@ -91,21 +97,22 @@ const Op& track_op = define_op({
                 .kind = ParamKind::flag,
                 .doc = "Gives only the tracks that it believes in, each with the class that it has had most. Without "
                        "it, every region comes at once, with an id and its own class.",
-                .fallback = defaults.confirm},
+                .optional = true},
                {.name = "score",
                 .doc = "Regions that score less keep tracks alive, and start none that is believed. One without a "
-                       "score counts as strong.",
-                .fallback = defaults.score,
+                       "score counts as strong. The default is 0.5.",
+                .optional = true,
                 .min = 0,
                 .max = 1},
                {.name = "lead",
                 .doc = "On a file, also gives a track for this many seconds before it is seen, at first or again.",
-                .fallback = defaults.lead,
+                .optional = true,
                 .min = 0,
                 .max = longest_lead},
                {.name = "similarity",
-                .doc = "With `appearance`: vectors whose cosine similarity is above this are taken for one thing.",
-                .fallback = defaults.similarity,
+                .doc = "With `appearance`: vectors whose cosine similarity is above this are taken for one thing. The "
+                       "default is 0.65.",
+                .optional = true,
                 .min = 0,
                 .max = 0.99}},
     .infer = infer_track,
@@ -148,10 +155,10 @@ Value track(Value regions, const TrackOptions& options) {
   return step("track", std::move(arguments),
               {{"lifetime", options.lifetime},
                {"hold", options.hold},
-               {"confirm", options.confirm},
-               {"score", options.score},
-               {"lead", options.lead},
-               {"similarity", options.similarity}});
+               {"confirm", unless_default(options.confirm, defaults.confirm)},
+               {"score", unless_default(options.score, defaults.score)},
+               {"lead", unless_default(options.lead, defaults.lead)},
+               {"similarity", unless_default(options.similarity, defaults.similarity)}});
 }
 
 }

@@ -81,9 +81,13 @@ TEST(Decoders, Yolox) {
 TEST(Decoders, Detr) {
   const Data logits = floats({1, 3, 4}, {0, std::log(6), 0, std::log(2), 0, 0, 0, 9, std::log(3), 0, 0, std::log(5)});
   const Data boxes = floats({1, 3, 4}, {0.5, 0.5, 0.2, 0.4, 0.5, 0.5, 1, 1, 0.5, 0.5, 0.2, 0.4});
-  for (const Record& outputs : {Record{{"a", logits}, {"b", boxes}}, Record{{"pred_boxes", boxes}, {"logits", logits}}})
-    EXPECT_THAT(detected({32, 32}, outputs, {.decoder = "detr", .agnostic = true}, {200, 100}),
+  for (const Record& outputs :
+       {Record{{"a", logits}, {"b", boxes}}, Record{{"pred_boxes", boxes}, {"logits", logits}}}) {
+    EXPECT_THAT(detected({32, 32}, outputs, {.decoder = "detr"}, {200, 100}),
                 ElementsAre(is_found({80, 30, 120, 70}, 0.6F, 1), is_found({80, 30, 120, 70}, 0.3F, 0)));
+    EXPECT_THAT(detected({32, 32}, outputs, {.decoder = "detr", .agnostic = true}, {200, 100}),
+                ElementsAre(is_found({80, 30, 120, 70}, 0.6F, 1)));
+  }
 }
 
 // As YOLOX, with the score cls * obj, and points = (cell + values) * stride. 64x32 has 4x2 cells of 16.

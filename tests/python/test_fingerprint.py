@@ -46,3 +46,11 @@ def test_it_is_the_same_in_every_process():
     """
     first, second = (run_script(code, env={**os.environ, "PYTHONHASHSEED": seed}) for seed in "12")
     assert first == second
+
+
+def test_the_image_ops_of_earlier_releases_keep_theirs(monkeypatch):
+    """A new parameter with a default would change it, and Ray would refuse to go on from those releases' folders."""
+    monkeypatch.chdir(Path(__file__).parents[1] / "compat")
+    assert fingerprint(sk.load("image_ops.yaml"))[0] == (
+        "cf3f15fb8418960200e12d191023919f3ba3041190619f4be44668ba67bf07d0"
+    )

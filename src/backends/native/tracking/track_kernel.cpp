@@ -2,6 +2,7 @@
 #include "backends/native/tracking/tracker.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
+#include "skerry/ops/time.hpp"
 
 namespace skerry::tracking {
 namespace {
@@ -53,14 +54,17 @@ void run_track(const Operation& operation, Call& call) {
     const std::optional<std::size_t> index = operation.find(port);
     return index ? call.inputs[*index] : Data();
   };
+  const TrackOptions defaults;
+  const double threshold = params.has("score") ? params.number("score") : defaults.score;
   std::vector<Detection> detections;
-  if (!regions.empty()) detections = detections_of(regions, at("appearance"), params.number("score"));
+  if (!regions.empty()) detections = detections_of(regions, at("appearance"), threshold);
 
   if (!call.state.has_value())
-    call.state.emplace<Tracker>(Tracker::Settings{.lifetime = params.number("lifetime"),
-                                                  .hold = params.number("hold"),
-                                                  .confirm = params.flag("confirm"),
-                                                  .similarity = params.number("similarity")});
+    call.state.emplace<Tracker>(
+        Tracker::Settings{.lifetime = params.number("lifetime"),
+                          .hold = params.number("hold"),
+                          .confirm = params.has("confirm") && params.flag("confirm"),
+                          .similarity = params.has("similarity") ? params.number("similarity") : defaults.similarity});
   auto& tracker = std::any_cast<Tracker&>(call.state);
   tracker.advance_to(call.clock);
   if (const Data camera = at("camera"); !camera.empty()) tracker.move_camera(transform_of(camera.tensor()));
@@ -69,7 +73,7 @@ void run_track(const Operation& operation, Call& call) {
     call.note = fmt::format(
         "something has been detected for seconds, but no track is confirmed, since too few boxes score {:g}; if it is "
         "real, lower `score`",
-        params.number("score"));
+        threshold);
 }
 
 [[maybe_unused]] const bool added = add_kernel("native", {"track", run_track});

@@ -12,10 +12,10 @@ class Tracker {
  public:
   /// As the op `track` has them.
   struct Settings {
-    double lifetime = 1;
+    double lifetime = 0;
     double hold = 0;
     bool confirm = false;
-    double similarity = 0.65;
+    double similarity = 0;
   };
 
   explicit Tracker(const Settings& settings) : settings_(settings) {}
