@@ -147,11 +147,17 @@ std::vector<Pairing> overlaps(std::span<const Box> rows, std::span<const Box> co
   std::vector<Entry> open_columns;
   for (const Entry& entry : entries) {
     std::vector<Entry>& others = entry.is_row ? open_columns : open_rows;
-    std::erase_if(others, [&](const Entry& other) { return other.box.x2 <= entry.box.x1; });
-    for (const Entry& other : others)
+    // Whether a box has been passed is hard to predict, so it is dropped without a branch.
+    std::size_t open = 0;
+    for (const Entry other : others) {
+      others[open] = other;
+      open += other.box.x2 > entry.box.x1 ? 1 : 0;
+      if (std::min(entry.box.y2, other.box.y2) <= std::max(entry.box.y1, other.box.y1)) continue;
       if (const float share = iou_of(entry.box, other.box); share > 0)
         pairings.push_back(entry.is_row ? Pairing{entry.index, other.index, share}
                                         : Pairing{other.index, entry.index, share});
+    }
+    others.resize(open);
     check_pairs(pairings.size());
     std::vector<Entry>& own_side = entry.is_row ? open_rows : open_columns;
     own_side.push_back(entry);

@@ -13,6 +13,8 @@ constexpr double shake_memory = 1;
 constexpr double speed_memory = 10;
 /// A camera jerks, so its next shift may be larger than its recent ones. This is a factor on their variance.
 constexpr double shake_room = 2.5;
+/// As a share of the variance of a track's own errors.
+constexpr double least_shake = 0.01;
 
 struct WeightedErrors {
   double weight = 0;
@@ -86,7 +88,8 @@ std::array<Scene::Shift, 2> Scene::estimate_shift(std::span<const Residual> resi
     if (residuals.size() < fewest_tracks) continue;
     const WeightedErrors errors = weigh(residuals, axis);
     squared_shift_[axis].add(errors.covariance(), 1);
-    if (shake(axis) == 0) continue;
+    // A fixed camera's shake is far below a track's own errors, and not worth a second matching.
+    if (shake(axis) * errors.weight < least_shake * static_cast<double>(residuals.size())) continue;
     const double variance = 1 / (errors.weight + (1 / shake(axis)));
     shifts[axis] = {errors.sum * variance, variance};
   }
