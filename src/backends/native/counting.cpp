@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "backends/native/open_tracks.hpp"
+#include "backends/native/scalar.hpp"
 #include "backends/native/state.hpp"
 #include "backends/native/zone_timer.hpp"
 #include "core/entries.hpp"
@@ -74,7 +75,7 @@ void dwell(const Operation& operation, Call& call) {
     if (!has_appeared(entry)) continue;
     auto& [filter, timer] = visitors.of(entry.region(), call);
     if (timer.see(filter.see(entry.region(), operation.params, call.clock), zone, call.clock))
-      inside.emplace_back(Record{{"region", entry}, {"seconds", Tensor::of(DType::f64, {}, {timer.visit()})}});
+      inside.emplace_back(Record{{"region", entry}, {"seconds", scalar(DType::f64, timer.visit())}});
   }
   visitors.end_absent(call);
   call.outputs[0] = std::move(inside);

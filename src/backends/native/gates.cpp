@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/native/scalar.hpp"
 #include "backends/native/state.hpp"
 #include "core/kernel_table.hpp"
 
@@ -52,8 +53,7 @@ void run_stretches(const Operation& operation, Call& call) {
   if (now) open = Stretch{open ? open->start : call.time, call.time, call.clock};
   List over;
   if (open && (call.last || (looked && !now && call.clock - open->clock >= operation.params.number("gap")))) {
-    over.emplace_back(
-        Record{{"start", Tensor::of(DType::f64, {}, {open->start})}, {"end", Tensor::of(DType::f64, {}, {open->end})}});
+    over.emplace_back(Record{{"start", scalar(DType::f64, open->start)}, {"end", scalar(DType::f64, open->end)}});
     open.reset();
   }
   if (looked || !over.empty()) call.outputs[0] = std::move(over);

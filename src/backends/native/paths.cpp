@@ -4,6 +4,7 @@
 
 #include "backends/native/anchor_filter.hpp"
 #include "backends/native/open_tracks.hpp"
+#include "backends/native/scalar.hpp"
 #include "backends/native/state.hpp"
 #include "core/entries.hpp"
 #include "ops/ground_plane.hpp"
@@ -81,7 +82,7 @@ void speed(const Operation& operation, Call& call) {
     if (samples.empty() || samples.back().clock - samples.front().clock < least_span) return {};
     const std::optional<double> fitted = fitted_speed(samples, ground);
     if (!fitted) return {};
-    return Record{{"region", track}, {"speed", Tensor::of(DType::f32, {}, {*fitted})}};
+    return Record{{"region", track}, {"speed", scalar(DType::f32, *fitted)}};
   });
 }
 

@@ -6,6 +6,7 @@
 
 #include "backends/native/boxes.hpp"
 #include "backends/native/floats.hpp"
+#include "backends/native/similarity.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 
@@ -176,31 +177,20 @@ void rectify(const Operation& operation, Call& call) {
   output_with_map(call, onto_corners(corner(0), corner(1), corner(2), corner(3)));
 }
 
-/// The least-squares similarity from the points to the template. As complex numbers, it is one product and one sum.
+/// The least-squares similarity from the points to the template.
 void align_to_template(const Operation& operation, Call& call) {
-  using Complex = std::complex<double>;
   const std::vector<Point>& points = call.inputs[0].region().points;
   const std::vector<double> wanted = operation.params.tensor("points").numbers();
   const std::size_t count = wanted.size() / 2;
   if (points.size() != count)
     fail("the template has {} points, and the region {}; points come from to_points, and from some decoders", count,
          points.size());
-  const auto source = [&](std::size_t i) { return Complex(points[i].x, points[i].y); };
-  const auto target = [&](std::size_t i) { return Complex(wanted[2 * i], wanted[(2 * i) + 1]); };
-  Complex source_mean;
-  Complex target_mean;
-  for (std::size_t i = 0; i < count; ++i) {
-    source_mean += source(i) / static_cast<double>(count);
-    target_mean += target(i) / static_cast<double>(count);
-  }
-  Complex covariance;
-  double variance = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    covariance += std::conj(source(i) - source_mean) * (target(i) - target_mean);
-    variance += std::norm(source(i) - source_mean);
-  }
-  const Complex back = variance / covariance;
-  const Complex origin = source_mean - (back * target_mean);
+  std::vector<PointPair> pairs(count);
+  for (std::size_t i = 0; i < count; ++i) pairs[i] = {{points[i].x, points[i].y}, {wanted[2 * i], wanted[(2 * i) + 1]}};
+  const auto [scale, shift] = Similarity::fit(pairs);
+  // A region's map leads from the template to the frame.
+  const std::complex<double> back = 1.0 / scale;
+  const std::complex<double> origin = -back * shift;
   const auto [width, height] = operation.params.size("size");
   output_with_map(call, {{back.real() * width, -back.imag() * height, origin.real(), back.imag() * width,
                           back.real() * height, origin.imag(), 0, 0, 1}});

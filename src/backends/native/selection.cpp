@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "backends/native/suppression.hpp"
+#include "core/entries.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/limits.hpp"
@@ -61,7 +62,7 @@ void nms(const Operation& operation, Call& call) {
   if (std::ranges::all_of(call.inputs, &Data::empty)) return;
   List regions;
   for (const Data& input : call.inputs)
-    for (const Data& entry : input.is_list() ? input.list() : std::span(&input, 1))
+    for (const Data& entry : entries_of(input))
       if (!unusable(entry) && !std::isnan(entry.region().score.value_or(0))) regions.push_back(entry);
   check_length(regions.size());
   std::ranges::stable_sort(regions, std::greater(), [](const Data& entry) {

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/entries.hpp"
 #include "core/kernel_table.hpp"
 
 namespace skerry {
@@ -141,7 +142,7 @@ double key_of(const Region& region, std::string_view by) {
 void sort_regions(const Operation& operation, Call& call) {
   if (call.inputs[0].empty()) return;
   std::vector<Entry> entries;
-  for (const Data& data : call.inputs[0].is_list() ? call.inputs[0].list() : call.inputs.first(1))
+  for (const Data& data : entries_of(call.inputs[0]))
     if (!unusable(data)) entries.push_back({data});
 
   const std::string& by = operation.params.text("by");

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "backends/native/boxes.hpp"
+#include "core/entries.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/masks.hpp"
@@ -136,7 +137,7 @@ Region joined(std::span<const TileDetection> parts, const Box& picture) {
 void merge_tiles(const Operation& operation, Call& call) {
   if (call.inputs[0].empty() || call.inputs[1].empty()) return;
   const std::vector<Region> found = call.inputs[0].regions();
-  const List tiles = call.inputs[1].is_list() ? call.inputs[1].list() : List{call.inputs[1]};
+  const std::span<const Data> tiles = entries_of(call.inputs[1]);
   std::vector<TileDetection> detections;
   for (const Region& region : found) {
     const auto tile = static_cast<std::size_t>(region.parent.value_or(-1));

@@ -8,6 +8,7 @@
 #include "backends/native/state.hpp"
 #include "core/entries.hpp"
 #include "core/fail.hpp"
+#include "core/input_at.hpp"
 #include "core/kernel_table.hpp"
 #include "core/type_rules.hpp"
 #include "skerry/state.hpp"
@@ -143,12 +144,8 @@ struct Feedback {
 };
 
 void run_state_read(const Operation& operation, Call& call) {
-  const auto at = [&](std::string_view port) {
-    const std::optional<std::size_t> index = operation.find(port);
-    return index ? call.inputs[*index] : Data();
-  };
   auto& [history, frame_size, unfilled] = state_of<Feedback>(call);
-  if (const Data frame = at("frame"); !frame.empty() && frame.image().size() != frame_size) {
+  if (const Data frame = input_at(operation, call, "frame"); !frame.empty() && frame.image().size() != frame_size) {
     frame_size = frame.image().size();
     history = {};
   }
@@ -156,10 +153,11 @@ void run_state_read(const Operation& operation, Call& call) {
   call.outputs[0] = history.newest(type);
   const bool was_skipped = !history.values().empty() && history.values().back().empty();
   const bool first = call.outputs[0].empty() && (!was_skipped || unfilled);
-  const Data like = at("like");
+  const Data like = input_at(operation, call, "like");
   unfilled = first && like.empty() && operation.find("like");
   if (!first) return;
-  call.outputs[0] = first_value(at("initial"), like.empty() ? type : Type::image(type.format(), like.image().size()));
+  call.outputs[0] = first_value(input_at(operation, call, "initial"),
+                                like.empty() ? type : Type::image(type.format(), like.image().size()));
 }
 
 void run_state_write(const Operation& /*operation*/, Call& call) {

@@ -7,6 +7,7 @@
 #include "backends/opencv/table.hpp"
 #include "core/entries.hpp"
 #include "core/fail.hpp"
+#include "core/input_at.hpp"
 #include "ops/text_template.hpp"
 #include "ops/zones.hpp"
 
@@ -213,8 +214,8 @@ void draw_totals(const Operation& operation, Call& call) {
   Canvas canvas(call.inputs[0].image(), call.outputs[0].image());
   const int thickness = pen_thickness(canvas, params);
   const auto at = [&](std::string_view port) {
-    const std::optional<std::size_t> index = operation.find(port);
-    return index && !call.inputs[*index].empty() ? std::optional(call.inputs[*index].tensor()) : std::nullopt;
+    const Data input = input_at(operation, call, port);
+    return input.empty() ? std::nullopt : std::optional(input.tensor());
   };
   if (const std::optional<Tensor> numbers = at("zone")) {
     const Zone zone(*numbers);

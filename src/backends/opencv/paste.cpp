@@ -3,6 +3,7 @@
 #include "backends/opencv/canvas.hpp"
 #include "backends/opencv/resample.hpp"
 #include "backends/opencv/table.hpp"
+#include "core/entries.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/masks.hpp"
@@ -34,11 +35,8 @@ void paste(const Operation& operation, Call& call) {
   }
   const cv::Mat out = as_mat(call.outputs[0].image());
   as_mat(call.inputs[0].image()).copyTo(out);
-  const auto entries = [&](std::size_t input) -> std::span<const Data> {
-    return call.inputs[input].is_list() ? call.inputs[input].list() : call.inputs.subspan(input, 1);
-  };
-  const std::span<const Data> pictures = entries(1);
-  const std::span<const Data> regions = entries(2);
+  const std::span<const Data> pictures = entries_of(call.inputs[1]);
+  const std::span<const Data> regions = entries_of(call.inputs[2]);
   if (pictures.size() != regions.size())
     fail("it has {} pictures for {} regions; give one for each", pictures.size(), regions.size());
 

@@ -46,13 +46,16 @@ class ClassVote {
   std::vector<Tally> tallies_;
 };
 
+/// What is left of strong sightings that are long past.
+inline constexpr double negligible_evidence = 0.05;
+
 struct Track {
   Track(const Detection& first, const Noise& noise, double now)
       : filter(first.measurement, noise), first_box(first.box), began_at(now) {}
 
   bool believed() const { return evidence >= 1; }
   /// Whether it is something that the detector keeps half seeing, such as a bin that looks like a person.
-  bool is_clutter() const { return std::abs(evidence) < 0.05 && !lost && sightings >= 3; }
+  bool is_clutter() const { return std::abs(evidence) < negligible_evidence && !lost && sightings >= 3; }
   /// The cosine similarity of their appearances, if both have one.
   std::optional<double> similarity_to(const Detection& detection) const;
   /// Notes all of a detection but its box, which is for the filter.

@@ -1,6 +1,8 @@
 // The kernel of `track`: it turns a call's data into what the tracker takes.
 #include "backends/native/tracking/tracker.hpp"
+#include "core/entries.hpp"
 #include "core/fail.hpp"
+#include "core/input_at.hpp"
 #include "core/kernel_table.hpp"
 #include "skerry/ops/time.hpp"
 
@@ -9,7 +11,7 @@ namespace {
 
 /// One vector for each of `count` regions. An entry is empty where there is none.
 List vectors_of(const Data& appearance, const Data& regions) {
-  const std::size_t count = regions.is_list() ? regions.list().size() : 1;
+  const std::size_t count = entries_of(regions).size();
   if (appearance.empty() || count == 0) return List(count);
   List vectors;
   if (appearance.is_list()) {
@@ -27,7 +29,7 @@ List vectors_of(const Data& appearance, const Data& regions) {
 
 std::vector<Detection> detections_of(const Data& regions, const Data& appearance, double threshold) {
   const List vectors = vectors_of(appearance, regions);
-  const std::span<const Data> entries = regions.is_list() ? regions.list() : std::span(&regions, 1);
+  const std::span<const Data> entries = entries_of(regions);
   std::vector<Detection> detections;
   detections.reserve(entries.size());
   for (std::size_t index = 0; index < entries.size(); ++index)
@@ -50,14 +52,10 @@ void run_track(const Operation& operation, Call& call) {
   const Data& regions = call.inputs[0];
   // Before anything has looked, an empty list would say that nothing is there.
   if (regions.empty() && !call.state.has_value()) return;
-  const auto at = [&](std::string_view port) {
-    const std::optional<std::size_t> index = operation.find(port);
-    return index ? call.inputs[*index] : Data();
-  };
   const TrackOptions defaults;
   const double threshold = params.has("score") ? params.number("score") : defaults.score;
   std::vector<Detection> detections;
-  if (!regions.empty()) detections = detections_of(regions, at("appearance"), threshold);
+  if (!regions.empty()) detections = detections_of(regions, input_at(operation, call, "appearance"), threshold);
 
   if (!call.state.has_value())
     call.state.emplace<Tracker>(
@@ -67,7 +65,8 @@ void run_track(const Operation& operation, Call& call) {
                           .similarity = params.has("similarity") ? params.number("similarity") : defaults.similarity});
   auto& tracker = std::any_cast<Tracker&>(call.state);
   tracker.advance_to(call.clock);
-  if (const Data camera = at("camera"); !camera.empty()) tracker.move_camera(transform_of(camera.tensor()));
+  if (const Data camera = input_at(operation, call, "camera"); !camera.empty())
+    tracker.move_camera(transform_of(camera.tensor()));
   call.outputs[0] = regions.empty() ? tracker.coast() : tracker.observe(detections);
   if (tracker.believes_nothing())
     call.note = fmt::format(

@@ -105,7 +105,7 @@ void Tracker::weigh_evidence(const Matching& matching, std::span<const Detection
         covered = std::max<double>(covered, area(intersection(box, detections[other].box)) / area(box));
     Track& track = tracks_[matching.track_of(row)];
     // Until it is given, a track begins with the sightings that it may come to be believed for.
-    if (!track.id && track.evidence < 0.05) {
+    if (!track.id && track.evidence < negligible_evidence) {
       track.first_box = box;
       track.began_at = now_;
     }
