@@ -162,6 +162,8 @@ struct JobStats : FrameCounts {
   std::int64_t resumed = 0;
   /// The outputs that are finished, named as in the options.
   std::vector<std::string> written;
+  /// The processor time of the whole process, on all its threads, during `seconds`.
+  double processor_seconds = 0;
 };
 
 /// Runs feeds through a pipeline and into sinks. Files are opened a few at a time, and all other sources at once. A

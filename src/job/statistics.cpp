@@ -84,18 +84,26 @@ std::vector<Type> Statistics::input_types(int feed) const {
 
 void Statistics::mark_ready() {
   const std::scoped_lock lock(mutex_);
-  if (!ready_) ready_ = Clock::now();
+  end_startup(Clock::now());
+}
+
+/// The caller holds the mutex. Later calls do nothing.
+void Statistics::end_startup(Clock::time_point time) {
+  if (ready_) return;
+  ready_ = time;
+  processor_when_ready_ = std::clock();
 }
 
 void Statistics::add_result(const Result& result) {
   const std::scoped_lock lock(mutex_);
   last_result_ = Clock::now();
+  if (ready_) totals_.processor_seconds = static_cast<double>(std::clock() - processor_when_ready_) / CLOCKS_PER_SEC;
   count(totals_, result);
   count(feeds_[result.feed].stats, result);
   ++totals_.writing.runs;
   // A source that could not be opened has no latency.
   if (result.latency == 0) return;
-  if (!ready_ && !result.error) ready_ = last_result_;
+  if (!result.error) end_startup(last_result_);
   latencies_.add(result.latency);
   feeds_[result.feed].latencies.add(result.latency);
 }
@@ -119,7 +127,7 @@ void Statistics::add_activity(const Activity& activity) {
     ++totals_.reading.runs;
     return add_time(totals_.reading, seconds, running_feeds_);
   }
-  if (!ready_) ready_ = activity.start;
+  end_startup(activity.start);
   const auto [place, added] =
       island_places_.try_emplace({std::string(activity.island), std::string(activity.backend)}, totals_.islands.size());
   if (added) totals_.islands.push_back({place->first.first, place->first.second});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -56,6 +57,8 @@ class Statistics {
     std::vector<Type> input_types;
   };
 
+  void end_startup(Clock::time_point time);
+
   const int threads_;
   const int writers_;
   const Clock::time_point start_;
@@ -69,6 +72,7 @@ class Statistics {
   std::map<std::pair<std::string, std::string>, std::size_t> island_places_;
   std::optional<Clock::time_point> ready_;
   Clock::time_point last_result_;
+  std::clock_t processor_when_ready_ = 0;
 };
 
 }

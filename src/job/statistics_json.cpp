@@ -31,6 +31,7 @@ std::string JobStats::json() const {
   Json all = with_counts({}, *this);
   all["seconds"] = seconds;
   all["fps"] = fps;
+  all["processor_seconds"] = processor_seconds;
   all["startup_seconds"] = startup_seconds;
   all["compiles"] = pipeline.compiles;
   all["compile_seconds"] = pipeline.compile_seconds;

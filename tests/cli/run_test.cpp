@@ -36,6 +36,14 @@ TEST_F(Running, WritesResultsStatsAndAClosingLineWhereverOptionsStand) {
   EXPECT_GT(stats["startup_seconds"], 0);
 }
 
+TEST_F(Running, CountsProcessorTimeButNotTheTimeThatAStepSleeps) {
+  const Outcome done = shell("run p.yaml clip.mp4 --frames 4 --set steps.slow.sleep=200 --threads 1 --stats -");
+  const Json stats = Json::parse(done.out);
+  EXPECT_GT(stats["seconds"], 0.8);
+  EXPECT_GT(stats["processor_seconds"], 0);
+  EXPECT_LT(stats["processor_seconds"], 0.4);
+}
+
 TEST_F(Running, ShowsWhereTheTimeWentInItsStatsItsTraceAndItsClosingLine) {
   const Outcome done = shell(
       "cp clip.mp4 'a\"b.mp4' && run p.yaml clip.mp4 'a\"b.mp4' --frames 4 --set steps.slow.sleep=100 "
