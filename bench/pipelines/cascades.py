@@ -1,30 +1,41 @@
-"""The three pipelines as hand-written glue: one loop of OpenCV and OpenVINO calls, with both libraries' own threads.
+"""The arithmetic round the pipelines' two models, in OpenCV and NumPy. python_peer.py runs the models."""
 
-usage: python_loop.py PIPELINE PRECISION DETECTOR SECOND_MODEL VIDEO FRAMES RESULTS
-"""
-
-import json
 import math
-import sys
-import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
-import openvino as ov
+from peer import Array, Face
 
-Array = Any
-Face = dict[str, Array]
+Outputs = dict[str, Array]
+# The second model's picture of a face, and what makes the face of that model's outputs.
+Crop = tuple[Array, Callable[[Outputs], Face]]
+# The detector's picture of a frame, and what makes the crops of the detector's outputs.
+Search = tuple[Array, Callable[[Outputs], Iterator[Crop]]]
+
+
+@dataclass(frozen=True)
+class ModelInput:
+    """What a model wants of a BGR picture of bytes."""
+
+    layout: str = "NCHW"
+    rgb: bool = False
+    mean: float = 0
+    std: float = 1
+
+
+@dataclass(frozen=True)
+class Cascade:
+    search: Callable[[Array], Search]
+    detector: ModelInput
+    second: ModelInput
 
 
 def crop(frame: Array, box: Array, side: int) -> Array:
     left, top, right, bottom = np.maximum(np.round(box), 0).astype(int)
     return cv2.resize(frame[top:bottom, left:right], (side, side))
-
-
-def planar(picture: Array) -> Array:
-    return picture.transpose(2, 0, 1)[None].astype(np.float32)
 
 
 def letterbox(frame: Array, side: int, centred: bool) -> tuple[Array, float, Array]:
@@ -58,69 +69,67 @@ def blended(rows: Array, scores: Array) -> Iterator[Array]:
         rows, scores = rows[~near], scores[~near]
 
 
-def face_mesh(finder: Any, mesher: Any, frame: Array) -> Iterator[Face]:
+def search_face_mesh(frame: Array) -> Search:
     square, scale, corner = letterbox(frame, 128, centred=True)
-    found = finder(square[None, :, :, ::-1].astype(np.float32) / 127.5 - 1)
-    logits = found["classificators"].ravel()
-    sure = logits > 0
-    rows = found["regressors"].reshape(-1, 8, 2)[sure]
-    rows[:, [0, 2, 3]] += (BLAZE_ANCHORS[sure] - corner)[:, None]
-    for centre, size, left_eye, right_eye, *_ in blended(rows / scale, 1 / (1 + np.exp(-logits[sure]))):
-        angle = math.atan2(*(right_eye - left_eye)[::-1])
-        cos, sin = math.cos(angle), math.sin(angle)
-        turn = np.array([[cos, -sin], [sin, cos]]) * size.max() * 1.5 / 192
-        back = np.column_stack([turn, centre - turn @ [95.5, 95.5] - 0.5])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        face = cv2.warpAffine(frame, back, (192, 192), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        points = mesher(face[None, :, :, ::-1].astype(np.float32) / 255)["conv2d_21"].reshape(-1, 3)[:, :2]
-        yield {"points": (points - 96) @ turn.T + centre}
+
+    def mesh(turn: Array, centre: Array, fitted: Outputs) -> Face:
+        return {"points": (fitted["conv2d_21"].reshape(-1, 3)[:, :2] - 96) @ turn.T + centre}
+
+    def crops(found: Outputs) -> Iterator[Crop]:
+        logits = found["classificators"].ravel()
+        sure = logits > 0
+        rows = found["regressors"].reshape(-1, 8, 2)[sure]
+        rows[:, [0, 2, 3]] += (BLAZE_ANCHORS[sure] - corner)[:, None]
+        for centre, size, left_eye, right_eye, *_ in blended(rows / scale, 1 / (1 + np.exp(-logits[sure]))):
+            angle = math.atan2(*(right_eye - left_eye)[::-1])
+            cos, sin = math.cos(angle), math.sin(angle)
+            turn = np.array([[cos, -sin], [sin, cos]]) * size.max() * 1.5 / 192
+            back = np.column_stack([turn, centre - turn @ [95.5, 95.5] - 0.5])
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            face = cv2.warpAffine(frame, back, (192, 192), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+            yield face, partial(mesh, turn, centre)
+
+    return square, crops
 
 
-def face_landmarks(finder: Any, marker: Any, frame: Array) -> Iterator[Face]:
-    rows = finder(planar(cv2.resize(frame, (672, 384))))[0].reshape(-1, 7)
-    for row in rows[(np.cumsum(rows[:, 0] < 0) == 0) & (rows[:, 2] > 0.3)]:
-        box = np.clip(row[3:], 0, 1) * np.tile(frame.shape[1::-1], 2)
-        yield {"points": box[:2] + marker(planar(crop(frame, box, 48)))[0].reshape(-1, 2) * (box[2:] - box[:2])}
+def search_face_landmarks(frame: Array) -> Search:
+    def marks(box: Array, fitted: Outputs) -> Face:
+        return {"points": box[:2] + fitted["95"].reshape(-1, 2) * (box[2:] - box[:2])}
+
+    def crops(found: Outputs) -> Iterator[Crop]:
+        rows = found["detection_out"].reshape(-1, 7)
+        for row in rows[(np.cumsum(rows[:, 0] < 0) == 0) & (rows[:, 2] > 0.3)]:
+            box = np.clip(row[3:], 0, 1) * np.tile(frame.shape[1::-1], 2)
+            yield crop(frame, box, 48), partial(marks, box)
+
+    return cv2.resize(frame, (672, 384)), crops
 
 
-def head_pose(finder: Any, poser: Any, frame: Array) -> Iterator[Face]:
+def search_head_pose(frame: Array) -> Search:
     square, scale, _ = letterbox(frame, 640, centred=False)
-    found = finder(planar(square))
-    boxes, scores, points = [], [], []
-    for stride, grid in YUNET_CELLS.items():
-        score = (found[f"cls_{stride}"] * found[f"obj_{stride}"]).ravel()
-        sure = score > 0.6
-        raw = found[f"bbox_{stride}"][0, sure]
-        size = np.exp(raw[:, 2:])
-        boxes += list(np.hstack([grid[sure] + raw[:, :2] - size / 2, size]) * stride / scale)
-        points += list((found[f"kps_{stride}"][0, sure].reshape(-1, 5, 2) + grid[sure, None]) * stride / scale)
-        scores += list(score[sure])
-    for index in cv2.dnn.NMSBoxes(boxes, scores, 0.6, 0.45):
-        corner, size = boxes[index].reshape(2, 2)
-        face = crop(frame, np.hstack([corner, corner + size]), 64)
-        yield {"points": points[index], "angles": poser((planar(face) - 127.5) / 128)[0][0]}
+
+    def pose(points: Array, fitted: Outputs) -> Face:
+        return {"points": points, "angles": fitted["output"][0]}
+
+    def crops(found: Outputs) -> Iterator[Crop]:
+        boxes, scores, points = [], [], []
+        for stride, grid in YUNET_CELLS.items():
+            score = (found[f"cls_{stride}"] * found[f"obj_{stride}"]).ravel()
+            sure = score > 0.6
+            raw = found[f"bbox_{stride}"][0, sure]
+            size = np.exp(raw[:, 2:])
+            boxes += list(np.hstack([grid[sure] + raw[:, :2] - size / 2, size]) * stride / scale)
+            points += list((found[f"kps_{stride}"][0, sure].reshape(-1, 5, 2) + grid[sure, None]) * stride / scale)
+            scores += list(score[sure])
+        for index in cv2.dnn.NMSBoxes(boxes, scores, 0.6, 0.45):
+            corner, size = boxes[index].reshape(2, 2)
+            yield crop(frame, np.hstack([corner, corner + size]), 64), partial(pose, points[index])
+
+    return square, crops
 
 
-PIPELINES: dict[str, Callable[[Any, Any, Array], Iterator[Face]]] = {
-    work.__name__: work for work in (face_mesh, face_landmarks, head_pose)
+CASCADES = {
+    "face_mesh": Cascade(search_face_mesh, ModelInput("NHWC", True, 127.5, 127.5), ModelInput("NHWC", True, 0, 255)),
+    "face_landmarks": Cascade(search_face_landmarks, ModelInput(), ModelInput()),
+    "head_pose": Cascade(search_head_pose, ModelInput(), ModelInput(mean=127.5, std=128)),
 }
-
-
-def main(pipeline: str, precision: str, detector: str, second: str, video: str, frames: str, results: str) -> None:
-    config = {"INFERENCE_PRECISION_HINT": "f32"} if precision == "f32" else {}
-    first_model, second_model = (ov.Core().compile_model(path, "CPU", config) for path in (detector, second))
-    for model in (first_model, second_model):
-        model(np.zeros(model.input().shape, np.float32))
-    reader = cv2.VideoCapture(video)
-    start = time.perf_counter()
-    found = [list(PIPELINES[pipeline](first_model, second_model, reader.read()[1])) for _ in range(int(frames))]
-    seconds = time.perf_counter() - start
-
-    with open(results, "w") as file:
-        for faces in found:
-            print(json.dumps(faces, default=np.ndarray.tolist), file=file)
-    print(json.dumps({"frames": len(found), "seconds": seconds}))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -3,6 +3,7 @@
 // usage: pipeline_gapi PRECISION DETECTOR LANDMARKS VIDEO FRAMES RESULTS
 
 #include <chrono>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -61,17 +62,23 @@ void run(const std::vector<std::string>& arguments) {
   // The models are compiled by the first frames, so the clock starts at the first result.
   std::vector<Faces> found(std::stoi(arguments[4]));
   std::chrono::steady_clock::time_point start;
+  std::clock_t processor_start = 0;
   stream.start();
   for (Faces& faces : found) {
     if (!stream.pull(cv::gout(faces.boxes, faces.marks))) throw std::runtime_error("the video ends early");
-    if (&faces == found.data()) start = std::chrono::steady_clock::now();
+    if (&faces != found.data()) continue;
+    start = std::chrono::steady_clock::now();
+    processor_start = std::clock();
   }
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+  const double processor_seconds = static_cast<double>(std::clock() - processor_start) / CLOCKS_PER_SEC;
   stream.stop();
 
   std::ofstream results(arguments[5]);
   for (const Faces& faces : found) results << faces.json() << '\n';
-  std::cout << nlohmann::json{{"fps", static_cast<double>(found.size() - 1) / seconds.count()}} << '\n';
+  const nlohmann::json costs{
+      {"frames", found.size() - 1}, {"seconds", seconds.count()}, {"processor_seconds", processor_seconds}};
+  std::cout << costs << '\n';
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ extern "C" {
 }
 
 #include <chrono>
+#include <ctime>
 #include <future>
 #include <iostream>
 #include <memory>
@@ -102,7 +103,7 @@ struct Loop {
   }
 };
 
-double frames_per_second(const std::vector<std::string>& arguments) {
+void measure(const std::vector<std::string>& arguments) {
   if (arguments.size() < 4 || arguments.size() % 2 != 0)
     throw std::runtime_error("usage: pipeline_limit VIDEO FRAMES LOOPS PRECISION (MODEL RUNS_PER_FRAME)...");
   ov::Core core;
@@ -114,18 +115,21 @@ double frames_per_second(const std::vector<std::string>& arguments) {
   }
   std::vector<std::future<double>> rates;
   rates.reserve(loops.size());
-  for (Loop& loop : loops) rates.push_back(std::async(std::launch::async, &Loop::run, &loop, std::stoi(arguments[1])));
-  double total = 0;
-  for (auto& rate : rates) total += rate.get();
-  return total;
+  const int frames = std::stoi(arguments[1]);
+  const std::clock_t processor_start = std::clock();
+  for (Loop& loop : loops) rates.push_back(std::async(std::launch::async, &Loop::run, &loop, frames));
+  double fps = 0;
+  for (auto& rate : rates) fps += rate.get();
+  const double processor_seconds = static_cast<double>(std::clock() - processor_start) / CLOCKS_PER_SEC;
+  std::cout << R"({"fps": )" << fps << R"(, "frames": )" << frames * std::ssize(loops) << R"(, "processor_seconds": )"
+            << processor_seconds << "}\n";
 }
 
 }  // namespace
 
 int main(int count, char** arguments) {
   try {
-    const double fps = frames_per_second({arguments + 1, arguments + count});
-    std::cout << "{\"fps\": " << fps << "}\n";
+    measure({arguments + 1, arguments + count});
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -1,30 +1,37 @@
-"""MediaPipe's face mesh behind OpenCV's reader. usage: mediapipe_mesh.py VIDEO FRAMES RESULTS"""
+"""MediaPipe's face mesh, used as its manual advises, behind OpenCV's reader on a second thread.
 
-import json
+usage: mediapipe_mesh.py search|track VIDEO FRAMES RESULTS
+"""
+
 import sys
-import time
 
 import cv2
 import numpy as np
 from mediapipe.python.solutions.face_mesh import FaceMesh
+from peer import Array, frames_of, on_a_thread, timed, write_faces
 
 
-def main(video: str, frames: int, results: str) -> None:
+def as_input(frame: Array) -> Array:
+    rgb = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB, dst=frame)
+    # MediaPipe copies a frame that could be written to.
+    rgb.flags.writeable = False
+    return rgb
+
+
+def main(mode: str, video: str, frames: str, results: str) -> None:
     reader = cv2.VideoCapture(video)
     width, height = (int(reader.get(side)) for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
-    # In this mode it looks for faces in every frame, as the pipeline does.
-    with FaceMesh(static_image_mode=True, max_num_faces=300) as mesh:
+    # While it tracks, it runs the detector only if it has fewer faces than its limit.
+    tracks = mode == "track"
+    with FaceMesh(static_image_mode=not tracks, max_num_faces=1 if tracks else 300) as mesh:
         mesh.process(np.zeros((height, width, 3), np.uint8))
-        start = time.perf_counter()
-        found = [mesh.process(cv2.cvtColor(reader.read()[1], cv2.COLOR_BGR2RGB)) for _ in range(frames)]
-        seconds = time.perf_counter() - start
+        found = timed(map(mesh.process, on_a_thread(map(as_input, frames_of(reader, int(frames))))))
 
-    with open(results, "w") as file:
-        for frame in found:
-            faces = [[(p.x * width, p.y * height) for p in face.landmark] for face in frame.multi_face_landmarks or []]
-            print(json.dumps([{"points": points} for points in faces]), file=file)
-    print(json.dumps({"frames": frames, "seconds": seconds}))
+    meshes = ([face.landmark for face in frame.multi_face_landmarks or []] for frame in found)
+    write_faces(
+        ([{"points": [(p.x * width, p.y * height) for p in face]} for face in faces] for faces in meshes), results
+    )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), sys.argv[3])
+    main(*sys.argv[1:])

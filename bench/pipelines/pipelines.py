@@ -7,111 +7,102 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from agreement import agree, read_lines, skerry_faces
-from clips import FRAMES, Clip
+from cases import CASES, HERE, ROOT, Case
+from clips import CLIPS, FRAMES, make_clip
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
 DEPS = ROOT / ".deps"
 BIN = ROOT / "build/bin"
-PYTHON = DEPS / "bench-pipelines/bin/python"
+PEERS = DEPS / "bench-pipelines"
+PYTHON = PEERS / "bin/python"
 CORES = len(os.sched_getaffinity(0))
 
 Command = list[str | Path]
 
 
 @dataclass(frozen=True)
-class Case:
-    """A detector, and a second model that runs once for each entry of the output `faces`."""
-
-    pipeline: Path
-    detector: Path
-    second: Path
-    faces: str
-
-
-@dataclass(frozen=True)
 class Run:
-    fps: float
+    """What a program says of its own work without its start-up, and its process's peak memory."""
+
+    stats: dict[str, Any]
     megabytes: float
-    cores: float
+
+    def fps(self) -> float:
+        return float(self.stats.get("fps") or self.stats["frames"] / self.stats["seconds"])
+
+    def frames_per_processor_second(self) -> float:
+        return float(self.stats["frames"] / self.stats["processor_seconds"])
 
 
-def cases_and_clips(folder: Path | None) -> tuple[list[Case], list[Clip]]:
-    mesh = ("face_detection_short_range.tflite", "face_landmark.tflite")
-    if folder is None:
-        demo = DEPS / "demo"
-        case = Case(ROOT / "examples/face_mesh/face_mesh.yaml", demo / mesh[0], demo / mesh[1], "mesh")
-        return [case], [Clip("carphone", demo / "carphone_pristine.mp4")]
-
-    table = [
-        ("face_mesh", *mesh, "mesh"),
-        ("face_landmarks", "face-detection-adas-0001.xml", "landmarks-regression-retail-0009.xml", "marks"),
-        ("head_pose", "yunet_s_640_640.onnx", "fsanet-1x1-iter-688590.onnx", "faces"),
-    ]
-    images, models = folder / "data/images", folder / "data/models"
-    cases = [Case(folder / f"pipelines/{name}.yaml", models / a, models / b, faces) for name, a, b, faces in table]
-    return cases, [Clip("selfie", images / "astronaut.png"), Clip("crowd", images / "solvay_1927.jpg")]
+def find_file(name: str, data: Path | None) -> Path | None:
+    """Among the files that come from packages, or else anywhere under `data`."""
+    folders = [DEPS / "demo", *PEERS.glob("lib/*/site-packages/skimage/data"), *([data] if data else [])]
+    return next((path.resolve() for folder in folders for path in folder.rglob(name)), None)
 
 
 def run(command: Command) -> Run:
-    """The program prints JSON with its `fps`, or its `frames` and `seconds`. Memory and cores are the process's."""
+    """The program prints JSON with its `frames`, its `processor_seconds`, and its `fps` or `seconds`."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
-        start = time.perf_counter()
         process = subprocess.Popen(command, stdout=output, stderr=messages)
         _, process.returncode, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
         output.seek(0)
         messages.seek(0)
         if process.returncode != 0:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{messages.read()}")
-        stats = json.load(output)
-    fps = stats["fps"] if "fps" in stats else stats["frames"] / stats["seconds"]
-    return Run(fps, usage.ru_maxrss * 1024 / 1e6, (usage.ru_utime + usage.ru_stime) / seconds)
+        return Run(json.load(output), usage.ru_maxrss * 1024 / 1e6)
 
 
-def peers_for(case: Case, precision: str) -> dict[str, Command]:
+def peers_for(case: Case, models: dict[str, Path], precision: str) -> dict[str, Command]:
     """Each takes VIDEO FRAMES RESULTS, and writes a line with a list of faces for each frame."""
-    name = case.pipeline.stem
-    models: Command = [precision, case.detector, case.second]
     peers: dict[str, Command] = {}
     # MediaPipe computes in f32, and a comparison gives both sides one precision.
-    if name == "face_mesh" and precision == "f32":
-        peers["MediaPipe"] = [PYTHON, HERE / "mediapipe_mesh.py"]
-    if name == "face_landmarks":
-        peers["G-API"] = [BIN / "pipeline_gapi", *models]
-    return peers | {"Python loop": [PYTHON, HERE / "python_loop.py", name, *models]}
+    if case.output == "mesh" and precision == "f32":
+        peers["MediaPipe"] = [PYTHON, HERE / "mediapipe_mesh.py", "track" if case.name == "tracking" else "search"]
+    if case.name == "face_landmarks":
+        peers["G-API"] = [BIN / "pipeline_gapi", precision, *models.values()]
+    if case.name != "tracking":
+        for mode in ("async", "loop"):
+            peers[f"Python, {mode}"] = [PYTHON, HERE / "python_peer.py", mode, case.name, precision, *models.values()]
+    return peers
 
 
-def ratio(these: list[Run], those: list[Run]) -> float:
+def ratio(these: list[Run], those: list[Run], speed: Callable[[Run], float]) -> float:
     """The median over the rounds, since the machine's own speed drifts from one round to the next."""
-    return statistics.median(this.fps / that.fps for this, that in zip(these, those, strict=True))
+    return statistics.median(speed(this) / speed(that) for this, that in zip(these, those, strict=True))
 
 
 def report(runs: dict[str, list[Run]]) -> None:
-    print(f"  {'':20}{'fps':>8}{'range':>18}{'peak MB':>10}{'cores':>8}{'of the limit':>14}{'Skerry / this':>15}")
+    def ratios(each: list[Run], speed: Callable[[Run], float]) -> str:
+        return f"{ratio(each, runs['limit'], speed):14.0%}{ratio(runs['Skerry'], each, speed):15.2f}"
+
+    compared = f"{'of the limit':>14}{'Skerry / this':>15}"
+    print(f"  {'':20}{'fps':>8}{'range':>16}{compared}{'processor ms':>16}{compared}{'peak MB':>10}")
     for name, each in runs.items():
-        spread = f"{min(one.fps for one in each):.1f} to {max(one.fps for one in each):.1f}"
-        costs = f"{max(one.megabytes for one in each):10.0f}{statistics.median(one.cores for one in each):8.2f}"
-        ratios = f"{ratio(each, runs['limit']):14.0%}{ratio(runs['Skerry'], each):15.2f}"
-        print(f"  {name:20}{statistics.median(one.fps for one in each):8.1f}{spread:>18}{costs}{ratios}")
+        rates = [one.fps() for one in each]
+        by_clock = (
+            f"{statistics.median(rates):8.1f}{f'{min(rates):.0f} to {max(rates):.0f}':>16}{ratios(each, Run.fps)}"
+        )
+        milliseconds = 1000 / statistics.median(map(Run.frames_per_processor_second, each))
+        by_processor = f"{milliseconds:16.2f}{ratios(each, Run.frames_per_processor_second)}"
+        print(f"  {name:20}{by_clock}{by_processor}{max(one.megabytes for one in each):10.0f}")
 
 
-def bench(case: Case, clip: Path, options: argparse.Namespace, scratch: Path) -> bool:
+def bench(case: Case, models: dict[str, Path], clip: Path, options: argparse.Namespace, scratch: Path) -> bool:
     frames, precision = str(options.frames), options.precision
-    job: Command = [case.pipeline, clip, "--precision", precision]
+    settings = [f"models.{name}.path={path}" for name, path in models.items()]
+    job: Command = [case.pipeline, clip, "--precision", precision, *(f"--set={setting}" for setting in settings)]
     skerry: Command = [BIN / "skerry", "run", *job, "--frames", frames, "--stats", "-", "--results"]
     commands = {"Skerry": [*skerry, scratch / "Skerry"]}
-    # This first run is not counted. It fills the caches, and tells how often the limit must run the second model.
-    run(commands["Skerry"])
-    ours = skerry_faces(scratch / "Skerry", case.faces)
+    # This first run is not counted. It fills the caches, and tells how often the limit must run each model.
+    model_runs = {island["name"]: island["runs"] for island in run(commands["Skerry"]).stats["islands"]}
+    ours = skerry_faces(scratch / "Skerry", case.output)
     if len(ours) != options.frames:
         sys.exit(f"Skerry gave {len(ours)} frames of {clip}, not {frames}")
-    faces = statistics.fmean(map(len, ours))
 
     if options.files:
         commands[f"Skerry, {options.files} files"] = [*skerry, scratch / "files", *[clip] * (options.files - 1)]
@@ -119,10 +110,19 @@ def bench(case: Case, clip: Path, options: argparse.Namespace, scratch: Path) ->
         commands[f"Skerry, --threads {options.threads}"] = [*skerry, scratch / "few", f"--threads={options.threads}"]
     if options.python:
         script: Command = ["env", f"PYTHONPATH={ROOT / 'build/python'}", sys.executable, HERE / "from_python.py"]
-        commands["Skerry from Python"] = [*script, case.pipeline, precision, clip, frames, scratch / "module"]
-    limit: Command = [BIN / "pipeline_limit", clip, frames, str(CORES), precision]
-    commands["limit"] = [*limit, case.detector, "1", case.second, str(faces)]
-    peers = {} if options.no_peers else peers_for(case, precision)
+        commands["Skerry from Python"] = [
+            *script,
+            case.pipeline,
+            precision,
+            clip,
+            frames,
+            scratch / "module",
+            *settings,
+        ]
+    commands["limit"] = [BIN / "pipeline_limit", clip, frames, str(CORES), precision]
+    for name, path in models.items():
+        commands["limit"] += [path, str(model_runs.get(name, 0) / options.frames)]
+    peers = {} if options.no_peers else peers_for(case, models, precision)
     commands |= {name: [*command, clip, frames, scratch / name] for name, command in peers.items()}
 
     # They take turns, so that a slow spell of the machine falls on all.
@@ -130,20 +130,32 @@ def bench(case: Case, clip: Path, options: argparse.Namespace, scratch: Path) ->
     for _ in range(options.runs):
         for name, command in commands.items():
             runs[name].append(run(command))
-    print(f"{case.pipeline.stem} on {clip.name}, {faces:.1f} faces a frame")
+    counts = ", ".join(f"{name} {model_runs.get(name, 0)}" for name in models)
+    print(f"{case.name} on {clip.name}, {statistics.fmean(map(len, ours)):.1f} faces a frame; runs of {counts}")
     report(runs)
     latency = json.loads(subprocess.check_output([BIN / "skerry", "bench", *job, "--format", "json"]))["median_ms"]
     print(f"  One decoded frame alone takes {latency:.1f} ms.")
-    agreed = [agree(name, ours, read_lines(scratch / name)) for name in peers]
+    agreed = [agree(name, ours, read_lines(scratch / name), case.tolerance) for name in peers]
     if options.python:
         agreed.append((scratch / "module").read_bytes() == (scratch / "Skerry").read_bytes())
     return all(agreed)
 
 
+def prepare(case: Case, clip: str, data: Path | None) -> tuple[dict[str, Path], Path] | None:
+    """The models and the video, unless a file is missing."""
+    names = [*case.models.values(), CLIPS[clip].source]
+    files = {name: path for name in names if (path := find_file(name, data))}
+    if missing := [name for name in names if name not in files]:
+        print(f"{case.name} on {clip} is left out: --data needs {', '.join(missing)}; see docs/performance.md")
+        return None
+    models = {name: files[file] for name, file in case.models.items()}
+    return models, make_clip(clip, files[CLIPS[clip].source], DEPS / "clips")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench pipelines", description=__doc__)
     parser.add_argument("names", nargs="*", help="pipelines and clips, such as face_mesh and selfie; all by default")
-    parser.add_argument("--data", type=Path, help="a folder with data/ and pipelines/; without it, the demo's files")
+    parser.add_argument("--data", type=Path, help="a folder that holds the files which no package has, at any depth")
     parser.add_argument("--frames", type=int, default=FRAMES)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--precision", choices=["f32", "auto"], default="f32")
@@ -154,20 +166,21 @@ def main() -> None:
     options = parser.parse_args()
     if not 2 <= options.frames <= FRAMES or options.runs < 1:
         parser.error(f"--frames is 2 to {FRAMES}, and --runs at least 1")
-    cases, clips = cases_and_clips(options.data)
-    known = [case.pipeline.stem for case in cases] + [clip.name for clip in clips]
+    known = [*(case.name for case in CASES), *CLIPS]
     for name in set(options.names) - set(known):
-        parser.error(f"there is no {name}{'' if options.data else ' without --data'}; choose {', '.join(known)}")
-    cases = [case for case in cases if case.pipeline.stem in options.names] or cases
-    clips = [clip for clip in clips if clip.name in options.names] or clips
-    for path in [case.pipeline for case in cases] + [clip.source for clip in clips]:
-        if not path.exists():
-            parser.error(f"there is no {path}; check --data")
+        parser.error(f"there is no {name}; choose {', '.join(known)}")
+    cases = [case for case in CASES if case.name in options.names] or CASES
+    clips = [name for name in CLIPS if name in options.names]
 
-    videos = [clip.made_in(DEPS / "clips") for clip in clips]
     print(f"{CORES} cores, {options.frames} frames of 1080p, {options.precision}, median of {options.runs}")
+    agreed = []
     with tempfile.TemporaryDirectory() as scratch:
-        agreed = [bench(case, video, options, Path(scratch)) for case in cases for video in videos]
+        for case in cases:
+            for clip in case.clips:
+                if (not clips or clip in clips) and (files := prepare(case, clip, options.data)):
+                    agreed.append(bench(case, *files, options, Path(scratch)))
+    if not agreed:
+        sys.exit("Nothing was measured; " + "; ".join(f"{case.name} has {' and '.join(case.clips)}" for case in cases))
     if not all(agreed):
         sys.exit("The outputs differ, so these speeds do not compare.")
 
