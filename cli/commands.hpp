@@ -6,6 +6,7 @@
 
 #include "skerry/job.hpp"
 #include "skerry/pipeline_file.hpp"
+#include "skerry/quantize.hpp"
 
 /// Each command returns the exit status, or throws.
 namespace skerry::cli {
@@ -49,6 +50,21 @@ struct BuildOptions {
   std::string arch;
 };
 
+struct CompareArguments {
+  std::string other;
+  /// What differs for the other pipeline. The settings come after those that both get.
+  std::vector<std::string> other_settings;
+  std::string other_precision;
+  CompareOptions compare;
+  std::string format = "text";
+};
+
+struct QuantizeArguments {
+  std::string folder;
+  QuantizeOptions quantize;
+  std::string format = "text";
+};
+
 struct OpsOptions {
   std::string name;
   /// Prints the end of the manual's page instead.
@@ -59,6 +75,8 @@ int run(const PipelineArguments& arguments, const RunOptions& options);
 int explain(PipelineArguments arguments, const ExplainOptions& options);
 int bench(const PipelineArguments& arguments, const BenchOptions& options);
 int build(const PipelineArguments& arguments, const BuildOptions& options);
+int compare(const PipelineArguments& arguments, const CompareArguments& options);
+int quantize(const PipelineArguments& arguments, const QuantizeArguments& options);
 int inspect(const std::string& path, const std::string& picture);
 int ops(const OpsOptions& options);
 int recipes(const std::string& name);

@@ -21,6 +21,8 @@ struct Arguments {
   ExplainOptions explain;
   BenchOptions bench;
   BuildOptions build;
+  CompareArguments compare;
+  QuantizeArguments quantize;
   OpsOptions ops;
   std::string recipe;
   std::string model;
@@ -80,10 +82,14 @@ void add_reading_options(CLI::App& command, PipelineArguments& given) {
                  "An option for FFmpeg's reader, as in rtsp_transport=udp");
 }
 
-CLI::App& add_pipeline_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments) {
+/// With `other`, it takes a second pipeline.
+CLI::App& add_pipeline_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments,
+                               std::string* other = nullptr) {
   CLI::App& command = add_command(app, name, help, arguments);
   PipelineArguments& given = arguments.pipeline;
   command.add_option("PIPELINE", given.pipeline, "A pipeline file or a bundle")->required();
+  if (other != nullptr)
+    command.add_option("OTHER", *other, "The one to compare it with; it may be the same")->required();
   command
       .add_option("INPUT", given.inputs, "A video, image, folder, .npy, camera or URL; NAME=INPUT feeds a named input")
       ->take_all();
@@ -99,6 +105,45 @@ CLI::App& add_pipeline_command(CLI::App& app, const std::string& name, const std
       ->check(CLI::IsMember({"f32", "auto"}));
   add_reading_options(command, given);
   return command;
+}
+
+void add_frames(CLI::App& command, PipelineArguments& given) {
+  command.add_option("--frames", given.open.frames, "Stop each source after this many frames")
+      ->option_text("N")
+      ->transform(up_to(std::numeric_limits<std::int64_t>::max()));
+}
+
+void add_compare(CLI::App& app, Arguments& arguments) {
+  CompareArguments& given = arguments.compare;
+  CLI::App& command = add_pipeline_command(
+      app, "compare", "Measure how much faster another pipeline is, and how well it agrees", arguments, &given.other);
+  add_frames(command, arguments.pipeline);
+  add_repeatable(command, "--other-set", "KEY.PATH=VALUE", given.other_settings, "As --set, for OTHER alone");
+  command.add_option("--other-precision", given.other_precision, "As --precision, for OTHER alone")
+      ->check(CLI::IsMember({"f32", "auto"}));
+  command.add_option("--score", given.compare.score, "The least score of a region or a class that counts")
+      ->option_text("S");
+  add_repeatable(command, "--omit", "OUTPUT", given.compare.omit, "Neither compute nor compare an output");
+  add_format(command, given.format, {"text", "json"});
+}
+
+void add_quantize(CLI::App& app, Arguments& arguments) {
+  QuantizeArguments& given = arguments.quantize;
+  CLI::App& command =
+      add_pipeline_command(app, "quantize", "Make its models int8 where that is faster and agrees", arguments);
+  add_frames(command, arguments.pipeline);
+  command.add_option("-o,--output", given.folder, "The folder for the models and the new pipeline file")
+      ->option_text("DIR")
+      ->required()
+      ->check(names_a_file);
+  command.add_option("--agreement", given.quantize.agreement, "The least that each output must keep; by default 0.95")
+      ->option_text("0..1");
+  command.add_option("--speedup", given.quantize.speedup, "The least that a model must gain; by default 1.15")
+      ->option_text("FACTOR");
+  command
+      .add_option("--score", given.quantize.score, "The least score of a region or a class that counts; by default 0.5")
+      ->option_text("S");
+  add_format(command, given.format, {"text", "json"});
 }
 
 void describe(CLI::App& app, Arguments& arguments) {
@@ -130,9 +175,7 @@ void describe(CLI::App& app, Arguments& arguments) {
   run.add_option("--quality", arguments.run.job.quality, "Of .mp4 and .jpg files")
       ->option_text("1..100")
       ->transform(up_to(100));
-  run.add_option("--frames", arguments.pipeline.open.frames, "Stop each source after this many frames")
-      ->option_text("N")
-      ->transform(up_to(std::numeric_limits<std::int64_t>::max()));
+  add_frames(run, arguments.pipeline);
   run.add_option("--stats", arguments.run.job.stats, "Write counts and times as JSON")
       ->option_text("FILE|-")
       ->check(names_a_file);
@@ -158,6 +201,9 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->check(names_a_file);
   build.add_option("--arch", arguments.build.arch, "The type of machine that will run it; by default this one's")
       ->check(CLI::IsMember({"x86-64", "arm64"}));
+
+  add_compare(app, arguments);
+  add_quantize(app, arguments);
 
   CLI::App& inspect = *app.add_subcommand("inspect", "Describe a model, and print a pipeline file to start from");
   inspect.add_option("MODEL", arguments.model, "A model's file, or hf://OWNER/REPO/FILE")->required();
@@ -190,13 +236,15 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("explain")) return explain(arguments.pipeline, arguments.explain);
   if (app.got_subcommand("bench")) return bench(arguments.pipeline, arguments.bench);
   if (app.got_subcommand("build")) return build(arguments.pipeline, arguments.build);
+  if (app.got_subcommand("compare")) return compare(arguments.pipeline, arguments.compare);
+  if (app.got_subcommand("quantize")) return quantize(arguments.pipeline, arguments.quantize);
   if (app.got_subcommand("inspect")) return inspect(arguments.model, arguments.picture);
   if (app.got_subcommand("recipes")) return recipes(arguments.recipe);
   if (app.got_subcommand("devices")) return devices();
   if (app.got_subcommand("ops")) return ops(arguments.ops);
   throw UsageError(
-      fmt::format("{}start with a command: run, explain, bench, build, inspect, recipes, devices or ops; "
-                  "see `skerry --help`",
+      fmt::format("{}start with a command: run, explain, bench, build, compare, quantize, inspect, recipes, "
+                  "devices or ops; see `skerry --help`",
                   argc > 1 ? fmt::format("'{}' is no command; ", argv[1]) : ""));
 }
 

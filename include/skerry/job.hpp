@@ -98,6 +98,8 @@ struct JobOptions {
   bool skip_empty = false;
   /// A `.json` or `.csv` file, or "-", for each source's totals by output, line, zone, direction and class.
   std::string summary;
+  /// As in `StreamOptions`, with the job's own numbers for feeds.
+  std::function<void(const ModelActivity&)> model_observer;
 };
 
 struct FrameCounts {

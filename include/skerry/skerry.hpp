@@ -3,6 +3,7 @@
 // The whole public API, but for the headers that need a dependency's own: opencv.hpp, halide.hpp and openvino.hpp.
 #include "skerry/backend.hpp"
 #include "skerry/bundle.hpp"
+#include "skerry/compare.hpp"
 #include "skerry/devices.hpp"
 #include "skerry/expr.hpp"
 #include "skerry/files.hpp"
@@ -31,6 +32,7 @@
 #include "skerry/pipeline.hpp"
 #include "skerry/pipeline_file.hpp"
 #include "skerry/push_source.hpp"
+#include "skerry/quantize.hpp"
 #include "skerry/state.hpp"
 #include "skerry/stream.hpp"
 #include "skerry/table.hpp"

@@ -15,6 +15,7 @@ def _program() -> str:
 
 def become_program(arguments: Sequence[str]) -> NoReturn:
     libraries.find_onnxruntime()
+    os.environ.setdefault("SKERRY_PYTHON", sys.executable)
     os.execv(_program(), ["skerry", *arguments])
 
 

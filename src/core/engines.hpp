@@ -41,6 +41,12 @@ class EngineModel {
   virtual std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const = 0;
   /// The compiled model, as bytes that this engine reads.
   virtual std::string exported() const = 0;
+  /// Writes the network as OpenVINO IR, which reads back with this metadata. False if this engine or form cannot.
+  virtual bool save_as_ir(const std::string& /*xml*/, const std::map<std::string, std::string>& /*metadata*/) const {
+    return false;
+  }
+  /// Whether it computes in integers already, as far as the engine can tell.
+  virtual bool is_quantized() const { return false; }
 };
 
 /// What an engine that can `import` compiles.

@@ -85,6 +85,14 @@ StreamOptions FeedRun::stream_options() {
     const Dump::FeedOptions feed{number_, context_.feed_count > 1, std::ranges::any_of(spec_.sources, is_limited)};
     options.model_observer = [dump, feed](const ModelActivity& run) { dump->add(run, feed); };
   }
+  if (context_.options.model_observer) {
+    options.model_observer = [dump = options.model_observer, own = context_.options.model_observer,
+                              feed = number_](ModelActivity run) {
+      if (dump) dump(run);
+      run.feed = feed;
+      own(run);
+    };
+  }
   return options;
 }
 

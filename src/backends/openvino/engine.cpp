@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <openvino/core/graph_util.hpp>
 #include <openvino/op/constant.hpp>
 #include <utility>
 
@@ -88,6 +89,20 @@ class SourceModel : public EngineModel {
 
   std::string exported() const override {
     return guarded([&] { return export_blob(device_.without_cache().compile(model_, 1)); });
+  }
+
+  bool save_as_ir(const std::string& xml, const std::map<std::string, std::string>& metadata) const override {
+    guarded([&] {
+      const std::shared_ptr<ov::Model> copy = model_->clone();
+      for (const auto& [key, value] : metadata) copy->set_rt_info(value, "framework", key);
+      ov::serialize(copy, xml);
+    });
+    return true;
+  }
+
+  bool is_quantized() const override {
+    return std::ranges::any_of(
+        model_->get_ops(), [](const auto& node) { return std::string_view(node->get_type_name()) == "FakeQuantize"; });
   }
 
  private:

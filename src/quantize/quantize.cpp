@@ -1,0 +1,254 @@
+// Decides for each model in turn. It is judged together with those that were kept before it, against the original
+// pipeline and from the files that would be written, so what the last trial measured is what the user gets.
+#include "skerry/quantize.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <fstream>
+
+#include "compare/timed_run.hpp"
+#include "core/fail.hpp"
+#include "io/sinks/file_guard.hpp"
+#include "models/cache.hpp"
+#include "quantize/calibration.hpp"
+#include "quantize/converter.hpp"
+#include "quantize/output_folder.hpp"
+#include "quantize/pipeline_copy.hpp"
+#include "quantize/trials.hpp"
+#include "skerry/bundle.hpp"
+
+namespace skerry {
+namespace quantizing {
+namespace {
+
+namespace fs = std::filesystem;
+using Decision = Quantization::Decision;
+
+/// Of samples to calibrate on, and of things to compare.
+constexpr std::int64_t fewest = 10;
+
+const EngineModel& engine_model_of(const Model& model) { return CachedNetwork::of(model).uncached().engine_model(); }
+
+std::string weights_of(const std::string& xml) { return fs::path(xml).replace_extension(".bin"); }
+
+bool same_ports(const std::vector<ModelPort>& a, const std::vector<ModelPort>& b) {
+  return std::ranges::equal(
+      a, b, [](const ModelPort& p, const ModelPort& q) { return p.name == q.name && p.type == q.type; });
+}
+
+/// Empty if it can be tried.
+std::string obstacle_to(const Model& model, const std::vector<Model>& all) {
+  const auto is_namesake = [&](const Model& other) { return other->options.name == model->options.name; };
+  if (std::ranges::count_if(all, is_namesake) > 1) return "another model has the same `name`; give each its own";
+  if (model->engine != "openvino")
+    return fmt::format("it runs on {}, and only models on openvino are quantised", model->engine);
+  return engine_model_of(model).is_quantized() ? "it is quantised already" : "";
+}
+
+void check_options(const std::string& path, const std::vector<FeedSpec>& feeds, const std::string& folder,
+                   const QuantizeOptions& options) {
+  if (!(options.agreement >= 0 && options.agreement <= 1))
+    refuse("the least agreement is {}; give a number from 0 to 1", options.agreement);
+  for (const auto& [what, number] : {std::pair{"speed-up", options.speedup}, {"score", options.score}})
+    if (!(number >= 0 && std::isfinite(number))) refuse("the least {} is {}; give a number from 0 up", what, number);
+  if (is_bundle(path)) refuse("{}: a bundle is compiled already; quantize its pipeline file, and build that", path);
+  if (folder.empty()) refuse("the folder's name is empty; say where the models should go");
+  io::refuse_url(folder, "the folder");
+  if (feeds.empty()) refuse("there is nothing to calibrate on; give an input");
+  std::ranges::for_each(feeds, comparing::check_repeatable);
+}
+
+bool is_our_own(const fs::path& file) {
+  std::string line;
+  return std::getline(std::ifstream(file), line) && line + "\n" == PipelineCopy::heading;
+}
+
+class Quantizer {
+ public:
+  Quantizer(const std::string& path, const std::vector<FeedSpec>& feeds, fs::path folder,
+            const QuantizeOptions& options)
+      : feeds_(feeds),
+        folder_(std::move(folder)),
+        options_(options),
+        comparing_{.score = options.score, .progress = options.progress},
+        file_(load_pipeline_file(path, options.file)),
+        copy_(path, options.file, file_) {
+    if (file_.models.empty()) refuse("{}: its outputs need no model, so there is nothing to quantize", path);
+    for (const Model& model : file_.models) {
+      const std::string& name = model->options.name;
+      result_.models.push_back({.model = name, .reason = obstacle_to(model, file_.models)});
+      if (result_.models.back().reason.empty()) model_files_[name] = new_file_name(name);
+    }
+    check_targets();
+  }
+
+  Quantization run() {
+    if (!model_files_.empty()) converter_.emplace(options_);
+    const OutputFolder output(folder_);
+    staging_ = output.staging();
+    if (!model_files_.empty()) calibrate();
+    for (std::size_t i = 0; i < file_.models.size(); ++i)
+      if (result_.models[i].reason.empty()) decide(file_.models[i], result_.models[i]);
+
+    load_pipeline_file(copy_.write(staging_, kept_));
+    std::vector<std::string> names;
+    for (const auto& [model, xml] : kept_) names.insert(names.end(), {xml, weights_of(xml)});
+    std::ranges::copy(copy_.names(), std::back_inserter(names));
+    output.publish(names);
+    result_.pipeline = folder_ / names.back();
+    return result_;
+  }
+
+ private:
+  void note(const std::string& text) const {
+    if (options_.note) options_.note(text);
+  }
+
+  /// Several pipelines may share a folder, and their models' names.
+  std::string new_file_name(std::string model) const {
+    std::ranges::replace_if(
+        model, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+    const std::string stem = fs::path(copy_.names().back()).stem().string() + "." + model.substr(0, 64);
+    std::string name = stem + ".int8.xml";
+    const auto is_taken = [&](const auto& entry) { return entry.second == name; };
+    for (int number = 2; std::ranges::any_of(model_files_, is_taken); ++number)
+      name = fmt::format("{}{}.int8.xml", stem, number);
+    return name;
+  }
+
+  void check_targets() const {
+    io::FileGuard guard;
+    for (const std::string& path : file_.files) guard.protect(path, "a file of the pipeline");
+    for (const FeedSpec& feed : feeds_)
+      for (const SourceSpec& source : feed.sources) guard.protect_input(source.url);
+    for (const auto& [model, xml] : model_files_)
+      for (const std::string& name : {xml, weights_of(xml)}) guard.check(folder_ / name, "the int8 model");
+    for (const std::string& name : copy_.names()) {
+      const fs::path target = folder_ / name;
+      guard.check(target, "the new pipeline file");
+      if (std::error_code ignored; fs::exists(target, ignored) && !(fs::is_regular_file(target) && is_our_own(target)))
+        refuse("{} is there already, and is not from `skerry quantize`; remove it, or choose another folder",
+               target.string());
+    }
+  }
+
+  void calibrate() {
+    note("running the pipeline, to see what its models are given");
+    for (const auto& [model, xml] : model_files_) samples_.try_emplace(model, staging_ / (xml + ".samples"));
+    CompareOptions options = comparing_;
+    options.note = options_.note;
+    input_types_ = draw_samples(compile(file_.graph, options_.compile), feeds_, samples_, options);
+  }
+
+  void decide(const Model& model, Decision& decision) {
+    const Samples& samples = samples_.at(decision.model);
+    const std::string source = samples.folder() / "float.xml";
+    if (samples.runs() == 0) {
+      decision.reason = "it never ran on this input; give one on which it does";
+    } else if (std::ssize(samples) < fewest) {
+      decision.reason = fmt::format(
+          "too little data: calibrating needs {} of its inputs, and the half of the frames "
+          "that is for that gave {}; give more input",
+          fewest, samples.size());
+    } else if (!engine_model_of(model).save_as_ir(source, model->info.metadata)) {
+      decision.reason = "it is compiled already; name the model that it was exported from";
+    } else {
+      const Pipeline original = compile(evidence_of(file_.graph, decision.model, input_types_), options_.compile);
+      for (int attempt = 0; attempt < Converter::attempts; ++attempt)
+        if (try_int8(model, source, original, attempt, decision) == Outcome::settled) break;
+    }
+  }
+
+  enum class Outcome : std::uint8_t { settled, disagrees };
+
+  Outcome try_int8(const Model& model, const std::string& source, const Pipeline& original, int attempt,
+                   Decision& decision) {
+    const std::string& name = decision.model;
+    const Samples& samples = samples_.at(name);
+    const std::string xml = staging_ / model_files_.at(name);
+    const std::string earlier = attempt == 0 ? "" : decision.reason + "; with more of it in float, ";
+    const auto give_up = [&](const std::string& reason) {
+      decision.reason = earlier + reason;
+      return Outcome::settled;
+    };
+    note(attempt == 0 ? fmt::format("{}: calibrating on {} of its inputs", name, samples.size())
+                      : fmt::format("{}: {}; trying with more of it in float", name, decision.reason));
+    if (const auto failure = converter_->convert(source, samples.folder(), xml, attempt))
+      return give_up("NNCF failed on it: " + *failure);
+
+    std::map<std::string, std::string> models = kept_;
+    models[name] = model_files_.at(name);
+    const PipelineFile candidate = load_pipeline_file(copy_.write(staging_, models));
+    const Model& int8 =
+        *std::ranges::find(candidate.models, name, [](const Model& each) { return each->options.name; });
+    if (!engine_model_of(int8).is_quantized()) return give_up("NNCF found nothing in it to quantise");
+    if (!same_ports(model->info.inputs, int8->info.inputs) || !same_ports(model->info.outputs, int8->info.outputs))
+      return give_up("NNCF changed its inputs or outputs");
+
+    const double speedup = model_speedup(model, int8, samples.first(), comparing_);
+    if (attempt == 0 || speedup >= options_.speedup) decision.speedup = speedup;
+    if (speedup < options_.speedup)
+      return give_up(fmt::format("int8 is {:.2f} times as fast, and {:g} is needed", speedup, options_.speedup));
+
+    note(fmt::format("{}: int8 is {:.2f} times as fast; comparing on the other frames", name, speedup));
+    const Pipeline changed = compile(evidence_of(candidate.graph, name, input_types_), options_.compile);
+    const Outcome outcome = judge(held_out_agreement(original, changed, feeds_, comparing_), speedup, decision);
+    if (decision.int8) kept_ = std::move(models);
+    return outcome;
+  }
+
+  Outcome judge(const std::vector<OutputAgreement>& outputs, double speedup, Decision& decision) const {
+    // A picture is no evidence where the regions that belong in it are missing.
+    const bool only_pictures =
+        std::ranges::all_of(outputs, [](const auto& each) { return each.measure == "pictures"; });
+    const auto evidence = [&](const OutputAgreement& each) {
+      return each.measure == "pictures" && !only_pictures ? 0 : std::max(each.things, each.other_things);
+    };
+    const OutputAgreement& largest = *std::ranges::max_element(outputs, {}, evidence);
+    if (evidence(largest) < fewest) {
+      decision.reason = fmt::format(
+          "too little data: judging it needs {} results with a score of {:g} or more, and the other frames gave {}; "
+          "give more input, or a lower score",
+          fewest, options_.score, evidence(largest));
+      return Outcome::settled;
+    }
+    const OutputAgreement* worst = &largest;
+    for (const OutputAgreement& each : outputs)
+      if (each.agreement < worst->agreement) worst = &each;
+    decision.agreement = worst->agreement;
+    decision.int8 = worst->agreement >= options_.agreement;
+    decision.reason = fmt::format(
+        "int8 is {:.2f} times as fast, {} '{}' agrees to {} on other frames", speedup, decision.int8 ? "and" : "but",
+        worst->name, fmt::format(fmt::runtime(decision.int8 ? "{:.3f}" : "only {:.3f}"), worst->agreement));
+    if (!decision.int8) decision.reason += fmt::format(", and {:g} is needed", options_.agreement);
+    if (!worst->doubt.empty()) decision.reason += fmt::format(" (a small sample: {})", worst->doubt);
+    return decision.int8 ? Outcome::settled : Outcome::disagrees;
+  }
+
+  const std::vector<FeedSpec>& feeds_;
+  const fs::path folder_;
+  const QuantizeOptions& options_;
+  const CompareOptions comparing_;
+  const PipelineFile file_;
+  const PipelineCopy copy_;
+  std::optional<Converter> converter_;
+  fs::path staging_;
+  std::vector<Type> input_types_;
+  /// By their models' names. The first has every model that is tried, and the last those that stay in int8.
+  std::map<std::string, std::string> model_files_;
+  std::map<std::string, Samples> samples_;
+  std::map<std::string, std::string> kept_;
+  Quantization result_;
+};
+
+}
+}
+
+Quantization quantize(const std::string& pipeline_file, const std::vector<FeedSpec>& feeds, const std::string& folder,
+                      const QuantizeOptions& options) {
+  quantizing::check_options(pipeline_file, feeds, folder, options);
+  return quantizing::Quantizer(pipeline_file, feeds, folder, options).run();
+}
+
+}
