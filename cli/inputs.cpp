@@ -67,9 +67,42 @@ std::vector<FeedSpec> read_sources_file(const PipelineFile& file, const Pipeline
     FeedSpec& feed = feeds.emplace_back();
     feed.name = entry.name;
     for (const Data& constant : entry.constants) feed.sources.push_back({.constant = constant});
-    feed.sources[entry.input] = {entry.url, arguments.open};
+    OpenOptions options = arguments.open;
+    options.start = entry.start.value_or(options.start);
+    options.end = entry.end.value_or(options.end);
+    options.rate = entry.rate.value_or(options.rate);
+    options.keyframes = entry.keyframes.value_or(options.keyframes);
+    feed.sources[entry.input] = {entry.url, options};
   }
   return feeds;
+}
+
+bool is_single(const std::string& url) {
+  try {
+    return open(url, {.threads = 1})->info().single;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Paired videos may differ in their times and key frames. So the first chooses, and the others follow by number.
+void leave_choice_to_leader(FeedSpec& feed) {
+  const OpenOptions all;
+  bool led = false;
+  for (SourceSpec& source : feed.sources) {
+    OpenOptions& options = source.options;
+    if (options.start == all.start && options.end == all.end && options.rate == all.rate && !options.keyframes)
+      continue;
+    if (!led) {
+      led = &source != &feed.sources.back() && !is_single(source.url);
+      continue;
+    }
+    options.start = all.start;
+    options.end = all.end;
+    options.rate = all.rate;
+    options.keyframes = all.keyframes;
+    options.frames = all.frames;
+  }
 }
 
 }
@@ -93,6 +126,7 @@ std::vector<FeedSpec> feeds_for(const PipelineFile& file, const PipelineArgument
                                    given.size(), count));
     for (std::size_t i = 0; i < count; ++i) feeds[i].sources[input] = {given[i % given.size()], arguments.open};
   }
+  for (FeedSpec& feed : feeds) leave_choice_to_leader(feed);
   return feeds;
 }
 

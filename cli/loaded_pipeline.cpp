@@ -16,6 +16,9 @@ PipelineArguments completed(PipelineArguments arguments) {
     if (equals == std::string::npos) throw UsageError(fmt::format("--ffmpeg {}: write KEY=VALUE", option));
     arguments.open.ffmpeg[option.substr(0, equals)] = option.substr(equals + 1);
   }
+  if (const OpenOptions& open = arguments.open; open.end <= open.start)
+    throw UsageError(
+        fmt::format("--end {:g} is not after --start {:g}; both count from the first frame", open.end, open.start));
   arguments.open.note = [notes = std::make_shared<Throttle>("more notes of this minute are left out")](
                             const std::string& note) { notes->tell(note); };
   return arguments;

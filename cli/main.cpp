@@ -65,7 +65,24 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return command;
 }
 
+void add_time(CLI::App& command, const std::string& name, double& seconds, const std::string& help) {
+  const auto parse = [name, &seconds](const std::string& text) {
+    try {
+      seconds = parse_time(text);
+    } catch (const UsageError& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  command.add_option_function<std::string>(name, parse, help)->option_text("T");
+}
+
 void add_reading_options(CLI::App& command, PipelineArguments& given) {
+  add_time(command, "--start", given.open.start, "Only frames from T on: seconds or H:MM:SS from the first frame");
+  add_time(command, "--end", given.open.end, "Only frames before T");
+  command.add_option("--rate", given.open.rate, "Only this many frames a second")
+      ->option_text("FPS")
+      ->check(CLI::PositiveNumber.description(""));
+  command.add_flag("--keyframes", given.open.keyframes, "Only key frames");
   command.add_option("--sources", given.sources, "Take the inputs from a sources file")->option_text("FILE");
   command.add_flag_callback("--no-upright", [&given] { given.open.upright = false; }, "Ignore rotation and EXIF tags");
   command.add_option("--timeout", given.open.timeout, "How long a camera or a URL may stay silent; by default 10")

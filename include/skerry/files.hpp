@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -30,12 +31,27 @@ struct OpenOptions {
   /// Hears of what is no error: a file that was skipped, a camera that was lost. It may be called from the thread that
   /// reads.
   std::function<void(const std::string&)> note;
+
+  /// Gives only the frames from `start` on and before `end`, in seconds from the source's first frame. With this and
+  /// the next two, frames keep their pixels, numbers and times, and `frames` counts those that are given.
+  double start = 0;
+  double end = std::numeric_limits<double>::infinity();
+  /// Gives the first frame at or after `start` + k / `rate`, for k = 0, 1, and so on. 0 means all.
+  double rate = 0;
+  /// Gives key frames only.
+  bool keyframes = false;
+  /// In a stream, a JPEG that only models read is decoded at a half, a quarter or an eighth of its size, if that is no
+  /// less than they take. Their answers change a little, and stay in the file's own pixels.
+  bool shrink_jpegs = false;
 };
 
 /// Opens a video, an image, a folder of images, a `.txt` that lists images, a `.npy` array, a V4L2 camera, a URL, or
 /// "-" for standard input. Video and JPEG come as the decoder's own YUV planes, other pictures as BGR or gray. Whatever
 /// could keep it waiting (a URL, a camera, a pipe) is opened by the first `read` instead.
 std::shared_ptr<Source> open(const std::string& input, const OpenOptions& options = {});
+
+/// The seconds in "90.5", "1:30.5" or "0:01:30.5", for `start` and `end`. Other text is a `UsageError`.
+double parse_time(const std::string& text);
 
 struct SaveOptions {
   /// Where the results come from: this gives the rate and the sound, and whether a `.npy` has an axis of frames.

@@ -1,7 +1,9 @@
 // The interfaces for sources of frames and sinks of results.
 #pragma once
 
+#include <cstdint>
 #include <exception>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +13,9 @@
 namespace SKERRY_API skerry {
 
 class Result;
+/// Internal, as are the members that take these.
+struct Demand;
+struct Shrinkable;
 
 struct Frame {
   Data data;
@@ -24,6 +29,9 @@ struct Frame {
   double utc = 0;
   /// For how many seconds a live source was lost before this frame.
   double gap = 0;
+  /// Its number among all the source's frames, where some are left out. Without it, it follows the frame before.
+  std::optional<std::int64_t> index;
+  std::shared_ptr<const Shrinkable> shrinkable;
 };
 
 struct SourceInfo {
@@ -38,6 +46,9 @@ struct SourceInfo {
   bool live = false;
   /// The file or folder that it reads, if any. A saved video takes its sound and colour tags from there.
   std::string path;
+  /// The part of that file which it gives, as in `OpenOptions`.
+  double start = 0;
+  double end = std::numeric_limits<double>::infinity();
 };
 
 /// Gives frames to a stream, which calls `read` from one thread of its own.
@@ -51,6 +62,8 @@ class Source {
   virtual std::optional<Frame> read() = 0;
   /// Called from another thread when the stream stops. A source whose `read` can block must make it return.
   virtual void cancel() {}
+  /// Tells it, between two reads, which pixels nobody will look at. It may ignore that.
+  virtual void set_demand(const Demand& /*demand*/) {}
 };
 
 /// Takes results in frame order.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -54,6 +55,11 @@ struct SourceEntry {
   std::size_t input = 0;
   /// One for each of the pipeline's inputs, and empty where the source gives none.
   std::vector<Data> constants;
+  /// As in `OpenOptions`, where the source gives them.
+  std::optional<double> start;
+  std::optional<double> end;
+  std::optional<double> rate;
+  std::optional<bool> keyframes;
 };
 
 /// Reads a file that gives each of a pipeline's sources a name, a URL and its own constants.

@@ -202,13 +202,19 @@ void disown_all(nb::handle module) {
 }
 
 SourceSpec file_source(const std::string& url, bool upright, std::int64_t frames, double timeout, int reconnect,
-                       const std::map<std::string, std::string>& ffmpeg) {
+                       const std::map<std::string, std::string>& ffmpeg, double start, double end, double rate,
+                       bool keyframes, bool shrink_jpegs) {
   return {.url = url,
           .options = {.upright = upright,
                       .frames = frames,
                       .timeout = timeout,
                       .reconnect = static_cast<Reconnect>(reconnect),
-                      .ffmpeg = ffmpeg}};
+                      .ffmpeg = ffmpeg,
+                      .start = start,
+                      .end = end,
+                      .rate = rate,
+                      .keyframes = keyframes,
+                      .shrink_jpegs = shrink_jpegs}};
 }
 
 /// Throws now what opening would throw later. With `threads` for its decoder, a file stays open for the job to read.
@@ -239,6 +245,7 @@ void bind_stream(nb::module_& module) {
   nb::class_<SourceSpec>(module, "Source")
       .def(nb::init<>())
       .def_static("file", &file_source)
+      .def_static("parse_time", &parse_time)
       .def_static("pushed", &pushed_source)
       .def(
           "try_opening",

@@ -13,7 +13,7 @@ import pickle
 import shutil
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from . import _core, _parquet
 from ._errors import Error, UsageError
 from ._fingerprint import fingerprint
 from ._pipeline import Pipeline, type_of
+from ._sources import Source, span_of
 
 
 def _move_into_place(draft: Path, path: Path) -> None:
@@ -35,6 +36,8 @@ def _move_into_place(draft: Path, path: Path) -> None:
 class Folder:
     path: Path
     format: str
+    reading: Source
+    """How each input is read."""
 
     @property
     def ledger(self) -> Path:
@@ -51,6 +54,15 @@ class Folder:
     def _receipt(self, part: Path) -> Path:
         return self.ledger / f"{part.name}.receipt"
 
+    def _kind(self) -> str:
+        """One word for the format and the choice of frames. With all frames it is the format, as in every release."""
+
+        def choice(source: Source) -> tuple[float, ...]:
+            return *span_of(source), float(source.rate or 0), int(source.keyframes), int(source.shrink_jpegs)
+
+        own = choice(self.reading)
+        return self.format if own == choice(Source("")) else ",".join(map(str, (self.format, *own)))
+
     @contextlib.contextmanager
     def claimed_for(self, pipeline: Pipeline) -> Iterator[set[str]]:
         """Gives the inputs that are finished."""
@@ -61,12 +73,12 @@ class Folder:
             except BlockingIOError:
                 raise Error(f"{self.path}: another run is writing there; wait for it to end") from None
             stamp.seek(0)
-            found, wanted = stamp.read().split(), [self.format, *fingerprint(pipeline)]
+            found, wanted = stamp.read().split(), [self._kind(), *fingerprint(pipeline)]
             # An earlier release's stamp is shorter, and a new one is empty.
             if found != wanted[: len(found)] and any(self.path.glob("part-*")):
                 raise UsageError(
-                    f"{self.path} holds the results of another pipeline or format; choose a new folder, or delete "
-                    f"{stamp.name} to go on regardless"
+                    f"{self.path} holds the results of another pipeline or format, or of other frames; choose a new "
+                    f"folder, or delete {stamp.name} to go on regardless"
                 )
             stamp.truncate(0)
             print(*wanted, end="", file=stamp, flush=True)
@@ -135,6 +147,7 @@ class Worker:
 
     def _run_one(self, source: str, lines: Path) -> tuple[int, str | None]:
         assert self._pipeline
+        given = replace(self._folder.reading, origin=source)
         if not self._outputs:
             try:
                 first = type_of(source)
@@ -142,7 +155,7 @@ class Worker:
                 return 0, str(error)
             self._pipeline = self._leave_out_images(self._pipeline, first)
         good_frames, first_error = 0, None
-        for result in self._pipeline.stream(source, results=lines, keep_going=True):
+        for result in self._pipeline.stream(given, results=lines, keep_going=True):
             good_frames += result.error is None
             if result.error is not None and first_error is None:
                 first_error = f"frame {result.frame}: {type(result.error).__name__}: {result.error}"

@@ -17,6 +17,7 @@ from . import _paths
 from ._errors import Error, UsageError, index_of
 from ._parts import Folder, Worker
 from ._pipeline import Pipeline
+from ._sources import Source
 
 __all__ = ["Report", "run"]
 
@@ -95,12 +96,18 @@ def run(
     format: Literal["jsonl", "parquet"] = "jsonl",
     cpus: int = 1,
     workers: int | None = None,
+    start: float | str = 0,
+    end: float | str | None = None,
+    rate: float | None = None,
+    keyframes: bool = False,
+    shrink_jpegs: bool = False,
 ) -> Report:
     """Runs each file or URL once, and skips those that an earlier run into this folder has finished.
 
     Every machine must see the inputs and the folder under the same paths.
     cpus: What each worker reserves, and so its threads.
     workers: By default as many as the cluster has room for.
+    start, end, rate, keyframes, shrink_jpegs: As in `Source`, for each input.
     """
     index_of(format, ("jsonl", "parquet"), "format")
     if isinstance(inputs, str | os.PathLike):
@@ -109,6 +116,7 @@ def run(
         raise UsageError(f"the pipeline has {len(pipeline.inputs)} inputs; it needs exactly one, for the files")
     if cpus < 1 or (workers is not None and workers < 1):
         raise UsageError("cpus and workers must be at least 1")
+    reading = Source("", start=start, end=end, rate=rate, keyframes=keyframes, shrink_jpegs=shrink_jpegs)
     if not ray.is_initialized():
         raise Error("Ray is not running; call ray.init() first, with the address of your cluster")
     room = sum(int(node["Resources"].get("CPU", 0)) // cpus for node in ray.nodes() if node["Alive"])
@@ -117,7 +125,7 @@ def run(
 
     names = map(_paths.path_of, inputs)
     sources = list(dict.fromkeys(name if "://" in name else os.path.abspath(name) for name in names))
-    results = Folder(Path(folder).absolute(), format)
+    results = Folder(Path(folder).absolute(), format, reading)
     with results.claimed_for(pipeline) as finished:
         waiting = [source for source in sources if source not in finished]
         parts = deque(_parts(waiting, workers))

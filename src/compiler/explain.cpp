@@ -4,6 +4,7 @@
 
 #include "compiler/compile.hpp"
 #include "compiler/flat_graph.hpp"
+#include "core/demand.hpp"
 #include "core/explanations.hpp"
 #include "core/fail.hpp"
 #include "core/transfers.hpp"
@@ -107,11 +108,27 @@ std::string_view download_note(const Plan& plan, int island, int slot) {
   return is_downloaded(plan, plan.slots[slot]) ? " (download)" : " (stays on the device)";
 }
 
+/// What a source may leave undone for this input.
+std::vector<std::string> input_notes(const Plan& plan, std::size_t input) {
+  const Demand demand = demand_of(plan, input);
+  std::vector<std::string> notes;
+  if (!demand.needs_all()) {
+    std::vector<std::string> periods;
+    periods.reserve(demand.periods.size());
+    for (const int period : demand.periods) periods.push_back(fmt::format("every {}", period));
+    notes.push_back(fmt::format("its pixels are read only {} frames, so a video file decodes no more than those need",
+                                listed(periods)));
+  }
+  return notes;
+}
+
 std::string as_text(const Explained& explained) {
   const Plan& plan = explained.plan;
   std::string text;
-  for (const int input : plan.inputs)
-    if (input >= 0) text += fmt::format("input {}\n", slot_text(explained, input));
+  for (std::size_t input = 0; input < plan.inputs.size(); ++input) {
+    if (plan.inputs[input] >= 0) text += fmt::format("input {}\n", slot_text(explained, plan.inputs[input]));
+    for (const std::string& note : input_notes(plan, input)) text += fmt::format("  note  {}\n", note);
+  }
   for (int index = 0; index < std::ssize(plan.islands); ++index) {
     const PlannedIsland& island = plan.islands[index];
     text += fmt::format("\nisland {} on {}", island.name, island.backend);
@@ -176,11 +193,10 @@ std::string as_json(const Explained& explained) {
   }
   Json slots = Json::array();
   for (std::size_t index = 0; index < plan.slots.size(); ++index) slots.push_back(slot_json(explained, index));
-  const Json whole{{"islands", std::move(islands)},
-                   {"slots", std::move(slots)},
-                   {"inputs", names(plan.inputs)},
-                   {"outputs", names(plan.outputs)},
-                   {"copies", copies(plan)}};
+  Json notes = Json::array();
+  for (std::size_t input = 0; input < plan.inputs.size(); ++input) notes.push_back(input_notes(plan, input));
+  const Json whole{{"islands", std::move(islands)},   {"slots", std::move(slots)},      {"inputs", names(plan.inputs)},
+                   {"input_notes", std::move(notes)}, {"outputs", names(plan.outputs)}, {"copies", copies(plan)}};
   return whole.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

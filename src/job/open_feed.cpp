@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/demand.hpp"
 #include "io/sources/url.hpp"
 
 namespace skerry::job {
@@ -81,6 +82,12 @@ class OpenFeed::Member : public Source {
     inner_->cancel();
   }
 
+  void set_demand(const Demand& demand) override {
+    Demand later = demand;
+    later.tick += std::ssize(ahead_);
+    inner_->set_demand(later);
+  }
+
   bool peek() {
     while (!cancelled_ && ahead_.size() < most_peeked && read_ahead())
       if (!ahead_.back().error) return true;
@@ -101,13 +108,13 @@ class OpenFeed::Member : public Source {
         type_ = frame->data.type();
         typed_ = true;
       }
+      next_ = frame->index.value_or(next_) + 1;
       ahead_.push_back(std::move(*frame));
     } catch (...) {
       failure_ = std::current_exception();
-      failed_at_ = frames_;
+      failed_at_ = next_;
       return false;
     }
-    ++frames_;
     ended_ = false;
     return true;
   }
@@ -115,7 +122,8 @@ class OpenFeed::Member : public Source {
   std::shared_ptr<Source> inner_;
   std::string name_;
   std::deque<Frame> ahead_;
-  std::int64_t frames_ = 0;
+  /// The number of the frame after the last that was read.
+  std::int64_t next_ = 0;
   bool ended_ = false;
   std::exception_ptr failure_;
 

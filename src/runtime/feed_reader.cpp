@@ -9,7 +9,7 @@
 namespace skerry {
 
 FeedReader::FeedReader(Feed feed, const std::vector<InputSpec>& inputs)
-    : feed_(std::move(feed)), held_(feed_.size()), paired_(feed_.size()) {
+    : feed_(std::move(feed)), held_(feed_.size()), paired_(feed_.size()), next_(feed_.size()) {
   if (feed_.size() != inputs.size())
     refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs.size(), feed_.size());
   for (std::size_t index = 0; index < feed_.size(); ++index) {
@@ -17,6 +17,15 @@ FeedReader::FeedReader(Feed feed, const std::vector<InputSpec>& inputs)
     infos_.push_back(feed_[index] ? feed_[index]->info() : SourceInfo{.single = true});
     if (!feed_[index]) held_[index].emplace();
   }
+  leader_ = std::ranges::find(infos_, false, &SourceInfo::single) - infos_.begin();
+}
+
+void FeedReader::set_plan(const Plan* plan) {
+  if (std::ranges::count(infos_, false, &SourceInfo::single) != 1) return;
+  // A live source's frames may be dropped, and then have no tick.
+  demand_ = plan != nullptr && !feed_[leader_]->info().live ? demand_of(*plan, leader_) : Demand();
+  demand_.tick = count_;
+  feed_[leader_]->set_demand(demand_);
 }
 
 void FeedReader::cancel() {
@@ -35,9 +44,12 @@ std::optional<Reading> FeedReader::read() {
   Reading reading{.single = std::ranges::all_of(infos_, &SourceInfo::single)};
   const auto named = std::ranges::find_if(infos_, [](const SourceInfo& info) { return !info.name.empty(); });
   if (named != infos_.end()) insist([&] { reading.source = named->name; });
+  reading.index = leader_ < next_.size() ? next_[leader_] : 0;
   ended_ = true;
   try {
     if (!read_into(reading)) return std::nullopt;
+    reading.index = reading.frame.index.value_or(reading.index);
+    reading.unread = !demand_.needs(count_) && reading.inputs[leader_].empty();
     ended_ = reading.single;
   } catch (...) {
     reading.frame.error = std::current_exception();
@@ -49,11 +61,22 @@ std::optional<Reading> FeedReader::read() {
 std::optional<Frame> FeedReader::read_source(std::size_t index, const Reading& reading) {
   if (held_[index]) return held_[index];
   if (paired_[index]) return reading.live ? paired_[index]->nearest(reading.frame) : std::nullopt;
-  std::optional<Frame> frame = feed_[index]->read();
+  std::optional<Frame> frame = read_numbered(index, reading);
   if (infos_[index].single) held_[index] = frame;
   if (frame && reading.live && feed_[index]->info().live)
     paired_[index] = std::make_unique<PairedSource>(feed_[index], *frame);
   return frame;
+}
+
+/// Where the leader leaves frames out and this source does not, it goes on to the leader's frame.
+std::optional<Frame> FeedReader::read_numbered(std::size_t index, const Reading& reading) {
+  const bool follows = !reading.live && !infos_[index].single && index != leader_;
+  while (std::optional<Frame> frame = feed_[index]->read()) {
+    next_[index] = frame->index.value_or(next_[index]) + 1;
+    if (index == leader_) partial_ = frame->index.has_value();
+    if (!follows || frame->index || next_[index] > reading.frame.index.value_or(0)) return frame;
+  }
+  return std::nullopt;
 }
 
 bool FeedReader::read_into(Reading& reading) {
@@ -64,6 +87,7 @@ bool FeedReader::read_into(Reading& reading) {
   for (std::size_t index = 0; index < feed_.size(); ++index) {
     const SourceInfo& info = infos_[index];
     std::optional<Frame> frame = read_source(index, reading);
+    if (!frame && index == leader_ && partial_) return false;
     if (!frame) {
       finished = &info;
       continue;
@@ -79,7 +103,7 @@ bool FeedReader::read_into(Reading& reading) {
   reading.frame.error = error;
   if (finished != nullptr && leader != nullptr && !reading.live)
     fail("'{}' ended after {} frames, and '{}' has more; inputs that are paired need equally many", finished->name,
-         count_, leader->name);
+         next_[finished - infos_.data()], leader->name);
   return finished == nullptr;
 }
 

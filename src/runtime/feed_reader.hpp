@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/demand.hpp"
 #include "runtime/paired_source.hpp"
 #include "runtime/runtime.hpp"
 #include "skerry/stream.hpp"
@@ -17,6 +18,10 @@ struct Reading {
   std::string source;
   bool live = false;
   bool single = false;
+  /// Its number in its source.
+  std::int64_t index = 0;
+  /// It came without pixels, since the last plan reads none on its tick.
+  bool unread = false;
 };
 
 /// Pairs the frames of a feed's sources. The first source that is a sequence leads.
@@ -26,6 +31,8 @@ class FeedReader {
 
   /// Nothing at the end. A source that throws gives one more reading, with the error.
   std::optional<Reading> read();
+  /// Tells a lone sequence what this plan reads of it, or with null that all may be read again.
+  void set_plan(const Plan* plan);
   /// From any thread.
   void cancel();
   /// Whether all its sequences are files on disk, so that reading them computes and does not wait.
@@ -34,6 +41,7 @@ class FeedReader {
  private:
   bool read_into(Reading& reading);
   std::optional<Frame> read_source(std::size_t index, const Reading& reading);
+  std::optional<Frame> read_numbered(std::size_t index, const Reading& reading);
 
   Feed feed_;
   std::vector<SourceInfo> infos_;
@@ -41,6 +49,12 @@ class FeedReader {
   std::vector<std::optional<Frame>> held_;
   /// For each live source beside a live leader, from its second frame on.
   std::vector<std::unique_ptr<PairedSource>> paired_;
+  /// The number of each source's next frame.
+  std::vector<std::int64_t> next_;
+  /// The first source that is a sequence, and whether it leaves frames out.
+  std::size_t leader_ = 0;
+  bool partial_ = false;
+  Demand demand_;
   std::int64_t count_ = 0;
   bool ended_ = false;
 };

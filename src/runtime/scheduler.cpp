@@ -228,15 +228,24 @@ void Scheduler::close() {
 
 void Scheduler::read(OpenFeed& feed) {
   bool hold_back = true;
-  for (std::int64_t index = 0; std::optional<Arrival> arrival = next_arrival(feed, index, hold_back); ++index) {
+  std::shared_ptr<const LoadedPlan> plan;
+  while (std::optional<Arrival> arrival = next_arrival(feed, hold_back)) {
     hold_back = !arrival->droppable;
+    Reading& reading = arrival->reading;
     try {
-      if (!arrival->reading.frame.error) arrival->plan = runtime_->plan_for(arrival->reading.inputs);
+      if (!reading.frame.error) arrival->plan = reading.unread ? plan : runtime_->plan_for(reading.inputs);
+      if (arrival->plan && arrival->plan != plan) {
+        plan = arrival->plan;
+        feed.reader.set_plan(&plan->plan());
+      }
     } catch (...) {
-      arrival->reading.frame.error = std::current_exception();
+      arrival->plan = nullptr;
+      reading.frame.error = std::current_exception();
     }
     admit(feed, std::move(*arrival));
   }
+  // Its source may be read again, by another stream or by the user.
+  insist([&] { feed.reader.set_plan(nullptr); });
   const std::scoped_lock lock(mutex_);
   // A file's frames have all been launched by now, and a live source's never look ahead.
   feed.state->end();
@@ -244,7 +253,7 @@ void Scheduler::read(OpenFeed& feed) {
   changed_.notify_all();
 }
 
-std::optional<Scheduler::Arrival> Scheduler::next_arrival(OpenFeed& feed, std::int64_t index, bool hold_back) {
+std::optional<Scheduler::Arrival> Scheduler::next_arrival(OpenFeed& feed, bool hold_back) {
   std::unique_lock lock(mutex_);
   feed.room.wait(lock, [&] { return !hold_back || feed.cancelled || !feed.full(); });
   if (feed.cancelled) return std::nullopt;
@@ -267,6 +276,7 @@ std::optional<Scheduler::Arrival> Scheduler::next_arrival(OpenFeed& feed, std::i
   feed.reading = false;
   lock.unlock();
   if (!reading || feed.cancelled) return std::nullopt;
+  const std::int64_t index = reading->index;
   if (options_.observer)
     options_.observer({.feed = feed.number, .frame = index, .start = start, .length = end - start});
   const bool droppable = reading->live && !options_.keep_all;

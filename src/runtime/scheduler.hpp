@@ -38,7 +38,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   bool exhausted() const;
   void reap(OpenFeeds& finished);
   void read(OpenFeed& feed);
-  std::optional<Arrival> next_arrival(OpenFeed& feed, std::int64_t index, bool hold_back);
+  std::optional<Arrival> next_arrival(OpenFeed& feed, bool hold_back);
   void admit(OpenFeed& feed, Arrival arrival);
   void launch(OpenFeed& feed, Arrival arrival);
   void start_run(OpenFeed& feed, const Arrival& arrival, Pending& pending);

@@ -240,3 +240,18 @@ def test_a_file_that_a_folder_skips_is_logged(x, tmp_path, caplog):
     (tmp_path / "notes.doc").write_text("no picture")
     assert len(list(sk.compile(x, x).stream(tmp_path))) == 2
     assert "notes.doc" in caplog.text
+
+
+def test_a_source_chooses_frames_of_a_file(x):
+    pipeline = sk.compile(x, sk.reduce_mean(x), backends=["opencv"])
+
+    def rows(source):
+        return [(result.frame, result.time, result["output0"].tolist()) for result in pipeline.stream(source)]
+
+    full = rows(CLIP)
+    assert rows(sk.Source(CLIP, start="0:01", end=3.5, rate=1)) == [full[30], full[60], full[90]]
+    assert rows(sk.Source(CLIP, keyframes=True, end=0.1)) == full[:1]
+    with pytest.raises(sk.UsageError, match="is no time"):
+        sk.Source(CLIP, start="soon")
+    with pytest.raises(sk.UsageError, match="take a path or a URL"):
+        sk.Source(numbers(), start=1)

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 #include <vector>
 
@@ -178,6 +179,12 @@ double Demuxer::rate_of(AVStream& track) const {
   return rate.num > 0 && rate.den > 0 && av_q2d(rate) < implausible ? av_q2d(rate) : 0;
 }
 
+bool Demuxer::has_timestamps() const {
+  // FFmpeg 5.1 does not yet mark these two.
+  const std::string_view name = context_->iformat->name;
+  return (context_->iformat->flags & AVFMT_NOTIMESTAMPS) == 0 && !(file_ && (name == "h264" || name == "hevc"));
+}
+
 void Demuxer::select(const AVStream& track) {
   selected_ = track.index;
   for (AVStream* other : std::span(context_->streams, context_->nb_streams))
@@ -203,6 +210,39 @@ bool Demuxer::read(AVPacket& packet) {
     }
   }
   note_end(status >= 0 ? AVERROR_EXIT : status);
+  return false;
+}
+
+std::optional<Demuxer::Jump> Demuxer::find_jump(std::int64_t packet, double until, std::size_t margin) const {
+  if (context_->iformat != av_find_input_format("mp4")) return std::nullopt;
+  AVStream* track = context_->streams[selected_];
+  const auto entry = [track](std::int64_t number) { return avformat_index_get_entry(track, static_cast<int>(number)); };
+  // A fragmented file states no count, and its index may have holes.
+  const int count = avformat_index_get_entries_count(track);
+  if (track->nb_frames < count || packet < 1 || packet >= count || entry(packet - 1)->pos != last_position_)
+    return std::nullopt;
+  const double limit = until / av_q2d(track->time_base);
+  std::optional<Jump> found;
+  Jump way{.packet = packet};
+  for (; way.packet + std::int64_t(margin) < count; ++way.packet) {
+    // The index has the times of decoding, which run ahead of those of display.
+    if (static_cast<double>(entry(way.packet + std::int64_t(margin))->timestamp + 1) >= limit) break;
+    const AVIndexEntry& next = *entry(way.packet);
+    // Edits may repeat packets, and what lies beyond a cut was never there.
+    if (next.pos <= entry(way.packet - 1)->pos || next.pos + next.size > file_->size()) break;
+    if ((next.flags & AVINDEX_KEYFRAME) != 0) found = way;
+    way.bytes += next.size;
+    way.frames += next.size > 0 && (next.flags & AVINDEX_DISCARD_FRAME) == 0 ? 1 : 0;
+  }
+  return found;
+}
+
+bool Demuxer::jump(const Jump& jump, AVPacket& packet) {
+  const AVIndexEntry target = *avformat_index_get_entry(context_->streams[selected_], static_cast<int>(jump.packet));
+  if (av_seek_frame(context_.get(), selected_, target.timestamp, AVSEEK_FLAG_BACKWARD) < 0) return false;
+  // It may land on the key frame before.
+  while (read(packet))
+    if (packet.pos >= target.pos) return packet.pos == target.pos;
   return false;
 }
 

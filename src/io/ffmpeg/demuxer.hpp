@@ -26,6 +26,8 @@ class Demuxer {
   const AVFormatContext& context() const { return *context_; }
   /// Whether it is one picture rather than a sequence.
   bool still() const { return still_; }
+  bool is_regular_file() const { return file_ && file_->regular(); }
+  bool has_timestamps() const;
   /// Those of a regular file, and else none.
   std::string first_bytes() const { return file_ ? file_->first_bytes() : ""; }
   /// The track of this kind that a player would choose, or null. Cover art is the last choice.
@@ -36,6 +38,19 @@ class Demuxer {
   void select(const AVStream& track);
   /// False at the end, and where it cannot go on.
   bool read(AVPacket& packet);
+
+  /// A way forward to a key frame's packet, over so many bytes and so many frames that would be shown.
+  struct Jump {
+    std::int64_t packet = 0;
+    std::int64_t bytes = 0;
+    std::int64_t frames = 0;
+  };
+  /// From the packet of this number, which is read next, to the last key frame that is more than `margin` packets
+  /// before the time `until`. Only an MP4's index lists every packet.
+  std::optional<Jump> find_jump(std::int64_t packet, double until, std::size_t margin) const;
+  /// Seeks, and reads that packet. False if it did not get there.
+  bool jump(const Jump& jump, AVPacket& packet);
+
   /// The first thing that was wrong with the container, or nothing.
   const std::string& damage() const { return damage_; }
 

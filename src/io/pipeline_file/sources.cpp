@@ -1,6 +1,7 @@
 // Reads a sources file.
 #include "io/pipeline_file/document.hpp"
 #include "io/pipeline_file/values.hpp"
+#include "io/sources/frame_selector.hpp"
 #include "skerry/pipeline_file.hpp"
 
 namespace skerry::pipeline_file {
@@ -25,8 +26,30 @@ std::size_t input_for_url(const SourceEntry& source, const PipelineFile& pipelin
   return pipeline.input_index(open.front());
 }
 
+void read_selection(const Item& item, SourceEntry& source) {
+  const auto time = [&](std::string_view key) -> std::optional<double> {
+    const Item* given = item.find(key);
+    if (given == nullptr) return std::nullopt;
+    return about("key", *given, [&] { return parse_time(read_text(*given)); });
+  };
+  source.start = time("start");
+  source.end = time("end");
+  if (const Item* rate = item.find("rate")) {
+    source.rate = Params{{"rate", read_param(*rate, {.name = "rate"})}}.number("rate");
+    if (!(source.rate > 0)) refuse("'rate' must be more than 0 frames a second");
+  }
+  if (const Item* keyframes = item.find("keyframes"))
+    source.keyframes =
+        Params{{"keyframes", read_param(*keyframes, {.name = "keyframes", .kind = ParamKind::flag})}}.flag("keyframes");
+  const OpenOptions all;
+  io::check_selection({.start = source.start.value_or(all.start),
+                       .end = source.end.value_or(all.end),
+                       .rate = source.rate.value_or(0)});
+}
+
 SourceEntry read_source(const Document& document, const Item& item, const PipelineFile& pipeline) {
-  if (!item.is_scalar()) check_keys(item, std::vector<std::string>{"url", "constants"});
+  if (!item.is_scalar())
+    check_keys(item, std::vector<std::string>{"url", "constants", "start", "end", "rate", "keyframes"});
   const Item* url = item.is_scalar() ? &item : item.find("url");
   if (url == nullptr || url->text.empty()) refuse("it has no 'url'; give it a URL or a file");
   SourceEntry source{.name = item.key, .url = document.resolve(*url)};
@@ -37,6 +60,7 @@ SourceEntry read_source(const Document& document, const Item& item, const Pipeli
       source.constants[input] = read_constant(constant, pipeline.graph.inputs[input].type());
     });
   }
+  if (!item.is_scalar()) read_selection(item, source);
   source.input = input_for_url(source, pipeline);
   return source;
 }

@@ -57,6 +57,14 @@ void Soundtrack::start_encoder() {
 
 std::int64_t Soundtrack::ticks_of(double seconds) const { return std::llround(seconds / av_q2d(from_.time_base)); }
 
+void Soundtrack::skip_to_origin() {
+  // A decoder needs a packet or two to settle. They get negative times, so that the MP4's edit list hides them.
+  constexpr double lead_in_seconds = 0.08;
+  const std::int64_t first = origin_ - ticks_of(lead_in_seconds);
+  while (has_next_ && (next_->dts == AV_NOPTS_VALUE || next_->dts + next_->duration <= first))
+    has_next_ = source_.read(*next_);
+}
+
 void Soundtrack::write_until(double seconds, double origin) {
   for (; has_next_; has_next_ = source_.read(*next_)) {
     AVPacket& packet = *next_;

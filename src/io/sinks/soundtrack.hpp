@@ -2,13 +2,11 @@
 
 #include "io/ffmpeg/demuxer.hpp"
 #include "io/sinks/mp4_muxer.hpp"
+#include "io/sources/frame_selector.hpp"
 
 struct SwrContext;
 
 namespace skerry::io {
-
-/// A clock that goes back by more than this has started again. Less is a stray timestamp.
-inline constexpr double seam_seconds = 0.5;
 
 /// Carries a file's sound into an MP4: packet for packet where MP4 can hold them, and else as AAC.
 class Soundtrack {
@@ -16,6 +14,8 @@ class Soundtrack {
   /// Adds a track to the muxer. `origin` is the time in the source, in seconds, at which the MP4 starts.
   Soundtrack(Demuxer& source, AVStream& track, double origin, Mp4Muxer& muxer);
 
+  /// Leaves out the sound before the origin, for a video that starts in the middle of its source.
+  void skip_to_origin();
   /// Writes the sound that starts before this time of the MP4. Where the source's clock starts again, as in joined
   /// recordings, it waits for the video to get there and bring a new `origin`.
   void write_until(double seconds, double origin);

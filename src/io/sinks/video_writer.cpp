@@ -46,7 +46,7 @@ class VideoWriter : public Writer {
     if (sound_) {
       // The sound may go on after the last frame, but not after a run that was stopped early.
       const std::int64_t all = original_video_->nb_frames;
-      sound_->write_until(all > 0 && frames_ >= all ? INFINITY : seconds_of(last_pts_ + period_),
+      sound_->write_until(all > 0 && frames_ >= all ? INFINITY : seconds_of(last_pts_ + duration_at(last_pts_)),
                           origin_ - seconds_of(shift_));
       sound_->finish();
     }
@@ -59,16 +59,25 @@ class VideoWriter : public Writer {
   void start(const Image& first, double time) {
     open_original();
     origin_ = time;
-    if (original_video_ != nullptr && original_->context().start_time != AV_NOPTS_VALUE)
+    const bool whole = options_.source.start == 0;
+    if (whole && original_video_ != nullptr && original_->context().start_time != AV_NOPTS_VALUE)
       origin_ = std::min(time, std::max(0.0, static_cast<double>(original_->context().start_time) / AV_TIME_BASE));
+    // How far into the source the first frame is. Behind a seam between joined recordings, its time says too little.
+    const bool has_start = original_video_ != nullptr && original_video_->start_time != AV_NOPTS_VALUE;
+    const double first_time =
+        has_start ? static_cast<double>(original_video_->start_time) * av_q2d(original_video_->time_base) : time;
+    const bool behind_seam = !whole && has_start && time - first_time < options_.source.start - seam_seconds;
+    end_ = time - origin_ + options_.source.end - std::max(options_.source.start, time - first_time);
     choose_format(first);
     open_codec(first.size());
     track_ = &muxer_.add_track(codec_->time_base);
     track_->sample_aspect_ratio = codec_->sample_aspect_ratio;
     check(avcodec_parameters_from_context(track_->codecpar, codec_.get()), "cannot encode it");
     AVStream* sound = original_video_ != nullptr ? original_->best_track(AVMEDIA_TYPE_AUDIO) : nullptr;
-    if (sound != nullptr && avcodec_find_decoder(sound->codecpar->codec_id) != nullptr)
+    if (sound != nullptr && !behind_seam && avcodec_find_decoder(sound->codecpar->codec_id) != nullptr) {
       sound_.emplace(*original_, *sound, origin_, muxer_);
+      if (!whole) sound_->skip_to_origin();
+    }
     muxer_.start();
   }
 
@@ -153,6 +162,12 @@ class VideoWriter : public Writer {
     return pts;
   }
 
+  /// Of a last frame, which must not outlast the part that was asked for.
+  std::int64_t duration_at(std::int64_t pts) const {
+    const double left = (end_ - seconds_of(pts)) / av_q2d(codec_->time_base);
+    return left < static_cast<double>(period_) ? std::max(1LL, std::llround(left)) : period_;
+  }
+
   double seconds_of(std::int64_t pts) const { return static_cast<double>(pts) * av_q2d(codec_->time_base); }
 
   void encode(const AVFrame* frame) {
@@ -161,7 +176,7 @@ class VideoWriter : public Writer {
       const int status = avcodec_receive_packet(codec_.get(), packet_.get());
       if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return;
       check(status, "cannot encode it");
-      packet_->duration = period_;  // Only the last one's counts.
+      packet_->duration = duration_at(packet_->pts);  // Only the last one's counts.
       muxer_.write(*packet_, codec_->time_base, *track_);
     }
   }
@@ -182,6 +197,8 @@ class VideoWriter : public Writer {
   AVStream* track_ = nullptr;
 
   double origin_ = 0;
+  /// In the saved video's own time.
+  double end_ = INFINITY;
   double last_time_ = 0;
   std::int64_t frames_ = 0;
   /// In the codec's units of time.

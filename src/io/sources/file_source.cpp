@@ -3,7 +3,7 @@
 #include "core/fail.hpp"
 #include "io/paths.hpp"
 #include "io/sources/sources.hpp"
-#include "io/sources/video_decoder.hpp"
+#include "io/sources/video_reader.hpp"
 
 namespace skerry::io {
 namespace {
@@ -14,7 +14,7 @@ class FileSource : public Source {
     std::error_code ignored;
     const bool regular = path != "-" && std::filesystem::is_regular_file(path, ignored);
     if (regular) {
-      info_ = naming(path, [&] { return decoder().info(); });
+      info_ = naming(path, [&] { return reader().info(); });
       info_.path = path;
     }
     info_.name = path;
@@ -26,14 +26,13 @@ class FileSource : public Source {
     if (ended_) return std::nullopt;
     try {
       ended_ = true;
-      std::optional<Frame> frame = decoder().read();
+      std::optional<Frame> frame = reader().read();
       if (interrupt_->cancelled()) return std::nullopt;
-      if (!frame) return end();
-      ++frames_;
-      ended_ = info_.single;
-      if (ended_) decoder_.reset();
+      ended_ = !frame || info_.single;
+      if (ended_) reader_.reset();
       return frame;
     } catch (const Error&) {
+      reader_.reset();
       if (interrupt_->cancelled()) return std::nullopt;
       rethrow_within(path_ == "-" ? "standard input" : path_);
     }
@@ -41,27 +40,21 @@ class FileSource : public Source {
 
   void cancel() override { interrupt_->cancel(); }
 
- private:
-  VideoDecoder& decoder() {
-    if (!decoder_) decoder_.emplace(Location{.address = path_}, options_, interrupt_);
-    return *decoder_;
+  void set_demand(const Demand& demand) override {
+    if (reader_) reader_->set_demand(demand);
   }
 
-  std::nullopt_t end() {
-    const std::string damage = decoder_->damage();
-    decoder_.reset();
-    if (damage.empty() && frames_ == 0) fail("it holds no frame");
-    if (frames_ == 0) fail("it is damaged or cut short, or of a kind that FFmpeg cannot decode ({})", damage);
-    if (!damage.empty()) fail("it is damaged ({}); {} frames could be read", damage, frames_);
-    return std::nullopt;
+ private:
+  VideoReader& reader() {
+    if (!reader_) reader_.emplace(path_, options_, interrupt_);
+    return *reader_;
   }
 
   std::string path_;
   OpenOptions options_;
   SourceInfo info_;
   std::shared_ptr<Interrupt> interrupt_ = std::make_shared<Interrupt>();
-  std::optional<VideoDecoder> decoder_;
-  std::int64_t frames_ = 0;
+  std::optional<VideoReader> reader_;
   bool ended_ = false;
 };
 

@@ -4,8 +4,11 @@
 #include <future>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "io/paths.hpp"
+#include "io/sources/frame_selector.hpp"
 #include "io/sources/sources.hpp"
 #include "io/sources/url.hpp"
 #include "io/sources/video_decoder.hpp"
@@ -40,7 +43,10 @@ std::unique_ptr<VideoDecoder> open_decoder(const Location& location, const OpenO
 class LiveSource : public Source {
  public:
   LiveSource(Location location, OpenOptions options)
-      : location_(std::move(location)), options_(std::move(options)), name_(without_passwords(location_.address)) {
+      : location_(std::move(location)),
+        options_(std::move(options)),
+        name_(without_passwords(location_.address)),
+        selector_(options_) {
     // Until it is known whether HTTP serves a file or a camera, no frame may be dropped.
     info_.live = !scheme_of(location_.address).starts_with("http");
   }
@@ -53,11 +59,38 @@ class LiveSource : public Source {
   }
 
   std::optional<Frame> read() override {
+    while (std::optional<DecodedFrame> decoded = decode()) {
+      Frame frame = stamped({.time = decoded->time});
+      const FrameSelector::Choice choice = selector_.next(frame.time, decoded->key);
+      if (selector_.is_partial()) frame.index = frames_;
+      ++frames_;
+      gap_ += frame.gap;
+      if (choice == FrameSelector::Choice::end) break;
+      if (choice == FrameSelector::Choice::leave_out) continue;
+      gave_any_ = true;
+      frame.gap = std::exchange(gap_, 0);
+      frame.data = naming(name_, [&] { return decoder_->picture_of(std::move(decoded->pixels)); });
+      return frame;
+    }
+    ended_ = true;
+    decoder_.reset();
+    if (frames_ > 0 && !cancelled() && !std::exchange(gave_any_, true)) naming(name_, [&] { selector_.fail_empty(); });
+    return std::nullopt;
+  }
+
+  void cancel() override {
+    const std::scoped_lock lock(mutex_);
+    cancelled_ = true;
+    interrupt_->cancel();
+    woken_.notify_all();
+  }
+
+ private:
+  std::optional<DecodedFrame> decode() {
     for (double pause = first_pause; !ended_; pause = std::min(2 * pause, longest_pause)) {
       std::string cause;
       try {
-        std::optional<Frame> frame = next_frame();
-        if (frame) return stamped(std::move(*frame));
+        if (std::optional<DecodedFrame> frame = next_frame()) return frame;
         ended_ = true;
       } catch (const UsageError& error) {
         ended_ = true;
@@ -73,25 +106,17 @@ class LiveSource : public Source {
     return std::nullopt;
   }
 
-  void cancel() override {
-    const std::scoped_lock lock(mutex_);
-    cancelled_ = true;
-    interrupt_->cancel();
-    woken_.notify_all();
-  }
-
- private:
   bool cancelled() const {
     const std::scoped_lock lock(mutex_);
     return cancelled_;
   }
 
   /// Throws if the source is lost, and gives nothing if it has ended in good order.
-  std::optional<Frame> next_frame() {
+  std::optional<DecodedFrame> next_frame() {
     if (cancelled()) return std::nullopt;
     if (!decoder_) connect();
     interrupt_->set_deadline(options_.timeout);
-    std::optional<Frame> frame = decoder_->read();
+    std::optional<DecodedFrame> frame = decoder_->decode();
     // When the time is up, FFmpeg still gives what it had held back.
     if (interrupt_->due()) fail("it does not answer");
     if (frame) return frame;
@@ -110,8 +135,9 @@ class LiveSource : public Source {
     }
     interrupt_->set_deadline(options_.timeout);
     decoder_ = open_decoder(location_, options_, interrupt_);
+    if (decoder_->info().single) selector_ = FrameSelector({});
     const std::scoped_lock lock(mutex_);
-    info_ = decoder_->info();
+    info_ = selector_.applied_to(decoder_->info());
   }
 
   /// Ends the source with an error, or else waits until it is time to try again.
@@ -156,6 +182,11 @@ class LiveSource : public Source {
   std::shared_ptr<Interrupt> interrupt_ = std::make_shared<Interrupt>();
 
   std::unique_ptr<VideoDecoder> decoder_;
+  FrameSelector selector_;
+  std::int64_t frames_ = 0;
+  bool gave_any_ = false;
+  /// Of the frames that were left out since the last that was given.
+  double gap_ = 0;
   std::optional<double> last_arrival_;
   double last_time_ = 0;
   double time_offset_ = 0;

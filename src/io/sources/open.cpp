@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 
 #include "core/fail.hpp"
 #include "io/npy.hpp"
 #include "io/paths.hpp"
+#include "io/sources/frame_selector.hpp"
 #include "io/sources/sources.hpp"
 #include "io/sources/url.hpp"
 
@@ -50,6 +52,7 @@ class FirstFrames : public Source {
   }
   std::optional<Frame> read() override { return given_++ < count_ ? source_->read() : std::nullopt; }
   void cancel() override { source_->cancel(); }
+  void set_demand(const Demand& demand) override { source_->set_demand(demand); }
 
  private:
   std::shared_ptr<Source> source_;
@@ -75,7 +78,14 @@ std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& op
     if (!scheme_of(input).empty()) return open_url(input, options);
     fail("{}: cannot open it: {}", without_passwords(input), std::strerror(cause));
   }
-  if (is_picture_set(input)) return folder_source(input, options, filter);
+  if (is_picture_set(input)) {
+    if (options.start > 0 || std::isfinite(options.end) || options.rate > 0)
+      refuse(
+          "{}: pictures have no times, so `start`, `end` and `rate` cannot choose among them; list those that you "
+          "want in a .txt",
+          input);
+    return folder_source(input, options, filter);
+  }
   if (S_ISCHR(status.st_mode) && major(status.st_rdev) == v4l2_major)
     return live_source({Location::Kind::camera, input}, options);
   if (extension_of(input) != ".npy") return file_source(input, options);
@@ -88,6 +98,7 @@ std::shared_ptr<Source> open_filtered(const std::string& input, const OpenOption
                                       const PictureFilter& filter) {
   if (options.threads < 0 || options.frames < 0) refuse("open: `threads` and `frames` cannot be negative");
   if (!(options.timeout > 0)) refuse("open: `timeout` must be more than 0 seconds");
+  check_selection(options);
   std::shared_ptr<Source> source = open_all(input, options, filter);
   return options.frames > 0 ? std::make_shared<FirstFrames>(source, options.frames) : source;
 }

@@ -1,6 +1,7 @@
 #include "io/sources/video_decoder.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "io/limits.hpp"
@@ -74,7 +75,16 @@ void VideoDecoder::open_codec(int threads) {
   check(avcodec_open2(codec_.get(), decoder, nullptr), "cannot decode it");
 }
 
-std::optional<Frame> VideoDecoder::read() {
+void VideoDecoder::add_skipper() {
+  if (info_.single || !demuxer_.is_regular_file() || !PacketInspector::knows(codec_->codec_id)) return;
+  skipper_.emplace(demuxer_, *track_, [this](std::int64_t index, std::int64_t pts) { return time_of(index, pts); });
+}
+
+void VideoDecoder::pass_over(std::int64_t packets) {
+  while (packets > 0 && demuxer_.read(*packet_)) --packets;
+}
+
+std::optional<DecodedFrame> VideoDecoder::decode() {
   // A decoder that fails again and again while draining may never reach its end.
   constexpr int most_failures = 100;
   FramePtr frame(allocated(av_frame_alloc()));
@@ -82,7 +92,12 @@ std::optional<Frame> VideoDecoder::read() {
     clear_log();
     const int status = avcodec_receive_frame(codec_.get(), frame.get());
     if (status >= 0) break;
-    if (status == AVERROR_EOF || (draining_ && ++failures > most_failures)) return std::nullopt;
+    if (status == AVERROR_EOF || (draining_ && ++failures > most_failures)) {
+      if (!std::exchange(at_gap_, false)) return std::nullopt;
+      avcodec_flush_buffers(codec_.get());
+      draining_ = false;
+      continue;
+    }
     if (status != AVERROR(EAGAIN)) note_damage(cause_of(status));
     if (!draining_ && (status == AVERROR(EAGAIN) || ++failures > most_failures)) {
       failures = 0;
@@ -91,15 +106,29 @@ std::optional<Frame> VideoDecoder::read() {
   }
   if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0)
     note_damage(fmt::format("frame {} has errors", frames_));
-  last_time_ = time_of(*frame);
-  ++frames_;
-  const Orientation orientation = upright_ ? orientation_of(*frame).value_or(stated_orientation_) : Orientation{};
-  return Frame{.data = import_frame(std::move(frame), orientation, scaler_), .time = last_time_};
+  last_time_ = time_of(frames_, frame->best_effort_timestamp);
+  const bool key = frame->key_frame != 0;
+  return DecodedFrame{std::move(frame), frames_++, last_time_, key};
+}
+
+Image VideoDecoder::picture_of(FramePtr pixels) {
+  const Orientation orientation = upright_ ? orientation_of(*pixels).value_or(stated_orientation_) : Orientation{};
+  return import_frame(std::move(pixels), orientation, scaler_);
 }
 
 void VideoDecoder::send_packet() {
-  if (!demuxer_.read(*packet_)) {
+  using Next = PacketSkipper::Next;
+  Next next = Next::end;
+  if (skipper_) {
+    next = skipper_->next_packet(*packet_);
+  } else if (demuxer_.read(*packet_)) {
+    next = Next::packet;
+  }
+  if (next != Next::packet) {
     draining_ = true;
+    at_gap_ = next == Next::gap;
+    // Otherwise H.264 takes the last frames for broken, if it has only just started at an open group.
+    if (at_gap_ && codec_->codec_id == AV_CODEC_ID_H264) codec_->flags2 |= AV_CODEC_FLAG2_SHOW_ALL;
     if (const int status = avcodec_send_packet(codec_.get(), nullptr); status < 0) note_damage(cause_of(status));
     return;
   }
@@ -126,15 +155,15 @@ void VideoDecoder::note_damage(std::string cause) {
   if (damage_.empty() && (frames_ > 0 || !starts_mid_group_)) damage_ = std::move(cause);
 }
 
-double VideoDecoder::time_of(const AVFrame& frame) const {
+double VideoDecoder::time_of(std::int64_t index, std::int64_t timestamp) const {
   if (info_.single) return 0;
   const double rate = info_.rate > 0 ? info_.rate : default_rate;
-  if ((demuxer_.context().iformat->flags & AVFMT_NOTIMESTAMPS) != 0) {
+  if (!demuxer_.has_timestamps()) {
     // A camera that has no clock states no true rate either.
-    return info_.live ? steady_seconds() - opened_at_ : static_cast<double>(frames_) / rate;
+    return info_.live ? steady_seconds() - opened_at_ : static_cast<double>(index) / rate;
   }
-  if (frame.best_effort_timestamp == AV_NOPTS_VALUE) return frames_ == 0 ? 0 : last_time_ + (1 / rate);
-  return static_cast<double>(frame.best_effort_timestamp) * track_->time_base.num / track_->time_base.den;
+  if (timestamp == AV_NOPTS_VALUE) return index == 0 ? 0 : last_time_ + (1 / rate);
+  return static_cast<double>(timestamp) * track_->time_base.num / track_->time_base.den;
 }
 
 bool VideoDecoder::played_out() const {

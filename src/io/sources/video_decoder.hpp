@@ -5,9 +5,17 @@
 #include "io/ffmpeg/demuxer.hpp"
 #include "io/ffmpeg/pixels.hpp"
 #include "io/sources/orientation.hpp"
+#include "io/sources/packet_skipper.hpp"
 #include "skerry/files.hpp"
 
 namespace skerry::io {
+
+struct DecodedFrame {
+  FramePtr pixels;
+  std::int64_t index = 0;
+  double time = 0;
+  bool key = false;
+};
 
 /// The frames of one opening of a video, a picture, a URL or a camera. Its errors leave it to the caller to name it.
 class VideoDecoder {
@@ -17,18 +25,28 @@ class VideoDecoder {
   /// Without `name` and `path`.
   const SourceInfo& info() const { return info_; }
   /// Passes over what cannot be decoded, and gives nothing at the end.
-  std::optional<Frame> read();
+  std::optional<DecodedFrame> decode();
+  Image picture_of(FramePtr pixels);
   /// What went wrong while reading, or nothing.
   const std::string& damage() const { return demuxer_.damage().empty() ? damage_ : demuxer_.damage(); }
   /// Whether it states its length, and has been read up to there.
   bool played_out() const;
+
+  /// Before the first frame: has its packets come through a skipper, if the codec allows it, and it is a regular file.
+  void add_skipper();
+  PacketSkipper* skipper() { return skipper_ ? &*skipper_ : nullptr; }
+  /// Before the first frame: leaves out this many packets.
+  void pass_over(std::int64_t packets);
+  void set_next_index(std::int64_t index) { frames_ = index; }
+  /// Whether the codec has met an error.
+  bool has_failed() const { return !damage_.empty(); }
 
  private:
   void open_codec(int threads);
   std::int64_t max_pixels() const;
   void send_packet();
   void note_damage(std::string cause);
-  double time_of(const AVFrame& frame) const;
+  double time_of(std::int64_t index, std::int64_t timestamp) const;
 
   Demuxer demuxer_;
   AVStream* track_;
@@ -38,6 +56,7 @@ class VideoDecoder {
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
   Scaler scaler_;
+  std::optional<PacketSkipper> skipper_;
 
   double opened_at_ = steady_seconds();
   std::int64_t packets_ = 0;
@@ -45,6 +64,8 @@ class VideoDecoder {
   double last_time_ = 0;
   bool starts_mid_group_ = false;
   bool draining_ = false;
+  /// More packets follow when it has been drained.
+  bool at_gap_ = false;
   std::string damage_;
 };
 
