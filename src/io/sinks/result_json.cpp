@@ -71,7 +71,7 @@ class JsonWriter {
   void write_array(std::size_t count, const Function& write_entry) {
     text_ += '[';
     for (std::size_t i = 0; i < count; ++i) {
-      if (i > 0) text_ += ", ";
+      if (i > 0) separate();
       write_entry(i);
     }
     text_ += ']';
@@ -182,6 +182,12 @@ class JsonWriter {
   }
 
  private:
+  /// Appending a character is inlined, and appending a string takes two calls.
+  void separate() {
+    text_ += ',';
+    text_ += ' ';
+  }
+
   std::string& text_;
 };
 
