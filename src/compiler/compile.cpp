@@ -22,6 +22,7 @@ Plan lay_out(const Graph& graph, std::span<const Type> inputs, const CompileOpti
   pass("drop_unused", drop_unused);
   pass("place", [&](FlatGraph& unplaced) { place(unplaced, backends, target); });
   pass("hoist_selections", hoist_selections);
+  pass("feed_channels_last", feed_channels_last);
   pass("find_rates", find_rates);
   pass("partition", partition);
   Plan plan = plan_memory(flat);

@@ -40,6 +40,9 @@ void place(FlatGraph& flat, std::span<const Backend* const> backends, const Targ
 /// Moves crops, flips and picks of a channel ahead of other ops, where the result stays bit for bit the same.
 void hoist_selections(FlatGraph& flat);
 
+/// Samples a model's picture as NHWC where its engine computes in that order.
+void feed_channels_last(FlatGraph& flat);
+
 /// Finds each op's list domain, period, gate and branch, and the state that it feeds.
 void find_rates(FlatGraph& flat);
 

@@ -47,11 +47,13 @@ struct NetworkUse {
   int batch = 1;
   /// How many requests can run at once, each on one thread.
   int streams = 1;
+  /// The inputs that come as NHWC, although the model and `inputs` have them as NCHW.
+  std::vector<std::size_t> channels_last;
 
   bool operator==(const NetworkUse&) const = default;
 };
 
-/// A model as its engine has read it. Both methods may be called from several threads.
+/// A model as its engine has read it. Its methods may be called from several threads.
 class Network {
  public:
   virtual ~Network() = default;
@@ -61,6 +63,8 @@ class Network {
   virtual std::vector<Type> output_types(std::span<const Shape> inputs) const = 0;
   /// Why items of these shapes cannot be stacked along the first axis, or nothing if they can.
   virtual std::string batch_obstacle(std::span<const Shape> inputs) const = 0;
+  /// Whether an NCHW input is faster as one of a use's `channels_last`.
+  virtual bool prefers_channels_last(std::size_t /*input*/) const { return false; }
   virtual std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const = 0;
 };
 

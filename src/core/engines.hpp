@@ -39,6 +39,8 @@ class EngineModel {
   /// These two get only shapes that the inputs admit.
   virtual std::vector<Type> output_types(std::span<const Shape> inputs) const = 0;
   virtual std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const = 0;
+  /// As `Network` has it.
+  virtual bool prefers_channels_last(std::size_t /*input*/) const { return false; }
   /// The compiled model, as bytes that this engine reads.
   virtual std::string exported() const = 0;
   /// Writes the network as OpenVINO IR, which reads back with this metadata. False if this engine or form cannot.

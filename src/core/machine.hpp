@@ -30,7 +30,7 @@ std::string build_id(const void* address);
 /// The version of all that stored plans rely on: how kernels are called, the tables and arguments that they are given,
 /// the symbols of Halide's runtime that they use, and what lowered ops mean. Raise it when any of these is added to, so
 /// that earlier releases refuse the new bundles.
-inline constexpr int plan_version = 3;
+inline constexpr int plan_version = 4;
 /// Raise this too when any of those changes its meaning. Bundles with older plans are compiled again from their graphs.
 inline constexpr int oldest_plan_version = 1;
 

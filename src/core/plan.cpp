@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/channels_last.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 
@@ -31,7 +32,7 @@ void PlannedIsland::rethrow(std::optional<std::size_t> node) const {
 
 std::vector<Shape> PlannedIsland::item_shapes() const {
   std::vector<Shape> shapes;
-  for (const Type& type : body.nodes[0].operation.inputs) shapes.push_back(type.shape());
+  for (const Type& type : model_input_types(body.nodes[0].operation)) shapes.push_back(type.shape());
   return shapes;
 }
 

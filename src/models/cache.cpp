@@ -102,7 +102,9 @@ std::string CachedNetwork::key(std::string_view query, std::span<const Shape> in
 
 /// Streams are chosen at the import, so one export serves any thread budget.
 std::string CachedNetwork::key(const NetworkUse& use) const {
-  return key(fmt::format("compiled for {} of", use.batch), use.inputs);
+  std::string query = fmt::format("compiled for {} of", use.batch);
+  for (const std::size_t input : use.channels_last) query += fmt::format(" (input {} with channels last)", input);
+  return key(query, use.inputs);
 }
 
 std::optional<std::string> CachedNetwork::find(const std::string& key) const {
@@ -134,9 +136,14 @@ std::string CachedNetwork::batch_obstacle(std::span<const Shape> inputs) const {
   return cached(key("obstacle to batches of", inputs), [&] { return uncached().batch_obstacle(inputs); });
 }
 
+bool CachedNetwork::prefers_channels_last(std::size_t input) const {
+  const auto order = [&] { return uncached().prefers_channels_last(input) ? "nhwc" : "own"; };
+  return cached(key(fmt::format("best order of input {}", input)), order) == "nhwc";
+}
+
 NetworkUse CachedNetwork::whole(const NetworkUse& use) const {
   const FixedBatch fixed(info_, use.inputs);
-  return fixed ? NetworkUse{fixed.whole(), 1, use.streams} : use;
+  return fixed ? NetworkUse{fixed.whole(), 1, use.streams, use.channels_last} : use;
 }
 
 std::unique_ptr<CompiledNetwork> CachedNetwork::compile(const NetworkUse& use) const {

@@ -135,7 +135,7 @@ std::unique_ptr<CompiledNetwork> ModelNetwork::compile(const NetworkUse& use) co
   check(use.inputs);
   try {
     return (use.batch > 1 ? with_dynamic_batch() : model_)
-        ->compile({with_known_axes(use.inputs), use.batch, use.streams});
+        ->compile({with_known_axes(use.inputs), use.batch, use.streams, use.channels_last});
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot compile {}", title_));
   }

@@ -1,4 +1,5 @@
 // The one op that reaches an engine: tensors in, tensors out. It has no kernel, since the request pool runs it.
+#include "core/channels_last.hpp"
 #include "core/engine.hpp"
 #include "core/fail.hpp"
 #include "core/fixed_batch.hpp"
@@ -35,8 +36,7 @@ Type infer_outputs(const Operation& operation) {
   invariant(operation.inputs.size() == model.info.inputs.size());
   std::vector<Shape> shapes;
   shapes.reserve(operation.inputs.size());
-  for (std::size_t i = 0; i < operation.inputs.size(); ++i)
-    shapes.push_back(checked_shape(model, i, operation.inputs[i]));
+  for (const Type& given : model_input_types(operation)) shapes.push_back(checked_shape(model, shapes.size(), given));
 
   const std::vector<Type> types = model.network->output_types(shapes);
   if (types.size() == 1) return types[0];
@@ -49,7 +49,11 @@ const Op& run_model_op = define_op({
     .name = "run_model",
     .doc = "Runs a model on tensors.",
     .ports = {{.doc = "One tensor for each of the model's inputs, in its order.", .min = 0, .max = Port::many}},
-    .params = {{.name = "model", .kind = ParamKind::model, .doc = "The model."}},
+    .params = {{.name = "model", .kind = ParamKind::model, .doc = "The model."},
+               {.name = "channels_last",
+                .kind = ParamKind::integers,
+                .doc = "The inputs that are given as NHWC, although the model takes NCHW.",
+                .optional = true}},
     .infer = infer_outputs,
     .internal = true,
     .form = Form::model,

@@ -1,6 +1,7 @@
 // The part of a frame's run that hands a model's inputs to its request pool, and takes the outputs back.
 #include <algorithm>
 
+#include "core/channels_last.hpp"
 #include "core/fail.hpp"
 #include "runtime/frame_run.hpp"
 #include "runtime/insist.hpp"
@@ -63,6 +64,8 @@ void FrameRun::show_model_run(int island, std::size_t entry, std::span<const Ten
   workspace_->gather(island, entry, given);
   std::vector<Tensor> inputs;
   for (const int argument : run.body.nodes[0].arguments) inputs.push_back(given[argument].tensor());
+  for (const std::size_t input : channels_last_inputs(run.body.nodes[0].operation))
+    inputs[input] = to_channels_first(inputs[input]);
   options_.model_observer({run.model, run.name, 0, options_.stamp.frame,
                            run.is_mapped() ? std::optional(entry) : std::nullopt, inputs, outputs});
 }

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <future>
 
+#include "core/channels_last.hpp"
 #include "core/fail.hpp"
 #include "core/notes.hpp"
 #include "runtime/request_pool.hpp"
@@ -43,7 +44,8 @@ bool narrows(const Type& wanted, const Type& given) {
 }
 
 NetworkUse use_of(const PlannedIsland& island, int threads) {
-  return {island.item_shapes(), island.pool.batch, std::min(island.pool.requests, threads)};
+  return {island.item_shapes(), island.pool.batch, std::min(island.pool.requests, threads),
+          channels_last_inputs(island.body.nodes[0].operation)};
 }
 
 struct Runtime::Format {

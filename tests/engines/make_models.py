@@ -73,6 +73,15 @@ MODELS = {
     # OpenVINO has no reader for this op.
     "determinant": "(float[1,2,2] x) => (float[1] y) { y = Det(x) }",
 }
+# Each weight differs, so any mix-up of channels, rows or columns shows.
+CONVOLUTION = f"""<float[2,3,1,2] w = {{{", ".join(map(str, range(1, 13)))}}}, float[3,1,1] mean = {{10, 20, 30}}> {{
+    centred = Sub(image, mean)
+    y = Conv(centred, w) }}"""
+MODELS |= {
+    "convolves": f"(float[1,3,6,8] image) => (float[1,2,6,7] y) {CONVOLUTION}",
+    "convolves_four": f"(float[4,3,6,8] image) => (float[4,2,6,7] y) {CONVOLUTION}",
+    "free_convolves": f"(float[n,3,h,w] image) => (float[n,2,h,v] y) {CONVOLUTION}",
+}
 ELEMENT_TYPES = {
     **{"u8": "uint8", "i8": "int8", "u16": "uint16", "i16": "int16", "i32": "int32", "i64": "int64"},
     **{"f16": "float16", "f32": "float", "f64": "double", "bool": "bool"},

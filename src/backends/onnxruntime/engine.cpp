@@ -84,6 +84,8 @@ class OnnxModel : public EngineModel {
   }
 
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override {
+    if (!use.channels_last.empty())
+      refuse("its plan was made for OpenVINO; build the bundle again, with `engine: onnxruntime`");
     if (session_) return requests_for(session_, info_, false);
     return guarded([&] { return requests_for(open(source_, session_options(options_, use.streams)), info_, true); });
   }

@@ -15,6 +15,7 @@ class Device {
   explicit Device(const ModelOptions& options);
 
   const ov::Core& core() const { return core_; }
+  bool is_cpu() const { return name_ == "CPU"; }
   std::string faster_precision() const;
   /// Whether runs block their callers, on a CPU whose threads the user has left to Skerry.
   bool blocks_on_cpu() const { return own_threads_ && blocking_; }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/openvino/convert.hpp"
+#include "backends/openvino/layout.hpp"
 #include "backends/openvino/read.hpp"
 #include "backends/openvino/requests.hpp"
 
@@ -54,6 +55,16 @@ std::vector<Type> types_of(const Ports& ports) {
   return types;
 }
 
+std::shared_ptr<const ov::Model> with_channels_last(std::shared_ptr<const ov::Model> model,
+                                                    std::span<const std::size_t> inputs) {
+  if (inputs.empty()) return model;
+  return guarded([&] {
+    const std::shared_ptr<ov::Model> copy = model->clone();
+    for (const std::size_t input : inputs) take_channels_last(*copy, input);
+    return copy;
+  });
+}
+
 class SourceModel : public EngineModel {
  public:
   SourceModel(Device device, std::shared_ptr<const ov::Model> model)
@@ -76,8 +87,12 @@ class SourceModel : public EngineModel {
     return types_of(with_shapes(inputs)->outputs());
   }
 
+  bool prefers_channels_last(std::size_t input) const override {
+    return device_.is_cpu() && feeds_only_convolutions(*model_, input);
+  }
+
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override {
-    const auto model = with_shapes(use.inputs, use.batch);
+    const auto model = with_channels_last(with_shapes(use.inputs, use.batch), use.channels_last);
     try {
       return requests_for(device_, use.streams, weight_bytes(*model),
                           [&](int streams) { return device_.compile(model, streams); });
