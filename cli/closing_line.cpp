@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "console.hpp"
+#include "skerry/advice.hpp"
+#include "skerry/model.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -42,6 +44,22 @@ std::string closing_line(const JobStats& stats) {
   for (const std::string& path : stats.written)
     if (path != "-") line += std::exchange(separator, ", ") + path;
   return line;
+}
+
+std::string advice(const JobOptions& options, const LoadedPipeline& loaded, const JobStats& stats) {
+  std::string text;
+  if (const std::string shortcut = best_shortcut(loaded.pipeline, loaded.feeds, stats); !shortcut.empty())
+    text += "; " + shortcut;
+  if (options.saves.empty() &&
+      (options.results + options.summary + options.stats + options.trace + options.dump).empty())
+    text += "; --results - would print the results";
+  const std::vector<Model>& models = loaded.file.models;
+  const auto slow = std::ranges::find_if(models, [](const Model& model) {
+    return model->options.precision == "f32" && !model->info.faster_precision.empty();
+  });
+  if (slow != models.end())
+    text += fmt::format("; --precision auto would be faster here, in {}", (*slow)->info.faster_precision);
+  return text;
 }
 
 }

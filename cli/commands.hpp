@@ -55,6 +55,8 @@ struct CompareArguments {
   /// What differs for the other pipeline. The settings come after those that both get.
   std::vector<std::string> other_settings;
   std::string other_precision;
+  double other_rate = 0;
+  bool other_keyframes = false;
   CompareOptions compare;
   std::string format = "text";
 };

@@ -51,10 +51,12 @@ int compare(const PipelineArguments& arguments, const CompareArguments& options)
   second.pipeline = options.other;
   second.file.settings.insert(second.file.settings.end(), options.other_settings.begin(), options.other_settings.end());
   if (!options.other_precision.empty()) second.file.precision = options.other_precision;
+  if (options.other_rate > 0) second.open.rate = options.other_rate;
+  if (options.other_keyframes) second.open.keyframes = true;
   const LoadedPipeline first(arguments);
   const LoadedPipeline other(second);
   const std::optional<Comparison> result = watched(options.compare, [&](const CompareOptions& given) {
-    return skerry::compare(first.pipeline, first.feeds, other.pipeline, other.feeds, given);
+    return compare_pipelines(first.pipeline, first.feeds, other.pipeline, other.feeds, given);
   });
   if (!result) return 128 + interrupt_signal();
   for (const std::string& error : result->errors) tell(error);

@@ -138,6 +138,10 @@ void add_compare(CLI::App& app, Arguments& arguments) {
   add_repeatable(command, "--other-set", "KEY.PATH=VALUE", given.other_settings, "As --set, for OTHER alone");
   command.add_option("--other-precision", given.other_precision, "As --precision, for OTHER alone")
       ->check(CLI::IsMember({"f32", "auto"}));
+  command.add_option("--other-rate", given.other_rate, "As --rate, for OTHER alone")
+      ->option_text("FPS")
+      ->check(CLI::PositiveNumber.description(""));
+  command.add_flag("--other-keyframes", given.other_keyframes, "As --keyframes, for OTHER alone");
   command.add_option("--score", given.compare.score, "The least score of a region or a class that counts")
       ->option_text("S");
   add_repeatable(command, "--omit", "OUTPUT", given.compare.omit, "Neither compute nor compare an output");

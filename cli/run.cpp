@@ -9,7 +9,6 @@
 #include "console.hpp"
 #include "interrupt.hpp"
 #include "loaded_pipeline.hpp"
-#include "skerry/model.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -78,19 +77,6 @@ void wait_for_end(Job& job, bool show_progress) {
   }
 }
 
-std::string advice(const JobOptions& options, const std::vector<Model>& models) {
-  std::string text;
-  if (options.saves.empty() &&
-      (options.results + options.summary + options.stats + options.trace + options.dump).empty())
-    text += "; --results - would print the results";
-  const auto slow = std::ranges::find_if(models, [](const Model& model) {
-    return model->options.precision == "f32" && !model->info.faster_precision.empty();
-  });
-  if (slow != models.end())
-    text += fmt::format("; --precision auto would be faster here, in {}", (*slow)->info.faster_precision);
-  return text;
-}
-
 }
 
 int run(const PipelineArguments& arguments, const RunOptions& run_options) {
@@ -106,13 +92,13 @@ int run(const PipelineArguments& arguments, const RunOptions& run_options) {
   options.load_seconds = loading.seconds();
 
   catch_interrupts();
-  Job job(loaded.pipeline, std::move(loaded.feeds), options);
+  Job job(loaded.pipeline, loaded.feeds, options);
   wait_for_end(job, options.results != "-" || isatty(STDOUT_FILENO) == 0);
 
   const JobStats stats = job.stats();
   // The error of a lone input that gave nothing says it all.
   if (stats.feeds.size() > 1 || stats.frames > 0 || stats.errors != 1)
-    tell(closing_line(stats) + advice(options, loaded.file.models));
+    tell(closing_line(stats) + advice(options, loaded, stats));
   const int status = exit_status(stats, failures);
   // The files are finished, but the job would wait for a compile that has begun, which may take minutes.
   if (stats.stopped && stats.frames == 0) std::_Exit(status);

@@ -65,7 +65,7 @@ struct Comparison {
 
 /// Runs two pipelines, one after the other, and pairs their results by feed and frame. The feeds are opened more than
 /// once, so they must be files or constants. Processor time is the whole process's, so keep other threads idle.
-Comparison compare(const Pipeline& first, const std::vector<FeedSpec>& feeds, const Pipeline& other,
-                   const std::vector<FeedSpec>& other_feeds, const CompareOptions& options = {});
+Comparison compare_pipelines(const Pipeline& first, const std::vector<FeedSpec>& feeds, const Pipeline& other,
+                             const std::vector<FeedSpec>& other_feeds, const CompareOptions& options = {});
 
 }  // namespace skerry

@@ -48,7 +48,7 @@ struct Quantization {
 
 /// Calibrates each model on the tensors that the pipeline gives it, and keeps int8 where that is faster and agrees on
 /// other frames. It writes those models into `folder`, with a pipeline file of the same name. The feeds are as for
-/// `compare`.
+/// `compare_pipelines`.
 Quantization quantize(const std::string& pipeline_file, const std::vector<FeedSpec>& feeds, const std::string& folder,
                       const QuantizeOptions& options = {});
 

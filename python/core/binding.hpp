@@ -9,6 +9,7 @@
 
 #include "gil.hpp"
 #include "skerry/data.hpp"
+#include "skerry/job.hpp"
 
 namespace nb = nanobind;
 
@@ -55,6 +56,12 @@ Returned call_back(nb::handle function, const Arguments&... arguments) {
   }
 }
 
+/// From the sources of each feed.
+std::vector<FeedSpec> feeds_of(const std::vector<std::vector<SourceSpec>>& sources);
+/// Keeps a note for Python to log. Any thread may call it.
+void add_note(const std::string& note);
+
+void bind_compare(nb::module_& module);
 void bind_data(nb::module_& module);
 void bind_stream(nb::module_& module);
 void bind_table(nb::module_& module);

@@ -225,4 +225,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   python::bind_pipeline(module);
   python::bind_stream(module);
   python::bind_table(module);
+  python::bind_compare(module);
 }

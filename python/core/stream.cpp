@@ -35,8 +35,6 @@ class Mailbox {
 
 Mailbox<std::string>& notes = *new Mailbox<std::string>;
 
-void add_note(const std::string& note) { notes.add(note); }
-
 /// Frames that a Python thread pushes.
 class PythonSource : public PushSource {
  public:
@@ -87,15 +85,13 @@ class JobHandle {
  public:
   JobHandle(const Pipeline& pipeline, const std::vector<std::vector<SourceSpec>>& sources, JobOptions options)
       : files_(options) {
-    std::vector<FeedSpec> feeds;
-    std::ranges::transform(sources, std::back_inserter(feeds), feed_of);
     options.pull = true;
     options.note = add_note;
     // The failures of frames and of sources come as results.
     options.on_failure = [failures = sink_failures_](const Failure& failure) {
       if (failure.scope == Failure::Scope::sink) failures->add(failure.error);
     };
-    job_ = unlocked([&] { return std::make_shared<Job>(pipeline, std::move(feeds), std::move(options)); });
+    job_ = unlocked([&] { return std::make_shared<Job>(pipeline, feeds_of(sources), std::move(options)); });
     running_jobs.insert(this);
   }
   JobHandle(const JobHandle&) = delete;
@@ -241,12 +237,21 @@ JobOptions job_options(const std::map<std::string, std::string>& saves, const st
 
 }  // namespace
 
+void add_note(const std::string& note) { notes.add(note); }
+
+std::vector<FeedSpec> feeds_of(const std::vector<std::vector<SourceSpec>>& sources) {
+  std::vector<FeedSpec> feeds;
+  std::ranges::transform(sources, std::back_inserter(feeds), feed_of);
+  return feeds;
+}
+
 void bind_stream(nb::module_& module) {
   nb::class_<SourceSpec>(module, "Source")
       .def(nb::init<>())
       .def_static("file", &file_source)
       .def_static("parse_time", &parse_time)
       .def_static("pushed", &pushed_source)
+      .def_static("constant", [](const Data& data) { return SourceSpec{.constant = data}; })
       .def(
           "try_opening",
           [](SourceSpec& spec, std::optional<int> threads) { unlocked([&] { try_opening(spec, threads); }); },

@@ -36,6 +36,8 @@ __version__: str = _core.version
 _libraries.find_onnxruntime()
 
 if _typing.TYPE_CHECKING:
+    from ._compare import compare_pipelines as compare_pipelines
+    from ._compare import quantize as quantize
     from ._expressions import expr as expr
     from ._graph import close_cycle as close_cycle
     from ._graph import feedback as feedback

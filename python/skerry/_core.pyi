@@ -102,12 +102,25 @@ class Pipeline:
 class Source:
     @staticmethod
     def file(
-        url: str, upright: bool, frames: int, timeout: float, reconnect: int, ffmpeg: dict[str, str], start: float, end: float, rate: float, keyframes: bool, shrink_jpegs: bool, /
+        url: str,
+        upright: bool,
+        frames: int,
+        timeout: float,
+        reconnect: int,
+        ffmpeg: dict[str, str],
+        start: float,
+        end: float,
+        rate: float,
+        keyframes: bool,
+        shrink_jpegs: bool,
+        /,
     ) -> Source: ...
     @staticmethod
     def parse_time(text: str, /) -> float: ...
     @staticmethod
     def pushed(name: str, rate: float, live: bool, single: bool, /) -> Source: ...
+    @staticmethod
+    def constant(data: Data, /) -> Source: ...
     def try_opening(self, threads: int | None, /) -> None: ...
     def push(self, data: Data, time: float, /) -> bool: ...
     def end(self, failure: str, /) -> None: ...
@@ -158,6 +171,28 @@ def define_python_op(
     name: str, stateful: bool, whole_lists: bool, rule: Callable[..., Type], kernel: Callable[..., Any], /
 ) -> None: ...
 def load_model(path: str, keys: dict[str, object], /) -> Model: ...
+def compare(
+    first: Pipeline,
+    feeds: Sequence[Sequence[Source]],
+    other: Pipeline,
+    other_feeds: Sequence[Sequence[Source]],
+    score: float,
+    omit: Sequence[str],
+    /,
+) -> str: ...
+def quantize(
+    path: str,
+    feeds: Sequence[Sequence[Source]],
+    folder: str,
+    settings: Sequence[str],
+    precision: str,
+    threads: int,
+    agreement: float,
+    speedup: float,
+    score: float,
+    python: str,
+    /,
+) -> str: ...
 def read_labels(path: str, /) -> list[str]: ...
 def load_plugin(path: str, /) -> None: ...
 def is_bundle(path: str, /) -> bool: ...

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
+from ._compare import compare_pipelines, quantize
 from ._decoders import taking_functions
 from ._errors import UsageError
 from ._expressions import expr
@@ -35,6 +36,8 @@ _SHADOWABLE: dict[str, Callable[..., Any]] = {
     "close_cycle": close_cycle,
     "expr": expr,
     "table": table,
+    "compare_pipelines": compare_pipelines,
+    "quantize": quantize,
 }
 _STUB_HEAD = """\
 # The build writes this file from the ops' descriptions.

@@ -154,13 +154,15 @@ class Pipeline:
                 raise UsageError(f"the input '{name}' is given twice; remove one")
         return [*inputs, *(named.get(name) for name in self.inputs[len(inputs) :])]
 
-    def _feed(self, feed: object, *, writes_files: bool) -> list[StreamSource]:
+    def _sources_in(self, feed: object) -> list[object]:
         if isinstance(feed, int):
             raise UsageError(f"{feed} is no source; for a camera, give its path, as in '/dev/video{feed}'")
         if isinstance(feed, list | tuple) and feed and isinstance(feed[0], str | os.PathLike):
             raise UsageError("a list is a source of frames, not of files; give each its own feed, as in stream(*paths)")
-        given = self._in_order((), feed) if isinstance(feed, Mapping) else self._in_order([feed], {})
-        pairs = zip(given, self._declared, strict=True)
+        return self._in_order((), feed) if isinstance(feed, Mapping) else self._in_order([feed], {})
+
+    def _feed(self, feed: object, *, writes_files: bool) -> list[StreamSource]:
+        pairs = zip(self._sources_in(feed), self._declared, strict=True)
         return [StreamSource(source, wanted, writes_files=writes_files) for source, wanted in pairs]
 
     def _output_index(self, output: str | Value) -> int:
@@ -246,6 +248,11 @@ def _setting(value: object) -> object:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else os.fspath(value)  # type: ignore[call-overload]
 
 
+def changes_of(settings: Mapping[str, object] | None) -> list[str]:
+    as_yaml = functools.partial(json.dumps, ensure_ascii=False, default=_setting)
+    return [f"{key}={'' if value is None else as_yaml(value)}" for key, value in (settings or {}).items()]
+
+
 def load(
     path: Path,
     *,
@@ -268,7 +275,5 @@ def load(
             raise UsageError(f"{path}: a bundle's settings, precision and backends are fixed; build it again with them")
         core = _core.Pipeline.load_bundle(path, options.threads, target or "")
         return Pipeline(core, options, {}, [path])
-    as_yaml = functools.partial(json.dumps, ensure_ascii=False, default=_setting)
-    changes = [f"{key}={'' if value is None else as_yaml(value)}" for key, value in (settings or {}).items()]
-    file = _core.PipelineFile.load(path, changes, precision or "")
+    file = _core.PipelineFile.load(path, changes_of(settings), precision or "")
     return Pipeline(options.compile(file.graph), options, {}, file.files)

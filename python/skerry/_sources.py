@@ -94,7 +94,7 @@ def _frames_from(function: Callable[[], Any]) -> Iterator[Any]:
         frame = function()
 
 
-def _is_single(origin: object) -> bool:
+def is_single(origin: object) -> bool:
     is_array = any(hasattr(origin, protocol) for protocol in ("__array__", "__array_interface__", "__dlpack__"))
     return is_array or isinstance(origin, Regions) or not (callable(origin) or isinstance(origin, Iterable))
 
@@ -139,7 +139,7 @@ class StreamSource:
             less = *span_of(source), source.rate or 0, bool(source.keyframes), bool(source.shrink_jpegs)
             path = path_of(source.origin)
             self.core = _core.Source.file(path, bool(source.upright), *limits, reconnect, ffmpeg, *less)
-        elif _is_single(source.origin):
+        elif is_single(source.origin):
             self.core = _core.Source.pushed(source.name, rate, bool(source.live), True)
             self.core.push(to_data(source.origin, wanted, writes_files), 0)
             self.core.end("")

@@ -91,8 +91,8 @@ std::string doubt_about_times(const Comparison::Side& first, const Comparison::S
 }
 }
 
-Comparison compare(const Pipeline& first, const std::vector<FeedSpec>& feeds, const Pipeline& other,
-                   const std::vector<FeedSpec>& other_feeds, const CompareOptions& options) {
+Comparison compare_pipelines(const Pipeline& first, const std::vector<FeedSpec>& feeds, const Pipeline& other,
+                             const std::vector<FeedSpec>& other_feeds, const CompareOptions& options) {
   using namespace comparing;
   check({first, other}, {&feeds, &other_feeds}, options);
   const CompareOptions quiet = with_notes_once(options);

@@ -141,6 +141,11 @@ bool CachedNetwork::prefers_channels_last(std::size_t input) const {
   return cached(key(fmt::format("best order of input {}", input)), order) == "nhwc";
 }
 
+bool CachedNetwork::can_be_quantized() const {
+  const auto ask = [&] { return uncached().engine_model().is_quantized() ? "no" : "yes"; };
+  return !is_exported(files_) && !given_.path.ends_with(".blob") && cached(key("in floats"), ask) == "yes";
+}
+
 NetworkUse CachedNetwork::whole(const NetworkUse& use) const {
   const FixedBatch fixed(info_, use.inputs);
   return fixed ? NetworkUse{fixed.whole(), 1, use.streams, use.channels_last} : use;

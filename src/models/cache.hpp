@@ -29,6 +29,9 @@ class CachedNetwork : public Network {
   bool prefers_channels_last(std::size_t input) const override;
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override;
 
+  /// Whether it is in floats, and in a form that `quantize` can change.
+  bool can_be_quantized() const;
+
   const ModelNetwork& uncached() const;
   const ModelFiles& files() const { return files_; }
   /// The entries used so far, and the model compiled for each of `uses`.

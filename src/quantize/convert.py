@@ -1,6 +1,6 @@
-"""Quantises one model with NNCF. Skerry runs it as: convert.py SOURCE.xml SAMPLES TARGET.xml CARE
+"""Quantises one model with NNCF. Skerry runs it as: convert.py SOURCE.xml SAMPLES TARGET.xml ATTEMPT
 
-SAMPLES is a folder of files SAMPLE_INPUT.npy. The higher CARE is, the more of the model stays in float.
+SAMPLES is a folder of files SAMPLE_INPUT.npy, and ATTEMPT a place in ATTEMPTS.
 """
 
 import os
@@ -16,8 +16,12 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 import nncf
 import numpy as np
 import openvino as ov
+from nncf.quantization.range_estimator import RangeEstimatorParametersSet as Ranges
 
 Node = Any
+# Each layer's range, and the care for `float_nodes`. The mean of the samples' extremes has finer steps, but clips what
+# is rare, such as a car on an empty road.
+ATTEMPTS = [(Ranges.MEAN_MINMAX, 0), (Ranges.MINMAX, 0), (Ranges.MINMAX, 1), (Ranges.MINMAX, 2)]
 LAYERS = {"Convolution", "GroupConvolution", "ConvolutionBackpropData", "GroupConvolutionBackpropData", "MatMul"}
 
 
@@ -38,12 +42,47 @@ def spread(nodes: Iterable[Node], seed: Callable[[Node], bool], neighbours: Call
     return marked
 
 
+def live_nodes(model: ov.Model) -> set[str]:
+    """Those that depend on an input."""
+    return spread(model.get_ordered_ops(), lambda node: node.get_type_name() == "Parameter", inputs_of)
+
+
+def is_transformer(model: ov.Model) -> bool:
+    """It has attention, and layer normalisation, which the few attention blocks of a YOLO lack."""
+    types = {node.get_type_name() for node in model.get_ops()}
+    live = live_nodes(model)
+    products = [node for node in model.get_ops() if node.get_type_name() == "MatMul"]
+    attends = any(all(other.name in live for other in inputs_of(node)) for node in products)
+    return bool(types & {"MVN", "Sqrt"}) and (attends or "ScaledDotProductAttention" in types)
+
+
+def is_layer(node: Node, live: set[str]) -> bool:
+    """One with a handful of weights gains nothing, and may be arithmetic: YOLOv8 decodes its boxes with one."""
+    if node.get_type_name() not in LAYERS:
+        return False
+    weights = node.input_value(1)
+    shape = weights.get_partial_shape()
+    return weights.get_node().name in live or shape.is_dynamic or bool(np.prod(shape.to_shape()) > 64)
+
+
 def float_nodes(model: ov.Model, care: int) -> list[str]:
-    nodes = model.get_ordered_ops()
-    live = spread(nodes, lambda node: node.get_type_name() == "Parameter", inputs_of)
-    layers = {node.name for node in nodes if node.get_type_name() in LAYERS}
-    body = spread(reversed(nodes), lambda node: node.name in layers, readers_of)
-    return [node.friendly_name for node in nodes if node.name in live and node.name not in body]
+    """What follows the last layers always stays in float: it decodes boxes, and mixes pixels with scores.
+
+    With care, so do the first and the last layers. With more, those that filter each channel by itself.
+    """
+    live = live_nodes(model)
+    nodes = [node for node in model.get_ordered_ops() if node.name in live]
+    layers = [node for node in nodes if is_layer(node, live)]
+    names = {node.name for node in layers}
+    up_to_a_layer = spread(reversed(nodes), lambda node: node.name in names, readers_of)
+    from_a_layer = spread(nodes, lambda node: node.name in names, inputs_of)
+    kept = [node for node in nodes if node.name not in up_to_a_layer]
+    if care >= 1:
+        kept += [node for node in nodes if not any(other.name in from_a_layer for other in inputs_of(node))]
+        kept += [node for node in layers if not any(other.name in up_to_a_layer for other in readers_of(node))]
+    if care >= 2:
+        kept += [node for node in layers if node.get_type_name() == "GroupConvolution"]
+    return sorted({node.friendly_name for node in kept if node.get_type_name() not in ("Parameter", "Result")})
 
 
 def read_sample(model: ov.Model, folder: Path, sample: str) -> list[Any]:
@@ -57,7 +96,8 @@ def read_sample(model: ov.Model, folder: Path, sample: str) -> list[Any]:
     return arrays
 
 
-def convert(source: str, folder: Path, target: str, care: int) -> None:
+def convert(source: str, folder: Path, target: str, attempt: int) -> None:
+    ranges, care = ATTEMPTS[attempt]
     model = ov.Core().read_model(source)
     samples = sorted(path.name.removesuffix("_0.npy") for path in folder.glob("*_0.npy"))
     quantized = nncf.quantize(
@@ -65,6 +105,10 @@ def convert(source: str, folder: Path, target: str, care: int) -> None:
         nncf.Dataset(samples, lambda sample: read_sample(model, folder, sample)),
         subset_size=len(samples),
         ignored_scope=nncf.IgnoredScope(names=float_nodes(model, care), validate=False),
+        # Asymmetric activations cost little time, and some models are several times as close with them.
+        preset=nncf.QuantizationPreset.MIXED,
+        model_type=nncf.ModelType.TRANSFORMER if is_transformer(model) else None,
+        advanced_parameters=nncf.AdvancedQuantizationParameters(activations_range_estimator_params=ranges),
     )
     ov.save_model(quantized, target, compress_to_fp16=False)
 

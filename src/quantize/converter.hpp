@@ -10,8 +10,9 @@ namespace skerry::quantizing {
 /// Runs NNCF, which exists only for Python, in a process of its own.
 class Converter {
  public:
-  /// How many ways it has to quantise a model. Each keeps more in float than the last; see convert.py.
-  static constexpr int attempts = 3;
+  /// How many ways it has to quantise a model. The later ones keep more in float; see ATTEMPTS in convert.py.
+  static constexpr int attempts = 4;
+  static constexpr int equally_fast_attempts = 2;
 
   /// Throws if the Python lacks NNCF.
   explicit Converter(const QuantizeOptions& options);

@@ -1,6 +1,7 @@
 #include "quantize/pipeline_copy.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "core/fail.hpp"
 #include "io/pipeline_file/library.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using pipeline_file::Item;
+
+constexpr std::string_view heading = "# Written by `skerry quantize`.";
 
 /// A link keeps its own name, since a model's other files are found beside that.
 std::string anchored(const std::string& path) {
@@ -47,13 +50,19 @@ void write_yaml(const fs::path& path, Item root) {
   try {
     spell_nulls(root);
     io::OutputFile file(path);
-    file.write(std::string(PipelineCopy::heading) + pipeline_file::emit_yaml(root));
+    file.write(fmt::format("{}\n{}", heading, pipeline_file::emit_yaml(root)));
     file.commit();
   } catch (const Error&) {
     rethrow_within("cannot write " + path.string());
   }
 }
 
+}
+
+bool PipelineCopy::has_written(const fs::path& file) {
+  std::error_code ignored;
+  std::string line;
+  return fs::is_regular_file(file, ignored) && std::getline(std::ifstream(file), line) && line == heading;
 }
 
 PipelineCopy::PipelineCopy(const std::string& path, const PipelineFileOptions& options, const PipelineFile& loaded)

@@ -12,8 +12,8 @@ namespace skerry::quantizing {
 /// file's own steps and functions, so that `--set` still finds them, and names all other files by absolute paths.
 class PipelineCopy {
  public:
-  /// The first line of each file that it writes.
-  static constexpr std::string_view heading = "# Written by `skerry quantize`.\n";
+  /// By the comment that the file begins with.
+  static bool has_written(const std::filesystem::path& file);
 
   /// `loaded` is what the file gave with these options.
   PipelineCopy(const std::string& path, const PipelineFileOptions& options, const PipelineFile& loaded);

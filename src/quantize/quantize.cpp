@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <fstream>
 
 #include "compare/timed_run.hpp"
 #include "core/fail.hpp"
@@ -27,6 +26,8 @@ using Decision = Quantization::Decision;
 
 /// Of samples to calibrate on, and of things to compare.
 constexpr std::int64_t fewest = 10;
+/// With this agreement, it looks no further.
+constexpr double hard_to_beat = 0.99;
 
 const EngineModel& engine_model_of(const Model& model) { return CachedNetwork::of(model).uncached().engine_model(); }
 
@@ -57,11 +58,6 @@ void check_options(const std::string& path, const std::vector<FeedSpec>& feeds, 
   io::refuse_url(folder, "the folder");
   if (feeds.empty()) refuse("there is nothing to calibrate on; give an input");
   std::ranges::for_each(feeds, comparing::check_repeatable);
-}
-
-bool is_our_own(const fs::path& file) {
-  std::string line;
-  return std::getline(std::ifstream(file), line) && line + "\n" == PipelineCopy::heading;
 }
 
 class Quantizer {
@@ -127,7 +123,7 @@ class Quantizer {
     for (const std::string& name : copy_.names()) {
       const fs::path target = folder_ / name;
       guard.check(target, "the new pipeline file");
-      if (std::error_code ignored; fs::exists(target, ignored) && !(fs::is_regular_file(target) && is_our_own(target)))
+      if (std::error_code ignored; fs::exists(target, ignored) && !PipelineCopy::has_written(target))
         refuse("{} is there already, and is not from `skerry quantize`; remove it, or choose another folder",
                target.string());
     }
@@ -154,76 +150,88 @@ class Quantizer {
     } else if (!engine_model_of(model).save_as_ir(source, model->info.metadata)) {
       decision.reason = "it is compiled already; name the model that it was exported from";
     } else {
-      const Pipeline original = compile(evidence_of(file_.graph, decision.model, input_types_), options_.compile);
-      for (int attempt = 0; attempt < Converter::attempts; ++attempt)
-        if (try_int8(model, source, original, attempt, decision) == Outcome::settled) break;
+      decision = best_attempt(model, source);
     }
   }
 
-  enum class Outcome : std::uint8_t { settled, disagrees };
+  Decision best_attempt(const Model& model, const fs::path& source) {
+    const std::string& name = model->options.name;
+    const Pipeline original = compile(evidence_of(file_.graph, name, input_types_), options_.compile);
+    Decision best;
+    std::string best_file;
+    for (int attempt = 0; attempt < Converter::attempts; ++attempt) {
+      if (best.int8 && (best.agreement >= hard_to_beat || attempt >= Converter::equally_fast_attempts)) break;
+      const std::string xml = source.parent_path() / fmt::format("attempt{}.xml", attempt);
+      note(fmt::format("{}: calibrating on {} of its inputs{}", name, samples_.at(name).size(),
+                       attempt == 0                                 ? ""
+                       : attempt < Converter::equally_fast_attempts ? ", with other ranges"
+                                                                    : ", with more of it in float"));
+      const std::optional<std::string> failure = converter_->convert(source, source.parent_path(), xml, attempt);
+      const Decision tried =
+          failure ? Decision{.model = name, .reason = "NNCF failed on it: " + *failure} : try_out(model, xml, original);
+      if (attempt == 0 || tried.agreement > best.agreement) {
+        best = tried;
+        best_file = xml;
+      }
+      // More care makes it no faster, and gives no more data.
+      if (!tried.agreement) break;
+      note(fmt::format("{}: {}", name, tried.reason));
+    }
+    if (best.int8) {
+      const fs::path target = staging_ / (kept_[name] = model_files_.at(name));
+      fs::rename(best_file, target);
+      fs::rename(weights_of(best_file), weights_of(target));
+    }
+    return best;
+  }
 
-  Outcome try_int8(const Model& model, const std::string& source, const Pipeline& original, int attempt,
-                   Decision& decision) {
-    const std::string& name = decision.model;
-    const Samples& samples = samples_.at(name);
-    const std::string xml = staging_ / model_files_.at(name);
-    const std::string earlier = attempt == 0 ? "" : decision.reason + "; with more of it in float, ";
-    const auto give_up = [&](const std::string& reason) {
-      decision.reason = earlier + reason;
-      return Outcome::settled;
-    };
-    note(attempt == 0 ? fmt::format("{}: calibrating on {} of its inputs", name, samples.size())
-                      : fmt::format("{}: {}; trying with more of it in float", name, decision.reason));
-    if (const auto failure = converter_->convert(source, samples.folder(), xml, attempt))
-      return give_up("NNCF failed on it: " + *failure);
-
+  Decision try_out(const Model& model, const std::string& xml, const Pipeline& original) const {
+    const std::string& name = model->options.name;
     std::map<std::string, std::string> models = kept_;
-    models[name] = model_files_.at(name);
+    models[name] = xml;
     const PipelineFile candidate = load_pipeline_file(copy_.write(staging_, models));
     const Model& int8 =
         *std::ranges::find(candidate.models, name, [](const Model& each) { return each->options.name; });
-    if (!engine_model_of(int8).is_quantized()) return give_up("NNCF found nothing in it to quantise");
+    if (!engine_model_of(int8).is_quantized()) return {.model = name, .reason = "it has no layer that gains from int8"};
     if (!same_ports(model->info.inputs, int8->info.inputs) || !same_ports(model->info.outputs, int8->info.outputs))
-      return give_up("NNCF changed its inputs or outputs");
+      return {.model = name, .reason = "NNCF changed its inputs or outputs"};
 
-    const double speedup = model_speedup(model, int8, samples.first(), comparing_);
-    if (attempt == 0 || speedup >= options_.speedup) decision.speedup = speedup;
-    if (speedup < options_.speedup)
-      return give_up(fmt::format("int8 is {:.2f} times as fast, and {:g} is needed", speedup, options_.speedup));
-
-    note(fmt::format("{}: int8 is {:.2f} times as fast; comparing on the other frames", name, speedup));
+    const double speedup = model_speedup(model, int8, samples_.at(name).first(), comparing_);
+    Decision decision{
+        .model = name, .reason = fmt::format("int8 is {:.2f} times as fast", speedup), .speedup = speedup};
+    if (speedup < options_.speedup) {
+      decision.reason += fmt::format(", and {:g} is needed", options_.speedup);
+      return decision;
+    }
     const Pipeline changed = compile(evidence_of(candidate.graph, name, input_types_), options_.compile);
-    const Outcome outcome = judge(held_out_agreement(original, changed, feeds_, comparing_), speedup, decision);
-    if (decision.int8) kept_ = std::move(models);
-    return outcome;
+    judge(held_out_agreement(original, changed, feeds_, comparing_), decision);
+    return decision;
   }
 
-  Outcome judge(const std::vector<OutputAgreement>& outputs, double speedup, Decision& decision) const {
+  void judge(const std::vector<OutputAgreement>& outputs, Decision& decision) const {
     // A picture is no evidence where the regions that belong in it are missing.
     const bool only_pictures =
         std::ranges::all_of(outputs, [](const auto& each) { return each.measure == "pictures"; });
     const auto evidence = [&](const OutputAgreement& each) {
       return each.measure == "pictures" && !only_pictures ? 0 : std::max(each.things, each.other_things);
     };
-    const OutputAgreement& largest = *std::ranges::max_element(outputs, {}, evidence);
-    if (evidence(largest) < fewest) {
+    const OutputAgreement* worst = &*std::ranges::max_element(outputs, {}, evidence);
+    if (evidence(*worst) < fewest) {
       decision.reason = fmt::format(
           "too little data: judging it needs {} results with a score of {:g} or more, and the other frames gave {}; "
           "give more input, or a lower score",
-          fewest, options_.score, evidence(largest));
-      return Outcome::settled;
+          fewest, options_.score, evidence(*worst));
+      return;
     }
-    const OutputAgreement* worst = &largest;
     for (const OutputAgreement& each : outputs)
       if (each.agreement < worst->agreement) worst = &each;
     decision.agreement = worst->agreement;
     decision.int8 = worst->agreement >= options_.agreement;
-    decision.reason = fmt::format(
-        "int8 is {:.2f} times as fast, {} '{}' agrees to {} on other frames", speedup, decision.int8 ? "and" : "but",
-        worst->name, fmt::format(fmt::runtime(decision.int8 ? "{:.3f}" : "only {:.3f}"), worst->agreement));
-    if (!decision.int8) decision.reason += fmt::format(", and {:g} is needed", options_.agreement);
+    decision.reason += decision.int8
+                           ? fmt::format(", and '{}' agrees to {:.3f} on other frames", worst->name, worst->agreement)
+                           : fmt::format(", but '{}' agrees to only {:.3f} on other frames, and {:g} is needed",
+                                         worst->name, worst->agreement, options_.agreement);
     if (!worst->doubt.empty()) decision.reason += fmt::format(" (a small sample: {})", worst->doubt);
-    return decision.int8 ? Outcome::settled : Outcome::disagrees;
   }
 
   const std::vector<FeedSpec>& feeds_;

@@ -1,0 +1,120 @@
+#include "skerry/advice.hpp"
+
+#include <algorithm>
+
+#include "core/node.hpp"
+#include "io/paths.hpp"
+#include "io/sources/sources.hpp"
+#include "models/cache.hpp"
+#include "quantize/pipeline_copy.hpp"
+
+namespace skerry {
+namespace {
+
+constexpr double enough_seconds = 1;
+constexpr std::int64_t enough_frames = 30;
+/// A shortcut for a smaller part of the time cannot even make the job half as fast again.
+constexpr double dominant_share = 0.4;
+
+/// A step with a model.
+struct ModelStep {
+  const Node* node = nullptr;
+  Model model;
+  /// Of its islands.
+  double seconds = 0;
+  std::int64_t runs = 0;
+};
+
+/// An island has its step's tag or else its model's name, with a number after it if that is taken.
+bool is_island_of(const StageStats& island, const ModelStep& step) {
+  if (island.backend != step.model->engine) return false;
+  if (!step.node->marks.tag.empty()) return island.name == step.node->marks.tag;
+  const std::string& name = step.model->options.name;
+  return island.name == name || (island.name.starts_with(name + "_") &&
+                                 island.name.find_first_not_of("0123456789", name.size() + 1) == std::string::npos);
+}
+
+std::vector<ModelStep> model_steps(const Graph& graph, const JobStats& stats) {
+  std::vector<ModelStep> steps;
+  for (const Value& value : in_order(graph.outputs))
+    for (const auto& [key, param] : value.node().operation.params)
+      if (const Model* model = std::get_if<Model>(&param.variant())) steps.push_back({&value.node(), *model});
+  for (ModelStep& step : steps) {
+    for (const StageStats& island : stats.islands) {
+      if (!is_island_of(island, step)) continue;
+      step.seconds += island.seconds;
+      step.runs += island.runs;
+    }
+  }
+  return steps;
+}
+
+/// Whether all that the feeds read, besides single pictures such as masks, passes the test.
+bool reads_only(const std::vector<FeedSpec>& feeds, const std::function<bool(const SourceSpec&)>& test) {
+  return std::ranges::all_of(feeds, [&](const FeedSpec& feed) { return std::ranges::any_of(feed.sources, test); });
+}
+
+bool is_whole_video(const SourceSpec& source) {
+  const std::string& url = source.url;
+  if (source.options.rate > 0 || source.options.keyframes) return false;
+  return !url.empty() && !io::is_picture_set(url) && !io::has_picture_extension(url) && io::extension_of(url) != ".npy";
+}
+
+/// Its op can choose its own frames, and it runs on every one.
+bool could_be_paced(const ModelStep& step, const JobStats& stats) {
+  const Operation& operation = step.node->operation;
+  const auto every = std::ranges::find(operation.op->params, "every", &Param::name);
+  return every != operation.op->params.end() && std::ranges::count(every->choices, "auto") > 0 &&
+         operation.params["every"] == every->fallback && step.runs >= stats.frames;
+}
+
+bool could_be_quantized(const ModelStep& step) {
+  // In a file from `skerry quantize`, int8 has been tried.
+  const std::shared_ptr<const FilePlace>& place = step.node->marks.place;
+  if (place && quantizing::PipelineCopy::has_written(place->file)) return false;
+  if (step.model->engine != "openvino" || step.model->path.empty()) return false;
+  return CachedNetwork::of(step.model).can_be_quantized();
+}
+
+std::string for_model(const std::vector<ModelStep>& steps, const std::vector<FeedSpec>& feeds, const JobStats& stats,
+                      double total) {
+  const auto share_of = [&](const std::function<bool(const ModelStep&)>& applies) {
+    std::map<Model, double> seconds;
+    for (const ModelStep& step : steps)
+      if (applies(step)) seconds[step.model] = step.seconds;
+    double sum = 0;
+    for (const auto& [model, own] : seconds) sum += own;
+    return sum / total;
+  };
+  if (share_of([](const ModelStep&) { return true; }) < dominant_share) return "";
+  for (const ModelStep& step : steps)
+    if (step.seconds >= dominant_share * total && could_be_paced(step, stats) && reads_only(feeds, is_whole_video))
+      return fmt::format("`every: auto` would run the detector '{}' on fewer frames", step.model->options.name);
+  return share_of(could_be_quantized) >= dominant_share ? "`skerry quantize` would try its models in int8" : "";
+}
+
+std::string for_reading(const std::vector<FeedSpec>& feeds) {
+  if (reads_only(feeds, is_whole_video)) return "--rate or --keyframes would decode fewer frames";
+  return "";
+}
+
+}
+
+std::string best_shortcut(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds, const JobStats& stats) {
+  if (stats.processor_seconds < enough_seconds || stats.frames < enough_frames) return "";
+  const bool live = std::ranges::any_of(stats.feeds, &FeedStats::live);
+  if (live && stats.dropped == 0) return "";
+  double islands = 0;
+  for (const StageStats& island : stats.islands) islands += island.seconds;
+  // Codecs have threads of their own, whose time only the process's total shows. A camera's reader mostly waits.
+  const double waits = stats.reading.seconds + stats.writing.seconds;
+  const double total = std::max(stats.processor_seconds, islands + (live ? 0 : waits));
+  const double reading = live || waits == 0 ? 0 : (total - islands) * stats.reading.seconds / waits;
+
+  const std::string to_read_less = reading >= dominant_share * total ? for_reading(feeds) : "";
+  if (!to_read_less.empty() && reading > islands) return to_read_less;
+  const std::string to_infer_less = for_model(model_steps(pipeline.graph(), stats), feeds, stats, total);
+  return to_infer_less.empty() ? to_read_less : to_infer_less;
+}
+
+}
