@@ -197,6 +197,8 @@ void describe(CLI::App& app, Arguments& arguments) {
       ->option_text("1..100")
       ->transform(up_to(100));
   add_frames(run, arguments.pipeline);
+  run.add_flag("--shrink-jpegs", arguments.pipeline.open.shrink_jpegs,
+               "Decode a JPEG at a smaller size if only models read it; their answers change a little");
   run.add_option("--stats", arguments.run.job.stats, "Write counts and times as JSON")
       ->option_text("FILE|-")
       ->check(names_a_file);

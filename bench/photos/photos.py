@@ -4,6 +4,7 @@ import argparse
 import json
 import multiprocessing
 import os
+import resource
 import subprocess
 import tempfile
 import time
@@ -20,7 +21,18 @@ CORES = len(os.sched_getaffinity(0))
 SIDE, SHORT_SIDE = 224, 256
 MEAN, STD = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
 LONG_SIDES = (320, 500, 500, 640, 640, 800, 1024, 1280, 1600, 2048)
-DISTINCT = 200
+DISTINCT, DISTINCT_LARGE = 200, 20
+
+
+def write_large_photos(folder: Path, count: int) -> None:
+    """As a camera's: 12 million pixels."""
+    scene = Image.fromarray(make("rgb", (4800, 3600))[1])
+    folder.mkdir()
+    for i in range(count):
+        if i < DISTINCT_LARGE:
+            scene.crop((40 * i, 30 * i, 40 * i + 4000, 30 * i + 3000)).save(folder / f"{i}.jpg", quality=92)
+        else:
+            (folder / f"{i}.jpg").hardlink_to(folder / f"{i % DISTINCT_LARGE}.jpg")
 
 
 def write_photos(folder: Path, count: int) -> list[Path]:
@@ -112,13 +124,12 @@ def run_peer(model: Path, paths: list[Path], processes: int) -> tuple[float, Arr
     return max(seconds for seconds, _ in parts), np.concatenate([vectors for _, vectors in parts])
 
 
-def run_skerry(model: Path, folder: Path, count: int) -> tuple[float, Array, float]:
-    """Also gives the most megabytes that it held."""
+def run_skerry(model: Path, folder: Path, count: int, *inputs: str) -> tuple[float, Array, resource.struct_rusage]:
     command: list[str | Path] = [
         ROOT / "build/bin/skerry",
         "run",
         ROOT / "examples/embed_photos/embed_photos.yaml",
-        "photos",
+        *inputs,
     ]
     command += ["--set", f"models.network.path={model}", "--frames", str(count), "--stats", "stats.json"]
     command += ["--save", "vector=vectors.npy", "--results", "index.jsonl", "--omit", "vector"]
@@ -128,7 +139,19 @@ def run_skerry(model: Path, folder: Path, count: int) -> tuple[float, Array, flo
     if status != 0:
         raise SystemExit(messages)
     seconds = json.loads((folder / "stats.json").read_text())["seconds"]
-    return seconds, np.load(folder / "vectors.npy"), usage.ru_maxrss / 1024
+    return seconds, np.load(folder / "vectors.npy"), usage
+
+
+def print_shrinking(model: Path, folder: Path, count: int) -> None:
+    large = max(count // 50, DISTINCT_LARGE)
+    write_large_photos(folder / "large", large)
+    print("\n| `--shrink-jpegs` on | Speed-up in processor time | Cosine of the vectors: median, least |\n|---|---|---|")
+    for title, name, share in (("Those photos", "photos", count // 5), ("12 million pixels", "large", large)):
+        _, exact, slow = run_skerry(model, folder, share, name)
+        _, shrunk, fast = run_skerry(model, folder, share, name, "--shrink-jpegs")
+        cosines = (exact * shrunk).sum(axis=1)
+        gain = (slow.ru_utime + slow.ru_stime) / (fast.ru_utime + fast.ru_stime)
+        print(f"| {title} | {gain:.2f} | {np.median(cosines):.5f}, {cosines.min():.5f} |")
 
 
 def main() -> None:
@@ -145,9 +168,10 @@ def main() -> None:
         paths, model = write_photos(folder / "photos", count), folder / "model.onnx"
         write_model(model, options.width)
         # The first run fills the cache of compiled code, so that the memory of the others is not the compiler's.
-        run_skerry(model, folder, min(count, DISTINCT))
-        early_memory = run_skerry(model, folder, count // 10)[2]
-        seconds, vectors, memory = run_skerry(model, folder, count)
+        run_skerry(model, folder, min(count, DISTINCT), "photos")
+        early_memory = run_skerry(model, folder, count // 10, "photos")[2].ru_maxrss / 1024
+        seconds, vectors, usage = run_skerry(model, folder, count, "photos")
+        memory = usage.ru_maxrss / 1024
         print(f"# Embedding {count} JPEGs on {CORES} cores\n")
         print("| | Photos a second | Skerry's lead | Distance of the vectors: median, greatest |\n|---|---|---|---|")
         print(f"| Skerry | {count / seconds:.0f} | | |")
@@ -160,6 +184,7 @@ def main() -> None:
             if (nearest != np.arange(len(nearest))).any():
                 raise SystemExit("A photo's vector is nearer to another photo's than to the peer's for the same one.")
         print(f"\nSkerry held at most {early_memory:.0f} MB for {count // 10} photos, and {memory:.0f} MB for all.")
+        print_shrinking(model, folder, count)
 
 
 if __name__ == "__main__":

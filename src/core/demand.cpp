@@ -19,6 +19,40 @@ int reading_period(const PlannedIsland& island) {
   return island.period;
 }
 
+/// Adds an island that reads the slot. False if it needs the picture as it is.
+bool add_scaling(const Plan& plan, int number, int slot, Demand& demand) {
+  const PlannedIsland& island = plan.islands[number];
+  bool scales = false;
+  bool measures = false;
+  for (const auto& [operation, arguments] : island.body.nodes) {
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+      if (arguments[index] >= std::ssize(island.inputs) || island.inputs[arguments[index]] != slot) continue;
+      if (ScaledSize scaled = scaled_size(operation, index)) {
+        demand.scaled.push_back(std::move(scaled));
+        scales = true;
+      } else if (reads_only_size(operation, index)) {
+        measures = true;
+      } else {
+        return false;
+      }
+    }
+  }
+  if (scales) demand.scaling_islands.push_back(number);
+  return scales != measures;
+}
+
+}
+
+int Demand::shrink_factor(Size picture) const {
+  const auto suffices = [&](Size upright, int factor) {
+    return std::ranges::all_of(scaled, [&](const ScaledSize& scale) {
+      const Size least = scale(upright);
+      return upright.width / factor >= least.width && upright.height / factor >= least.height;
+    });
+  };
+  for (int factor = 8; factor > 1 && !scaled.empty(); factor /= 2)
+    if (suffices(picture, factor) && suffices({picture.height, picture.width}, factor)) return factor;
+  return 1;
 }
 
 Demand demand_of(const Plan& plan, std::size_t input) {
@@ -32,6 +66,8 @@ Demand demand_of(const Plan& plan, std::size_t input) {
   Demand demand{.periods = {}};
   for (const int period : periods)
     if (!demand.needs(period)) demand.periods.push_back(period);
+  const auto allows = [&](int reader) { return add_scaling(plan, reader, plan.inputs[input], demand); };
+  if (slot.type.size() != Size() || !std::ranges::all_of(slot.readers, allows)) return {.periods = demand.periods};
   return demand;
 }
 

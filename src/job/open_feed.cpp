@@ -106,6 +106,7 @@ class OpenFeed::Member : public Source {
       if (!frame) return false;
       if (!typed_ && !frame->error && !frame->data.empty()) {
         type_ = frame->data.type();
+        if (frame->shrinkable) type_ = Type::image(type_.format(), frame->shrinkable->full);
         typed_ = true;
       }
       next_ = frame->index.value_or(next_) + 1;

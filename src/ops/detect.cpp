@@ -3,6 +3,7 @@
 #include <charconv>
 #include <unordered_set>
 
+#include "core/image_uses.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/class_choice.hpp"
@@ -328,6 +329,8 @@ const Op& select_boxes_op = define_op({
     .infer = infer_select_boxes,
     .internal = true,
 });
+
+[[maybe_unused]] const bool frame_gives_size = add_size_port(select_boxes_op, "frame");
 
 const Op& best_first_op = define_op({
     .name = "best_first",

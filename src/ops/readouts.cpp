@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/image_uses.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/model_call.hpp"
@@ -251,6 +252,8 @@ const Op& place_mask_op = define_op({
     .internal = true,
     .geometry = Geometry::moved,
 });
+
+[[maybe_unused]] const bool frame_gives_size = add_size_port(place_text_op, "frame") && add_size_port(place_points_op, "frame") && add_size_port(place_mask_op, "frame");
 
 }
 

@@ -1,5 +1,6 @@
 #include "ops/to_tensor.hpp"
 
+#include "core/image_uses.hpp"
 #include "core/explanations.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
@@ -78,6 +79,13 @@ const Op& to_tensor_op = define_op({
 
 [[maybe_unused]] const bool explained = add_explanation(to_tensor_op, describe_channels);
 
+ScaledSize scaled_for_tensor(const Operation& operation) {
+  if (operation.inputs.size() > 1 || !operation.params.has("size")) return nullptr;
+  return [sampling = Sampling(operation.params)](Size picture) { return sampling.place(picture, nullptr).size; };
+}
+
+[[maybe_unused]] const bool resamples = add_resampler(to_tensor_op, scaled_for_tensor);
+
 const Op& locate_op = define_op({
     .name = "locate",
     .doc = "The region that to_tensor's whole tensor covers in the frame, padding included.",
@@ -90,6 +98,8 @@ const Op& locate_op = define_op({
         },
     .internal = true,
 });
+
+[[maybe_unused]] const bool image_gives_size = add_size_port(locate_op, "in");
 
 const Op& locate_within_op = define_op({
     .name = "locate_within",

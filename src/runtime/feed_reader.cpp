@@ -8,8 +8,9 @@
 
 namespace skerry {
 
-FeedReader::FeedReader(Feed feed, const std::vector<InputSpec>& inputs)
-    : feed_(std::move(feed)), held_(feed_.size()), paired_(feed_.size()), next_(feed_.size()) {
+FeedReader::FeedReader(Feed feed, Runtime& runtime)
+    : runtime_(runtime), feed_(std::move(feed)), held_(feed_.size()), paired_(feed_.size()), next_(feed_.size()) {
+  const std::vector<InputSpec>& inputs = runtime.inputs();
   if (feed_.size() != inputs.size())
     refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs.size(), feed_.size());
   for (std::size_t index = 0; index < feed_.size(); ++index) {
@@ -18,14 +19,45 @@ FeedReader::FeedReader(Feed feed, const std::vector<InputSpec>& inputs)
     if (!feed_[index]) held_[index].emplace();
   }
   leader_ = std::ranges::find(infos_, false, &SourceInfo::single) - infos_.begin();
+  const auto sequences = std::ranges::count(infos_, false, &SourceInfo::single);
+  if (sequences == 1) told_ = leader_;
+  if (sequences == 0 && !feed_.empty() && feed_[0]) told_ = 0;
 }
 
-void FeedReader::set_plan(const Plan* plan) {
-  if (std::ranges::count(infos_, false, &SourceInfo::single) != 1) return;
-  // A live source's frames may be dropped, and then have no tick.
-  demand_ = plan != nullptr && !feed_[leader_]->info().live ? demand_of(*plan, leader_) : Demand();
-  demand_.tick = count_;
-  feed_[leader_]->set_demand(demand_);
+void FeedReader::set_plan(std::shared_ptr<const LoadedPlan> plan) {
+  if (plan == plan_) return;
+  if (told_) {
+    // A live source's frames may be dropped, and then have no tick.
+    demand_ = plan && !feed_[*told_]->info().live ? demand_of(plan->plan(), *told_) : Demand();
+    demand_.tick = count_;
+    feed_[*told_]->set_demand(demand_);
+  }
+  plan_ = std::move(plan);
+}
+
+std::shared_ptr<const LoadedPlan> FeedReader::plan_for(Reading& reading) {
+  if (!reading.unread) set_plan(runtime_.plan_for(reading.inputs));
+  if (told_ && reading.frame.shrinkable) settle_size(reading);
+  return plan_;
+}
+
+void FeedReader::settle_size(Reading& reading) {
+  std::shared_ptr<const Shrinkable> picture = std::exchange(reading.frame.shrinkable, {});
+  Data& input = reading.inputs[*told_];
+  const auto decode_again = [&](const Demand& demand) {
+    Frame frame = picture->decode_again(demand);
+    if (!frame.shrinkable) fail("it was replaced while it was read; run it again");
+    picture = std::move(frame.shrinkable);
+    input = std::move(frame.data);
+    set_plan(runtime_.plan_for(reading.inputs));
+  };
+  if (picture->factor != demand_.shrink_factor(picture->full)) decode_again(demand_);
+  // Turned upright at another size, it may have another format, and so another plan.
+  if (picture->factor > demand_.shrink_factor(picture->full)) decode_again({});
+  if (picture->factor == 1) return;
+  reading.substitute = {plan_->plan().inputs[*told_], input, demand_.scaling_islands};
+  // Nothing reads its pixels, or so much as touches their memory.
+  input = Image(input.image().format(), picture->full);
 }
 
 void FeedReader::cancel() {
@@ -47,6 +79,8 @@ std::optional<Reading> FeedReader::read() {
   reading.index = leader_ < next_.size() ? next_[leader_] : 0;
   ended_ = true;
   try {
+    // A lone picture is decoded before its own plan is known.
+    if (reading.single) set_plan(runtime_.recent_plan());
     if (!read_into(reading)) return std::nullopt;
     reading.index = reading.frame.index.value_or(reading.index);
     reading.unread = !demand_.needs(count_) && reading.inputs[leader_].empty();

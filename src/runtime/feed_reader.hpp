@@ -22,27 +22,33 @@ struct Reading {
   std::int64_t index = 0;
   /// It came without pixels, since the last plan reads none on its tick.
   bool unread = false;
+  Substitute substitute;
 };
 
 /// Pairs the frames of a feed's sources. The first source that is a sequence leads.
 class FeedReader {
  public:
-  FeedReader(Feed feed, const std::vector<InputSpec>& inputs);
+  FeedReader(Feed feed, Runtime& runtime);
 
   /// Nothing at the end. A source that throws gives one more reading, with the error.
   std::optional<Reading> read();
-  /// Tells a lone sequence what this plan reads of it, or with null that all may be read again.
-  void set_plan(const Plan* plan);
+  /// The plan for a reading that has no error. The source is told what that plan reads of it.
+  std::shared_ptr<const LoadedPlan> plan_for(Reading& reading);
+  /// Takes that back, since another stream or the user may go on reading the source.
+  void finish() { set_plan(nullptr); }
   /// From any thread.
   void cancel();
   /// Whether all its sequences are files on disk, so that reading them computes and does not wait.
   bool reads_files() const;
 
  private:
+  void set_plan(std::shared_ptr<const LoadedPlan> plan);
+  void settle_size(Reading& reading);
   bool read_into(Reading& reading);
   std::optional<Frame> read_source(std::size_t index, const Reading& reading);
   std::optional<Frame> read_numbered(std::size_t index, const Reading& reading);
 
+  Runtime& runtime_;
   Feed feed_;
   std::vector<SourceInfo> infos_;
   /// What each `single` source gave.
@@ -54,6 +60,9 @@ class FeedReader {
   /// The first source that is a sequence, and whether it leaves frames out.
   std::size_t leader_ = 0;
   bool partial_ = false;
+  /// The source that hears the demand. Beside a second sequence, whose format may change on any frame, none does.
+  std::optional<std::size_t> told_;
+  std::shared_ptr<const LoadedPlan> plan_;
   Demand demand_;
   std::int64_t count_ = 0;
   bool ended_ = false;

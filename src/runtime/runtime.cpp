@@ -157,6 +157,11 @@ std::shared_ptr<const LoadedPlan> Runtime::plan_for(std::span<const Type> inputs
   return ready(*format);
 }
 
+std::shared_ptr<const LoadedPlan> Runtime::recent_plan() const {
+  const std::scoped_lock lock(mutex_);
+  return !formats_.empty() && formats_.front()->settled ? formats_.front()->plan : nullptr;
+}
+
 std::shared_ptr<const LoadedPlan> Runtime::ready(Format& format) {
   std::unique_lock compiling(compiling_, std::defer_lock);
   if (!format.settled) compiling.lock();

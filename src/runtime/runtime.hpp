@@ -62,6 +62,8 @@ class Runtime {
   /// other failure it is tried again.
   std::shared_ptr<const LoadedPlan> plan_for(std::span<const Type> inputs);
   std::shared_ptr<const LoadedPlan> plan_for(std::span<const Data> inputs);
+  /// The plan that was used last, or null.
+  std::shared_ptr<const LoadedPlan> recent_plan() const;
 
  private:
   struct Format;

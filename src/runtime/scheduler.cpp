@@ -74,7 +74,7 @@ struct Scheduler::Pending {
 
 /// One feed. All from `thread` on is guarded by the scheduler's mutex.
 struct Scheduler::OpenFeed {
-  OpenFeed(Feed sources, const std::vector<InputSpec>& inputs) : reader(std::move(sources), inputs) {}
+  OpenFeed(Feed sources, Runtime& runtime) : reader(std::move(sources), runtime) {}
   bool full() const { return results.size() >= window + frames_ahead(); }
   /// The oldest frame may wait for later ones, and those for still later ones, so they need room beside it.
   std::size_t frames_ahead() const {
@@ -125,7 +125,7 @@ Scheduler::Scheduler(std::shared_ptr<Runtime> runtime, StreamOptions options)
 
 int Scheduler::add(std::vector<Feed> feeds) {
   OpenFeeds added;
-  for (Feed& sources : feeds) added.push_back(std::make_shared<OpenFeed>(std::move(sources), runtime_->inputs()));
+  for (Feed& sources : feeds) added.push_back(std::make_shared<OpenFeed>(std::move(sources), *runtime_));
   runtime_->workers().start();
   const std::scoped_lock lock(mutex_);
   if (stopped_) fail("a feed was added to a stream that has stopped; start a new stream");
@@ -228,24 +228,16 @@ void Scheduler::close() {
 
 void Scheduler::read(OpenFeed& feed) {
   bool hold_back = true;
-  std::shared_ptr<const LoadedPlan> plan;
   while (std::optional<Arrival> arrival = next_arrival(feed, hold_back)) {
     hold_back = !arrival->droppable;
-    Reading& reading = arrival->reading;
     try {
-      if (!reading.frame.error) arrival->plan = reading.unread ? plan : runtime_->plan_for(reading.inputs);
-      if (arrival->plan && arrival->plan != plan) {
-        plan = arrival->plan;
-        feed.reader.set_plan(&plan->plan());
-      }
+      if (!arrival->reading.frame.error) arrival->plan = feed.reader.plan_for(arrival->reading);
     } catch (...) {
-      arrival->plan = nullptr;
-      reading.frame.error = std::current_exception();
+      arrival->reading.frame.error = std::current_exception();
     }
     admit(feed, std::move(*arrival));
   }
-  // Its source may be read again, by another stream or by the user.
-  insist([&] { feed.reader.set_plan(nullptr); });
+  insist([&] { feed.reader.finish(); });
   const std::scoped_lock lock(mutex_);
   // A file's frames have all been launched by now, and a live source's never look ahead.
   feed.state->end();
@@ -351,6 +343,7 @@ void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pendi
   pending.signature = arrival.plan->signature();
   const auto run =
       std::make_shared<FrameRun>(runtime_->workers(), arrival.plan, feed.state, reading.inputs, std::move(options));
+  run->workspace().substitute(reading.substitute);
   run->start(
       [this, &pending](const Workspace& workspace, const std::exception_ptr& error) {
         Result result = result_of(pending, &workspace, error);

@@ -105,6 +105,7 @@ void Workspace::offer(std::size_t output, const Data& memory) {
 
 void Workspace::end() {
   for (Data& slot : slots_) slot = {};
+  substitute_ = {};
   on_device_.release_all();
   for (Scratch& scratch : scratch_) {
     scratch.inputs.clear();
@@ -134,7 +135,8 @@ void Workspace::gather(int number, std::size_t entry, std::vector<Data>& inputs)
   const PlannedIsland& island = plan_.islands[number];
   inputs.clear();
   for (std::size_t index = 0; index < island.inputs.size(); ++index) {
-    const Data& slot = slots_[island.inputs[index]];
+    const bool substituted = island.inputs[index] == substitute_.slot && std::ranges::count(substitute_.islands, number) > 0;
+    const Data& slot = substituted ? substitute_.data : slots_[island.inputs[index]];
     Data& input = inputs.emplace_back(island.mapped[index] && !slot.empty() ? slot.list()[entry] : slot);
     if (input.kind() == Kind::tensor && !input.tensor().is_packed()) input = input.tensor().packed();
   }

@@ -24,6 +24,13 @@ struct LaterFrames {
   bool last = false;
 };
 
+/// A smaller copy of a slot's picture, for the islands that scale it down. The others read only the slot's size.
+struct Substitute {
+  int slot = -1;
+  Data data;
+  std::vector<int> islands;
+};
+
 /// Hears of a kernel's advice, with the title of its step.
 using NoteListener = std::function<void(const std::string& title, const std::string& note)>;
 
@@ -34,6 +41,7 @@ class Workspace {
   explicit Workspace(const Plan& plan);
 
   void begin(std::span<const Data> inputs, const FrameStamp& stamp = {}, const NoteListener* note = nullptr);
+  void substitute(Substitute substitute) { substitute_ = std::move(substitute); }
   /// Offers the caller's memory for an output. The island that writes the output uses it if the type is right.
   void offer(std::size_t output, const Data& memory);
   /// Runs an island, once or for each entry of its lists.
@@ -80,6 +88,7 @@ class Workspace {
   std::vector<std::atomic<int>> unread_;
   std::vector<Scratch> scratch_;
   DeviceCopies on_device_;
+  Substitute substitute_;
   FrameStamp stamp_;
   const NoteListener* note_ = nullptr;
 };

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <mutex>
 
+#include "core/demand.hpp"
 #include "core/fail.hpp"
 #include "io/paths.hpp"
 #include "io/read_lines.hpp"
@@ -83,13 +85,17 @@ void list_pictures(const fs::path& folder, const std::string& prefix, const Open
   options.note(fmt::format("skipped {}: {}", folder.native(), error.message()));
 }
 
-Frame read_picture(const fs::path& folder, const std::string& name, const OpenOptions& options) {
+Frame read_picture(const fs::path& folder, const std::string& name, const OpenOptions& options, const Demand& demand) {
   Frame frame{.origin = name};
   try {
     // A pipe in a list would keep all the pictures after it waiting.
     if (std::error_code ignored; !fs::is_regular_file(folder / name, ignored))
       fail("{}: there is no such file", (folder / name).native());
-    frame.data = file_source(folder / name, options)->read().value().data;
+    const std::shared_ptr<Source> source = file_source(folder / name, options);
+    source->set_demand(demand);
+    Frame picture = source->read().value();
+    frame.data = std::move(picture.data);
+    frame.shrinkable = std::move(picture.shrinkable);
   } catch (const std::exception&) {
     frame.error = std::current_exception();
   }
@@ -119,7 +125,7 @@ class FolderSource : public Source {
 
   std::optional<Frame> read() override {
     if (cancelled_ || given_ == pictures_.size()) return std::nullopt;
-    const auto picture = [this](std::size_t index) { return read_picture(folder_, pictures_[index], options_); };
+    const auto picture = [this](std::size_t index) { return read_picture(folder_, pictures_[index], options_, *demand()); };
     if (threads_ == 1) return picture(given_++);
     // A picture's decoder has no use for threads, so several pictures are decoded at once.
     if (!ahead_) ahead_.emplace(pictures_.size(), threads_, picture);
@@ -129,7 +135,18 @@ class FolderSource : public Source {
 
   void cancel() override { cancelled_ = true; }
 
+  /// Every picture is read all the same, since only that shows whether it is broken.
+  void set_demand(const Demand& demand) override {
+    const std::scoped_lock lock(mutex_);
+    demand_ = std::make_shared<Demand>(Demand{.scaled = demand.scaled});
+  }
+
  private:
+  std::shared_ptr<const Demand> demand() {
+    const std::scoped_lock lock(mutex_);
+    return demand_;
+  }
+
   std::string path_;
   fs::path folder_;
   OpenOptions options_;
@@ -137,6 +154,8 @@ class FolderSource : public Source {
   std::vector<std::string> pictures_;
   std::size_t given_ = 0;
   std::atomic<bool> cancelled_ = false;
+  std::mutex mutex_;
+  std::shared_ptr<const Demand> demand_ = std::make_shared<Demand>();
   std::optional<ReadAhead> ahead_;
 };
 

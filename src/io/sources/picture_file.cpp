@@ -1,6 +1,7 @@
 #include "io/sources/picture_file.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/fail.hpp"
 
@@ -117,6 +118,29 @@ std::optional<Orientation> orientation_in_file(std::string_view file) {
 
 void check_decodable(AVCodecID codec, std::string_view file) {
   if (const std::string_view kind = misread_kind(codec, file); !kind.empty()) fail("it is {}", kind);
+}
+
+/// Each segment is 0xff, its kind, its length and its bytes. A frame's has the bits, the height, the width, the number
+/// of components, and three bytes for each, of which the second is its sampling.
+std::optional<Size> size_of_plain_jpeg(std::string_view file) {
+  enum Kind : std::uint8_t { baseline = 0xc0, progressive = 0xc2, scan = 0xda };
+  if (!file.starts_with("\xff\xd8")) return std::nullopt;
+  for (std::size_t at = 2; number_at(file, at, 1) == 0xff; at += 2 + number_at(file, at + 2, 2)) {
+    const auto number = [&](std::size_t offset, std::size_t size = 1) {
+      return static_cast<int>(number_at(file, at + offset, size));
+    };
+    if (number(1) == scan) break;
+    if (number(1) < baseline || number(1) > progressive) continue;
+    // FFmpeg writes 4:4:4 and 4:2:2 with twice the usual numbers down.
+    constexpr std::array luma_and_chroma{0x1111, 0x2111, 0x2211, 0x1212, 0x2212};
+    const int chroma = number(9) == 1 ? 0x11 : number(14);
+    const bool usual = std::ranges::count(luma_and_chroma, (number(11) << 8) + chroma) > 0 &&
+                       (number(9) == 1 || (number(9) == 3 && number(17) == chroma));
+    const Size size{number(7, 2), number(5, 2)};
+    if (number(4) == 8 && usual && size.width > 0 && size.height > 0) return size;
+    break;
+  }
+  return std::nullopt;
 }
 
 bool states_full_range(std::string_view file) {

@@ -1,5 +1,6 @@
 #include "io/sources/video_decoder.hpp"
 
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -72,6 +73,7 @@ void VideoDecoder::open_codec(int threads) {
   if (info_.live && track.width * track.height <= full_hd) codec_->thread_type = FF_THREAD_SLICE;
   // Half a JPEG must not pass for a whole one.
   if (info_.single && track.codec_id == AV_CODEC_ID_MJPEG) codec_->err_recognition = AV_EF_EXPLODE;
+  if (shrunk_) codec_->lowres = std::countr_zero(static_cast<unsigned>(shrunk_->factor));
   check(avcodec_open2(codec_.get(), decoder, nullptr), "cannot decode it");
 }
 
@@ -113,6 +115,7 @@ std::optional<DecodedFrame> VideoDecoder::decode() {
 
 Image VideoDecoder::picture_of(FramePtr pixels) {
   const Orientation orientation = upright_ ? orientation_of(*pixels).value_or(stated_orientation_) : Orientation{};
+  if (shrunk_ && orientation.transpose) std::swap(shrunk_->full.width, shrunk_->full.height);
   return import_frame(std::move(pixels), orientation, scaler_);
 }
 
@@ -138,6 +141,7 @@ void VideoDecoder::send_packet() {
   const AVCodecID id = codec_->codec_id;
   const std::string_view file(reinterpret_cast<const char*>(packet_->data), packet_->size);
   check_decodable(id, file);
+  if (demand_ && info_.single && id == AV_CODEC_ID_MJPEG) shrink_jpeg(file);
   if (id == AV_CODEC_ID_PNG || id == AV_CODEC_ID_TIFF)
     if (const std::optional<Orientation> orientation = orientation_in_file(file))
       set_orientation(*packet_, *orientation);
@@ -148,6 +152,14 @@ void VideoDecoder::send_packet() {
   if (logged_error().starts_with("Picture size"))
     fail("{}; the limit is {} million pixels, so scale it down first", logged_error(), max_pixels() / 1'000'000);
   note_damage(cause_of(status));
+}
+
+void VideoDecoder::shrink_jpeg(std::string_view file) {
+  const std::optional<Size> size = size_of_plain_jpeg(file);
+  if (!size) return;
+  check_pixels(size->width, size->height, max_pixels());
+  shrunk_ = {.full = *size, .factor = demand_->shrink_factor(*size)};
+  if (shrunk_->factor > 1) open_codec(1);
 }
 
 void VideoDecoder::note_damage(std::string cause) {

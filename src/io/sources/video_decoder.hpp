@@ -38,6 +38,10 @@ class VideoDecoder {
   /// Before the first frame: leaves out this many packets.
   void pass_over(std::int64_t packets);
   void set_next_index(std::int64_t index) { frames_ = index; }
+  /// Before it is read: decodes a lone JPEG as small as this allows.
+  void shrink_for(const Demand& demand) { demand_ = demand; }
+  /// Then, after `picture_of`: what became of it. Nothing for any other picture.
+  const std::optional<Shrinkable>& shrunk() const { return shrunk_; }
   /// Whether the codec has met an error.
   bool has_failed() const { return !damage_.empty(); }
 
@@ -45,6 +49,7 @@ class VideoDecoder {
   void open_codec(int threads);
   std::int64_t max_pixels() const;
   void send_packet();
+  void shrink_jpeg(std::string_view file);
   void note_damage(std::string cause);
   double time_of(std::int64_t index, std::int64_t timestamp) const;
 
@@ -56,6 +61,8 @@ class VideoDecoder {
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
   Scaler scaler_;
+  std::optional<Demand> demand_;
+  std::optional<Shrinkable> shrunk_;
   std::optional<PacketSkipper> skipper_;
 
   double opened_at_ = steady_seconds();
