@@ -145,7 +145,9 @@ def run_skerry(model: Path, folder: Path, count: int, *inputs: str) -> tuple[flo
 def print_shrinking(model: Path, folder: Path, count: int) -> None:
     large = max(count // 50, DISTINCT_LARGE)
     write_large_photos(folder / "large", large)
-    print("\n| `--shrink-jpegs` on | Speed-up in processor time | Cosine of the vectors: median, least |\n|---|---|---|")
+    print(
+        "\n| `--shrink-jpegs` on | Speed-up in processor time | Cosine of the vectors: median, least |\n|---|---|---|"
+    )
     for title, name, share in (("Those photos", "photos", count // 5), ("12 million pixels", "large", large)):
         _, exact, slow = run_skerry(model, folder, share, name)
         _, shrunk, fast = run_skerry(model, folder, share, name, "--shrink-jpegs")

@@ -3,8 +3,8 @@
 #include <charconv>
 #include <unordered_set>
 
-#include "core/image_uses.hpp"
 #include "core/fail.hpp"
+#include "core/image_uses.hpp"
 #include "core/node.hpp"
 #include "ops/class_choice.hpp"
 #include "ops/decoder.hpp"

@@ -1,6 +1,6 @@
 // Ops that bring a model's map back to the frame: the class of each pixel, or the regions that were found in it.
-#include "core/image_uses.hpp"
 #include "core/fail.hpp"
+#include "core/image_uses.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
@@ -76,7 +76,8 @@ const Op& place_map_regions_op = define_shadowable_op({
     .internal = true,
 });
 
-[[maybe_unused]] const bool frame_gives_size = add_size_port(place_classes_op, "frame") && add_size_port(place_map_regions_op, "frame");
+[[maybe_unused]] const bool frame_gives_size =
+    add_size_port(place_classes_op, "frame") && add_size_port(place_map_regions_op, "frame");
 
 }
 }

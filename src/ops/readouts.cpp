@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "core/image_uses.hpp"
 #include "core/fail.hpp"
+#include "core/image_uses.hpp"
 #include "core/node.hpp"
 #include "ops/model_call.hpp"
 #include "ops/model_view.hpp"
@@ -253,7 +253,9 @@ const Op& place_mask_op = define_op({
     .geometry = Geometry::moved,
 });
 
-[[maybe_unused]] const bool frame_gives_size = add_size_port(place_text_op, "frame") && add_size_port(place_points_op, "frame") && add_size_port(place_mask_op, "frame");
+[[maybe_unused]] const bool frame_gives_size = add_size_port(place_text_op, "frame") &&
+                                               add_size_port(place_points_op, "frame") &&
+                                               add_size_port(place_mask_op, "frame");
 
 }
 

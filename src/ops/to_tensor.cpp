@@ -1,8 +1,8 @@
 #include "ops/to_tensor.hpp"
 
-#include "core/image_uses.hpp"
 #include "core/explanations.hpp"
 #include "core/fail.hpp"
+#include "core/image_uses.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"

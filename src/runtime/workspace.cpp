@@ -135,7 +135,8 @@ void Workspace::gather(int number, std::size_t entry, std::vector<Data>& inputs)
   const PlannedIsland& island = plan_.islands[number];
   inputs.clear();
   for (std::size_t index = 0; index < island.inputs.size(); ++index) {
-    const bool substituted = island.inputs[index] == substitute_.slot && std::ranges::count(substitute_.islands, number) > 0;
+    const bool substituted =
+        island.inputs[index] == substitute_.slot && std::ranges::count(substitute_.islands, number) > 0;
     const Data& slot = substituted ? substitute_.data : slots_[island.inputs[index]];
     Data& input = inputs.emplace_back(island.mapped[index] && !slot.empty() ? slot.list()[entry] : slot);
     if (input.kind() == Kind::tensor && !input.tensor().is_packed()) input = input.tensor().packed();

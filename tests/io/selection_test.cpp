@@ -115,6 +115,9 @@ const std::vector<Clip> clips{
     {"h264.flv", x264},
     {"raw.264", x264},
     {"only_p.mp4", "-c:v libx264 -g 20 -bf 0"},
+    {"one_reference.mp4", x264 + "-preset veryfast -g 60"},
+    {"one_reference.264", open_x264 + "-refs 1 -x264-params open-gop=1:direct=temporal:slices=2:cqm=jvt -bf 7"},
+    {"strict_pyramid.ts", x264 + "-vf fade=in:0:100 -refs 2 -b-pyramid strict -coder vlc -pix_fmt yuv444p10le"},
     {"late.mkv", x264 + "-output_ts_offset 7.3"},
     {"no_cues.mkv", x264 + "-live 1"},
     {"fragments.mp4", x264 + "-movflags frag_keyframe+empty_moov"},
@@ -206,6 +209,12 @@ TEST_F(Selecting, DecodesOnlyWhatTheChosenFramesReferTo) {
   EXPECT_LT(first_few, 10);
   EXPECT_EQ(frames_decoded(path, {.start = 6.8, .end = 6.81}), first_few + 5);
   EXPECT_EQ(frames_decoded(path, {.keyframes = true}), first_few + 4);
+}
+
+TEST_F(Selecting, AReferenceThatOnlyUnwantedFramesUseIsNotDecoded) {
+  const std::string path = clip("a.mp4", 200, "-c:v libx264 -g 40 -bf 3 -b_strategy 0 -refs 1 -sc_threshold 0");
+  // 160, the P-frames 164 to 192, and the B-frames 190 and 189, but none of the B-frames 162 to 186.
+  EXPECT_EQ(frames_decoded(path, {.start = 7.56, .rate = 0.1}), frames_decoded(path, {.end = 0.01}).value() + 11);
 }
 
 TEST_F(Selecting, SeeksInALargeMp4) {

@@ -10,19 +10,6 @@ namespace {
 
 using Units = std::vector<std::string_view>;
 
-/// 0 past the end.
-unsigned byte_at(std::string_view bytes, std::size_t offset) {
-  return offset < bytes.size() ? static_cast<std::uint8_t>(bytes[offset]) : 0;
-}
-
-/// Bits are counted from the highest of the first byte.
-unsigned bits_at(std::string_view bytes, std::size_t first, std::size_t count = 1) {
-  unsigned value = 0;
-  for (std::size_t bit = first; bit < first + count; ++bit)
-    value = (value << 1U) | ((byte_at(bytes, bit / 8) >> (7 - (bit % 8))) & 1U);
-  return value;
-}
-
 /// What follows each start code, 00 00 01.
 Units split_at_start_codes(std::string_view bytes) {
   Units units;
@@ -51,12 +38,24 @@ Units nal_units(std::string_view bytes, std::size_t length_bytes) {
   return units;
 }
 
+/// The parameter sets in an H.264 track's header. MP4's form has a count, each after its length, and all that twice.
+Units parameter_sets(std::string_view header) {
+  if (byte_at(header, 0) != 1) return split_at_start_codes(header);
+  Units units;
+  std::size_t at = 5;
+  for (const unsigned count_mask : {31U, 255U}) {
+    for (unsigned count = byte_at(header, at++) & count_mask; count > 0 && at + 2 < header.size(); --count) {
+      units.push_back(header.substr(at + 2, bits_at(header, 8 * at, 16)));
+      at += 2 + units.back().size();
+    }
+  }
+  return units;
+}
+
 /// The payload of the recovery point among the messages of an H.264 SEI unit, or nothing.
 std::string recovery_point(std::string_view unit) {
   constexpr std::size_t recovery_type = 6;
-  std::string plain;
-  for (std::size_t i = 1; i < unit.size(); ++i)
-    if (i < 2 || unit.substr(i - 2, 3) != std::string_view("\0\0\3", 3)) plain += unit[i];
+  const std::string plain = unescaped(unit.substr(1));
   std::size_t at = 0;
   const auto number = [&] {
     std::size_t sum = 0;
@@ -116,9 +115,33 @@ PacketInspector::PacketInspector(const AVCodecParameters& track)
   if (parser_) parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
   const std::string_view header(reinterpret_cast<const char*>(track.extradata), track.extradata_size);
   if (byte_at(header, 0) == 1) length_bytes_ = (byte_at(header, track.codec_id == AV_CODEC_ID_H264 ? 4 : 21) & 3U) + 1;
+  if (track.codec_id != AV_CODEC_ID_H264) return;
+  references_.emplace();
+  for (const std::string_view unit : parameter_sets(header)) references_->add_parameters(unit);
 }
 
-std::optional<PacketRole> PacketInspector::inspect(const AVPacket& packet) {
+void PacketInspector::note_jump() {
+  previous_.reset();
+  if (references_) references_->lose_track();
+}
+
+PacketPtr PacketInspector::stand_in(const AVPacket& original, const References& references) const {
+  std::string bytes;
+  for (const std::string& unit : references.stand_in) {
+    if (length_bytes_ == 0) bytes.append("\0\0\0\1", 4);
+    for (std::size_t place = length_bytes_; place-- > 0;) bytes += static_cast<char>(unit.size() >> (8 * place));
+    bytes += unit;
+  }
+  PacketPtr packet(allocated(av_packet_alloc()));
+  check(av_new_packet(packet.get(), static_cast<int>(bytes.size())), "cannot decode it");
+  check(av_packet_copy_props(packet.get(), &original), "cannot decode it");
+  std::ranges::copy(bytes, packet->data);
+  return packet;
+}
+
+std::optional<PacketRole> PacketInspector::inspect(const AVPacket& packet, std::int64_t number) {
+  number_ = number;
+  if (av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr) references_.reset();
   if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0) return std::nullopt;
   if ((packet.flags & AV_PKT_FLAG_DISCARD) != 0 && context_->codec_id == AV_CODEC_ID_AV1) return std::nullopt;
   parameters_.clear();
@@ -189,7 +212,8 @@ std::optional<PacketRole> PacketInspector::h264(std::string_view bytes) {
   int pictures = 0;
   bool idr = false;
   std::string recovery;
-  for (const std::string_view unit : nal_units(bytes, length_bytes_)) {
+  const Units units = nal_units(bytes, length_bytes_);
+  for (const std::string_view unit : units) {
     const unsigned type = bits_at(unit, 3, 5);
     if (bits_at(unit, 0) == 1) return std::nullopt;
     if (type == sps || type == pps) parameters_ += unit;
@@ -202,6 +226,7 @@ std::optional<PacketRole> PacketInspector::h264(std::string_view bytes) {
     role.disposable = bits_at(unit, 1, 2) == 0;
   }
   role.order = counted_order(bytes, idr);
+  if (references_) role.references = references_->add_frame(units, number_, *role.order);
   if (pictures != 1 || parser_->picture_structure != AV_PICTURE_STRUCTURE_FRAME) return std::nullopt;
   // A recovery point says whether the picture is whole at once, whether it is exact, and whether a splice broke it.
   role.key = idr || bits_at(recovery, 0) == 1;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "io/ffmpeg/ffmpeg.hpp"
+#include "io/ffmpeg/h264_references.hpp"
 
 namespace skerry::io {
 
@@ -24,6 +25,8 @@ struct PacketRole {
   bool self_contained = true;
   /// Its place in display order, if the codec states that. Only the order of these numbers has a meaning.
   std::optional<std::int64_t> order;
+  /// As far as they are known.
+  References references;
 };
 
 class PacketInspector {
@@ -33,9 +36,11 @@ class PacketInspector {
   explicit PacketInspector(const AVCodecParameters& track);
 
   /// Takes the packets in order. Nothing if one is damaged, or may not give exactly one frame: a lone field, say.
-  std::optional<PacketRole> inspect(const AVPacket& packet);
+  std::optional<PacketRole> inspect(const AVPacket& packet, std::int64_t number);
   /// Packets were left out before the next one.
-  void note_jump() { previous_.reset(); }
+  void note_jump();
+  /// The packet of a frame's stand-in.
+  PacketPtr stand_in(const AVPacket& original, const References& references) const;
 
  private:
   std::optional<PacketRole> by_codec(std::string_view bytes);
@@ -52,6 +57,9 @@ class PacketInspector {
   /// The bytes of the length before each NAL unit, or 0 where start codes part them.
   std::size_t length_bytes_ = 0;
 
+  std::optional<H264References> references_;
+
+  std::int64_t number_ = 0;
   /// Of the packet at hand, and of the last one that had any.
   std::string parameters_;
   std::string last_parameters_;

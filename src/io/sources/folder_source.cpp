@@ -125,7 +125,9 @@ class FolderSource : public Source {
 
   std::optional<Frame> read() override {
     if (cancelled_ || given_ == pictures_.size()) return std::nullopt;
-    const auto picture = [this](std::size_t index) { return read_picture(folder_, pictures_[index], options_, *demand()); };
+    const auto picture = [this](std::size_t index) {
+      return read_picture(folder_, pictures_[index], options_, *demand());
+    };
     if (threads_ == 1) return picture(given_++);
     // A picture's decoder has no use for threads, so several pictures are decoded at once.
     if (!ahead_) ahead_.emplace(pictures_.size(), threads_, picture);

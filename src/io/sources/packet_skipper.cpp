@@ -84,6 +84,7 @@ void PacketSkipper::give_up() {
   for (const CodedPtr& coded : open_) outbox_.push_back(std::move(coded->packet));
   if (has_skipped_) outbox_.clear();
   open_.clear();
+  replaceable_.clear();
   unranked_.clear();
   expected_.clear();
 }
@@ -112,7 +113,7 @@ bool PacketSkipper::place(const CodedPtr& coded) {
   AVPacket& packet = *coded->packet;
   const bool timed = demuxer_.has_timestamps();
   if (!timed) packet.pts = AV_NOPTS_VALUE;
-  const std::optional<PacketRole> role = inspector_.inspect(packet);
+  const std::optional<PacketRole> role = inspector_.inspect(packet, coded->number);
   // A recording may begin with packets that make no sense without earlier ones.
   if (!entry_ && !(role && role->entry)) {
     coded->role.shown = false;
@@ -124,6 +125,7 @@ bool PacketSkipper::place(const CodedPtr& coded) {
   if (packet.pts == AV_NOPTS_VALUE) return false;
   coded->role = *role;
   coded->pts = packet.pts;
+  note_references(coded);
   coded->group = (entry_ ? entry_->group : 0) + (role->entry ? 1 : 0);
   if (role->entry) entry_ = coded;
   coded->leading = coded->pts < entry_->pts;
@@ -136,6 +138,23 @@ bool PacketSkipper::place(const CodedPtr& coded) {
   if (last_ranked_pts_ && coded->pts <= *last_ranked_pts_) return false;
   if (role->entry && !unranked_.empty() && coded->pts < unranked_.rbegin()->first) return false;
   return unranked_.emplace(coded->pts, coded).second;
+}
+
+void PacketSkipper::note_references(const CodedPtr& coded) {
+  const References& references = coded->role.references;
+  for (const std::int64_t number : references.used) {
+    const auto used = replaceable_.find(number);
+    if (used == replaceable_.end()) continue;
+    if (coded->role.disposable) {
+      used->second->users.push_back(coded);
+    } else {
+      replaceable_.erase(used);
+    }
+  }
+  for (const std::int64_t number : references.released)
+    if (const auto released = replaceable_.find(number); released != replaceable_.end())
+      released->second->released = true;
+  if (!references.stand_in.empty() && !coded->role.key) replaceable_[coded->number] = coded;
 }
 
 void PacketSkipper::rank_next() {
@@ -191,36 +210,43 @@ bool PacketSkipper::jump_ahead(AVPacket& packet) {
 }
 
 void PacketSkipper::advance() {
-  const std::optional<bool> needed = open_.empty() ? std::nullopt : is_needed(*open_.front());
-  if (needed) {
-    settle_first(*needed);
-  } else {
-    read_packet();
-  }
+  const Need need = open_.empty() ? Need::unknown : need_of(*open_.front());
+  if (need == Need::unknown) return read_packet();
+  settle_first(need);
 }
 
-/// Nothing if only later packets can tell.
-std::optional<bool> PacketSkipper::is_needed(const Coded& coded) const {
-  if (!coded.packet) return false;
-  if (!forecast_ || coded.wanted) return true;
+PacketSkipper::Need PacketSkipper::need_of(const Coded& coded) const {
+  if (!coded.packet) return Need::nothing;
+  if (!forecast_ || coded.wanted) return Need::all;
   if (!coded.role.disposable) {
     const auto last = last_needed_.find(coded.group);
-    if (last != last_needed_.end() && last->second >= coded.number) return true;
+    if (last != last_needed_.end() && last->second >= coded.number) return need_of_reference(coded);
   }
-  const bool certain = coded.role.disposable ? coded.rank || !coded.role.shown : coded.group < first_useful_group_;
-  if (certain || ended_) return false;
-  if (open_bytes_ > most_open_bytes || open_.size() > most_open_packets) return true;
-  return std::nullopt;
+  const bool certain = coded.role.disposable ? coded.is_decided() : coded.group < first_useful_group_;
+  if (certain || ended_) return Need::nothing;
+  return holds_too_much() ? Need::all : Need::unknown;
 }
 
-void PacketSkipper::settle_first(bool needed) {
+/// For one that comes before a wanted frame of its group.
+PacketSkipper::Need PacketSkipper::need_of_reference(const Coded& coded) const {
+  if (!replaceable_.contains(coded.number) || std::ranges::any_of(coded.users, &Coded::wanted)) return Need::all;
+  if (coded.released && coded.is_decided() && std::ranges::all_of(coded.users, &Coded::is_decided))
+    return Need::stand_in;
+  return ended_ || coded.group < first_useful_group_ || holds_too_much() ? Need::all : Need::unknown;
+}
+
+bool PacketSkipper::holds_too_much() const { return open_bytes_ > most_open_bytes || open_.size() > most_open_packets; }
+
+void PacketSkipper::settle_first(Need need) {
   const CodedPtr coded = std::move(open_.front());
   open_.pop_front();
   PacketPtr packet = std::move(coded->packet);
   if (packet) open_bytes_ -= packet->size;
   last_needed_.erase(last_needed_.begin(), last_needed_.lower_bound(coded->group));
   coded->fate = Fate::skipped;
-  if (!needed || coded->group == broken_group_) {
+  replaceable_.erase(coded->number);
+  const std::vector<CodedPtr> users = std::move(coded->users);
+  if (need == Need::nothing || coded->spoiled || coded->group == broken_group_) {
     has_skipped_ = true;
     if (coded->role.disposable) return;
     broken_group_ = coded->group;
@@ -228,8 +254,13 @@ void PacketSkipper::settle_first(bool needed) {
     return;
   }
   if (std::exchange(in_gap_, false)) resumed_group_ = coded->group;
-  // These lack their references, and are sent only to keep the decoder's books, as after any seek.
-  if (coded->leading && coded->group == resumed_group_) {
+  if (need == Need::stand_in) {
+    has_skipped_ = true;
+    packet = inspector_.stand_in(*packet, coded->role.references);
+    for (const CodedPtr& user : users) user->spoiled = true;
+  }
+  // Leading frames after a gap lack their references. Like stand-ins, they are sent only to keep the decoder's books.
+  if (need == Need::stand_in || (coded->leading && coded->group == resumed_group_)) {
     packet->flags |= AV_PKT_FLAG_DISCARD;
   } else {
     coded->fate = Fate::decoded;

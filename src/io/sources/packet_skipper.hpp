@@ -7,7 +7,8 @@
 //   sent to the decoder                                   I4  P7      b6
 //
 // Nothing refers to a `b`. After the last packet that a group needs comes a gap, at which the decoder is drained and
-// flushed. In an open group, the leading frames are shown before their I, and need the group before it too.
+// flushed. In an open group, the leading frames are shown before their I, and need the group before it too. An H.264
+// frame that only unwanted `b`s refer to is replaced by a cheap stand-in; see `h264_references.hpp`.
 //
 // All this rests on each packet giving one frame, in the order of the timestamps. At the first sign of anything else it
 // gives up and passes every packet. If it had left some out by then it is `lost`, and the caller must decode again.
@@ -61,7 +62,12 @@ class PacketSkipper {
 
  private:
   enum class Fate : std::uint8_t { open, decoded, skipped };
+  /// It is `unknown` while only later packets can tell.
+  enum class Need : std::uint8_t { unknown, nothing, stand_in, all };
   struct Coded {
+    /// Whether `wanted` is final.
+    bool is_decided() const { return rank || !role.shown; }
+
     PacketPtr packet;
     PacketRole role;
     std::int64_t number = 0;
@@ -72,19 +78,27 @@ class PacketSkipper {
     std::optional<std::int64_t> rank;
     bool wanted = false;
     Fate fate = Fate::open;
+    /// While a stand-in may take its place: the disposable frames that use it, and whether those are all.
+    std::vector<std::shared_ptr<Coded>> users;
+    bool released = false;
+    /// It uses a frame that was replaced by a stand-in.
+    bool spoiled = false;
   };
   using CodedPtr = std::shared_ptr<Coded>;
 
   void read_packet();
   bool place(const CodedPtr& coded);
+  void note_references(const CodedPtr& coded);
   void rank_next();
   void rank_all();
   void consult_forecast(Coded& coded);
   void want(Coded& coded);
   bool jump_ahead(AVPacket& packet);
   void advance();
-  std::optional<bool> is_needed(const Coded& coded) const;
-  void settle_first(bool needed);
+  Need need_of(const Coded& coded) const;
+  Need need_of_reference(const Coded& coded) const;
+  bool holds_too_much() const;
+  void settle_first(Need need);
   ExpectedFrame frame_of(const Coded& coded) const;
 
   Demuxer& demuxer_;
@@ -98,6 +112,8 @@ class PacketSkipper {
   /// `unranked_`, by its timestamp, and then in `expected_`.
   std::deque<CodedPtr> open_;
   std::int64_t open_bytes_ = 0;
+  /// Those of them that have a stand-in, by their numbers.
+  std::map<std::int64_t, CodedPtr> replaceable_;
   std::deque<PacketPtr> outbox_;
   std::map<std::int64_t, CodedPtr> unranked_;
   std::deque<CodedPtr> expected_;
