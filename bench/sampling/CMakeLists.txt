@@ -1,0 +1,2 @@
+add_custom_target(bench_sampling)
+add_dependencies(bench_sampling skerry_python)
