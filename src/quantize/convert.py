@@ -16,12 +16,13 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 import nncf
 import numpy as np
 import openvino as ov
-from nncf.quantization.range_estimator import RangeEstimatorParametersSet as Ranges
+from nncf.quantization import range_estimator as estimators
 
 Node = Any
-# Each layer's range, and the care for `float_nodes`. The mean of the samples' extremes has finer steps, but clips what
-# is rare, such as a car on an empty road.
-ATTEMPTS = [(Ranges.MEAN_MINMAX, 0), (Ranges.MINMAX, 0), (Ranges.MINMAX, 1), (Ranges.MINMAX, 2)]
+# Whether a layer's range leaves out each sample's outliers, and the care for `float_nodes`.
+ATTEMPTS = [(False, 0), (True, 0), (False, 1), (False, 2)]
+# Finding the outliers takes NNCF up to a second for each sample.
+MOST_TRIMMED_SAMPLES = 64
 LAYERS = {"Convolution", "GroupConvolution", "ConvolutionBackpropData", "GroupConvolutionBackpropData", "MatMul"}
 
 
@@ -85,6 +86,17 @@ def float_nodes(model: ov.Model, care: int) -> list[str]:
     return sorted({node.friendly_name for node in kept if node.get_type_name() not in ("Parameter", "Result")})
 
 
+def ranges(trimmed: bool) -> Any:
+    """The widest of all samples. NNCF's default, their mean, clips what is rare, such as a car on an empty road."""
+    if not trimmed:
+        return estimators.RangeEstimatorParametersSet.MINMAX
+    low, high = (
+        estimators.StatisticsCollectorParameters(estimators.StatisticsType.QUANTILE, end, quantile_outlier_prob=1e-4)
+        for end in (estimators.AggregatorType.MIN, estimators.AggregatorType.MAX)
+    )
+    return estimators.RangeEstimatorParameters(low, high)
+
+
 def read_sample(model: ov.Model, folder: Path, sample: str) -> list[Any]:
     arrays = []
     for index, port in enumerate(model.inputs):
@@ -97,18 +109,18 @@ def read_sample(model: ov.Model, folder: Path, sample: str) -> list[Any]:
 
 
 def convert(source: str, folder: Path, target: str, attempt: int) -> None:
-    ranges, care = ATTEMPTS[attempt]
+    trimmed, care = ATTEMPTS[attempt]
     model = ov.Core().read_model(source)
     samples = sorted(path.name.removesuffix("_0.npy") for path in folder.glob("*_0.npy"))
     quantized = nncf.quantize(
         model,
         nncf.Dataset(samples, lambda sample: read_sample(model, folder, sample)),
-        subset_size=len(samples),
+        subset_size=min(len(samples), MOST_TRIMMED_SAMPLES) if trimmed else len(samples),
         ignored_scope=nncf.IgnoredScope(names=float_nodes(model, care), validate=False),
         # Asymmetric activations cost little time, and some models are several times as close with them.
         preset=nncf.QuantizationPreset.MIXED,
         model_type=nncf.ModelType.TRANSFORMER if is_transformer(model) else None,
-        advanced_parameters=nncf.AdvancedQuantizationParameters(activations_range_estimator_params=ranges),
+        advanced_parameters=nncf.AdvancedQuantizationParameters(activations_range_estimator_params=ranges(trimmed)),
     )
     ov.save_model(quantized, target, compress_to_fp16=False)
 

@@ -162,10 +162,10 @@ class Quantizer {
     for (int attempt = 0; attempt < Converter::attempts; ++attempt) {
       if (best.int8 && (best.agreement >= hard_to_beat || attempt >= Converter::equally_fast_attempts)) break;
       const std::string xml = source.parent_path() / fmt::format("attempt{}.xml", attempt);
-      note(fmt::format("{}: calibrating on {} of its inputs{}", name, samples_.at(name).size(),
-                       attempt == 0                                 ? ""
-                       : attempt < Converter::equally_fast_attempts ? ", with other ranges"
-                                                                    : ", with more of it in float"));
+      if (attempt == 0) note(fmt::format("{}: calibrating on {} of its inputs", name, samples_.at(name).size()));
+      if (attempt > 0)
+        note(fmt::format("{}: trying again, with {}", name,
+                         attempt < Converter::equally_fast_attempts ? "narrower ranges" : "more of it in float"));
       const std::optional<std::string> failure = converter_->convert(source, source.parent_path(), xml, attempt);
       const Decision tried =
           failure ? Decision{.model = name, .reason = "NNCF failed on it: " + *failure} : try_out(model, xml, original);
@@ -173,9 +173,9 @@ class Quantizer {
         best = tried;
         best_file = xml;
       }
+      note(fmt::format("{}: {}", name, tried.reason));
       // More care makes it no faster, and gives no more data.
       if (!tried.agreement) break;
-      note(fmt::format("{}: {}", name, tried.reason));
     }
     if (best.int8) {
       const fs::path target = staging_ / (kept_[name] = model_files_.at(name));
