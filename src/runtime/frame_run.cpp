@@ -139,7 +139,8 @@ void FrameRun::run_kernels(int island) {
   const std::vector<LaterFrame> ahead = later_frames(island, storage);
   const LaterFrames later{ahead, is_last(island)};
   // Later frames wait for this one's turn at its state, so its time matters.
-  const bool wide = (options_.urgent || cell != nullptr || plan_->has_cycles()) && workers_.alone();
+  const bool holds_up = (cell != nullptr || plan_->has_cycles()) && !options_.decoder_busy;
+  const bool wide = (options_.urgent || holds_up) && workers_.alone();
   std::any no_state;
   workers_.run_kernels(
       wide, [&] { workspace_->run(island, plan_->executable(island), cell ? cell->state : no_state, later); });

@@ -22,6 +22,8 @@ struct FrameOptions {
   bool only = false;
   /// It is from a file, so its steps may wait for later frames.
   bool looks_ahead = false;
+  /// Its file's reader goes on to decode the next frame, so an idle worker does not mean an idle core.
+  bool decoder_busy = false;
   /// Once it is true, the remaining islands do nothing. It lives until the run has ended.
   const std::atomic<bool>* cancelled = nullptr;
   /// Is told of each piece of work, on the worker that did it.

@@ -328,6 +328,7 @@ void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pendi
                        .urgent = reading.live || reading.single,
                        .only = reading.single,
                        .looks_ahead = !reading.live && !reading.single,
+                       .decoder_busy = feed.reader.reads_files() && !feed.full(),
                        .cancelled = &feed.cancelled};
   if (options_.observer)
     options.observer = [this, number = feed.number, frame = arrival.index](const PlannedIsland& island, auto start,
