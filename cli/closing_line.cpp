@@ -48,7 +48,7 @@ std::string closing_line(const JobStats& stats) {
 
 std::string advice(const JobOptions& options, const LoadedPipeline& loaded, const JobStats& stats) {
   std::string text;
-  if (const std::string shortcut = best_shortcut(loaded.pipeline, loaded.feeds, stats); !shortcut.empty())
+  if (const std::string shortcut = best_shortcut(loaded.pipeline, loaded.feeds, options, stats); !shortcut.empty())
     text += "; " + shortcut;
   if (options.saves.empty() &&
       (options.results + options.summary + options.stats + options.trace + options.dump).empty())

@@ -57,6 +57,7 @@ struct CompareArguments {
   std::string other_precision;
   double other_rate = 0;
   bool other_keyframes = false;
+  bool other_shrink_jpegs = false;
   CompareOptions compare;
   std::string format = "text";
 };

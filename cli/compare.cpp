@@ -53,6 +53,7 @@ int compare(const PipelineArguments& arguments, const CompareArguments& options)
   if (!options.other_precision.empty()) second.file.precision = options.other_precision;
   if (options.other_rate > 0) second.open.rate = options.other_rate;
   if (options.other_keyframes) second.open.keyframes = true;
+  if (options.other_shrink_jpegs) second.open.shrink_jpegs = true;
   const LoadedPipeline first(arguments);
   const LoadedPipeline other(second);
   const std::optional<Comparison> result = watched(options.compare, [&](const CompareOptions& given) {

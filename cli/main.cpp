@@ -124,17 +124,20 @@ CLI::App& add_pipeline_command(CLI::App& app, const std::string& name, const std
   return command;
 }
 
-void add_frames(CLI::App& command, PipelineArguments& given) {
+/// For the commands that read their inputs to the end.
+void add_stream_options(CLI::App& command, PipelineArguments& given) {
   command.add_option("--frames", given.open.frames, "Stop each source after this many frames")
       ->option_text("N")
       ->transform(up_to(std::numeric_limits<std::int64_t>::max()));
+  command.add_flag("--shrink-jpegs", given.open.shrink_jpegs,
+                   "Decode a JPEG at a smaller size if only models read it; their answers change a little");
 }
 
 void add_compare(CLI::App& app, Arguments& arguments) {
   CompareArguments& given = arguments.compare;
   CLI::App& command = add_pipeline_command(
       app, "compare", "Measure how much faster another pipeline is, and how well it agrees", arguments, &given.other);
-  add_frames(command, arguments.pipeline);
+  add_stream_options(command, arguments.pipeline);
   add_repeatable(command, "--other-set", "KEY.PATH=VALUE", given.other_settings, "As --set, for OTHER alone");
   command.add_option("--other-precision", given.other_precision, "As --precision, for OTHER alone")
       ->check(CLI::IsMember({"f32", "auto"}));
@@ -142,6 +145,7 @@ void add_compare(CLI::App& app, Arguments& arguments) {
       ->option_text("FPS")
       ->check(CLI::PositiveNumber.description(""));
   command.add_flag("--other-keyframes", given.other_keyframes, "As --keyframes, for OTHER alone");
+  command.add_flag("--other-shrink-jpegs", given.other_shrink_jpegs, "As --shrink-jpegs, for OTHER alone");
   command.add_option("--score", given.compare.score, "The least score of a region or a class that counts")
       ->option_text("S");
   add_repeatable(command, "--omit", "OUTPUT", given.compare.omit, "Neither compute nor compare an output");
@@ -152,7 +156,7 @@ void add_quantize(CLI::App& app, Arguments& arguments) {
   QuantizeArguments& given = arguments.quantize;
   CLI::App& command =
       add_pipeline_command(app, "quantize", "Make its models int8 where that is faster and agrees", arguments);
-  add_frames(command, arguments.pipeline);
+  add_stream_options(command, arguments.pipeline);
   command.add_option("-o,--output", given.folder, "The folder for the models and the new pipeline file")
       ->option_text("DIR")
       ->required()
@@ -196,9 +200,7 @@ void describe(CLI::App& app, Arguments& arguments) {
   run.add_option("--quality", arguments.run.job.quality, "Of .mp4 and .jpg files")
       ->option_text("1..100")
       ->transform(up_to(100));
-  add_frames(run, arguments.pipeline);
-  run.add_flag("--shrink-jpegs", arguments.pipeline.open.shrink_jpegs,
-               "Decode a JPEG at a smaller size if only models read it; their answers change a little");
+  add_stream_options(run, arguments.pipeline);
   run.add_option("--stats", arguments.run.job.stats, "Write counts and times as JSON")
       ->option_text("FILE|-")
       ->check(names_a_file);

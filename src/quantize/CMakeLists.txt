@@ -1,4 +1,4 @@
-skerry_layer(quantize USES core io models compare LIBRARIES nlohmann_json::nlohmann_json)
+skerry_layer(quantize USES core io models api compare LIBRARIES nlohmann_json::nlohmann_json)
 # The time goes to the pipelines and to NNCF.
 target_compile_options(skerry_quantize PRIVATE -Og)
 

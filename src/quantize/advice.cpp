@@ -1,7 +1,10 @@
 #include "skerry/advice.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
+#include "api/pipeline_impl.hpp"
+#include "core/demand.hpp"
 #include "core/node.hpp"
 #include "io/paths.hpp"
 #include "io/sources/sources.hpp"
@@ -93,15 +96,44 @@ std::string for_model(const std::vector<ModelStep>& steps, const std::vector<Fee
   return share_of(could_be_quantized) >= dominant_share ? "`skerry quantize` would try its models in int8" : "";
 }
 
-std::string for_reading(const std::vector<FeedSpec>& feeds) {
+/// Whether a feed's first picture is a JPEG that the job could do with at a smaller size.
+bool could_shrink(const Pipeline& pipeline, const FeedSpec& feed, const JobOptions& options) {
+  std::vector<Type> types;
+  std::optional<std::size_t> input;
+  for (const SourceSpec& source : feed.sources) {
+    types.push_back(source.constant.empty() ? Type() : source.constant.type());
+    if (source.url.empty()) continue;
+    const bool pictures = io::is_picture_set(source.url) ||
+                          (io::has_picture_extension(source.url) && std::filesystem::is_regular_file(source.url));
+    if (input || source.options.shrink_jpegs || !pictures) return false;
+    const std::optional<Frame> first = open(source.url, {.threads = 1, .shrink_jpegs = true})->read();
+    if (!first || !first->shrinkable) return false;
+    input = types.size() - 1;
+    types.back() = first->data.type();
+  }
+  if (!input) return false;
+  // A job computes only the pictures that it saves.
+  Graph graph = pipeline.graph();
+  const std::vector<Type> outputs = pipeline.output_types(types);
+  const std::vector<std::string> names = output_names(graph);
+  for (std::size_t i = outputs.size(); i-- > 0;)
+    if (outputs[i].kind() == Kind::image && std::ranges::count(options.saves, names[i], &SaveSpec::output) == 0)
+      graph.outputs.erase(graph.outputs.begin() + static_cast<std::ptrdiff_t>(i));
+  if (graph.outputs.empty()) return false;
+  const Pipeline pruned = pipeline.with_outputs(graph.outputs);
+  const Pipeline::Impl& impl = pruned.impl();
+  const Plan plan = impl.planner.plan(impl.graph, impl.runtime.plan_types(types), impl.options);
+  return demand_of(plan, *input).shrink_factor(types[*input].size()) > 1;
+}
+
+std::string for_reading(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds, const JobOptions& options) {
   if (reads_only(feeds, is_whole_video)) return "--rate or --keyframes would decode fewer frames";
-  return "";
+  return could_shrink(pipeline, feeds.front(), options) ? "--shrink-jpegs would decode fewer pixels" : "";
 }
 
-}
-
-std::string best_shortcut(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds, const JobStats& stats) {
-  if (stats.processor_seconds < enough_seconds || stats.frames < enough_frames) return "";
+std::string choose(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds, const JobOptions& options,
+                   const JobStats& stats) {
+  if (feeds.empty() || stats.processor_seconds < enough_seconds || stats.frames < enough_frames) return "";
   const bool live = std::ranges::any_of(stats.feeds, &FeedStats::live);
   if (live && stats.dropped == 0) return "";
   double islands = 0;
@@ -111,10 +143,22 @@ std::string best_shortcut(const Pipeline& pipeline, const std::vector<FeedSpec>&
   const double total = std::max(stats.processor_seconds, islands + (live ? 0 : waits));
   const double reading = live || waits == 0 ? 0 : (total - islands) * stats.reading.seconds / waits;
 
-  const std::string to_read_less = reading >= dominant_share * total ? for_reading(feeds) : "";
+  const std::string to_read_less = reading >= dominant_share * total ? for_reading(pipeline, feeds, options) : "";
   if (!to_read_less.empty() && reading > islands) return to_read_less;
   const std::string to_infer_less = for_model(model_steps(pipeline.graph(), stats), feeds, stats, total);
   return to_infer_less.empty() ? to_read_less : to_infer_less;
+}
+
+}
+
+std::string best_shortcut(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds, const JobOptions& options,
+                          const JobStats& stats) {
+  try {
+    return choose(pipeline, feeds, options, stats);
+  } catch (const std::exception&) {
+    // A file may have gone since the job read it, and the job has done well all the same.
+    return "";
+  }
 }
 
 }

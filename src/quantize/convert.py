@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 # Or else both report their use to their makers.
 os.environ["NNCF_CI"] = "1"
@@ -19,8 +19,18 @@ import openvino as ov
 from nncf.quantization import range_estimator as estimators
 
 Node = Any
-# Whether a layer's range leaves out each sample's outliers, and the care for `float_nodes`.
-ATTEMPTS = [(False, 0), (True, 0), (False, 1), (False, 2)]
+
+
+class Attempt(NamedTuple):
+    symmetric: bool = False
+    """Of the activations. That is up to an eighth faster, but leaves some models several times as far off."""
+    trimmed: bool = False
+    """Whether ranges leave out each sample's outliers."""
+    care: int = 0
+    """For `float_nodes`."""
+
+
+ATTEMPTS = [Attempt(symmetric=True), Attempt(trimmed=True), Attempt(care=1), Attempt(care=2)]
 # Finding the outliers takes NNCF up to a second for each sample.
 MOST_TRIMMED_SAMPLES = 64
 LAYERS = {"Convolution", "GroupConvolution", "ConvolutionBackpropData", "GroupConvolutionBackpropData", "MatMul"}
@@ -109,7 +119,7 @@ def read_sample(model: ov.Model, folder: Path, sample: str) -> list[Any]:
 
 
 def convert(source: str, folder: Path, target: str, attempt: int) -> None:
-    trimmed, care = ATTEMPTS[attempt]
+    symmetric, trimmed, care = ATTEMPTS[attempt]
     model = ov.Core().read_model(source)
     samples = sorted(path.name.removesuffix("_0.npy") for path in folder.glob("*_0.npy"))
     quantized = nncf.quantize(
@@ -117,8 +127,7 @@ def convert(source: str, folder: Path, target: str, attempt: int) -> None:
         nncf.Dataset(samples, lambda sample: read_sample(model, folder, sample)),
         subset_size=min(len(samples), MOST_TRIMMED_SAMPLES) if trimmed else len(samples),
         ignored_scope=nncf.IgnoredScope(names=float_nodes(model, care), validate=False),
-        # Asymmetric activations cost little time, and some models are several times as close with them.
-        preset=nncf.QuantizationPreset.MIXED,
+        preset=nncf.QuantizationPreset.PERFORMANCE if symmetric else nncf.QuantizationPreset.MIXED,
         model_type=nncf.ModelType.TRANSFORMER if is_transformer(model) else None,
         advanced_parameters=nncf.AdvancedQuantizationParameters(activations_range_estimator_params=ranges(trimmed)),
     )

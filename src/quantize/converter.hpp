@@ -12,7 +12,7 @@ class Converter {
  public:
   /// How many ways it has to quantise a model. The later ones keep more in float; see ATTEMPTS in convert.py.
   static constexpr int attempts = 4;
-  static constexpr int equally_fast_attempts = 2;
+  static constexpr int all_int8_attempts = 2;
 
   /// Throws if the Python lacks NNCF.
   explicit Converter(const QuantizeOptions& options);

@@ -28,6 +28,8 @@ using Decision = Quantization::Decision;
 constexpr std::int64_t fewest = 10;
 /// With this agreement, it looks no further.
 constexpr double hard_to_beat = 0.99;
+/// Later attempts are slower, so one replaces a model that has passed only if it agrees this much better.
+constexpr double worthwhile_gain = 0.005;
 
 const EngineModel& engine_model_of(const Model& model) { return CachedNetwork::of(model).uncached().engine_model(); }
 
@@ -160,16 +162,16 @@ class Quantizer {
     Decision best;
     std::string best_file;
     for (int attempt = 0; attempt < Converter::attempts; ++attempt) {
-      if (best.int8 && (best.agreement >= hard_to_beat || attempt >= Converter::equally_fast_attempts)) break;
+      if (best.int8 && (best.agreement >= hard_to_beat || attempt >= Converter::all_int8_attempts)) break;
       const std::string xml = source.parent_path() / fmt::format("attempt{}.xml", attempt);
       if (attempt == 0) note(fmt::format("{}: calibrating on {} of its inputs", name, samples_.at(name).size()));
       if (attempt > 0)
         note(fmt::format("{}: trying again, with {}", name,
-                         attempt < Converter::equally_fast_attempts ? "narrower ranges" : "more of it in float"));
+                         attempt < Converter::all_int8_attempts ? "finer ranges" : "more of it in float"));
       const std::optional<std::string> failure = converter_->convert(source, source.parent_path(), xml, attempt);
       const Decision tried =
           failure ? Decision{.model = name, .reason = "NNCF failed on it: " + *failure} : try_out(model, xml, original);
-      if (attempt == 0 || tried.agreement > best.agreement) {
+      if (attempt == 0 || tried.agreement > best.agreement.value_or(0) + (best.int8 ? worthwhile_gain : 0)) {
         best = tried;
         best_file = xml;
       }

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-import compare
 import cv2
 import numpy as np
 import onnxruntime
-from compare import Difference, Region
 from harness import Bench, Row
+
+import compare
+from compare import Difference, Region
 
 ENVIRONMENT = "onnxruntime"
 PACKAGES = ["onnxruntime", "opencv-python"]

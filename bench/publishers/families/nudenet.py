@@ -7,10 +7,11 @@ OpenCV does. That moves scores by about 0.02, and lifts one box over the thresho
 from importlib.metadata import version
 from pathlib import Path
 
-import compare
 import nudenet
-from compare import Difference
 from harness import Bench, Row
+
+import compare
+from compare import Difference
 
 ENVIRONMENT = "onnxruntime"
 PACKAGES = ["nudenet==3.4.2"]
