@@ -46,6 +46,12 @@ Value as_packed(const Value& value) {
   return planar ? step("convert_color", {value}, {{"to", Color::bgr}}) : value;
 }
 
+Value as_8_bit(const Value& value) {
+  const Type& type = value.type();
+  const bool deep = type.kind() == Kind::image && type.format().planar() && type.dtype() != DType::u8;
+  return deep ? step("convert_color", {value}, {{"to", Color::gray}}) : value;
+}
+
 std::optional<Value> lower_to_gray(const Operation& operation, std::span<const Value> inputs) {
   if (operation.inputs[0].kind() == Kind::image && operation.inputs[0].format().color == Color::gray)
     return std::nullopt;

@@ -17,6 +17,8 @@ Value as_picture(const Value& value);
 /// Planar YUV as 8-bit BGR.
 Value as_packed(const Value& value);
 inline Value as_packed_picture(const Value& value) { return as_packed(as_picture(value)); }
+/// Planar YUV of more bits as 8-bit gray.
+Value as_8_bit(const Value& value);
 /// A tensor of boxes as regions.
 Value as_regions(const Value& value);
 

@@ -74,6 +74,25 @@ Value upcoming(Value value, int frames = 1) {
   return step("skerry:upcoming", {value}, {{"frames", frames}});
 }
 
+struct MotionOptions {
+  /// By how many levels of brightness a place must differ.
+  double threshold = 20;
+  /// Compares with a running average over this many seconds, in place of the frame before.
+  double memory = 0;
+  /// Where to look, and where not to: boxes, polygons, or 8-bit pictures that are not 0 there.
+  std::vector<Value> mask;
+  std::vector<Value> ignore;
+};
+
+/// The share of the picture that has changed since the frame before, as an f32.
+template <class = void>
+Value motion(Value frame, const MotionOptions& options = {}) {
+  std::vector<Argument> arguments{frame};
+  for (const Value& area : options.mask) arguments.emplace_back("mask", area);
+  for (const Value& area : options.ignore) arguments.emplace_back("ignore", area);
+  return step("skerry:motion", std::move(arguments), {{"threshold", options.threshold}, {"memory", options.memory}});
+}
+
 struct TrackOptions {
   /// For how many seconds a lost track keeps its id, and is still given.
   double lifetime = 1;
