@@ -29,16 +29,16 @@ std::string takes(const Port& port) {
 }
 
 std::string takes(const Param& param) {
-  std::string text;
-  for (const std::string& choice : param.choices) text += (text.empty() ? "" : ", ") + choice;
-  if (!text.empty()) return text;
+  std::string choices;
+  for (const std::string& choice : param.choices) choices += (choices.empty() ? "" : ", ") + choice;
+  if (!choices.empty() && param.kind != ParamKind::integer && param.kind != ParamKind::number) return choices;
   constexpr std::array kinds{"true or false", "an integer", "a number",        "text",           "integers",
                              "numbers",       "texts",      "[width, height]", "nested numbers", "a model"};
   static_assert(kinds.size() == static_cast<std::size_t>(ParamKind::model) + 1);
-  text = kinds[static_cast<std::size_t>(param.kind)];
+  std::string text = kinds[static_cast<std::size_t>(param.kind)];
   if (param.min != Param().min) text += fmt::format(" from {}", param.min);
   if (param.max != Param().max) text += fmt::format(" up to {}", param.max);
-  return text;
+  return choices.empty() ? text : text + ", or " + choices;
 }
 
 std::vector<Key> keys_of(const Op& op) {

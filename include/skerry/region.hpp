@@ -73,6 +73,8 @@ struct Region {
   std::optional<float> lifetime;
   /// Only on the frame on which its track is confirmed: where that was first seen, `age` seconds before.
   std::optional<Box> first_box;
+  /// It is `predicted`, but was found by its look in this frame's pixels, as `every: auto` does.
+  bool followed = false;
 
   static Region of(const Box& box);
 
@@ -86,6 +88,8 @@ struct Region {
   float height() const;
   /// Whether it is finite and has an area. Sampling any other region gives an empty entry.
   bool valid() const;
+  /// Whether its place comes from this frame: it was detected or `followed`.
+  bool seen() const { return !predicted || followed; }
 
   bool operator==(const Region&) const = default;
 };

@@ -139,6 +139,7 @@ nb::tuple columns_of(const Data& data) {
     add("scores", std::array{or_nan(region.score)});
     add("ages", std::array{or_nan(region.age)});
     add("predicted", std::array{region.predicted});
+    add("followed", std::array{region.followed});
     add("lifetimes", std::array{or_nan(region.lifetime)});
     const Box first = region.first_box.value_or(Box{NAN, NAN, NAN, NAN});
     add("first_boxes", std::array{first.x1, first.y1, first.x2, first.y2});
@@ -177,6 +178,7 @@ Data region_of(const Columns& columns, const std::string& label, const Data& mas
   if (!std::isnan(number("scores"))) region.score = number("scores");
   if (!std::isnan(number("ages"))) region.age = number("ages");
   region.predicted = number("predicted") != 0;
+  region.followed = number("followed") != 0;
   if (!std::isnan(number("lifetimes"))) region.lifetime = number("lifetimes");
   if (const std::vector<float> first = floats("first_boxes"); !std::isnan(first.at(0)))
     region.first_box = Box{first.at(0), first.at(1), first.at(2), first.at(3)};

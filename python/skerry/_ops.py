@@ -98,6 +98,8 @@ def _port_parameter(port: Port) -> inspect.Parameter:
 
 def _param_parameter(param: Param) -> inspect.Parameter:
     annotation = f"Literal{param.choices}" if param.choices and param.kind == "text" else _ANNOTATIONS[param.kind]
+    if param.choices and param.kind in ("integer", "number"):
+        annotation += f" | Literal{param.choices}"
     default = param.default
     if default is not None and param.kind in ("integer", "integers", "size"):
         default = tuple(map(int, default)) if isinstance(default, list) else int(default)

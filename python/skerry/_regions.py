@@ -19,6 +19,7 @@ FIXED: dict[str, tuple[type, tuple[int, ...], float]] = {
     "parents": (np.int64, (), -1),
     "_lifetimes": (np.float32, (), np.nan),
     "_first_boxes": (np.float32, (4,), np.nan),
+    "_followed": (np.bool_, (), False),
     "_maps": (np.float64, (3, 3), np.nan),
     "_frame_sizes": (np.int64, (2,), -1),
 }

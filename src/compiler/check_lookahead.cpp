@@ -19,9 +19,24 @@ std::vector<std::vector<int>> waits_for(const Plan& plan) {
   return edges;
 }
 
+/// `run_detector` may open a cycle that `to_boxes` closes. Without its one write, the next frame would wait for ever.
+void check_cycles_closed(const Plan& plan) {
+  for (const PlannedIsland& read : plan.islands) {
+    if (!read.is(Form::state_read)) continue;
+    const auto closes = [&](const PlannedIsland& write) {
+      return write.is(Form::state_write) && write.state == read.state;
+    };
+    if (std::ranges::count_if(plan.islands, closes) != 1)
+      refuse_step(read.origins[0], read.title(),
+                  "`every: auto` chooses its frames by the boxes, so exactly one `to_boxes` that an output needs must "
+                  "follow; or give `every` a number");
+  }
+}
+
 }
 
 void check_lookahead(const Plan& plan) {
+  check_cycles_closed(plan);
   std::vector<int> component;
   std::int64_t frames = 0;
   for (std::size_t number = 0; number < plan.islands.size(); ++number) {

@@ -64,7 +64,7 @@ class Planner {
     for (const Instruction& reader : flat_.code)
       for (const int read : reader.arguments)
         if (flat_.code[read].island != reader.island) crosses[read] = true;
-    // Every island has an output, though nothing reads that of a write.
+    // Every island has an output, though nothing may read that of a write.
     for (int number = 0; number < flat_.size(); ++number)
       if (flat_.code[number].is(Form::state_write)) crosses[number] = true;
     Names names;

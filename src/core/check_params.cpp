@@ -44,6 +44,15 @@ void check_choice(const Param& param, const std::string& text) {
     refuse("'{}' cannot be '{}'; {}", param.name, text, suggestion(text, param.choices));
 }
 
+/// A number's `choices` are words that may stand in its place.
+bool is_word_for_number(const Param& param, const ParamValue& value) {
+  return std::ranges::any_of(param.choices, [&](const std::string& word) { return value == ParamValue(word); });
+}
+
+std::string number_or_words(const Param& param) {
+  return param.choices.empty() ? "a number" : "a number or " + listed(param.choices);
+}
+
 Tensor as_doubles(const Param& param, const ParamValue& value) {
   if (const auto* tensor = std::get_if<Tensor>(&value.variant()))
     return tensor->dtype() == DType::f64 ? *tensor : Tensor::of(DType::f64, tensor->shape(), tensor->numbers());
@@ -67,7 +76,8 @@ ParamValue normal_form(const Param& param, const ParamValue& value) {
       return as<bool>(param, value, "true or false");
     case ParamKind::integer:
     case ParamKind::number:
-      check_number(param, as<double>(param, value, "a number"), param.kind == ParamKind::integer);
+      if (!is_word_for_number(param, value))
+        check_number(param, as<double>(param, value, number_or_words(param)), param.kind == ParamKind::integer);
       return value;
     case ParamKind::text:
       check_choice(param, as<std::string>(param, value, "text"));

@@ -7,11 +7,13 @@
 #include "core/image_uses.hpp"
 #include "core/node.hpp"
 #include "ops/class_choice.hpp"
+#include "ops/conversions.hpp"
 #include "ops/decoder.hpp"
 #include "ops/detr_export.hpp"
 #include "ops/model_call.hpp"
 #include "ops/model_ports.hpp"
 #include "ops/model_view.hpp"
+#include "ops/pacing.hpp"
 #include "ops/quantization.hpp"
 #include "ops/to_tensor.hpp"
 #include "ops/ultralytics.hpp"
@@ -114,18 +116,25 @@ ParamValue class_numbers(const ModelData& model, const Params& params) {
 }
 
 /// A list of crops stays a `crop_each`, so that they are still sampled at the model's size.
-std::vector<Value> on_every(int n, std::span<const Value> inputs) {
-  std::vector<Value> gated(inputs.begin(), inputs.end());
-  for (Value& input : gated) {
+std::vector<Value> gated(std::span<const Value> inputs, const Conversion& gate) {
+  std::vector<Value> values(inputs.begin(), inputs.end());
+  for (Value& input : values) {
     const Node& node = input.node();
-    if (n > 1 && !node.is(Form::constant))
-      input = is_crop_each(node) ? rebuild(node, on_every(n, node.inputs)) : every(input, n);
+    if (!node.is(Form::constant)) input = is_crop_each(node) ? rebuild(node, gated(node.inputs, gate)) : gate(input);
   }
-  return gated;
+  return values;
+}
+
+std::vector<Value> on_every(const Params& params, std::span<const Value> inputs) {
+  if (params["every"] == ParamValue("auto"))
+    return gated(inputs, [due = detection_due(inputs)](const Value& input) { return when(input, due); });
+  const int period = params.integer("every");
+  if (period == 1) return {inputs.begin(), inputs.end()};
+  return gated(inputs, [&](const Value& input) { return every(input, period); });
 }
 
 Value call_detector(const Operation& operation, std::span<const Value> inputs, const FamilyInputs& family = {}) {
-  return call_model(operation, on_every(operation.params.integer("every"), inputs), family);
+  return call_model(operation, on_every(operation.params, inputs), family);
 }
 
 /// The same two outputs serve families with other scores and other preprocessing.
@@ -149,14 +158,26 @@ Value lower_run_detector(const Operation& operation, std::span<const Value> inpu
   return dequantized(*operation.params.model("model"), call_detector(operation, inputs));
 }
 
+/// With `every: auto`, boxes just under `score` show what is about to come or go. Averaged in, they would move the
+/// rest.
+ParamValue weak_score(const Params& params, bool paced) {
+  constexpr double least_useful = 0.1;
+  const double score = params.number("score");
+  if (!paced || params.text("merge") != "best" || score <= least_useful) return {};
+  return std::max(score / 2, least_useful);
+}
+
 /// `params` are those of `select_boxes`, but with `classes` as the user wrote them.
 Value select_boxes(const Value& candidates, const std::optional<ModelView>& view, Params params, bool of_regions) {
   std::vector<Argument> arguments{candidates};
   if (view) arguments.insert(arguments.end(), {{"frame", view->frame}, {"place", view->place}});
   if (view && view->picture) arguments.emplace_back("picture", *view->picture);
   params.set("classes", class_numbers(*params.model("model"), params));
+  const std::optional<Value> pace = pace_behind(candidates);
+  params.set("weak_score", weak_score(params, pace.has_value()));
   Value found = step("select_boxes", std::move(arguments), params);
-  return of_regions ? step("best_first", {found}) : found;
+  if (of_regions) found = step("best_first", {found});
+  return pace ? fill_gaps(*pace, found, params.number("score")) : found;
 }
 
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {
@@ -174,7 +195,8 @@ std::optional<Value> lower_detect(const Operation& operation, std::span<const Va
   if (const Param* default_iou = declared(decoder, "iou"); default_iou && !params.has("iou"))
     params.set("iou", default_iou->fallback);
 
-  offered.set("size", params["size"]).set("score", params["score"]);
+  const ParamValue weak = weak_score(params, pace_behind(run).has_value());
+  offered.set("size", params["size"]).set("score", weak.given() ? weak : params["score"]);
   return select_boxes(decode(decoder, view ? view->value : run, view, offered), view, params, run.type().is_list());
 }
 
@@ -214,8 +236,11 @@ Type infer_select_boxes(const Operation& operation) {
 Param every_param() {
   return {.name = "every",
           .kind = ParamKind::integer,
-          .doc = "Runs on every Nth frame only, and is skipped on the others. `track` predicts the boxes between.",
+          .doc =
+              "Runs on every Nth frame only, and is skipped on the others. `track` predicts the boxes between. With "
+              "`auto`, Skerry chooses the frames, and gives boxes for all: `predicted` ones where it did not detect.",
           .fallback = 1,
+          .choices = {"auto"},
           .min = 1};
 }
 
@@ -324,6 +349,7 @@ const Op& select_boxes_op = define_op({
         [] {
           std::vector<Param> params = detect_params(ParamKind::integers);
           params.push_back(view_size_param());
+          params.push_back({.name = "weak_score", .doc = "Also gives the boxes from this score.", .optional = true});
           return params;
         }(),
     .infer = infer_select_boxes,
@@ -354,7 +380,7 @@ Value detect(const Model& model, const ModelInputs& in, const DetectOptions& opt
                {"classes", class_choice(options.classes, options.labels)},
                {"agnostic", options.agnostic},
                {"limit", options.limit},
-               {"every", options.every},
+               {"every", options.every == DetectOptions::automatic ? ParamValue("auto") : options.every},
                {"clip", options.clip}});
 }
 

@@ -118,7 +118,7 @@ void define_cycle_ends() {
   });
   define_shadowable_op({
       .name = "state_write",
-      .doc = "Stores a value for the next frame's read.",
+      .doc = "Stores a value for the next frame's read, and hands it on.",
       .ports = {any_value(), {.name = "read", .doc = "The other end of the cycle.", .whole = true}},
       .infer = same_type,
       .stateful = true,

@@ -36,9 +36,9 @@ Image decode_image(const Decoder& decoder, const Json& json) {
 }
 
 Json encode_region(Encoder& encoder, const Region& region) {
-  // `first_box` comes from a step with state, so no constant has one.
+  // `first_box` and `followed` come from steps with state, so no constant has them.
   const auto& [map, score, class_id, label, points, point_depths, point_scores, mask, id, parent, age, frame_size,
-               predicted, lifetime, first_box] = region;
+               predicted, lifetime, first_box, followed] = region;
   return {{"map", map.m},
           {"score", encode_optional(score)},
           {"class", encode_optional(class_id)},

@@ -40,6 +40,19 @@ def test_a_function_decodes_as_the_built_in_decoder_does(x, finder, keys):
     np.testing.assert_allclose(np.ravel(result["python"].points), np.ravel(result["built_in"].points), atol=1e-3)
 
 
+def test_every_auto_serves_both_kinds_of_decoder(x, finder):
+    steps = {
+        "exact": sk.detect(finder, x, decoder="blazeface", iou=0.3, score=0.5),
+        "built_in": sk.detect(finder, x, decoder="blazeface", iou=0.3, score=0.5, every="auto"),
+        "python": sk.detect(finder, x, decoder=blazeface, iou=0.3, score=0.5, every="auto"),
+    }
+    results = list(pickle.loads(pickle.dumps(sk.compile(x, steps))).stream(CLIP))
+    for name in ("built_in", "python"):
+        assert np.mean([result[name].predicted[0] for result in results]) > 0.6
+        apart = [np.abs(result[name].points[0] - result["exact"].points[0]).mean() for result in results]
+        assert np.mean(apart) < 2
+
+
 def test_a_python_op_decodes_and_a_wrong_answer_is_named(x, finder):
     def found_by(decoder):
         return sk.compile(x, {"found": sk.detect(finder, x, decoder=decoder)})(np.zeros((256, 256, 3), np.uint8))[

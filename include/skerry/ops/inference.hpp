@@ -63,8 +63,10 @@ struct DetectOptions {
   /// Suppresses across classes too.
   bool agnostic = false;
   int limit = 300;
-  /// Runs on each Nth frame only. `track` carries its boxes between.
+  /// Runs on each Nth frame only. `track` carries its boxes between. With `automatic`, as with `every: auto` in a file,
+  /// Skerry chooses the frames and gives boxes for all.
   int every = 1;
+  static constexpr int automatic = -1;
   /// Looks inside each of these, in place of the whole frame.
   std::optional<Value> regions;
   /// False keeps the part of a box that lies outside the frame.

@@ -94,15 +94,15 @@ bool AnchorFilter::Axis::resized() const { return unusual_for_ && *unusual_for_ 
 Anchor AnchorFilter::see(const Region& region, const Params& params, double clock) {
   const Box box = region.box();
   const double elapsed = clock - detected_at_.value_or(clock);
-  const bool moving = interval_ > 0 && (elapsed <= longest_extrapolation || region.predicted);
+  const bool moving = interval_ > 0 && (elapsed <= longest_extrapolation || !region.seen());
   Anchor anchor{.place = anchor_of(region, params),
                 .tremble = {x_.tremble(box.height()), y_.tremble(box.height())},
                 .height = box.height(),
-                .predicted = region.predicted,
-                .held = region.predicted && elapsed > shortest_interval_ + clock_tolerance};
+                .predicted = !region.seen(),
+                .held = !region.seen() && elapsed > shortest_interval_ + clock_tolerance};
   if (moving)
     anchor.expected = Point{static_cast<float>(x_.expected(elapsed)), static_cast<float>(y_.expected(elapsed))};
-  if (!region.predicted) {
+  if (region.seen()) {
     x_.update(box.x1, box.x2, anchor.place.x, elapsed, moving ? interval_ : 0);
     y_.update(box.y1, box.y2, anchor.place.y, elapsed, moving ? interval_ : 0);
     detected_at_ = clock;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "skerry/region.hpp"
 
@@ -20,6 +21,11 @@ inline Box bounds(const Box& a, const Box& b) {
   return {std::min(a.x1, b.x1), std::min(a.y1, b.y1), std::max(a.x2, b.x2), std::max(a.y2, b.y2)};
 }
 
+inline Box lerp(const Box& a, const Box& b, float share) {
+  return {std::lerp(a.x1, b.x1, share), std::lerp(a.y1, b.y1, share), std::lerp(a.x2, b.x2, share),
+          std::lerp(a.y2, b.y2, share)};
+}
+
 inline float area(const Box& box) { return std::max(box.width(), 0.0F) * std::max(box.height(), 0.0F); }
 
 /// A region that nobody saw: one that was seen, points and all, moved as the box `from` is onto `to`.
@@ -28,6 +34,7 @@ inline Region moved(Region region, const Box& from, const Box& to) {
   region.map = move * region.map;
   for (Point& point : region.points) point = move(point);
   region.predicted = true;
+  region.followed = false;
   region.parent.reset();
   region.first_box.reset();
   return region;

@@ -54,7 +54,7 @@ void first_seen(const Operation& operation, Call& call) {
   const bool repeats = operation.params.has("again");
   keep_those(call, [&](const Region& region) {
     std::optional<double>& last = passed_at.of(region, call);
-    if (repeats && region.predicted) return false;
+    if (repeats && !region.seen()) return false;
     if (last && (!repeats || call.clock - *last < operation.params.number("again") - clock_tolerance)) return false;
     last = call.clock;
     return true;

@@ -88,7 +88,7 @@ class EventWriter {
     time_zones(life, region);
     if (has_pictures() && !call_.inputs.back().empty())
       if (const Data& crop = call_.inputs.back().list()[index]; !crop.empty()) life.picture = crop;
-    if (region.predicted && !is_new) return;
+    if (!region.seen() && !is_new) return;
     life.seen = entry;
     life.end = call_.time;
     if (region.score && !std::isnan(*region.score)) life.score = std::max(life.score, region.score);

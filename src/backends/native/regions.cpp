@@ -157,7 +157,8 @@ void around(const Operation& operation, Call& call) {
                            .parent = region.parent,
                            .age = region.age,
                            .predicted = region.predicted,
-                           .lifetime = region.lifetime};
+                           .lifetime = region.lifetime,
+                           .followed = region.followed};
 }
 
 /// The homography from the unit square to four corners (Heckbert, 1989).

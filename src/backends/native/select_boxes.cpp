@@ -119,7 +119,7 @@ FrameMapping mapping_of(const Operation& operation, const Call& call) {
 
 /// The indices of the candidates that could be results, best first.
 std::vector<std::size_t> eligible(const Candidates& candidates, const Params& params, const FrameMapping& mapping) {
-  const auto lowest = static_cast<float>(params.number("score"));
+  const auto lowest = static_cast<float>(params.number(params.has("weak_score") ? "weak_score" : "score"));
   const std::vector<double>* classes = params.has("classes") ? &params.numbers("classes") : nullptr;
   std::vector<std::size_t> order;
   for (std::size_t i = 0; i < candidates.size(); ++i) {
@@ -221,8 +221,9 @@ void select_boxes(const Operation& operation, Call& call) {
     }
     regions.emplace_back(std::move(region));
   }
-  if (regions.empty())
-    record_miss(model, static_cast<float>(params.number("score")), best_candidate(candidates, model));
+  if (const auto score = static_cast<float>(params.number("score"));
+      regions.empty() || regions[0].region().score < score)
+    record_miss(model, score, best_candidate(candidates, model));
   else
     record_detection(model);
   call.note = advice(operation, call, candidates, mapping);

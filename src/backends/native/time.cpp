@@ -162,6 +162,7 @@ void run_state_read(const Operation& operation, Call& call) {
 
 void run_state_write(const Operation& /*operation*/, Call& call) {
   state_of<Feedback>(call).history.write(call.inputs[0]);
+  call.outputs[0] = call.inputs[0];
 }
 
 /// Writes the value unless it is skipped. Gives the window, if it is full of values of the type `entry`.

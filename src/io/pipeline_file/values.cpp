@@ -139,7 +139,8 @@ Tensor read_tensor(const Item& item) {
 
 ParamValue read_param(const Item& item, const Param& param) {
   if (item.is_null()) return {};
-  ParamValue value = about("key", item, [&] { return read_kind(item, param.kind); });
+  const bool word = !param.choices.empty() && item.is_scalar() && !parse_number(item.text);
+  ParamValue value = about("key", item, [&] { return read_kind(item, word ? ParamKind::text : param.kind); });
   about("", item, [&] { check_params({&param, 1}, {{param.name, value}}); });
   return value;
 }

@@ -47,7 +47,7 @@ std::map<std::int64_t, Upcoming> upcoming_tracks(std::span<const LaterFrame> ahe
     if (frame.inputs[0].empty()) continue;
     for (const Data& entry : frame.inputs[0].list()) {
       const Region& region = entry.region();
-      if (region.predicted) continue;
+      if (!region.seen()) continue;
       const auto found = upcoming.find(region.id.value_or(0));
       if (found == upcoming.end()) {
         upcoming.emplace(region.id.value_or(0), Upcoming(region, frame.clock));
@@ -60,11 +60,7 @@ std::map<std::int64_t, Upcoming> upcoming_tracks(std::span<const LaterFrame> ahe
 }
 
 Box between(const Sighting& a, const Sighting& b, double clock) {
-  const auto share = static_cast<float>((clock - a.clock) / (b.clock - a.clock));
-  const Box& from = a.box;
-  const Box& to = b.box;
-  return {std::lerp(from.x1, to.x1, share), std::lerp(from.y1, to.y1, share), std::lerp(from.x2, to.x2, share),
-          std::lerp(from.y2, to.y2, share)};
+  return lerp(a.box, b.box, static_cast<float>((clock - a.clock) / (b.clock - a.clock)));
 }
 
 Box before_first(const Upcoming& track, double clock) {
@@ -92,7 +88,7 @@ void lead_tracks(const Operation& operation, Call& call) {
   for (Data& entry : tracks) {
     std::optional<Sighting>& last = sightings.of(entry.region(), call);
     const auto track = upcoming.extract(entry.region().id.value_or(0));
-    if (!entry.region().predicted) {
+    if (entry.region().seen()) {
       last = {entry.region().box(), call.clock};
     } else if (track && last) {
       entry = led(last, track.mapped(), call.clock);

@@ -1,0 +1,34 @@
+// What `every: auto` puts round a detector. It is a cycle, since each choice depends on the last boxes:
+//
+//   frame -> outlook -> pace -> when -> detector -> fill_gaps -> regions
+//                        ^                 |
+//                        +-- next frame ---+
+//
+// `pace` follows the boxes through the pixels, and opens the gate when it no longer trusts them. On a file, `fill_gaps`
+// looks ahead to the next detection, and improves the boxes between.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "skerry/graph.hpp"
+
+namespace skerry {
+
+/// The most frames, and the most seconds, from one detection to the next.
+inline constexpr int longest_gap_frames = 16;
+inline constexpr double longest_gap_seconds = 2;
+
+/// What the op `outlook` knows of the next frame.
+enum class Outlook : std::int8_t { unknown, goes_on, ends };
+
+/// A condition that holds on the frames to detect on. `inputs` are the detector's.
+Value detection_due(std::span<const Value> inputs);
+
+/// The step `pace` that gates the model behind `candidates`, if there is one.
+std::optional<Value> pace_behind(const Value& candidates);
+
+/// Closes the cycle with the detector's regions, and gives those of at least `score` for every frame.
+Value fill_gaps(const Value& pace, const Value& found, double score);
+
+}
