@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from compare import Difference
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
-
-from compare import Difference
 
 DEMO = Path(__file__).resolve().parents[2] / ".deps/demo"
 

@@ -4,13 +4,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import compare
 import mediapipe
 import numpy as np
+from compare import Difference, Region
 from harness import Bench, Row
 from PIL import Image
-
-import compare
-from compare import Difference, Region
 
 ENVIRONMENT = "mp"
 PACKAGES = ["mediapipe==0.10.21"]

@@ -8,13 +8,12 @@ start from the same pixels. At full size PyCoral resizes with Lanczos, which Ske
 import math
 from dataclasses import replace
 
+import compare
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "litert"
 PACKAGES = ["ai-edge-litert"]

@@ -7,14 +7,13 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+import compare
 import numpy as np
 import torch
 import transformers
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "torch"
 PACKAGES = ["transformers", "torchvision", "onnx"]

@@ -1,12 +1,11 @@
 """The recipe super_resolution on ESPCN, against ONNX Runtime with the steps of PyTorch's tutorial, written here."""
 
+import compare
 import numpy as np
 import onnxruntime
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "onnxruntime"
 PACKAGES = ["onnxruntime"]

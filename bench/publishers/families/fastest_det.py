@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
+import compare
 import cv2
 import numpy as np
 import onnxruntime
-from harness import Bench, Row
-
-import compare
 from compare import Difference, Region
+from harness import Bench, Row
 
 ENVIRONMENT = "onnxruntime"
 PACKAGES = ["onnxruntime", "opencv-python"]

@@ -9,19 +9,18 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import compare
 import cv2
 import numpy as np
 import onnx
 import openvino
+from compare import Difference
 from harness import Bench, Row
 from insightface.model_zoo.arcface_onnx import ArcFaceONNX
 from insightface.model_zoo.scrfd import SCRFD
 from onnx import helper, numpy_helper
 from rtmlib import RTMPose
 from skimage.transform import estimate_transform
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "insightface"
 PACKAGES = ["insightface==2.1", "rtmlib==0.0.16", "openvino"]

@@ -5,14 +5,13 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+import compare
 import cv2
 import openvino
+from compare import Difference
 from harness import Bench, Row
 from model_api.adapters import OpenvinoAdapter
 from model_api.models import Model
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "intel"
 PACKAGES = ["openvino-model-api==0.4.7"]

@@ -3,13 +3,12 @@
 PyCoral itself has no package for today's Python, so the steps are written here.
 """
 
+import compare
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "litert"
 PACKAGES = ["ai-edge-litert"]

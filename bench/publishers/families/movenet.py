@@ -2,10 +2,9 @@
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image
-
-from compare import Difference
 
 ENVIRONMENT = "litert"
 PACKAGES = ["ai-edge-litert"]

@@ -7,11 +7,10 @@ OpenCV does. That moves scores by about 0.02, and lifts one box over the thresho
 from importlib.metadata import version
 from pathlib import Path
 
-import nudenet
-from harness import Bench, Row
-
 import compare
+import nudenet
 from compare import Difference
+from harness import Bench, Row
 
 ENVIRONMENT = "onnxruntime"
 PACKAGES = ["nudenet==3.4.2"]

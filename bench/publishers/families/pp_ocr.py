@@ -13,13 +13,12 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+import compare
 import numpy as np
 import rapidocr_onnxruntime
+from compare import Difference
 from harness import Bench, Row, UnavailableError
 from PIL import Image, ImageDraw, ImageFont
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "ocr"
 PACKAGES = ["rapidocr-onnxruntime==1.4.4"]

@@ -3,13 +3,12 @@
 from functools import partial
 from pathlib import Path
 
+import compare
 import mediapipe
 import numpy as np
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "mp"
 PACKAGES = ["mediapipe==0.10.21"]

@@ -2,13 +2,12 @@
 
 from functools import partial
 
+import compare
 import timm
 import torch
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "torch"
 PACKAGES = ["timm", "onnx"]

@@ -6,15 +6,14 @@ Two rows resize and then crop, since `center_crop` rounds an odd margin as torch
 from pathlib import Path
 from typing import Any
 
+import compare
 import numpy as np
 import torch
 import transformers
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image
 from transformers import AutoImageProcessor, AutoModel, AutoModelForImageClassification, DetrForObjectDetection
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "torch"
 PACKAGES = ["transformers", "timm", "onnx"]

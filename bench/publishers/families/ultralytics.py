@@ -6,14 +6,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import compare
 import numpy as np
 import torch
+from compare import Difference, Region
 from harness import Bench, Row, UnavailableError
 from PIL import Image, ImageOps
 from ultralytics import YOLO, __version__, settings
-
-import compare
-from compare import Difference, Region
 
 ENVIRONMENT = "torch"
 PACKAGES = ["ultralytics", "onnx", "onnxruntime", "onnxslim", "nudenet==3.4.2"]

@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+import compare
 import torch
 import transformers
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "torch"
 PACKAGES = ["transformers", "torchvision", "onnx"]

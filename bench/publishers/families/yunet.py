@@ -2,12 +2,11 @@
 
 from functools import partial
 
+import compare
 import cv2
+from compare import Difference
 from harness import Bench, Row
 from PIL import Image, ImageOps
-
-import compare
-from compare import Difference
 
 ENVIRONMENT = "onnxruntime"
 PACKAGES = ["opencv-python"]
