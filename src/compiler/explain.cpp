@@ -119,7 +119,8 @@ std::vector<std::string> input_notes(const Plan& plan, std::size_t input) {
     notes.push_back(fmt::format("its pixels are read only {} frames, so a video file decodes no more than those need",
                                 listed(periods)));
   }
-  if (!demand.scaled.empty()) notes.emplace_back("it is only read scaled down, so --shrink-jpegs applies");
+  if (!demand.scaled.empty())
+    notes.emplace_back("it is only read scaled down, so --shrink-jpegs can decode a JPEG at a smaller size");
   return notes;
 }
 

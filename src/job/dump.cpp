@@ -124,7 +124,10 @@ bool Dump::wants(const ModelActivity& run, const FeedOptions& feed) {
   const std::pair now(feed.number, run.frame);
   const std::scoped_lock lock(mutex_);
   const bool first = first_runs_.try_emplace(run.model.get(), now).first->second == now;
-  return first || feed.limited || run.frame < usual_frames;
+  if (!feed.partial) return first || feed.limited || run.frame < usual_frames;
+  std::set<std::int64_t>& frames = first_frames_[feed.number];
+  if (std::ssize(frames) < usual_frames) frames.insert(run.frame);
+  return first || feed.limited || frames.contains(run.frame);
 }
 
 void Dump::write(const std::string& name, const Tensor& tensor) {

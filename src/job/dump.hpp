@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "io/sinks/file_guard.hpp"
 #include "skerry/stream.hpp"
@@ -18,6 +19,8 @@ class Dump {
     bool numbered = false;
     /// Whether the user has limited its frames. Otherwise only its first are dumped.
     bool limited = false;
+    /// Whether it leaves frames out, so that their numbers do not say which are its first.
+    bool partial = false;
   };
 
   Dump(const std::string& folder, std::shared_ptr<io::FileGuard> guard);
@@ -36,6 +39,8 @@ class Dump {
   std::mutex mutex_;
   /// The feed and the frame on which each model first ran.
   std::map<const ModelData*, std::pair<int, std::int64_t>> first_runs_;
+  /// For each partial feed, the frames that are dumped.
+  std::map<int, std::set<std::int64_t>> first_frames_;
   /// By file.
   std::map<std::string, std::string> ranges_;
 };

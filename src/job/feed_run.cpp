@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/node.hpp"
+#include "io/sources/frame_selector.hpp"
 #include "io/sources/sources.hpp"
 
 namespace skerry::job {
@@ -82,7 +83,9 @@ StreamOptions FeedRun::stream_options() {
     options.note = [reporter = context_.reporter](const std::string& text) { reporter->note_once(text); };
   if (Dump* dump = context_.sinks->dump()) {
     const auto is_limited = [](const SourceSpec& source) { return source.options.frames > 0; };
-    const Dump::FeedOptions feed{number_, context_.feed_count > 1, std::ranges::any_of(spec_.sources, is_limited)};
+    const auto is_partial = [](const SourceSpec& source) { return io::FrameSelector(source.options).is_partial(); };
+    const Dump::FeedOptions feed{number_, context_.feed_count > 1, std::ranges::any_of(spec_.sources, is_limited),
+                                 std::ranges::any_of(spec_.sources, is_partial)};
     options.model_observer = [dump, feed](const ModelActivity& run) { dump->add(run, feed); };
   }
   if (context_.options.model_observer) {

@@ -146,6 +146,9 @@ TEST_F(Diagnosis, DumpShowsWhatEachModelWasGivenAndGave) {
   shell("skerry run own.yaml clip.mp4 --dump video --set 'steps.answer.regions=[[0, 0, 50, 50], [9, 9, 40, 90]]'");
   EXPECT_TRUE(exists("video/net.frame9.region1.input0.images.png"));
   EXPECT_FALSE(exists("video/net.frame10.region1.input0.images.png"));
+  shell("skerry run own.yaml clip.mp4 --dump part --start 2");
+  EXPECT_TRUE(exists("part/net.frame65.input0.images.png"));
+  EXPECT_FALSE(exists("part/net.frame80.input0.images.png"));
   EXPECT_THAT(shell("skerry run own.yaml red.png --dump red.png"), Ends(1, "cannot make the folder"));
 }
 

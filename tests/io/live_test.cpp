@@ -51,6 +51,15 @@ class Viewer {
 
 bool follows_a_gap(const Frame& frame) { return frame.gap > 0; }
 
+TEST(Rtsp, GivesTheChosenFramesAndThenEnds) {
+  const RtspCamera camera;
+  const Reading reading = read_all(camera.url(), {.start = 0.4, .end = 1.5, .rate = 2});
+  ASSERT_EQ(reading.frames.size(), 3) << reading.error;
+  EXPECT_EQ(reading.error, "");
+  EXPECT_NEAR(reading.frames[2].time - reading.frames[0].time, 1, 0.1);
+  EXPECT_NEAR(reading.frames[2].index.value() - reading.frames[0].index.value(), 25, 2);
+}
+
 TEST(Rtsp, OneOfTwoCamerasIsKilledAndComesBackWhileTheOtherGoesOn) {
   const RtspCamera steady_camera;
   RtspCamera flaky_camera;

@@ -332,6 +332,8 @@ TEST_F(Selecting, ASavedPartStartsAtOnceWithItsOwnSound) {
       EXPECT_NEAR(std::ranges::find_if(samples, loud) - samples.begin(), 400, 10);
     }
   }
+  save_copy(folder / "a.mp4", folder / "out.mp4", {.start = 1, .rate = 0.3});
+  EXPECT_NEAR(std::stod(probe(folder / "out.mp4", "v:0", "stream=duration")), 4, 0.03);
 }
 
 }

@@ -62,23 +62,39 @@ class VideoWriter : public Writer {
     const bool whole = options_.source.start == 0;
     if (whole && original_video_ != nullptr && original_->context().start_time != AV_NOPTS_VALUE)
       origin_ = std::min(time, std::max(0.0, static_cast<double>(original_->context().start_time) / AV_TIME_BASE));
-    // How far into the source the first frame is. Behind a seam between joined recordings, its time says too little.
-    const bool has_start = original_video_ != nullptr && original_video_->start_time != AV_NOPTS_VALUE;
-    const double first_time =
-        has_start ? static_cast<double>(original_video_->start_time) * av_q2d(original_video_->time_base) : time;
-    const bool behind_seam = !whole && has_start && time - first_time < options_.source.start - seam_seconds;
-    end_ = time - origin_ + options_.source.end - std::max(options_.source.start, time - first_time);
+    if (original_video_ != nullptr) find_end(time);
     choose_format(first);
     open_codec(first.size());
     track_ = &muxer_.add_track(codec_->time_base);
     track_->sample_aspect_ratio = codec_->sample_aspect_ratio;
     check(avcodec_parameters_from_context(track_->codecpar, codec_.get()), "cannot encode it");
     AVStream* sound = original_video_ != nullptr ? original_->best_track(AVMEDIA_TYPE_AUDIO) : nullptr;
-    if (sound != nullptr && !behind_seam && avcodec_find_decoder(sound->codecpar->codec_id) != nullptr) {
+    if (sound != nullptr && !is_behind_seam(time) && avcodec_find_decoder(sound->codecpar->codec_id) != nullptr) {
       sound_.emplace(*original_, *sound, origin_, muxer_);
       if (!whole) sound_->skip_to_origin();
     }
     muxer_.start();
+  }
+
+  /// How far into the original a timestamp is, as far as the container says.
+  double elapsed_at(double time) const {
+    const std::int64_t first = original_video_->start_time;
+    if (first == AV_NOPTS_VALUE) return options_.source.start;
+    return time - (static_cast<double>(first) * av_q2d(original_video_->time_base));
+  }
+
+  /// Whether the part begins in a later one of several joined recordings, so that its times do not locate its sound.
+  bool is_behind_seam(double first_time) const {
+    return options_.source.start > 0 && elapsed_at(first_time) < options_.source.start - seam_seconds;
+  }
+
+  void find_end(double first_time) {
+    double end = options_.source.end;
+    // At a lower rate, the last frame would outlast the file too.
+    if (const std::int64_t length = original_->context().duration;
+        length > 0 && rate_ < original_->rate_of(*original_video_))
+      end = std::min(end, static_cast<double>(length) / AV_TIME_BASE);
+    end_ = first_time - origin_ + end - std::max(options_.source.start, elapsed_at(first_time));
   }
 
   void open_original() {
@@ -165,7 +181,7 @@ class VideoWriter : public Writer {
   /// Of a last frame, which must not outlast the part that was asked for.
   std::int64_t duration_at(std::int64_t pts) const {
     const double left = (end_ - seconds_of(pts)) / av_q2d(codec_->time_base);
-    return left < static_cast<double>(period_) ? std::max(1LL, std::llround(left)) : period_;
+    return left > 0 && left < static_cast<double>(period_) ? std::max(1LL, std::llround(left)) : period_;
   }
 
   double seconds_of(std::int64_t pts) const { return static_cast<double>(pts) * av_q2d(codec_->time_base); }
@@ -186,7 +202,7 @@ class VideoWriter : public Writer {
   Mp4Muxer muxer_;
   /// The file that the frames came from, opened again.
   std::optional<Demuxer> original_;
-  const AVStream* original_video_ = nullptr;
+  AVStream* original_video_ = nullptr;
   std::optional<Soundtrack> sound_;
 
   PixelFormat format_;
