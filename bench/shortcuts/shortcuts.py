@@ -28,6 +28,7 @@ class Case:
     model: str
     line: tuple[int, int, int, int]
     settings: tuple[str, ...] = ()
+    live: bool = True
 
 
 # The rule's constants were chosen with an eye on these three.
@@ -39,7 +40,8 @@ FITTED = {
 OTHERS = {
     "people_0202": Case("one-by-one-person-detection.mp4", "person-detection-0202.xml", (620, 0, 620, 432)),
     "signing": Case("asl_book.mkv", "face-detection-adas-0001.xml", (0, 240, 640, 240)),
-    "phone": Case("face_phone_rotated_hevc.mp4", "face-detection-adas-0001.xml", (540, 0, 540, 1440)),
+    # A stream would lose its rotation.
+    "phone": Case("face_phone_rotated_hevc.mp4", "face-detection-adas-0001.xml", (540, 0, 540, 1440), live=False),
     "carphone": Case("carphone_pristine.mp4", "face_detection_short_range.tflite", (0, 0, 0, 144), BLAZEFACE),
 }
 
@@ -185,7 +187,7 @@ def main() -> None:
         # The long clips play side by side. Each takes a tenth of a core.
         if not options.no_live:
             with ThreadPoolExecutor(len(FITTED)) as pool:
-                list(pool.map(Trial.add_live_run, trials.values()))
+                list(pool.map(Trial.add_live_run, [trial for name, trial in trials.items() if cases[name].live]))
 
     columns = ["Case", "Run", "Processor seconds", "Speed-up", "F1", "Frames detected", "Crossings", "Dropped"]
     print_head("Shortcuts", columns)

@@ -96,7 +96,8 @@ Region blended(const Path& forwards, const Path& backwards, std::size_t frame) {
 
 void add_fading(const Path& path, std::vector<std::vector<Region>>& between) {
   for (std::size_t frame = 1; frame <= between.size(); ++frame) {
-    if (area(path.boxes[frame]) == 0) continue;
+    // Later the follower sticks to whatever hid the thing, and a tracker would learn that it has stopped.
+    if (area(path.boxes[frame]) == 0 || path.faded[frame] > 0.5F) continue;
     Region& region = between[frame - 1].emplace_back(moved(*path.region, path.region->box(), path.boxes[frame]));
     region.score = region.score.value_or(1) * (1 - path.faded[frame]);
   }
