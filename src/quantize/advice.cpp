@@ -14,7 +14,7 @@
 namespace skerry {
 namespace {
 
-constexpr double enough_seconds = 1;
+constexpr double enough_seconds = 0.5;
 constexpr std::int64_t enough_frames = 30;
 /// A shortcut for a smaller part of the time cannot even make the job half as fast again.
 constexpr double dominant_share = 0.4;
@@ -143,7 +143,7 @@ std::string choose(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds,
   const double total = std::max(stats.processor_seconds, islands + (live ? 0 : waits));
   const double reading = live || waits == 0 ? 0 : (total - islands) * stats.reading.seconds / waits;
 
-  const std::string to_read_less = reading >= dominant_share * total ? for_reading(pipeline, feeds, options) : "";
+  std::string to_read_less = reading >= dominant_share * total ? for_reading(pipeline, feeds, options) : "";
   if (!to_read_less.empty() && reading > islands) return to_read_less;
   const std::string to_infer_less = for_model(model_steps(pipeline.graph(), stats), feeds, stats, total);
   return to_infer_less.empty() ? to_read_less : to_infer_less;

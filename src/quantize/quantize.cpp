@@ -197,6 +197,9 @@ class Quantizer {
     if (!engine_model_of(int8).is_quantized()) return {.model = name, .reason = "it has no layer that gains from int8"};
     if (!same_ports(model->info.inputs, int8->info.inputs) || !same_ports(model->info.outputs, int8->info.outputs))
       return {.model = name, .reason = "NNCF changed its inputs or outputs"};
+    for (const auto& [key, value] : model->info.metadata)
+      if (const auto kept = int8->info.metadata.find(key); kept == int8->info.metadata.end() || kept->second != value)
+        return {.model = name, .reason = fmt::format("OpenVINO IR cannot hold its metadata '{}'", key)};
 
     const double speedup = model_speedup(model, int8, samples_.at(name).first(), comparing_);
     Decision decision{

@@ -15,7 +15,13 @@ from conftest import CLIP, PROGRAM, eventually
 
 import skerry as sk
 
-METADATA = {"task": "classify", "names": "{0: 'a <b> & \"c\"', 1: 'd e'}", "imgsz": "[16, 16]", "a b.c": "one\ntwo"}
+METADATA = {
+    "empty": "",
+    "task": "classify",
+    "names": "{0: 'a <b> & \"c\"', 1: 'd e'}",
+    "imgsz": "[16, 16]",
+    "a b.c": "one\ntwo",
+}
 MODEL = "{path: net.onnx, input: {color: rgb, scale: 1/255}}"
 
 
@@ -191,3 +197,33 @@ def test_a_failure_or_a_signal_leaves_no_folder():
         process.terminate()
         assert process.wait(50) == 128 + signal.SIGTERM
     assert not Path("new").exists()
+
+
+def test_a_transformer_with_a_head_that_mixes_pixels_and_scores():
+    """One range of int8 for both would leave the scores no steps."""
+    text = """<ir_version: 8, opset_import: ["": 17]>
+    model (float[1,3,16,16] pixels) => (float[1,16,16] out) {
+        shape = Constant<value_ints = [1, 8, 16]>()
+        patches = Conv<strides = [4, 4]>(pixels, embedding)
+        columns = Reshape(patches, shape)
+        rows = Transpose<perm = [0, 2, 1]>(columns)
+        tokens = LayerNormalization(rows, gain)
+        keys = Transpose<perm = [0, 2, 1]>(tokens)
+        products = MatMul(tokens, keys)
+        weights = Softmax(products)
+        mixed = MatMul(weights, rows)
+        raw = MatMul(mixed, head)
+        shares = Sigmoid(raw)
+        out = Mul(shares, units) }"""
+    model, random = onnx.parser.parse_model(text), np.random.default_rng(1)
+    weights = {
+        "embedding": random.random((8, 3, 4, 4)) / 20,
+        "gain": np.ones(8) / 4,
+        "head": random.random((8, 16)) / 8,
+    }
+    for name, numbers in {**weights, "units": np.repeat([640, 1], 8)}.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(numbers.astype(np.float32), name))
+    onnx.save(model, "net.onnx")
+    write_pipeline('raw: {op: infer, in: frame, model: net}, out: {expr: "raw[:, :, 8:]"}')
+    decision = quantize()["net"]
+    assert decision["int8"] and decision["agreement"] > 0.99
