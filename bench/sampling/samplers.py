@@ -16,17 +16,17 @@ KEY_INTERVAL = 250
 
 
 def skerry(clip: str, step: int) -> Iterator[Sample]:
-    import skerry as sk  # noqa: PLC0415
+    import skerry as sk
 
     frame = sk.input("frame")
-    pipeline = sk.compile(frame, {"frame": frame, "bgr": sk.convert_color(frame, to="bgr")})
+    pipeline = sk.compile(frame, {"frame": frame, "bgr": sk.convert_color(frame, to="bgr")})  # type: ignore[attr-defined]
     for result in pipeline.stream(sk.Source(clip, rate=FPS / step)):
         yield {"bgr": result["bgr"], "y": result["frame"].planes[0]}
 
 
 def decord(clip: str, step: int) -> Iterator[Sample]:
     """`get_batch`, in batches that fit the memory."""
-    from decord import VideoReader  # noqa: PLC0415
+    from decord import VideoReader
 
     reader = VideoReader(clip)
     indices = range(0, len(reader), step)
@@ -37,7 +37,7 @@ def decord(clip: str, step: int) -> Iterator[Sample]:
 
 def opencv(clip: str, step: int) -> Iterator[Sample]:
     """It seeks if the samples are further apart than the key frames. Otherwise `grab` is several times faster."""
-    import cv2  # noqa: PLC0415
+    import cv2
 
     capture = cv2.VideoCapture(clip)
     for index in range(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), step):

@@ -135,10 +135,9 @@ class StreamSource:
         elif self.is_path:
             reconnect = index_of(source.reconnect, ("never", "after_loss", "always"), "reconnect")
             ffmpeg = {key: str(value) for key, value in source.ffmpeg.items()}
-            limits = source.frames or 0, source.timeout
+            reading = bool(source.upright), source.frames or 0, source.timeout, reconnect, ffmpeg
             less = *span_of(source), source.rate or 0, bool(source.keyframes), bool(source.shrink_jpegs)
-            path = path_of(source.origin)
-            self.core = _core.Source.file(path, bool(source.upright), *limits, reconnect, ffmpeg, *less)
+            self.core = _core.Source.file(path_of(source.origin), *reading, *less)
         elif is_single(source.origin):
             self.core = _core.Source.pushed(source.name, rate, bool(source.live), True)
             self.core.push(to_data(source.origin, wanted, writes_files), 0)

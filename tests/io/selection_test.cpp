@@ -51,6 +51,7 @@ struct FullRun {
 
 std::vector<std::int64_t> indices_of(const Reading& reading) {
   std::vector<std::int64_t> indices;
+  indices.reserve(reading.frames.size());
   for (const Frame& frame : reading.frames) indices.push_back(frame.index.value_or(std::ssize(indices)));
   return indices;
 }
@@ -237,7 +238,8 @@ TEST_F(Selecting, SeeksInALargeMp4) {
 }
 
 TEST_F(Selecting, ReportsDamageAsAFullRunDoes) {
-  std::mt19937 random(1);
+  static int repeats = 0;
+  std::mt19937 random(++repeats);
   for (const std::string name : {"a.mp4", "a.mkv", "a.ts"}) {
     const std::string whole = contents_of(clip(name, 125, x264 + "-movflags faststart"));
     for (int draw = 0; draw < 6; ++draw) {
