@@ -260,6 +260,15 @@ TEST_F(Selecting, ReportsDamageAsAFullRunDoes) {
   }
 }
 
+TEST_F(Selecting, FramesAfterALostKeyFrameAreMadeUpAsInAFullRun) {
+  clip("a.ts", 125, x264);
+  const std::string path = ffmpeg("-i a.ts -c copy -bsf:v 'noise=drop=between(n\\,37\\,44)'", "lossy.ts");
+  const FullRun full(path);
+  ASSERT_LT(full.frames.size(), 120);
+  const OpenOptions options{.threads = 1, .start = 2, .rate = 2};
+  expect_as_in(full, read_all(path, options), full.chosen(options));
+}
+
 TEST_F(Selecting, TimeGoesOnAcrossJoinedRecordings) {
   clip("a.ts", 50, x264);
   shell("cat a.ts a.ts a.ts > joined.ts");

@@ -236,8 +236,9 @@ References H264References::add_frame(std::span<const std::string_view> units, st
     slice = read_slice(unit);
     const bool follows = slice && on_track_ && slice->frame_num == (held_.back().frame_num + 1) % slice->modulo();
     if (!slice || !(slice->idr || (follows && add_used(*slice, order, references)))) {
+      const bool missing = slice && on_track_;
       lose_track();
-      return {};
+      return {.missing = missing};
     }
   }
   if (!slice || !slice->is_reference) return references;

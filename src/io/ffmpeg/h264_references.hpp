@@ -25,6 +25,8 @@ struct References {
   std::vector<std::int64_t> released;
   /// NAL units that can take its place if nothing needs its pixels, or none.
   std::vector<std::string> stand_in;
+  /// A reference frame before it was lost. What the decoder makes up for that depends on all that it has decoded.
+  bool missing = false;
 };
 
 class H264References {

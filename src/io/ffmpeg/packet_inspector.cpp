@@ -227,6 +227,7 @@ std::optional<PacketRole> PacketInspector::h264(std::string_view bytes) {
   }
   role.order = counted_order(bytes, idr);
   if (references_) role.references = references_->add_frame(units, number_, *role.order);
+  if (role.references.missing) return std::nullopt;
   if (pictures != 1 || parser_->picture_structure != AV_PICTURE_STRUCTURE_FRAME) return std::nullopt;
   // A recovery point says whether the picture is whole at once, whether it is exact, and whether a splice broke it.
   role.key = idr || bits_at(recovery, 0) == 1;
