@@ -46,25 +46,16 @@ template <class Load>
   if (both) _mm256_storeu_ps(reinterpret_cast<float*>(to + layer), _mm256_shuffle_ps(a, b, 0xDD));
 }
 
-/// From one start of a row to the next, in pixels.
-struct Step {
-  float along;
-  float down;
-};
-
-Step step_of(const Runs& runs, std::ptrdiff_t first, std::ptrdiff_t last, int count) {
-  const std::ptrdiff_t rows = (last / runs.stride) - (first / runs.stride);
-  const std::ptrdiff_t bytes = (last % runs.stride) - (first % runs.stride);
-  return {static_cast<float>(bytes) / static_cast<float>(runs.pixel_bytes * count),
-          static_cast<float>(rows) / static_cast<float>(count)};
-}
-
 /// From the way that a row of starts runs, where those lie that come 16 rows later. A rotation crosses more rows than
 /// the hardware prefetcher follows.
-std::ptrdiff_t prefetch_distance(const Runs& runs, Step step) {
+std::ptrdiff_t prefetch_distance(const Runs& runs, std::ptrdiff_t first, std::ptrdiff_t last, int count) {
   constexpr float rows_ahead = 16;
-  return (static_cast<std::ptrdiff_t>(step.along * rows_ahead) * runs.stride) -
-         (static_cast<std::ptrdiff_t>(step.down * rows_ahead) * runs.pixel_bytes);
+  const std::ptrdiff_t down = (last / runs.stride) - (first / runs.stride);
+  const auto along =
+      static_cast<float>((last % runs.stride) - (first % runs.stride)) / static_cast<float>(runs.pixel_bytes);
+  const float scale = rows_ahead / static_cast<float>(count);
+  return (static_cast<std::ptrdiff_t>(along * scale) * runs.stride) -
+         (static_cast<std::ptrdiff_t>(static_cast<float>(down) * scale) * runs.pixel_bytes);
 }
 
 /// For the plane's last pixels: a load that would pass its end is moved back, and its result shifted.
@@ -129,26 +120,18 @@ template <int ElementBytes, int Rows, int Words>
   // A picture of fewer rows than a run has none to spare.
   const std::ptrdiff_t room = runs.size - ((Rows - 1) * runs.stride) - loaded_bytes(Words);
   const __m256i last_safe = _mm256_set1_epi32(room < 0 ? -1 : static_cast<int>(room / ElementBytes));
-  const Step step =
-      step_of(runs, std::ptrdiff_t{starts[0]} * ElementBytes, std::ptrdiff_t{starts[count - 1]} * ElementBytes, count);
-  const std::uint8_t* ahead = runs.plane + prefetch_distance(runs, step);
-  // A picture that shrinks by three or more has a cache line for every few pixels that are taken.
-  const bool sparse = (step.along * step.along) + (step.down * step.down) >= 3 * 3;
+  const std::uint8_t* ahead = runs.plane + prefetch_distance(runs, std::ptrdiff_t{starts[0]} * ElementBytes,
+                                                             std::ptrdiff_t{starts[count - 1]} * ElementBytes, count);
   for (const int* end = starts + count; starts < end; starts += lanes, to += lanes) {
     const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(starts));
     if (_mm256_movemask_epi8(_mm256_cmpgt_epi32(all, last_safe)) != 0) {
       gather_at_end(runs, starts, ElementBytes, to, layer);
       continue;
     }
-    const auto prefetch = [&](int lane) {
-      __builtin_prefetch(ahead + (std::ptrdiff_t{starts[lane]} * ElementBytes), 0, 2);
-    };
-    if (sparse) {
-      for (int lane = 0; lane < lanes; ++lane) prefetch(lane);
-    } else {
-      // Each row of the output asks for the cache lines of other lanes.
-      for (int k = 0; k < (Words > 2 * Rows ? 4 : 2); ++k) prefetch((y + (4 * k) + (k / 2 * 2)) & (lanes - 1));
-    }
+    // Each row of the output asks for the cache lines of other lanes.
+    for (int k = 0; k < (Words > 2 * Rows ? 4 : 2); ++k)
+      __builtin_prefetch(ahead + (std::ptrdiff_t{starts[(y + (4 * k) + (k / 2 * 2)) & (lanes - 1)]} * ElementBytes), 0,
+                         2);
     Offsets at{};
 #pragma GCC unroll 8
     for (int lane = 0; lane < lanes; ++lane) at[lane] = starts[lane];
