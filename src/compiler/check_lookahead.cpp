@@ -19,7 +19,8 @@ std::vector<std::vector<int>> waits_for(const Plan& plan) {
   return edges;
 }
 
-/// `run_detector` may open a cycle that `to_boxes` closes. Without its one write, the next frame would wait for ever.
+/// Without its one write, a cycle's next frame would wait for ever. Only `run_detector` opens one that it does not
+/// close.
 void check_cycles_closed(const Plan& plan) {
   for (const PlannedIsland& read : plan.islands) {
     if (!read.is(Form::state_read)) continue;

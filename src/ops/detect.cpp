@@ -125,16 +125,17 @@ std::vector<Value> gated(std::span<const Value> inputs, const Conversion& gate) 
   return values;
 }
 
-std::vector<Value> on_every(const Params& params, std::span<const Value> inputs) {
+std::vector<Value> on_every(const Operation& operation, std::span<const Value> inputs) {
+  const Params& params = operation.params;
   if (params["every"] == ParamValue("auto"))
-    return gated(inputs, [due = detection_due(inputs)](const Value& input) { return when(input, due); });
+    return gated(inputs, [due = detection_due(operation, inputs)](const Value& input) { return when(input, due); });
   const int period = params.integer("every");
   if (period == 1) return {inputs.begin(), inputs.end()};
   return gated(inputs, [&](const Value& input) { return every(input, period); });
 }
 
 Value call_detector(const Operation& operation, std::span<const Value> inputs, const FamilyInputs& family = {}) {
-  return call_model(operation, on_every(operation.params, inputs), family);
+  return call_model(operation, on_every(operation, inputs), family);
 }
 
 /// The same two outputs serve families with other scores and other preprocessing.
@@ -174,10 +175,14 @@ Value select_boxes(const Value& candidates, const std::optional<ModelView>& view
   if (view && view->picture) arguments.emplace_back("picture", *view->picture);
   params.set("classes", class_numbers(*params.model("model"), params));
   const std::optional<Value> pace = pace_behind(candidates);
-  params.set("weak_score", weak_score(params, pace.has_value()));
-  Value found = step("select_boxes", std::move(arguments), params);
+  Params wider = params;
+  // The runners-up are followed too, since one of them may be the best on the next frame.
+  constexpr double runners_up = 8;
+  if (pace) wider.set("limit", std::min<double>(params.number("limit") + runners_up, std::numeric_limits<int>::max()));
+  Value found =
+      step("select_boxes", std::move(arguments), wider.set("weak_score", weak_score(params, pace.has_value())));
   if (of_regions) found = step("best_first", {found});
-  return pace ? fill_gaps(*pace, found, params.number("score")) : found;
+  return pace ? fill_gaps(*pace, found, params) : found;
 }
 
 std::optional<Value> lower_detect(const Operation& operation, std::span<const Value> inputs) {

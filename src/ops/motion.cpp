@@ -13,6 +13,7 @@ Type infer_motion(const Operation& operation) {
   if (!is_8_bit_picture(operation.inputs[0])) refuse("it takes an 8-bit picture or a video frame; `cast` this to u8");
   for (std::size_t index = 1; index < operation.inputs.size(); ++index) {
     const Type& area = operation.inputs[index];
+    if (is_shaped(area, {any_size, 4})) continue;
     if (area.kind() != Kind::image)
       expect_zone(operation, index);
     else if (!is_8_bit_picture(area))
@@ -25,6 +26,28 @@ Type infer_motion(const Operation& operation) {
 Value as_area(const Value& value) {
   const bool planar = value.type().kind() == Kind::image && value.type().format().planar();
   return planar ? step("convert_color", {value}, {{"to", Color::gray}}) : value;
+}
+
+/// A file's list at such a port comes as one value for each entry, so a box's numbers and a polygon's points are
+/// joined.
+std::optional<Value> lower_motion(const Operation& operation, std::span<const Value> inputs) {
+  std::vector<Argument> arguments{inputs[0]};
+  for (const char* port : {"mask", "ignore"}) {
+    std::vector<Argument> pieces;
+    for (std::size_t index = 1; index < inputs.size(); ++index) {
+      if (operation.ports[index] != port) continue;
+      if (is_shaped(inputs[index].type(), {}) || is_shaped(inputs[index].type(), {2}))
+        pieces.emplace_back(inputs[index]);
+      else
+        arguments.emplace_back(port, inputs[index]);
+    }
+    if (pieces.size() > 1)
+      arguments.emplace_back(port, step("skerry:stack", std::move(pieces)));
+    else if (!pieces.empty())
+      arguments.emplace_back(port, pieces[0].value);
+  }
+  if (arguments.size() < inputs.size()) return step("skerry:motion", std::move(arguments), operation.params);
+  return converted(operation, inputs, [](const Value& frame) { return as_8_bit(as_picture(frame)); }, as_area);
 }
 
 Port areas(std::string name, const std::string& purpose) {
@@ -55,10 +78,7 @@ const Op& motion_op = define_shadowable_op({
                 .fallback = defaults.memory,
                 .min = 0}},
     .infer = infer_motion,
-    .lower =
-        [](const Operation& operation, std::span<const Value> inputs) {
-          return converted(operation, inputs, [](const Value& frame) { return as_8_bit(as_picture(frame)); }, as_area);
-        },
+    .lower = lower_motion,
     .stateful = true,
 });
 

@@ -22,13 +22,14 @@ inline constexpr double longest_gap_seconds = 2;
 /// What the op `outlook` knows of the next frame.
 enum class Outlook : std::int8_t { unknown, goes_on, ends };
 
-/// A condition that holds on the frames to detect on. `inputs` are the detector's.
-Value detection_due(std::span<const Value> inputs);
+/// A condition that holds on the frames to detect on. It takes the detector's step.
+Value detection_due(const Operation& operation, std::span<const Value> inputs);
 
 /// The step `pace` that gates the model behind `candidates`, if there is one.
 std::optional<Value> pace_behind(const Value& candidates);
 
-/// Closes the cycle with the detector's regions, and gives those of at least `score` for every frame.
-Value fill_gaps(const Value& pace, const Value& found, double score);
+/// Closes the cycle with the detector's regions, and gives boxes for every frame, by the `score` and `limit` of
+/// `params`.
+Value fill_gaps(const Value& pace, const Value& found, const Params& params);
 
 }

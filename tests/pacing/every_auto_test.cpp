@@ -170,7 +170,8 @@ TEST(EveryAuto, OnAFileWhatPopsUpOrVanishesDoesSoOnItsOwnFrame) {
     if (frame >= 18 && frame < 41) actors.push_back({60, 70, 24, 2});
     return actors;
   });
-  EXPECT_EQ(f1_of(run(Finder(), exact, playing(film)), run(Finder(), paced, playing(film)), 0.9F), 1);
+  const Finder unsure([](const Box&) { return 0.6F; });
+  EXPECT_EQ(f1_of(run(unsure, exact, playing(film)), run(unsure, paced, playing(film)), 0.9F), 1);
 }
 
 TEST(EveryAuto, RestlessPlacesComeToCostLittle) {
@@ -269,6 +270,60 @@ TEST(EveryAuto, ServesPackedColourAndRegions) {
   EXPECT_GE(f1_of(run(Finder(), exact, playing(film)), run(frame, detect(finder.model, colour, within), playing(film))),
             0.96);
   EXPECT_LE(*finder.runs, 15);
+}
+
+TEST(EveryAuto, ParentsCountInEachFramesOwnRegions) {
+  const std::vector<Data> film =
+      filmed(40, [](int frame) { return std::vector<Actor>{{20, frame, 24, 0}, {110, frame, 24, 1}}; });
+  // The two halves change places on every third frame.
+  const Value frame = input("frame");
+  const auto halves = [](double x) {
+    return constant(Tensor::of(DType::f64, {2, 4}, {x, 0, x + 80, 120, 80 - x, 0, 160 - x, 120}));
+  };
+  DetectOptions within = paced;
+  within.regions = step("to_regions", {coalesce({every(halves(80), 3), halves(0)})});
+  for (const bool live : {false, true}) {
+    const Finder finder;
+    const Found found = run(frame, detect(finder.model, frame, within), playing(film, live));
+    EXPECT_LE(*finder.runs, 2 * 8);
+    for (int index = 0; index < 40; ++index) {
+      ASSERT_EQ(found[index].value().size(), 2);
+      for (const Region& region : *found[index]) EXPECT_EQ(region.parent, (region.class_id == 1) != (index % 3 == 0));
+    }
+  }
+}
+
+TEST(EveryAuto, SavesRunsBehindAGateThatOpensAndShutsOften) {
+  const Value frame = input("frame");
+  DetectOptions within = paced;
+  within.regions = every(step("to_regions", {constant(Tensor::of(DType::f64, {1, 4}, {0, 0, 160, 120}))}), 2);
+  const Finder finder;
+  for (const Value& found : {detect(finder.model, every(frame, 2), paced), detect(finder.model, frame, within)}) {
+    *finder.runs = 0;
+    const Found all = run(frame, found, playing(visit(0, 99, {60, 40}, 40)));
+    for (int index = 0; index < 40; ++index) EXPECT_EQ(all[index].value_or(Regions()).size(), index % 2 == 0);
+    EXPECT_EQ(*finder.runs, 3);
+  }
+}
+
+TEST(EveryAuto, KeepsTheLimitWhileTheBestChanges) {
+  const Finder finder([](const Box& box) { return box.y1 < 50 ? 0.95F - (box.x1 / 400) : 0.8F; });
+  DetectOptions options = paced;
+  options.limit = 1;
+  const std::vector<Data> film =
+      filmed(100, [](int frame) { return std::vector<Actor>{{10 + frame, 10}, {60, 80, 24, 1}}; });
+  for (const std::optional<Regions>& regions : run(finder, options, playing(film)))
+    EXPECT_EQ(regions.value().size(), 1);
+}
+
+TEST(EveryAuto, AnOpThatHidesWarnsOfIt) {
+  const Value frame = input("frame");
+  const Value hidden = step("blur_regions", {frame, {"regions", detect(Finder().model, frame, paced)}});
+  std::string note;
+  compile({{frame}, {hidden}}, {.backends = {"opencv"}})
+      .stream(playing(visit(0, 9, {60, 40}, 5)), {.note = [&](const std::string& text) { note = text; }})
+      .for_each([](const Result&) {});
+  EXPECT_THAT(note, HasSubstr("may stay uncovered"));
 }
 
 TEST(EveryAuto, ServesADecoderThatIsWrittenInSteps) {

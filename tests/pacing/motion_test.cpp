@@ -60,6 +60,26 @@ TEST(Motion, CountsOnlyWhatTheMasksLeave) {
               about(400.0 / 9800));
 }
 
+TEST(Motion, TakesAreasInThePiecesThatAFileGives) {
+  const MotionOptions box{.mask = {numbers({}, {0}), numbers({}, {0}), numbers({}, {80}), numbers({}, {120})}};
+  EXPECT_THAT(shares(two_squares(), box)[1], about(1600.0 / 9600));
+  const MotionOptions polygon{.mask = {numbers({2}, {160, 120}), numbers({2}, {100, 120}), numbers({2}, {160, 60})}};
+  EXPECT_THAT(shares(two_squares(), polygon)[1], DoubleNear(400.0 / 1800, 0.005));
+  const MotionOptions rows{.mask = {numbers({2, 4}, {0, 0, 40, 40, 40, 0, 80, 40})}};
+  EXPECT_THAT(shares(two_squares(), rows)[1], about(0.5));
+}
+
+TEST(Motion, SeesEachColour) {
+  for (int channel = 0; channel < 3; ++channel) {
+    const Image black(PixelFormat::of(Color::bgr), {1, 1});
+    const Image lit(PixelFormat::of(Color::bgr), {1, 1});
+    std::fill_n(black.row(0), 3, 0);
+    black.copy_to(lit);
+    lit.row(0)[channel] = 255;
+    EXPECT_EQ(shares({black, lit})[1], 1);
+  }
+}
+
 TEST(Motion, APictureAsAMaskIsStretchedOverTheFrame) {
   for (const double white : {1, 255}) {
     const Value mask = step("as_picture", {constant(Tensor::of(DType::u8, {2, 2}, {white, 0, 0, 0}))});

@@ -34,16 +34,20 @@ void sample_luma(const Image& picture, const Box& area, Size grid, int taps, std
   Axis columns(area.x1, area.x2, grid.width, taps, picture.width());
   const Axis rows(area.y1, area.y2, grid.height, taps, picture.height());
   const int channels = picture.format().planar() ? 1 : picture.format().channels;
-  for (int& pixel : columns.pixels) pixel = (pixel * channels) + (channels > 2 ? 1 : 0);
+  for (int& pixel : columns.pixels) pixel *= channels;
+  const bool colour = channels > 2;
 
   std::ranges::fill(cells, outside_picture);
   std::vector<int> sums(columns.pixels.size());
-  const float scale = 1.0F / static_cast<float>(taps * taps);
+  const float scale = 1.0F / static_cast<float>(taps * taps * (colour ? 4 : 1));
   for (int y = rows.first; y <= rows.last; ++y) {
     std::ranges::fill(sums, 0);
     for (int tap = 0; tap < taps; ++tap) {
       const std::uint8_t* row = picture.row(rows.pixels[(y * taps) + tap]);
-      for (std::size_t index = 0; index < sums.size(); ++index) sums[index] += row[columns.pixels[index]];
+      for (std::size_t index = 0; index < sums.size(); ++index) {
+        const std::uint8_t* pixel = row + columns.pixels[index];
+        sums[index] += colour ? pixel[0] + (2 * pixel[1]) + pixel[2] : pixel[0];
+      }
     }
     for (int x = columns.first; x <= columns.last; ++x) {
       int sum = 0;

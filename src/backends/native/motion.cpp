@@ -24,12 +24,18 @@ void paint(std::vector<bool>& cells, const Data& area, Size frame, bool value) {
   if (area.kind() == Kind::image) {
     // A mask may be of 0 and 1, or have a JPEG's noise round its 0.
     const std::vector<std::int16_t> levels = cells_of(area.image(), 1);
-    const int half = std::ranges::max(levels) / 2;
+    const int half = std::ranges::max(levels) > 1 ? 127 : 0;
     for (std::size_t cell = 0; cell < cell_count; ++cell)
       if (levels[cell] > half) cells[cell] = value;
     return;
   }
-  const Zone zone(area.tensor());
+  const Tensor& numbers = area.tensor();
+  if (numbers.shape().size() == 2 && numbers.shape()[1] == 4) {
+    for (std::int64_t row = 0; row < numbers.shape()[0]; ++row)
+      paint(cells, numbers.slice(row, 1).reshaped({4}), frame, value);
+    return;
+  }
+  const Zone zone(numbers);
   const auto centre = [](int index, int length, int count) {
     return (static_cast<float>(index) + 0.5F) * static_cast<float>(length) / static_cast<float>(count);
   };

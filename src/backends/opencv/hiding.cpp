@@ -47,6 +47,8 @@ bool has_empty_entry(const Data& regions) {
   return regions.is_list() && std::ranges::any_of(regions.list(), &Data::empty);
 }
 
+bool has_followed_region(const Data& regions) { return std::ranges::any_of(regions.regions(), &Region::followed); }
+
 Kernel hiding_kernel(std::string op, bool smooth) {
   return {std::move(op), [smooth](const Operation& operation, Call& call) {
             if (std::ranges::any_of(call.inputs.subspan(1), &Data::empty)) {
@@ -62,6 +64,10 @@ Kernel hiding_kernel(std::string op, bool smooth) {
               call.note =
                   "one of its regions is an empty entry, so whatever that stood for still shows; also give it the "
                   "regions from before the step that leaves entries empty";
+            if (std::ranges::any_of(call.inputs.subspan(1), has_followed_region))
+              call.note =
+                  "its regions come from `every: auto`, so a thing that shows for less than 16 frames may stay "
+                  "uncovered; to hide all that the detector can find, detect on every frame";
             call.inputs[0].image().copy_to(call.outputs[0].image());
             cv::Mat picture = as_mat(call.outputs[0].image());
             for (const Data& regions : call.inputs.subspan(1))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backends/native/boxes.hpp"
 #include "backends/native/luma.hpp"
 
 namespace skerry::pacing {
@@ -67,6 +68,12 @@ std::pair<float, float> shifted(float from, float to, float shift, float length)
   return {first, std::max(first, moved_side(to, length))};
 }
 
+}
+
+Region carried(const Region& region, const Box& to) {
+  Region there = moved(region, region.box(), to);
+  there.parent = region.parent;
+  return there;
 }
 
 Follower::Follower(const Image& frame, const Box& seen, double clock, Point velocity)

@@ -10,6 +10,9 @@
 
 namespace skerry::pacing {
 
+/// As `moved`, but it keeps its `parent`.
+Region carried(const Region& region, const Box& to);
+
 class Follower {
  public:
   /// `velocity` is a first guess, in pixels a second.

@@ -26,17 +26,22 @@ Path path_of(const Region& region, std::span<const TimedFrame> frames, bool back
   const double duration = frames[index_at(count - 1)].clock - start.clock;
   Path path{&region, std::vector(count, region.box()), std::vector(count, 0.0F), region.box()};
   Follower follower(start.picture, region.box(), start.clock);
-  // Time alone counts as much, over the whole gap, as a complete mismatch.
-  float worst = 0;
+  std::vector<float> worst(count);
+  bool sudden = false;
   for (std::size_t step = 1; step < count; ++step) {
     const TimedFrame& frame = frames[index_at(step)];
     follower.follow(frame.picture, frame.clock);
-    worst = std::max(worst, follower.mismatch() * follower.mismatch());
+    worst[step] = std::max(worst[step - 1], follower.mismatch() * follower.mismatch());
+    sudden |= step > 1 && worst[step - 1] < 0.02F && worst[step] > 0.7F;
     path.boxes[index_at(step)] = follower.box();
-    path.faded[index_at(step)] = worst + static_cast<float>((frame.clock - start.clock) / duration);
     path.bounds = bounds(path.bounds, follower.box());
   }
-  for (float& faded : path.faded) faded /= worst + 1;
+  // Over the whole gap, time counts as much as a complete mismatch. But a look that goes at once says exactly when.
+  const float ageing = sudden ? 0 : 1;
+  for (std::size_t step = 1; step < count; ++step) {
+    const auto time = static_cast<float>((frames[index_at(step)].clock - start.clock) / duration);
+    path.faded[index_at(step)] = (worst[step] + (ageing * time)) / (worst.back() + ageing);
+  }
   return path;
 }
 
@@ -83,8 +88,8 @@ Region blended(const Path& forwards, const Path& backwards, std::size_t frame) {
   const float agreement = iou_of(forwards.boxes[frame], backwards.boxes[frame]);
   const Box box =
       lerp(lerp(first.box(), last.box(), share), lerp(forwards.boxes[frame], backwards.boxes[frame], share), agreement);
-  const Region from_first = moved(first, first.box(), box);
-  const Region from_last = moved(last, last.box(), box);
+  const Region from_first = carried(first, box);
+  const Region from_last = carried(last, box);
   Region region = share < 0.5F ? from_first : from_last;
   if (first.score && last.score) region.score = std::lerp(*first.score, *last.score, share);
   if (first.points.size() != last.points.size()) return region;
@@ -98,7 +103,7 @@ void add_fading(const Path& path, std::vector<std::vector<Region>>& between) {
   for (std::size_t frame = 1; frame <= between.size(); ++frame) {
     // Later the follower sticks to whatever hid the thing, and a tracker would learn that it has stopped.
     if (area(path.boxes[frame]) == 0 || path.faded[frame] > 0.5F) continue;
-    Region& region = between[frame - 1].emplace_back(moved(*path.region, path.region->box(), path.boxes[frame]));
+    Region& region = between[frame - 1].emplace_back(carried(*path.region, path.boxes[frame]));
     region.score = region.score.value_or(1) * (1 - path.faded[frame]);
   }
 }

@@ -6,7 +6,7 @@
 //   backwards   b < b < b < b < b < B
 //
 // Two paths that overlap are one thing, and are blended, each counting most near its own detection. A path without a
-// partner has come or gone, so its score fades: evenly, and faster where its template suddenly stops matching.
+// partner has come or gone, so its score fades: evenly, or at once where its template suddenly stops matching.
 #pragma once
 
 #include <span>

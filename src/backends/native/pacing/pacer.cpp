@@ -131,7 +131,7 @@ bool Pacer::follow(const Image& frame, double clock, bool hindsight) {
 std::vector<Region> Pacer::predicted() const {
   std::vector<Region> regions;
   for (const auto& [region, follower] : things_)
-    if (area(follower.box()) > 0) regions.push_back(moved(region, follower.seen(), follower.box()));
+    if (area(follower.box()) > 0) regions.push_back(carried(region, follower.box()));
   return regions;
 }
 
