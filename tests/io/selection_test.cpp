@@ -260,6 +260,14 @@ TEST_F(Selecting, ReportsDamageAsAFullRunDoes) {
   }
 }
 
+TEST_F(Selecting, DamageInTheFirstFrameIsNotForgotten) {
+  std::string bytes = contents_of(clip("a.avi", 50, "-c:v mpeg4 -q 2 -g 5"));
+  const std::size_t first_picture = bytes.find(std::string("\0\0\1\xb6", 4));
+  const std::string path = folder.write("damaged.avi", bytes.replace(first_picture + 300, 100, 100, '\0'));
+  ASSERT_TRUE(FullRun(path).damaged);
+  EXPECT_THAT(read_all(path, {.threads = 1, .rate = 1}).error, HasSubstr("it is damaged"));
+}
+
 TEST_F(Selecting, FramesAfterALostKeyFrameAreMadeUpAsInAFullRun) {
   clip("a.ts", 125, x264);
   const std::string path = ffmpeg("-i a.ts -c copy -bsf:v 'noise=drop=between(n\\,37\\,44)'", "lossy.ts");

@@ -81,12 +81,15 @@ std::optional<VideoReader::Candidate> VideoReader::next_expected(PacketSkipper& 
   } else {
     if (expected) decoder_->set_next_index(expected->index);
     candidate = next_decoded();
-    const bool as_expected = candidate && expected
-                                 ? candidate->pixels->pts == expected->pts && candidate->time == expected->time &&
-                                       (candidate->key == expected->key || !selector_.keyframes())
-                                 : !candidate && !expected;
-    if (!as_expected || decoder_->has_failed()) skipper.give_up();
+    const auto agree = [&] {
+      if (!candidate || !expected) return !candidate && !expected;
+      return candidate->pixels->pts == expected->pts && candidate->time == expected->time &&
+             (candidate->key == expected->key || !selector_.keyframes());
+    };
+    if (!agree()) skipper.give_up();
   }
+  // The restart point must not pass damage, even that of the first frames, or the next decoder would never meet it.
+  if (decoder_->has_failed()) skipper.give_up();
   if (expected && expected->restartable && !skipper.has_given_up()) restart_point_ = expected;
   return candidate;
 }
