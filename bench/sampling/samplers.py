@@ -20,7 +20,7 @@ def skerry(clip: str, step: int) -> Iterator[Sample]:
 
     frame = sk.input("frame")
     pipeline = sk.compile(frame, {"frame": frame, "bgr": sk.convert_color(frame, to="bgr")})  # type: ignore[attr-defined]
-    for result in pipeline.stream(sk.Source(clip, rate=FPS / step)):
+    for result in pipeline.stream(sk.Source(clip, sample_rate=FPS / step)):
         yield {"bgr": result["bgr"], "y": result["frame"].planes[0]}
 
 

@@ -45,7 +45,7 @@ def compare_pipelines(
 
     A feed is as for `Pipeline.stream`, but its frames must come from files. Processor time is the whole process's, so
     keep other threads idle meanwhile.
-    other_feeds: The same inputs as `other` should read them, as in [Source(path, rate=2)].
+    other_feeds: The same inputs as `other` should read them, as in [Source(path, sample_rate=2)].
     score: Regions and classes that score less do not count.
     omit: Outputs that are neither computed nor compared.
     """

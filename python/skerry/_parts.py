@@ -58,7 +58,7 @@ class Folder:
         """One word for the format and the choice of frames. With all frames it is the format, as in every release."""
 
         def choice(source: Source) -> tuple[float, ...]:
-            return *span_of(source), float(source.rate or 0), int(source.keyframes), int(source.shrink_jpegs)
+            return *span_of(source), float(source.sample_rate or 0), int(source.keyframes), int(source.shrink_jpegs)
 
         own = choice(self.reading)
         return self.format if own == choice(Source("")) else ",".join(map(str, (self.format, *own)))

@@ -1,6 +1,7 @@
 """Where frames come from: what FFmpeg reads, or Python's own iterables and functions."""
 
 import itertools
+import logging
 import math
 import operator
 import os
@@ -16,6 +17,8 @@ from ._data import to_data
 from ._errors import Failures, UsageError, index_of
 from ._paths import path_of
 from ._regions import Regions
+
+_log = logging.getLogger("skerry")
 
 _USUAL_RATE = 30
 
@@ -41,17 +44,16 @@ class Source:
     """Options for FFmpeg's reader."""
     name: str = "python"
     """Of frames from Python: stands in their results."""
-    rate: float | None = None
-    """Of a path or a URL: takes only this many frames a second.
-
-    Of frames from Python: gives their times, unless they are live or come as (frame, seconds). The default is 30.
-    """
+    rate: float = _USUAL_RATE
+    """Of frames from Python: gives their times, unless they are live or come as (frame, seconds)."""
     live: bool = False
     """Of frames from Python: they come at their own pace, so a stream that falls behind drops some."""
     start: float | str = 0
     """Of a path or a URL: takes only the frames from this time on, in seconds or as "H:MM:SS" from its first frame."""
     end: float | str | None = None
     """Of a path or a URL: takes only the frames before this time."""
+    sample_rate: float | None = None
+    """Of a path or a URL: takes only this many frames a second, as `--rate` does."""
     keyframes: bool = False
     """Of a path or a URL: takes key frames only."""
     shrink_jpegs: bool = False
@@ -60,15 +62,19 @@ class Source:
     def __post_init__(self) -> None:
         if self.frames is not None and operator.index(self.frames) < 1:
             raise UsageError(f"frames is {self.frames}; give a positive number, or None for all")
-        if self.rate is not None and not self.rate > 0:
+        if not self.rate > 0:
             raise UsageError(f"rate is {self.rate}; give the frames per second")
+        if self.sample_rate is not None and not 0 < self.sample_rate < math.inf:
+            raise UsageError(f"sample_rate is {self.sample_rate}; give the frames per second to take, or None for all")
         start, end = span_of(self)
         if not 0 <= start < end:
             raise UsageError(
                 f"start is {self.start} and end is {self.end}; give times from 0 on, with start before end"
             )
-        if (start > 0 or end < math.inf or self.keyframes) and not _is_path(self.origin):
-            raise UsageError("start, end and keyframes take a path or a URL; slice your own frames in Python")
+        if (start > 0 or end < math.inf or self.sample_rate or self.keyframes) and not _is_path(self.origin):
+            raise UsageError("start, end, sample_rate and keyframes take a path or a URL; slice your own frames")
+        if self.rate != _USUAL_RATE and _is_path(self.origin):
+            _log.warning("rate has no effect on a path or a URL; sample_rate takes that many frames a second")
 
 
 def _is_path(origin: object) -> bool:
@@ -103,7 +109,7 @@ def _frames_of(source: Source, wanted: _core.Type, copy: bool) -> Frames:
     start = time.monotonic()
     items = source.origin if isinstance(source.origin, Iterable) else _frames_from(source.origin)
     for index, item in enumerate(itertools.islice(items, source.frames)):
-        now = time.monotonic() - start if source.live else index / (source.rate or _USUAL_RATE)
+        now = time.monotonic() - start if source.live else index / source.rate
         frame, seconds = item if isinstance(item, tuple) and len(item) == 2 else (item, now)
         yield to_data(frame, wanted, copy), float(seconds)
 
@@ -129,21 +135,20 @@ class StreamSource:
         self._name, self._failures = source.name, Failures()
         self._frames: Frames | None = None
         self.is_path = _is_path(source.origin)
-        rate = source.rate or _USUAL_RATE
         if given is None:
             self.core = _core.Source()
         elif self.is_path:
             reconnect = index_of(source.reconnect, ("never", "after_loss", "always"), "reconnect")
             ffmpeg = {key: str(value) for key, value in source.ffmpeg.items()}
             reading = bool(source.upright), source.frames or 0, source.timeout, reconnect, ffmpeg
-            less = *span_of(source), source.rate or 0, bool(source.keyframes), bool(source.shrink_jpegs)
+            less = *span_of(source), source.sample_rate or 0, bool(source.keyframes), bool(source.shrink_jpegs)
             self.core = _core.Source.file(path_of(source.origin), *reading, *less)
         elif is_single(source.origin):
-            self.core = _core.Source.pushed(source.name, rate, bool(source.live), True)
+            self.core = _core.Source.pushed(source.name, source.rate, bool(source.live), True)
             self.core.push(to_data(source.origin, wanted, writes_files), 0)
             self.core.end("")
         else:
-            self.core = _core.Source.pushed(source.name, rate, bool(source.live), False)
+            self.core = _core.Source.pushed(source.name, source.rate, bool(source.live), False)
             # An iterator may fill the same array again while its last frame is still in flight, and the caller may
             # change a list's array while a file is still to get it.
             self._frames = _frames_of(source, wanted, copy=writes_files or not isinstance(source.origin, Sequence))

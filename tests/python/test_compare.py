@@ -138,7 +138,7 @@ def test_a_skipped_or_failed_frame_is_not_agreement(out, clip):
         return [[200 * number, 0, 200 * number + 100, 100]]
 
     # Frames are paired by their numbers, and not in their order.
-    result = out(moving, moving, other_feeds=[sk.Source(clip, rate=0.5)])
+    result = out(moving, moving, other_feeds=[sk.Source(clip, sample_rate=0.5)])
     assert (result["agreement"], result["where_both_ran"]) == (0.4, 1)
 
     report = sk.compare_pipelines(scripted(always([BOX])), scripted(lambda number: [BOX] * (number // number)), clip)

@@ -109,9 +109,9 @@ def test_a_killed_worker_a_broken_file_and_a_second_run(x, tmp_path):
 
 def test_a_folder_holds_one_choice_of_frames(x, tmp_path):
     pipeline = sk.compile(x, sk.reduce_mean(x), backends=["opencv"])
-    skerry.ray.run(pipeline, [CLIP], tmp_path, start=1, rate=1)
+    skerry.ray.run(pipeline, [CLIP], tmp_path, start=1, sample_rate=1)
     assert [line["frame"] for line in lines_in(tmp_path)] == [30, 60, 90]
-    assert skerry.ray.run(pipeline, [CLIP], tmp_path, start="0:01", rate=1.0).skipped
+    assert skerry.ray.run(pipeline, [CLIP], tmp_path, start="0:01", sample_rate=1.0).skipped
     with pytest.raises(sk.UsageError, match="or of other frames"):
         skerry.ray.run(pipeline, [CLIP], tmp_path)
 

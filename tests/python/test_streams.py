@@ -249,9 +249,16 @@ def test_a_source_chooses_frames_of_a_file(x):
         return [(result.frame, result.time, result["output0"].tolist()) for result in pipeline.stream(source)]
 
     full = rows(CLIP)
-    assert rows(sk.Source(CLIP, start="0:01", end=3.5, rate=1)) == [full[30], full[60], full[90]]
+    assert rows(sk.Source(CLIP, start="0:01", end=3.5, sample_rate=1)) == [full[30], full[60], full[90]]
     assert rows(sk.Source(CLIP, keyframes=True, end=0.1)) == full[:1]
     with pytest.raises(sk.UsageError, match="is no time"):
         sk.Source(CLIP, start="soon")
     with pytest.raises(sk.UsageError, match="take a path or a URL"):
         sk.Source(numbers(), start=1)
+
+
+def test_rate_still_leaves_a_path_all_its_frames(x, caplog):
+    results = sk.compile(x, x).stream(sk.Source(CLIP, rate=1, frames=3))
+    assert [result.frame for result in results] == [0, 1, 2]
+    assert "sample_rate" in caplog.text
+    assert sk.Source(CLIP).rate == 30
