@@ -6,7 +6,6 @@
 
 #include "console.hpp"
 #include "skerry/advice.hpp"
-#include "skerry/model.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -53,12 +52,6 @@ std::string advice(const JobOptions& options, const LoadedPipeline& loaded, cons
   if (options.saves.empty() &&
       (options.results + options.summary + options.stats + options.trace + options.dump).empty())
     text += "; --results - would print the results";
-  const std::vector<Model>& models = loaded.file.models;
-  const auto slow = std::ranges::find_if(models, [](const Model& model) {
-    return model->options.precision == "f32" && !model->info.faster_precision.empty();
-  });
-  if (slow != models.end())
-    text += fmt::format("; --precision auto would be faster here, in {}", (*slow)->info.faster_precision);
   return text;
 }
 

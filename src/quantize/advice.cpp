@@ -63,20 +63,45 @@ bool is_whole_video(const SourceSpec& source) {
   return !url.empty() && !io::is_picture_set(url) && !io::has_picture_extension(url) && io::extension_of(url) != ".npy";
 }
 
-/// Its op can choose its own frames, and it runs on every one.
+/// The parameter `every` of a detector, which can choose its own frames. Null for any other step.
+const Param* every_of(const Node& node) {
+  const auto& params = node.operation.op->params;
+  const auto every = std::ranges::find(params, "every", &Param::name);
+  return every != params.end() && std::ranges::count(every->choices, "auto") > 0 ? &*every : nullptr;
+}
+
+/// Whether it is a detector that runs on every frame.
 bool could_be_paced(const ModelStep& step, const JobStats& stats) {
-  const Operation& operation = step.node->operation;
-  const auto every = std::ranges::find(operation.op->params, "every", &Param::name);
-  return every != operation.op->params.end() && std::ranges::count(every->choices, "auto") > 0 &&
-         operation.params["every"] == every->fallback && step.runs >= stats.frames;
+  const Param* every = every_of(*step.node);
+  return every != nullptr && step.node->operation.params["every"] == every->fallback && step.runs >= stats.frames;
+}
+
+/// Such a picture may hide faces or number plates, and any shortcut may lose one. No op says whether it hides.
+bool saves_picture_of_detections(const Graph& graph, const JobOptions& options) {
+  const std::vector<std::string> names = output_names(graph);
+  return std::ranges::any_of(options.saves, [&](const SaveSpec& save) {
+    const auto name = std::ranges::find(names, save.output);
+    const std::string extension = io::extension_of(save.path);
+    if (name == names.end() || extension == ".npy" || extension == ".csv") return false;
+    return std::ranges::any_of(in_order({&graph.outputs[name - names.begin()], 1}),
+                               [](const Value& step) { return every_of(step.node()) != nullptr; });
+  });
+}
+
+/// A bundle's models have no file, and cannot be changed.
+bool is_in_floats(const ModelStep& step) {
+  return step.model->engine == "openvino" && !step.model->path.empty() &&
+         CachedNetwork::of(step.model).can_be_quantized();
 }
 
 bool could_be_quantized(const ModelStep& step) {
   // In a file from `skerry quantize`, int8 has been tried.
   const std::shared_ptr<const FilePlace>& place = step.node->marks.place;
-  if (place && quantizing::PipelineCopy::has_written(place->file)) return false;
-  if (step.model->engine != "openvino" || step.model->path.empty()) return false;
-  return CachedNetwork::of(step.model).can_be_quantized();
+  return !(place && quantizing::PipelineCopy::has_written(place->file)) && is_in_floats(step);
+}
+
+bool has_faster_precision(const ModelStep& step) {
+  return step.model->options.precision == "f32" && !step.model->info.faster_precision.empty() && is_in_floats(step);
 }
 
 std::string for_model(const std::vector<ModelStep>& steps, const std::vector<FeedSpec>& feeds, const JobStats& stats,
@@ -93,7 +118,10 @@ std::string for_model(const std::vector<ModelStep>& steps, const std::vector<Fee
   for (const ModelStep& step : steps)
     if (step.seconds >= dominant_share * total && could_be_paced(step, stats) && reads_only(feeds, is_whole_video))
       return fmt::format("`every: auto` would run the detector '{}' on fewer frames", step.model->options.name);
-  return share_of(could_be_quantized) >= dominant_share ? "`skerry quantize` would try its models in int8" : "";
+  if (share_of(could_be_quantized) >= dominant_share) return "`skerry quantize` would try its models in int8";
+  if (share_of(has_faster_precision) < dominant_share) return "";
+  return fmt::format("--precision auto would be faster here, in {}",
+                     std::ranges::find_if(steps, has_faster_precision)->model->info.faster_precision);
 }
 
 /// Whether a feed's first picture is a JPEG that the job could do with at a smaller size.
@@ -135,7 +163,7 @@ std::string choose(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds,
                    const JobStats& stats) {
   if (feeds.empty() || stats.processor_seconds < enough_seconds || stats.frames < enough_frames) return "";
   const bool live = std::ranges::any_of(stats.feeds, &FeedStats::live);
-  if (live && stats.dropped == 0) return "";
+  if ((live && stats.dropped == 0) || saves_picture_of_detections(pipeline.graph(), options)) return "";
   double islands = 0;
   for (const StageStats& island : stats.islands) islands += island.seconds;
   // Codecs have threads of their own, whose time only the process's total shows. A camera's reader mostly waits.

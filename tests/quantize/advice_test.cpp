@@ -66,9 +66,23 @@ TEST_F(Advice, PassesOverAShortcutThatIsInUse) {
   options.settings = {"steps.faces.every=auto"};
   EXPECT_THAT(shortcut(8, 1, 1), HasSubstr("skerry quantize"));
   path = quantizing::PipelineCopy(path, options, load_pipeline_file(path, options)).write(folder / "", {});
+  const std::string faster = load_pipeline_file(path).models[0]->info.faster_precision;
+  EXPECT_EQ(shortcut(8, 1, 1), faster.empty() ? "" : "--precision auto would be faster here, in " + faster);
+  options.precision = "auto";
   EXPECT_EQ(shortcut(8, 1, 1), "");
   feed = FeedSpec("clip.mp4", {.rate = 1});
   EXPECT_EQ(shortcut(1, 1, 8), "");
+}
+
+TEST_F(Advice, IsWithheldWhereALostDetectionWouldShowInASavedPicture) {
+  job.saves = {{"mesh", "mesh.npy"}};
+  EXPECT_THAT(shortcut(8, 1, 1), HasSubstr("every: auto"));
+  job.saves.push_back({"picture", "private.mp4"});
+  EXPECT_EQ(shortcut(8, 1, 1), "");
+  EXPECT_EQ(shortcut(1, 8, 1), "");
+  EXPECT_EQ(shortcut(1, 1, 8), "");
+  options.settings = {"steps.picture={op: gaussian_blur, in: frame, size: 3}"};
+  EXPECT_THAT(shortcut(8, 1, 1), HasSubstr("every: auto"));
 }
 
 TEST_F(Advice, DoesNotSkipTheFramesOfAFolder) {
