@@ -34,6 +34,18 @@ Pipeline without(const Pipeline& pipeline, const std::vector<std::string>& omit)
   return kept.size() == names.size() ? pipeline : pipeline.with_outputs(std::move(kept));
 }
 
+void check_same_stretch(const FeedSpec& first, const FeedSpec& other) {
+  for (const SourceSpec& ours : first.sources) {
+    const auto theirs = std::ranges::find(other.sources, ours.url, &SourceSpec::url);
+    if (theirs == other.sources.end()) continue;
+    const OpenOptions& a = ours.options;
+    const OpenOptions& b = theirs->options;
+    if (a.frames > 0 && a.frames == b.frames && (a.rate != b.rate || a.keyframes != b.keyframes))
+      refuse("the sides choose different frames, so {} of each would cover different times; give `end`, not `frames`",
+             a.frames);
+  }
+}
+
 void check(const Both<Pipeline>& pipelines, const Both<const std::vector<FeedSpec>*>& feeds,
            const CompareOptions& options) {
   if (feeds[0]->empty()) refuse("there is nothing to compare on; give an input");
@@ -42,6 +54,7 @@ void check(const Both<Pipeline>& pipelines, const Both<const std::vector<FeedSpe
   if (!(options.score >= 0 && std::isfinite(options.score)))
     refuse("the least score is {}; give a number from 0 up", options.score);
   for (const std::vector<FeedSpec>* own : feeds) std::ranges::for_each(*own, check_repeatable);
+  for (std::size_t i = 0; i < feeds[0]->size(); ++i) check_same_stretch((*feeds[0])[i], (*feeds[1])[i]);
   std::vector<std::string> names = output_names(pipelines[0].graph());
   for (const std::string& name : output_names(pipelines[1].graph()))
     if (!has(names, name)) names.push_back(name);

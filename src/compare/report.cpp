@@ -34,6 +34,9 @@ std::string details_of(const OutputAgreement& output) {
   add("other_tracks", " and {:.0f} tracks");
   add("skipped", "; {:.0f} on frames that one side skipped");
   add("where_both_ran", ", and {:.3f} on the rest");
+  const auto rest = output.details.find("where_both_ran");
+  if (output.measure == "pictures" && (rest == output.details.end() ? output.agreement : rest->second) < 1)
+    text += "; a lost region hardly changes this figure, so make any regions an output too";
   return output.doubt.empty() ? text : text + "; too small a sample: " + output.doubt;
 }
 

@@ -236,3 +236,14 @@ def test_the_program_compares_a_file_with_itself_under_other_settings():
 def test_the_program_prints_no_figure_without_frames(source, status, message):
     done = program(FACE_MESH, FACE_MESH, source)
     assert (done.returncode, done.stdout) == (status, "") and message in done.stderr
+
+
+def test_a_number_of_frames_is_refused_where_it_would_cover_different_times():
+    done = program(FACE_MESH, FACE_MESH, CLIP, "--frames", 10, "--other-rate", 2)
+    assert (done.returncode, done.stdout) == (2, "") and "give `end`" in done.stderr
+
+
+def test_the_program_warns_that_pictures_agree_although_every_region_is_lost():
+    done = program(FACE_MESH, FACE_MESH, CLIP, "--frames", 3, "--other-set", "steps.faces.score=1")
+    [line] = [line for line in done.stdout.splitlines() if line.startswith("  picture")]
+    assert float(line.split()[1]) > 0.9 and "a lost region hardly changes this figure" in line
