@@ -61,6 +61,8 @@ void Scores::advance_moment(const Result& result) {
 }
 
 void Scores::add(Both<const Result*> results) {
+  if (!new_error_ && results[1] != nullptr && results[1]->error && (results[0] == nullptr || !results[0]->error))
+    new_error_ = results[1]->error_message();
   for (const std::size_t side : {0, 1})
     if (results[side] != nullptr && !take(sides_[side], *results[side])) results[side] = nullptr;
   const Result* either = results[0] != nullptr ? results[0] : results[1];

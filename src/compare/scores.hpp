@@ -20,6 +20,8 @@ class Scores {
   std::vector<OutputAgreement> agreements() const;
   /// The messages of the first few failures.
   const std::vector<std::string>& errors() const { return errors_; }
+  /// The message of the first frame on which only the other side failed, if any.
+  const std::optional<std::string>& new_error() const { return new_error_; }
   /// Throws a side's first error if it has given no good frame.
   void check_both_ran() const;
 
@@ -41,6 +43,7 @@ class Scores {
   std::vector<OutputScore> scores_;
   Both<Side> sides_;
   std::vector<std::string> errors_;
+  std::optional<std::string> new_error_;
   int feed_ = 0;
 
   /// A second of a video, or one picture, and where it began.

@@ -86,28 +86,49 @@ std::vector<Tensor> Samples::first() const {
   return tensors;
 }
 
-std::vector<Type> draw_samples(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds,
-                               std::map<std::string, Samples>& samples, const CompareOptions& options) {
-  std::vector<Type> types;
+CalibrationRun draw_samples(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds,
+                            std::map<std::string, Samples>& samples, const CompareOptions& options) {
+  CalibrationRun outcome;
+  std::int64_t good_frames = 0;
+  std::string first_error;
   for (int feed = 0; feed < std::ssize(feeds); ++feed) {
+    std::mutex mutex;
+    std::exception_ptr fatal;
+    const auto give_up = [&](const std::exception_ptr& error) {
+      const std::scoped_lock lock(mutex);
+      if (!fatal) fatal = error;
+    };
     JobOptions job;
-    job.model_observer = [&samples, feed](ModelActivity run) {
+    job.on_failure = [&](const Failure& failure) {
+      if (failure.scope != Failure::Scope::frame) give_up(failure.error);
+    };
+    job.model_observer = [&, feed](ModelActivity run) {
       run.feed = feed;
       const auto found = samples.find(run.model->options.name);
       try {
         if (found != samples.end()) found->second.add(run);
-      } catch (const std::exception&) {
-        rethrow_within(fmt::format("cannot keep a sample in {}", found->second.folder().string()));
+      } catch (const std::exception& error) {
+        give_up(std::make_exception_ptr(
+            Error(fmt::format("cannot keep a sample in {}: {}", found->second.folder().string(), error.what()))));
       }
     };
     comparing::TimedRun run(pipeline, feeds[feed], options, job);
-    // A model that was judged on a part of the input must not pass for one that was judged on all of it.
-    while (const std::optional<Result> result = run.next())
-      if (result->error) std::rethrow_exception(result->error);
-    if (types.empty() && run.cost().frames > 0) types = run.input_types();
+    for (bool more = true; more;) {
+      const std::optional<Result> result = run.next();
+      more = result.has_value();
+      if (const std::scoped_lock lock(mutex); fatal) std::rethrow_exception(fatal);
+      if (result && result->error && ++outcome.failed_frames == 1) first_error = result->error_message();
+    }
+    if (good_frames == 0 && run.cost().frames > 0) outcome.input_types = run.input_types();
+    good_frames += run.cost().frames;
   }
-  if (types.empty()) fail("the input has no frames to calibrate on; check that it is the one that you meant");
-  return types;
+  // A model that was judged on a part of the input must not pass for one that was judged on all of it.
+  if (const std::int64_t frames = good_frames + outcome.failed_frames; outcome.failed_frames * 10 > frames)
+    fail("{} of {} frames failed, which is too many to leave out; the first: {}", outcome.failed_frames, frames,
+         first_error);
+  if (good_frames == 0) fail("the input has no frames to calibrate on; check that it is the one that you meant");
+  if (outcome.failed_frames > 0 && options.note) options.note(first_error);
+  return outcome;
 }
 
 }

@@ -39,8 +39,14 @@ class Samples {
   std::int64_t runs_ = 0;
 };
 
-/// Runs the feeds and fills the samples, which are listed by their models' names. Gives the types of the inputs.
-std::vector<Type> draw_samples(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds,
-                               std::map<std::string, Samples>& samples, const CompareOptions& options);
+struct CalibrationRun {
+  std::vector<Type> input_types;
+  std::int64_t failed_frames = 0;
+};
+
+/// Runs the feeds and fills the samples, which are listed by their models' names. It passes over a few damaged frames,
+/// and throws if a source fails, or over a tenth of the frames.
+CalibrationRun draw_samples(const Pipeline& pipeline, const std::vector<FeedSpec>& feeds,
+                            std::map<std::string, Samples>& samples, const CompareOptions& options);
 
 }

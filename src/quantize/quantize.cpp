@@ -136,7 +136,7 @@ class Quantizer {
     for (const auto& [model, xml] : model_files_) samples_.try_emplace(model, staging_ / (xml + ".samples"));
     CompareOptions options = comparing_;
     options.note = options_.note;
-    input_types_ = draw_samples(compile(file_.graph, options_.compile), feeds_, samples_, options);
+    calibration_ = draw_samples(compile(file_.graph, options_.compile), feeds_, samples_, options);
   }
 
   void decide(const Model& model, Decision& decision) {
@@ -154,11 +154,13 @@ class Quantizer {
     } else {
       decision = best_attempt(model, source);
     }
+    if (calibration_.failed_frames > 0)
+      decision.reason += fmt::format("; frames that failed were left out: {}", calibration_.failed_frames);
   }
 
   Decision best_attempt(const Model& model, const fs::path& source) {
     const std::string& name = model->options.name;
-    const Pipeline original = compile(evidence_of(file_.graph, name, input_types_), options_.compile);
+    const Pipeline original = compile(evidence_of(file_.graph, name, calibration_.input_types).graph, options_.compile);
     Decision best;
     std::string best_file;
     for (int attempt = 0; attempt < Converter::attempts; ++attempt) {
@@ -208,19 +210,27 @@ class Quantizer {
       decision.reason += fmt::format(", and {:g} is needed", options_.speedup);
       return decision;
     }
-    const Pipeline changed = compile(evidence_of(candidate.graph, name, input_types_), options_.compile);
-    judge(held_out_agreement(original, changed, feeds_, comparing_), decision);
+    const Evidence evidence = evidence_of(candidate.graph, name, calibration_.input_types);
+    const comparing::Scores scores =
+        held_out_agreement(original, compile(evidence.graph, options_.compile), feeds_, comparing_);
+    if (const std::optional<std::string>& error = scores.new_error()) {
+      decision.reason += ", but a frame fails with it: " + *error;
+    } else {
+      judge(scores.agreements(), evidence.own, decision);
+    }
     return decision;
   }
 
-  void judge(const std::vector<OutputAgreement>& outputs, Decision& decision) const {
+  void judge(const std::vector<OutputAgreement>& outputs, std::size_t own, Decision& decision) const {
     // A picture is no evidence where the regions that belong in it are missing.
     const bool only_pictures =
         std::ranges::all_of(outputs, [](const auto& each) { return each.measure == "pictures"; });
     const auto evidence = [&](const OutputAgreement& each) {
       return each.measure == "pictures" && !only_pictures ? 0 : std::max(each.things, each.other_things);
     };
-    const OutputAgreement* worst = &*std::ranges::max_element(outputs, {}, evidence);
+    // Nor is a flag such as "the room is empty", which agrees on every frame of a scene that never tests the model.
+    const std::span witnesses(outputs.data(), own > 0 ? own : outputs.size());
+    const OutputAgreement* worst = &*std::ranges::max_element(witnesses, {}, evidence);
     if (evidence(*worst) < fewest) {
       decision.reason = fmt::format(
           "too little data: judging it needs {} results with a score of {:g} or more, and the other frames gave {}; "
@@ -247,7 +257,7 @@ class Quantizer {
   const PipelineCopy copy_;
   std::optional<Converter> converter_;
   fs::path staging_;
-  std::vector<Type> input_types_;
+  CalibrationRun calibration_;
   /// By their models' names. The first has every model that is tried, and the last those that stay in int8.
   std::map<std::string, std::string> model_files_;
   std::map<std::string, Samples> samples_;

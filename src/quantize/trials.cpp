@@ -56,7 +56,7 @@ double model_speedup(const Model& first, const Model& other, const std::vector<T
   return ratios[timed_rounds / 2];
 }
 
-Graph evidence_of(const Graph& graph, const std::string& model, const std::vector<Type>& input_types) {
+Evidence evidence_of(const Graph& graph, const std::string& model, const std::vector<Type>& input_types) {
   const auto depends = [&](const Value& value) {
     return std::ranges::any_of(in_order({&value, 1}), [&](const Value& step) { return uses(step.node(), model); });
   };
@@ -75,26 +75,27 @@ Graph evidence_of(const Graph& graph, const std::string& model, const std::vecto
     if (const Kind kind = kind_of(value); kind == Kind::region || kind == Kind::classes) take(value);
   };
 
-  for (const Value& output : graph.outputs)
-    if (depends(output)) take(output);
   const std::vector<Value> steps = in_order(graph.outputs);
   for (const Value& step : steps)
     if (uses(step.node(), model)) take_if_regions(step);
-  if (!only_pictures) return evidence;
+  const std::size_t own = evidence.outputs.size();
+  for (const Value& output : graph.outputs)
+    if (depends(output)) take(output);
+  if (!only_pictures) return {evidence, own};
   for (const Value& step : steps) {
     if (!depends(step) || kind_of(step) != Kind::image) continue;
     for (const Value& given : step.node().inputs)
       if (depends(given)) take_if_regions(given);
   }
-  return evidence;
+  return {evidence, own};
 }
 
-std::vector<OutputAgreement> held_out_agreement(const Pipeline& first, const Pipeline& other,
-                                                const std::vector<FeedSpec>& feeds, const CompareOptions& options) {
+comparing::Scores held_out_agreement(const Pipeline& first, const Pipeline& other, const std::vector<FeedSpec>& feeds,
+                                     const CompareOptions& options) {
   comparing::Scores scores(output_names(first.graph()), options.score, is_held_out);
   for (const FeedSpec& feed : feeds) comparing::run_both({first, other}, {feed, feed}, options, scores);
-  if (!scores.errors().empty()) throw Error(scores.errors().front());
-  return scores.agreements();
+  if (!scores.new_error()) scores.check_both_ran();
+  return scores;
 }
 
 }

@@ -1,6 +1,7 @@
 // The two tests that an int8 model must pass.
 #pragma once
 
+#include "compare/scores.hpp"
 #include "skerry/model.hpp"
 #include "skerry/quantize.hpp"
 
@@ -10,12 +11,18 @@ namespace skerry::quantizing {
 double model_speedup(const Model& first, const Model& other, const std::vector<Tensor>& inputs,
                      const CompareOptions& options);
 
+struct Evidence {
+  Graph graph;
+  /// So many of its first outputs are the model's own regions or classes.
+  std::size_t own = 0;
+};
+
 /// What shows the work of the model of this name: the outputs that depend on it, and its own regions or classes. If
 /// those are only pictures, which hardly change when a box is lost, it adds the regions that go into them.
-Graph evidence_of(const Graph& graph, const std::string& model, const std::vector<Type>& input_types);
+Evidence evidence_of(const Graph& graph, const std::string& model, const std::vector<Type>& input_types);
 
-/// The agreement of two such graphs on the frames that are held out. It throws the error of a frame that fails.
-std::vector<OutputAgreement> held_out_agreement(const Pipeline& first, const Pipeline& other,
-                                                const std::vector<FeedSpec>& feeds, const CompareOptions& options);
+/// The agreement of two such graphs on the frames that are held out.
+comparing::Scores held_out_agreement(const Pipeline& first, const Pipeline& other, const std::vector<FeedSpec>& feeds,
+                                     const CompareOptions& options);
 
 }

@@ -165,6 +165,30 @@ def test_too_little_data_is_said_to_be_so():
     assert not decision["int8"] and "too little data: judging" in decision["reason"]
 
 
+def test_other_outputs_do_not_vouch_for_a_model_that_found_nothing():
+    steps = (
+        'best: {op: classify, in: frame, model: net}, raw: {op: infer, in: frame, model: net}, ok: {expr: "raw >= 0"}'
+    )
+    write_pipeline(steps, outputs="ok, best")
+    decision = quantize(score=1000)["net"]
+    assert not decision["int8"] and "too little data: judging" in decision["reason"]
+
+
+def test_a_few_damaged_pictures_are_left_out_and_many_end_it():
+    Path("photos").mkdir()
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", CLIP, "-frames:v", "60", "-s", "32x32", "photos/%02d.png"], check=True
+    )
+    Path("photos/07.png").write_text("damaged")
+    status, printed, messages = program("photos", "-o", "int8", "--speedup", 0)
+    assert status == 0 and "now int8" in printed and "were left out: 1" in printed and "07.png" in messages
+    for number in range(10, 16):
+        Path(f"photos/{number}.png").write_text("damaged")
+    with pytest.raises(sk.Error, match=r"7 of 60 frames failed.*07\.png"):
+        quantize("photos", output="other")
+    assert not Path("other").exists()
+
+
 def test_a_model_on_another_engine_is_left_there():
     write_pipeline(models="net: {path: net.onnx, engine: onnxruntime, input: {color: rgb}}")
     try:
