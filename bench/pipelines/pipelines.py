@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from agreement import agree, read_lines, skerry_faces
-from cases import CASES, HERE, ROOT, Case
+from pipeline_cases import CASES, HERE, ROOT, Case
 from clips import CLIPS, FRAMES, make_clip
 
 DEPS = ROOT / ".deps"

@@ -16,8 +16,8 @@
 namespace skerry {
 
 /// The most frames, and the most seconds, from one detection to the next.
-inline constexpr int longest_gap_frames = 16;
-inline constexpr double longest_gap_seconds = 2;
+inline constexpr int longest_gap_frames = 32;
+inline constexpr double longest_gap_seconds = 3;
 
 /// What the op `outlook` knows of the next frame.
 enum class Outlook : std::int8_t { unknown, goes_on, ends };

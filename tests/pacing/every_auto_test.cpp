@@ -133,24 +133,24 @@ TEST(EveryAuto, ThreadsChangeNothing) {
     EXPECT_EQ(run(Finder(), paced, playing(film, live), 1), run(Finder(), paced, playing(film, live), 8));
 }
 
-TEST(EveryAuto, AStillSceneIsDetectedOnEach16thFrameOrEachTwoSeconds) {
+TEST(EveryAuto, AStillSceneIsDetectedOnEach32ndFrameOrEachThreeSeconds) {
   const auto runs = [](double interval) {
     const Finder finder;
-    run(finder, paced, playing(visit(0, 99, {60, 40}, 49), true, interval));
+    run(finder, paced, playing(visit(0, 99, {60, 40}, 97), true, interval));
     return finder.runs->load();
   };
   EXPECT_EQ(runs(0.04), 4);
-  EXPECT_EQ(runs(0.5), 13);
-  EXPECT_EQ(runs(2), 49);
+  EXPECT_EQ(runs(0.5), 17);
+  EXPECT_EQ(runs(3), 97);
 }
 
-TEST(EveryAuto, ASpeckIsSeenWithin16Frames) {
-  for (int from = 1; from < 20; from += 3) {
+TEST(EveryAuto, ASpeckIsSeenWithin32Frames) {
+  for (int from = 1; from < 36; from += 4) {
     for (const bool live : {false, true}) {
       const std::vector<int> seen =
-          frames_with_boxes(run(Finder(), paced, playing(visit(from, from + 16, {81, 61, 1}), live)));
+          frames_with_boxes(run(Finder(), paced, playing(visit(from, from + 32, {81, 61, 1}, 80), live)));
       ASSERT_FALSE(seen.empty()) << from;
-      EXPECT_LT(seen[0], from + 16);
+      EXPECT_LT(seen[0], from + 32);
     }
   }
 }
@@ -244,8 +244,8 @@ TEST(EveryAuto, AFailedDetectionFailsItsFrameAndTheNextIsTried) {
       [calls = std::make_shared<int>()](const Box&) { return ++*calls == 2 ? throw Error("no") : 0.9F; });
   const Found found = run(finder, paced, playing(visit(0, 99, {60, 40}, 40)));
   EXPECT_EQ(std::ranges::count(found, std::optional<Regions>()), 1);
-  EXPECT_FALSE(found[16]);
-  EXPECT_FALSE(found[17].value().at(0).predicted);
+  EXPECT_FALSE(found[32]);
+  EXPECT_FALSE(found[33].value().at(0).predicted);
 }
 
 TEST(EveryAuto, BehindAGateItIsSkippedWhereTheFrameIs) {
@@ -302,7 +302,7 @@ TEST(EveryAuto, SavesRunsBehindAGateThatOpensAndShutsOften) {
     *finder.runs = 0;
     const Found all = run(frame, found, playing(visit(0, 99, {60, 40}, 40)));
     for (int index = 0; index < 40; ++index) EXPECT_EQ(all[index].value_or(Regions()).size(), index % 2 == 0);
-    EXPECT_EQ(*finder.runs, 3);
+    EXPECT_EQ(*finder.runs, 2);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "backends/native/luma.hpp"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 namespace skerry {
@@ -28,33 +29,40 @@ struct Axis {
   int last = -1;
 };
 
-}
-
-void sample_luma(const Image& picture, const Box& area, Size grid, int taps, std::span<std::int16_t> cells) {
-  Axis columns(area.x1, area.x2, grid.width, taps, picture.width());
-  const Axis rows(area.y1, area.y2, grid.height, taps, picture.height());
-  const int channels = picture.format().planar() ? 1 : picture.format().channels;
-  for (int& pixel : columns.pixels) pixel *= channels;
-  const bool colour = channels > 2;
-
-  std::ranges::fill(cells, outside_picture);
-  std::vector<int> sums(columns.pixels.size());
-  const float scale = 1.0F / static_cast<float>(taps * taps * (colour ? 4 : 1));
+template <int Taps, bool Colour>
+void sample(const Image& picture, const Axis& columns, const Axis& rows, int width, std::int16_t* cells) {
   for (int y = rows.first; y <= rows.last; ++y) {
-    std::ranges::fill(sums, 0);
-    for (int tap = 0; tap < taps; ++tap) {
-      const std::uint8_t* row = picture.row(rows.pixels[(y * taps) + tap]);
-      for (std::size_t index = 0; index < sums.size(); ++index) {
-        const std::uint8_t* pixel = row + columns.pixels[index];
-        sums[index] += colour ? pixel[0] + (2 * pixel[1]) + pixel[2] : pixel[0];
-      }
-    }
+    std::array<const std::uint8_t*, Taps> lines{};
+    for (int tap = 0; tap < Taps; ++tap) lines[tap] = picture.row(rows.pixels[(y * Taps) + tap]);
     for (int x = columns.first; x <= columns.last; ++x) {
-      int sum = 0;
-      for (int tap = 0; tap < taps; ++tap) sum += sums[(x * taps) + tap];
-      cells[(y * grid.width) + x] = static_cast<std::int16_t>(static_cast<float>(sum) * scale);
+      unsigned sum = 0;
+#pragma GCC unroll 9
+      for (int tap = 0; tap < Taps * Taps; ++tap) {
+        const std::uint8_t* pixel = lines[tap % Taps] + columns.pixels[(x * Taps) + (tap / Taps)];
+        sum += Colour ? pixel[0] + (2 * pixel[1]) + pixel[2] : pixel[0];
+      }
+      cells[(y * width) + x] = static_cast<std::int16_t>(sum / (Taps * Taps * (Colour ? 4 : 1)));
     }
   }
 }
+
+}
+
+template <int Taps>
+void sample_luma(const Image& picture, const Box& area, Size grid, std::span<std::int16_t> cells) {
+  Axis columns(area.x1, area.x2, grid.width, Taps, picture.width());
+  const Axis rows(area.y1, area.y2, grid.height, Taps, picture.height());
+  const int channels = picture.format().planar() ? 1 : picture.format().channels;
+  for (int& pixel : columns.pixels) pixel *= channels;
+  std::ranges::fill(cells, outside_picture);
+  if (channels > 2)
+    sample<Taps, true>(picture, columns, rows, grid.width, cells.data());
+  else
+    sample<Taps, false>(picture, columns, rows, grid.width, cells.data());
+}
+
+template void sample_luma<1>(const Image&, const Box&, Size, std::span<std::int16_t>);
+template void sample_luma<2>(const Image&, const Box&, Size, std::span<std::int16_t>);
+template void sample_luma<3>(const Image&, const Box&, Size, std::span<std::int16_t>);
 
 }

@@ -8,10 +8,11 @@
 
 namespace skerry {
 
-/// Lays a grid over `area`, and writes each cell's brightness into `cells`, row by row: the mean of `taps` x `taps`
+/// Lays a grid over `area`, and writes each cell's brightness into `cells`, row by row: the mean of `Taps` x `Taps`
 /// pixels. Cells whose centre is outside the picture get `outside_picture`. The picture is 8-bit; of packed colour,
 /// (B + 2G + R) / 4 serves.
-void sample_luma(const Image& picture, const Box& area, Size grid, int taps, std::span<std::int16_t> cells);
+template <int Taps>
+void sample_luma(const Image& picture, const Box& area, Size grid, std::span<std::int16_t> cells);
 
 inline constexpr std::int16_t outside_picture = -1;
 

@@ -13,9 +13,10 @@ namespace {
 constexpr Size grid{160, 120};
 constexpr std::size_t cell_count = std::size_t{grid.width} * grid.height;
 
-std::vector<std::int16_t> cells_of(const Image& picture, int taps) {
+template <int Taps>
+std::vector<std::int16_t> cells_of(const Image& picture) {
   std::vector<std::int16_t> cells(cell_count);
-  sample_luma(picture, box_of(picture), grid, taps, cells);
+  sample_luma<Taps>(picture, box_of(picture), grid, cells);
   return cells;
 }
 
@@ -23,7 +24,7 @@ std::vector<std::int16_t> cells_of(const Image& picture, int taps) {
 void paint(std::vector<bool>& cells, const Data& area, Size frame, bool value) {
   if (area.kind() == Kind::image) {
     // A mask may be of 0 and 1, or have a JPEG's noise round its 0.
-    const std::vector<std::int16_t> levels = cells_of(area.image(), 1);
+    const std::vector<std::int16_t> levels = cells_of<1>(area.image());
     const int half = std::ranges::max(levels) > 1 ? 127 : 0;
     for (std::size_t cell = 0; cell < cell_count; ++cell)
       if (levels[cell] > half) cells[cell] = value;
@@ -65,7 +66,7 @@ struct Background {
 void run_motion(const Operation& operation, Call& call) {
   auto& background = state_of<Background>(call);
   const Image& frame = call.inputs[0].image();
-  const std::vector<std::int16_t> levels = cells_of(frame, 2);
+  const std::vector<std::int16_t> levels = cells_of<2>(frame);
   if (frame.size() != background.size) background = {frame.size(), {levels.begin(), levels.end()}};
   const std::span<const Data> areas = call.inputs.subspan(1);
   const auto same_zone = [](const Data& a, const Data& b) { return a.kind() == Kind::tensor && a == b; };

@@ -66,7 +66,7 @@ Kernel hiding_kernel(std::string op, bool smooth) {
                   "regions from before the step that leaves entries empty";
             if (std::ranges::any_of(call.inputs.subspan(1), has_followed_region))
               call.note =
-                  "its regions come from `every: auto`, so a thing that shows for less than 16 frames may stay "
+                  "its regions come from `every: auto`, so a thing that shows only briefly may stay "
                   "uncovered; to hide all that the detector can find, detect on every frame";
             call.inputs[0].image().copy_to(call.outputs[0].image());
             cv::Mat picture = as_mat(call.outputs[0].image());

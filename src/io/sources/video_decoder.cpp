@@ -66,8 +66,12 @@ void VideoDecoder::open_codec(int threads) {
   codec_->thread_count = info_.single ? 1 : codec_threads(threads);
   // Frames wait for the frames that they refer to, so it takes more threads than cores to keep those busy. A camera
   // gets fewer, since each adds a frame's delay.
-  if (codec_->thread_count > 1 && codec_->thread_count == av_cpu_count())
-    codec_->thread_count = codec_threads(codec_->thread_count + (info_.live ? 1 : 3));
+  // A small frame gets half the cores: handing it between threads costs a quarter as much as decoding it.
+  constexpr int standard_definition = 864 * 576;
+  if (const int cores = av_cpu_count(); cores > 1 && codec_->thread_count == cores) {
+    const bool small = track.width > 0 && track.width * track.height <= standard_definition;
+    codec_->thread_count = codec_threads(small ? cores / 2 : cores + (info_.live ? 1 : 3));
+  }
   // Each thread that decodes a frame of its own delays all frames by one, and one core keeps up with live HD.
   constexpr int full_hd = 1920 * 1088;
   if (info_.live && track.width * track.height <= full_hd) codec_->thread_type = FF_THREAD_SLICE;

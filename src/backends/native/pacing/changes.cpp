@@ -29,7 +29,7 @@ float gain_between(const Thumbnail& before, const Thumbnail& now) {
 Thumbnail thumbnail_of(const Image& frame) {
   constexpr int taps = 3;
   Thumbnail thumbnail;
-  sample_luma(frame, box_of(frame), grid, taps, thumbnail);
+  sample_luma<taps>(frame, box_of(frame), grid, thumbnail);
   return thumbnail;
 }
 

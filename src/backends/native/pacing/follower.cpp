@@ -78,7 +78,7 @@ Region carried(const Region& region, const Box& to) {
 
 Follower::Follower(const Image& frame, const Box& seen, double clock, Point velocity)
     : seen_(seen), box_(seen), patch_(middle_of(seen)), velocity_(velocity), clock_(clock) {
-  sample_luma(frame, patch_, {side, side}, taps, template_);
+  sample_luma<taps>(frame, patch_, {side, side}, template_);
   // Without it, noise on a flat patch would count as a mismatch.
   constexpr float noise_variance = 100;
   float sum = 0;
@@ -96,10 +96,10 @@ Point Follower::search(const Image& frame, Point guess) {
   const Point cell{patch_.width() / side, patch_.height() / side};
   const Point margin{cell.x * reach, cell.y * reach};
   Window window;
-  sample_luma(frame,
-              {patch_.x1 + guess.x - margin.x, patch_.y1 + guess.y - margin.y, patch_.x2 + guess.x + margin.x,
-               patch_.y2 + guess.y + margin.y},
-              {window_side, window_side}, taps, window);
+  sample_luma<taps>(frame,
+                    {patch_.x1 + guess.x - margin.x, patch_.y1 + guess.y - margin.y, patch_.x2 + guess.x + margin.x,
+                     patch_.y2 + guess.y + margin.y},
+                    {window_side, window_side}, window);
   const auto mismatch_at = [&](int x, int y) {
     return difference(template_.data(), window, std::clamp(x, -reach, reach) + reach,
                       std::clamp(y, -reach, reach) + reach) /
