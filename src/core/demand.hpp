@@ -26,7 +26,7 @@ struct Demand {
   }
   bool needs_all() const { return needs(1); }
   /// By how much a picture's sides may shrink, whichever way up it is: 1, 2, 4 or 8.
-  int shrink_factor(Size picture) const;
+  [[gnu::visibility("hidden")]] int shrink_factor(Size picture) const;
 };
 
 /// Comes with a picture that can be decoded at a smaller size, whether it was or not.
