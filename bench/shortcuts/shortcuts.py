@@ -78,7 +78,7 @@ def run(pipeline: Path, source: Path | str, *options: Any) -> Run:
     return Run(stats["processor_seconds"], model["runs"], stats["dropped"], outputs)
 
 
-def run_live(pipeline: Path, clip: Path, frames: int) -> Run:
+def run_live(pipeline: Path, clip: Path, frames: int, *options: Any) -> Run:
     """FFmpeg sends the clip's own packets at its own pace, as a camera would."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         url = f"tcp://127.0.0.1:{free.getsockname()[1]}"
@@ -98,7 +98,7 @@ def run_live(pipeline: Path, clip: Path, frames: int) -> Run:
     ]
     with subprocess.Popen(["ffmpeg", "-v", "quiet", "-nostdin", *send]) as sender:
         try:
-            return run(pipeline, url, *AUTO, "--reconnect", "always", "--frames", frames)
+            return run(pipeline, url, *options, "--reconnect", "always", "--frames", frames)
         finally:
             sender.kill()
 
@@ -137,25 +137,27 @@ class Trial:
         self.int8 = folder / plain.name
         if not self.int8.exists():
             print(call(SKERRY, "quantize", plain, clip, *options, "-o", folder), end="", file=sys.stderr)
-        variants = {
+        self.variants = {
             "f32": (plain, options),
             "auto": (plain, options + AUTO),
             "int8": (self.int8, []),
             "auto, int8": (self.int8, AUTO),
         }
-        self.runs: dict[str, list[Run]] = {name: [] for name in variants}
-        for name, (pipeline, more) in list(variants.items()) * rounds:
+        self.runs: dict[str, list[Run]] = {name: [] for name in self.variants}
+        for name, (pipeline, more) in list(self.variants.items()) * rounds:
             self.runs[name].append(run(pipeline, clip, *more))
         self.exact = self.runs["f32"][0]
 
-    def add_live_run(self) -> None:
-        self.runs["auto, int8, live"] = [run_live(self.int8, self.clip, len(self.exact.outputs))]
+    def add_live_run(self, variant: str) -> None:
+        pipeline, options = self.variants[variant]
+        self.runs[f"{variant}, live"] = [run_live(pipeline, self.clip, len(self.exact.outputs), *options)]
 
     def seconds(self, variant: str) -> float:
         return statistics.median(each.seconds for each in self.runs[variant])
 
     def speedup(self, variant: str) -> float:
-        return self.seconds("f32") / self.seconds(variant)
+        """Over f32 from the same kind of source: between a camera's frames the caches go cold."""
+        return self.seconds("f32, live" if variant.endswith("live") else "f32") / self.seconds(variant)
 
     def row(self, variant: str) -> list[str]:
         first = self.runs[variant][0]
@@ -184,10 +186,11 @@ def main() -> None:
                 trials[name] = Trial(case, clip, model, (options.keep or folder) / name, options.runs)
             else:
                 print(f"Leaving out {name}: put {case.model if clip else case.clip} under --data.", file=sys.stderr)
-        # The long clips play side by side. Each takes a tenth of a core.
-        if not options.no_live:
+        # The clips play side by side, since each takes at most a third of a core.
+        playing = [trial for name, trial in trials.items() if cases[name].live and not options.no_live]
+        for variant in ("f32", "auto, int8"):
             with ThreadPoolExecutor(len(FITTED)) as pool:
-                list(pool.map(Trial.add_live_run, [trial for name, trial in trials.items() if cases[name].live]))
+                list(pool.map(Trial.add_live_run, playing, [variant] * len(playing)))
 
     columns = ["Case", "Run", "Processor seconds", "Speed-up", "F1", "Frames detected", "Crossings", "Dropped"]
     print_head("Shortcuts", columns)
@@ -195,9 +198,9 @@ def main() -> None:
         for variant in trial.runs:
             print_row([name, variant, *trial.row(variant)])
     if set(FITTED) <= set(trials):
-        for variant in list(trials["people"].runs)[1:]:
+        for variant in [name for name in trials["people"].runs if "f32" not in name]:
             mean = statistics.geometric_mean(trials[name].speedup(variant) for name in FITTED)
-            print(f"{variant}: {mean:.1f} times as fast on {', '.join(FITTED)}, in the geometric mean")
+            print(f"{variant}: {mean:.2f} times as fast on {', '.join(FITTED)}, in the geometric mean")
 
 
 if __name__ == "__main__":
