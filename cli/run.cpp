@@ -69,7 +69,8 @@ std::int64_t expected_frames(const JobStats& stats) {
 
 void wait_for_end(Job& job, bool show_progress) {
   ProgressBar progress(show_progress);
-  while (!job.wait(50ms)) {
+  // Each wake-up is a noticeable part of what a quiet camera costs.
+  while (!job.wait(show_progress ? 50ms : 200ms)) {
     if (interrupt_signal() != 0) job.stop();
     if (!progress.is_due()) continue;
     const JobStats stats = job.stats();

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from agreement import agree, read_lines, skerry_faces
-from pipeline_cases import CASES, HERE, ROOT, Case
 from clips import CLIPS, FRAMES, make_clip
+from pipeline_cases import CASES, HERE, ROOT, Case
 
 DEPS = ROOT / ".deps"
 BIN = ROOT / "build/bin"

@@ -72,6 +72,7 @@ float likeness(const Path& forwards, const Path& backwards) {
 std::vector<int> partners_of(const std::vector<Path>& forwards, const std::vector<Path>& backwards) {
   const auto bounds_of = [](const std::vector<Path>& paths) {
     std::vector<Box> boxes;
+    boxes.reserve(paths.size());
     for (const Path& path : paths) boxes.push_back(path.bounds);
     return boxes;
   };

@@ -20,7 +20,7 @@ struct Tolerance {
   float surprise;
 };
 
-Tolerance tolerance_of(bool hindsight) { return hindsight ? Tolerance{2.4F, 0.13F} : Tolerance{1.3F, 0.08F}; }
+Tolerance tolerance_of(bool hindsight) { return hindsight ? Tolerance{2.4F, 0.13F} : Tolerance{1.6F, 0.095F}; }
 
 float score_of(const Region& region) { return std::clamp(region.score.value_or(1), 0.0F, 1.0F); }
 bool is_confident(const Region& region) { return score_of(region) >= confident; }
@@ -79,6 +79,8 @@ void Pacer::learn_strictness(std::span<const Region> regions, std::span<const in
 void Pacer::detected(const Image& frame, double clock, std::span<const Region> regions) {
   std::vector<Box> found;
   std::vector<Box> followed;
+  found.reserve(regions.size());
+  followed.reserve(things_.size());
   for (const Region& region : regions) found.push_back(region.box());
   for (const Thing& thing : things_) followed.push_back(thing.follower.box());
   const std::vector<int> partners =
