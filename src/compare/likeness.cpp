@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/masks.hpp"
 #include "io/sinks/entries.hpp"
 
 namespace skerry::comparing {
@@ -101,30 +102,6 @@ bool same_top_class(const Classes& a, const Classes& b) {
   return a[0].label.empty() || b[0].label.empty() ? a[0].class_id == b[0].class_id : a[0].label == b[0].label;
 }
 
-/// Looks a region's mask up at places in the frame.
-class MaskReader {
- public:
-  MaskReader(const Image& mask, const Transform& map)
-      : size_(mask.size()),
-        to_mask_(map.inverse()),
-        values_(mask.tensor().numbers()),
-        half_(mask.format().dtype == DType::u8 ? 127.5 : 0.5) {}
-
-  bool covers(Point point) const {
-    const Point at = to_mask_(point);
-    if (!(at.x >= 0 && at.x < 1 && at.y >= 0 && at.y < 1)) return false;
-    const auto x = static_cast<std::size_t>(double{at.x} * size_.width);
-    const auto y = static_cast<std::size_t>(double{at.y} * size_.height);
-    return values_[(y * size_.width) + x] > half_;
-  }
-
- private:
-  Size size_;
-  Transform to_mask_;
-  std::vector<double> values_;
-  double half_;
-};
-
 bool is_zero(const Tensor& tensor) {
   const auto zero = [](const Tensor& part) {
     return std::ranges::all_of(part.numbers(), [](double x) { return x == 0; });
@@ -171,8 +148,8 @@ PointLikeness point_likeness(const Region& a, const Region& b) {
 
 double mask_likeness(const Region& a, const Region& b) {
   if (!a.mask || !b.mask) return 0;
-  const MaskReader ours(*a.mask, a.map);
-  const MaskReader theirs(*b.mask, b.map);
+  const MaskReader ours(a, *a.mask);
+  const MaskReader theirs(b, *b.mask);
   const Box p = a.box();
   const Box q = b.box();
   const Transform both =
@@ -182,7 +159,7 @@ double mask_likeness(const Region& a, const Region& b) {
   for (int y = 0; y < mask_samples; ++y) {
     for (int x = 0; x < mask_samples; ++x) {
       const Point point = both(Point{middle(x), middle(y)});
-      sums.add(ours.covers(point) ? 1 : 0, theirs.covers(point) ? 1 : 0);
+      sums.add(ours(point) ? 1 : 0, theirs(point) ? 1 : 0);
     }
   }
   return sums.likeness();

@@ -16,10 +16,6 @@
 namespace skerry::pacing {
 namespace {
 
-List list_of(std::vector<Region> regions) {
-  return {std::make_move_iterator(regions.begin()), std::make_move_iterator(regions.end())};
-}
-
 /// Whether the step has `regions` to search, and they are skipped.
 bool lacks_regions(const Operation& operation, const Call& call) {
   return operation.find("regions") && call.inputs.back().empty();
@@ -81,7 +77,7 @@ void run_pace(const Operation& operation, Call& call) {
     const bool overdue = call.tick - state.asked_tick >= longest_gap_frames ||
                          call.clock - state.asked_clock >= longest_gap_seconds - clock_tolerance;
     if (!doubtful && !overdue && regions <= state.asked_regions) {
-      call.outputs[0] = verdict(false, list_of(state.pacer->predicted()));
+      call.outputs[0] = verdict(false, state.pacer->predicted());
       return;
     }
   }
