@@ -76,6 +76,27 @@ void add_time(CLI::App& command, const std::string& name, double& seconds, const
   command.add_option_function<std::string>(name, parse, help)->option_text("T");
 }
 
+template <class Choice>
+void add_choice(CLI::App& command, const std::string& name, Choice& choice, const std::map<std::string, Choice>& names,
+                const std::string& help) {
+  command
+      .add_option_function<std::string>(
+          name, [&choice, names](const auto& given) { choice = names.at(given); }, help)
+      ->check(CLI::IsMember(names));
+}
+
+void add_pixel_options(CLI::App& command, OpenOptions& open) {
+  command.add_flag_callback("--no-upright", [&open] { open.upright = false; }, "Ignore rotation and EXIF tags");
+  add_choice(command, "--depth", open.depth, {{"u8", Depth::u8}, {"keep", Depth::keep}},
+             "Whether 16-bit and float pictures are cut to 8 bits, as they are by default");
+  add_choice(command, "--alpha", open.alpha, {{"drop", Alpha::drop}, {"white", Alpha::white}, {"keep", Alpha::keep}},
+             "What becomes of transparency; by default it is dropped");
+  command.add_flag_callback("--no-tone-map", [&open] { open.tone_map = false; }, "Give HDR as it is stored");
+  add_choice(command, "--deinterlace", open.deinterlace,
+             {{"never", Deinterlace::never}, {"tagged", Deinterlace::tagged}, {"always", Deinterlace::always}},
+             "Which frames to deinterlace; tagged takes those that are marked as interlaced");
+}
+
 void add_reading_options(CLI::App& command, PipelineArguments& given) {
   add_time(command, "--start", given.open.start, "Only frames from T on: seconds or H:MM:SS from the first frame");
   add_time(command, "--end", given.open.end, "Only frames before T");
@@ -84,17 +105,13 @@ void add_reading_options(CLI::App& command, PipelineArguments& given) {
       ->check(CLI::PositiveNumber.description(""));
   command.add_flag("--keyframes", given.open.keyframes, "Only key frames");
   command.add_option("--sources", given.sources, "Take the inputs from a sources file")->option_text("FILE");
-  command.add_flag_callback("--no-upright", [&given] { given.open.upright = false; }, "Ignore rotation and EXIF tags");
+  add_pixel_options(command, given.open);
   command.add_option("--timeout", given.open.timeout, "How long a camera or a URL may stay silent; by default 10")
       ->option_text("SECONDS")
       ->check(CLI::Range(0.001, 1e6).description(""));
-  static const std::map<std::string, Reconnect> rules{
-      {"never", Reconnect::never}, {"after_loss", Reconnect::after_loss}, {"always", Reconnect::always}};
-  command
-      .add_option_function<std::string>(
-          "--reconnect", [&given](const std::string& rule) { given.open.reconnect = rules.at(rule); },
-          "When a live source tries again; always also waits for one that has never answered")
-      ->check(CLI::IsMember(rules));
+  add_choice(command, "--reconnect", given.open.reconnect,
+             {{"never", Reconnect::never}, {"after_loss", Reconnect::after_loss}, {"always", Reconnect::always}},
+             "When a live source tries again; always also waits for one that has never answered");
   add_repeatable(command, "--ffmpeg", "KEY=VALUE", given.ffmpeg,
                  "An option for FFmpeg's reader, as in rtsp_transport=udp");
 }

@@ -16,6 +16,13 @@ namespace SKERRY_API skerry {
 /// When a live source tries again. `always` also waits for one that has never answered.
 enum class Reconnect : std::uint8_t { never, after_loss, always };
 
+/// Whether a picture of 16 bits or of floats is cut to 8 bits.
+enum class Depth : std::uint8_t { u8, keep };
+/// What becomes of a picture's transparency: it is ignored, laid on white, or kept as the fourth channel of BGRA.
+enum class Alpha : std::uint8_t { drop, white, keep };
+/// Which frames of a video are deinterlaced. `tagged` takes those that are marked as interlaced.
+enum class Deinterlace : std::uint8_t { never, tagged, always };
+
 struct OpenOptions {
   /// Turns pictures upright by their rotation and EXIF tags.
   bool upright = true;
@@ -43,6 +50,12 @@ struct OpenOptions {
   /// In a stream, a JPEG that only models read is decoded at a half, a quarter or an eighth of its size, if that is no
   /// less than they take. Their answers change a little, and stay in the file's own pixels.
   bool shrink_jpegs = false;
+
+  Depth depth = Depth::u8;
+  Alpha alpha = Alpha::drop;
+  /// Turns HDR (HLG or PQ) into 8-bit BT.709, as a player does for an ordinary screen.
+  bool tone_map = true;
+  Deinterlace deinterlace = Deinterlace::never;
 };
 
 /// Opens a video, an image, a folder of images, a `.txt` that lists images, a `.npy` array, a V4L2 camera, a URL, or
@@ -56,15 +69,15 @@ double parse_time(const std::string& text);
 struct SaveOptions {
   /// Where the results come from: this gives the rate and the sound, and whether a `.npy` has an axis of frames.
   SourceInfo source;
-  /// Of `.mp4` and `.jpg`, from 1 to 100. 0 means 75 for video and 95 for JPEG.
+  /// Of video and `.jpg`, from 1 to 100. 0 means 75 for video and 95 for JPEG.
   int quality = 0;
   /// Encoder threads. 0 means one for each core.
   int threads = 0;
 };
 
-/// Writes one output, by the file's extension: `.mp4`, `.png`, `.jpg`, `.npy` or `.csv`. In `path`, `{source}` stands
-/// for the result's source without its extension, `{frame}` for its frame number, and for a list of crops `{index}` for
-/// each one's place and `{id}` for its region's id.
+/// Writes one output, by the file's extension: `.mp4`, `.mkv`, `.webm`, `.png`, `.jpg`, `.npy` or `.csv`. In `path`,
+/// `{source}` stands for the result's source without its extension, `{frame}` for its frame number, and for a list of
+/// crops `{index}` for each one's place and `{id}` for its region's id.
 std::unique_ptr<Sink> save(const std::string& output, const std::string& path, const SaveOptions& options = {});
 
 struct ResultsOptions {

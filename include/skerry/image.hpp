@@ -30,6 +30,10 @@ class Image {
   Type type() const { return Type::image(format_, size_); }
   const Plane& plane(int index = 0) const { return planes_[static_cast<std::size_t>(index)]; }
   const Owner& owner() const { return owner_; }
+  /// A pixel's width over its height on a screen. Ops that keep an aspect ratio allow for it.
+  double pixel_aspect() const { return pixel_aspect_; }
+  /// The same memory, with pixels of that shape.
+  Image with_pixel_aspect(double aspect) const;
 
   template <class T = std::uint8_t>
   T* row(int y, int plane_index = 0) const {
@@ -51,6 +55,7 @@ class Image {
   Size size_;
   std::array<Plane, 3> planes_;
   Owner owner_;
+  double pixel_aspect_ = 1;
 };
 
 }  // namespace skerry

@@ -15,6 +15,7 @@ namespace SKERRY_API skerry {
 class Result;
 /// Internal, as are the members that take these.
 struct Demand;
+struct FrameTags;
 struct Shrinkable;
 
 struct Frame {
@@ -32,6 +33,9 @@ struct Frame {
   /// Its number among all the source's frames, where some are left out. Without it, it follows the frame before.
   std::optional<std::int64_t> index;
   std::shared_ptr<const Shrinkable> shrinkable;
+  std::shared_ptr<const FrameTags> tags;
+  /// How many frames a live source could not decode since the one before. They count as dropped.
+  std::int64_t undecodable = 0;
 };
 
 struct SourceInfo {

@@ -75,6 +75,8 @@ struct Region {
   std::optional<Box> first_box;
   /// It is `predicted`, but was found by its look in this frame's pixels, as `every: auto` does.
   bool followed = false;
+  /// The `Image::pixel_aspect` of the picture that it lies in.
+  double pixel_aspect = 1;
 
   static Region of(const Box& box);
 

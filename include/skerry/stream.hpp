@@ -39,6 +39,8 @@ struct FrameInfo {
   std::int64_t dropped = 0;
   /// Seconds from when it had been read until its outputs were ready.
   double latency = 0;
+  /// Internal: what its file says of how to show it, for the sinks.
+  std::shared_ptr<const FrameTags> tags;
 };
 
 /// What became of one frame: its outputs, or an error.

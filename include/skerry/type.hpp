@@ -133,6 +133,10 @@ class Type {
   /// Of an image.
   const PixelFormat& format() const { return format_; }
   Size size() const { return size_; }
+  /// Of an image, in `Call::types` and in the type rules at run time: its `Image::pixel_aspect`. Elsewhere it is 1, and
+  /// comparisons ignore it.
+  double pixel_aspect() const { return pixel_aspect_; }
+  Type with_pixel_aspect(double aspect) const;
   /// Of a record.
   const Fields& fields() const;
   /// Of an object.
@@ -154,6 +158,7 @@ class Type {
   Size size_;
   Shape shape_;
   std::shared_ptr<const Details> details_;
+  double pixel_aspect_ = 1;
 };
 
 /// As in "image 1920x1080 i420 u8 bt709 limited", "tensor f32 1x3x?x?" or "list of region".

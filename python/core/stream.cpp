@@ -199,7 +199,7 @@ void disown_all(nb::handle module) {
 
 SourceSpec file_source(const std::string& url, bool upright, std::int64_t frames, double timeout, int reconnect,
                        const std::map<std::string, std::string>& ffmpeg, double start, double end, double rate,
-                       bool keyframes, bool shrink_jpegs) {
+                       bool keyframes, bool shrink_jpegs, int depth, int alpha, bool tone_map, int deinterlace) {
   return {.url = url,
           .options = {.upright = upright,
                       .frames = frames,
@@ -210,7 +210,11 @@ SourceSpec file_source(const std::string& url, bool upright, std::int64_t frames
                       .end = end,
                       .rate = rate,
                       .keyframes = keyframes,
-                      .shrink_jpegs = shrink_jpegs}};
+                      .shrink_jpegs = shrink_jpegs,
+                      .depth = static_cast<Depth>(depth),
+                      .alpha = static_cast<Alpha>(alpha),
+                      .tone_map = tone_map,
+                      .deinterlace = static_cast<Deinterlace>(deinterlace)}};
 }
 
 /// Throws now what opening would throw later. With `threads` for its decoder, a file stays open for the job to read.

@@ -113,6 +113,10 @@ class Source:
         rate: float,
         keyframes: bool,
         shrink_jpegs: bool,
+        depth: int,
+        alpha: int,
+        tone_map: bool,
+        deinterlace: int,
         /,
     ) -> Source: ...
     @staticmethod

@@ -23,7 +23,7 @@ from . import _core, _parquet
 from ._errors import Error, UsageError
 from ._fingerprint import fingerprint
 from ._pipeline import Pipeline, type_of
-from ._sources import Source, span_of
+from ._sources import Source, pixel_options_of, span_of
 
 
 def _move_into_place(draft: Path, path: Path) -> None:
@@ -60,8 +60,10 @@ class Folder:
         def choice(source: Source) -> tuple[float, ...]:
             return *span_of(source), float(source.sample_rate or 0), int(source.keyframes), int(source.shrink_jpegs)
 
-        own = choice(self.reading)
-        return self.format if own == choice(Source("")) else ",".join(map(str, (self.format, *own)))
+        own, usual = choice(self.reading), Source("")
+        if (pixels := pixel_options_of(self.reading)) != pixel_options_of(usual):
+            own += tuple(map(int, pixels))
+        return self.format if own == choice(usual) else ",".join(map(str, (self.format, *own)))
 
     @contextlib.contextmanager
     def claimed_for(self, pipeline: Pipeline) -> Iterator[set[str]]:

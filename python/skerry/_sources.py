@@ -58,6 +58,14 @@ class Source:
     """Of a path or a URL: takes key frames only."""
     shrink_jpegs: bool = False
     """Decodes a JPEG at a smaller size if only models read it, which changes their answers a little."""
+    depth: Literal["u8", "keep"] = "u8"
+    """Whether a picture of 16 bits or of floats is cut to 8 bits."""
+    alpha: Literal["drop", "white", "keep"] = "drop"
+    """Whether a picture's transparency is ignored, laid on white, or kept as the fourth channel of BGRA."""
+    tone_map: bool = True
+    """Turns HDR into 8-bit BT.709, as a player does for an ordinary screen."""
+    deinterlace: Literal["never", "tagged", "always"] = "never"
+    """Which frames of a video are deinterlaced. "tagged" takes those that are marked as interlaced."""
 
     def __post_init__(self) -> None:
         if self.frames is not None and operator.index(self.frames) < 1:
@@ -66,6 +74,7 @@ class Source:
             raise UsageError(f"rate is {self.rate}; give the frames per second")
         if self.sample_rate is not None and not 0 < self.sample_rate < math.inf:
             raise UsageError(f"sample_rate is {self.sample_rate}; give the frames per second to take, or None for all")
+        pixel_options_of(self)
         start, end = span_of(self)
         if not 0 <= start < end:
             raise UsageError(
@@ -88,6 +97,15 @@ def span_of(source: Source) -> tuple[float, float]:
         return _core.Source.parse_time(given) if isinstance(given, str) else float(given)
 
     return seconds(source.start), math.inf if source.end is None else seconds(source.end)
+
+
+def pixel_options_of(source: Source) -> tuple[int, int, bool, int]:
+    return (
+        index_of(source.depth, ("u8", "keep"), "depth"),
+        index_of(source.alpha, ("drop", "white", "keep"), "alpha"),
+        bool(source.tone_map),
+        index_of(source.deinterlace, ("never", "tagged", "always"), "deinterlace"),
+    )
 
 
 def _frames_from(function: Callable[[], Any]) -> Iterator[Any]:
@@ -142,7 +160,7 @@ class StreamSource:
             ffmpeg = {key: str(value) for key, value in source.ffmpeg.items()}
             reading = bool(source.upright), source.frames or 0, source.timeout, reconnect, ffmpeg
             less = *span_of(source), source.sample_rate or 0, bool(source.keyframes), bool(source.shrink_jpegs)
-            self.core = _core.Source.file(path_of(source.origin), *reading, *less)
+            self.core = _core.Source.file(path_of(source.origin), *reading, *less, *pixel_options_of(source))
         elif is_single(source.origin):
             self.core = _core.Source.pushed(source.name, source.rate, bool(source.live), True)
             self.core.push(to_data(source.origin, wanted, writes_files), 0)

@@ -101,13 +101,17 @@ def run(
     sample_rate: float | None = None,
     keyframes: bool = False,
     shrink_jpegs: bool = False,
+    depth: Literal["u8", "keep"] = "u8",
+    alpha: Literal["drop", "white", "keep"] = "drop",
+    tone_map: bool = True,
+    deinterlace: Literal["never", "tagged", "always"] = "never",
 ) -> Report:
     """Runs each file or URL once, and skips those that an earlier run into this folder has finished.
 
     Every machine must see the inputs and the folder under the same paths.
     cpus: What each worker reserves, and so its threads.
     workers: By default as many as the cluster has room for.
-    start, end, sample_rate, keyframes, shrink_jpegs: As in `Source`, for each input.
+    start, and those after it: As in `Source`, for each input.
     """
     index_of(format, ("jsonl", "parquet"), "format")
     if isinstance(inputs, str | os.PathLike):
@@ -116,7 +120,18 @@ def run(
         raise UsageError(f"the pipeline has {len(pipeline.inputs)} inputs; it needs exactly one, for the files")
     if cpus < 1 or (workers is not None and workers < 1):
         raise UsageError("cpus and workers must be at least 1")
-    reading = Source("", start=start, end=end, sample_rate=sample_rate, keyframes=keyframes, shrink_jpegs=shrink_jpegs)
+    reading = Source(
+        "",
+        start=start,
+        end=end,
+        sample_rate=sample_rate,
+        keyframes=keyframes,
+        shrink_jpegs=shrink_jpegs,
+        depth=depth,
+        alpha=alpha,
+        tone_map=tone_map,
+        deinterlace=deinterlace,
+    )
     if not ray.is_initialized():
         raise Error("Ray is not running; call ray.init() first, with the address of your cluster")
     room = sum(int(node["Resources"].get("CPU", 0)) // cpus for node in ray.nodes() if node["Alive"])

@@ -1,5 +1,7 @@
 #include "skerry/image.hpp"
 
+#include <cmath>
+
 #include "core/buffer_pool.hpp"
 #include "core/fail.hpp"
 
@@ -58,6 +60,13 @@ Image Image::view(PixelFormat format, Size size, std::span<const Plane> planes, 
 Image Image::view(PixelFormat format, Size size, void* data, std::ptrdiff_t stride, Owner owner) {
   const Plane plane{static_cast<std::byte*>(data), stride == 0 ? row_bytes(format, size, 0) : stride};
   return view(format, size, std::span(&plane, 1), std::move(owner));
+}
+
+Image Image::with_pixel_aspect(double aspect) const {
+  if (!(aspect > 0 && std::isfinite(aspect))) refuse("a pixel's aspect ratio must be more than 0, not {}", aspect);
+  Image image = *this;
+  image.pixel_aspect_ = aspect;
+  return image;
 }
 
 Tensor Image::tensor(int plane_index) const {

@@ -195,6 +195,12 @@ bool Type::admits(const Type& other) const {
          std::ranges::equal(shape_, other.shape_, fits);
 }
 
+Type Type::with_pixel_aspect(double aspect) const {
+  Type type = *this;
+  type.pixel_aspect_ = aspect;
+  return type;
+}
+
 bool Type::operator==(const Type& other) const {
   if (kind_ != other.kind_ || list_ != other.list_ || format_ != other.format_ || size_ != other.size_) return false;
   if (kind_ == Kind::tensor) return shape_ == other.shape_;

@@ -288,7 +288,7 @@ void Scheduler::admit(OpenFeed& feed, Arrival arrival) {
   if (!arrival.plan) feed.room.wait(lock, [&] { return feed.cancelled || (!feed.waiting && !feed.full()); });
   if (feed.cancelled) return;
   dropped = std::exchange(feed.waiting, {});
-  feed.dropped += dropped ? 1 : 0;
+  feed.dropped += (dropped ? 1 : 0) + arrival.reading.frame.undecodable;
   feed.gap += arrival.reading.frame.gap;
   if (arrival.droppable && feed.full()) {
     feed.waiting = std::move(arrival);
@@ -310,7 +310,8 @@ void Scheduler::launch(OpenFeed& feed, Arrival arrival) {
                   .time = reading.frame.time,
                   .utc = reading.frame.utc,
                   .gap = std::exchange(feed.gap, 0),
-                  .dropped = std::exchange(feed.dropped, 0)};
+                  .dropped = std::exchange(feed.dropped, 0),
+                  .tags = std::move(reading.frame.tags)};
   try {
     if (arrival.plan) return start_run(feed, arrival, pending);
   } catch (...) {

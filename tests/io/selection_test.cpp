@@ -22,7 +22,7 @@ struct FullRun {
     io::VideoDecoder decoder({.address = path}, {.threads = 1}, std::make_shared<io::Interrupt>());
     while (std::optional<io::DecodedFrame> frame = decoder.decode()) {
       keys.push_back(frame->key);
-      frames.push_back({.data = decoder.picture_of(std::move(frame->pixels)), .time = frame->time});
+      decoder.import(std::move(frame->pixels), frames.emplace_back(Frame{.time = frame->time}));
     }
     damaged = !decoder.damage().empty();
   }

@@ -95,6 +95,7 @@ Frame read_picture(const fs::path& folder, const std::string& name, const OpenOp
     source->set_demand(demand);
     Frame picture = source->read().value();
     frame.data = std::move(picture.data);
+    frame.tags = std::move(picture.tags);
     frame.shrinkable = std::move(picture.shrinkable);
   } catch (const std::exception&) {
     frame.error = std::current_exception();

@@ -1,7 +1,10 @@
 #include "io/sources/frame_import.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
+
+#include "io/sources/orientation_tags.hpp"
 
 namespace skerry::io {
 namespace {
@@ -36,9 +39,7 @@ Image top_bytes(const AVFrame& frame, const AVPixFmtDescriptor& layout, const Pi
   return image;
 }
 
-}
-
-Image import_frame(FramePtr frame, Orientation orientation, Scaler& scaler) {
+Image image_from(FramePtr frame, Orientation orientation, Scaler& scaler) {
   const AVPixFmtDescriptor& layout = *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame->format));
   const Size size{frame->width, frame->height};
   const std::optional<PixelFormat> own = format_of(*frame);
@@ -53,6 +54,32 @@ Image import_frame(FramePtr frame, Orientation orientation, Scaler& scaler) {
       format.color == Color::gray && layout.comp[0].depth >= 8 && !has(layout, AV_PIX_FMT_FLAG_FLOAT);
   if (deep_integers || gray_integers) return reoriented(top_bytes(*frame, layout, format), orientation);
   return reoriented(scaler.convert(*frame, format, size), orientation);
+}
+
+FrameTags tags_of(const AVFrame& frame) {
+  FrameTags tags{.matrix = frame.colorspace,
+                 .range = frame.color_range,
+                 .primaries = frame.color_primaries,
+                 .transfer = frame.color_trc,
+                 .chroma_location = frame.chroma_location};
+  if (frame.interlaced_frame != 0) tags.fields = frame.top_field_first != 0 ? AV_FIELD_TT : AV_FIELD_BB;
+  return tags;
+}
+
+}
+
+FrameImporter::FrameImporter(const AVStream& track, const OpenOptions& options)
+    : upright_(options.upright), stated_orientation_(orientation_of(track).value_or(Orientation{})) {}
+
+void FrameImporter::import(FramePtr pixels, Frame& frame) {
+  FrameTags tags = tags_of(*pixels);
+  Orientation orientation = orientation_of(*pixels).value_or(stated_orientation_);
+  if (!upright_) tags.orientation = std::exchange(orientation, {});
+  const Image image = image_from(std::move(pixels), orientation, scaler_);
+  tags.size = image.size();
+  if (!tags_ || *tags_ != tags) tags_ = std::make_shared<FrameTags>(std::move(tags));
+  frame.data = image;
+  frame.tags = tags_;
 }
 
 }

@@ -1,11 +1,24 @@
 #pragma once
 
 #include "io/ffmpeg/pixels.hpp"
-#include "io/sources/orientation.hpp"
+#include "io/frame_tags.hpp"
+#include "skerry/files.hpp"
 
 namespace skerry::io {
 
-/// A decoded frame as planar YUV, 8-bit BGR or 8-bit gray, reoriented. It shares the decoder's planes where it can.
-Image import_frame(FramePtr frame, Orientation orientation, Scaler& scaler);
+/// Makes a track's decoded frames look as they do in a player, in a format that pipelines take.
+class FrameImporter {
+ public:
+  FrameImporter(const AVStream& track, const OpenOptions& options);
+
+  /// Sets the frame's `data` and `tags`. It shares the decoder's planes where it can.
+  void import(FramePtr pixels, Frame& frame);
+
+ private:
+  bool upright_;
+  Orientation stated_orientation_;
+  Scaler scaler_;
+  std::shared_ptr<const FrameTags> tags_;
+};
 
 }

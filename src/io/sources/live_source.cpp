@@ -69,7 +69,7 @@ class LiveSource : public Source {
       if (choice == FrameSelector::Choice::leave_out) continue;
       gave_any_ = true;
       frame.gap = std::exchange(gap_, 0);
-      frame.data = naming(name_, [&] { return decoder_->picture_of(std::move(decoded->pixels)); });
+      naming(name_, [&] { decoder_->import(std::move(decoded->pixels), frame); });
       return frame;
     }
     ended_ = true;

@@ -6,7 +6,6 @@
 
 #include "core/fail.hpp"
 #include "io/limits.hpp"
-#include "io/sources/frame_import.hpp"
 #include "io/sources/orientation_tags.hpp"
 #include "io/sources/picture_file.hpp"
 #include "io/sources/url.hpp"
@@ -26,6 +25,12 @@ bool is_live(const Location& location, const AVFormatContext& context) {
   return context.duration <= 0 && (playlist || context.pb == nullptr || avio_size(context.pb) <= 0);
 }
 
+AVStream& video_track(const Demuxer& demuxer) {
+  AVStream* track = demuxer.best_track(AVMEDIA_TYPE_VIDEO);
+  if (track == nullptr) fail("it has no video track");
+  return *track;
+}
+
 std::int64_t count_frames(const AVFormatContext& context, const AVStream& track, double rate) {
   if (track.nb_frames > 0) return track.nb_frames;
   if (context.duration <= 0 || context.duration_estimation_method == AVFMT_DURATION_FROM_BITRATE) return 0;
@@ -37,17 +42,13 @@ std::int64_t count_frames(const AVFormatContext& context, const AVStream& track,
 VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
                            std::shared_ptr<const Interrupt> interrupt)
     : demuxer_(location, options.ffmpeg, std::move(interrupt)),
-      track_(demuxer_.best_track(AVMEDIA_TYPE_VIDEO)),
-      upright_(options.upright) {
-  if (track_ == nullptr) fail("it has no video track");
+      track_(&video_track(demuxer_)),
+      importer_(*track_, options) {
   demuxer_.select(*track_);
   info_.single = demuxer_.still();
   info_.live = is_live(location, demuxer_.context());
   info_.rate = demuxer_.rate_of(*track_);
   if (!info_.live) info_.frames = info_.single ? 1 : count_frames(demuxer_.context(), *track_, info_.rate);
-  const bool avif = info_.single && track_->codecpar->codec_id == AV_CODEC_ID_AV1;
-  stated_orientation_ =
-      (avif ? orientation_in_file(demuxer_.first_bytes()) : orientation_of(*track_)).value_or(Orientation{});
   check_pixels(track_->codecpar->width, track_->codecpar->height, max_pixels());
   open_codec(options.threads);
 }
@@ -117,10 +118,10 @@ std::optional<DecodedFrame> VideoDecoder::decode() {
   return DecodedFrame{std::move(frame), frames_++, last_time_, key};
 }
 
-Image VideoDecoder::picture_of(FramePtr pixels) {
-  const Orientation orientation = upright_ ? orientation_of(*pixels).value_or(stated_orientation_) : Orientation{};
-  if (shrunk_ && orientation.transpose) std::swap(shrunk_->full.width, shrunk_->full.height);
-  return import_frame(std::move(pixels), orientation, scaler_);
+void VideoDecoder::import(FramePtr pixels, Frame& frame) {
+  const int stored_width = pixels->width;
+  importer_.import(std::move(pixels), frame);
+  if (shrunk_ && frame.data.image().width() != stored_width) std::swap(shrunk_->full.width, shrunk_->full.height);
 }
 
 void VideoDecoder::send_packet() {

@@ -3,8 +3,7 @@
 #include <optional>
 
 #include "io/ffmpeg/demuxer.hpp"
-#include "io/ffmpeg/pixels.hpp"
-#include "io/sources/orientation.hpp"
+#include "io/sources/frame_import.hpp"
 #include "io/sources/packet_skipper.hpp"
 #include "skerry/files.hpp"
 
@@ -26,7 +25,8 @@ class VideoDecoder {
   const SourceInfo& info() const { return info_; }
   /// Passes over what cannot be decoded, and gives nothing at the end.
   std::optional<DecodedFrame> decode();
-  Image picture_of(FramePtr pixels);
+  /// Sets the frame's `data` and `tags`.
+  void import(FramePtr pixels, Frame& frame);
   /// What went wrong while reading, or nothing.
   const std::string& damage() const { return demuxer_.damage().empty() ? damage_ : demuxer_.damage(); }
   /// Whether it states its length, and has been read up to there.
@@ -40,7 +40,7 @@ class VideoDecoder {
   void set_next_index(std::int64_t index) { frames_ = index; }
   /// Before it is read: decodes a lone JPEG as small as this allows.
   void shrink_for(const Demand& demand) { demand_ = demand; }
-  /// Then, after `picture_of`: what became of it. Nothing for any other picture.
+  /// Then, after `import`: what became of it. Nothing for any other picture.
   const std::optional<Shrinkable>& shrunk() const { return shrunk_; }
   /// Whether the codec has met an error.
   bool has_failed() const { return !damage_.empty(); }
@@ -56,11 +56,9 @@ class VideoDecoder {
   Demuxer demuxer_;
   AVStream* track_;
   SourceInfo info_;
-  bool upright_;
-  Orientation stated_orientation_;
+  FrameImporter importer_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
-  Scaler scaler_;
   std::optional<Demand> demand_;
   std::optional<Shrinkable> shrunk_;
   std::optional<PacketSkipper> skipper_;

@@ -50,7 +50,7 @@ std::optional<Frame> VideoReader::read() {
     ++given_;
     Frame frame{.time = candidate->time};
     if (selector_.is_partial()) frame.index = candidate->index;
-    if (choice == Choice::take) frame.data = decoder_->picture_of(std::move(candidate->pixels));
+    if (choice == Choice::take) decoder_->import(std::move(candidate->pixels), frame);
     if (decoder_->shrunk()) frame.shrinkable = shrinkable();
     return frame;
   }
