@@ -1,7 +1,5 @@
 #include "io/ffmpeg/demuxer.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cmath>
 #include <thread>
@@ -13,24 +11,12 @@
 #include "io/paths.hpp"
 
 extern "C" {
-#include <libavdevice/version.h>
 #include <libavutil/intreadwrite.h>
 #include <libavutil/opt.h>
 }
 
 namespace skerry::io {
 namespace {
-
-const AVInputFormat* camera_format() {
-  static const AVInputFormat* const format = [] {
-    void* library = dlopen("libavdevice.so." AV_STRINGIFY(LIBAVDEVICE_VERSION_MAJOR), RTLD_NOW);
-    if (library == nullptr) fail("cameras need FFmpeg's libavdevice; install it ({})", dlerror());
-    reinterpret_cast<void (*)()>(dlsym(library, "avdevice_register_all"))();
-    return av_find_input_format("video4linux2");
-  }();
-  if (format == nullptr) fail("this FFmpeg was built without V4L2; install one that has it");
-  return format;
-}
 
 /// Only the extension is shown to FFmpeg, which would take "%d" or "*" in a name for a pattern.
 const AVInputFormat* probe(const FileReader& file, const std::string& path, int& status) {
@@ -66,12 +52,6 @@ bool has_passed_frames(const AVFormatContext& context) {
   return context.iformat == av_find_input_format("mp4") && first != nullptr && first->pos < avio_tell(context.pb);
 }
 
-/// What a playlist or a description may refer to: a local one stays local, and a remote one remote.
-const char* allowed_protocols(Location::Kind kind) {
-  return kind == Location::Kind::url ? "http,https,httpproxy,tcp,udp,rtp,srtp,tls,rtmp,rtmps,srt,crypto,data"
-                                     : "file,crypto,data";
-}
-
 }
 
 bool is_picture_file(const std::string& path) {
@@ -86,30 +66,33 @@ Demuxer::Demuxer(const Location& location, const std::map<std::string, std::stri
                  std::shared_ptr<const Interrupt> interrupt)
     : interrupt_(std::move(interrupt)) {
   clear_log();
-  const AVInputFormat* format = nullptr;
-  std::string url = location.address;
-  if (location.kind == Location::Kind::camera) format = camera_format();
   if (location.kind == Location::Kind::file) {
-    format = open_file(location.address);
-    url = "file:" + location.address;
+    open_container(location.address, options);
+  } else {
+    connection_ = std::make_shared<Connection>(location, options, interrupt_);
+    context_ = {connection_, &connection_->context()};
   }
+  index_came_late_ = has_passed_frames(*context_);
+  // A picture would be decoded twice.
+  if (connection_ ? !connection_->states_tracks() : !still_) probe_tracks();
+  const AVDictionaryEntry* brand = av_dict_get(context_->metadata, "major_brand", nullptr, 0);
+  if (brand != nullptr && std::string_view(brand->value) == "avif") still_ = true;
+}
+
+void Demuxer::open_container(const std::string& path, const std::map<std::string, std::string>& options) {
+  const AVInputFormat* format = open_file(path);
   std::map<std::string, std::string> all = options;
-  all.try_emplace("protocol_whitelist", allowed_protocols(location.kind));
-  all.try_emplace("rtsp_transport", "tcp");
-  all.try_emplace("allowed_media_types", "video");
+  // What a local playlist refers to must be local too.
+  all.try_emplace("protocol_whitelist", "file,crypto,data");
   all.try_emplace("scan_all_pmts", "1");
   all.try_emplace("pattern_type", "none");
-  // Counting frames to guess the rate would keep a live source waiting for a second or two.
-  if (location.kind != Location::Kind::file) all.try_emplace("fpsprobesize", "0");
   Dictionary dictionary(all);
 
   AVFormatContext* context = allocated(avformat_alloc_context());
   context->interrupt_callback = {[](void* due) -> int { return static_cast<const Interrupt*>(due)->due(); },
                                  const_cast<Interrupt*>(interrupt_.get())};
-  if (file_) context->pb = file_->stream();
-  // V4L2 waits in a way that cannot be interrupted.
-  if (location.kind == Location::Kind::camera) context->flags |= AVFMT_FLAG_NONBLOCK;
-  const int status = avformat_open_input(&context, url.c_str(), format, dictionary.get());
+  context->pb = file_->stream();
+  const int status = avformat_open_input(&context, ("file:" + path).c_str(), format, dictionary.get());
   if (status == AVERROR_INVALIDDATA && format == av_find_input_format("mp4")) {
     if (is_heif(first_bytes())) fail("it is a HEIC picture, which FFmpeg cannot read; convert it to JPEG");
     fail(
@@ -117,17 +100,9 @@ Demuxer::Demuxer(const Location& location, const std::map<std::string, std::stri
         "no MP4 at all");
   }
   check(status, "cannot open it");
-  context_.reset(context);
-  index_came_late_ = has_passed_frames(*context);
+  context_.reset(context, Releaser<avformat_close_input>());
   for (const auto& [key, value] : options)
     if (dictionary.contains(key)) refuse("FFmpeg's {} reader has no option '{}'", context->iformat->name, key);
-  // MPEG-TS may add a track at any time, so FFmpeg would watch a live one for five seconds before its first frame.
-  if (!file_ && std::string_view(context->iformat->name) == "mpegts" && !options.contains("analyzeduration"))
-    context->max_analyze_duration = AV_TIME_BASE / 2;
-  // A camera states its format, and a picture would be decoded twice.
-  if (!still_ && location.kind != Location::Kind::camera) probe_tracks();
-  const AVDictionaryEntry* brand = av_dict_get(context->metadata, "major_brand", nullptr, 0);
-  if (brand != nullptr && std::string_view(brand->value) == "avif") still_ = true;
 }
 
 const AVInputFormat* Demuxer::open_file(const std::string& path) {
@@ -196,7 +171,7 @@ bool Demuxer::read(AVPacket& packet) {
   while (!interrupt_->due()) {
     clear_log();
     av_packet_unref(&packet);
-    status = av_read_frame(context_.get(), &packet);
+    status = connection_ ? connection_->read(packet) : av_read_frame(context_.get(), &packet);
     if (damage_.empty()) damage_ = logged_container_error();
     if (status == AVERROR(EAGAIN)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(4));

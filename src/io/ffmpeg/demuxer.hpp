@@ -3,16 +3,9 @@
 #include <optional>
 
 #include "io/ffmpeg/file_reader.hpp"
+#include "io/live/connection.hpp"
 
 namespace skerry::io {
-
-/// Where media comes from. A pipe and "-" are files.
-struct Location {
-  enum class Kind : std::uint8_t { file, url, camera };
-
-  Kind kind = Kind::file;
-  std::string address;
-};
 
 /// Whether the file holds one still picture, by its first bytes or else its extension.
 bool is_picture_file(const std::string& path);
@@ -24,6 +17,8 @@ class Demuxer {
                    std::shared_ptr<const Interrupt> interrupt = std::make_shared<Interrupt>());
 
   const AVFormatContext& context() const { return *context_; }
+  /// Null for a file.
+  Connection* connection() const { return connection_.get(); }
   /// Whether it is one picture rather than a sequence.
   bool still() const { return still_; }
   bool is_regular_file() const { return file_ && file_->regular(); }
@@ -55,6 +50,7 @@ class Demuxer {
   const std::string& damage() const { return damage_; }
 
  private:
+  void open_container(const std::string& path, const std::map<std::string, std::string>& options);
   const AVInputFormat* open_file(const std::string& path);
   void probe_tracks();
   void note_end(int status);
@@ -62,7 +58,8 @@ class Demuxer {
 
   std::shared_ptr<const Interrupt> interrupt_;
   std::optional<FileReader> file_;
-  std::unique_ptr<AVFormatContext, Releaser<avformat_close_input>> context_;
+  std::shared_ptr<Connection> connection_;
+  std::shared_ptr<AVFormatContext> context_;
   bool still_ = false;
   /// Whether the frames had gone by, with no way back, when their index came.
   bool index_came_late_ = false;

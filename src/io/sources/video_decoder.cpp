@@ -8,7 +8,6 @@
 #include "io/limits.hpp"
 #include "io/sources/orientation_tags.hpp"
 #include "io/sources/picture_file.hpp"
-#include "io/sources/url.hpp"
 
 extern "C" {
 #include <libavutil/cpu.h>
@@ -16,14 +15,6 @@ extern "C" {
 
 namespace skerry::io {
 namespace {
-
-/// Only HTTP can serve a file at the reader's pace, and then it knows the file's length or size.
-bool is_live(const Location& location, const AVFormatContext& context) {
-  if (location.kind == Location::Kind::file) return false;
-  if (!scheme_of(location.address).starts_with("http")) return true;
-  const bool playlist = std::string_view(context.iformat->name) == "hls";
-  return context.duration <= 0 && (playlist || context.pb == nullptr || avio_size(context.pb) <= 0);
-}
 
 AVStream& video_track(const Demuxer& demuxer) {
   AVStream* track = demuxer.best_track(AVMEDIA_TYPE_VIDEO);
@@ -46,7 +37,7 @@ VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
       importer_(*track_, options) {
   demuxer_.select(*track_);
   info_.single = demuxer_.still();
-  info_.live = is_live(location, demuxer_.context());
+  info_.live = connection() != nullptr && connection()->live();
   info_.rate = demuxer_.rate_of(*track_);
   if (!info_.live) info_.frames = info_.single ? 1 : count_frames(demuxer_.context(), *track_, info_.rate);
   check_pixels(track_->codecpar->width, track_->codecpar->height, max_pixels());

@@ -23,6 +23,8 @@ class VideoDecoder {
 
   /// Without `name` and `path`.
   const SourceInfo& info() const { return info_; }
+  /// Null for a file.
+  Connection* connection() const { return demuxer_.connection(); }
   /// Passes over what cannot be decoded, and gives nothing at the end.
   std::optional<DecodedFrame> decode();
   /// Sets the frame's `data` and `tags`.
