@@ -1,5 +1,5 @@
+#include "core/shared_library.hpp"
 #include "gpu/driver.hpp"
-#include "gpu/library.hpp"
 
 // NVIDIA's driver API, declared here so that building needs no toolkit. Handles and device addresses are both 64 bits.
 
@@ -33,8 +33,8 @@ RowCopy::Side on_device(Handle memory, const HostRows& rows) {
   return {.memory_type = 2, .device = memory, .pitch = rows.row_bytes};
 }
 
-const Library& library() {
-  static const Library loaded("libcuda.so.1", "install NVIDIA's driver, or use another target");
+const SharedLibrary& library() {
+  static const SharedLibrary loaded("libcuda.so.1", "install NVIDIA's driver, or use another target");
   return loaded;
 }
 

@@ -6,16 +6,16 @@
 #include <map>
 #include <mutex>
 
+#include "core/shared_library.hpp"
 #include "gpu/driver.hpp"
-#include "gpu/library.hpp"
 
 namespace skerry::gpu {
 namespace {
 
 constexpr const char* cure = "install your GPU's OpenCL driver, or pocl-opencl-icd to run OpenCL on the processor";
 
-const Library& library() {
-  static const Library loaded("libOpenCL.so.1", cure);
+const SharedLibrary& library() {
+  static const SharedLibrary loaded("libOpenCL.so.1", cure);
   return loaded;
 }
 
