@@ -38,21 +38,24 @@ Image decode_image(const Decoder& decoder, const Json& json) {
 Json encode_region(Encoder& encoder, const Region& region) {
   // `first_box` and `followed` come from steps with state, so no constant has them.
   const auto& [map, score, class_id, label, points, point_depths, point_scores, mask, id, parent, age, frame_size,
-               predicted, lifetime, first_box, followed] = region;
-  return {{"map", map.m},
-          {"score", encode_optional(score)},
-          {"class", encode_optional(class_id)},
-          {"label", label},
-          {"points", encode_each(points, [](const Point& point) { return Json{point.x, point.y}; })},
-          {"point_depths", point_depths},
-          {"point_scores", point_scores},
-          {"mask", mask ? encode_image(encoder, *mask) : Json()},
-          {"id", encode_optional(id)},
-          {"parent", encode_optional(parent)},
-          {"age", encode_optional(age)},
-          {"frame_size", Json::array({frame_size.width, frame_size.height})},
-          {"predicted", predicted},
-          {"lifetime", encode_optional(lifetime)}};
+               predicted, lifetime, first_box, followed, pixel_aspect] = region;
+  Json json{{"map", map.m},
+            {"score", encode_optional(score)},
+            {"class", encode_optional(class_id)},
+            {"label", label},
+            {"points", encode_each(points, [](const Point& point) { return Json{point.x, point.y}; })},
+            {"point_depths", point_depths},
+            {"point_scores", point_scores},
+            {"mask", mask ? encode_image(encoder, *mask) : Json()},
+            {"id", encode_optional(id)},
+            {"parent", encode_optional(parent)},
+            {"age", encode_optional(age)},
+            {"frame_size", Json::array({frame_size.width, frame_size.height})},
+            {"predicted", predicted},
+            {"lifetime", encode_optional(lifetime)}};
+  // Left out where it can be, since Ray knows its results by the graph's hash.
+  if (pixel_aspect != 1) json["pixel_aspect"] = pixel_aspect;
+  return json;
 }
 
 Region decode_region(const Decoder& decoder, const Json& json) {
@@ -69,6 +72,7 @@ Region decode_region(const Decoder& decoder, const Json& json) {
       .age = decode_optional<float>(json.value("age", Json())),
       .predicted = json.value("predicted", false),
       .lifetime = decode_optional<float>(json.value("lifetime", Json())),
+      .pixel_aspect = json.value("pixel_aspect", 1.0),
   };
   if (const auto size = json.find("frame_size"); size != json.end()) region.frame_size = {size->at(0), size->at(1)};
   for (const std::vector<float>* each : {&region.point_depths, &region.point_scores})
