@@ -9,6 +9,7 @@
 #include "core/fail.hpp"
 #include "core/limits.hpp"
 #include "core/node.hpp"
+#include "core/pixel_aspect.hpp"
 #include "core/type_rules.hpp"
 
 namespace skerry {
@@ -94,6 +95,7 @@ class KernelSequence : public Executable {
     try {
       kernels_[node]->run(operation, call);
       check_output(call);
+      pass_on_pixel_aspect(operation, call);
     } catch (...) {
       of_island.culprit = node;
       if (operation.op->internal) throw;
@@ -185,7 +187,8 @@ bool runs_op_by_op(const Backend& backend) { return dynamic_cast<const KernelTab
 
 Data allocate_output(const Type& type) {
   if (type.is_list()) return {};
-  if (type.kind() == Kind::image && type.size().known()) return Image(type.format(), type.size());
+  if (type.kind() == Kind::image && type.size().known())
+    return Image(type.format(), type.size()).with_pixel_aspect(type.pixel_aspect());
   if (type.kind() == Kind::tensor && type.shape().known()) return Tensor(type.dtype(), type.shape());
   return {};
 }

@@ -5,6 +5,7 @@
 #include "core/channels_last.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
+#include "core/pixel_aspect.hpp"
 
 namespace skerry {
 
@@ -38,12 +39,17 @@ std::vector<Shape> PlannedIsland::item_shapes() const {
 
 Type PlannedIsland::type_of(std::size_t node, std::span<const Type> values) const {
   const auto& [planned, arguments] = body.nodes[node];
-  if (std::ranges::equal(planned.inputs, arguments, {}, {}, [&](int value) -> const Type& { return values[value]; }))
-    return planned.output;
+  const auto as_planned = [&](const Type& type, int value) {
+    return type == values[value] && values[value].pixel_aspect() == 1;
+  };
+  if (std::ranges::equal(planned.inputs, arguments, as_planned)) return planned.output;
   Operation sized = planned;
   for (std::size_t index = 0; index < arguments.size(); ++index) sized.inputs[index] = values[arguments[index]];
   try {
-    return infer_type(sized);
+    sized.output = infer_type(sized);
+    // The pixels' aspect must not change a size that the plan has fixed.
+    if (sized.inputs == planned.inputs && sized.output != planned.output) return planned.output;
+    return with_inherited_aspect(sized);
   } catch (...) {
     rethrow_in_step(origins[node]);
   }

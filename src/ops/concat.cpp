@@ -52,7 +52,8 @@ Type joined_type(const Operation& operation) {
         shape[2]);
   const auto side = [&](std::size_t i) { return static_cast<int>(std::min<std::int64_t>(shape[i], 1 << 30)); };
   return Type::image(axis == 2 ? PixelFormat::plain(side(2), first.dtype()) : first.format(),
-                     within_limits({side(1), side(0)}));
+                     within_limits({side(1), side(0)}))
+      .with_pixel_aspect(first.pixel_aspect());
 }
 
 /// Pictures that lie side by side take the colour of the first one that has any.

@@ -18,7 +18,15 @@ const Type& pixels(const Operation& operation) {
   return image;
 }
 
-Type transposed(const Type& image) { return Type::image(image.format(), {image.size().height, image.size().width}); }
+Type transposed(const Type& image) {
+  return Type::image(image.format(), {image.size().height, image.size().width})
+      .with_pixel_aspect(1 / image.pixel_aspect());
+}
+
+/// More or fewer of the same pixels.
+Type at_size(const Type& image, Size size) {
+  return Type::image(image.format(), size).with_pixel_aspect(image.pixel_aspect());
+}
 
 Param offset(std::string name, std::string doc) {
   return {.name = std::move(name),
@@ -37,7 +45,7 @@ Type cropped_type(const Operation& operation) {
   const auto beyond = [](int end, int side) { return side != any_size && end > side; };
   if (beyond(right, image.size().width) || beyond(bottom, image.size().height))
     refuse("it needs an image of at least {}x{}; crop less, or pad the image first", right, bottom);
-  return Type::image(image.format(), size);
+  return at_size(image, size);
 }
 
 /// It refuses what the crop that it came from would have refused.
@@ -48,8 +56,8 @@ Type with_margin_type(const Operation& operation) {
   const auto side = [&](int wanted, int length, const char* start) {
     return length == any_size ? any_size : std::min(wanted, length - operation.params.integer(start));
   };
-  return Type::image(least.format(), {side(least.size().width + margin.width, whole.width, "x"),
-                                      side(least.size().height + margin.height, whole.height, "y")});
+  return at_size(least, {side(least.size().width + margin.width, whole.width, "x"),
+                         side(least.size().height + margin.height, whole.height, "y")});
 }
 
 Type padded_type(const Operation& operation) {
@@ -59,8 +67,7 @@ Type padded_type(const Operation& operation) {
     return side == any_size ? any_size : side + operation.params.integer(before) + operation.params.integer(after);
   };
   const Size size = within_limits(image.size());
-  return Type::image(image.format(),
-                     within_limits({grown(size.width, "left", "right"), grown(size.height, "top", "bottom")}));
+  return at_size(image, within_limits({grown(size.width, "left", "right"), grown(size.height, "top", "bottom")}));
 }
 
 std::optional<Value> lower_rotate(const Operation& operation, std::span<const Value> inputs) {

@@ -31,8 +31,9 @@ const Op& blank_input_op = define_shadowable_op({
     .params = to_tensor_params(),
     .infer =
         [](const Operation& operation) {
+          const Type& picture = operation.inputs[0];
           return Type::image(PixelFormat::of(Color::gray),
-                             Sampling(operation.params).size_for(operation.inputs[0].size(), nullptr));
+                             Sampling(operation.params).size_for({picture.size(), picture.pixel_aspect()}, nullptr));
         },
     .internal = true,
     .geometry = Geometry::moved,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/pixel_aspect.hpp"
 #include "ops/image_rules.hpp"
 
 namespace skerry {
@@ -224,15 +225,20 @@ std::vector<std::string> describe_channels(const Params& given) {
   return lines;
 }
 
-Size Sampling::size_for(Size frame, const Region* region) const {
+Size Sampling::size_for(const SampledPicture& frame, const Region* region) const {
   if (size.known()) return size;
-  return sizing.for_picture(region ? own_size(*region) : frame);
+  Size picture = region ? own_size(*region) : frame.size;
+  if (sizing.resizes() && picture.known() && !frame.planned)
+    picture.width = whole_side(picture.width * frame.pixel_aspect);
+  return sizing.for_picture(picture);
 }
 
-Placement Sampling::place(Size frame, const Region* region) const {
+Placement Sampling::place(const SampledPicture& frame, const Region* region) const {
   const Size target = size_for(frame, region);
-  const double width = region ? static_cast<double>(region->width()) : frame.width;
-  const double height = region ? static_cast<double>(region->height()) : frame.height;
+  // A tensor of the picture's own size has its very pixels.
+  const double aspect = size.known() || sizing.resizes() ? frame.pixel_aspect : 1;
+  const auto [width, height] = region ? sides_on_screen(*region, aspect)
+                                      : std::pair<double, double>(frame.size.width * aspect, frame.size.height);
 
   double across = target.width;
   double down = target.height;
@@ -253,9 +259,9 @@ Placement Sampling::place(Size frame, const Region* region) const {
   }
 
   if (warp && fit == Fit::letterbox)
-    return unrounded(stretched(frame, region, {1, 1}).to_frame, target, across, down, centred);
+    return unrounded(stretched(frame.size, region, {1, 1}).to_frame, target, across, down, centred);
 
-  Placement placement = stretched(frame, region, {whole_side(across), whole_side(down)});
+  Placement placement = stretched(frame.size, region, {whole_side(across), whole_side(down)});
   const auto start = [&](int spare) {
     if (fit == Fit::center_crop) return rounded(spare / 2.0);
     return centred ? spare / 2 : 0;
@@ -265,7 +271,7 @@ Placement Sampling::place(Size frame, const Region* region) const {
   return placement;
 }
 
-Placement Sampling::sampled(Size frame, const Region* region) const {
+Placement Sampling::sampled(const SampledPicture& frame, const Region* region) const {
   Placement placement = place(frame, region);
   // A warp reads the pixel's centre where the tensor's pixel has its corner.
   if (warp) placement.to_frame = normalised(translation(0.5, 0.5) * placement.to_frame * translation(-0.5, -0.5));

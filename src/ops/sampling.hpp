@@ -34,6 +34,19 @@ struct Placement {
 /// A whole frame, or a region of it if that is not null, scaled to `size`.
 Placement stretched(Size frame, const Region* region, Size size);
 
+/// The picture that a kernel or a type rule is to sample.
+struct SampledPicture {
+  Size size;
+  double pixel_aspect = 1;
+  /// The plan knew its size, and so has fixed the tensor's whatever the pixels' aspect.
+  bool planned = false;
+
+  /// For a kernel, whose operation is the planned one.
+  static SampledPicture of(const Operation& planned, const Type& at_run_time) {
+    return {at_run_time.size(), at_run_time.pixel_aspect(), planned.inputs[0].size().known()};
+  }
+};
+
 /// How a tensor without a `size` takes its size from the picture's.
 struct Sizing {
   explicit Sizing(const Params& given);
@@ -58,11 +71,11 @@ struct Sampling {
 
   int channels() const { return color == Color::gray ? 1 : 3; }
   /// The tensor's width and height. `region` is null for the whole frame.
-  Size size_for(Size frame, const Region* region) const;
+  Size size_for(const SampledPicture& frame, const Region* region) const;
   /// The placement by which a model's results are mapped back.
-  Placement place(Size frame, const Region* region) const;
+  Placement place(const SampledPicture& frame, const Region* region) const;
   /// The placement by which pixels are read. It differs only with `warp`.
-  Placement sampled(Size frame, const Region* region) const;
+  Placement sampled(const SampledPicture& frame, const Region* region) const;
 
   /// Not known if the tensor's size follows the picture's.
   Size size;

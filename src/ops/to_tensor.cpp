@@ -51,7 +51,7 @@ Type tensor_type(const Operation& operation) {
   const Type& image = sampled_image(operation);
   if (image.format().channels == 2) refuse("an image of two channels has no colour; split it and take one of them");
   const Sampling sampling(operation.params);
-  const auto [width, height] = sampling.size_for(image.size(), nullptr);
+  const auto [width, height] = sampling.size_for({image.size(), image.pixel_aspect()}, nullptr);
   const int channels = sampling.channels();
   return Type::tensor(sampling.dtype,
                       sampling.channels_last ? Shape{1, height, width, channels} : Shape{1, channels, height, width});
@@ -81,7 +81,7 @@ const Op& to_tensor_op = define_op({
 
 ScaledSize scaled_for_tensor(const Operation& operation) {
   if (operation.inputs.size() > 1 || !operation.params.has("size")) return nullptr;
-  return [sampling = Sampling(operation.params)](Size picture) { return sampling.place(picture, nullptr).size; };
+  return [sampling = Sampling(operation.params)](Size picture) { return sampling.place({picture}, nullptr).size; };
 }
 
 [[maybe_unused]] const bool resamples = add_resampler(to_tensor_op, scaled_for_tensor);

@@ -5,13 +5,14 @@
 #include <utility>
 
 #include "core/kernel_table.hpp"
+#include "core/pixel_aspect.hpp"
 
 namespace skerry {
 namespace {
 
 Data owned(Data data) {
   if (data.kind() == Kind::image && !data.image().owner()) {
-    Data copy = allocate_output(data.type());
+    Data copy = allocate_output(run_time_type(data));
     data.image().copy_to(copy.image());
     return copy;
   }

@@ -8,6 +8,7 @@
 #include "core/kernel_table.hpp"
 #include "core/limits.hpp"
 #include "core/node.hpp"
+#include "core/pixel_aspect.hpp"
 #include "core/type_rules.hpp"
 
 namespace skerry {
@@ -15,7 +16,7 @@ namespace {
 
 /// The planned type, with the sizes that the data has. A record's empty field keeps the planned one.
 Type sized_type(const Data& data, const Type& planned) {
-  if (data.kind() == Kind::image || data.kind() == Kind::tensor) return data.type();
+  if (data.kind() == Kind::image || data.kind() == Kind::tensor) return run_time_type(data);
   if (data.kind() != Kind::record) return planned;
   if (planned.kind() != Kind::record || planned.fields().size() != data.record().size()) return data.type();
   Type::Fields fields;
@@ -24,7 +25,7 @@ Type sized_type(const Data& data, const Type& planned) {
     if (field.kind() == Kind::record || field.empty()) {
       fields.emplace_back(name, sized_type(field, expected));
     } else {
-      fields.emplace_back(name, field.type());
+      fields.emplace_back(name, run_time_type(field));
     }
   }
   return Type::record(std::move(fields));
@@ -186,7 +187,7 @@ bool Workspace::update_types(const PlannedIsland& planned, Scratch& scratch) {
     scratch.skipped[index] = unusable(input);
     partial |= scratch.skipped[index];
     Type type = sized_type(input, island.inputs[index].type);
-    if (type == scratch.types[index]) continue;
+    if (type == scratch.types[index] && type.pixel_aspect() == scratch.types[index].pixel_aspect()) continue;
     if (!island.inputs[index].type.admits(type))
       fail("it was compiled for {}, and was given {}", to_string(island.inputs[index].type), to_string(type));
     scratch.types[index] = std::move(type);
@@ -242,6 +243,8 @@ void Workspace::run(int number, const Executable& executable, std::any& state, c
       Data& offered = slots_[island.outputs[index]];
       const bool fits = !offered.empty() && offered.type() == scratch.types[value];
       outputs[index] = fits ? std::move(offered) : allocate_output(scratch.types[value]);
+      if (fits && outputs[index].kind() == Kind::image)
+        outputs[index] = outputs[index].image().with_pixel_aspect(scratch.types[value].pixel_aspect());
     }
     Call call{scratch.inputs, outputs, scratch.types, state, stamp_.frame, stamp_.time, stamp_.tick, later.ahead};
     call.clock = stamp_.clock;

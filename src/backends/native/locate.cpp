@@ -1,5 +1,6 @@
 // Kernels that compute where a model's input lies in the frame, by the same rules as `to_tensor` samples it.
 #include "core/kernel_table.hpp"
+#include "core/pixel_aspect.hpp"
 #include "ops/sampling.hpp"
 
 namespace skerry {
@@ -7,7 +8,7 @@ namespace {
 
 void locate(const Operation& operation, Call& call) {
   const Sampling sampling(operation.params);
-  const Size frame = call.inputs[0].image().size();
+  const auto frame = SampledPicture::of(operation, run_time_type(call.inputs[0]));
   const Region* given = call.inputs.size() > 1 ? &call.inputs[1].region() : nullptr;
   const Size size = sampling.size_for(frame, given);
   const Placement placement = sampling.place(frame, given);
@@ -23,13 +24,15 @@ void locate(const Operation& operation, Call& call) {
 void locate_within(const Operation& /*operation*/, Call& call) {
   const Image& crop = call.inputs[1].image();
   const Transform to_frame = stretched({}, &call.inputs[2].region(), crop.size()).to_frame;
-  call.outputs[0] = Region{.map = to_frame * call.inputs[0].region().map};
+  call.outputs[0] =
+      Region{.map = to_frame * call.inputs[0].region().map, .pixel_aspect = call.inputs[2].region().pixel_aspect};
 }
 
 void blank_input(const Operation& operation, Call& call) {
   // A frame that was picked from a list has a size that no type rule knows.
   if (!call.outputs[0].empty()) return;
-  const Size size = Sampling(operation.params).size_for(call.inputs[0].image().size(), nullptr);
+  const Size size =
+      Sampling(operation.params).size_for(SampledPicture::of(operation, run_time_type(call.inputs[0])), nullptr);
   call.outputs[0] = Image(operation.output.format(), size);
 }
 

@@ -9,6 +9,7 @@
 #include "backends/native/similarity.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
+#include "core/pixel_aspect.hpp"
 
 namespace skerry {
 namespace {
@@ -222,11 +223,13 @@ void pick(const Operation& operation, Call& call) {
   call.outputs[0] = !list.empty() && index < std::ssize(list.list()) ? list.list()[index] : Data();
 }
 
-const bool added = add_kernel("native", {"align", align}) && add_kernel("native", {"around", around}) &&
+const bool added = add_kernel("native", {"align", in_screen_coordinates(align)}) &&
+                   add_kernel("native", {"around", in_screen_coordinates(around)}) &&
                    add_kernel("native", {"to_regions", to_regions}) && add_kernel("native", {"pick", pick}) &&
-                   add_kernel("native", {"rectify", rectify}) && add_kernel("native", {"enclose", enclose}) &&
+                   add_kernel("native", {"rectify", rectify}) &&
+                   add_kernel("native", {"enclose", in_screen_coordinates(enclose)}) &&
                    add_kernel("native", {"keep_points", keep_points}) &&
-                   add_kernel("native", {"align_to_template", align_to_template});
+                   add_kernel("native", {"align_to_template", in_screen_coordinates(align_to_template)});
 
 }
 }

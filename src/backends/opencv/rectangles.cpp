@@ -8,6 +8,7 @@
 #include "backends/opencv/table.hpp"
 #include "core/fail.hpp"
 #include "core/masks.hpp"
+#include "core/pixel_aspect.hpp"
 
 namespace skerry::opencv {
 namespace {
@@ -124,8 +125,10 @@ void turn_regions(const Operation& operation, Call& call) {
   call.outputs[0] = std::move(region);
 }
 
-const bool added = add_kernel({"min_area_rect", min_area_rect}) && add_kernel({"score_by_mean", score_by_mean}) &&
-                   add_kernel({"grow_regions", grow_regions}) && add_kernel({"turn_regions", turn_regions});
+const bool added = add_kernel({"min_area_rect", in_screen_coordinates(min_area_rect)}) &&
+                   add_kernel({"score_by_mean", score_by_mean}) &&
+                   add_kernel({"grow_regions", in_screen_coordinates(grow_regions)}) &&
+                   add_kernel({"turn_regions", in_screen_coordinates(turn_regions)});
 
 }
 }

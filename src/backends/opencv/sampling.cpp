@@ -5,6 +5,7 @@
 #include "backends/opencv/color.hpp"
 #include "backends/opencv/resample.hpp"
 #include "backends/opencv/table.hpp"
+#include "core/pixel_aspect.hpp"
 #include "ops/color.hpp"
 #include "ops/taps.hpp"
 
@@ -66,8 +67,9 @@ void to_tensor(const Operation& operation, Call& call) {
   const Sampling sampling(operation.params);
   Image image = call.inputs[0].image();
   const Region* region = call.inputs.size() > 1 ? &call.inputs[1].region() : nullptr;
-  const Placement placement = sampling.sampled(image.size(), region);
-  const Size size = sampling.size_for(image.size(), region);
+  const auto frame = SampledPicture::of(operation, run_time_type(image));
+  const Placement placement = sampling.sampled(frame, region);
+  const Size size = sampling.size_for(frame, region);
   const cv::Rect picture(placement.left, placement.top, placement.size.width, placement.size.height);
   const cv::Rect covered = picture & cv::Rect(0, 0, size.width, size.height);
   const cv::Rect window = covered - picture.tl();
@@ -114,7 +116,9 @@ void crop_each(const Operation& operation, Call& call) {
     pixels = resample(as_mat(image), to_frame, all, mode);
   const Image crop = sized ? call.outputs[0].image() : Image(operation.output.format(), size);
   pixels.convertTo(as_mat(crop), to_cv_depth(crop.format().dtype));
-  call.outputs[0] = crop;
+  const auto [across, down] = sides_on_screen(region, image.pixel_aspect());
+  const double aspect = sized || image.pixel_aspect() == 1 ? 1 : across / region.width() / (down / region.height());
+  call.outputs[0] = crop.with_pixel_aspect(settled_pixel_aspect(aspect));
 }
 
 void resize(const Operation& operation, std::span<const cv::Mat> in, cv::Mat& out) {

@@ -38,8 +38,8 @@ void to_tensor_tables(NodeCall& call) {
   const Sampling sampling(call.operation().params);
   const Type& source = call.input_type(0);
   const Region* region = call.operation().inputs.size() > 1 ? &call.input(1).region() : nullptr;
-  const View view{source, sampling.sampled(source.size(), region), sampling.size_for(source.size(), region),
-                  sampling.interpolation};
+  const auto frame = SampledPicture::of(call.operation(), source);
+  const View view{source, sampling.sampled(frame, region), sampling.size_for(frame, region), sampling.interpolation};
   add_placement(call, view);
   if (!is_wide(view.mode))
     add_point_columns(call, view, add_point_filters(call, view));
