@@ -11,6 +11,9 @@ skerry_layer(io USES core LIBRARIES
   nlohmann_json::nlohmann_json
 )
 
+# At -O2, GCC vectorises only loops of a known length.
+set_source_files_properties(sources/tone_map.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-trapping-math")
+
 # The recipes are built in, so that nothing need find them on the disk.
 file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})

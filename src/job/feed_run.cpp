@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/node.hpp"
+#include "io/frame_tags.hpp"
 #include "io/sources/frame_selector.hpp"
 #include "io/sources/sources.hpp"
 
@@ -121,6 +122,10 @@ void FeedRun::pull_all() {
       context_.statistics->set_input_types(number_, feed_->types());
       if (context_.resume && context_.resume->live && !info_.live) refuse_to_resume(info_.name);
     }
+    if (result->tags && result->tags->fields != AV_FIELD_PROGRESSIVE)
+      context_.reporter->note_once(info_.name +
+                                   ": it is interlaced, so moving things have combed edges; add --deinterlace tagged, "
+                                   "or set `deinterlace`");
     const bool last = result->error && feed_->failed_at(result->frame);
     if (!last) context_.started = true;
     if (!deliver(std::move(*result), last ? Failure::Scope::source : Failure::Scope::frame)) break;

@@ -16,6 +16,9 @@ class FrameImporter {
 
  private:
   bool upright_;
+  bool tone_map_;
+  /// The container's, which a player prefers to the codec's.
+  AVRational stated_aspect_;
   Orientation stated_orientation_;
   Scaler scaler_;
   std::shared_ptr<const FrameTags> tags_;

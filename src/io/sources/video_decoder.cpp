@@ -42,6 +42,7 @@ VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
   if (!info_.live) info_.frames = info_.single ? 1 : count_frames(demuxer_.context(), *track_, info_.rate);
   check_pixels(track_->codecpar->width, track_->codecpar->height, max_pixels());
   open_codec(options.threads);
+  if (options.deinterlace != Deinterlace::never && !info_.single) deinterlacer_.emplace(options.deinterlace);
 }
 
 std::int64_t VideoDecoder::max_pixels() const { return info_.single ? max_picture_pixels : max_video_pixels; }
@@ -74,6 +75,8 @@ void VideoDecoder::open_codec(int threads) {
 }
 
 void VideoDecoder::add_skipper() {
+  // A deinterlaced frame is made from its neighbours too.
+  if (deinterlacer_) return;
   if (info_.single || !demuxer_.is_regular_file() || !PacketInspector::knows(codec_->codec_id)) return;
   skipper_.emplace(demuxer_, *track_, [this](std::int64_t index, std::int64_t pts) { return time_of(index, pts); });
 }
@@ -83,6 +86,10 @@ void VideoDecoder::pass_over(std::int64_t packets) {
 }
 
 std::optional<DecodedFrame> VideoDecoder::decode() {
+  return deinterlacer_ ? deinterlacer_->next([this] { return decode_as_stored(); }) : decode_as_stored();
+}
+
+std::optional<DecodedFrame> VideoDecoder::decode_as_stored() {
   // A decoder that fails again and again while draining may never reach its end.
   constexpr int most_failures = 100;
   FramePtr frame(allocated(av_frame_alloc()));

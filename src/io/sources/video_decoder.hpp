@@ -3,18 +3,12 @@
 #include <optional>
 
 #include "io/ffmpeg/demuxer.hpp"
+#include "io/sources/deinterlacer.hpp"
 #include "io/sources/frame_import.hpp"
 #include "io/sources/packet_skipper.hpp"
 #include "skerry/files.hpp"
 
 namespace skerry::io {
-
-struct DecodedFrame {
-  FramePtr pixels;
-  std::int64_t index = 0;
-  double time = 0;
-  bool key = false;
-};
 
 /// The frames of one opening of a video, a picture, a URL or a camera. Its errors leave it to the caller to name it.
 class VideoDecoder {
@@ -48,6 +42,7 @@ class VideoDecoder {
   bool has_failed() const { return !damage_.empty(); }
 
  private:
+  std::optional<DecodedFrame> decode_as_stored();
   void open_codec(int threads);
   std::int64_t max_pixels() const;
   void send_packet();
@@ -59,6 +54,7 @@ class VideoDecoder {
   AVStream* track_;
   SourceInfo info_;
   FrameImporter importer_;
+  std::optional<Deinterlacer> deinterlacer_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
   std::optional<Demand> demand_;

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "core/widest_vectors.hpp"
 #include "skerry/tensor.hpp"
 
 namespace skerry::tensors {
@@ -79,22 +80,6 @@ class Rows {
   std::size_t rank_ = 0;
   bool empty_ = false;
 };
-
-#ifdef __x86_64__
-template <class Loop>
-[[gnu::target("avx2"), gnu::flatten]] void with_avx2(const Loop& loop) {
-  loop();
-}
-#endif
-
-/// Runs a second copy of `loop`, compiled for AVX2, on a processor that has it.
-template <class Loop>
-void with_widest_vectors(const Loop& loop) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return with_avx2(loop);
-#endif
-  loop();
-}
 
 /// Elements of a packed tensor, picked by an offset and strides.
 struct Strided {
