@@ -6,14 +6,8 @@
 #include <vector>
 
 #include "core/fail.hpp"
-#include "io/ffmpeg/matroska.hpp"
 #include "io/limits.hpp"
 #include "io/paths.hpp"
-
-extern "C" {
-#include <libavutil/intreadwrite.h>
-#include <libavutil/opt.h>
-}
 
 namespace skerry::io {
 namespace {
@@ -36,13 +30,6 @@ bool is_picture_format(const AVInputFormat& format, const std::string& path) {
 bool is_heif(std::string_view start) {
   const std::string_view brand = start.substr(std::min<std::size_t>(4, start.size()), 8);
   return brand.starts_with("ftyphei") || brand == "ftypmif1";
-}
-
-/// The size that a RIFF file, such as an AVI, states in its first eight bytes. 0 if it states none.
-std::int64_t riff_size(std::string_view start) {
-  if (start.size() < 8 || !start.starts_with("RIFF")) return 0;
-  const std::uint32_t size = AV_RL32(start.data() + 4);
-  return size == UINT32_MAX ? 0 : size;
 }
 
 /// An MP4 has its index at the end, unless it was saved for streaming.
@@ -131,7 +118,7 @@ void Demuxer::probe_tracks() {
   for (AVDictionary*& track : options) av_dict_free(&track);
   // A file that fails here may still have frames to give, and reading will meet the fault again.
   if (!file_) check(status, "cannot read it");
-  damage_ = logged_container_error();
+  logged_while_probing_ = logged_container_error();
 }
 
 AVStream* Demuxer::best_track(AVMediaType kind) const {
@@ -164,6 +151,8 @@ void Demuxer::select(const AVStream& track) {
   selected_ = track.index;
   for (AVStream* other : std::span(context_->streams, context_->nb_streams))
     if (other != &track) other->discard = AVDISCARD_ALL;
+  check_.emplace(*context_, *context_->streams[selected_], file_ ? &*file_ : nullptr);
+  check_->note_log(logged_while_probing_);
 }
 
 bool Demuxer::read(AVPacket& packet) {
@@ -172,15 +161,13 @@ bool Demuxer::read(AVPacket& packet) {
     clear_log();
     av_packet_unref(&packet);
     status = connection_ ? connection_->read(packet) : av_read_frame(context_.get(), &packet);
-    if (damage_.empty()) damage_ = logged_container_error();
+    if (check_) check_->note_log(logged_container_error());
     if (status == AVERROR(EAGAIN)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(4));
     } else if (status < 0) {
       break;
     } else if (packet.stream_index == selected_) {
-      last_position_ = std::max(last_position_, packet.pos);
-      // Before the end this is no proof of damage: the seam of two joined recordings is marked so too.
-      last_incomplete_ = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+      check_->note_packet(packet);
       return true;
     }
   }
@@ -194,7 +181,7 @@ std::optional<Demuxer::Jump> Demuxer::find_jump(std::int64_t packet, double unti
   const auto entry = [track](std::int64_t number) { return avformat_index_get_entry(track, static_cast<int>(number)); };
   // A fragmented file states no count, and its index may have holes.
   const int count = avformat_index_get_entries_count(track);
-  if (track->nb_frames < count || packet < 1 || packet >= count || entry(packet - 1)->pos != last_position_)
+  if (track->nb_frames < count || packet < 1 || packet >= count || entry(packet - 1)->pos != check_->last_position())
     return std::nullopt;
   const double limit = until / av_q2d(track->time_base);
   std::optional<Jump> found;
@@ -222,30 +209,9 @@ bool Demuxer::jump(const Jump& jump, AVPacket& packet) {
 }
 
 void Demuxer::note_end(int status) {
-  // Many readers report any failure of the bytes beneath them as the end.
-  if (context_->pb != nullptr && context_->pb->error < 0) status = context_->pb->error;
-  if (last_incomplete_ || cut_short()) {
-    damage_ = "it is cut short";
-  } else if (damage_.empty() && status != AVERROR_EOF) {
-    damage_ = cause_of(status);
-  } else if (damage_.empty() && file_ && context_->iformat == av_find_input_format("matroska")) {
-    damage_ = matroska_damage(*file_);
-  }
-  if (index_came_late_ && !damage_.empty())
+  if (check_) check_->note_end(status);
+  if (index_came_late_ && !damage().empty())
     fail("its index comes after its frames, and this pipe or server cannot go back to them; give it as a file");
-}
-
-bool Demuxer::cut_short() const {
-  if (!file_ || !file_->regular()) return false;
-  // MPEG-TS comes in whole packets of 188 bytes, or of 192 from a camcorder.
-  if (std::int64_t size = 0; av_opt_get_int(context_.get(), "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &size) >= 0)
-    return (size == 188 || size == 192) && last_position_ >= 0 && (file_->size() - last_position_) % size != 0;
-  if (riff_size(file_->bytes_at(0, 8)) > file_->size()) return true;
-  if ((context_->iformat->flags & AVFMT_GENERIC_INDEX) != 0) return false;
-  return std::ranges::any_of(std::span(context_->streams, context_->nb_streams), [&](AVStream* track) {
-    const AVIndexEntry* last = avformat_index_get_entry(track, avformat_index_get_entries_count(track) - 1);
-    return last != nullptr && last->pos + last->size > file_->size();
-  });
 }
 
 }

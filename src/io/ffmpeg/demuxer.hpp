@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "io/damage/damage_check.hpp"
 #include "io/ffmpeg/file_reader.hpp"
 #include "io/live/connection.hpp"
 
@@ -47,14 +48,13 @@ class Demuxer {
   bool jump(const Jump& jump, AVPacket& packet);
 
   /// The first thing that was wrong with the container, or nothing.
-  const std::string& damage() const { return damage_; }
+  const std::string& damage() const { return check_ ? check_->damage() : logged_while_probing_; }
 
  private:
   void open_container(const std::string& path, const std::map<std::string, std::string>& options);
   const AVInputFormat* open_file(const std::string& path);
   void probe_tracks();
   void note_end(int status);
-  bool cut_short() const;
 
   std::shared_ptr<const Interrupt> interrupt_;
   std::optional<FileReader> file_;
@@ -64,9 +64,8 @@ class Demuxer {
   /// Whether the frames had gone by, with no way back, when their index came.
   bool index_came_late_ = false;
   int selected_ = -1;
-  std::int64_t last_position_ = -1;
-  bool last_incomplete_ = false;
-  std::string damage_;
+  std::string logged_while_probing_;
+  std::optional<DamageCheck> check_;
 };
 
 }

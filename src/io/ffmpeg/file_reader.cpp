@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -21,7 +23,7 @@ FileReader::FileReader(const std::string& path, std::shared_ptr<const Interrupt>
   struct stat status{};
   if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) fail("cannot open it: {}", std::strerror(errno));
   regular_ = S_ISREG(status.st_mode);
-  size_ = status.st_size;
+  size_ = regular_ ? status.st_size : 0;
   const auto on_read = [](void* self, std::uint8_t* buffer, int size) {
     return static_cast<FileReader*>(self)->read(buffer, size);
   };
@@ -44,12 +46,32 @@ std::string FileReader::bytes_at(std::int64_t offset, std::int64_t count) const 
   return bytes;
 }
 
-int FileReader::read(std::uint8_t* buffer, int size) const {
+bool FileReader::watch(Watcher watcher) {
+  const std::optional<std::string> earlier = std::exchange(unwatched_, std::nullopt);
+  watcher_ = earlier ? std::move(watcher) : nullptr;
+  if (watcher_) watcher_(0, *earlier);
+  return earlier.has_value();
+}
+
+bool FileReader::skip_some() {
+  std::array<std::uint8_t, 16 << 10> buffer{};
+  return read(buffer.data(), buffer.size()) > 0;
+}
+
+void FileReader::note_piped(std::string_view bytes) {
+  constexpr std::size_t most_unwatched = 64 << 20;
+  if (watcher_) watcher_(size_, bytes);
+  size_ += std::ssize(bytes);
+  if (unwatched_ && unwatched_->append(bytes).size() > most_unwatched) unwatched_.reset();
+}
+
+int FileReader::read(std::uint8_t* buffer, int size) {
   constexpr int wait_ms = 100;
   while (!interrupt_->due()) {
     pollfd waiting{.fd = descriptor_, .events = POLLIN};
     if (!regular_ && poll(&waiting, 1, wait_ms) <= 0) continue;
     const ssize_t count = ::read(descriptor_, buffer, size);
+    if (count > 0 && !regular_) note_piped({reinterpret_cast<const char*>(buffer), static_cast<std::size_t>(count)});
     if (count >= 0) return count > 0 ? static_cast<int>(count) : AVERROR_EOF;
     if (errno != EINTR && errno != EAGAIN) return AVERROR(errno);
   }

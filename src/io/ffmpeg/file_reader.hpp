@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "io/ffmpeg/ffmpeg.hpp"
@@ -12,6 +14,8 @@ namespace skerry::io {
 /// protocol or a pattern, and a pipe that stays silent can be interrupted.
 class FileReader {
  public:
+  using Watcher = std::function<void(std::int64_t offset, std::string_view bytes)>;
+
   FileReader(const std::string& path, std::shared_ptr<const Interrupt> interrupt);
   FileReader(const FileReader&) = delete;
   FileReader& operator=(const FileReader&) = delete;
@@ -19,15 +23,21 @@ class FileReader {
 
   AVIOContext* stream() const { return stream_.get(); }
   bool regular() const { return regular_; }
-  /// Of a regular file.
+  /// Of a pipe, what has been read so far.
   std::int64_t size() const { return size_; }
   /// Enough of a regular file to hold its header. Of a pipe, nothing.
   std::string first_bytes() const;
   /// Up to `count` bytes of a regular file. It does not move FFmpeg's position.
   std::string bytes_at(std::int64_t offset, std::int64_t count) const;
 
+  /// Shows `watcher`, if it is one, all that a pipe has given and will give. False if it comes too late for that.
+  bool watch(Watcher watcher);
+  /// Reads on in a pipe that FFmpeg is done with, for the watcher's sake. False at its end.
+  bool skip_some();
+
  private:
-  int read(std::uint8_t* buffer, int size) const;
+  int read(std::uint8_t* buffer, int size);
+  void note_piped(std::string_view bytes);
   std::int64_t seek(std::int64_t offset, int whence) const;
 
   std::shared_ptr<const Interrupt> interrupt_;
@@ -35,6 +45,9 @@ class FileReader {
   bool regular_ = false;
   std::int64_t size_ = 0;
   ByteStreamPtr stream_;
+  Watcher watcher_;
+  /// A pipe's bytes while FFmpeg finds out what it holds, which a watcher needs to know.
+  std::optional<std::string> unwatched_{std::in_place};
 };
 
 }

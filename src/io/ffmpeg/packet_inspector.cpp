@@ -100,6 +100,12 @@ bool is_intra_only(AVCodecID codec) {
 
 }
 
+std::size_t nal_length_bytes(const AVCodecParameters& track) {
+  const std::string_view header(reinterpret_cast<const char*>(track.extradata), track.extradata_size);
+  if ((track.codec_id != AV_CODEC_ID_H264 && track.codec_id != AV_CODEC_ID_HEVC) || byte_at(header, 0) != 1) return 0;
+  return (byte_at(header, track.codec_id == AV_CODEC_ID_H264 ? 4 : 21) & 3U) + 1;
+}
+
 bool PacketInspector::knows(AVCodecID codec) {
   constexpr std::array known{
       AV_CODEC_ID_H264,  AV_CODEC_ID_HEVC,       AV_CODEC_ID_VP8,        AV_CODEC_ID_VP9,       AV_CODEC_ID_AV1,
@@ -114,7 +120,7 @@ PacketInspector::PacketInspector(const AVCodecParameters& track)
   parser_.reset(av_parser_init(track.codec_id));
   if (parser_) parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
   const std::string_view header(reinterpret_cast<const char*>(track.extradata), track.extradata_size);
-  if (byte_at(header, 0) == 1) length_bytes_ = (byte_at(header, track.codec_id == AV_CODEC_ID_H264 ? 4 : 21) & 3U) + 1;
+  length_bytes_ = nal_length_bytes(track);
   if (track.codec_id != AV_CODEC_ID_H264) return;
   references_.emplace();
   for (const std::string_view unit : parameter_sets(header)) references_->add_parameters(unit);

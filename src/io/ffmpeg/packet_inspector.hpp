@@ -29,6 +29,9 @@ struct PacketRole {
   References references;
 };
 
+/// The bytes of the length before each NAL unit of H.264 or HEVC. 0 where start codes part them, and for other codecs.
+std::size_t nal_length_bytes(const AVCodecParameters& track);
+
 class PacketInspector {
  public:
   static bool knows(AVCodecID codec);
