@@ -205,16 +205,16 @@ void describe(CLI::App& app, Arguments& arguments) {
   run.add_option("--summary", arguments.run.job.summary, "Write each source's totals, as .json or .csv")
       ->option_text("FILE|-")
       ->check(names_a_file);
-  add_repeatable(
-      run, "--save", "OUTPUT=FILE", arguments.run.saves,
-      "Write an output as .mp4, .png, .jpg, .npy or .csv; FILE may hold {source}, {frame}, {index} and {id}");
+  add_repeatable(run, "--save", "OUTPUT=FILE", arguments.run.saves,
+                 "Write an output as .mp4, .mkv, .webm, .png, .jpg, .npy or .csv; FILE may hold {source},"
+                 " {frame}, {index} and {id}");
   add_repeatable(run, "--omit", "OUTPUT", arguments.run.job.omit, "Leave an output out of the results");
   run.add_flag("--resume", arguments.run.job.resume,
                "Skip the pictures that an earlier run has done, or append to a live run");
   run.add_option("--dump", arguments.run.job.dump, "Write what each model was given, and what it gave")
       ->option_text("DIR")
       ->check(names_a_file);
-  run.add_option("--quality", arguments.run.job.quality, "Of .mp4 and .jpg files")
+  run.add_option("--quality", arguments.run.job.quality, "Of videos and .jpg files")
       ->option_text("1..100")
       ->transform(up_to(100));
   add_stream_options(run, arguments.pipeline);

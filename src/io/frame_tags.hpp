@@ -27,6 +27,8 @@ struct __attribute__((visibility("hidden"))) FrameTags {
   /// Of the frame. An output of another size has lost its fields.
   Size size;
   std::string icc_profile;
+  /// Whether the timestamps are a sender's clock, which wraps and starts again, as in MPEG-TS, FLV and RTP.
+  bool clock_may_jump = false;
 
   bool operator==(const FrameTags&) const = default;
 };

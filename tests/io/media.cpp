@@ -62,8 +62,10 @@ void save_copy(const std::string& input, const std::string& path, const OpenOpti
   const std::unique_ptr<Sink> sink = save("out", path, {.source = source->info()});
   std::int64_t index = 0;
   while (const std::optional<Frame> frame = source->read()) {
-    Result result = result_of(frame->data, index++, frame->time, frame->origin.empty() ? input : frame->origin);
+    Result result = result_of(frame->data, frame->index.value_or(index++), frame->time,
+                              frame->origin.empty() ? input : frame->origin);
     result.error = frame->error;
+    result.tags = frame->tags;
     sink->write(result);
   }
   sink->finish();

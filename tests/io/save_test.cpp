@@ -34,7 +34,8 @@ TEST_F(Save, EveryFormatAtAnySizeGoesIntoEveryKindOfFile) {
         SCOPED_TRACE(to_string(Type::image(format, size)) + " " + name);
         save_all(folder / name, {flat(format, size, value)}, {.threads = 1});
         const Image saved = first_image(folder / name, {.threads = 1});
-        EXPECT_EQ(saved.size(), size);
+        const int unit = name == "a.mp4" ? 2 : 1;
+        EXPECT_EQ(saved.size(), (Size{size.width + (size.width % unit), size.height + (size.height % unit)}));
         for (int plane = 0; plane < saved.format().planes(); ++plane)
           EXPECT_THAT(saved.tensor(plane).numbers(), Each(DoubleNear(128, 4)));
       }
@@ -90,7 +91,7 @@ TEST_F(Save, ANameMayBeAsLongAsTheFileSystemAllows) {
 }
 
 TEST_F(Save, QualitySetsTheSize) {
-  for (const std::string extension : {".jpg", ".mp4"}) {
+  for (const std::string extension : {".jpg", ".mp4", ".mkv", ".webm"}) {
     const Image image = noise(PixelFormat::of(Color::gray), {96, 96});
     save_all(folder / ("low" + extension), {image}, {.quality = 10});
     save_all(folder / ("high" + extension), {image}, {.quality = 100});
@@ -136,7 +137,7 @@ TEST_F(Save, AWrongCombinationSaysTheCureAndLeavesNoFile) {
   EXPECT_THAT(error("a.npy", {image, Tensor(DType::u8, {3})}), HasSubstr("resize them alike"));
   EXPECT_THAT(error("a.npy", {std::vector{Region{}}}), HasSubstr("write it with the results"));
   EXPECT_THAT(error("a.npy", {Record{{"a", image}}}), HasSubstr("STEP.NAME"));
-  EXPECT_THAT(error("a.avi", {image}), HasSubstr("must end in .mp4, .png, .jpg or .npy"));
+  EXPECT_THAT(error("a.avi", {image}), HasSubstr("must end in .mp4, .mkv, .webm, .png, .jpg or .npy"));
   EXPECT_THAT(error("a.mp4", {Data{}}), HasSubstr("no frame gave it a value"));
   EXPECT_THAT(files(), IsEmpty());
 }

@@ -7,6 +7,7 @@
 #include "io/sinks/entry_regions.hpp"
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/output_file.hpp"
+#include "io/sinks/video/video_format.hpp"
 #include "io/sources/sources.hpp"
 
 namespace skerry {
@@ -19,11 +20,12 @@ using OpenWriter = std::unique_ptr<Writer> (*)(const std::string&, const SaveOpt
 
 OpenWriter writer_for(const std::string& path) {
   const std::string extension = extension_of(path);
-  if (extension == ".mp4") return video_writer;
+  if (video_format_of(path) != nullptr) return video_writer;
   if (extension == ".npy") return npy_writer;
   if (extension == ".csv") return table_writer;
   if (extension == ".png" || extension == ".jpg" || extension == ".jpeg") return picture_writer;
-  refuse("{}: the name must end in .mp4, .png, .jpg or .npy, or in .csv, which says how to write it", path);
+  refuse("{}: the name must end in .mp4, .mkv, .webm, .png, .jpg or .npy, or in .csv, which says how to write it",
+         path);
 }
 
 bool has_field(const std::string& pattern, std::string_view field) { return pattern.find(field) != std::string::npos; }

@@ -92,6 +92,9 @@ FrameTags tags_of(const AVFrame& frame) {
                  .primaries = frame.color_primaries,
                  .transfer = frame.color_trc,
                  .chroma_location = frame.chroma_location};
+  // Few decoders say so themselves.
+  if (has(*av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format)), AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL))
+    tags.matrix = AVCOL_SPC_RGB;
   if (frame.interlaced_frame != 0) tags.fields = frame.top_field_first != 0 ? AV_FIELD_TT : AV_FIELD_BB;
   return tags;
 }
@@ -106,13 +109,15 @@ void mark_as_bt709(FrameTags& tags) {
 }
 
 FrameImporter::FrameImporter(const AVStream& track, const OpenOptions& options)
-    : upright_(options.upright),
+    : clock_may_jump_(track.pts_wrap_bits < 64),
+      upright_(options.upright),
       tone_map_(options.tone_map),
       stated_aspect_(track.sample_aspect_ratio),
       stated_orientation_(orientation_of(track).value_or(Orientation{})) {}
 
 void FrameImporter::import(FramePtr pixels, Frame& frame) {
   FrameTags tags = tags_of(*pixels);
+  tags.clock_may_jump = clock_may_jump_;
   Orientation orientation = orientation_of(*pixels).value_or(stated_orientation_);
   if (!upright_) tags.orientation = std::exchange(orientation, {});
   const double aspect =

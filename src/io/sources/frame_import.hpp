@@ -15,6 +15,7 @@ class FrameImporter {
   void import(FramePtr pixels, Frame& frame);
 
  private:
+  bool clock_may_jump_;
   bool upright_;
   bool tone_map_;
   /// The container's, which a player prefers to the codec's.

@@ -32,4 +32,11 @@ void set_orientation(AVPacket& packet, Orientation orientation) {
               matrix_bytes);
 }
 
+void set_orientation(AVStream& track, Orientation orientation) {
+  if (orientation == Orientation{}) return;
+  const std::array<std::int32_t, 9> matrix = orientation.matrix();
+  std::memcpy(allocated(av_stream_new_side_data(&track, AV_PKT_DATA_DISPLAYMATRIX, matrix_bytes)), matrix.data(),
+              matrix_bytes);
+}
+
 }

@@ -7,10 +7,11 @@
 // Each `moof mdat` is a second of video, and the `free` after it holds that second's sound. Two of FFmpeg's muxers see
 // every video packet. One makes the fragments. The other is told where its copy of the samples lies in those, and makes
 // the final index. FFmpeg 7.1 has this layout as `hybrid_fragmented`.
-#include "io/sinks/mp4_muxer.hpp"
+#include "io/sinks/video/mp4_muxer.hpp"
 
 #include "core/fail.hpp"
 #include "io/ffmpeg/interrupt.hpp"
+#include "io/sources/orientation_tags.hpp"
 
 extern "C" {
 #include <libavutil/intreadwrite.h>
@@ -19,7 +20,6 @@ extern "C" {
 namespace skerry::io {
 namespace {
 
-constexpr double fragment_seconds = 1;
 constexpr std::int64_t most_held_bytes = 16 << 20;
 
 /// A box starts with its size and its type. With a size of 1, the true size follows in 64 bits.
@@ -36,23 +36,15 @@ std::string box_header(std::string_view type, std::int64_t size) {
   return header;
 }
 
+std::map<std::string, std::string> options_with(const std::string& flags) {
+  // The default clock for edit lists ticks in milliseconds, and a track that starts late would be moved.
+  return {{"movflags", flags}, {"movie_timescale", "90000"}};
 }
 
-bool Mp4Muxer::accepts(const AVCodecParameters& sound) {
-  constexpr int lowest_mp3_rate = 16000;
-  const AVCodecID codec = sound.codec_id;
-  if (codec == AV_CODEC_ID_MP3) return sound.sample_rate >= lowest_mp3_rate;
-  return codec == AV_CODEC_ID_AAC || codec == AV_CODEC_ID_AC3 || codec == AV_CODEC_ID_EAC3 ||
-         codec == AV_CODEC_ID_OPUS || codec == AV_CODEC_ID_ALAC;
-}
-
-void Mp4Muxer::append(std::string_view bytes) {
-  if (!bytes.empty()) file_.write(bytes);
-  size_ += std::ssize(bytes);
 }
 
 void Mp4Muxer::start() {
-  main_.start(seekable_ ? "0" : "frag_keyframe+delay_moov+default_base_moof");
+  main_.start(options_with(seekable_ ? "0" : "frag_keyframe+delay_moov+default_base_moof"));
   const std::string header = main_.take();
   if (!seekable_) return append(header);
 
@@ -60,7 +52,8 @@ void Mp4Muxer::start() {
   AVStream& copy = fragments_.add_track(video.time_base);
   copy.sample_aspect_ratio = video.sample_aspect_ratio;
   check(avcodec_parameters_copy(copy.codecpar, video.codecpar), "cannot write it");
-  fragments_.start("frag_custom+empty_moov+default_base_moof");
+  set_orientation(copy, orientation_of(video).value_or(Orientation{}));
+  fragments_.start(options_with("frag_custom+empty_moov+default_base_moof"));
   const std::string start = fragments_.take();
 
   placeholder_ = first_box_size(header);
@@ -68,14 +61,12 @@ void Mp4Muxer::start() {
   held_since_ = steady_seconds();
 }
 
-void Mp4Muxer::write(AVPacket& packet, AVRational time_base, const AVStream& track) {
-  av_packet_rescale_ts(&packet, time_base, track.time_base);
-  packet.stream_index = track.index;
+void Mp4Muxer::write_packet(AVPacket& packet) {
   if (!seekable_) {
     main_.write_interleaved(packet);
     return append(main_.take());
   }
-  const bool is_video = track.index == 0;
+  const bool is_video = packet.stream_index == 0;
   if (is_video && is_fragment_due(packet)) write_fragment(&packet);
   if (held_bytes_ > most_held_bytes) write_fragment(nullptr);
   held_bytes_ += packet.size;
@@ -87,7 +78,7 @@ void Mp4Muxer::write(AVPacket& packet, AVRational time_base, const AVStream& tra
 bool Mp4Muxer::is_fragment_due(const AVPacket& next) const {
   if (video_.empty()) return false;
   const double length = static_cast<double>(next.dts - video_.front()->dts) * av_q2d(main_.track(0).time_base);
-  return length >= fragment_seconds || steady_seconds() - held_since_ >= fragment_seconds;
+  return length >= flush_seconds || steady_seconds() - held_since_ >= flush_seconds;
 }
 
 /// `next` is the video packet that follows, if it is known.

@@ -1,4 +1,4 @@
-#include "io/sinks/memory_muxer.hpp"
+#include "io/sinks/video/memory_muxer.hpp"
 
 #include <cerrno>
 #include <utility>
@@ -10,7 +10,7 @@ constexpr const char* cannot_write = "cannot write it";
 
 }
 
-MemoryMuxer::MemoryMuxer() {
+MemoryMuxer::MemoryMuxer(const char* format) {
   const auto write = [](void* self, std::uint8_t* bytes, int size) {
     return static_cast<MemoryMuxer*>(self)->on_write({reinterpret_cast<char*>(bytes), static_cast<std::size_t>(size)});
   };
@@ -22,14 +22,18 @@ MemoryMuxer::MemoryMuxer() {
   clear_log();
   stream_ = byte_stream(this, nullptr, write, seek);
   AVFormatContext* context = nullptr;
-  check(avformat_alloc_output_context2(&context, nullptr, "mp4", nullptr), "cannot write MP4");
+  check(avformat_alloc_output_context2(&context, nullptr, format, nullptr), cannot_write);
   context_.reset(context);
   context_->pb = stream_.get();
 }
 
 int MemoryMuxer::on_write(std::string_view bytes) noexcept {
   try {
-    if (position_ >= base_) bytes_.replace(position_ - base_, bytes.size(), bytes);
+    if (position_ >= base_) {
+      bytes_.replace(position_ - base_, bytes.size(), bytes);
+    } else {
+      patches_.push_back({position_, std::string(bytes)});
+    }
     position_ += std::ssize(bytes);
     return 0;
   } catch (const std::exception&) {
@@ -43,15 +47,17 @@ AVStream& MemoryMuxer::add_track(AVRational time_base) {
   return track;
 }
 
-void MemoryMuxer::start(const std::string& flags) {
-  // The default clock for edit lists ticks in milliseconds, and a track that starts late would be moved.
-  Dictionary options({{"movflags", flags}, {"movie_timescale", "90000"}});
-  check(avformat_write_header(context_.get(), options.get()), cannot_write);
+void MemoryMuxer::start(const std::map<std::string, std::string>& options) {
+  Dictionary dictionary(options);
+  check(avformat_write_header(context_.get(), dictionary.get()), cannot_write);
 }
 
 void MemoryMuxer::write(AVPacket* packet) {
   clear_log();
-  check(av_write_frame(context_.get(), packet), cannot_write);
+  const bool is_sound = packet != nullptr && track(packet->stream_index).codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+  const int status = av_write_frame(context_.get(), packet);
+  // MP4 reads the headers of some sound. A damaged packet is left out, as a player would.
+  if (!is_sound || (status != AVERROR_INVALIDDATA && status != AVERROR_PATCHWELCOME)) check(status, cannot_write);
 }
 
 void MemoryMuxer::write_interleaved(AVPacket& packet) {
