@@ -24,7 +24,7 @@ class SavedAppearance : public MediaTest {
 
   /// Gives each frame one colour, in BGR.
   static Edit painted(Size size, std::array<int, 3> bgr) {
-    const Image image(PixelFormat::of(Color::bgr), size);
+    Image image(PixelFormat::of(Color::bgr), size);
     for (int i = 0; i < size.width * size.height * 3; ++i) image.row(0)[i] = bgr[i % 3];
     return [image](const Image& /*frame*/) { return image; };
   }
