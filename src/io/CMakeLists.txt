@@ -14,6 +14,24 @@ skerry_layer(io USES core LIBRARIES
 # At -O2, GCC vectorises only loops of a known length.
 set_source_files_properties(sources/tone_map.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-trapping-math")
 
+# Only their headers are used here. Each is loaded when a picture first needs it, by the name that SKERRY_LIBNAME holds.
+pkg_check_modules(Pictures REQUIRED libjpeg libpng libtiff-4>=4.5 libwebpdemux libavif libheif>=1.13 libopenjp2>=2.5
+                  libexif lcms2)
+find_package(GIF 5.2 REQUIRED)
+set(flags ${Pictures_INCLUDE_DIRS} ${GIF_INCLUDE_DIRS})
+list(REMOVE_ITEM flags ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+list(TRANSFORM flags PREPEND -isystem)
+foreach(name jpeg png16 tiff webpdemux avif heif openjp2 gif exif lcms2)
+  find_library(SKERRY_LIBRARY_${name} ${name} HINTS ${Pictures_LIBRARY_DIRS} REQUIRED)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${SKERRY_LIBRARY_${name}} OUTPUT_VARIABLE headers
+                  COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "SONAME +([^\n]+)" found "${headers}")
+  string(TOUPPER ${name} macro)
+  list(APPEND flags "-DSKERRY_LIB${macro}=\"${CMAKE_MATCH_1}\"")
+endforeach()
+file(GLOB pictures CONFIGURE_DEPENDS pictures/*.cpp)
+set_source_files_properties(${pictures} PROPERTIES COMPILE_OPTIONS "${flags}")
+
 # The recipes are built in, so that nothing need find them on the disk.
 file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})

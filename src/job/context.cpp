@@ -156,6 +156,7 @@ void Context::admit(const FeedSpec& feed, std::size_t count) {
 OpenOptions Context::completed(OpenOptions open) const {
   if (open.threads == 0) open.threads = codec_threads(open_sources);
   if (!open.note) open.note = [reporter = reporter](const std::string& text) { reporter->note(text); };
+  open.note = loss_notes.said_once(open.note);
   return open;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/pictures/loss_notes.hpp"
 #include "io/sinks/file_guard.hpp"
 #include "job/handoff.hpp"
 #include "job/pruned_pipeline.hpp"
@@ -36,6 +37,7 @@ struct Context {
   const io::Format format;
   const int codec_budget;
   std::shared_ptr<Reporter> reporter;
+  io::LossNotes loss_notes;
   std::shared_ptr<Statistics> statistics;
   std::shared_ptr<io::FileGuard> guard = std::make_shared<io::FileGuard>();
   PrunedPipeline pipeline;

@@ -59,60 +59,32 @@ TEST_F(ReadPicture, EachPngOfAStreamHasItsOwnOrientation) {
                 io::reoriented(first_image(folder / "a.png"), io::Orientation::of_exif(i + 1)));
 }
 
-TEST_F(ReadPicture, AnAvifIsTurnedAndThenMirrored) {
-  const std::string avif = contents_of(clip("a.avif", 1, "-cpu-used 8"));
-  // Optional boxes make way, so that no length or offset changes.
-  const auto with = [&](char quarters, char axis) {
-    std::string bytes = avif;
-    bytes.replace(bytes.find("pixi"), 5, "irot"s + quarters).replace(bytes.find("colr"), 5, "imir"s + axis);
-    return first_image(folder.write("b.avif", bytes));
-  };
-  const Image plain = first_image(folder / "a.avif");
-  EXPECT_TRUE(with(0, 1) == io::reoriented(plain, io::Orientation::of_exif(2)));
-  EXPECT_TRUE(with(1, 0) == io::reoriented(plain, io::Orientation::of_exif(5)));
-  EXPECT_TRUE(with(3, 0) == io::reoriented(plain, io::Orientation::of_exif(7)));
-}
-
-TEST_F(ReadPicture, KindsThatFfmpegLacksAreNamed) {
-  std::string tiff = contents_of(clip("a.tif", 1, "-pix_fmt rgb24 -compression_algo raw"));
-  tiff[tiff.rfind("\x03\x01\x03\0\x01\0\0\0"s) + 8] = 7;
-  EXPECT_THAT(read_all(folder.write("b.tif", tiff)).error, HasSubstr("b.tif: it is a TIFF with JPEG compression"));
-  EXPECT_THAT(read_all(clip("a.webp", 3, "-c:v libwebp")).error, HasSubstr("a.webp: it is an animated WebP"));
-  EXPECT_THAT(read_all(folder.write("a.heic", "\0\0\0\x18"s + "ftypheic\0\0\0\0mif1heic"s)).error,
-              HasSubstr("a.heic: it is a HEIC picture"));
-}
-
-TEST_F(ReadPicture, KindsThatFfmpegMisreadsAreNamed) {
-  std::string jp2 = contents_of(clip("a.jp2", 1, "-pix_fmt rgb24"));
-  jp2[jp2.find("colr") + 10] = 12;
-  EXPECT_THAT(read_all(folder.write("b.jp2", jp2)).error, HasSubstr("b.jp2: it is a JPEG 2000 in CMYK"));
-  for (const std::string packed : {"0", "1"}) {
-    std::string tga = contents_of(clip(packed + ".tga", 1, "-pix_fmt rgb555le -rle " + packed));
-    EXPECT_EQ(first_image(folder / (packed + ".tga")).format().color, Color::bgr);
-    ++tga[2];
-    EXPECT_THAT(read_all(folder.write("b.tga", tga)).error, HasSubstr("b.tga: it is a gray TGA with alpha"));
+TEST_F(ReadPicture, KindsThatOnlyFfmpegWritesAgreeWithIt) {
+  const std::vector<std::pair<std::string, std::string>> kinds{{"a.jp2", "-vf scale=out_range=pc,format=yuv444p -pred 1"},
+                                                               {"a.tif", "-pix_fmt yuv444p -compression_algo raw"},
+                                                               {"a.dpx", "-pix_fmt gbrp10le"},
+                                                               {"a.exr", ""},
+                                                               {"lossless.jpg", "-c:v ljpeg -pix_fmt bgr24"},
+                                                               {"a.jls", "-pix_fmt rgb24"},
+                                                               {"a.pam", "-pix_fmt rgb48be"}};
+  clip("source.png", 1);
+  for (const auto& [name, options] : kinds) {
+    const Image image = first_image(ffmpeg("-i source.png " + options, name));
+    EXPECT_LE(max_difference(image.tensor(), first_image(folder / "source.png").tensor()), 3) << name;
   }
-  EXPECT_THAT(read_all(clip("a.pfm", 1)).error, HasSubstr("a.pfm: it is a PFM"));
-}
-
-TEST_F(ReadPicture, YuvHasTheRangeThatItsFileStates) {
-  EXPECT_EQ(first_image(clip("a.jp2", 1, "-pix_fmt yuv444p")).format().range, YuvRange::full);
-  // FFmpeg writes black as 15.
-  std::string tiff = contents_of(clip("a.tif", 1, "-pix_fmt yuv444p -compression_algo raw"));
-  EXPECT_EQ(first_image(folder / "a.tif").format().range, YuvRange::limited);
-  tiff[tiff.rfind("\x0f\0\0\0\x01\0\0\0"s)] = 0;
-  EXPECT_EQ(first_image(folder.write("b.tif", tiff)).format().range, YuvRange::full);
 }
 
 TEST(Orientation, MovesEveryPixelOfEveryFormatAtAnySize) {
-  const std::array formats{PixelFormat::of(Color::gray), PixelFormat::of(Color::bgr), PixelFormat::of(Color::nv12),
-                           PixelFormat::of(Color::i420, DType::u16)};
-  for (int trial = 0; trial < 64; ++trial) {
+  const std::array formats{PixelFormat::of(Color::gray), PixelFormat::of(Color::bgr),
+                           PixelFormat::of(Color::nv12), PixelFormat::of(Color::i420, DType::u16),
+                           PixelFormat::of(Color::bgra), PixelFormat::of(Color::bgra, DType::u16)};
+  for (int trial = 0; trial < 96; ++trial) {
     std::mt19937 random(trial);
     const io::Orientation turn = io::Orientation::of_exif(1 + (trial % 8));
     const Size size{1 + static_cast<int>(random() % 90), 1 + static_cast<int>(random() % 90)};
     const Image image = noise(formats[trial / 8 % formats.size()], size);
     const Image result = io::reoriented(image, turn);
+    EXPECT_TRUE(io::reoriented(result, turn.inverse()) == image) << trial;
     for (int plane = 0; plane < image.format().planes(); ++plane) {
       const Size turned = image.format().plane_size(plane, result.size());
       const std::size_t bytes = size_of(image.format().dtype) * image.format().plane_channels(plane);
@@ -174,20 +146,6 @@ TEST_F(ReadPicture, HalfAPictureIsAnError) {
     const Reading reading = read_all(folder.write(name, whole.substr(0, whole.size() * 2 / 3)));
     EXPECT_TRUE(reading.frames.empty());
     EXPECT_THAT(reading.error, HasSubstr(name + ": it is damaged or cut short"s));
-  }
-}
-
-TEST_F(ReadPicture, TooManyPixelsAreRefused) {
-  const std::string png = contents_of(clip("a.png", 1));
-  // Long enough to hold that many pixels.
-  const std::string jpeg = contents_of(clip("a.jpg", 1)) + std::string(1'000'000, '\0');
-  // 15,000 and 60,000 a side: within FFmpeg's own limit, and over it.
-  for (const std::string side : {"\x3a\x98", "\xea\x60"}) {
-    EXPECT_THAT(read_all(folder.write("b.png", std::string(png).replace(18, 2, side).replace(22, 2, side))).error,
-                HasSubstr("the limit is 210 million pixels"));
-    EXPECT_THAT(
-        read_all(folder.write("b.jpg", std::string(jpeg).replace(jpeg.find("\xff\xc0") + 5, 4, side + side))).error,
-        HasSubstr("the limit is 210 million pixels"));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "io/limits.hpp"
 #include "io/paths.hpp"
+#include "io/sources/picture_stream.hpp"
 
 namespace skerry::io {
 namespace {
@@ -21,17 +22,6 @@ const AVInputFormat* probe(const FileReader& file, const std::string& path, int&
   return status >= 0 ? format : nullptr;
 }
 
-bool is_picture_format(const AVInputFormat& format, const std::string& path) {
-  const std::string_view name = format.name;
-  const std::string extension = extension_of(path);
-  return (name == "image2" || name.ends_with("_pipe")) && extension != ".mjpeg" && extension != ".mjpg";
-}
-
-bool is_heif(std::string_view start) {
-  const std::string_view brand = start.substr(std::min<std::size_t>(4, start.size()), 8);
-  return brand.starts_with("ftyphei") || brand == "ftypmif1";
-}
-
 /// An MP4 has its index at the end, unless it was saved for streaming.
 bool has_passed_frames(const AVFormatContext& context) {
   if (context.pb == nullptr || context.pb->seekable != 0 || context.nb_streams == 0) return false;
@@ -39,14 +29,6 @@ bool has_passed_frames(const AVFormatContext& context) {
   return context.iformat == av_find_input_format("mp4") && first != nullptr && first->pos < avio_tell(context.pb);
 }
 
-}
-
-bool is_picture_file(const std::string& path) {
-  clear_log();
-  const FileReader file(path, std::make_shared<Interrupt>());
-  int status = 0;
-  const AVInputFormat* format = probe(file, path, status);
-  return format != nullptr && is_picture_format(*format, path);
 }
 
 Demuxer::Demuxer(const Location& location, const std::map<std::string, std::string>& options,
@@ -60,10 +42,8 @@ Demuxer::Demuxer(const Location& location, const std::map<std::string, std::stri
     context_ = {connection_, &connection_->context()};
   }
   index_came_late_ = has_passed_frames(*context_);
-  // A picture would be decoded twice.
-  if (connection_ ? !connection_->states_tracks() : !still_) probe_tracks();
-  const AVDictionaryEntry* brand = av_dict_get(context_->metadata, "major_brand", nullptr, 0);
-  if (brand != nullptr && std::string_view(brand->value) == "avif") still_ = true;
+  holds_pictures_ = is_picture_stream(*context_, location.address, connection_ && connection_->live());
+  if (!holds_pictures_ && !(connection_ && connection_->states_tracks())) probe_tracks();
 }
 
 void Demuxer::open_container(const std::string& path, const std::map<std::string, std::string>& options) {
@@ -81,7 +61,6 @@ void Demuxer::open_container(const std::string& path, const std::map<std::string
   context->pb = file_->stream();
   const int status = avformat_open_input(&context, ("file:" + path).c_str(), format, dictionary.get());
   if (status == AVERROR_INVALIDDATA && format == av_find_input_format("mp4")) {
-    if (is_heif(first_bytes())) fail("it is a HEIC picture, which FFmpeg cannot read; convert it to JPEG");
     fail(
         "it has no MP4 index (moov atom) that can be read: it is cut short or damaged, is still being recorded, or is "
         "no MP4 at all");
@@ -95,15 +74,14 @@ void Demuxer::open_container(const std::string& path, const std::map<std::string
 const AVInputFormat* Demuxer::open_file(const std::string& path) {
   const FileReader& file = file_.emplace(path, interrupt_);
   if (file.regular() && file.size() == 0) fail("the file is empty");
+  if (const AVInputFormat* pictures = reader_of_pictures(*file.stream())) return pictures;
   int status = 0;
   const AVInputFormat* format = probe(file, path, status);
   if (status == AVERROR_INVALIDDATA) fail("it is no video or picture that FFmpeg knows");
   check(status, "cannot read it");
   // FFmpeg would draw a text file as the video of a terminal.
   if (std::string_view(format->name) == "tty") fail("it is text, not a video or a picture");
-  still_ = file.regular() && is_picture_format(*format, path);
-  // Unlike the readers for pipes, this one does not take a thumbnail or a depth map for a second frame.
-  return still_ ? av_find_input_format("image2") : format;
+  return format;
 }
 
 void Demuxer::probe_tracks() {
@@ -133,7 +111,6 @@ AVStream* Demuxer::best_track(AVMediaType kind) const {
 }
 
 double Demuxer::rate_of(AVStream& track) const {
-  if (still_) return 0;
   const AVRational rate =
       track.avg_frame_rate.num > 0 ? track.avg_frame_rate : av_guess_frame_rate(context_.get(), &track, nullptr);
   // With nothing to go by, FFmpeg gives the rate of the clock.

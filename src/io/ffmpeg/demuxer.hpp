@@ -8,9 +8,6 @@
 
 namespace skerry::io {
 
-/// Whether the file holds one still picture, by its first bytes or else its extension.
-bool is_picture_file(const std::string& path);
-
 /// An open container, which gives packets. Its errors leave it to the caller to name the input.
 class Demuxer {
  public:
@@ -20,12 +17,10 @@ class Demuxer {
   const AVFormatContext& context() const { return *context_; }
   /// Null for a file.
   Connection* connection() const { return connection_.get(); }
-  /// Whether it is one picture rather than a sequence.
-  bool still() const { return still_; }
+  /// Whether its bytes are for a `PictureStream`. None of them has been read then.
+  bool holds_pictures() const { return holds_pictures_; }
   bool is_regular_file() const { return file_ && file_->regular(); }
   bool has_timestamps() const;
-  /// Those of a regular file, and else none.
-  std::string first_bytes() const { return file_ ? file_->first_bytes() : ""; }
   /// The track of this kind that a player would choose, or null. Cover art is the last choice.
   AVStream* best_track(AVMediaType kind) const;
   /// Frames per second, or 0.
@@ -60,7 +55,7 @@ class Demuxer {
   std::optional<FileReader> file_;
   std::shared_ptr<Connection> connection_;
   std::shared_ptr<AVFormatContext> context_;
-  bool still_ = false;
+  bool holds_pictures_ = false;
   /// Whether the frames had gone by, with no way back, when their index came.
   bool index_came_late_ = false;
   int selected_ = -1;

@@ -35,11 +35,6 @@ FileReader::FileReader(const std::string& path, std::shared_ptr<const Interrupt>
 
 FileReader::~FileReader() { close(descriptor_); }
 
-std::string FileReader::first_bytes() const {
-  constexpr std::int64_t most = 1 << 20;
-  return bytes_at(0, std::min(size_, most));
-}
-
 std::string FileReader::bytes_at(std::int64_t offset, std::int64_t count) const {
   std::string bytes(regular_ ? count : 0, '\0');
   bytes.resize(std::max<ssize_t>(pread(descriptor_, bytes.data(), bytes.size(), offset), 0));

@@ -25,8 +25,6 @@ class FileReader {
   bool regular() const { return regular_; }
   /// Of a pipe, what has been read so far.
   std::int64_t size() const { return size_; }
-  /// Enough of a regular file to hold its header. Of a pipe, nothing.
-  std::string first_bytes() const;
   /// Up to `count` bytes of a regular file. It does not move FFmpeg's position.
   std::string bytes_at(std::int64_t offset, std::int64_t count) const;
 

@@ -237,7 +237,7 @@ void FileSink::write_entries(const Result& result, Fields fields) {
     const std::string path = filled(pattern_, fields);
     // A track's first picture stays.
     if (holds(id_field) && names_used_.contains(path)) continue;
-    write_alone(path, [&](Writer& file) { file.write(data, result.time); });
+    write_alone(path, [&](Writer& file) { file.write_entry(result, data); });
   }
 }
 

@@ -15,6 +15,8 @@ class Writer {
   virtual void write(const Data& data, double time) = 0;
   /// For a writer that needs more of the frame than its data and time.
   virtual void write_output(const Result& result, const std::string& output) { write(result[output], result.time); }
+  /// The same for one entry of an output that is a list.
+  virtual void write_entry(const Result& result, const Data& entry) { write(entry, result.time); }
   /// Tells the output's type on a frame that gets no row, so that a file without rows still has their shape.
   virtual void expect(const Type& /*type*/) {}
   /// Throws if nothing but empty data was written.

@@ -28,7 +28,7 @@ class FileSource : public Source {
       ended_ = true;
       std::optional<Frame> frame = reader().read();
       if (interrupt_->cancelled()) return std::nullopt;
-      ended_ = !frame || info_.single;
+      ended_ = !frame;
       if (ended_) reader_.reset();
       return frame;
     } catch (const Error&) {

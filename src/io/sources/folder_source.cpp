@@ -7,7 +7,9 @@
 #include "core/demand.hpp"
 #include "core/fail.hpp"
 #include "io/paths.hpp"
+#include "io/pictures/loss_notes.hpp"
 #include "io/read_lines.hpp"
+#include "io/sources/picture_source.hpp"
 #include "io/sources/read_ahead.hpp"
 #include "io/sources/sources.hpp"
 
@@ -91,7 +93,8 @@ Frame read_picture(const fs::path& folder, const std::string& name, const OpenOp
     // A pipe in a list would keep all the pictures after it waiting.
     if (std::error_code ignored; !fs::is_regular_file(folder / name, ignored))
       fail("{}: there is no such file", (folder / name).native());
-    const std::shared_ptr<Source> source = file_source(folder / name, options);
+    std::shared_ptr<Source> source = picture_source(folder / name, options, true);
+    if (!source) source = file_source(folder / name, options);
     source->set_demand(demand);
     Frame picture = source->read().value();
     frame.data = std::move(picture.data);
@@ -118,6 +121,7 @@ class FolderSource : public Source {
     }
     if (filter) filter(pictures_);
     options_.threads = 1;
+    options_.note = LossNotes().said_once(options_.note);
   }
 
   SourceInfo info() const override {

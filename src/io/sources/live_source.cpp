@@ -135,7 +135,6 @@ class LiveSource : public Source {
     }
     interrupt_->set_deadline(options_.timeout);
     decoder_ = open_decoder(location_, options_, interrupt_);
-    if (decoder_->info().single) selector_ = FrameSelector({});
     const std::scoped_lock lock(mutex_);
     info_ = selector_.applied_to(decoder_->info());
   }

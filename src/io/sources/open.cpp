@@ -11,6 +11,7 @@
 #include "io/npy.hpp"
 #include "io/paths.hpp"
 #include "io/sources/frame_selector.hpp"
+#include "io/sources/picture_source.hpp"
 #include "io/sources/sources.hpp"
 #include "io/sources/url.hpp"
 
@@ -88,8 +89,9 @@ std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& op
   }
   if (S_ISCHR(status.st_mode) && major(status.st_rdev) == v4l2_major)
     return live_source({Location::Kind::camera, input}, options);
-  if (extension_of(input) != ".npy") return file_source(input, options);
-  return naming(input, [&] { return std::make_shared<ArraySource>(input); });
+  if (extension_of(input) == ".npy") return naming(input, [&] { return std::make_shared<ArraySource>(input); });
+  const std::shared_ptr<Source> picture = S_ISREG(status.st_mode) ? picture_source(input, options, false) : nullptr;
+  return picture ? picture : file_source(input, options);
 }
 
 }

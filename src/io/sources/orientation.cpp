@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -53,7 +54,7 @@ void transpose_square(Rows from, Rows to) {
 
 template <int pixel_bytes>
 void transpose_block(Rows from, Rows to, int width, int height) {
-  if constexpr (sizeof(Vector) % pixel_bytes == 0) {
+  if constexpr (pixel_bytes == 1 || pixel_bytes == 2 || pixel_bytes == 4) {
     constexpr int side = sizeof(Vector) / pixel_bytes;
     if (width >= side && height >= side) {
       // The last square of each row and column is shifted inwards.
@@ -146,13 +147,15 @@ Image reoriented(const Image& image, Orientation orientation) {
   if (orientation == Orientation{}) return image;
   const PixelFormat& format = image.format();
   Image result(format, orientation.transpose ? Size{image.height(), image.width()} : image.size());
-  constexpr std::array by_pixel_bytes{reorient_plane<1>, reorient_plane<2>, reorient_plane<3>};
+  static const std::map<std::size_t, void (*)(Rows, Rows, Size, Orientation)> by_pixel_bytes{
+      {1, reorient_plane<1>}, {2, reorient_plane<2>}, {3, reorient_plane<3>},   {4, reorient_plane<4>},
+      {6, reorient_plane<6>}, {8, reorient_plane<8>}, {12, reorient_plane<12>}, {16, reorient_plane<16>}};
   for (int i = 0; i < format.planes(); ++i) {
     const std::size_t pixel_bytes = size_of(format.dtype) * format.plane_channels(i);
-    invariant(pixel_bytes <= by_pixel_bytes.size());
-    by_pixel_bytes[pixel_bytes - 1]({image.plane(i).data, image.plane(i).stride},
-                                    {result.plane(i).data, result.plane(i).stride}, format.plane_size(i, image.size()),
-                                    orientation);
+    invariant(by_pixel_bytes.contains(pixel_bytes));
+    by_pixel_bytes.at(pixel_bytes)({image.plane(i).data, image.plane(i).stride},
+                                   {result.plane(i).data, result.plane(i).stride}, format.plane_size(i, image.size()),
+                                   orientation);
   }
   return result;
 }

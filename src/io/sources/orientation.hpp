@@ -18,6 +18,8 @@ struct Orientation {
   /// The nearest to the 3x3 display matrix of a video.
   static Orientation of_matrix(const std::int32_t* matrix);
   std::array<std::int32_t, 9> matrix() const;
+  /// What undoes it.
+  Orientation inverse() const { return transpose ? Orientation{true, mirror_y, mirror_x} : *this; }
 
   bool operator==(const Orientation&) const = default;
 };
@@ -25,7 +27,7 @@ struct Orientation {
 /// Whether each chroma sample would still cover the same pixels after reorienting the planes one by one.
 bool can_reorient(const PixelFormat& format, Size size, Orientation orientation);
 
-/// For 8-bit gray and BGR, and planar YUV.
+/// For elements of up to 4 bytes.
 Image reoriented(const Image& image, Orientation orientation);
 
 }

@@ -26,12 +26,6 @@ std::optional<Orientation> orientation_of(const AVStream& track) {
   return Orientation::of_matrix(reinterpret_cast<const std::int32_t*>(matrix));
 }
 
-void set_orientation(AVPacket& packet, Orientation orientation) {
-  const std::array<std::int32_t, 9> matrix = orientation.matrix();
-  std::memcpy(allocated(av_packet_new_side_data(&packet, AV_PKT_DATA_DISPLAYMATRIX, matrix_bytes)), matrix.data(),
-              matrix_bytes);
-}
-
 void set_orientation(AVStream& track, Orientation orientation) {
   if (orientation == Orientation{}) return;
   const std::array<std::int32_t, 9> matrix = orientation.matrix();

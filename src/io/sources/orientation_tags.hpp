@@ -10,8 +10,6 @@ namespace skerry::io {
 /// The orientation that each states, if it does. A frame's overrides its track's.
 std::optional<Orientation> orientation_of(const AVFrame& frame);
 std::optional<Orientation> orientation_of(const AVStream& track);
-/// The decoder hands it on to the packet's frame.
-void set_orientation(AVPacket& packet, Orientation orientation);
 /// For a track that is being written. An upright one gets no tag.
 void set_orientation(AVStream& track, Orientation orientation);
 

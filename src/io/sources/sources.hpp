@@ -5,7 +5,7 @@
 
 namespace skerry::io {
 
-/// A video or a picture in a regular file, which is opened at once, or in a pipe or "-".
+/// A video in a regular file, which is opened at once, or whatever a pipe or "-" holds.
 std::shared_ptr<Source> file_source(const std::string& path, const OpenOptions& options);
 
 /// A URL or a camera, with time limits and reconnecting.

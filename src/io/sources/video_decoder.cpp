@@ -1,13 +1,10 @@
 #include "io/sources/video_decoder.hpp"
 
-#include <bit>
 #include <cmath>
 #include <utility>
 
 #include "core/fail.hpp"
 #include "io/limits.hpp"
-#include "io/sources/orientation_tags.hpp"
-#include "io/sources/picture_file.hpp"
 
 extern "C" {
 #include <libavutil/cpu.h>
@@ -36,16 +33,17 @@ VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
       track_(&video_track(demuxer_)),
       importer_(*track_, options) {
   demuxer_.select(*track_);
-  info_.single = demuxer_.still();
   info_.live = connection() != nullptr && connection()->live();
   info_.rate = demuxer_.rate_of(*track_);
-  if (!info_.live) info_.frames = info_.single ? 1 : count_frames(demuxer_.context(), *track_, info_.rate);
-  check_pixels(track_->codecpar->width, track_->codecpar->height, max_pixels());
+  if (!info_.live) info_.frames = count_frames(demuxer_.context(), *track_, info_.rate);
+  if (demuxer_.holds_pictures()) {
+    pictures_.emplace(demuxer_, location.address, options);
+    return;
+  }
+  check_pixels(track_->codecpar->width, track_->codecpar->height, max_video_pixels);
   open_codec(options.threads);
-  if (options.deinterlace != Deinterlace::never && !info_.single) deinterlacer_.emplace(options.deinterlace);
+  if (options.deinterlace != Deinterlace::never) deinterlacer_.emplace(options.deinterlace);
 }
-
-std::int64_t VideoDecoder::max_pixels() const { return info_.single ? max_picture_pixels : max_video_pixels; }
 
 void VideoDecoder::open_codec(int threads) {
   const AVCodecParameters& track = *track_->codecpar;
@@ -55,8 +53,8 @@ void VideoDecoder::open_codec(int threads) {
   codec_.reset(allocated(avcodec_alloc_context3(decoder)));
   check(avcodec_parameters_to_context(codec_.get(), &track), "cannot decode it");
   codec_->pkt_timebase = track_->time_base;
-  codec_->max_pixels = max_pixels();
-  codec_->thread_count = info_.single ? 1 : codec_threads(threads);
+  codec_->max_pixels = max_video_pixels;
+  codec_->thread_count = codec_threads(threads);
   // Frames wait for the frames that they refer to, so it takes more threads than cores to keep those busy. A camera
   // gets fewer, since each adds a frame's delay.
   // A small frame gets half the cores: handing it between threads costs a quarter as much as decoding it.
@@ -68,16 +66,13 @@ void VideoDecoder::open_codec(int threads) {
   // Each thread that decodes a frame of its own delays all frames by one, and one core keeps up with live HD.
   constexpr int full_hd = 1920 * 1088;
   if (info_.live && track.width * track.height <= full_hd) codec_->thread_type = FF_THREAD_SLICE;
-  // Half a JPEG must not pass for a whole one.
-  if (info_.single && track.codec_id == AV_CODEC_ID_MJPEG) codec_->err_recognition = AV_EF_EXPLODE;
-  if (shrunk_) codec_->lowres = std::countr_zero(static_cast<unsigned>(shrunk_->factor));
   check(avcodec_open2(codec_.get(), decoder, nullptr), "cannot decode it");
 }
 
 void VideoDecoder::add_skipper() {
   // A deinterlaced frame is made from its neighbours too.
   if (deinterlacer_) return;
-  if (info_.single || !demuxer_.is_regular_file() || !PacketInspector::knows(codec_->codec_id)) return;
+  if (pictures_ || !demuxer_.is_regular_file() || !PacketInspector::knows(codec_->codec_id)) return;
   skipper_.emplace(demuxer_, *track_, [this](std::int64_t index, std::int64_t pts) { return time_of(index, pts); });
 }
 
@@ -86,6 +81,7 @@ void VideoDecoder::pass_over(std::int64_t packets) {
 }
 
 std::optional<DecodedFrame> VideoDecoder::decode() {
+  if (pictures_) return pictures_->next(damage_);
   return deinterlacer_ ? deinterlacer_->next([this] { return decode_as_stored(); }) : decode_as_stored();
 }
 
@@ -117,9 +113,8 @@ std::optional<DecodedFrame> VideoDecoder::decode_as_stored() {
 }
 
 void VideoDecoder::import(FramePtr pixels, Frame& frame) {
-  const int stored_width = pixels->width;
+  if (pictures_) return PictureStream::import(*pixels, frame);
   importer_.import(std::move(pixels), frame);
-  if (shrunk_ && frame.data.image().width() != stored_width) std::swap(shrunk_->full.width, shrunk_->full.height);
 }
 
 void VideoDecoder::send_packet() {
@@ -140,29 +135,13 @@ void VideoDecoder::send_packet() {
   }
   // An empty packet repeats a frame in some containers, and would tell the decoder to end.
   if (packet_->size == 0) return;
-  if (packets_++ == 0) starts_mid_group_ = !info_.single && (packet_->flags & AV_PKT_FLAG_KEY) == 0;
-  const AVCodecID id = codec_->codec_id;
-  const std::string_view file(reinterpret_cast<const char*>(packet_->data), packet_->size);
-  check_decodable(id, file);
-  if (demand_ && info_.single && id == AV_CODEC_ID_MJPEG) shrink_jpeg(file);
-  if (id == AV_CODEC_ID_PNG || id == AV_CODEC_ID_TIFF)
-    if (const std::optional<Orientation> orientation = orientation_in_file(file))
-      set_orientation(*packet_, *orientation);
-  if (info_.single && states_full_range(file)) codec_->color_range = AVCOL_RANGE_JPEG;
+  if (packets_++ == 0) starts_mid_group_ = (packet_->flags & AV_PKT_FLAG_KEY) == 0;
   clear_log();
   const int status = avcodec_send_packet(codec_.get(), packet_.get());
   if (status >= 0) return;
   if (logged_error().starts_with("Picture size"))
-    fail("{}; the limit is {} million pixels, so scale it down first", logged_error(), max_pixels() / 1'000'000);
+    fail("{}; the limit is {} million pixels, so scale it down first", logged_error(), max_video_pixels / 1'000'000);
   note_damage(cause_of(status));
-}
-
-void VideoDecoder::shrink_jpeg(std::string_view file) {
-  const std::optional<Size> size = size_of_plain_jpeg(file);
-  if (!size) return;
-  check_pixels(size->width, size->height, max_pixels());
-  shrunk_ = {.full = *size, .factor = demand_->shrink_factor(*size)};
-  if (shrunk_->factor > 1) open_codec(1);
 }
 
 void VideoDecoder::note_damage(std::string cause) {
@@ -171,7 +150,6 @@ void VideoDecoder::note_damage(std::string cause) {
 }
 
 double VideoDecoder::time_of(std::int64_t index, std::int64_t timestamp) const {
-  if (info_.single) return 0;
   const double rate = info_.rate > 0 ? info_.rate : default_rate;
   if (!demuxer_.has_timestamps()) {
     // A camera that has no clock states no true rate either.

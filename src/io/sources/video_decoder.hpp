@@ -6,11 +6,12 @@
 #include "io/sources/deinterlacer.hpp"
 #include "io/sources/frame_import.hpp"
 #include "io/sources/packet_skipper.hpp"
+#include "io/sources/picture_stream.hpp"
 #include "skerry/files.hpp"
 
 namespace skerry::io {
 
-/// The frames of one opening of a video, a picture, a URL or a camera. Its errors leave it to the caller to name it.
+/// The frames of one opening of a video, a pipe, a URL or a camera. Its errors leave it to the caller to name it.
 class VideoDecoder {
  public:
   VideoDecoder(const Location& location, const OpenOptions& options, std::shared_ptr<const Interrupt> interrupt);
@@ -34,19 +35,13 @@ class VideoDecoder {
   /// Before the first frame: leaves out this many packets.
   void pass_over(std::int64_t packets);
   void set_next_index(std::int64_t index) { frames_ = index; }
-  /// Before it is read: decodes a lone JPEG as small as this allows.
-  void shrink_for(const Demand& demand) { demand_ = demand; }
-  /// Then, after `import`: what became of it. Nothing for any other picture.
-  const std::optional<Shrinkable>& shrunk() const { return shrunk_; }
   /// Whether the codec has met an error.
   bool has_failed() const { return !damage_.empty(); }
 
  private:
   std::optional<DecodedFrame> decode_as_stored();
   void open_codec(int threads);
-  std::int64_t max_pixels() const;
   void send_packet();
-  void shrink_jpeg(std::string_view file);
   void note_damage(std::string cause);
   double time_of(std::int64_t index, std::int64_t timestamp) const;
 
@@ -57,8 +52,8 @@ class VideoDecoder {
   std::optional<Deinterlacer> deinterlacer_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
-  std::optional<Demand> demand_;
-  std::optional<Shrinkable> shrunk_;
+  /// In place of the codec.
+  std::optional<PictureStream> pictures_;
   std::optional<PacketSkipper> skipper_;
 
   double opened_at_ = steady_seconds();

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "io/paths.hpp"
 
 namespace skerry::io {
 namespace {
@@ -19,9 +18,7 @@ VideoReader::VideoReader(std::string path, OpenOptions options, std::shared_ptr<
       interrupt_(std::move(interrupt)),
       selector_(options_),
       decoder_(std::in_place, Location{.address = path_}, options_, interrupt_) {
-  if (decoder_->info().single) selector_ = FrameSelector({});
   // Standard input cannot be opened again.
-  if (path_ == "-") options_.shrink_jpegs = false;
   if (path_ != "-") decoder_->add_skipper();
   set_demand({});
 }
@@ -29,7 +26,6 @@ VideoReader::VideoReader(std::string path, OpenOptions options, std::shared_ptr<
 void VideoReader::set_demand(const Demand& demand) {
   selector_.set_demand(demand);
   forecast_due_ = true;
-  if (options_.shrink_jpegs) decoder_->shrink_for(demand);
 }
 
 std::optional<Frame> VideoReader::read() {
@@ -51,7 +47,6 @@ std::optional<Frame> VideoReader::read() {
     Frame frame{.time = candidate->time};
     if (selector_.is_partial()) frame.index = candidate->index;
     if (choice == Choice::take) decoder_->import(std::move(candidate->pixels), frame);
-    if (decoder_->shrunk()) frame.shrinkable = shrinkable();
     return frame;
   }
   if (!interrupt_->cancelled()) check_end();
@@ -112,18 +107,6 @@ void VideoReader::decode_again() {
   if (!restart_point_) return;
   decoder_->pass_over(restart_point_->packet);
   decoder_->set_next_index(restart_point_->index);
-}
-
-std::shared_ptr<const Shrinkable> VideoReader::shrinkable() const {
-  const auto shrunk = std::make_shared<Shrinkable>(*decoder_->shrunk());
-  shrunk->decode_again = [path = path_, options = options_](const Demand& demand) {
-    return naming(path, [&] {
-      VideoReader reader(path, options, std::make_shared<Interrupt>());
-      reader.set_demand({.scaled = demand.scaled});
-      return reader.read().value();
-    });
-  };
-  return shrunk;
 }
 
 void VideoReader::check_end() const {

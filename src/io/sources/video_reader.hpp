@@ -30,7 +30,6 @@ class VideoReader {
   std::optional<Candidate> next_expected(PacketSkipper& skipper);
   std::optional<Candidate> next_decoded();
   void decode_again();
-  std::shared_ptr<const Shrinkable> shrinkable() const;
   void check_end() const;
 
   std::string path_;

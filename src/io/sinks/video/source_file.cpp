@@ -7,6 +7,7 @@
 
 #include "io/paths.hpp"
 #include "io/sources/frame_selector.hpp"
+#include "io/sources/picture_source.hpp"
 #include "io/sources/sources.hpp"
 
 namespace skerry::io {
@@ -47,6 +48,7 @@ std::unique_ptr<SourceFile> SourceFile::open(const SourceInfo& source, double pa
   std::error_code ignored;
   if (source.single || is_list_file(source.path) || !std::filesystem::is_regular_file(source.path, ignored))
     return nullptr;
+  if (naming(source.path, [&] { return is_picture_file(source.path); })) return nullptr;
   auto file = naming(source.path, [&] { return std::make_unique<SourceFile>(source.path, pause_limit); });
   if (file->video_ == nullptr) return nullptr;
   return file;

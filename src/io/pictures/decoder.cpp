@@ -1,0 +1,71 @@
+// Chooses a picture's decoder by its first bytes.
+#include "io/pictures/decoder.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace skerry::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr auto signatures = std::to_array<std::pair<std::string_view, OpenDecoder>>({
+    {"\xff\xd8\xff", open_jpeg},
+    {"\x89PNG\r\n\x1a\n", open_png},
+    {"II*\0"sv, open_tiff},
+    {"MM\0*"sv, open_tiff},
+    {"II+\0"sv, open_tiff},
+    {"MM\0+"sv, open_tiff},
+    {"GIF87a", open_gif},
+    {"GIF89a", open_gif},
+    {"\0\0\0\x0cjP  \r\n"sv, open_jpeg2000},
+    {"\xff\x4f\xff\x51", open_jpeg2000},
+    {"PF\n", open_pfm},
+    {"Pf\n", open_pfm},
+});
+
+/// HEIC and AVIF share MP4's container. Its first box names a main brand, and then others that the file also fits.
+OpenDecoder decoder_by_brand(std::string_view start) {
+  const std::string_view brand = start.substr(8, 4);
+  if (brand == "avif" || brand == "avis") return open_avif;
+  if (!brand.starts_with("hei") && brand != "mif1" && brand != "mif2") return nullptr;
+  return start.find("avif") != std::string_view::npos ? open_avif : open_heic;
+}
+
+bool ffmpeg_knows_as_picture(const PictureBytes& bytes) {
+  constexpr int probed_bytes = 2048;
+  std::string start = bytes.at(0, probed_bytes);
+  const auto size = static_cast<int>(start.size());
+  start.append(AVPROBE_PADDING_SIZE, '\0');
+  // FFmpeg would take "%d" or "*" in a name for a pattern.
+  const bool plain = bytes.extension().find_first_of("%*?[]{}") == std::string::npos;
+  const std::string name = "x" + (plain ? bytes.extension() : "");
+  const AVProbeData data{name.c_str(), reinterpret_cast<std::uint8_t*>(start.data()), size};
+  // A longer look may overrule a weak guess.
+  int score = size < bytes.size() ? AVPROBE_SCORE_RETRY : 0;
+  const AVInputFormat* format = av_probe_input_format2(&data, 1, &score);
+  return format != nullptr && reads_pictures(*format);
+}
+
+}
+
+bool reads_pictures(const AVInputFormat& format) {
+  const std::string_view name = format.name;
+  return name.starts_with("image2") || name.ends_with("_pipe");
+}
+
+OpenDecoder decoder_by_signature(std::string_view start) {
+  for (const auto& [signature, decoder] : signatures)
+    if (start.starts_with(signature)) return decoder;
+  if (start.size() < 12) return nullptr;
+  if (start.starts_with("RIFF") && start.substr(8, 4) == "WEBP") return open_webp;
+  return start.substr(4, 4) == "ftyp" ? decoder_by_brand(start) : nullptr;
+}
+
+OpenDecoder decoder_for(const PictureBytes& bytes) {
+  if (bytes.size() == 0 || is_mjpeg(bytes.extension())) return nullptr;
+  if (const OpenDecoder decoder = decoder_by_signature(bytes.at(0, signature_bytes))) return decoder;
+  return ffmpeg_knows_as_picture(bytes) ? open_with_ffmpeg : nullptr;
+}
+
+}
