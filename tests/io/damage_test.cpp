@@ -203,12 +203,35 @@ TEST_F(Damage, AnOpenDmlFileThatEndsAfterItsFirstPartIsCut) {
   EXPECT_THAT(reading.error, HasSubstr("cut short"));
 }
 
+TEST_F(Damage, AFragmentMayBeCutAfterAnyOfItsBoxes) {
+  const std::string whole = contents_of(clip("a.mp4", 30, x264 + fragmented));
+  const std::size_t start = whole.rfind("moof") - 4;
+  for (std::size_t end = start + 4; end <= whole.rfind("mdat") + 4; end += 4)
+    EXPECT_THAT(from_pipe(whole.substr(0, end)).error, HasSubstr("it is damaged")) << end - start;
+}
+
 TEST_F(Damage, AZeroedTableOfAnMp4IsNoticed) {
   const std::string whole = contents_of(clip("a.mp4", 300, x264 + "-bf 0"));
   const std::size_t sizes_end = whole.rfind("stco") - 4;
   const Reading reading = from_file("a.mp4", zeroed(whole, sizes_end - 512, 512));
   EXPECT_LT(reading.frames.size(), 300);
   EXPECT_THAT(reading.error, HasSubstr("it is damaged"));
+}
+
+// A decoder is content with the hidden frame alone.
+TEST_F(Damage, AFrameThatSharesItsPacketWithAHiddenOneIsChecked) {
+  const auto is_damaged = [](AVCodecID codec, const std::string& packet) {
+    AVCodecParameters track{};
+    track.codec_id = codec;
+    return io::PacketCheck(track).is_damaged(packet);
+  };
+  const std::string two_obus = "\x32\3abc\x32\3def";
+  EXPECT_FALSE(is_damaged(AV_CODEC_ID_AV1, two_obus));
+  EXPECT_TRUE(is_damaged(AV_CODEC_ID_AV1, zeroed(two_obus, 4, 6)));
+  const std::string superframe = "\x84xyz\x86xyz\xc1\4\4\xc1";
+  EXPECT_FALSE(is_damaged(AV_CODEC_ID_VP9, superframe));
+  EXPECT_TRUE(is_damaged(AV_CODEC_ID_VP9, zeroed(superframe, 6, 6)));
+  EXPECT_FALSE(is_damaged(AV_CODEC_ID_VP9, zeroed(superframe.substr(4), 4, 4)));
 }
 
 TEST_F(Damage, ARawMjpegStreamMustEndWithAWholeFrame) {

@@ -73,6 +73,10 @@ class Mp4 : public ContainerFraming {
     return {table_end_ > position + header ? header : size};
   }
 
+  bool expects_more(std::int64_t position) const override {
+    return position < stated_end_ || (!parent_ends_.empty() && position < parent_ends_.front());
+  }
+
   /// A segment index may cover only a part of the file.
   bool is_complete(std::int64_t /*position*/) const override { return has_index_ && !fragmented_; }
 

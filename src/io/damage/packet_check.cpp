@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "io/damage/framing.hpp"
 #include "io/ffmpeg/packet_inspector.hpp"
 
 namespace skerry::io {
@@ -22,6 +23,25 @@ bool starts_with_start_code(std::string_view packet) {
   return zeros >= 2 && byte_at(packet, zeros) == 1;
 }
 
+/// A packet of AV1 may hold hidden frames before the one that is shown, and is decoded without that one too.
+bool has_blank_obu(std::string_view packet) {
+  const std::unique_ptr<ContainerFraming> framing = obu_framing();
+  while (!packet.empty() && packet[0] != 0) {
+    const Unit unit = framing->next(packet, 0);
+    // The last one need not state its size.
+    if (unit.kind != Unit::Kind::sound) return false;
+    packet = slice(packet, unit.length);
+  }
+  return !packet.empty();
+}
+
+/// Likewise in VP9, where an index at the packet's end tells a hidden frame from the one after it.
+bool is_broken_vp9(std::string_view packet) {
+  const std::size_t after_profile = bits_at(packet, 2, 2) == 3 ? 5 : 4;
+  const bool hidden = bits_at(packet, after_profile) == 0 && bits_at(packet, after_profile + 2) == 0;
+  return packet.starts_with('\0') || (hidden && ends_in_zeros(packet));
+}
+
 bool breaks_start_codes(std::string_view packet) {
   for (std::size_t end = end_of_zero_run(packet); end < packet.size(); end = end_of_zero_run(packet)) {
     if (packet[end] != 1) return true;
@@ -38,8 +58,8 @@ PacketCheck::PacketCheck(const AVCodecParameters& track)
 bool PacketCheck::is_damaged(std::string_view packet) {
   const bool is_first = std::exchange(is_first_, false);
   if (codec_ == AV_CODEC_ID_MJPEG) ending_.note(packet.rfind("\xff\xd9") == std::string_view::npos);
-  // These start with a mark that is never 0, and have frames of a few bytes.
-  if (codec_ == AV_CODEC_ID_VP9 || codec_ == AV_CODEC_ID_AV1) return packet.starts_with('\0');
+  if (codec_ == AV_CODEC_ID_AV1) return has_blank_obu(packet);
+  if (codec_ == AV_CODEC_ID_VP9) return is_broken_vp9(packet);
   if (packet.size() < header_bytes) return false;
   const std::size_t zeros = leading_zeros(packet);
   if (std::ranges::count(with_headers, codec_) > 0) return zeros >= header_bytes;
