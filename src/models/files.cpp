@@ -59,7 +59,7 @@ std::string ModelFiles::main_file(const std::string& path) {
   return fs::path(path) / names.front();
 }
 
-ModelFiles ModelFiles::open(const std::string& file) {
+ModelFiles ModelFiles::open(const std::string& file, const std::optional<std::set<std::string>>& onnx_weights) {
   ModelFiles files{store::Blob(), store::Blob()};
   const auto blob_at = [&](const fs::path& path) {
     store::Blob blob(store::Storage::open(path));
@@ -78,7 +78,7 @@ ModelFiles ModelFiles::open(const std::string& file) {
     files.metadata = store::Blob(describe_transformers_model(described));
     if (files.metadata.size() > 0) files.paths.insert(files.paths.end(), {described.config, described.processor});
   }
-  for (const std::string& name : external_names(files)) {
+  for (const std::string& name : onnx_weights && !is_ir ? *onnx_weights : external_names(files)) {
     const fs::path inside = name;
     const fs::path path = fs::path(file).parent_path() / inside;
     // A model must not have any other file of the user's put into a bundle.

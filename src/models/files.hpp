@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,7 +16,8 @@ struct ModelFiles {
   /// The path itself or, for a folder, the one OpenVINO IR model in it.
   static std::string main_file(const std::string& path);
   /// Finds the files that belong to the model, beside it. They stay open, and so outlive their names.
-  static ModelFiles open(const std::string& file);
+  /// `onnx_weights` saves a reading of the model, for a caller who knows which files it names.
+  static ModelFiles open(const std::string& file, const std::optional<std::set<std::string>>& onnx_weights = {});
   static ModelFiles of(const ModelBytes& bytes);
 
   /// Enough to tell a format by.

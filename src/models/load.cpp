@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "io/hub.hpp"
 #include "models/cache.hpp"
+#include "models/hub_files.hpp"
 #include "models/labels.hpp"
 #include "skerry/model.hpp"
 
@@ -10,9 +11,9 @@ namespace skerry {
 
 Model load_model(const std::string& path, ModelOptions options) {
   try {
-    const std::string file = io::is_hub_address(path) ? io::fetch_from_hub(path) : ModelFiles::main_file(path);
-    if (options.name.empty()) options.name = std::filesystem::path(file).stem();
-    return with_own_labels(CachedNetwork::open({.path = path, .options = std::move(options)}, ModelFiles::open(file)));
+    ModelFiles files = io::is_hub_address(path) ? open_from_hub(path) : ModelFiles::open(ModelFiles::main_file(path));
+    if (options.name.empty()) options.name = std::filesystem::path(files.paths.front()).stem();
+    return with_own_labels(CachedNetwork::open({.path = path, .options = std::move(options)}, std::move(files)));
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}'", path));
   }
