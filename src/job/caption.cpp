@@ -1,13 +1,14 @@
 #include "job/caption.hpp"
 
 #include <algorithm>
-#include <opencv2/imgproc.hpp>
+#include <vector>
+
+#include "backends/opencv/text/text_line.hpp"
 
 namespace skerry::job {
 namespace {
 
-constexpr int font = cv::FONT_HERSHEY_SIMPLEX;
-constexpr double font_scale = 0.4;
+constexpr opencv::TextSize text_size{.scale = 0.4};
 constexpr int line_height = 16;
 constexpr int margin = 5;
 
@@ -21,16 +22,19 @@ cv::Mat as_mat(const Tensor& packed) {
 Tensor with_caption(const Tensor& picture, std::span<const std::string> lines) {
   const cv::Mat pixels = as_mat(picture);
   int width = pixels.cols;
-  for (const std::string& line : lines)
-    width = std::max(width, cv::getTextSize(line, font, font_scale, 1, nullptr).width + (2 * margin));
+  std::vector<opencv::TextLine> texts;
+  for (const std::string& line : lines) {
+    texts.emplace_back(line, text_size, line.size());
+    width = std::max(width, texts.back().width() + (2 * margin));
+  }
   Tensor captioned(DType::u8, {pixels.rows + (line_height * std::ssize(lines)) + margin, width, pixels.channels()});
   cv::Mat canvas = as_mat(captioned);
   canvas = cv::Scalar::all(255);
   pixels.copyTo(canvas(cv::Rect({}, pixels.size())));
   cv::Point pen(margin, pixels.rows);
-  for (const std::string& line : lines) {
+  for (const opencv::TextLine& text : texts) {
     pen.y += line_height;
-    cv::putText(canvas, line, pen, font, font_scale, cv::Scalar::all(0), 1, cv::LINE_AA);
+    text.paint(canvas, pen, 0);
   }
   return captioned;
 }

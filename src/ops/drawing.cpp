@@ -145,7 +145,7 @@ std::optional<Value> lower_draw_text(const Operation& operation, std::span<const
 
 const Op& draw_text_op = define_shadowable_op({
     .name = "draw_text",
-    .doc = "Draws text, with values formatted into it, on an 8-bit colour copy of an image. The font has ASCII only.",
+    .doc = "Draws text, with values formatted into it, on an 8-bit colour copy of an image.",
     .ports = {{.doc = "An image."},
               {.name = "values",
                .doc = "One for each `{}`. A tensor shows its numbers, classes the best one's label, regions their "

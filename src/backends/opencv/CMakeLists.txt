@@ -10,3 +10,9 @@ endforeach()
 skerry_layer(opencv USES core ops LIBRARIES skerry_opencv_sdk TBB::tbb)
 target_precompile_headers(skerry_opencv PRIVATE <opencv2/imgproc.hpp> <fmt/core.h> <any> <functional>
                           <optional> <span> <variant>)
+
+# Only their headers: the libraries are loaded when a text first goes beyond ASCII.
+pkg_check_modules(Fonts REQUIRED fontconfig freetype2 harfbuzz fribidi)
+list(REMOVE_ITEM Fonts_INCLUDE_DIRS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+list(TRANSFORM Fonts_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE font_headers)
+set_source_files_properties(text/fonts.cpp text/typeset.cpp PROPERTIES COMPILE_OPTIONS "${font_headers}")

@@ -5,13 +5,14 @@
 #include <sstream>
 
 #include "backends/opencv/table.hpp"
+#include "backends/opencv/text/text_line.hpp"
 
 namespace skerry::opencv {
 namespace {
 
 /// OpenCV takes places between pixels as integers with this many binary places.
 constexpr int shift = 4;
-constexpr int font = cv::FONT_HERSHEY_SIMPLEX;
+constexpr std::size_t longest_caption = 80;
 constexpr float tint_opacity = 0.45F;
 
 bool finite(Point point) { return std::isfinite(point.x) && std::isfinite(point.y); }
@@ -25,43 +26,33 @@ void mix(cv::Vec3b& pixel, const cv::Vec3b& color, float weight) {
   for (int c = 0; c < 3; ++c) pixel[c] = cv::saturate_cast<uchar>(pixel[c] + (weight * (color[c] - pixel[c])));
 }
 
-/// OpenCV's font has ASCII only, and would show one mark for each byte of any other character.
-std::string printable(const std::string& text, std::size_t longest) {
-  std::string result;
-  for (const unsigned char byte : text) {
-    const bool continues = (byte & 0xC0) == 0x80;
-    if (!continues && result.size() < longest) result += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '?';
-  }
-  return result;
-}
-
 /// One line of text on a filled box.
 class Label {
  public:
-  Label(std::string text, int height)
-      : text_(std::move(text)),
-        height_(height),
-        stroke_(std::max(1, height / 10)),
-        padding_(std::max(2, height / 3)),
-        scale_(cv::getFontScaleFromHeight(font, height, stroke_)) {}
-
-  cv::Size size() const {
-    return {cv::getTextSize(text_, font, scale_, stroke_, nullptr).width + (2 * padding_), height_ + (2 * padding_)};
+  /// It leaves any advice in `note`.
+  Label(const std::string& text, int height, std::size_t most_characters, std::string& note)
+      : line_(text, TextSize::of_height(height), most_characters), padding_(std::max(2, height / 3)) {
+    // Marks above and below the letters first move the baseline, and then make the box taller.
+    const cv::Range rows = line_.rows();
+    height_ = std::max(height + (2 * padding_), rows.size() + 2);
+    baseline_ =
+        std::clamp(padding_ + height - TextSize::of_height(height).stroke, 1 - rows.start, height_ - 1 - rows.end);
+    if (note.empty()) note = line_.note();
   }
 
-  void paint(cv::Mat& pixels, cv::Point origin, const cv::Vec3b& background) const {
+  cv::Size size() const { return {line_.width() + (2 * padding_), height_}; }
+
+  void paint(cv::Mat& pixels, bool rgb, cv::Point origin, const cv::Vec3b& background) const {
     cv::rectangle(pixels, cv::Rect(origin, size()), background, cv::FILLED);
     const bool light = background[0] + (4 * background[1]) + background[2] > 6 * 120;
-    cv::putText(pixels, text_, origin + cv::Point(padding_, padding_ + height_ - stroke_), font, scale_,
-                cv::Scalar::all(light ? 16 : 255), stroke_, cv::LINE_AA);
+    line_.paint(pixels, origin + cv::Point(padding_, baseline_), light ? 16 : 255, rgb);
   }
 
  private:
-  std::string text_;
-  int height_;
-  int stroke_;
+  TextLine line_;
   int padding_;
-  double scale_;
+  int height_;
+  int baseline_;
 };
 
 /// The start nearest to `wanted` that keeps `length` within `side`.
@@ -161,22 +152,22 @@ void Canvas::tint(const Image& mask, const Transform& map, const cv::Vec3b& colo
 
 void Canvas::caption(const std::string& text, Point corner, const cv::Vec3b& background) {
   if (text.empty() || !finite(corner)) return;
-  const Label label(printable(text, 80), text_height());
+  const Label label(text, text_height(), longest_caption, note_);
   const cv::Size size = label.size();
   const cv::Point origin(placed(corner.x, size.width, pixels_.cols),
                          placed(corner.y - size.height, size.height, pixels_.rows));
-  label.paint(pixels_, origin, background);
+  label.paint(pixels_, rgb_, origin, background);
 }
 
 void Canvas::badge(const std::string& text, Point tip, Point tail, const cv::Vec3b& background) {
   const double longer = std::max(std::abs(tip.x - tail.x), std::abs(tip.y - tail.y));
   if (!finite(tip) || !finite(tail) || !std::isnormal(longer)) return;
-  const Label label(printable(text, 80), 3 * text_height() / 2);
+  const Label label(text, 3 * text_height() / 2, longest_caption, note_);
   const auto start = [&](double to, double from, int length, int side) {
     return placed(to + ((((to - from) / longer) - 1) * length / 2), length, side);
   };
   const cv::Size size = label.size();
-  label.paint(pixels_,
+  label.paint(pixels_, rgb_,
               {start(tip.x, tail.x, size.width, pixels_.cols), start(tip.y, tail.y, size.height, pixels_.rows)},
               background);
 }
@@ -185,20 +176,23 @@ void Canvas::paragraph(const std::string& text, Point at, const Box& within, int
   // No letter is narrower than a fifth of its height, so no more than these can show.
   const int most_letters = 1 + (5 * pixels_.cols / height);
   const int most_lines = 1 + (pixels_.rows / height);
-  std::vector<std::string> lines;
+  std::vector<std::pair<Label, bool>> lines;
+  int total_height = 0;
   std::istringstream stream(text);
-  for (std::string line; std::ssize(lines) < most_lines && std::getline(stream, line);) lines.push_back(line);
+  for (std::string line; std::ssize(lines) < most_lines && std::getline(stream, line);) {
+    lines.emplace_back(Label(line, height, most_letters, note_), line.empty());
+    total_height += lines.back().first.size().height;
+  }
 
   const auto start = [](double offset, double low, double high, int length, int side) {
     return placed(offset < 0 ? high + offset - length : low + offset, length, side);
   };
-  const int pitch = Label("", height).size().height;
-  int top = start(at.y, within.y1, within.y2, pitch * static_cast<int>(lines.size()), pixels_.rows);
-  for (const std::string& line : lines) {
-    const Label label(printable(line, most_letters), height);
-    if (!line.empty())
-      label.paint(pixels_, {start(at.x, within.x1, within.x2, label.size().width, pixels_.cols), top}, background);
-    top += pitch;
+  int top = start(at.y, within.y1, within.y2, total_height, pixels_.rows);
+  for (const auto& [label, blank] : lines) {
+    const cv::Size size = label.size();
+    if (!blank)
+      label.paint(pixels_, rgb_, {start(at.x, within.x1, within.x2, size.width, pixels_.cols), top}, background);
+    top += size.height;
   }
 }
 

@@ -37,10 +37,13 @@ class Canvas {
   /// Lines of text on filled boxes. `at` is their top left corner in `within` or, where negative, the other from its
   /// far side.
   void paragraph(const std::string& text, Point at, const Box& within, int height, const cv::Vec3b& background);
+  /// Advice, if some text could not be shown.
+  const std::string& note() const { return note_; }
 
  private:
   cv::Mat pixels_;
   bool rgb_;
+  std::string note_;
 };
 
 }

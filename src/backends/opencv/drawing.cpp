@@ -131,12 +131,14 @@ void draw(const Operation& operation, Call& call) {
   // Last and from the worst up, so that no line crosses a caption, and the best is on top.
   std::ranges::reverse(captions);
   for (const Caption& caption : captions) canvas.caption(caption.text, caption.corner, caption.background);
-  if (text_for_regions || text.kind() != Kind::classes) return;
-  float bottom = 0;
-  for (const ClassScore& prediction : text.classes()) {
-    bottom += 1.8F * static_cast<float>(canvas.text_height());
-    if (bottom <= frame.y2) canvas.caption(caption_of(prediction), {0, bottom}, pen_color(canvas, params, 0));
+  if (!text_for_regions && text.kind() == Kind::classes) {
+    float bottom = 0;
+    for (const ClassScore& prediction : text.classes()) {
+      bottom += 1.8F * static_cast<float>(canvas.text_height());
+      if (bottom <= frame.y2) canvas.caption(caption_of(prediction), {0, bottom}, pen_color(canvas, params, 0));
+    }
   }
+  call.note = canvas.note();
 }
 
 void draw_lines(const Operation& operation, Call& call) {
@@ -168,6 +170,7 @@ void draw_text(const Operation& operation, Call& call) {
   const auto write = [&](std::span<const Data> shown, const Box& within, int usual_height) {
     canvas.paragraph(text.filled(shown), {static_cast<float>(at[0]), static_cast<float>(at[1])}, within,
                      params.has("height") ? params.integer("height") : usual_height, pen_color(canvas, params, 0));
+    call.note = canvas.note();
   };
   const Size size = call.inputs[0].image().size();
   if (!operation.find("regions"))
