@@ -135,7 +135,7 @@ TEST(Scripts, AnyBytesAreHarmless) {
 
   const std::vector<std::string> pieces{"\u200D", "\u200F", "\uFE0F", "\u0301", "्",   "क",
                                         "ع",      "(",      " ",      "1",      "👩", "行"};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 300; ++round) {
     std::string text;
     for (int i = 0; i <= round % 20; ++i)
