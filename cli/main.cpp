@@ -10,6 +10,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "secrets.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -308,12 +309,12 @@ int main(int argc, char** argv) {
   try {
     return cli::dispatch(argc, argv);
   } catch (const skerry::UsageError& error) {
-    cli::tell(error.what());
+    cli::tell(cli::without_secrets(error.what(), {argv, argv + argc}));
     return cli::wrong_usage;
   } catch (const std::bad_alloc&) {
     cli::tell("out of memory; use smaller inputs, fewer sources or fewer threads");
   } catch (const std::exception& error) {
-    cli::tell(error.what());
+    cli::tell(cli::without_secrets(error.what(), {argv, argv + argc}));
   }
   return cli::run_failed;
 }

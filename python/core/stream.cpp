@@ -253,6 +253,7 @@ void bind_stream(nb::module_& module) {
   nb::class_<SourceSpec>(module, "Source")
       .def(nb::init<>())
       .def_static("file", &file_source)
+      .def_static("name_of", [](const std::string& url) { return open(url)->info().name; })
       .def_static("parse_time", &parse_time)
       .def_static("pushed", &pushed_source)
       .def_static("constant", [](const Data& data) { return SourceSpec{.constant = data}; })

@@ -32,6 +32,11 @@ def _move_into_place(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
+def entry_for(source: str) -> str:
+    """What a receipt holds for an input. A URL may have secrets, and two may differ only in those."""
+    return f"sha256:{hashlib.sha256(os.fsencode(source)).hexdigest()}" if "://" in source else source
+
+
 @dataclass(frozen=True)
 class Folder:
     path: Path
@@ -67,7 +72,7 @@ class Folder:
 
     @contextlib.contextmanager
     def claimed_for(self, pipeline: Pipeline) -> Iterator[set[str]]:
-        """Gives the inputs that are finished."""
+        """Gives the `entry_for` each input that is finished."""
         self.ledger.mkdir(parents=True, exist_ok=True)
         with (self.ledger / "pipeline").open("a+") as stamp:
             try:
@@ -92,10 +97,11 @@ class Folder:
             self._tidy()
 
     def _tidy(self) -> set[str]:
-        finished = set()
+        finished: set[str] = set()
         for part in self.parts():
             if self._receipt(part).exists():
-                finished.update(json.loads(self._receipt(part).read_text()))
+                # An earlier release wrote URLs as they are.
+                finished.update(map(entry_for, json.loads(self._receipt(part).read_text())))
             else:
                 # Its inputs will be done again, perhaps grouped in another way.
                 part.unlink()
@@ -104,7 +110,7 @@ class Folder:
     def add(self, draft: Path, sources: list[str], finished: list[str]) -> None:
         name = hashlib.sha256(json.dumps(sources).encode()).hexdigest()[:32]
         part, receipt = self.path / f"part-{name}.{self.format}", draft.with_name("receipt")
-        receipt.write_text(json.dumps(finished))
+        receipt.write_text(json.dumps([entry_for(source) for source in finished]))
         self._receipt(part).unlink(missing_ok=True)
         _move_into_place(draft, part)
         _move_into_place(receipt, self._receipt(part))

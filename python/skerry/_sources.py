@@ -9,12 +9,12 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, Literal
 
 from . import _core
 from ._data import to_data
-from ._errors import Failures, UsageError, index_of
+from ._errors import Error, Failures, UsageError, index_of
 from ._paths import path_of
 from ._regions import Regions
 
@@ -67,6 +67,12 @@ class Source:
     deinterlace: Literal["never", "tagged", "always"] = "never"
     """Which frames of a video are deinterlaced. "tagged" takes those that are marked as interlaced."""
 
+    def __repr__(self) -> str:
+        shown = {each.name: getattr(self, each.name) for each in fields(self)}
+        # An option may hold a header or a passphrase.
+        shown |= {"origin": without_secrets(self.origin), "ffmpeg": dict.fromkeys(self.ffmpeg, "***")}
+        return f"Source({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
+
     def __post_init__(self) -> None:
         if self.frames is not None and operator.index(self.frames) < 1:
             raise UsageError(f"frames is {self.frames}; give a positive number, or None for all")
@@ -88,6 +94,16 @@ class Source:
 
 def _is_path(origin: object) -> bool:
     return isinstance(origin, str | bytes | os.PathLike)
+
+
+def without_secrets(origin: Any) -> Any:
+    """A URL as results name it, and anything else as it is."""
+    if not _is_path(origin) or "://" not in (url := os.fsdecode(origin)):
+        return origin
+    try:
+        return _core.Source.name_of(url)
+    except (Error, TypeError):
+        return url[: url.index("://")] + "://***"
 
 
 def span_of(source: Source) -> tuple[float, float]:

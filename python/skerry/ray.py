@@ -15,9 +15,9 @@ except ImportError as error:
 
 from . import _paths
 from ._errors import Error, UsageError, index_of
-from ._parts import Folder, Worker
+from ._parts import Folder, Worker, entry_for
 from ._pipeline import Pipeline
-from ._sources import Source
+from ._sources import Source, without_secrets
 
 __all__ = ["Report", "run"]
 
@@ -36,6 +36,11 @@ class Report:
     failed: dict[str, str]
     """With the reason. The next run tries them again."""
     _folder: Folder = field(repr=False)
+
+    def __repr__(self) -> str:
+        done, skipped = ([without_secrets(source) for source in group] for group in (self.done, self.skipped))
+        failed = {without_secrets(source): reason for source, reason in self.failed.items()}
+        return f"Report({done=}, {skipped=}, {failed=})"
 
     def dataset(self) -> ray.data.Dataset:
         """All results in the folder, those of earlier runs too: a row for each frame."""
@@ -142,7 +147,7 @@ def run(
     sources = list(dict.fromkeys(name if "://" in name else os.path.abspath(name) for name in names))
     results = Folder(Path(folder).absolute(), format, reading)
     with results.claimed_for(pipeline) as finished:
-        waiting = [source for source in sources if source not in finished]
+        waiting = [source for source in sources if entry_for(source) not in finished]
         parts = deque(_parts(waiting, workers))
         actor_class = ray.remote(num_cpus=cpus, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
         actors = [actor_class.remote(results, cpus) for _ in range(min(workers, len(parts)))]
@@ -152,4 +157,5 @@ def run(
             for actor in actors:
                 ray.kill(actor)
     done = [source for source in waiting if source not in failed]
-    return Report(done=done, skipped=[each for each in sources if each in finished], failed=failed, _folder=results)
+    skipped = [source for source in sources if entry_for(source) in finished]
+    return Report(done=done, skipped=skipped, failed=failed, _folder=results)

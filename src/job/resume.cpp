@@ -19,6 +19,7 @@
 #include "io/sinks/output_file.hpp"
 #include "io/sinks/result_json.hpp"
 #include "io/sources/sources.hpp"
+#include "io/sources/url.hpp"
 #include "job/open_feed.hpp"
 
 namespace skerry::job {
@@ -65,7 +66,8 @@ Resume plan_live(const JobOptions& options) {
   read_earlier_lines(options.results, [&](const Line& line) {
     ++resume.lines;
     resume.bytes = line.end;
-    resume.next_frames[line.source] = line.frame + 1;
+    // An earlier release hid less of a URL.
+    resume.next_frames[io::without_passwords(line.source)] = line.frame + 1;
   });
   return resume;
 }

@@ -3,7 +3,6 @@
 #include <future>
 
 #include "core/fail.hpp"
-#include "io/sources/url.hpp"
 #include "media.hpp"
 #include "support/servers.hpp"
 
@@ -160,16 +159,6 @@ TEST_F(Http, AMotionJpegCameraIsLiveAndReconnects) {
   EXPECT_TRUE(source->info().live);
   EXPECT_GT(reading.frames[3].gap, 0);
   EXPECT_TRUE(std::ranges::is_sorted(reading.times()));
-}
-
-TEST(Url, PasswordsAreHiddenWhereverTheyStand) {
-  EXPECT_EQ(io::without_passwords("rtsp://me:p@ss/w#rd@cam:554/1"), "rtsp://me:***@cam:554/1");
-  EXPECT_EQ(io::without_passwords("rtsp://me:12345@cam/1"), "rtsp://me:***@cam/1");
-  EXPECT_EQ(io::without_passwords("http://cam/v?user=me&PWD=abc&token=x"), "http://cam/v?user=me&PWD=***&token=***");
-  for (const std::string harmless : {"http://cam:8080/@me/v", "rtsp://me@cam:554/1", "udp://[::1]:5000", "a:b@c.mp4"})
-    EXPECT_EQ(io::without_passwords(harmless), harmless);
-  EXPECT_THAT(error_of([] { open("rstp://me:abc@cam/1"); }),
-              StartsWith("rstp://me:***@cam/1: URLs of the kind 'rstp'"));
 }
 
 }

@@ -6,6 +6,7 @@ import runpy
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -40,6 +41,7 @@ def cluster():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", home)
         patch.setenv("RAY_TMPDIR", home)
+        patch.setenv("no_proxy", "127.0.0.1")
         # Without this file Ray asks the clouds' metadata servers where it is, even with usage reports off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         head = {**NODE, "include_dashboard": False, "no_monitor": True, "_system_config": PATIENCE}
@@ -114,6 +116,31 @@ def test_a_folder_holds_one_choice_of_frames(x, tmp_path):
     assert skerry.ray.run(pipeline, [CLIP], tmp_path, start="0:01", sample_rate=1.0).skipped
     with pytest.raises(sk.UsageError, match="or of other frames"):
         skerry.ray.run(pipeline, [CLIP], tmp_path)
+
+
+def test_the_secrets_of_urls_stay_out_of_the_folder_and_an_earlier_ledger_still_counts(x, tmp_path):
+    served, out = tmp_path / "served", tmp_path / "out"
+    served.mkdir()
+    pictures(served, [7])
+    command = [sys.executable, ROOT / "tests/support/web_server.py", served]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            port = int(server.stdout.readline())
+            urls = [f"http://127.0.0.1:{port}/7.png?sig=SECRET&token=SECRET{n}" for n in range(2)]
+            pipeline = sk.compile(x, sk.reduce_mean(x), backends=["opencv"])
+            report = skerry.ray.run(pipeline, urls[:1], out)
+            assert report.done == urls[:1]
+            shown = repr(report) + repr(sk.Source(urls[0], ffmpeg={"headers": "SECRET"}))
+            assert shown.count("7.png?sig=***") == 2 and "SECRET" not in shown
+            assert not [path for path in out.rglob("*") if path.is_file() and "SECRET" in path.read_text()]
+            assert skerry.ray.run(pipeline, urls[:1], out).skipped == urls[:1]
+
+            [receipt] = out.rglob("*.receipt")
+            receipt.write_text(json.dumps(urls[:1]))
+            report = skerry.ray.run(pipeline, urls, out)
+            assert (report.skipped, report.done) == (urls[:1], urls[1:])
+        finally:
+            server.kill()
 
 
 def test_a_picture_that_kills_every_worker_fails_alone(x, tmp_path):
