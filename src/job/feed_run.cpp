@@ -131,6 +131,7 @@ void FeedRun::pull_all() {
     if (!deliver(std::move(*result), last ? Failure::Scope::source : Failure::Scope::frame)) break;
   }
   stream_->stop();
+  sinks_.add_dropped_at_end(feed_->dropped_at_end());
   if (!gave_any && !cancelled_ && !options.pull && !context_.resume && !sinks_.all_failed())
     fail_source(
         std::make_exception_ptr(Error(info_.name + ": it has no frames; check that it is the input that you meant")));

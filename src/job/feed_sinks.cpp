@@ -260,6 +260,11 @@ void FeedSinks::count_dropped_line() {
   context_.count_unwritten(options_.feed, "the results");
 }
 
+void FeedSinks::add_dropped_at_end(std::int64_t frames) {
+  dropped_at_end_ += frames;
+  context_.statistics->add_dropped(options_.feed, frames);
+}
+
 void FeedSinks::finish(const SourceInfo& info) {
   const std::optional<Resume>& resume = context_.resume;
   // With no good frame left to do, the earlier run's files are finished as they are.
@@ -290,7 +295,7 @@ void FeedSinks::finish(const SourceInfo& info) {
     context_.sinks->write_line(failed_frame(frame, remarks_.unsaved.message), remarks_, false, cancelled_);
   if (Summary* summary = context_.sinks->summary()) {
     SourceTotals totals = tally_.finish();
-    totals.dropped += dropped_lines_;
+    totals.dropped += dropped_lines_ + dropped_at_end_;
     totals.errors += failed_saves_;
     summary->add(options_.feed, info.name, std::move(totals));
   }

@@ -26,6 +26,8 @@ class FeedSinks {
   /// `last` is for the error that ended the source, which is never dropped. It throws only to refuse an option.
   void write(const Result& result, const SourceInfo& info, bool last);
   /// Finishes the files. A feed that gave no good frame leaves none.
+  /// For frames after the last result, which only the totals can count.
+  void add_dropped_at_end(std::int64_t frames);
   void finish(const SourceInfo& info);
 
   /// Whether there are sinks, and every one has failed.
@@ -65,6 +67,7 @@ class FeedSinks {
   Tally tally_;
   /// For the summary: what went wrong in the sinks, which the results that `tally_` sees do not tell.
   std::int64_t dropped_lines_ = 0;
+  std::int64_t dropped_at_end_ = 0;
   std::int64_t failed_saves_ = 0;
 };
 

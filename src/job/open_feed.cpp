@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "core/demand.hpp"
+#include "io/live/dropping_source.hpp"
+#include "io/paths.hpp"
 #include "io/sources/url.hpp"
 
 namespace skerry::job {
@@ -34,7 +36,8 @@ class ConstantSource : public Source {
 bool is_url_or_device(const std::string& input) {
   std::error_code ignored;
   const fs::file_status status = fs::status(input, ignored);
-  return fs::exists(status) ? fs::is_character_file(status) : !io::scheme_of(input).empty();
+  if (!fs::exists(status)) return !io::scheme_of(input).empty();
+  return fs::is_character_file(status) || io::extension_of(input) == ".sdp";
 }
 
 }
@@ -96,6 +99,7 @@ class OpenFeed::Member : public Source {
 
   Type type() const { return typed_ ? type_ : Type(); }
   bool failed_at(std::int64_t frame) const { return failed_at_ == frame; }
+  std::int64_t dropped_at_end() const { return io::dropped_at_end(*inner_); }
 
  private:
   /// False at the end.
@@ -171,6 +175,12 @@ std::vector<Type> OpenFeed::types() const {
   types.reserve(members_.size());
   for (const auto& member : members_) types.push_back(member ? member->type() : Type());
   return types;
+}
+
+std::int64_t OpenFeed::dropped_at_end() const {
+  const auto is_sequence = [](const auto& member) { return member && !member->info().single; };
+  const auto leader = std::ranges::find_if(members_, is_sequence);
+  return leader == members_.end() ? 0 : (*leader)->dropped_at_end();
 }
 
 bool OpenFeed::failed_at(std::int64_t frame) const {

@@ -31,6 +31,8 @@ class OpenFeed {
   std::vector<Type> types() const;
   /// Whether a source has thrown in place of giving this frame, which ends the feed.
   bool failed_at(std::int64_t frame) const;
+  /// Once it has ended: the frames that a live source could not decode after its last.
+  std::int64_t dropped_at_end() const;
 
  private:
   class Member;

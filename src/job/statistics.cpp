@@ -108,6 +108,12 @@ void Statistics::add_result(const Result& result) {
   feeds_[result.feed].latencies.add(result.latency);
 }
 
+void Statistics::add_dropped(int feed, std::int64_t frames) {
+  const std::scoped_lock lock(mutex_);
+  totals_.dropped += frames;
+  feeds_[feed].stats.dropped += frames;
+}
+
 void Statistics::add_error(int feed) {
   const std::scoped_lock lock(mutex_);
   ++totals_.errors;

@@ -38,6 +38,8 @@ class Statistics {
   void mark_ready();
 
   void add_result(const Result& result);
+  /// For frames that no result tells of.
+  void add_dropped(int feed, std::int64_t frames);
   /// For a failure that is no result. `feed` may be -1.
   void add_error(int feed);
   void add_unwritten(int feed);

@@ -50,6 +50,57 @@ TEST_F(Network, ReconnectSaysWhenACameraIsTriedAgain) {
               AllOf(Ends(0, "trying again"), Ends(0, "1 frame")));
 }
 
+TEST_F(Network, UndecodableFramesAreDroppedOnesToTheVeryEnd) {
+  const std::string camera = three_pictures();
+  const std::string spoilt = "--next\r\nContent-Type: image/jpeg\r\n\r\n" + std::string(3000, '\0') + "\r\n";
+  const std::string reply = camera + spoilt + spoilt + camera.substr(camera.find("--next")) + spoilt;
+  const std::string options = "--reconnect never --stats s.json --summary t.json";
+  // A slow run may drop more.
+  std::vector<Json> lines = run_on({reply}, options).lines();
+  ASSERT_GE(lines.size(), 2);
+  lines.pop_back();
+  int accounted = 0;
+  for (const Json& line : lines) {
+    accounted += line.value("dropped", 0);
+    EXPECT_EQ(line["frame"], accounted++);
+  }
+  EXPECT_EQ(accounted, 8);
+  EXPECT_EQ(Json::parse(contents("s.json"))["dropped"], 9 - lines.size());
+
+  EXPECT_EQ(run_on({reply}, options + " --rate 0.001").lines().size(), 2);
+  EXPECT_EQ(Json::parse(contents("s.json"))["dropped"], 3);
+  EXPECT_THAT(contents("t.json"), testing::HasSubstr("\"dropped\": 3"));
+}
+
+TEST_F(Network, NoSecretOfAUrlReachesAnyOutput) {
+  const std::string camera = three_pictures();
+  const std::string playlist = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\na.ts?st=SECRET4\n#EXT-X-ENDLIST\n";
+  const ScriptedServer server({camera, camera, "HTTP/1.0 200 OK\r\n\r\n" + playlist, "HTTP/1.0 403 No\r\n\r\n"});
+  const std::string url = "'http://me:SECRET1@" + server.address() + "/v?sig=SECRET2&anything=SECRET3&channel=2'";
+  const Outcome done = shell("mkdir out; url=" + url + R"(
+    run p.yaml "$url" --frames 5 --results out/r.csv --stats out/s.json --trace out/t.json --summary out/u.json \
+      --save 'picture=out/{source}.mp4'
+    run p.yaml "$url" --results -
+    run p.yaml "$url" --timeout 0.1 --results -
+    run "$url"; run p.yaml --timeout "$url"; run p.yaml clip.mp4 --results "$url"; skerry "$url"
+    ls out; cat out/*.csv out/*.json)");
+  EXPECT_THAT(done.out, AllOf(testing::HasSubstr("channel_2.mp4"), testing::HasSubstr("a.ts?st=***")));
+  EXPECT_THAT(done.out + done.err, testing::Not(testing::HasSubstr("SECRET")));
+}
+
+TEST_F(Network, ResumeKnowsASourceByTheNameThatAnEarlierReleaseGaveIt) {
+  const ScriptedServer server({three_pictures()});
+  const std::string url = "http://" + server.address() + "/v?sig=abcdef&token=";
+  folder.write("r.jsonl", R"({"source": ")" + url +
+                              R"(***", "frame": 41, "time": 1.0, "outputs": {"size": 176}})"
+                              "\n");
+  const std::vector<Json> lines =
+      shell("run p.yaml '" + url + "x' --frames 1 --results r.jsonl --resume; cat r.jsonl").lines();
+  ASSERT_EQ(lines.size(), 2);
+  EXPECT_EQ(lines[1]["frame"], 42);
+  EXPECT_THAT(lines[1]["source"].get<std::string>(), testing::Not(testing::HasSubstr("abcdef")));
+}
+
 TEST_F(Network, FfmpegOptionsReachTheReader) {
   ASSERT_THAT(shell("ffmpeg -v error -i clip.mp4 -frames:v 2 raw.mjpeg"), Ends(0, ""));
   EXPECT_EQ(shell("run p.yaml raw.mjpeg --ffmpeg framerate=4 --results -").lines().at(1)["time"], 0.25);

@@ -1,1 +1,2 @@
 skerry_test()
+set_property(SOURCE peers.cpp PROPERTY COMPILE_DEFINITIONS SUPPORT_FOLDER="${PROJECT_SOURCE_DIR}/tests/support")

@@ -141,9 +141,9 @@ TEST_F(Http, AFileIsNotLiveAndEnds) {
   const Reading whole = read_all(*source);
   EXPECT_EQ(std::tuple(whole.frames.size(), whole.error, source->info().live), std::tuple(50, "", false));
   EXPECT_EQ(whole.frames.at(0).utc, 0);
-  const Reading cut = read_all(url);
+  const Reading cut = read_all(url, {.reconnect = Reconnect::never});
   EXPECT_GT(cut.frames.size(), 10) << cut.error;
-  EXPECT_THAT(cut.error, HasSubstr("cut short"));
+  EXPECT_THAT(cut.error, HasSubstr("the connection was lost"));
   EXPECT_THAT(read_all(url).error, HasSubstr("404"));
 }
 

@@ -1,6 +1,8 @@
 """A camera on loopback: serves H.264 at rtsp://admin:s3cret@127.0.0.1:PORT/live, and prints the port when ready.
 
-usage: /usr/bin/python3 rtsp_server.py PORT    (0 picks a free one)
+usage: /usr/bin/python3 rtsp_server.py PORT [tcp|udp]    (0 picks a free port)
+
+With a transport, it takes only that one, and prints a line for each TEARDOWN.
 """
 
 import os
@@ -9,8 +11,9 @@ import sys
 import gi  # type: ignore[import-not-found]
 
 gi.require_version("Gst", "1.0")
+gi.require_version("GstRtsp", "1.0")
 gi.require_version("GstRtspServer", "1.0")
-from gi.repository import GLib, Gst, GstRtspServer  # type: ignore[import-not-found]  # noqa: E402
+from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # type: ignore[import-not-found]  # noqa: E402
 
 Gst.init(None)
 factory = GstRtspServer.RTSPMediaFactory()
@@ -27,6 +30,11 @@ auth.add_basic(GstRtspServer.RTSPAuth.make_basic("admin", "s3cret"), token)
 
 server = GstRtspServer.RTSPServer(address="127.0.0.1", service=sys.argv[1])
 server.set_auth(auth)
+if len(sys.argv) > 2:
+    factory.set_protocols(getattr(GstRtsp.RTSPLowerTrans, sys.argv[2].upper()))
+    server.connect(
+        "client-connected", lambda _, client: client.connect("teardown-request", lambda *_: os.write(1, b"TEARDOWN\n"))
+    )
 server.get_mount_points().add_factory("/live", factory)
 if server.attach(None) == 0:
     sys.exit("cannot listen on that port")

@@ -126,6 +126,7 @@ bool Demuxer::has_timestamps() const {
 
 void Demuxer::select(const AVStream& track) {
   selected_ = track.index;
+  if (connection_) connection_->select(track);
   for (AVStream* other : std::span(context_->streams, context_->nb_streams))
     if (other != &track) other->discard = AVDISCARD_ALL;
   check_.emplace(*context_, *context_->streams[selected_], file_ ? &*file_ : nullptr);
@@ -134,7 +135,7 @@ void Demuxer::select(const AVStream& track) {
 
 bool Demuxer::read(AVPacket& packet) {
   int status = AVERROR_EXIT;
-  while (!interrupt_->due()) {
+  while (connection_ || !interrupt_->due()) {
     clear_log();
     av_packet_unref(&packet);
     status = connection_ ? connection_->read(packet) : av_read_frame(context_.get(), &packet);

@@ -1,29 +1,66 @@
 #pragma once
 
-#include "io/ffmpeg/ffmpeg.hpp"
-#include "io/ffmpeg/interrupt.hpp"
+#include <optional>
+
 #include "io/ffmpeg/location.hpp"
+#include "io/live/http.hpp"
+#include "io/live/undecodable.hpp"
+#include "skerry/error.hpp"
 
 namespace skerry::io {
 
-/// One opening of a URL or a camera by FFmpeg. Its errors leave it to the caller to name the input.
+class DashSegments;
+
+/// A part of the media could not be fetched. That says more than the timeout which may follow.
+struct FetchError : Error {
+  using Error::Error;
+};
+
+/// One opening of a URL, a camera or an SDP file by FFmpeg. Its errors leave it to the caller to name the input.
 class Connection {
  public:
-  Connection(const Location& location, const std::map<std::string, std::string>& options,
-             std::shared_ptr<const Interrupt> interrupt);
+  Connection(Location location, const Options& options, std::shared_ptr<const Interrupt> interrupt);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
 
   AVFormatContext& context() const { return *context_; }
   /// Whether its tracks are known without reading packets.
   bool states_tracks() const { return location_.kind == Location::Kind::camera; }
   /// Once its tracks are known: whether frames come at their own pace.
   bool live() const;
-  /// As `av_read_frame`.
+  /// Whether it is HLS or DASH.
+  bool segmented() const { return dash_ != nullptr || is_format("hls"); }
+  void select(const AVStream& track) { selected_ = &track; }
+  /// As `av_read_frame`. When its time is up, it still gives what FFmpeg had held back.
   int read(AVPacket& packet);
 
+  /// Tells it of each frame that the selected track's packets gave.
+  void received(const AVFrame& frame);
+  UndecodableFrames& undecodable() { return undecodable_; }
+  /// Why parts of the media could not be fetched, since the last call.
+  std::vector<std::string> take_failures();
+  /// Whether a live playlist has said that no more will come. FFmpeg reports the same end for one that it has lost.
+  bool announced_end() const;
+
  private:
+  void open(const Options& options);
+  const AVInputFormat* open_http(Options& options);
+  bool is_format(std::string_view name) const { return context_->iformat->name == name; }
+  bool is_interrupted() const;
+
   Location location_;
   std::shared_ptr<const Interrupt> interrupt_;
+  std::optional<double> closing_deadline_;
+  std::optional<HttpSession> http_;
+  std::unique_ptr<HttpBody> reply_;
+  std::unique_ptr<DashSegments> dash_;
+  std::unique_ptr<ByteSource> mjpeg_;
   std::unique_ptr<AVFormatContext, Releaser<avformat_close_input>> context_;
+  bool playlist_has_ended_ = false;
+  const AVStream* selected_ = nullptr;
+  std::int64_t packets_ = 0;
+  UndecodableFrames undecodable_;
 };
 
 }

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/fail.hpp"
+#include "io/live/dropping_source.hpp"
 #include "io/npy.hpp"
 #include "io/paths.hpp"
 #include "io/sources/frame_selector.hpp"
@@ -42,7 +43,7 @@ class ArraySource : public Source {
   Data data_;
 };
 
-class FirstFrames : public Source {
+class FirstFrames : public DroppingSource {
  public:
   FirstFrames(std::shared_ptr<Source> source, std::int64_t count) : source_(std::move(source)), count_(count) {}
 
@@ -54,6 +55,7 @@ class FirstFrames : public Source {
   std::optional<Frame> read() override { return given_++ < count_ ? source_->read() : std::nullopt; }
   void cancel() override { source_->cancel(); }
   void set_demand(const Demand& demand) override { source_->set_demand(demand); }
+  std::int64_t dropped_at_end() const override { return io::dropped_at_end(*source_); }
 
  private:
   std::shared_ptr<Source> source_;
@@ -89,6 +91,7 @@ std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& op
   }
   if (S_ISCHR(status.st_mode) && major(status.st_rdev) == v4l2_major)
     return live_source({Location::Kind::camera, input}, options);
+  if (extension_of(input) == ".sdp") return live_source({Location::Kind::sdp, input}, options);
   if (extension_of(input) == ".npy") return naming(input, [&] { return std::make_shared<ArraySource>(input); });
   const std::shared_ptr<Source> picture = S_ISREG(status.st_mode) ? picture_source(input, options, false) : nullptr;
   return picture ? picture : file_source(input, options);
