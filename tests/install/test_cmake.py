@@ -5,6 +5,7 @@ import re
 
 import pytest
 from commands import BUILD, CLIP, DEMO, HAS_ONNXRUNTIME, ROOT, libraries_started, run, write_minus_pipeline
+from PIL import Image
 
 CONFIGURE = ["cmake", "-GNinja", "-S", ROOT / "tests/install/project", f"-DEXAMPLES={ROOT / 'examples'}"]
 
@@ -46,6 +47,14 @@ def test_the_runtime_starts_without_halide(tree):
     _, libraries = libraries_started(tree / "bin/skerry-runtime", "--version")
     assert "libHalide.so" not in {path.name for path in libraries}
     assert not strays(libraries, tree)
+
+
+def test_the_runtime_reads_and_saves_pictures(tree, tmp_path):
+    (tmp_path / "p.yaml").write_text("skerry: 1\ninputs: [frame]\noutputs: [frame]\n")
+    Image.new("RGB", (8, 8), "teal").save(tmp_path / "a.tif")
+    run(tree / "bin/skerry", "build", "p.yaml", "a.tif", "-o", "p.skerry", cwd=tmp_path)
+    run(tree / "bin/skerry-runtime", "run", "p.skerry", "a.tif", "--save", "frame=a.png", cwd=tmp_path)
+    assert Image.open(tmp_path / "a.png").getpixel((0, 0)) == (0, 128, 128)
 
 
 def test_the_config_names_no_folder_of_the_build(tree):

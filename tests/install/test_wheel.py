@@ -9,6 +9,7 @@ import zipfile
 
 import pytest
 from commands import CLIP, DEMO, FACE_MESH, HAS_ONNXRUNTIME, ROOT, libraries_started, run, write_minus_pipeline
+from PIL import Image
 
 # Importing openvino would otherwise report to its makers.
 QUIET = {"OPENVINO_TELEMETRY_OPTOUT": "1"}
@@ -61,6 +62,12 @@ def test_the_face_mesh_from_python_uses_nothing_of_the_checkout(programs):
     printed, libraries = libraries_started(programs / "python", "-c", code)
     assert printed == "120\n"
     assert not [path for path in libraries if path.is_relative_to(ROOT) or path.is_relative_to(DEMO.resolve().parent)]
+
+
+def test_it_reads_a_picture(programs):
+    Image.new("RGB", (8, 8), "teal").save("a.tif")
+    code = "import skerry; x = skerry.input('x'); print(next(skerry.compile(x, {'x': x}).stream('a.tif'))['x'][0, 0])"
+    assert run(programs / "python", "-c", code).stdout == "[128 128   0]\n"
 
 
 USE_ALL = """

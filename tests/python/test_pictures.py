@@ -139,6 +139,20 @@ def test_each_format_in_each_mode(extension, options, levels):
     assert not wrong
 
 
+def test_an_xbm_has_black_ink_where_pillow_has_white():
+    in_mode("1").save("a.xbm")
+    assert distance(255 - frames_of("a.xbm")[0], pillow_frames("a.xbm", "L")[0]) == 0
+
+
+@pytest.mark.parametrize(("written", "claimed"), [(2, 0x41), (1, 0x12)], ids=["4:1:1", "4:4:0"])
+def test_a_jpeg_with_unusual_chroma(written, claimed):
+    # Each has as many blocks to a unit as a kind that Pillow writes.
+    in_mode("RGB").resize((64, 64)).save("a.jpg", subsampling=written)
+    data = bytearray(read("a.jpg"))
+    data[data.index(b"\xff\xc0") + 11] = claimed
+    assert distance(frames_of(write("b.jpg", data)), pillow_frames("b.jpg", "RGB")) == 0
+
+
 def test_a_jpeg_comes_as_the_planes_that_libjpeg_decodes():
     for chroma, color in enumerate(["i444", "i422", "i420"]):
         Image.fromarray(noise(3)).save("a.jpg", subsampling=chroma)
@@ -463,6 +477,15 @@ def test_zeros_in_a_png_are_an_error():
         for start in chance.sample(range(8, len(data) - 80), 20):
             with pytest.raises(sk.Error, match="damaged"):
                 frames_of(write("c.png", data[:start] + bytes(64) + data[start + 64 :]))
+
+
+def test_a_frame_or_a_strip_that_is_lost_to_zeros_is_an_error():
+    data = read(save_all("a.webp", moving("RGB"), lossless=True))
+    start = data.rindex(b"ANMF")
+    for name, broken in ("b.webp", data[:start].ljust(len(data), b"\0")), ("b.tif", tiff(noise(3), 2, {273: [0]})):
+        with pytest.raises(sk.Error, match="damaged"):
+            frames_of(write(name, broken))
+    assert not frames_of(write("sparse.tif", tiff(noise(3), 2, {273: [0, 8], 278: [20], 279: [0, 2550]})))[0][:20].any()
 
 
 def through_pipe(data, **options):

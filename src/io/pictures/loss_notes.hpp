@@ -1,9 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <utility>
 
 namespace skerry::io {
 
@@ -22,16 +23,19 @@ class LossNotes {
   Handler said_once(Handler handler) const {
     if (!handler) return handler;
     return [said = said_, handler = std::move(handler)](const std::string& text) {
-      if (text.ends_with(depth_lost) && said->depth.exchange(true)) return;
-      if (text.ends_with(alpha_lost) && said->alpha.exchange(true)) return;
-      handler(text);
+      const bool of_depth = text.ends_with(depth_lost);
+      if (!of_depth && !text.ends_with(alpha_lost)) return handler(text);
+      // A folder's pictures are decoded on several threads.
+      const std::scoped_lock lock(said->mutex);
+      if (!std::exchange(of_depth ? said->depth : said->alpha, true)) handler(text);
     };
   }
 
  private:
   struct Said {
-    std::atomic<bool> depth;
-    std::atomic<bool> alpha;
+    std::mutex mutex;
+    bool depth = false;
+    bool alpha = false;
   };
 
   std::shared_ptr<Said> said_ = std::make_shared<Said>();

@@ -79,10 +79,10 @@ Image read_tiff_samples(const TiffFile& file, const PixelFormat& format, Size si
         const Size part{std::min(step.width, size.width - x), std::min(step.height, size.height - y)};
         const std::int64_t bytes = stride * (tiled ? step.height : part.height);
         // GDAL leaves out the blocks that hold only zeros.
-        const bool sparse =
-            LIBTIFF(TIFFGetStrileOffset)(tiff, number) == 0 && LIBTIFF(TIFFGetStrileByteCount)(tiff, number) == 0;
-        if (sparse) std::memset(buffer.get(), 0, bytes);
-        file.check(sparse || decode(tiff, number, buffer.get(), bytes) == bytes);
+        const bool stored = LIBTIFF(TIFFGetStrileOffset)(tiff, number) != 0;
+        if (!stored) std::memset(buffer.get(), 0, bytes);
+        file.check(stored ? decode(tiff, number, buffer.get(), bytes) == bytes
+                          : LIBTIFF(TIFFGetStrileByteCount)(tiff, number) == 0);
         unpacker_for(format.dtype)(block, part_of(image, x, y, part), plane);
       }
     }

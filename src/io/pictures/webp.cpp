@@ -24,6 +24,9 @@ class WebpDecoder : public PictureDecoder {
     if (!chunks_) fail_damaged("its chunks do not add up");
     size_ = checked_size(feature(WEBP_FF_CANVAS_WIDTH), feature(WEBP_FF_CANVAS_HEIGHT));
     if ((feature(WEBP_FF_FORMAT_FLAGS) & ANIMATION_FLAG) == 0) return;
+    // libwebp skips zeros as chunks that it does not know, and with them the frame that lay there.
+    if (WebPChunkIterator zeros{}; LIBWEBP(WebPDemuxGetChunk)(chunks_.get(), "\0\0\0", 1, &zeros) != 0)
+      fail_damaged("it has zeros where a frame should be");
     count_ = feature(WEBP_FF_FRAME_COUNT);
     double seconds = 0;
     for (int index = 0; index < count_; ++index) seconds += duration_of(index);
