@@ -505,7 +505,6 @@ def test_a_picture_is_the_same_from_a_pipe_or_a_server():
         try:
             for name in samples():
                 assert distance(through_pipe(read(name)), frames_of(name)) == 0, name
-            for name in "still.jpg", "still.png", "still.tif", "still.jp2", "moving.tif":
                 assert distance(frames_of(f"http://127.0.0.1:{server.server_port}/{name}"), frames_of(name)) == 0, name
         finally:
             server.shutdown()

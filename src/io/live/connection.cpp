@@ -6,6 +6,7 @@
 #include "io/live/mjpeg.hpp"
 #include "io/live/v4l2.hpp"
 #include "io/paths.hpp"
+#include "io/sources/picture_stream.hpp"
 #include "io/sources/url.hpp"
 
 extern "C" {
@@ -131,7 +132,7 @@ const AVInputFormat* Connection::open_http(Options& options) {
     options.erase("allowed_extensions");
     return nullptr;
   }
-  if (!MjpegParts::recognizes(reply_->content_type(), start)) return nullptr;
+  if (!MjpegParts::recognizes(reply_->content_type(), start)) return reader_of_pictures(start);
   mjpeg_ = std::make_unique<MjpegParts>(*reply_->stream());
   return av_find_input_format("mpjpeg");
 }
