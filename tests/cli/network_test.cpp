@@ -83,6 +83,7 @@ TEST_F(Network, NoSecretOfAUrlReachesAnyOutput) {
     run p.yaml "$url" --results -
     run p.yaml "$url" --timeout 0.1 --results -
     run "$url"; run p.yaml --timeout "$url"; run p.yaml clip.mp4 --results "$url"; skerry "$url"
+    run p.yaml clip.mp4 --save "$url"
     ls out; cat out/*.csv out/*.json)");
   EXPECT_THAT(done.out, AllOf(testing::HasSubstr("channel_2.mp4"), testing::HasSubstr("a.ts?st=***")));
   EXPECT_THAT(done.out + done.err, testing::Not(testing::HasSubstr("SECRET")));

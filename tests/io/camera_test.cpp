@@ -83,7 +83,8 @@ TEST_F(Camera, TheFramesThatAV4l2DriverSpoilsAreCounted) {
   frames[1].resize(100);
   {
     const V4l2Driver driver(folder / "video0", "YUYV", {64, 48}, frames);
-    EXPECT_THAT(undecodable_in(take(*open_camera(driver), 4)), ElementsAre(0, 1, 0, 1));
+    for (const Deinterlace deinterlace : {Deinterlace::never, Deinterlace::always})
+      EXPECT_THAT(undecodable_in(take(*open_camera(driver, {.deinterlace = deinterlace}), 4)), ElementsAre(0, 1, 0, 1));
   }
   const V4l2Driver driver(folder / "video0", "YUYV", {64, 48}, {frames[1]});
   EXPECT_THAT(read_all(*open_camera(driver, {.timeout = 1})).error, HasSubstr("that could not be decoded"));
@@ -167,14 +168,12 @@ TEST(UndecodableFrames, JoiningLateFieldsAndANewClockAreNoLoss) {
   send({98, 99});
   send({100}, AV_PKT_FLAG_KEY);
   send({103, 101, 102, 0, 1, 2, 3});
-  for (const int time : {100, 101, 102, 103}) frames.received(time, false);
-  for (const int time : {0, 2}) frames.received(time, true);
-  EXPECT_EQ(frames.take(), 0);
+  for (const int time : {100, 101, 102, 103}) EXPECT_EQ(frames.received(time, false), 0);
+  for (const int time : {0, 2}) EXPECT_EQ(frames.received(time, true), 0);
   send({6, 4, 5});
-  for (const int time : {4, 6}) frames.received(time, false);
-  EXPECT_EQ(frames.take(), 1);
-  frames.drained();
-  EXPECT_EQ(frames.take(), 0);
+  EXPECT_EQ(frames.received(4, false), 0);
+  EXPECT_EQ(frames.received(6, false), 1);
+  EXPECT_EQ(frames.drained(), 0);
 }
 
 }

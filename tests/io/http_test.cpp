@@ -83,6 +83,15 @@ TEST_F(Served, ARecordingThatLacksASegmentGivesTheRestAndThenAnError) {
   }
 }
 
+TEST_F(Served, AWebPageOrNothingInPlaceOfASegmentIsAFailure) {
+  clip("a.m3u8", 50, hls);
+  folder.write("empty", "");
+  folder.write("page", "<!DOCTYPE html><p>Please try again");
+  folder.write("a2.ts.script", "serve empty\nserve page\nserve a2.ts\nalways serve page");
+  EXPECT_TRUE(are_unbroken(read_all(url("a.m3u8")), 50));
+  EXPECT_THAT(read_all(url("a.m3u8"), {.reconnect = Reconnect::never}).error, HasSubstr("is a web page"));
+}
+
 TEST_F(Served, ARedirectedPlaylistFindsItsSegmentsAndDoesWithoutAVariant) {
   shell("mkdir moved");
   clip("moved/a.m3u8", 50, hls);
@@ -228,6 +237,9 @@ TEST_F(Certificates, NoRequestReachesAServerThatIsNotTrustedOrHasAnotherName) {
   EXPECT_THAT(read_all(url(good, "b.ts"), resuming).error, HasSubstr("certificate"));
   folder.write("list", "ffconcat version 1.0\nfile b.ts\n");
   EXPECT_NE(read_all(url(good, "list"), verifying).error, "");
+  OpenOptions remote = verifying;
+  remote.ffmpeg["protocol_whitelist"] = "file,crypto,https,tls,tcp";
+  EXPECT_THROW(open(folder / "segments.m3u8", remote), UsageError);
   EXPECT_THAT(misnamed.printed(), Not(HasSubstr("GET")));
 }
 

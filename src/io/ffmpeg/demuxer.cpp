@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "io/limits.hpp"
+#include "io/live/certificates.hpp"
 #include "io/paths.hpp"
 #include "io/sources/picture_stream.hpp"
 
@@ -34,6 +35,7 @@ bool has_passed_frames(const AVFormatContext& context) {
 Demuxer::Demuxer(const Location& location, const std::map<std::string, std::string>& options,
                  std::shared_ptr<const Interrupt> interrupt)
     : interrupt_(std::move(interrupt)) {
+  if (asks_to_verify(options)) check_can_verify(location, options);
   clear_log();
   if (location.kind == Location::Kind::file) {
     open_container(location.address, options);

@@ -36,6 +36,8 @@ void check_can_verify(const Location& location, const std::map<std::string, std:
     refuse("its certificate cannot be verified, since {}; leave out `tls_verify` and `ca_file` to read it unverified",
            cause);
   };
+  // A local playlist may name URLs, if `protocol_whitelist` allows them.
+  if (location.kind == Location::Kind::file) refuse_since("it is a local file");
   const std::string scheme = location.kind == Location::Kind::url ? scheme_of(location.address) : "";
   if (scheme == "rtsps") refuse_since("FFmpeg's RTSP reader checks none");
   // Plain HTTP may lead on to HTTPS.

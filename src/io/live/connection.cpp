@@ -63,10 +63,7 @@ bool Connection::is_interrupted() const {
 
 void Connection::open(const Options& options) {
   Options all = with_defaults(options, location_.kind);
-  if (asks_to_verify(options)) {
-    check_can_verify(location_, options);
-    all.try_emplace("tls_verify", "1");
-  }
+  if (asks_to_verify(options)) all.try_emplace("tls_verify", "1");
   const AVInputFormat* format = nullptr;
   std::string url = location_.address;
   if (location_.kind == Location::Kind::camera) {
@@ -163,8 +160,9 @@ int Connection::read(AVPacket& packet) {
   return status;
 }
 
-void Connection::received(const AVFrame& frame) {
-  undecodable_.received(frame.pts, frame.interlaced_frame != 0 && selected_->codecpar->codec_id == AV_CODEC_ID_H264);
+std::int64_t Connection::received(const AVFrame& frame) {
+  return undecodable_.received(frame.pts,
+                               frame.interlaced_frame != 0 && selected_->codecpar->codec_id == AV_CODEC_ID_H264);
 }
 
 std::vector<std::string> Connection::take_failures() {

@@ -35,9 +35,10 @@ class Connection {
   /// As `av_read_frame`. When its time is up, it still gives what FFmpeg had held back.
   int read(AVPacket& packet);
 
-  /// Tells it of each frame that the selected track's packets gave.
-  void received(const AVFrame& frame);
-  UndecodableFrames& undecodable() { return undecodable_; }
+  /// Tells it of each frame that the selected track's packets gave, and then that there are no more. Both give the
+  /// number of packets that have thereby turned out to hold no frame.
+  std::int64_t received(const AVFrame& frame);
+  std::int64_t drained() { return undecodable_.drained(); }
   /// Why parts of the media could not be fetched, since the last call.
   std::vector<std::string> take_failures();
   /// Whether a live playlist has said that no more will come. FFmpeg reports the same end for one that it has lost.

@@ -157,7 +157,8 @@ void add_timeline(DashTrack& track, const Addressing& addressing, double reach) 
 void add_regular(DashTrack& track, const Addressing& addressing, double reach, double window) {
   const double length = addressing.attribute("duration").as_double();
   const double seconds = length / addressing.timescale();
-  if (!(seconds > 0)) fail("its DASH manifest does not say how long its segments are");
+  if (!(seconds > 0) || (!track.live && reach == 0))
+    fail("its DASH manifest does not say how long it or its segments are");
   const std::int64_t end = count_of(track.live ? std::floor(reach / seconds) : std::ceil((reach + rounding) / seconds));
   const std::int64_t first = track.live ? std::max<std::int64_t>(end - count_of(std::ceil(window / seconds)), 0) : 0;
   for (std::int64_t index = first; index < end; ++index) {

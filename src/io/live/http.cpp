@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/fail.hpp"
+#include "io/paths.hpp"
 #include "io/sources/url.hpp"
 
 extern "C" {
@@ -22,9 +23,17 @@ constexpr std::array<std::string_view, 16> shared_keys{
 
 constexpr double first_pause = 0.1;
 constexpr int changed = AVERROR_INPUT_CHANGED;
+constexpr int no_media = AVERROR(ENODATA);
+
+/// Some servers send those as if all were well.
+bool is_error_page(HttpBody& reply) {
+  const std::string start = lower_case(reply.peek(14));
+  return start.empty() || start.starts_with("<html") || start == "<!doctype html";
+}
 
 std::string cause_of_failure(int status) {
   if (status == changed) return "it changed on the server while it was read";
+  if (status == no_media) return "the reply is empty, or is a web page";
   return status == AVERROR_EOF ? "the connection was lost" : cause_of(status);
 }
 
@@ -80,7 +89,7 @@ std::string_view HttpBody::peek(std::size_t count) {
     if (received < 0) break;
     ahead_.append(buffer.begin(), buffer.begin() + received);
   }
-  return ahead_;
+  return std::string_view(ahead_).substr(0, count);
 }
 
 int HttpBody::read(std::uint8_t* buffer, int size) {
@@ -183,13 +192,21 @@ std::unique_ptr<HttpBody> HttpSession::open(const std::string& url, Options& opt
 std::unique_ptr<HttpBody> HttpSession::fetch(HttpRequest request, bool optional) {
   // Segments are read straight through, and one that is a range or is encrypted can only be resumed so.
   request.options["seekable"] = "0";
-  HttpBody::Inner inner;
-  retry(request.url, [&] {
+  std::unique_ptr<HttpBody> body;
+  const auto attempt = [&] {
     Options options = request.options;
-    const int status = connect(request.url, options, inner);
+    HttpBody::Inner inner;
+    if (const int status = connect(request.url, options, inner); status < 0) return status;
+    auto reply = std::make_unique<HttpBody>(*this, request, std::move(inner));
+    if (is_error_page(*reply)) return no_media;
+    body = std::move(reply);
+    return 0;
+  };
+  retry(request.url, [&] {
+    const int status = attempt();
     return optional && status != AVERROR_HTTP_SERVER_ERROR ? 0 : status;
   });
-  return inner ? std::make_unique<HttpBody>(*this, std::move(request), std::move(inner)) : nullptr;
+  return body;
 }
 
 void HttpSession::serve(AVFormatContext& context, std::function<void(HttpBody&)> inspect) {

@@ -15,16 +15,16 @@ void UndecodableFrames::sent(const AVPacket& packet) {
   pending_.pop_front();
 }
 
-void UndecodableFrames::received(std::int64_t pts, bool may_be_two_packets) {
+std::int64_t UndecodableFrames::received(std::int64_t pts, bool may_be_two_packets) {
   started_ = true;
   auto own = std::ranges::find(pending_, pts, &Packet::pts);
   if (own == pending_.end()) {
     --count_;
-    return;
+    return take();
   }
   own = pending_.erase(own);
   if (may_be_two_packets && own != pending_.end()) own->counts = false;
-  if (pts == AV_NOPTS_VALUE) return;
+  if (pts == AV_NOPTS_VALUE) return take();
   // Frames come in the order of their times. But a packet that was sent later may be of a clock that has started anew.
   const std::int64_t last = last_pts_ == AV_NOPTS_VALUE ? pts : last_pts_;
   last_pts_ = pts;
@@ -35,13 +35,15 @@ void UndecodableFrames::received(std::int64_t pts, bool may_be_two_packets) {
     if (overtaken && each->counts && each->pts != last) ++count_;
     each = overtaken ? pending_.erase(each) : each + 1;
   }
+  return take();
 }
 
-void UndecodableFrames::drained() {
+std::int64_t UndecodableFrames::drained() {
   count_ += std::ranges::count_if(pending_, [&](const Packet& packet) {
     return packet.counts && (packet.pts != last_pts_ || packet.pts == AV_NOPTS_VALUE);
   });
   pending_.clear();
+  return take();
 }
 
 std::int64_t UndecodableFrames::take() { return count_ > 0 ? std::exchange(count_, 0) : 0; }

@@ -11,18 +11,19 @@ namespace skerry::io {
 class UndecodableFrames {
  public:
   void sent(const AVPacket& packet);
-  /// `may_be_two_packets` is for interlaced H.264, whose fields may come apart.
-  void received(std::int64_t pts, bool may_be_two_packets);
-  /// The decoder has given all that it had.
-  void drained();
-  /// How many have been found since the last call.
-  std::int64_t take();
+  /// Gives how many have been found since the last frame. `may_be_two_packets` is for interlaced H.264, whose fields
+  /// may come apart.
+  std::int64_t received(std::int64_t pts, bool may_be_two_packets);
+  /// The same, once the decoder has given all that it had.
+  std::int64_t drained();
 
  private:
   struct Packet {
     std::int64_t pts;
     bool counts;
   };
+
+  std::int64_t take();
 
   std::deque<Packet> pending_;
   /// What comes before the first key frame is no loss, but the usual way to join a stream.

@@ -9,6 +9,8 @@ struct DecodedFrame {
   std::int64_t index = 0;
   double time = 0;
   bool key = false;
+  /// Of a URL or a camera: how many frames since the one before could not be decoded.
+  std::int64_t undecodable = 0;
 };
 
 }

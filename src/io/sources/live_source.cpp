@@ -1,9 +1,7 @@
 // A camera or a URL: it connects on the first read, times out, and reconnects with exponential backoff.
 #include <algorithm>
 #include <condition_variable>
-#include <future>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -11,9 +9,9 @@
 #include "io/live/pacer.hpp"
 #include "io/paths.hpp"
 #include "io/sources/frame_selector.hpp"
+#include "io/sources/live_decoder.hpp"
 #include "io/sources/sources.hpp"
 #include "io/sources/url.hpp"
-#include "io/sources/video_decoder.hpp"
 
 namespace skerry::io {
 namespace {
@@ -26,25 +24,6 @@ constexpr double longest_pause = 2;
 /// frame.
 constexpr double longest_replay = 30;
 
-/// Looking up a host's name cannot be interrupted, so the opening has a thread, which is left behind if it overstays.
-std::unique_ptr<VideoDecoder> open_decoder(const Location& location, const OpenOptions& options,
-                                           const std::shared_ptr<Interrupt>& interrupt) {
-  std::packaged_task task([=] { return std::make_unique<VideoDecoder>(location, options, interrupt); });
-  std::future<std::unique_ptr<VideoDecoder>> opened = task.get_future();
-  std::thread thread(std::move(task));
-  const auto ready_within = [&](double seconds) {
-    return opened.wait_for(Seconds(seconds)) == std::future_status::ready;
-  };
-  while (!ready_within(0.05) && !interrupt->due()) {
-  }
-  if (!ready_within(0.25)) {
-    thread.detach();
-    fail("it does not answer");
-  }
-  thread.join();
-  return opened.get();
-}
-
 class LiveSource : public DroppingSource {
  public:
   LiveSource(Location location, OpenOptions options)
@@ -52,8 +31,6 @@ class LiveSource : public DroppingSource {
         options_(std::move(options)),
         name_(location_.kind == Location::Kind::url ? without_passwords(location_.address) : location_.address),
         selector_(options_) {
-    // The other half is for the segment after one that is given up.
-    location_.retry_seconds = options_.reconnect == Reconnect::never ? 0 : options_.timeout / 2;
     // Until it is known whether HTTP serves a file or a camera, no frame may be dropped.
     info_.live = !scheme_of(location_.address).starts_with("http");
   }
@@ -117,6 +94,7 @@ class LiveSource : public DroppingSource {
       } catch (const Error& error) {
         cause = without_secrets_of(location_.address, error.what());
       }
+      if (decoder_) count_undecodable(decoder_->undecodable_at_end());
       decoder_.reset();
       if (ended_ || cancelled()) break;
       recover(cause, pause);
@@ -144,61 +122,26 @@ class LiveSource : public DroppingSource {
     if (options_.note) options_.note(fmt::format("{}: {}", name_, text));
   }
 
-  [[noreturn]] void fail_silent() const {
-    const std::string spoilt =
-        undecodable_ > 0 ? fmt::format(", but for {} that could not be decoded", undecodable_.load()) : "";
-    fail("no frame came within {} s{}", options_.timeout, spoilt);
-  }
-
   /// Throws if the source is lost, and gives nothing if it has ended in good order.
   std::optional<DecodedFrame> next_frame() {
     if (!decoder_ && (cancelled() || !connect())) return std::nullopt;
-    // When the time is up, FFmpeg still gives what it had held back.
-    if (!timed_out_) interrupt_->set_deadline(options_.timeout);
-    std::optional<DecodedFrame> frame = receive();
-    while (frame && (cancelled() || is_replay(*frame))) frame = receive();
-    timed_out_ = interrupt_->due();
-    const bool complete = info_.live && !timed_out_ && decoder_->connection()->announced_end();
-    for (const std::string& failure : decoder_->connection()->take_failures())
-      bear(failure, frame.has_value() || complete);
-    if (frame || complete) return frame;
-    if (!failure_.empty()) throw Error(failure_);
-    if (timed_out_) fail_silent();
-    if (!info_.live && !decoder_->damage().empty()) fail("it is damaged ({})", decoder_->damage());
-    if (!info_.live || decoder_->played_out()) return std::nullopt;
-    fail("the connection was lost");
+    std::optional<DecodedFrame> frame = decoder_->next();
+    while (frame && is_replay(*frame)) frame = decoder_->next();
+    if (frame) count_undecodable(frame->undecodable);
+    return frame;
   }
 
-  /// The decoder's next frame. It counts those that were lost on the way, which in a file are an error instead.
-  std::optional<DecodedFrame> receive() {
-    std::optional<DecodedFrame> frame = decoder_->decode();
-    if (!info_.live) return frame;
-    Connection& connection = *decoder_->connection();
-    if (frame) {
-      connection.received(*frame->pixels);
-    } else {
-      connection.undecodable().drained();
-    }
-    const std::int64_t lost = connection.undecodable().take();
-    frames_ += lost;
-    undecodable_ += lost;
-    any_undecodable_ = any_undecodable_ || lost > 0;
-    return frame;
+  /// In a recording they are an error instead.
+  void count_undecodable(std::int64_t count) {
+    if (!info_.live || count == 0) return;
+    frames_ += count;
+    undecodable_ += count;
+    any_undecodable_ = true;
   }
 
   bool is_replay(const DecodedFrame& frame) const {
     const double behind = last_time_ - time_offset_ - frame.time;
     return pacer_ && lost_ && last_arrival_ && behind > -1e-6 && behind < longest_replay;
-  }
-
-  /// A file goes on without a segment that it could not get, and fails at its end. A live source has a gap.
-  void bear(const std::string& failure, bool goes_on) {
-    if (info_.live && options_.reconnect == Reconnect::never) throw Error(failure);
-    if (info_.live && goes_on) {
-      note(without_secrets_of(location_.address, failure));
-    } else if (failure_.empty()) {
-      failure_ = failure;
-    }
   }
 
   /// False if a live playlist has ended meanwhile.
@@ -209,18 +152,9 @@ class LiveSource : public DroppingSource {
       interrupt_->cancel();
       if (!cancelled_) interrupt_ = std::make_shared<Interrupt>();
     }
-    timed_out_ = false;
-    failure_.clear();
-    interrupt_->set_deadline(options_.timeout);
-    try {
-      decoder_ = open_decoder(location_, options_, interrupt_);
-    } catch (const FetchError&) {
-      throw;
-    } catch (const Error&) {
-      if (interrupt_->due()) fail_silent();
-      throw;
-    }
-    const bool segmented = decoder_->connection()->segmented();
+    decoder_.emplace(location_, options_, interrupt_,
+                     [this](const std::string& cause) { note(without_secrets_of(location_.address, cause)); });
+    const bool segmented = decoder_->segmented();
     if (pacer_ && last_arrival_ && segmented && !decoder_->info().live) {
       note("it ended while it was lost");
       return false;
@@ -253,7 +187,7 @@ class LiveSource : public DroppingSource {
       sleep(turn.due - steady_seconds());
     }
     // What FFmpeg had held back came before the wait.
-    const double now = timed_out_ && last_arrival_ && !lost_ ? *last_arrival_ : steady_seconds();
+    const double now = decoder_->timed_out() && last_arrival_ && !lost_ ? *last_arrival_ : steady_seconds();
     if (lost_ && last_arrival_) {
       frame.gap = now - *last_arrival_;
       // A new connection starts its clock afresh, and trackers and saved video need time to go on.
@@ -268,7 +202,7 @@ class LiveSource : public DroppingSource {
     return frame;
   }
 
-  Location location_;
+  const Location location_;
   const OpenOptions options_;
   const std::string name_;
 
@@ -283,10 +217,8 @@ class LiveSource : public DroppingSource {
   std::atomic<std::int64_t> undecodable_ = 0;
 
   // Of the present connection.
-  std::unique_ptr<VideoDecoder> decoder_;
+  std::optional<LiveDecoder> decoder_;
   std::optional<Pacer> pacer_;
-  bool timed_out_ = false;
-  std::string failure_;
 
   FrameSelector selector_;
   std::int64_t frames_ = 0;

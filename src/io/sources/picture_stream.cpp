@@ -61,6 +61,7 @@ std::optional<DecodedFrame> PictureStream::next(std::string& damage) {
       return decode();
     } catch (const Error& error) {
       if (damage.empty()) damage = error.what();
+      ++undecodable_;
       // A lone file's own cause says more than that it is damaged.
       if (frames_ == 0 && ended_ && unread_.empty()) throw;
       decoder_.reset();
@@ -83,7 +84,7 @@ DecodedFrame PictureStream::decode() {
   auto* frame = new Frame(frame_of(picture, options_, name_));
   const auto release = [](void* held, std::uint8_t* /*data*/) { delete static_cast<Frame*>(held); };
   carrier->opaque_ref = allocated(av_buffer_create(nullptr, 0, release, frame, AV_BUFFER_FLAG_READONLY));
-  return {std::move(carrier), frames_++, time, true};
+  return {std::move(carrier), frames_++, time, true, std::exchange(undecodable_, 0)};
 }
 
 void PictureStream::import(const AVFrame& pixels, Frame& frame) {

@@ -43,6 +43,7 @@ class PictureStream {
   std::unique_ptr<PictureDecoder> decoder_;
   std::int64_t next_in_file_ = 0;
   std::int64_t frames_ = 0;
+  std::int64_t undecodable_ = 0;
   double elapsed_ = 0;
 };
 

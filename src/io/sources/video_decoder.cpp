@@ -109,7 +109,8 @@ std::optional<DecodedFrame> VideoDecoder::decode_as_stored() {
     note_damage(fmt::format("frame {} has errors", frames_));
   last_time_ = time_of(frames_, frame->best_effort_timestamp);
   const bool key = frame->key_frame != 0;
-  return DecodedFrame{std::move(frame), frames_++, last_time_, key};
+  const std::int64_t undecodable = connection() != nullptr ? connection()->received(*frame) : 0;
+  return DecodedFrame{std::move(frame), frames_++, last_time_, key, undecodable};
 }
 
 void VideoDecoder::import(FramePtr pixels, Frame& frame) {
