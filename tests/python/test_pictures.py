@@ -162,6 +162,12 @@ def test_a_jpeg_comes_as_the_planes_that_libjpeg_decodes():
             assert (result["x"].color, distance(result["x"].planes[0], image.getchannel("Y"))) == (color, 0)
 
 
+@pytest.mark.parametrize("extension", ["jpg", "png", "tif", "avif", "jp2", "pgm"])
+def test_gray_stays_gray(extension):
+    in_mode("L").save(name := f"a.{extension}", **({"subsampling": "4:0:0"} if extension == "avif" else {}))
+    assert distance(frames_of(name), pillow_frames(name, "L")) == 0
+
+
 def test_a_jpeg_in_ycck():
     in_mode("CMYK").save("a.jpg")
     data = bytearray(read("a.jpg"))
@@ -242,6 +248,10 @@ def test_a_tiled_heic_is_put_together_and_turned(tmp_path):
     picture = in_mode("RGB").resize((192, 128), Image.Resampling.BICUBIC)
     [frame] = frames_of(write("a.heic", tiled_heic(tmp_path, picture, (180, 100), 1)))
     assert distance(frame, np.rot90(np.asarray(picture)[:100, :180])) <= 8
+    assert distance(frames_of("a.heic", upright=False)[0], np.rot90(frame, -1)) <= 4
+    in_mode("RGB").save("small.png")
+    tool("heif-enc", "small.png", "-o", "padded.heic")
+    assert distance(frames_of("padded.heic", upright=False), frames_of("padded.heic")) == 0
 
 
 def test_a_heic_with_alpha_or_ten_bits_or_several_pictures():

@@ -29,6 +29,17 @@ Orientation orientation_of(const avifImage& image) {
   return orientation;
 }
 
+/// Red, and alpha if there is one, of BGR or BGRA whose colours are equal.
+Image as_gray(const Image& bgr) {
+  const Tensor all = bgr.tensor();
+  const int channels = bgr.format().channels - 2;
+  Image gray(red_first(channels, all.dtype()), bgr.size());
+  const Shape shape{bgr.height(), bgr.width(), channels};
+  Tensor::view(all.dtype(), shape, all.data() + (2 * all.strides()[2]), all.strides())
+      .copy_to(gray.tensor().reshaped(shape));
+  return gray;
+}
+
 class AvifDecoder : public PictureDecoder {
  public:
   AvifDecoder(std::string_view bytes, const DecodeOptions& options)
@@ -68,7 +79,7 @@ class AvifDecoder : public PictureDecoder {
     const avifResult converted = LIBAVIF(avifImageYUVToRGB)(&image, &target);
     if (converted != AVIF_RESULT_OK)
       fail("libavif cannot convert its colours ({}); convert it to PNG", cause_of(converted));
-    return {.pixels = pixels,
+    return {.pixels = image.yuvFormat == AVIF_PIXEL_FORMAT_YUV400 ? as_gray(pixels) : pixels,
             .orientation = orientation_of(image),
             .icc_profile = std::string(as_text(image.icc.data, image.icc.size)),
             .duration = decoder_->imageTiming.duration};

@@ -35,7 +35,7 @@ std::string icc_profile_of(const heif_image_handle* item) {
   return profile;
 }
 
-/// It repeats the turn that libheif has made, and which libheif does not tell.
+/// libheif does not tell how it would turn a picture, but phones repeat that in EXIF.
 Orientation exif_orientation_of(const heif_image_handle* item) {
   constexpr std::size_t offset_bytes = 4;
   heif_item_id id = 0;
@@ -45,18 +45,25 @@ Orientation exif_orientation_of(const heif_image_handle* item) {
   return orientation_in_exif(exif.erase(0, offset_bytes));
 }
 
-Image pixels_of(const heif_image_handle* item) {
-  checked_size(LIBHEIF(heif_image_handle_get_width)(item), LIBHEIF(heif_image_handle_get_height)(item));
+Image pixels_of(const heif_image_handle* item, bool upright) {
+  Size shown = checked_size(LIBHEIF(heif_image_handle_get_width)(item), LIBHEIF(heif_image_handle_get_height)(item));
   const bool alpha = LIBHEIF(heif_image_handle_has_alpha_channel)(item) != 0;
   const bool deep = LIBHEIF(heif_image_handle_get_luma_bits_per_pixel)(item) > 8;
   heif_chroma layout = alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB;
   if (deep) layout = alpha ? heif_chroma_interleaved_RRGGBBAA_LE : heif_chroma_interleaved_RRGGBB_LE;
+  const std::shared_ptr<heif_decoding_options> options(allocated(LIBHEIF(heif_decoding_options_alloc)()),
+                                                       LIBHEIF(heif_decoding_options_free));
+  options->ignore_transformations = upright ? 0 : 1;
   heif_image* decoded = nullptr;
-  check(LIBHEIF(heif_decode_image)(item, &decoded, heif_colorspace_RGB, layout, nullptr));
+  check(LIBHEIF(heif_decode_image)(item, &decoded, heif_colorspace_RGB, layout, options.get()));
   const std::shared_ptr<heif_image> owner(decoded, LIBHEIF(heif_image_release));
   constexpr heif_channel all = heif_channel_interleaved;
-  const Size size =
-      checked_size(LIBHEIF(heif_image_get_width)(decoded, all), LIBHEIF(heif_image_get_height)(decoded, all));
+  Size size = checked_size(LIBHEIF(heif_image_get_width)(decoded, all), LIBHEIF(heif_image_get_height)(decoded, all));
+  if (!upright) {
+    // With the turn, libheif leaves out the crop that takes off the encoder's padding.
+    if (shown.width > size.width || shown.height > size.height) std::swap(shown.width, shown.height);
+    size = {std::min(size.width, shown.width), std::min(size.height, shown.height)};
+  }
   int stride = 0;
   std::uint8_t* data = LIBHEIF(heif_image_get_plane)(decoded, all, &stride);
   Image image = Image::view(red_first(alpha ? 4 : 3, deep ? DType::u16 : DType::u8), size, data, stride, owner);
@@ -85,8 +92,7 @@ class HeicDecoder : public PictureDecoder {
     heif_image_handle* item = nullptr;
     check(LIBHEIF(heif_context_get_image_handle)(context_.get(), items_[index], &item));
     const std::shared_ptr<heif_image_handle> owner(item, LIBHEIF(heif_image_handle_release));
-    const Orientation turn = upright_ ? Orientation{} : exif_orientation_of(item);
-    return {reoriented(pixels_of(item), turn.inverse()), turn, icc_profile_of(item)};
+    return {pixels_of(item, upright_), upright_ ? Orientation{} : exif_orientation_of(item), icc_profile_of(item)};
   }
 
  private:

@@ -80,6 +80,8 @@ Image floats_of(const AVFrame& frame, const AVPixFmtDescriptor& layout) {
 }
 
 Image pixels_of(const AVFrame& frame) {
+  if (const std::optional<PixelFormat> own = format_of(frame); own && !own->planar() && frame.linesize[0] > 0)
+    return image_of(FramePtr(allocated(av_frame_clone(&frame))), *own);
   const AVPixFmtDescriptor& layout = *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
   const auto has = [&](std::uint64_t flags) { return (layout.flags & flags) != 0; };
   const int bits = layout.comp[0].depth;

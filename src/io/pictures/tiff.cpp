@@ -101,7 +101,7 @@ void invert_gray(const Image& image, int bits) {
 }
 
 /// For samples of up to 16 bits without a sign.
-Picture picture_of_levels(const TiffFile& file, const Page& page, Image image) {
+Picture picture_of_levels(const TiffFile& file, const Page& page, const Image& image) {
   if (page.model == PHOTOMETRIC_PALETTE) return {through_palette(file, image, page.bits)};
   if (page.model == PHOTOMETRIC_MINISWHITE && page.colors() == 1)
     (page.bits <= 8 ? invert_gray<std::uint8_t> : invert_gray<std::uint16_t>)(image, page.bits);

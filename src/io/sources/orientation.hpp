@@ -18,8 +18,6 @@ struct Orientation {
   /// The nearest to the 3x3 display matrix of a video.
   static Orientation of_matrix(const std::int32_t* matrix);
   std::array<std::int32_t, 9> matrix() const;
-  /// What undoes it.
-  Orientation inverse() const { return transpose ? Orientation{true, mirror_y, mirror_x} : *this; }
 
   bool operator==(const Orientation&) const = default;
 };
