@@ -1,6 +1,8 @@
 // Text beyond ASCII. Fonts differ between machines, so these compare pictures with each other.
 #include <cstdlib>
+#include <fstream>
 #include <random>
+#include <sstream>
 #include <thread>
 
 #include "backends/opencv/text/text_line.hpp"
@@ -117,6 +119,32 @@ TEST(Scripts, ACharacterWithoutAFontShowsItsNumberWithANote) {
 TEST(Scripts, AMachineWithoutFontsShowsNumbers) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(write_without_fonts(), testing::ExitedWithCode(0), "");
+}
+
+[[noreturn]] void write_with_blank_emoji() {
+  bool right = false;
+  {
+    // As with COLRv1, FreeType opens this font and draws nothing of it.
+    std::ostringstream bytes;
+    bytes << std::ifstream("/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf").rdbuf();
+    std::string emoji = bytes.str();
+    for (std::size_t at = 0; (at = emoji.find("\x89PNG", at)) != std::string::npos;) emoji[at] = 0;
+    const ScratchFolder folder;
+    folder.write("fonts/emoji.ttf", emoji);
+    std::filesystem::copy_file("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf", folder / "fonts/plain.ttf");
+    const std::string config =
+        "<fontconfig><dir>" + folder / "fonts" + "</dir><cachedir>" + folder / "cache" + "</cachedir></fontconfig>";
+    setenv("FONTCONFIG_FILE", folder.write("fonts.conf", config).c_str(), 1);
+    // The plain font has the cat.
+    right = !emoji.empty() && same(written("ü🚗"), written("ü[1F697]")) && !line_of("🚗").note().empty() &&
+            !written("🐱").empty() && line_of("🐱").note().empty();
+  }
+  std::_Exit(right ? 0 : 1);
+}
+
+TEST(Scripts, AColourFontThatCannotBeDrawnIsPassedOver) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(write_with_blank_emoji(), testing::ExitedWithCode(0), "");
 }
 
 TEST(Scripts, AnyBytesAreHarmless) {

@@ -80,6 +80,18 @@ Glyph render(const Font& font, unsigned id, int phase) {
   return glyph;
 }
 
+/// FreeType leaves the glyphs of some colour fonts blank, such as COLRv1 and SVG.
+bool can_draw(Font& font, char32_t character) {
+  if (!font.colored || is_invisible(character)) return true;
+  const auto [known, is_new] = font.drawable.try_emplace(character);
+  if (is_new) {
+    constexpr int any_size = 16;
+    set_size(font, any_size);
+    known->second = !render(font, FT(FT_Get_Char_Index)(font.face, character), 0).pixels.empty();
+  }
+  return known->second;
+}
+
 }
 
 bool is_invisible(char32_t character) {
@@ -104,7 +116,8 @@ bool Fonts::open(Font& font) {
 Font* Fonts::choose(std::u32string_view characters, bool emoji, Font* preferred) {
   const auto serves = [&](Font& font) {
     const auto has = [&](char32_t c) { return FC(FcCharSetHasChar)(font.characters, c) == FcTrue || is_invisible(c); };
-    return std::ranges::all_of(characters, has) && open(font);
+    const auto draws = [&](char32_t c) { return can_draw(font, c); };
+    return std::ranges::all_of(characters, has) && open(font) && std::ranges::all_of(characters, draws);
   };
   if (preferred != nullptr && preferred->colored == emoji && serves(*preferred)) return preferred;
   for (const bool colored : {emoji, !emoji})

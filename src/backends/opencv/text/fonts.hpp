@@ -18,6 +18,8 @@ struct Font {
   FT_Face face = nullptr;
   hb_font_t* shaper = nullptr;
   bool broken = false;
+  /// For a colour font: whether FreeType could draw each character that was tried.
+  std::map<char32_t, bool> drawable;
   /// The size that it is set to, and the factor from the face's pixels to that. Emoji are stored at a fixed size.
   int em = 0;
   double scale = 1;
@@ -41,7 +43,7 @@ class Fonts {
  public:
   Fonts();
 
-  /// The best font with all of these characters, or null. Ties go to `preferred`.
+  /// The best font that can draw all of these characters, or null. Ties go to `preferred`.
   Font* choose(std::u32string_view characters, bool emoji = false, Font* preferred = nullptr);
   /// Adds a run's glyphs from left to right, and moves `pen` past them.
   void shape(const std::u32string& text, const TextRun& run, int em, double& pen, std::vector<Glyph>& glyphs);

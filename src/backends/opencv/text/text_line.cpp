@@ -98,7 +98,7 @@ TextLine::TextLine(std::string_view text, TextSize size, std::size_t most_charac
       const std::u32string missing = missing_from_fonts(characters);
       if (!missing.empty())
         note_ = fmt::format(
-            "no font has the character U+{:04X}, so its number is drawn; install one that does, such as "
+            "no usable font has the character U+{:04X}, so its number is drawn; install one that does, such as "
             "fonts-noto-core, fonts-noto-cjk or fonts-noto-color-emoji",
             static_cast<std::uint32_t>(missing.front()));
       characters = with_numbers(characters, missing);
