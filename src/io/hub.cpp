@@ -44,8 +44,9 @@ bool is_file(const fs::path& path) {
 /// A folder with some of a revision's files.
 struct Snapshot {
   fs::path files;
-  /// Marks those that the revision lacks. Without it, any that is not in `files` is taken to be so.
-  std::optional<fs::path> absent;
+  /// None in Skerry 0.1's layout, where a file that is not there is one that the revision lacks.
+  std::optional<Repository> repository;
+  std::string commit;
 };
 
 std::vector<Snapshot> snapshots_of(const Address& address) {
@@ -55,31 +56,32 @@ std::vector<Snapshot> snapshots_of(const Address& address) {
     snapshots.push_back({own_folder() / "hub" / address.owner / address.repository / address.written_revision});
   for (const fs::path& cache : caches()) {
     const Repository repository(cache, address);
-    if (const std::optional<std::string> commit = repository.commit_of(address.revision))
-      snapshots.push_back({repository.snapshot(*commit), repository.absent_files(*commit)});
+    if (const std::optional<std::string> commit = repository.commit_with(address.revision, address.file))
+      snapshots.push_back({repository.snapshot(*commit), repository, *commit});
   }
   return snapshots;
 }
 
 struct Cached {
+  Snapshot snapshot;
   HubModel model;
-  /// An optional companion that the hub was never asked for, as after a download of the model alone.
-  std::string unasked;
+  /// Optional companions that the hub was never asked for, as after `hf download`.
+  std::vector<Companion> unasked;
 };
 
 /// Throws if the snapshot has the model, but not in a state to be used.
 std::optional<Cached> find_in(const Snapshot& snapshot, const Address& address, const FindCompanions& find_companions) {
   const fs::path path = snapshot.files / address.file;
   if (!is_file(path)) return std::nullopt;
-  Cached cached{{path, find_companions(address.file, path)}};
+  Cached cached{snapshot, {path, find_companions(address.file, path)}};
   for (const Companion& companion : cached.model.companions) {
     const fs::path name = address.beside(companion.name);
     if (is_file(snapshot.files / name)) {
       if (hub::is_web_page(snapshot.files / name)) fail("'{}' is a web page", name.string());
     } else if (companion.required) {
       fail("'{}' is missing", name.string());
-    } else if (snapshot.absent && !is_file(*snapshot.absent / name)) {
-      cached.unasked = name;
+    } else if (snapshot.repository && !is_file(snapshot.repository->absent_files(snapshot.commit) / name)) {
+      cached.unasked.push_back(companion);
     }
   }
   return cached;
@@ -116,15 +118,17 @@ class Transfer {
     return hub::download(remote_, bytes_) ? std::optional(bytes_) : std::nullopt;
   }
 
-  fs::path publish() {
+  void publish(HubModel& model) {
     if (is_new_) {
-      const fs::path blob = repository_.blob(remote_.hash.empty() ? hub::sha256_of_file(bytes_) : remote_.hash);
-      fs::rename(bytes_, blob);
-      bytes_ = blob;
+      // Without a hash it has no name among the blobs.
+      const fs::path kept = remote_.hash.empty() ? place() : repository_.blob(remote_.hash);
+      fs::create_directories(kept.parent_path());
+      fs::rename(bytes_, kept);
+      if (remote_.hash.empty()) model.unverified.push_back(kept);
+      bytes_ = kept;
       is_new_ = false;
     }
     if (bytes_ != place()) repository_.link(commit_, name_, bytes_);
-    return place();
   }
 
  private:
@@ -149,22 +153,44 @@ Repository writable_repository(const Address& address, const RemoteFile& model) 
   fail("cannot write to {}; set SKERRY_CACHE to another folder", folders.back().string());
 }
 
-/// Gives false if the hub has no such file.
-bool fetch_companion(const Address& address, const fs::path& name, const Repository& repository,
-                     const std::string& commit, const RemoteFile& model) {
-  std::optional<RemoteFile> remote = hub::describe(address.url(name, address.revision), hub::Retry::yes);
-  // The branch has moved since the model came.
-  if (remote && !model.commit.empty() && !remote->commit.empty() && remote->commit != commit)
-    remote = hub::describe(address.url(name, commit), hub::Retry::yes);
-  if (!remote) return false;
-  // It would wait for the model's lock for ever.
-  if (name == address.file || (!model.hash.empty() && remote->hash == model.hash))
-    fail("the server offers the model itself for it; check HF_ENDPOINT");
-  Transfer transfer(repository, commit, name, *remote);
-  if (!transfer.fetch()) return false;
-  transfer.publish();
-  return true;
-}
+/// Brings companions into the snapshot of their model.
+struct CompanionFetcher {
+  const Address& address;
+  const Repository& repository;
+  std::string commit;
+  hub::Retry retry;
+  /// What the server has just said of the model, if anything.
+  RemoteFile remote_model;
+
+  void fetch(const std::vector<Companion>& companions, HubModel& model) const {
+    for (const Companion& companion : companions) {
+      const fs::path name = address.beside(companion.name);
+      try {
+        if (fetch_file(name, model)) continue;
+        if (companion.required) fail("the hub has no such file (HTTP 404); name a revision that has the weights too");
+        repository.mark_absent(commit, name);
+      } catch (const Error&) {
+        rethrow_within(fmt::format("its file '{}'", name.string()));
+      }
+    }
+  }
+
+  /// Gives false if the hub has no such file.
+  bool fetch_file(const fs::path& name, HubModel& model) const {
+    std::optional<RemoteFile> remote = hub::describe(address.url(name, address.revision), retry);
+    // The branch has moved since the model came.
+    if (remote && !remote_model.commit.empty() && !remote->commit.empty() && remote->commit != commit)
+      remote = hub::describe(address.url(name, commit), retry);
+    if (!remote) return false;
+    // It would wait for the model's lock for ever.
+    if (name == address.file || (!remote->hash.empty() && remote->hash == remote_model.hash))
+      fail("the server offers the model itself for it; check HF_ENDPOINT");
+    Transfer transfer(repository, commit, name, *remote);
+    if (!transfer.fetch()) return false;
+    transfer.publish(model);
+    return true;
+  }
+};
 
 [[noreturn]] void refuse_missing() {
   refuse("the hub has no such file (HTTP 404); check the repository, the revision and the file's name");
@@ -175,24 +201,25 @@ HubModel download_model(const Address& address, const FindCompanions& find_compa
   if (!remote) refuse_missing();
   const Repository repository = writable_repository(address, *remote);
   const std::string commit = remote->commit.empty() ? hub::sha1_of_text(address.revision) : remote->commit;
-  Transfer model(repository, commit, address.file, *remote);
-  const std::optional<fs::path> bytes = model.fetch();
+  Transfer transfer(repository, commit, address.file, *remote);
+  const std::optional<fs::path> bytes = transfer.fetch();
   if (!bytes) refuse_missing();
 
-  const std::vector<Companion> companions = find_companions(address.file, *bytes);
-  for (const Companion& companion : companions) {
-    const fs::path name = address.beside(companion.name);
-    try {
-      if (fetch_companion(address, name, repository, commit, *remote)) continue;
-      if (companion.required) fail("the hub has no such file (HTTP 404); name a revision that has the weights too");
-      repository.mark_absent(commit, name);
-    } catch (const Error&) {
-      rethrow_within(fmt::format("its file '{}'", name.string()));
-    }
-  }
-  const fs::path path = model.publish();
+  HubModel model{repository.snapshot(commit) / address.file, find_companions(address.file, *bytes)};
+  CompanionFetcher{address, repository, commit, retry, *remote}.fetch(model.companions, model);
+  transfer.publish(model);
   repository.set_commit(address.revision, commit);
-  return {path, companions};
+  return model;
+}
+
+/// The model stays the one that is cached, unless its cache cannot be written.
+HubModel complete_model(Address address, Cached cached, const FindCompanions& find_companions) {
+  const Snapshot& snapshot = cached.snapshot;
+  if (!snapshot.repository || !snapshot.repository->prepare())
+    return download_model(address, find_companions, hub::Retry::no);
+  address.revision = snapshot.commit;
+  CompanionFetcher{address, *snapshot.repository, snapshot.commit, hub::Retry::no}.fetch(cached.unasked, cached.model);
+  return cached.model;
 }
 
 }  // namespace
@@ -218,7 +245,8 @@ HubModel fetch_from_hub(const std::string& address, const FindCompanions& find_c
   }
   try {
     if (hub::is_offline()) fail("{}, and HF_HUB_OFFLINE forbids a download; run once without that", lack);
-    return download_model(parsed, find_companions, usable ? hub::Retry::no : hub::Retry::yes);
+    if (usable) return complete_model(parsed, *usable, find_companions);
+    return download_model(parsed, find_companions, hub::Retry::yes);
   } catch (const fs::filesystem_error& error) {
     if (!usable)
       fail("cannot write {}: {}; set HF_HUB_CACHE to another folder", error.path1().string(), error.code().message());
@@ -226,7 +254,7 @@ HubModel fetch_from_hub(const std::string& address, const FindCompanions& find_c
     if (!usable) throw;
   }
   tell_note_handler(fmt::format("{} is used without '{}', which the hub could not be asked for; run once online",
-                                address, usable->unasked));
+                                address, usable->unasked.front().name));
   return usable->model;
 }
 

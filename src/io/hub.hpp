@@ -27,6 +27,8 @@ using FindCompanions =
 struct HubModel {
   std::filesystem::path path;
   std::vector<Companion> companions;
+  /// The files that have just come without a hash. Only reading them shows that they are whole; if not, remove them.
+  std::vector<std::filesystem::path> unverified;
 };
 
 /// The model at "hf://OWNER/REPO[@REVISION]/FILE" in the user's cache, with its companions in their places. The hub is

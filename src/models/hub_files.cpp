@@ -1,5 +1,6 @@
 #include "models/hub_files.hpp"
 
+#include "core/fail.hpp"
 #include "io/hub.hpp"
 #include "models/format.hpp"
 #include "onnx/edit.hpp"
@@ -32,10 +33,7 @@ std::vector<io::Companion> companions_of(const fs::path& name, const fs::path& f
   return companions;
 }
 
-}  // namespace
-
-ModelFiles open_from_hub(const std::string& address) {
-  const io::HubModel model = io::fetch_from_hub(address, companions_of);
+ModelFiles open_files(const io::HubModel& model) {
   std::set<std::string> weights;
   for (const io::Companion& companion : model.companions)
     if (companion.required) weights.insert(companion.name);
@@ -44,6 +42,20 @@ ModelFiles open_from_hub(const std::string& address) {
   if (files.loads_by_path())
     for (const std::string& name : weights) io::make_hard_link(model.path.parent_path() / name);
   return files;
+}
+
+}  // namespace
+
+Model load_from_hub(const std::string& address, const std::function<Model(ModelFiles)>& load) {
+  const io::HubModel model = io::fetch_from_hub(address, companions_of);
+  try {
+    return load(open_files(model));
+  } catch (const Error&) {
+    if (model.unverified.empty()) throw;
+    std::error_code ignored;
+    for (const fs::path& file : model.unverified) fs::remove(file, ignored);
+    rethrow_within("what the server sent is not kept");
+  }
 }
 
 }  // namespace skerry

@@ -10,10 +10,12 @@
 namespace skerry {
 
 Model load_model(const std::string& path, ModelOptions options) {
-  try {
-    ModelFiles files = io::is_hub_address(path) ? open_from_hub(path) : ModelFiles::open(ModelFiles::main_file(path));
+  const auto load = [&](ModelFiles files) {
     if (options.name.empty()) options.name = std::filesystem::path(files.paths.front()).stem();
     return with_own_labels(CachedNetwork::open({.path = path, .options = std::move(options)}, std::move(files)));
+  };
+  try {
+    return io::is_hub_address(path) ? load_from_hub(path, load) : load(ModelFiles::open(ModelFiles::main_file(path)));
   } catch (const Error&) {
     rethrow_within(fmt::format("cannot load model '{}'", path));
   }

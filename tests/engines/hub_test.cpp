@@ -167,7 +167,7 @@ TEST_F(Hub, LaysFilesOutAsTheHubsOwnClientDoes) {
     EXPECT_EQ(read_bytes(home / (snapshot + name)), bytes_of(name));
   }
   EXPECT_TRUE(fs::exists(home / (repository + ".no_exist/" + LocalHub::first_commit + "/metadata.yaml")));
-  EXPECT_THAT(files_kept(), SizeIs(6));
+  EXPECT_THAT(files_kept(), SizeIs(7));
 
   io::make_hard_link(home / (snapshot + "weighted.bin"));
   EXPECT_TRUE(fs::is_regular_file(fs::symlink_status(home / (snapshot + "weighted.bin"))));
@@ -195,8 +195,39 @@ TEST_F(Hub, CompletesAModelThatWasFetchedAlone) {
   set("HF_HUB_OFFLINE", "");
   load_model(weighted);
   load_model(weighted);
-  EXPECT_THAT(hub.asked("HEAD"), ElementsAre(EndsWith(".xml"), EndsWith(".bin"), EndsWith("metadata.yaml")));
+  EXPECT_THAT(hub.asked("HEAD"), ElementsAre(EndsWith(LocalHub::first_commit + "/metadata.yaml")));
   EXPECT_THAT(hub.asked(), IsEmpty());
+}
+
+TEST_F(Hub, ABranchThatMovesHidesNoFile) {
+  const auto move_to = [&](char digit) {
+    hub.set_fault([=](const Request& request, Response& response) {
+      LocalHub::serve(model_path("weighted"), response, std::string(40, digit));
+      return request.path.ends_with(".onnx");
+    });
+  };
+  const auto doubles = [] { return run_once(load_model(twice), row({1, 1, 1, 1})) == row({2, 2, 2, 2}); };
+  put_in_shared_cache("twice.onnx");
+  move_to('b');
+  load_model("hf://me/net/second.onnx");
+  EXPECT_EQ(read_bytes(home / (repository + "refs/main")), std::string(40, 'b'));
+  // The hub's own client moves it once more.
+  home.write(repository + "refs/main", std::string(40, 'c'));
+  set("HF_HUB_OFFLINE", "1");
+  EXPECT_TRUE(doubles());
+  EXPECT_EQ(outcome("hf://me/net/second.onnx"), fine);
+  EXPECT_THAT(outcome("hf://me/net@other/twice.onnx"), HasSubstr("not in the cache"));
+
+  // The newest copy wins.
+  home.write(repository + "snapshots/" + std::string(40, 'c') + "/twice.onnx", bytes_of("weighted"));
+  EXPECT_FALSE(doubles());
+
+  set("HF_HUB_OFFLINE", "");
+  fs::remove(home / (repository + "refs/main"));
+  move_to('d');
+  load_model("hf://me/net/second.onnx");
+  load_model(twice);
+  EXPECT_THAT(hub.asked("HEAD"), SizeIs(3));
 }
 
 TEST_F(Hub, EachVariableForTheCacheOverridesThoseBefore) {
@@ -320,6 +351,12 @@ TEST_F(Hub, WaitsAsLongAsTheServerAsksWithinReason) {
   EXPECT_THAT(notes, ElementsAre(HasSubstr("again in 2 s")));
 }
 
+TEST_F(Hub, GivesASlowServerMoreTimeWithEachTry) {
+  set("HF_HUB_ETAG_TIMEOUT", "");
+  EXPECT_EQ(io::hub::timeout("HF_HUB_ETAG_TIMEOUT", 0), 10);
+  EXPECT_EQ(io::hub::timeout("HF_HUB_ETAG_TIMEOUT", 2), 30);
+}
+
 TEST_F(Hub, ResumesForAsLongAsEachConnectionBringsSomething) {
   const std::string bytes = bytes_of("twice");
   hub.set_fault([&](const Request& /*request*/, Response& response) {
@@ -390,16 +427,62 @@ TEST_F(Hub, TakesWeightsFromTheModelsCommitWhenTheBranchMoves) {
 }
 
 TEST_F(Hub, APlainWebServerWillDo) {
-  hub.set_fault([](const Request& request, Response& response) {
-    const std::string file = model_path(request.matches[1]);
-    if (request.method == "HEAD") response.status = 501;
-    if (fs::exists(file)) response.set_content(read_bytes(file), "text/plain");
-    return request.method == "HEAD" || fs::exists(file);
-  });
-  EXPECT_EQ(outcome(weighted), fine);
-  set("HF_HUB_OFFLINE", "1");
-  EXPECT_EQ(run_once(load_model(weighted), row({1, 1, 1, 1})), row({1, 2, 3, 4}));
+  for (const int answer_to_head : {200, 400, 403, 404, 405, 501}) {
+    hub.set_fault([=](const Request& request, Response& response) {
+      const std::string file = model_path(request.matches[1]);
+      response.status = fs::exists(file) ? 200 : 404;
+      if (request.method == "HEAD")
+        response.status = answer_to_head;
+      else if (fs::exists(file))
+        response.set_content(read_bytes(file), "text/plain");
+      return true;
+    });
+    const std::string folder = "hf://me/" + std::to_string(answer_to_head);
+    set("HF_HUB_OFFLINE", "");
+    EXPECT_EQ(outcome(folder + "/weighted.xml"), fine);
+    EXPECT_THAT(outcome(folder + "/nothing.xml"), HasSubstr("no such file"));
+    set("HF_HUB_OFFLINE", "1");
+    EXPECT_EQ(run_once(load_model(folder + "/weighted.xml"), row({1, 1, 1, 1})), row({1, 2, 3, 4}));
+  }
   EXPECT_THAT(notes, IsEmpty());
+}
+
+TEST_F(Hub, ChecksTheHashOfAServerWithoutHead) {
+  hub.set_fault([](const Request& request, Response& response) {
+    if (!request.path.ends_with(".bin")) return false;
+    response.status = request.method == "HEAD" ? 501 : 200;
+    LocalHub::describe(model_path("weighted.bin"), response);
+    response.set_content(std::string(bytes_of("weighted.bin").size(), 'x'), "text/plain");
+    return true;
+  });
+  EXPECT_THAT(outcome(weighted), HasSubstr("do not match its hash"));
+  EXPECT_THAT(files_kept(), IsEmpty());
+}
+
+TEST_F(Hub, KeepsNoCutFileOfAServerThatStatesNoSize) {
+  std::string cut;
+  hub.set_fault([&](const Request& request, Response& response) {
+    const std::string file = model_path(request.matches[1]);
+    if (!fs::exists(file)) return false;
+    const std::string bytes = read_bytes(file).substr(0, fs::file_size(file) / (file.ends_with(cut) ? 2 : 1));
+    response.set_chunked_content_provider("text/plain", [=](std::size_t /*at*/, httplib::DataSink& sink) {
+      sink.write(bytes.data(), bytes.size());
+      sink.done();
+      return true;
+    });
+    return true;
+  });
+  const auto expect_mended = [&](const std::string& file, const std::string& ending) {
+    const std::string address = "hf://me/of" + ending + "/" + file;
+    cut = ending;
+    EXPECT_THAT(outcome(address), HasSubstr("is not kept")) << ending;
+    cut = "nothing";
+    EXPECT_EQ(outcome(address), fine) << ending;
+  };
+  expect_mended("twice.onnx", ".onnx");
+  expect_mended("weighted.xml", ".xml");
+  expect_mended("weighted.xml", ".bin");
+  expect_mended("external.onnx", ".data");
 }
 
 TEST_F(Hub, NoNameFromTheServerLeavesTheCache) {
@@ -421,7 +504,7 @@ TEST_F(Hub, SeveralThatFetchOneFileDownloadItOnce) {
   for (std::jthread& thread : threads) thread = std::jthread([] { EXPECT_EQ(outcome(weighted), fine); });
   threads = {};
   EXPECT_THAT(hub.asked(), SizeIs(2));
-  EXPECT_THAT(files_kept(), SizeIs(6));
+  EXPECT_THAT(files_kept(), SizeIs(7));
 }
 
 TEST_F(Hub, WaitsForTheLockOfTheHubsOwnClient) {

@@ -76,6 +76,7 @@ class LocalHub {
       response.status = 404;
     else
       serve(file, response);
+    if (response.status == 404) response.set_header("X-Error-Code", "EntryNotFound");
   }
 
   std::unique_ptr<httplib::Server> server_;

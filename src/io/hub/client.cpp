@@ -43,6 +43,7 @@ class Request {
     set(CURLOPT_MAXREDIRS, 10L);
     set(CURLOPT_FAILONERROR, 1L);
     set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     set(CURLOPT_CONNECTTIMEOUT, timeout_seconds);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, timeout_seconds);
@@ -69,19 +70,24 @@ class Request {
     set(CURLOPT_HTTPHEADER, headers_.get());
   }
 
-  /// `take` gets the headers' lines, or the body's pieces, and gives false to stop.
-  enum class Part : std::uint8_t { headers, body };
-  void perform(Part part, std::function<bool(std::string_view)> take) {
-    take_ = std::move(take);
-    set(part == Part::body ? CURLOPT_WRITEFUNCTION : CURLOPT_HEADERFUNCTION, pass_on);
-    set(part == Part::body ? CURLOPT_WRITEDATA : CURLOPT_HEADERDATA, this);
+  /// `on_response` is called after the headers of each response that is no error. Either gives false to stop.
+  void perform(const std::function<bool()>& on_response, std::function<bool(std::string_view)> on_body = {}) {
+    Receiver headers{*this, [&](std::string_view line) {
+                       const bool is_end = line == "\r\n" || line == "\n";
+                       return !is_end || status() < 200 || status() >= 400 || on_response();
+                     }};
+    Receiver body{*this, std::move(on_body)};
+    set(CURLOPT_NOBODY, body.take ? 0L : 1L);
+    set(CURLOPT_HEADERFUNCTION, Receiver::pass_on);
+    set(CURLOPT_HEADERDATA, &headers);
+    set(CURLOPT_WRITEFUNCTION, Receiver::pass_on);
+    set(CURLOPT_WRITEDATA, &body);
     outcome_ = curl_easy_perform(curl_.get());
     if (thrown_) std::rethrow_exception(thrown_);
   }
 
   CURLcode outcome() const { return outcome_; }
   long status() const { return info<long>(CURLINFO_RESPONSE_CODE); }
-  bool was_redirected() const { return info<long>(CURLINFO_REDIRECT_COUNT) > 0; }
 
   /// Of the latest response.
   std::string header(const char* name) const {
@@ -112,20 +118,24 @@ class Request {
     return value;
   }
 
-  static std::size_t pass_on(const char* bytes, std::size_t /*one*/, std::size_t count, void* request) {
-    auto& self = *static_cast<Request*>(request);
-    try {
-      return self.take_({bytes, count}) ? count : 0;
-    } catch (...) {
-      self.thrown_ = std::current_exception();
-      return 0;
+  struct Receiver {
+    Request& request;
+    std::function<bool(std::string_view)> take;
+
+    static std::size_t pass_on(const char* bytes, std::size_t /*one*/, std::size_t count, void* receiver) {
+      auto& self = *static_cast<Receiver*>(receiver);
+      try {
+        return self.take({bytes, count}) ? count : 0;
+      } catch (...) {
+        self.request.thrown_ = std::current_exception();
+        return 0;
+      }
     }
-  }
+  };
 
   std::array<char, CURL_ERROR_SIZE> cause_{};
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, void (*)(CURL*)> curl_;
-  std::function<bool(std::string_view)> take_;
   std::exception_ptr thrown_;
   CURLcode outcome_ = CURLE_OK;
 };
@@ -140,13 +150,13 @@ int retries_for(const Request& request) {
     case CURLE_COULDNT_RESOLVE_PROXY:
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_CONNECT:
-      return 2;
+    case CURLE_SSL_CONNECT_ERROR:
     case CURLE_OPERATION_TIMEDOUT:
+      return 2;
     case CURLE_PARTIAL_FILE:
     case CURLE_GOT_NOTHING:
     case CURLE_SEND_ERROR:
     case CURLE_RECV_ERROR:
-    case CURLE_SSL_CONNECT_ERROR:
     case CURLE_HTTP2:
     case CURLE_HTTP2_STREAM:
       return usual;
@@ -177,7 +187,7 @@ void wait_to_retry(const Request& failed, int retries_made) {
   std::this_thread::sleep_for(std::chrono::seconds(seconds));
 }
 
-/// Takes what one response of a chain of redirects says. Gives true if that is all.
+/// Adds what one response of a chain of redirects says to what is known. Gives true if that is all.
 bool read_description(const Request& request, RemoteFile& remote) {
   const std::string commit = request.header("X-Repo-Commit");
   const std::string linked = request.header("X-Linked-Etag");
@@ -190,8 +200,8 @@ bool read_description(const Request& request, RemoteFile& remote) {
   std::string tag = linked.empty() && !commit.empty() ? remote.version : linked;
   if (tag.starts_with("W/")) tag.erase(0, 2);
   std::erase(tag, '"');
-  if (is_hash(tag)) remote.hash = tag;
-  remote.size = number_at_start(request.header("X-Linked-Size"));
+  if (remote.hash.empty() && is_hash(tag)) remote.hash = tag;
+  if (!remote.size) remote.size = number_at_start(request.header("X-Linked-Size"));
   if (is_last && !remote.size) remote.size = number_at_start(request.header("Content-Length"));
   if (remote.size == 0) remote.size.reset();
   return is_last || (!linked.empty() && remote.size);
@@ -233,18 +243,22 @@ class GrowingFile {
 };
 
 /// Gives false if the hub has no such file.
-bool fetch_rest(const RemoteFile& remote, const GrowingFile& file) {
-  const bool has_version = remote.version.starts_with('"');
+bool fetch_rest(RemoteFile& remote, const GrowingFile& file) {
   std::uint64_t furthest = file.size();
   for (int retries = 0; !remote.size || file.size() < *remote.size;) {
-    if (remote.hash.empty() && !has_version) file.clear();
-    Request request(remote.url, timeout("HF_HUB_DOWNLOAD_TIMEOUT"));
+    if (remote.hash.empty() && !remote.version.starts_with('"')) file.clear();
+    Request request(remote.url, timeout("HF_HUB_DOWNLOAD_TIMEOUT", retries));
     const std::uint64_t start = file.size();
     if (start > 0) request.set(CURLOPT_RANGE, fmt::format("{}-", start).c_str());
     if (start > 0 && remote.hash.empty()) request.add_header("If-Range: " + remote.version);
     bool begun = false;
     bool too_long = false;
-    request.perform(Request::Part::body, [&](std::string_view bytes) {
+    const auto take_description = [&] {
+      // It is the first word of a server that knows no HEAD.
+      if (start == 0) read_description(request, remote);
+      return true;
+    };
+    request.perform(take_description, [&](std::string_view bytes) {
       // A server may ignore the range.
       if (!std::exchange(begun, true) && request.status() != 206) file.clear();
       file.append(bytes);
@@ -281,26 +295,25 @@ std::string fault_of(const fs::path& file, const RemoteFile& remote) {
 std::optional<RemoteFile> describe(const std::string& url, Retry retry) {
   for (int retries = 0;; ++retries) {
     RemoteFile remote{url};
-    Request request(url, timeout("HF_HUB_ETAG_TIMEOUT"));
-    request.set(CURLOPT_NOBODY, 1L);
+    Request request(url, timeout("HF_HUB_ETAG_TIMEOUT", retries));
     bool described = false;
-    request.perform(Request::Part::headers, [&](std::string_view line) {
-      const bool ends_headers = line == "\r\n" || line == "\n";
-      if (ends_headers && request.status() >= 200 && request.status() < 400)
-        described = read_description(request, remote);
+    request.perform([&] {
+      described = read_description(request, remote);
       return !described;
     });
-    const long status = request.status();
     if (described) return remote;
-    if (status == 404) return std::nullopt;
-    // Some servers know no HEAD, and a signed link may be good for GET alone.
-    if (status == 405 || status == 501 || (status == 403 && request.was_redirected())) return remote;
+    const long status = request.status();
+    const bool is_hubs_word = !request.header("X-Error-Code").empty() || !request.header("X-Repo-Commit").empty();
+    if (status == 404 && is_hubs_word) return std::nullopt;
+    // A server that knows no HEAD answers with any error, or hangs up, and a signed link may be good for GET alone.
+    const bool is_refused = status >= 400 && status != 401 && retries_for(request) == 0;
+    if (is_refused || (request.outcome() == CURLE_GOT_NOTHING && retries > 0)) return remote;
     if (retry == Retry::no) give_up(request);
     wait_to_retry(request, retries);
   }
 }
 
-bool download(const RemoteFile& remote, const fs::path& partial) {
+bool download(RemoteFile remote, const fs::path& partial) {
   const GrowingFile file(partial);
   if (remote.hash.empty()) file.clear();
   // Once more from the start, since the fault may lie in what an earlier run left.

@@ -22,11 +22,11 @@ struct RemoteFile {
 
 enum class Retry : std::uint8_t { no, yes };
 
-/// Gives nothing if the hub has no such file.
+/// Gives nothing if the hub says that it has no such file. Of another server, only `download` finds that out.
 std::optional<RemoteFile> describe(const std::string& url, Retry retry);
 
 /// Leaves the file at `partial`, checked against all that is known of it. It resumes after any bytes that are there,
 /// if a hash can vouch for them. Gives false if the hub has no such file.
-bool download(const RemoteFile& remote, const std::filesystem::path& partial);
+bool download(RemoteFile remote, const std::filesystem::path& partial);
 
 }  // namespace skerry::io::hub

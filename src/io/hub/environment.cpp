@@ -84,11 +84,11 @@ std::string token() {
 
 std::string authorities_file() { return first_of({"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}); }
 
-long timeout(const char* name) {
+long timeout(const char* name, int retries) {
   constexpr long usual = 10;
   constexpr long day = 86400;
   const long seconds = std::strtol(variable(name).c_str(), nullptr, 10);
-  return seconds > 0 ? std::min(seconds, day) : usual;
+  return (seconds > 0 ? std::min(seconds, day) : usual) * (retries + 1);
 }
 
 fs::path shared_cache() {

@@ -18,8 +18,8 @@ bool is_offline();
 std::string token();
 /// A file of certificate authorities that takes the place of the system's, or nothing.
 std::string authorities_file();
-/// In seconds.
-long timeout(const char* name);
+/// In seconds. It grows with each retry, since a mirror may be silent while it fetches the file itself.
+long timeout(const char* name, int retries);
 
 /// The cache that `huggingface_hub` uses. Empty for a user without a home.
 std::filesystem::path shared_cache();

@@ -1,7 +1,7 @@
 #include "io/hub/repository.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,11 +48,26 @@ Repository::Repository(const fs::path& cache, const Address& address)
     : folder_(cache / fmt::format("{}--{}--{}", address.kind, address.owner, address.repository)),
       locks_(cache / ".locks" / folder_.filename()) {}
 
-std::optional<std::string> Repository::commit_of(const std::string& revision) const {
-  std::string commit;
-  std::ifstream(folder_ / "refs" / revision) >> commit;
-  if (!commit.empty() && commit.find_first_of("./") == std::string::npos) return commit;
-  return is_hash(revision) ? std::optional(revision) : std::nullopt;
+std::vector<std::string> Repository::commits_of(const std::string& revision) const {
+  std::string newest;
+  std::ifstream(folder_ / "refs" / revision) >> newest;
+  // Deleting a ref is the way to follow its branch, so that forgets the earlier commits too.
+  if (newest.empty()) return is_hash(revision) ? std::vector{revision} : std::vector<std::string>();
+  std::vector<std::string> commits;
+  std::ifstream seen(folder_ / ".seen" / revision);
+  for (std::string commit; seen >> commit;)
+    if (commit != newest) commits.push_back(commit);
+  commits.push_back(newest);
+  std::erase_if(commits, [](const std::string& commit) { return commit.find_first_of("./") != std::string::npos; });
+  return commits;
+}
+
+std::optional<std::string> Repository::commit_with(const std::string& revision, const fs::path& file) const {
+  std::optional<std::string> newest;
+  std::error_code missing;
+  for (const std::string& commit : commits_of(revision))
+    if (fs::is_regular_file(snapshot(commit) / file, missing)) newest = commit;
+  return newest;
 }
 
 bool Repository::prepare() const {
@@ -77,7 +92,13 @@ void Repository::mark_absent(const std::string& commit, const fs::path& file) co
 }
 
 void Repository::set_commit(const std::string& revision, const std::string& commit) const {
-  if (commit_of(revision) != commit) write_text(folder_ / "refs" / revision, commit);
+  if (revision == commit) return;
+  std::vector<std::string> commits = commits_of(revision);
+  const bool has_moved = commits.empty() || commits.back() != commit;
+  std::erase(commits, commit);
+  commits.push_back(commit);
+  write_text(folder_ / ".seen" / revision, fmt::format("{}\n", fmt::join(commits, "\n")));
+  if (has_moved) write_text(folder_ / "refs" / revision, commit);
 }
 
 FileLock::FileLock(const fs::path& file) {

@@ -1,15 +1,17 @@
 // One repository's part of a cache, laid out and locked as `huggingface_hub` does it:
 //
 //   models--OWNER--REPO/blobs/HASH              a file's contents; HASH.incomplete while they come
-//                       snapshots/COMMIT/FILE   a link to its blob
+//                       snapshots/COMMIT/FILE   a link to its blob, or the file itself
 //                       .no_exist/COMMIT/FILE   empty; the commit has no such file
 //                       refs/REVISION           the commit that a branch or a tag was last seen at
+//                       .seen/REVISION          all that Skerry has seen it at, one a line, the newest last
 //   .locks/models--OWNER--REPO/HASH.lock        held by whoever writes that blob
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "io/hub/address.hpp"
 
@@ -19,7 +21,8 @@ class Repository {
  public:
   Repository(const std::filesystem::path& cache, const Address& address);
 
-  std::optional<std::string> commit_of(const std::string& revision) const;
+  /// The newest commit of that revision whose snapshot has the file. So a branch that has moved hides no file.
+  std::optional<std::string> commit_with(const std::string& revision, const std::filesystem::path& file) const;
   std::filesystem::path snapshot(const std::string& commit) const { return folder_ / "snapshots" / commit; }
   std::filesystem::path absent_files(const std::string& commit) const { return folder_ / ".no_exist" / commit; }
   std::filesystem::path blob(const std::string& name) const { return folder_ / "blobs" / name; }
@@ -33,6 +36,9 @@ class Repository {
   void set_commit(const std::string& revision, const std::string& commit) const;
 
  private:
+  /// The newest last.
+  std::vector<std::string> commits_of(const std::string& revision) const;
+
   std::filesystem::path folder_;
   std::filesystem::path locks_;
 };
