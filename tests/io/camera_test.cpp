@@ -17,6 +17,7 @@ constexpr const char* grain = "-vf noise=alls=30:allf=t ";
 
 std::vector<std::int64_t> undecodable_in(const Reading& reading) {
   std::vector<std::int64_t> counts;
+  counts.reserve(reading.frames.size());
   for (const Frame& frame : reading.frames) counts.push_back(frame.undecodable);
   return counts;
 }

@@ -83,6 +83,24 @@ TEST_F(Served, ARecordingThatLacksASegmentGivesTheRestAndThenAnError) {
   }
 }
 
+TEST_F(Served, RepliesNeedNotStateTheirSize) {
+  clip("a.m3u8", 50, hls);
+  clip("a.mpd", 50, dash);
+  clip("camera", 5, "-f mpjpeg");
+  const std::string whole = contents_of(clip("a.mkv", 50));
+  folder.write("a.mkv.script", fmt::format("serve a.mkv\ncut {}\n", whole.size() * 2 / 3));
+  for (const std::string ending : {"chunked", "close"}) {
+    const Peer sizeless(folder, web_server("--no-ranges --no-lengths " + ending));
+    const std::string base = "http://" + sizeless.address();
+    EXPECT_TRUE(are_unbroken(read_all(base + "/a.m3u8"), 50)) << ending;
+    EXPECT_TRUE(are_unbroken(read_all(base + "/a.mpd"), 50)) << ending;
+    EXPECT_TRUE(are_unbroken(read_all(base + "/a.mkv"), 50)) << ending;
+    EXPECT_THAT(read_all(base + "/a.mkv").error, HasSubstr("damaged")) << ending;
+    const Reading camera = read_all(base + "/camera", {.reconnect = Reconnect::never});
+    EXPECT_EQ(std::pair(camera.frames.size(), camera.error.ends_with("was lost")), std::pair(std::size_t{5}, true));
+  }
+}
+
 TEST_F(Served, AWebPageOrNothingInPlaceOfASegmentIsAFailure) {
   clip("a.m3u8", 50, hls);
   folder.write("empty", "");

@@ -18,6 +18,7 @@ from pathlib import Path
 parser = argparse.ArgumentParser()
 parser.add_argument("folder", type=Path)
 parser.add_argument("--no-ranges", action="store_true")
+parser.add_argument("--no-lengths", choices=["chunked", "close"], help="how replies end instead")
 parser.add_argument("--certificate", help="a PEM file that holds the key too")
 parser.add_argument("--relay", type=int, help="serves nothing itself, but passes all on to this port")
 arguments = parser.parse_args()
@@ -37,8 +38,14 @@ class Files(http.server.BaseHTTPRequestHandler):
         pass
 
     def reply(self, status: int, body: bytes = b"", cut: int | None = None, **headers: str) -> None:
+        if arguments.no_lengths == "chunked":
+            self.protocol_version, headers["Transfer_Encoding"] = "HTTP/1.1", "chunked"
+            chunks = [body[first : first + 700] for first in range(0, len(body), 700)]
+            body = b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in [*chunks, b""])
+        elif not arguments.no_lengths:
+            headers["Content_Length"] = str(len(body))
         self.send_response(status)
-        for key, value in {"Content_Length": str(len(body)), **headers}.items():
+        for key, value in headers.items():
             self.send_header(key.replace("_", "-"), value)
         self.end_headers()
         with contextlib.suppress(OSError):

@@ -27,7 +27,7 @@ class DashSegments : public ByteSource {
   DashTrack track_;
   bool live_ = false;
   /// The `order` of the last segment that was asked for.
-  std::int64_t last_ = -1;
+  std::int64_t last_ = INT64_MIN;
   std::unique_ptr<HttpBody> segment_;
   bool ended_ = false;
 };

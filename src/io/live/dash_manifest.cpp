@@ -45,7 +45,8 @@ double duration_in(pugi::xml_attribute attribute) {
     next = std::from_chars(next, end, count).ptr;
     if (next < end && units.contains(*next)) seconds += count * units.at(*next);
   }
-  return seconds > 0 ? seconds : 0;
+  constexpr double century = 3.2e9;
+  return seconds > 0 ? std::min(seconds, century) : 0;
 }
 
 /// As in "2026-03-01T09:30:00.250Z", in seconds since 1970.

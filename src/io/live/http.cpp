@@ -106,6 +106,8 @@ int HttpBody::receive(std::uint8_t* buffer, int size) {
     return count == 0 ? AVERROR_EOF : count;
   };
   const int status = receive_some();
+  // A reply that states no size ends when the server hangs up, which FFmpeg calls premature.
+  if (status == AVERROR(EIO) && file_size_ < 0) return AVERROR_EOF;
   if (!is_cut(status)) return status;
   const int resumed = session_.retry(request_.url, [&] {
     const int opened = session_.retry_seconds_ > 0 ? reopen() : AVERROR_EOF;
@@ -171,8 +173,11 @@ int HttpSession::retry(const std::string& url, const std::function<int()>& attem
   // After one request has used up the time, the next ones get a single try, so that a dead server is soon known.
   const double deadline = steady_seconds() + (failing_ ? 0 : retry_seconds_);
   int status = attempt();
-  for (double wait = first_pause; is_worth_retrying(status) && steady_seconds() + wait < deadline; wait *= 2)
+  double wait = first_pause;
+  while (is_worth_retrying(status) && steady_seconds() + wait < deadline) {
     status = pause(wait) ? attempt() : AVERROR_EXIT;
+    wait *= 2;
+  }
   if (status >= 0) {
     failing_ = false;
   } else if (!interrupt_->due()) {
