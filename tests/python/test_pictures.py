@@ -244,6 +244,14 @@ def test_rarer_tiffs():
         frames_of(write("a.tif", tiff(noise(7), 1)))
 
 
+def test_a_dng_is_developed():
+    data = tiff(np.full((48, 64, 1), 30000, "u2"), 32803, {50706: [0x0401], 33421: [2, 2], 33422: [0x0100, 0x0201]})
+    # Its version and its pattern of colours are four bytes each.
+    for tag, count in (50706, 1), (33422, 2):
+        data = data.replace(struct.pack("<2HI", tag, 3, count), struct.pack("<2HI", tag, 1, 4))
+    assert distance(frames_of(write("a.dng", data))[0], np.full((48, 64, 3), 30000 >> 8)) <= 1
+
+
 def test_a_tiled_heic_is_put_together_and_turned(tmp_path):
     picture = in_mode("RGB").resize((192, 128), Image.Resampling.BICUBIC)
     [frame] = frames_of(write("a.heic", tiled_heic(tmp_path, picture, (180, 100), 1)))

@@ -40,7 +40,8 @@ FramePtr decoded(AVCodecID id, std::string_view bytes) {
   if (decoder == nullptr) fail("FFmpeg has no decoder for its format ({})", avcodec_get_name(id));
   const CodecPtr codec(allocated(avcodec_alloc_context3(decoder)));
   codec->max_pixels = max_picture_pixels;
-  codec->err_recognition = AV_EF_EXPLODE;
+  // Half a JPEG must not pass for a whole one. Other decoders would then refuse a tag that they do not know.
+  if (id == AV_CODEC_ID_MJPEG) codec->err_recognition = AV_EF_EXPLODE;
   check(avcodec_open2(codec.get(), decoder, nullptr), "cannot decode it");
   const PacketPtr packet(allocated(av_packet_alloc()));
   check(av_new_packet(packet.get(), static_cast<int>(bytes.size())), "cannot decode it");
