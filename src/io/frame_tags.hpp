@@ -26,6 +26,8 @@ struct __attribute__((visibility("hidden"))) FrameTags {
   io::Orientation orientation;
   /// Of the frame. An output of another size has lost its fields.
   Size size;
+  /// Before any turn. Players guess a missing matrix by it.
+  Size stored_size;
   std::string icc_profile;
   /// Whether the timestamps are a sender's clock, which wraps and starts again, as in MPEG-TS, FLV and RTP.
   bool clock_may_jump = false;

@@ -46,6 +46,12 @@ TEST_F(Served, AFileGoesOnFromWhereItsConnectionDropped) {
   EXPECT_THAT(read_all(url("b.mp4")).error, HasSubstr("it changed on the server"));
 }
 
+TEST_F(Served, ChoosingFramesDoesNotCountALeapOfTheClock) {
+  clip("a.ts", 25, "-output_ts_offset 600 b.ts");
+  shell("cat b.ts a.ts > joined.ts");
+  EXPECT_EQ(read_all(url("joined.ts"), {.start = 0.8, .end = 1.6}).frames.size(), 20);
+}
+
 TEST_F(Served, EachKindOfRecordingIsWholeThoughItsRequestsFailOnce) {
   folder.write("key", "0123456789abcdef");
   folder.write("key.info", "key\nkey\n");

@@ -96,6 +96,22 @@ TEST_F(SaveVideo, JoinedRecordingsKeepTheirSoundInStep) {
   }
 }
 
+TEST_F(SaveVideo, AacThatChangesItsFormatIsConvertedToTheFirst) {
+  const std::string sound = "-f lavfi -i sine=d=0.2,adelay=500,apad=whole_dur=1 -c:a aac ";
+  const std::string first = contents_of(clip("a.ts", 25, sound + "-ac 2"));
+  const std::string second = contents_of(clip("b.ts", 25, sound + "-ar 16000"));
+  const std::string third = contents_of(clip("c.ts", 25, sound + "-ac 6"));
+  const std::string input = folder.write("joined.ts", first + second + third + first);
+  for (const std::string name : {"d.mp4", "d.mkv"}) {
+    save_copy(input, folder / name);
+    EXPECT_EQ(probe(name, "a", "stream=sample_rate,channels"), "44100,2");
+    const std::vector<double> times = read_all(folder / name).times();
+    ASSERT_EQ(times.size(), 100);
+    EXPECT_THAT(tones_in(name),
+                Pointwise(DoubleNear(0.03), {times[0] + 0.5, times[25] + 0.5, times[50] + 0.5, times[75] + 0.5}));
+  }
+}
+
 TEST_F(SaveVideo, AStrayTimestampMovesNoOtherFrame) {
   EXPECT_THAT(saved_times({{0}, {0.12}, {0.04}, {0.08}, {0.16}, {0.2}}, open(clip("a.mp4", 6))->info()),
               Pointwise(DoubleNear(1e-3), {0.0, 0.12, 0.12, 0.12, 0.16, 0.2}));
@@ -270,7 +286,7 @@ TEST_F(SaveVideo, APauseInABroadcastKeepsItsLengthIfItIsShortOrTheSoundPlaysOn) 
 }
 
 TEST_F(SaveVideo, WithoutAFileTheTagsSayWhetherALongStepIsAJump) {
-  for (const auto& [name, time] : {std::pair{"a.ts", 0.04}, {"a.mkv", 600.04}}) {
+  for (const auto& [name, time] : {std::pair{"a.ts", 0.04}, {"a.mkv", 600.04}, {"a.wmv", 600.04}}) {
     const std::unique_ptr<Sink> sink = save("out", folder / "b.mp4");
     for (const Frame& frame : read_all(clip(name, 2, "-vf setpts=N+N*600/TB -fps_mode passthrough")).frames) {
       Result result = result_of(frame.data, 0, frame.time);

@@ -284,6 +284,27 @@ TEST_F(Selecting, TimeGoesOnAcrossJoinedRecordings) {
   expect_as_in(FullRun(path), read_all(path, {.start = 1, .end = 5.5, .rate = 1}), {25, 50, 75, 100, 125});
 }
 
+TEST_F(Selecting, ALeapOfABroadcastClockDoesNotCount) {
+  // FFmpeg takes the step back to 0 for a wrap, so it seems to lead a day ahead.
+  const std::string sound = "-f lavfi -i sine=d=2:r=32000 ";
+  for (const std::string& inputs : {std::string(), sound}) {
+    clip("a.ts", 50, inputs + "-frames:v 50 -output_ts_offset 600 b.ts -frames:v 50 -output_ts_offset 200 c.ts");
+    shell("cat b.ts a.ts c.ts > joined.ts");
+    const std::string path = folder / "joined.ts";
+    expect_as_in(FullRun(path), read_all(path, {.start = 1, .end = 5.5, .rate = 1}), {25, 50, 75, 100, 125});
+  }
+}
+
+TEST_F(Selecting, ARealPauseCounts) {
+  const std::vector<std::tuple<std::string, int, std::string>> cases{
+      {"a.ts", 30, ""}, {"b.ts", 70, "-f lavfi -i sine=d=71:r=16000"}, {"a.wmv", 70, ""}, {"a.mkv", 30000, ""}};
+  for (const auto& [name, pause, sound] : cases) {
+    const std::string path =
+        clip(name, 10, fmt::format(R"({} -vf 'setpts=N+gte(N\,5)*{}/TB' -fps_mode passthrough)", sound, pause));
+    expect_as_in(FullRun(path), read_all(path, {.start = pause + 0.3}), {8, 9});
+  }
+}
+
 TEST_F(Selecting, ReadsAPipe) {
   const std::string path = clip("a.ts", 100, x264);
   shell("mkfifo pipe");

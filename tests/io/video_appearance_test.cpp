@@ -83,6 +83,12 @@ TEST_F(SavedAppearance, UntaggedVideoIsTaggedOnlyWherePlayersWouldGuessOtherwise
   }
 }
 
+TEST_F(SavedAppearance, ATurnThatWouldChangeThePlayersGuessIsTagged) {
+  clip("flat.mp4", 1, "-s 640x360 -preset ultrafast");
+  save_edited(ffmpeg("-i flat.mp4 -c copy -metadata:s:v rotate=90", "a.mp4"), "b.mp4", std::identity());
+  EXPECT_EQ(probe("b.mp4", "v", "stream=width,height,color_space"), "360,640,smpte170m");
+}
+
 TEST_F(SavedAppearance, FullRangeStaysAndRgbBecomesBt709) {
   save_edited(clip("a.avi", 1, "-c:v mjpeg -pix_fmt yuvj422p"), "b.webm", painted({64, 48}, {255, 255, 255}));
   EXPECT_EQ(probe("b.webm", "v", "stream=color_range,color_space"), "pc,bt470bg");
@@ -123,6 +129,9 @@ TEST_F(SavedAppearance, FieldsStayWhileTheSizeDoes) {
     for (const std::string name : {"b.mp4", "b.mkv"}) {
       save_edited(input, name, std::identity());
       EXPECT_EQ(fields(name), fmt::format("1,{}", top));
+      // This is what the stream itself says, which other decoders go by.
+      EXPECT_THAT(probe(ffmpeg("-i " + name + " -c copy", "b.h264"), "v", "stream=field_order"),
+                  StartsWith(top == 1 ? "tt" : "bb"));
     }
     save_edited(input, "b.mp4", painted({32, 24}, {0, 0, 0}));
     EXPECT_EQ(fields("b.mp4"), "0,0");

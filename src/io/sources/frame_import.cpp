@@ -91,7 +91,8 @@ FrameTags tags_of(const AVFrame& frame) {
                  .range = frame.color_range,
                  .primaries = frame.color_primaries,
                  .transfer = frame.color_trc,
-                 .chroma_location = frame.chroma_location};
+                 .chroma_location = frame.chroma_location,
+                 .stored_size = {frame.width, frame.height}};
   // Few decoders say so themselves.
   if (has(*av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format)), AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL))
     tags.matrix = AVCOL_SPC_RGB;
@@ -108,8 +109,8 @@ void mark_as_bt709(FrameTags& tags) {
 
 }
 
-FrameImporter::FrameImporter(const AVStream& track, const OpenOptions& options)
-    : clock_may_jump_(track.pts_wrap_bits < 64),
+FrameImporter::FrameImporter(const AVStream& track, bool clock_may_jump, const OpenOptions& options)
+    : clock_may_jump_(clock_may_jump),
       upright_(options.upright),
       tone_map_(options.tone_map),
       stated_aspect_(track.sample_aspect_ratio),

@@ -9,7 +9,7 @@ namespace skerry::io {
 /// Makes a track's decoded frames look as they do in a player, in a format that pipelines take.
 class FrameImporter {
  public:
-  FrameImporter(const AVStream& track, const OpenOptions& options);
+  FrameImporter(const AVStream& track, bool clock_may_jump, const OpenOptions& options);
 
   /// Sets the frame's `data` and `tags`. It shares the decoder's planes where it can.
   void import(FramePtr pixels, Frame& frame);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "io/sources/clock_jumps.hpp"
 
 namespace skerry {
 namespace io {
@@ -33,7 +34,7 @@ bool FrameSelector::is_partial() const { return start_ > 0 || std::isfinite(end_
 FrameSelector::Choice FrameSelector::next(double time, bool key) {
   if (!last_time_) {
     origin_ = time;
-  } else if (time < *last_time_ - seam_seconds) {
+  } else if (time < *last_time_ - seam_seconds || (is_partial() && is_jump_ && is_jump_(*last_time_, time))) {
     origin_ += time - (*last_time_ + interval_);
   } else if (time > *last_time_) {
     interval_ = time - *last_time_;

@@ -1,14 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "core/demand.hpp"
 #include "skerry/files.hpp"
 
 namespace skerry::io {
-
-/// A clock that goes back by more than this has started again. Less is a stray timestamp.
-inline constexpr double seam_seconds = 0.5;
 
 /// Refuses a `start`, `end` or `rate` that makes no sense.
 void check_selection(const OpenOptions& options);
@@ -23,6 +21,8 @@ class FrameSelector {
 
   Choice next(double time, bool key);
   void set_demand(const Demand& demand) { demand_ = demand; }
+  /// Says whether a step forward between two timestamps is a jump of the clock. Without it, only a step back is.
+  void set_jump_test(std::function<bool(double from, double to)> test) { is_jump_ = std::move(test); }
 
   /// Whether it may leave frames out.
   bool is_partial() const;
@@ -42,6 +42,7 @@ class FrameSelector {
   double rate_;
   bool keyframes_;
   Demand demand_;
+  std::function<bool(double, double)> is_jump_;
 
   /// The timestamp that counts as 0.
   double origin_ = 0;

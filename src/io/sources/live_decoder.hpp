@@ -14,6 +14,7 @@ class LiveDecoder {
 
   const SourceInfo& info() const { return decoder_->info(); }
   bool segmented() const { return decoder_->connection()->segmented(); }
+  bool clock_may_jump() const { return decoder_->clock_may_jump(); }
   /// Throws if the source is lost, and gives nothing if it has ended in good order or is cancelled.
   std::optional<DecodedFrame> next();
   void import(FramePtr pixels, Frame& frame) { decoder_->import(std::move(pixels), frame); }

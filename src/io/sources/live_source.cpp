@@ -33,6 +33,9 @@ class LiveSource : public DroppingSource {
         selector_(options_) {
     // Until it is known whether HTTP serves a file or a camera, no frame may be dropped.
     info_.live = !scheme_of(location_.address).starts_with("http");
+    selector_.set_jump_test([this](double from, double to) {
+      return decoder_->clock_may_jump() && to - from > waited_ + longest_broadcast_pause;
+    });
   }
 
   SourceInfo info() const override {
@@ -195,6 +198,7 @@ class LiveSource : public DroppingSource {
       note(fmt::format("back after {:.1f} s", frame.gap));
     }
     lost_ = false;
+    waited_ = now - last_arrival_.value_or(now);
     last_arrival_ = now;
     last_time_ = frame.time = time + time_offset_;
     const double ago = steady_seconds() - now;
@@ -227,6 +231,8 @@ class LiveSource : public DroppingSource {
   /// Of the frames that were left out since the last that was given.
   double gap_ = 0;
   std::optional<double> last_arrival_;
+  /// Between the last two arrivals.
+  double waited_ = 0;
   double last_time_ = 0;
   double time_offset_ = 0;
   bool lost_ = false;

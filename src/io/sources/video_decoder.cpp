@@ -31,7 +31,7 @@ VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
                            std::shared_ptr<const Interrupt> interrupt)
     : demuxer_(location, options.ffmpeg, std::move(interrupt)),
       track_(&video_track(demuxer_)),
-      importer_(*track_, options) {
+      importer_(*track_, clock_may_jump(), options) {
   demuxer_.select(*track_);
   info_.live = connection() != nullptr && connection()->live();
   info_.rate = demuxer_.rate_of(*track_);

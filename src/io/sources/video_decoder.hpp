@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "io/ffmpeg/demuxer.hpp"
+#include "io/sources/clock_jumps.hpp"
 #include "io/sources/deinterlacer.hpp"
 #include "io/sources/frame_import.hpp"
 #include "io/sources/packet_skipper.hpp"
@@ -20,6 +21,8 @@ class VideoDecoder {
   const SourceInfo& info() const { return info_; }
   /// Null for a file.
   Connection* connection() const { return demuxer_.connection(); }
+  bool is_regular_file() const { return demuxer_.is_regular_file(); }
+  bool clock_may_jump() const { return io::clock_may_jump(demuxer_.context(), *track_); }
   /// Passes over what cannot be decoded, and gives nothing at the end.
   std::optional<DecodedFrame> decode();
   /// Sets the frame's `data` and `tags`.

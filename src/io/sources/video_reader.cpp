@@ -21,6 +21,11 @@ VideoReader::VideoReader(std::string path, OpenOptions options, std::shared_ptr<
   // Standard input cannot be opened again.
   if (path_ != "-") decoder_->add_skipper();
   set_demand({});
+  if (!decoder_->clock_may_jump()) return;
+  const double rate = decoder_->info().rate;
+  const auto jumps = std::make_shared<ClockJumps>(true, path_ != "-" && decoder_->is_regular_file() ? path_ : "",
+                                                  rate > 0 ? 1 / rate : 0);
+  selector_.set_jump_test([jumps](double from, double to) { return jumps->is_jump(from, to); });
 }
 
 void VideoReader::set_demand(const Demand& demand) {

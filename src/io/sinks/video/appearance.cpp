@@ -30,7 +30,7 @@ void keep_yuv(Appearance& look, const FrameTags& tags) {
   look.range = tags.range;
   look.chroma_location = tags.chroma_location;
   // Where players would now guess otherwise, the file says what they guessed for the source.
-  const Definition source = definition_of(tags.size);
+  const Definition source = definition_of(tags.stored_size);
   if (tags.matrix == AVCOL_SPC_UNSPECIFIED && definition_of(look.coded_size()) != source)
     look.matrix = source == Definition::standard ? AVCOL_SPC_SMPTE170M : AVCOL_SPC_BT709;
 }

@@ -7,10 +7,10 @@
 // Each `moof mdat` is a second of video, and the `free` after it holds that second's sound. Two of FFmpeg's muxers see
 // every video packet. One makes the fragments. The other is told where its copy of the samples lies in those, and makes
 // the final index. FFmpeg 7.1 has this layout as `hybrid_fragmented`.
-#include "io/sinks/video/mp4_muxer.hpp"
+#include <vector>
 
 #include "core/fail.hpp"
-#include "io/ffmpeg/interrupt.hpp"
+#include "io/sinks/video/muxer.hpp"
 #include "io/sources/orientation_tags.hpp"
 
 extern "C" {
@@ -41,7 +41,29 @@ std::map<std::string, std::string> options_with(const std::string& flags) {
   return {{"movflags", flags}, {"movie_timescale", "90000"}};
 }
 
-}
+/// For a file, `main_` makes the final index; for a pipe, everything.
+class Mp4Muxer : public Muxer {
+ public:
+  explicit Mp4Muxer(const std::string& path) : Muxer(path, "mp4") {}
+
+  void start() override;
+  void finish() override;
+
+ private:
+  void write_packet(AVPacket& packet) override;
+  bool is_fragment_due(const AVPacket& next) const;
+  void write_fragment(const AVPacket* next);
+  void write_sound();
+
+  MemoryMuxer fragments_{"mp4"};
+
+  /// Not written yet, in the units of `main_`.
+  std::vector<PacketPtr> video_;
+  std::vector<PacketPtr> sound_;
+  std::int64_t held_bytes_ = 0;
+  /// The offset in the file of the placeholder for the final `mdat` header.
+  std::int64_t placeholder_ = 0;
+};
 
 void Mp4Muxer::start() {
   main_.start(options_with(seekable_ ? "0" : "frag_keyframe+delay_moov+default_base_moof"));
@@ -74,11 +96,10 @@ void Mp4Muxer::write_packet(AVPacket& packet) {
   av_packet_move_ref(held.get(), &packet);
 }
 
-/// By the video's clock or the wall's, since a camera's timestamps may run slow.
 bool Mp4Muxer::is_fragment_due(const AVPacket& next) const {
   if (video_.empty()) return false;
   const double length = static_cast<double>(next.dts - video_.front()->dts) * av_q2d(main_.track(0).time_base);
-  return length >= flush_seconds || steady_seconds() - held_since_ >= flush_seconds;
+  return length >= flush_seconds || has_held_too_long();
 }
 
 /// `next` is the video packet that follows, if it is known.
@@ -98,13 +119,11 @@ void Mp4Muxer::write_fragment(const AVPacket* next) {
     main_.move_to(size_ + samples);
     for (const PacketPtr& packet : video_) main_.write(packet.get());
     invariant(main_.take() == std::string_view(fragment).substr(samples));
-    append(fragment);
-    playable_ = size_;
+    append_playable(fragment);
     video_.clear();
   }
   write_sound();
   held_bytes_ = 0;
-  held_since_ = steady_seconds();
 }
 
 void Mp4Muxer::write_sound() {
@@ -130,5 +149,9 @@ void Mp4Muxer::finish() {
   }
   file_.commit();
 }
+
+}
+
+std::unique_ptr<Muxer> mp4_muxer(const std::string& path) { return std::make_unique<Mp4Muxer>(path); }
 
 }

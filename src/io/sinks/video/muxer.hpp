@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/ffmpeg/interrupt.hpp"
 #include "io/sinks/output_file.hpp"
 #include "io/sinks/video/memory_muxer.hpp"
 
@@ -35,6 +36,14 @@ class Muxer {
     if (!bytes.empty()) file_.write(bytes);
     size_ += std::ssize(bytes);
   }
+  /// For bytes with which the file can end.
+  void append_playable(std::string_view bytes) {
+    append(bytes);
+    playable_ = size_;
+    held_since_ = steady_seconds();
+  }
+  /// By the wall's clock, since a camera's timestamps may run slow.
+  bool has_held_too_long() const { return steady_seconds() - held_since_ >= flush_seconds; }
 
   OutputFile file_;
   bool seekable_;
@@ -42,6 +51,11 @@ class Muxer {
   /// Offsets in the file: of the end of what plays, and of the end.
   std::int64_t playable_ = 0;
   std::int64_t size_ = 0;
+  double held_since_ = 0;
 };
+
+std::unique_ptr<Muxer> mp4_muxer(const std::string& path);
+std::unique_ptr<Muxer> matroska_muxer(const std::string& path);
+std::unique_ptr<Muxer> webm_muxer(const std::string& path);
 
 }

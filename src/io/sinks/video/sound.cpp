@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/paths.hpp"
-#include "io/sinks/video/timeline.hpp"
+#include "io/sources/clock_jumps.hpp"
 
 namespace skerry::io {
 namespace {
@@ -17,6 +17,7 @@ void skip_to(SoundReader& reader, std::int64_t seam, double time) {
   while (const SoundReader::Packet* after = reader.peek(1)) {
     if (after->previous_end > time - lead_in_seconds) return;
     reader.pop();
+    // The recording's sound has ended before the timestamp, and this is the next one's.
     if (after->after_jump && after->time < after->previous_end - 1) return;
   }
   if (reader.peek() != nullptr && reader.peek()->time < time - lead_in_seconds) reader.pop();
@@ -24,12 +25,12 @@ void skip_to(SoundReader& reader, std::int64_t seam, double time) {
 
 }
 
-void Sound::add_tracks(const SourceFile& file, const VideoFormat& format, Muxer& muxer, const Options& options) {
+void Sound::add_tracks(const SourceFile& file, const VideoFormat& format, Muxer& muxer, double offset, bool is_part) {
   for (const int index : file.sound_tracks()) {
     auto reader =
-        naming(file.path(), [&] { return std::make_unique<SoundReader>(file.path(), index, options.pause_limit); });
-    if (options.is_part) skip_to(*reader, file.seam(), -options.offset);
-    if (reader->peek() != nullptr) tracks_.emplace_back(std::move(reader), format, muxer, options.offset);
+        naming(file.path(), [&] { return std::make_unique<SoundReader>(file.path(), index, file.pause_limit()); });
+    if (is_part) skip_to(*reader, file.seam(), -offset);
+    if (reader->peek() != nullptr) tracks_.emplace_back(std::move(reader), format, muxer, offset);
   }
 }
 
@@ -48,18 +49,14 @@ void Sound::write_until(double position, double offset) {
   }
 }
 
-bool Sound::goes_on() {
-  return std::ranges::any_of(tracks_, [](Soundtrack& track) { return track.outlook().goes_on; });
-}
-
 double Sound::earliest_after_jump(double time) {
   double earliest = 0;
   for (Soundtrack& track : tracks_) {
-    const Soundtrack::Outlook outlook = track.outlook();
-    if (!outlook.end) continue;
+    const std::optional<Soundtrack::Jump> jump = track.next_jump();
+    if (!jump) continue;
     // Sound that starts again far from the frame belongs to a later recording.
-    const double lead = time - outlook.restart;
-    earliest = std::max(earliest, *outlook.end + (lead > 0 && lead < longest_broadcast_pause ? lead : 0));
+    const double lead = time - jump->restart;
+    earliest = std::max(earliest, jump->end + (lead > 0 && lead < longest_broadcast_pause ? lead : 0));
   }
   return earliest;
 }

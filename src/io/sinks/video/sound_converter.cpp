@@ -11,14 +11,9 @@ extern "C" {
 }
 
 namespace skerry::io {
-namespace {
 
-constexpr int sample_rate = 48000;
-
-}
-
-SoundConverter::SoundConverter(const AVStream& from, const SoundCodec& codec, Muxer& muxer, AVStream& to)
-    : muxer_(muxer), to_(to) {
+SoundConverter::SoundConverter(const AVStream& from, const SoundCodec& codec, SoundFormat format, Output output)
+    : output_(std::move(output)) {
   const AVCodec* decoder = avcodec_find_decoder(from.codecpar->codec_id);
   decoder_.reset(allocated(avcodec_alloc_context3(decoder)));
   check(avcodec_parameters_to_context(decoder_.get(), from.codecpar), cannot_keep);
@@ -29,14 +24,18 @@ SoundConverter::SoundConverter(const AVStream& from, const SoundCodec& codec, Mu
   if (encoder == nullptr)
     fail("{}: this FFmpeg was built without {}; install one that has it, or save .mkv", cannot_keep, codec.encoder);
   encoder_.reset(allocated(avcodec_alloc_context3(encoder)));
-  av_channel_layout_default(&encoder_->ch_layout, decoder_->ch_layout.nb_channels == 1 ? 1 : 2);
+  av_channel_layout_default(&encoder_->ch_layout, format.channels);
   encoder_->sample_fmt = codec.samples;
-  encoder_->sample_rate = sample_rate;
-  encoder_->time_base = to.time_base = {1, sample_rate};
-  encoder_->bit_rate = codec.bits_per_channel * encoder_->ch_layout.nb_channels;
+  encoder_->sample_rate = format.rate;
+  encoder_->time_base = {1, format.rate};
+  encoder_->bit_rate = codec.bits_per_channel * format.channels;
   encoder_->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   check(avcodec_open2(encoder_.get(), encoder, nullptr), cannot_keep);
-  check(avcodec_parameters_from_context(to.codecpar, encoder_.get()), cannot_keep);
+}
+
+void SoundConverter::describe(AVStream& track) const {
+  track.time_base = encoder_->time_base;
+  check(avcodec_parameters_from_context(track.codecpar, encoder_.get()), cannot_keep);
 }
 
 void SoundConverter::write(const AVPacket* packet) {
@@ -49,14 +48,15 @@ void SoundConverter::write(const AVPacket* packet) {
 void SoundConverter::start_resampler(const AVFrame& frame) {
   first_.reset(allocated(av_frame_clone(&frame)));
   SwrContext* resampler = nullptr;
-  check(swr_alloc_set_opts2(&resampler, &encoder_->ch_layout, encoder_->sample_fmt, sample_rate, &first_->ch_layout,
-                            static_cast<AVSampleFormat>(frame.format), frame.sample_rate, 0, nullptr),
-        cannot_keep);
+  check(
+      swr_alloc_set_opts2(&resampler, &encoder_->ch_layout, encoder_->sample_fmt, encoder_->sample_rate,
+                          &first_->ch_layout, static_cast<AVSampleFormat>(frame.format), frame.sample_rate, 0, nullptr),
+      cannot_keep);
   resampler_.reset(resampler, [](SwrContext* context) { swr_free(&context); });
   if (swr_init(resampler) >= 0) return;
   // Of many channels with no known places, such as a recorder's microphones, the first two are left and right.
   const int channels = frame.ch_layout.nb_channels;
-  std::vector<double> weights((2 * channels) + 2);
+  std::vector<double> weights((channels * encoder_->ch_layout.nb_channels) + channels + 2);
   weights[0] = weights[channels + 1] = 1;
   check(swr_set_matrix(resampler, weights.data(), channels), cannot_keep);
   check(swr_init(resampler), cannot_keep);
@@ -69,9 +69,9 @@ void SoundConverter::resample(const AVFrame& frame) {
     start_resampler(frame);
   if (frame.pts != AV_NOPTS_VALUE) {
     // Samples follow one another, unless a gap or an overlap would put them out of step with the video.
-    constexpr int slack = sample_rate / 25;
-    const std::int64_t gap = av_rescale_q(frame.pts, decoder_->pkt_timebase, encoder_->time_base) - next_sample_ -
-                             swr_get_delay(resampler_.get(), sample_rate);
+    const int slack = encoder_->sample_rate / 25;
+    const std::int64_t gap =
+        av_rescale_q(frame.pts, decoder_->pkt_timebase, encoder_->time_base) - next_sample_ - buffered();
     if (first || gap > slack) {
       next_sample_ += gap;
     } else if (gap < -slack) {
@@ -84,10 +84,12 @@ void SoundConverter::resample(const AVFrame& frame) {
   encode_buffered(false);
 }
 
+std::int64_t SoundConverter::buffered() const { return swr_get_delay(resampler_.get(), encoder_->sample_rate); }
+
 /// The resampler keeps what it was given, and the encoder takes it in frames of one length.
 void SoundConverter::encode_buffered(bool last) {
   // The filter holds some samples back.
-  while (last || swr_get_delay(resampler_.get(), sample_rate) >= 2 * encoder_->frame_size) {
+  while (last || buffered() >= 2L * encoder_->frame_size) {
     const FramePtr frame(allocated(av_frame_alloc()));
     frame->format = encoder_->sample_fmt;
     frame->nb_samples = encoder_->frame_size;
@@ -108,7 +110,7 @@ void SoundConverter::encode_buffered(bool last) {
 void SoundConverter::encode(const AVFrame* frame) {
   check(avcodec_send_frame(encoder_.get(), frame), cannot_keep);
   const PacketPtr packet(allocated(av_packet_alloc()));
-  while (avcodec_receive_packet(encoder_.get(), packet.get()) >= 0) muxer_.write(*packet, encoder_->time_base, to_);
+  while (avcodec_receive_packet(encoder_.get(), packet.get()) >= 0) output_(*packet, encoder_->time_base);
 }
 
 void SoundConverter::finish() {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "io/sinks/video/sound_format.hpp"
 
 namespace skerry::io {
 namespace {
@@ -25,9 +26,22 @@ PacketPtr SoundReader::read() {
   while (demuxer_.read(*packet)) {
     // An edit list hides these. Those before its start let the decoder settle.
     const bool cut_out = (packet->flags & AV_PKT_FLAG_DISCARD) != 0 && last_dts_ && packet->dts >= 0;
-    if (packet->size > 0 && !cut_out) return packet;
+    if (packet->size == 0 || cut_out) continue;
+    if (track_.codecpar->codec_id == AV_CODEC_ID_AAC) retime_aac(*packet);
+    return packet;
   }
   return nullptr;
+}
+
+/// MPEG-TS has one timestamp for several packets, and FFmpeg counts on from it at the first recording's rate.
+void SoundReader::retime_aac(AVPacket& packet) {
+  constexpr int samples = 1024;
+  const std::optional<SoundFormat> format = aac_format(packet);
+  if (!format || packet.dts == AV_NOPTS_VALUE) return;
+  const bool is_counted = packet.pos < 0;
+  if (is_counted && aac_end_) packet.dts = *aac_end_;
+  packet.duration = av_rescale_q(samples, {1, format->rate}, track_.time_base);
+  aac_end_ = av_sat_add64(packet.dts, packet.duration);
 }
 
 double SoundReader::seconds_of(std::int64_t ticks) const {

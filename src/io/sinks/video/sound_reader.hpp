@@ -28,6 +28,7 @@ class SoundReader {
 
  private:
   PacketPtr read();
+  void retime_aac(AVPacket& packet);
   bool jumps_to(std::int64_t dts) const;
   double seconds_of(std::int64_t ticks) const;
 
@@ -37,6 +38,7 @@ class SoundReader {
   std::deque<Packet> queue_;
   /// The packet after those in the queue.
   PacketPtr following_;
+  std::optional<std::int64_t> aac_end_;
   /// Of the last that went into the queue.
   std::optional<std::int64_t> last_dts_;
   std::int64_t last_end_ = 0;

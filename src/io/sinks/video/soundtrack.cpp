@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "io/sinks/video/timeline.hpp"
+#include "io/sources/clock_jumps.hpp"
 
 namespace skerry::io {
 
@@ -18,7 +18,23 @@ Soundtrack::Soundtrack(std::unique_ptr<SoundReader> reader, const VideoFormat& f
   for (const char* key : {"language", "title", "handler_name"})
     if (const AVDictionaryEntry* entry = av_dict_get(from.metadata, key, nullptr, 0))
       av_dict_set(&to_.metadata, key, entry->value, 0);
-  if (!format.holds(*from.codecpar) || !start_copy()) converter_.emplace(from, format.sound, muxer, to_);
+  if (format.holds(*from.codecpar) && start_copy()) return;
+  start_converter(format.sound, {.rate = 48000, .channels = from.codecpar->ch_layout.nb_channels == 1 ? 1 : 2});
+  converter_->describe(to_);
+}
+
+void Soundtrack::start_converter(const SoundCodec& codec, SoundFormat format) {
+  converter_.emplace(reader_->track(), codec, format, std::bind_front(&Soundtrack::put, this));
+}
+
+/// A track of AAC has one header, so from a recording of another format on, the sound is converted to the first's.
+/// The other codecs that can change describe themselves in each packet.
+void Soundtrack::convert_if_changed(const AVPacket& packet) {
+  const AVCodecParameters& track = *to_.codecpar;
+  if (converter_ || track.codec_id != AV_CODEC_ID_AAC) return;
+  const std::optional<SoundFormat> stated = aac_format(track.extradata, track.extradata_size);
+  const std::optional<SoundFormat> own = aac_format(packet);
+  if (stated && own && own != stated) start_converter(aac, *stated);
 }
 
 /// False if the packets cannot be described.
@@ -59,12 +75,14 @@ std::optional<double> Soundtrack::due(double until, double offset) {
   const double position = next->time + (next->after_jump ? offset : offset_);
   if (position >= until) return std::nullopt;
   if (!next->after_jump) return position;
-  const double end = next->previous_end + offset_;
-  // A short step back that the video has not followed by now is the sound's alone.
+  // A step back by more than this is one that the video must make too.
   constexpr double short_step = 1;
+  const double end = next->previous_end + offset_;
   if (position < end - short_step) return std::nullopt;
-  if (offset == offset_ && (position < end ? until < end + short_step : std::isinf(until))) return std::nullopt;
-  return position;
+  const bool video_has_jumped = offset != offset_;
+  // The step was the sound's alone if the video has gone on past it. Sound that leaps past the last frame is left out.
+  const bool video_has_passed = position < end ? until >= end + short_step : std::isfinite(until);
+  return video_has_jumped || video_has_passed ? std::optional(position) : std::nullopt;
 }
 
 void Soundtrack::write_next(double offset) {
@@ -74,28 +92,34 @@ void Soundtrack::write_next(double offset) {
   AVPacket& packet = *next.data;
   const AVRational time_base = reader_->track().time_base;
   const std::int64_t dts = av_sat_add64(packet.dts, std::llround(offset_ / av_q2d(time_base)));
+  convert_if_changed(packet);
   if (converter_) {
     packet.pts = packet.dts = packet.pts == AV_NOPTS_VALUE ? AV_NOPTS_VALUE : dts;
-    return converter_->write(&packet);
+    converter_->write(&packet);
+  } else if (!adts_filter_ || strip_adts(packet)) {
+    packet.pts = packet.dts = dts;
+    put(packet, time_base);
   }
-  const std::int64_t written_dts = av_rescale_q(dts, time_base, to_.time_base);
-  if (last_dts_ && written_dts <= *last_dts_) return;
-  if (adts_filter_ && !strip_adts(packet)) return;
-  last_dts_ = written_dts;
-  packet.pts = packet.dts = dts;
+}
+
+/// Leaves out a packet that would go back in time.
+void Soundtrack::put(AVPacket& packet, AVRational time_base) {
+  const std::int64_t dts = av_rescale_q(packet.dts, time_base, to_.time_base);
+  if (last_dts_ && dts <= *last_dts_) return;
+  last_dts_ = dts;
   muxer_.write(packet, time_base, to_);
 }
 
-Soundtrack::Outlook Soundtrack::outlook() {
+std::optional<Soundtrack::Jump> Soundtrack::next_jump() {
   // Timestamps that stand still must not bring the whole track into memory.
   constexpr std::size_t most_packets = 100'000;
   for (std::size_t i = 0; i < most_packets; ++i) {
     const SoundReader::Packet* packet = reader_->peek(i);
     if (packet == nullptr) break;
-    if (packet->after_jump) return {.end = packet->previous_end + offset_, .restart = packet->time};
-    if (packet->time - reader_->peek()->time > longest_broadcast_pause) return {.goes_on = true};
+    if (packet->after_jump) return Jump{.end = packet->previous_end + offset_, .restart = packet->time};
+    if (packet->time - reader_->peek()->time > longest_broadcast_pause) break;
   }
-  return {};
+  return std::nullopt;
 }
 
 void Soundtrack::finish() {

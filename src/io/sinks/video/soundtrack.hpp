@@ -14,13 +14,10 @@ namespace skerry::io {
 /// to get there and bring a new offset.
 class Soundtrack {
  public:
-  /// What the sound does soon after the present position.
-  struct Outlook {
-    /// If its clock jumps: the position at which it ends before that, and the timestamp at which it starts again.
-    std::optional<double> end;
+  struct Jump {
+    /// The position at which the sound ends before it, and the timestamp at which it starts again.
+    double end = 0;
     double restart = 0;
-    /// Whether it plays on for longer than a pause may last.
-    bool goes_on = false;
   };
 
   /// Adds a track to the muxer. The reader must have a packet.
@@ -30,12 +27,16 @@ class Soundtrack {
   std::optional<double> due(double until, double offset);
   /// Writes the packet that is due.
   void write_next(double offset);
-  Outlook outlook();
+  /// That of its clock, if it comes soon.
+  std::optional<Jump> next_jump();
   void finish();
 
  private:
   bool start_copy();
   bool strip_adts(AVPacket& packet);
+  void convert_if_changed(const AVPacket& packet);
+  void start_converter(const SoundCodec& codec, SoundFormat format);
+  void put(AVPacket& packet, AVRational time_base);
 
   std::unique_ptr<SoundReader> reader_;
   Muxer& muxer_;

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "io/paths.hpp"
-#include "io/sources/frame_selector.hpp"
+#include "io/sources/clock_jumps.hpp"
 #include "io/sources/picture_source.hpp"
 #include "io/sources/sources.hpp"
 

@@ -18,6 +18,8 @@ class SourceFile {
   SourceFile(const std::string& path, double pause_limit);
 
   const std::string& path() const { return path_; }
+  /// A longer step forward in a track is a jump.
+  double pause_limit() const { return pause_limit_; }
   AVRational time_base() const { return video_->time_base; }
   double rate() const { return demuxer_.rate_of(*video_); }
   /// In seconds, as far as the container says: the length, the first timestamp of any track, and that of the video.

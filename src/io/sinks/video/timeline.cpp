@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/sources/frame_selector.hpp"
-
 namespace skerry::io {
 namespace {
 
@@ -20,24 +18,28 @@ bool Timeline::is_doubtful(Stamp stamp) const {
   return started_ && options_.has_strays && (step < 0 || step > seam_seconds + options_.period);
 }
 
-Timeline::Step Timeline::step_to(Stamp stamp, const Stamp* next) const {
+Timeline::Step Timeline::step_to(Stamp stamp, const Stamp* next) {
   if (!started_) return Step::regular;
   if (!std::isfinite(stamp.time)) return Step::stray;
-  const double step = stamp.time - latest_;
-  const bool next_goes_on = next != nullptr && next->time > latest_;
-  if (step > 0) {
-    if (next_goes_on && next->time < stamp.time) return Step::stray;
-    const bool timed = stamp.utc > 0 && !lags_.empty();
-    const double limit = timed ? std::max(0.0, position_by_arrival(stamp) - position_) + burst_seconds
-                               : options_.pause_limit + (2 * options_.period);
-    return step > limit ? Step::jump : Step::regular;
-  }
+  return stamp.time > latest_ ? step_forward(stamp, next) : step_back(stamp, next);
+}
+
+Timeline::Step Timeline::step_forward(Stamp stamp, const Stamp* next) {
+  // As 9 is in 1 2 9 4.
+  if (next != nullptr && next->time > latest_ && next->time < stamp.time) return Step::stray;
+  if (!has_arrival(stamp)) return jumps_.is_jump(latest_, stamp.time) ? Step::jump : Step::regular;
+  const double waited = std::max(0.0, position_by_arrival(stamp) - position_);
+  return stamp.time - latest_ > waited + burst_seconds ? Step::jump : Step::regular;
+}
+
+Timeline::Step Timeline::step_back(Stamp stamp, const Stamp* next) const {
   if (!options_.has_strays) return Step::jump;
-  if (step == 0) return Step::stray;
-  // It was the frame before that came too soon.
-  if (stamp.time > before_latest_ && -step < seam_seconds) return Step::regular;
-  // After a jump, the next frame would follow this one as closely as ever.
-  const bool alone = next_goes_on && next->time - stamp.time > 1.5 * (latest_ - before_latest_);
+  if (stamp.time == latest_) return Step::stray;
+  // As at 2 in 1 4 2 3, where it was the frame before that came too soon.
+  if (stamp.time > before_latest_ && latest_ - stamp.time < seam_seconds) return Step::regular;
+  // As 1 is in 5 6 1 8. After a jump, the next frame would follow this one as closely as ever.
+  const bool alone =
+      next != nullptr && next->time > latest_ && next->time - stamp.time > 1.5 * (latest_ - before_latest_);
   return alone ? Step::stray : Step::jump;
 }
 
@@ -60,7 +62,7 @@ double Timeline::advance(Stamp stamp, Step step, double earliest) {
 
 /// Where a live frame belongs by the wall's clock, and else 0.
 double Timeline::position_by_arrival(Stamp stamp) const {
-  return stamp.utc > 0 && !lags_.empty() ? stamp.utc - std::ranges::min(lags_) : 0;
+  return has_arrival(stamp) ? stamp.utc - std::ranges::min(lags_) : 0;
 }
 
 }

@@ -8,12 +8,11 @@
 
 #include <cstdint>
 #include <deque>
+#include <utility>
+
+#include "io/sources/clock_jumps.hpp"
 
 namespace skerry::io {
-
-/// A longer step forward is a jump: of a clock that is known to make them, as that of MPEG-TS is, and of any other.
-inline constexpr double longest_broadcast_pause = 60;
-inline constexpr double longest_pause = 6 * 3600;
 
 class Timeline {
  public:
@@ -22,8 +21,6 @@ class Timeline {
     double origin = 0;
     /// The usual time between frames.
     double period = 0;
-    /// A longer step forward is a jump, unless the frames' arrivals bear it out.
-    double pause_limit = longest_pause;
     /// Whether a few wrong timestamps must leave the offset alone, since the frames would move away from their sound.
     bool has_strays = false;
   };
@@ -36,12 +33,14 @@ class Timeline {
 
   enum class Step : std::uint8_t { regular, stray, jump };
 
-  explicit Timeline(const Options& options) : options_(options), offset_(-options.origin) {}
+  /// `jumps` judges a step forward, unless the frames' arrivals can.
+  Timeline(const Options& options, ClockJumps jumps)
+      : options_(options), jumps_(std::move(jumps)), offset_(-options.origin) {}
 
   /// Whether only the next frame can tell a stray from a jump or a pause.
   bool is_doubtful(Stamp stamp) const;
   /// `next` may be null.
-  Step step_to(Stamp stamp, const Stamp* next) const;
+  Step step_to(Stamp stamp, const Stamp* next);
   /// Gives the frame's position. After a jump that is no less than `earliest`. Among frames that are a little out of
   /// order, it may be less than the one before.
   double advance(Stamp stamp, Step step, double earliest = 0);
@@ -52,9 +51,13 @@ class Timeline {
   double time() const { return latest_; }
 
  private:
+  Step step_forward(Stamp stamp, const Stamp* next);
+  Step step_back(Stamp stamp, const Stamp* next) const;
+  bool has_arrival(Stamp stamp) const { return stamp.utc > 0 && !lags_.empty(); }
   double position_by_arrival(Stamp stamp) const;
 
   Options options_;
+  ClockJumps jumps_;
   double offset_;
   bool started_ = false;
   double position_ = 0;

@@ -1,5 +1,7 @@
 #include "io/sinks/video/video_encoder.hpp"
 
+#include <fmt/ranges.h>
+
 #include "core/fail.hpp"
 #include "io/sources/orientation_tags.hpp"
 
@@ -16,11 +18,16 @@ struct Setup {
 };
 
 /// Quality 100 is the rate factor 11, and 75 is 21.
-Setup x264(int quality, bool live) {
-  Setup setup{"libx264", {{"preset", "veryfast"}, {"crf", fmt::format("{:.1f}", 51 - (0.4 * quality))}}};
+Setup x264(int quality, bool live, AVFieldOrder fields) {
+  std::vector<std::string> params;
   // The frames that x264 holds back are lost in a kill. By default they are a dozen, and one more for each thread.
-  if (live) setup.options["x264-params"] = "sliced-threads=1:sync-lookahead=0:rc-lookahead=4";
-  return setup;
+  if (live) params = {"sliced-threads=1", "sync-lookahead=0", "rc-lookahead=4"};
+  // From the frames alone it learns their order too late, and marks the first of them as top field first.
+  if (fields == AV_FIELD_BB) params.emplace_back("bff=1");
+  return {"libx264",
+          {{"preset", "veryfast"},
+           {"crf", fmt::format("{:.1f}", 51 - (0.4 * quality))},
+           {"x264-params", fmt::to_string(fmt::join(params, ":"))}}};
 }
 
 /// Quality 100 is the level 13, and 75 is 26. Only the mode for real time keeps up with a pipeline.
@@ -40,7 +47,7 @@ VideoEncoder::VideoEncoder(VideoCodec codec, const Appearance& look, AVRational 
                            const SaveOptions& options)
     : look_(look) {
   const int quality = options.quality > 0 ? options.quality : default_quality;
-  const Setup setup = codec == VideoCodec::h264 ? x264(quality, options.source.live) : vp9(quality);
+  const Setup setup = codec == VideoCodec::h264 ? x264(quality, options.source.live, look.fields) : vp9(quality);
   const AVCodec* encoder = avcodec_find_encoder_by_name(setup.encoder);
   if (encoder == nullptr)
     fail("this FFmpeg was built without {}; install one that has it, or save .png files", setup.encoder);

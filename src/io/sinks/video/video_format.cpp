@@ -4,8 +4,6 @@
 #include <array>
 
 #include "io/paths.hpp"
-#include "io/sinks/video/matroska_muxer.hpp"
-#include "io/sinks/video/mp4_muxer.hpp"
 
 namespace skerry::io {
 namespace {
@@ -28,17 +26,10 @@ bool matroska_holds(const AVCodecParameters& sound) {
                           AV_CODEC_ID_PCM_S24LE});
 }
 
-std::unique_ptr<Muxer> open_mp4(const std::string& path) { return std::make_unique<Mp4Muxer>(path); }
-std::unique_ptr<Muxer> open_mkv(const std::string& path) { return std::make_unique<MatroskaMuxer>(path, "matroska"); }
-std::unique_ptr<Muxer> open_webm(const std::string& path) { return std::make_unique<MatroskaMuxer>(path, "webm"); }
-
-constexpr SoundCodec aac{"aac", AV_SAMPLE_FMT_FLTP, 96'000};
-constexpr SoundCodec opus{"libopus", AV_SAMPLE_FMT_FLT, 64'000};
-
 constexpr std::array formats = std::to_array<VideoFormat>({
-    {".mp4", open_mp4, VideoCodec::h264, mp4_holds, aac, 90'000, true},
-    {".mkv", open_mkv, VideoCodec::h264, matroska_holds, aac, 1000, false},
-    {".webm", open_webm, VideoCodec::vp9, webm_holds, opus, 1000, false},
+    {".mp4", mp4_muxer, VideoCodec::h264, mp4_holds, aac, 90'000, true},
+    {".mkv", matroska_muxer, VideoCodec::h264, matroska_holds, aac, 1000, false},
+    {".webm", webm_muxer, VideoCodec::vp9, webm_holds, opus, 1000, false},
 });
 
 }

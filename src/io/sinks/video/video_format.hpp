@@ -14,6 +14,9 @@ struct SoundCodec {
   std::int64_t bits_per_channel;
 };
 
+inline constexpr SoundCodec aac{"aac", AV_SAMPLE_FMT_FLTP, 96'000};
+inline constexpr SoundCodec opus{"libopus", AV_SAMPLE_FMT_FLT, 64'000};
+
 struct VideoFormat {
   std::string_view extension;
   std::unique_ptr<Muxer> (*open)(const std::string& path);

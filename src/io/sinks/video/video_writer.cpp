@@ -28,19 +28,20 @@ class Video {
       : source_(options.source),
         muxer_(muxer),
         period_(1 / (source_.rate > 0 ? source_.rate : default_rate)),
-        pause_limit_(frame.tags && frame.tags->clock_may_jump ? longest_broadcast_pause : longest_pause),
-        file_(SourceFile::open(source_, pause_limit_)),
+        clock_may_jump_(frame.tags && frame.tags->clock_may_jump),
+        file_(SourceFile::open(source_, clock_may_jump_ ? longest_broadcast_pause : longest_pause)),
         time_base_(choose_time_base(format)),
         look_(appearance_of(first, source_.single || is_picture_set(source_.path) ? nullptr : frame.tags.get(),
                             format.has_orientation)),
         fitter_(look_),
         encoder_(format.video, look_, time_base_, 1 / period_, options),
         track_(muxer.add_track(time_base_)),
-        timeline_({find_origin(frame), period_, pause_limit_, file_ != nullptr}) {
+        timeline_({.origin = find_origin(frame), .period = period_, .has_strays = file_ != nullptr},
+                  ClockJumps(clock_may_jump_, file_ ? file_->path() : "", period_)) {
     encoder_.describe(track_);
     if (file_) {
       find_end(frame.time);
-      sound_.add_tracks(*file_, format, muxer, {timeline_.offset(), pause_limit_, is_part()});
+      sound_.add_tracks(*file_, format, muxer, timeline_.offset(), is_part());
     }
     muxer.start();
   }
@@ -74,6 +75,7 @@ class Video {
     return file_ && file_->time_base().den <= format.clock_rate ? file_->time_base() : AVRational{1, format.clock_rate};
   }
 
+  /// Whether the video starts in the middle of the file.
   bool is_part() const { return source_.start > 0 || file_->seam() > 0; }
   bool is_thinned() const { return source_.rate > 0 && source_.rate < file_->rate(); }
 
@@ -84,10 +86,12 @@ class Video {
     const std::optional<double> start = file_->start();
     if (is_part() || !start) return first.time;
     // What lies before 0 only lets a decoder settle, unless the clock is about to wrap.
-    return std::min(first.time, pause_limit_ == longest_pause ? std::max(0.0, *start) : *start);
+    return std::min(first.time, clock_may_jump_ ? *start : std::max(0.0, *start));
   }
 
+  /// Turns `--end` and the file's length, which count from the file's first frame, into positions.
   void find_end(double first_time) {
+    // Our first frame comes at `--start` or after it. Behind a seam, its timestamp cannot say by how much.
     double elapsed = source_.start;
     if (file_->seam() == 0) elapsed = std::max(elapsed, first_time - file_->video_start().value_or(first_time));
     const double file_start = first_time + timeline_.offset() - elapsed;
@@ -98,15 +102,10 @@ class Video {
   }
 
   void place(Entry entry, const Timeline::Stamp* next) {
-    using Step = Timeline::Step;
     const double time = entry.stamp.time;
-    Step step = timeline_.step_to(entry.stamp, next);
-    // If the sound plays on, the picture has only paused.
-    if (const double leap = time - timeline_.time();
-        step == Step::jump && leap > 0 && leap < longest_pause && sound_.goes_on())
-      step = Step::regular;
-    const double position =
-        timeline_.advance(entry.stamp, step, step == Step::jump ? sound_.earliest_after_jump(time) : 0);
+    const Timeline::Step step = timeline_.step_to(entry.stamp, next);
+    const double earliest = step == Timeline::Step::jump ? sound_.earliest_after_jump(time) : 0;
+    const double position = timeline_.advance(entry.stamp, step, earliest);
     if (entry.picture) encode(std::move(entry.picture), ticks_of(position));
     if (sound_.empty()) return;
     sound_.write_until(timeline_.position(), timeline_.offset());
@@ -130,7 +129,7 @@ class Video {
 
   void write_packets() {
     while (AVPacket* packet = encoder_.receive()) {
-      // Only the last one's counts.
+      // A frame lasts until the next, so this matters only for the last.
       const double position = static_cast<double>(packet->pts) * av_q2d(time_base_);
       packet->duration = std::max<std::int64_t>(1, ticks_of(duration_at(position)));
       muxer_.write(*packet, time_base_, track_);
@@ -147,6 +146,7 @@ class Video {
   bool was_stopped_early() {
     // A frame's second field may be a packet of its own.
     const double next = timeline_.time() + (is_thinned() ? period_ : 0.75 * period_);
+    // A sink is not told of `--keyframes`, but then the count of frames is unknown, and their numbers have gaps.
     const bool key_frames_only = source_.frames == 0 && follows_omission_;
     return file_->has_frame_between(next, part_end_ - timeline_.offset() - 1e-6, key_frames_only);
   }
@@ -156,7 +156,7 @@ class Video {
   SourceInfo source_;
   Muxer& muxer_;
   double period_;
-  double pause_limit_;
+  bool clock_may_jump_;
   std::unique_ptr<SourceFile> file_;
   AVRational time_base_;
   Appearance look_;
