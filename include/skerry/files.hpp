@@ -58,9 +58,9 @@ struct OpenOptions {
   Deinterlace deinterlace = Deinterlace::never;
 };
 
-/// Opens a video, an image, a folder of images, a `.txt` that lists images, a `.npy` array, a V4L2 camera, a URL, or
-/// "-" for standard input. Video and JPEG come as the decoder's own YUV planes, other pictures as BGR or gray. Whatever
-/// could keep it waiting (a URL, a camera, a pipe) is opened by the first `read` instead.
+/// Opens a video, an image with all its pages, a folder or a `.txt` list of images, a `.npy` array, a V4L2 camera, a
+/// URL, an `.sdp`, or "-" for standard input. Video and JPEG come as the decoder's YUV planes, other pictures as gray,
+/// BGR or BGRA. Whatever could keep it waiting (a URL, a camera, a pipe) is opened by the first `read` instead.
 std::shared_ptr<Source> open(const std::string& input, const OpenOptions& options = {});
 
 /// The seconds in "90.5", "1:30.5" or "0:01:30.5", for `start` and `end`. Other text is a `UsageError`.

@@ -39,7 +39,7 @@ struct Frame {
 };
 
 struct SourceInfo {
-  /// As the user typed it, less any password.
+  /// As the user typed it, less any secret.
   std::string name;
   /// Whether it is one picture or array rather than a sequence, however short.
   bool single = false;
@@ -48,7 +48,7 @@ struct SourceInfo {
   std::int64_t frames = 0;
   /// Whether frames come at their own pace, as from a camera, so that a slow consumer should drop some.
   bool live = false;
-  /// The file or folder that it reads, if any. A saved video takes its sound and colour tags from there.
+  /// The file or folder that it reads, if any. A saved video takes its sound from there.
   std::string path;
   /// The part of that file which it gives, as in `OpenOptions`.
   double start = 0;
