@@ -128,6 +128,22 @@ TEST(PixelAspect, RegionsAreSquareAndTurnOnTheScreen) {
   }
 }
 
+TEST(PixelAspect, ARegionsTurnChangesNeitherItsDepthsNorItsUprightBox) {
+  const Model model = model_giving({8, 8}, {{"out", floats({1, 3}, {4, 4, 2})}});
+  const Value frame = input("frame");
+  // The same square on the screen, with its own width across it and down it.
+  const Value level = step("tiles", {frame}, {{"size", Size{32, 64}}, {"overlap", 0}, {"whole", false}});
+  const Value turned = step("turn_regions", {level}, {{"degrees", 90}});
+  const auto points = [&](const Value& regions) {
+    return step("to_points", {infer_each(model, frame, regions)}, {{"values", 3}});
+  };
+  const Result result = compile({{frame}, {points(level), points(turned), nms({level, turned}, 0.9, false, {}, true)}},
+                                {.backends = {"opencv"}})({squeezed()});
+  EXPECT_THAT(result.outputs()[0].regions().at(0).point_depths, near({8}));
+  EXPECT_THAT(result.outputs()[1].regions().at(0).point_depths, near({8}));
+  EXPECT_EQ(result.outputs()[2].regions().size(), 2);
+}
+
 TEST(PixelAspect, PointsComeBackInTheStoredFrame) {
   const Model model =
       model_giving({64, 64}, {{"out", floats({1, 2}, {24, 24})}}, {.input = {{"preset", "ultralytics"}}});

@@ -4,6 +4,7 @@
 #include "backends/native/boxes.hpp"
 #include "backends/native/floats.hpp"
 #include "core/kernel_table.hpp"
+#include "core/pixel_aspect.hpp"
 #include "ops/model_view.hpp"
 #include "ops/readouts.hpp"
 
@@ -26,7 +27,9 @@ void place_points(const Operation& operation, Call& call) {
 
   const bool depths = params.text("third") == "depth";
   std::vector<float>& thirds = depths ? region.point_depths : region.point_scores;
-  const float third_scale = depths ? place.width() / static_cast<float>(unit.width) : 1;
+  // A depth is in pixels' widths, however the region is turned.
+  const auto width = static_cast<float>(sides_on_screen(place, place.pixel_aspect).first / place.pixel_aspect);
+  const float third_scale = depths ? width / static_cast<float>(unit.width) : 1;
   const std::span<const float> numbers = tensor.values<float>();
   const std::size_t x = params["order"] == "yx" ? 1 : 0;
   region.points.reserve(numbers.size() / values);

@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/limits.hpp"
+#include "core/pixel_aspect.hpp"
 
 namespace skerry {
 namespace {
@@ -55,7 +56,10 @@ void take(const Operation& operation, Call& call) {
 
 Box turned_upright(const Region& region) {
   const auto [x, y] = region.center();
-  return {x - (region.width() / 2), y - (region.height() / 2), x + (region.width() / 2), y + (region.height() / 2)};
+  const auto [width, height] = sides_on_screen(region, region.pixel_aspect);
+  const auto across = static_cast<float>(width / region.pixel_aspect) / 2;
+  const auto down = static_cast<float>(height) / 2;
+  return {x - across, y - down, x + across, y + down};
 }
 
 void nms(const Operation& operation, Call& call) {
