@@ -48,6 +48,19 @@ TEST_F(Feeds, EachGetsItsLinesItsFileAndItsStatistics) {
   EXPECT_EQ(Json::parse(contents("s.json"))["sources"][1]["source"], named.name);
 }
 
+TEST_F(Feeds, InterlacedVideoIsNotedOnceUnlessItIsDeinterlaced) {
+  const auto fields = [&](const std::string& name, const std::string& order) {
+    const std::string frame = "FRAME\n" + std::string(16UL * 16, 'x');
+    return folder.write(name, "YUV4MPEG2 W16 H16 F25:1 Cmono I" + order + "\n" + frame + frame + frame);
+  };
+  run({fields("combed.y4m", "t"), fields("plain.y4m", "p")});
+  EXPECT_THAT(notes, ElementsAre(AllOf(HasSubstr("combed.y4m: it is interlaced"), HasSubstr("--deinterlace tagged"))));
+  notes.clear();
+  const FeedSpec joined(folder / "combed.y4m", {.deinterlace = Deinterlace::tagged});
+  EXPECT_EQ(run({joined}).feeds[0].frames, 3);
+  EXPECT_THAT(notes, IsEmpty());
+}
+
 TEST_F(Feeds, FilesSlideThroughABoundThatNeverHoldsBackALiveSource) {
   std::vector<FeedSpec> feeds(40, png("a.png", 5));
   const auto camera = camera_called("door");
