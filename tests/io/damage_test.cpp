@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <fstream>
 #include <random>
 
 #include "core/demand.hpp"
@@ -138,7 +139,7 @@ TEST_P(DamageIn, NeverLosesFramesWithoutAnError) {
     zero(anywhere() / 512 * 512, 512);
     zero(anywhere() / 4096 * 4096, 4096 << draw);
     zero(at_packet(), 512);
-    zero(anywhere(), whole.size());
+    zero(cuts == Cuts::all ? anywhere() : anywhere() / 512 * 512, whole.size());
     if (cuts == Cuts::within_units) cut(at_packet() + 5);
     if (cuts != Cuts::all) continue;
     cut(anywhere());
@@ -173,6 +174,7 @@ INSTANTIATE_TEST_SUITE_P(Each, DamageIn,
                                            {"mpeg2.mxf", mpeg2},
                                            {"vp9.ivf", vp9},
                                            {"raw.y4m", "-s 32x24", Cuts::within_units},
+                                           {"raw.dv", "-s 720x576 -frames 3", Cuts::within_units},
                                            {"av1.obu", av1, Cuts::within_units},
                                            {"raw.264", x264, Cuts::none},
                                            {"raw.265", x265, Cuts::none},
@@ -188,6 +190,16 @@ TEST_F(Damage, PacketsThatMpegTsHasLostAreNoticed) {
     const Reading reading = from_file("a.ts", whole.substr(0, packets[frame]) + whole.substr(packets[frame] + 188));
     EXPECT_THAT(reading.error, HasSubstr("it is damaged")) << frame;
   }
+}
+
+TEST_F(Damage, JunkAtTheEndOfMpegTsDoesNotHideALoss) {
+  const std::string path = clip("a.ts", 50, x264 + "-bf 0");
+  const std::string whole = contents_of(path);
+  const std::size_t lost = packet_positions(path)[23];
+  std::string bytes = whole.substr(0, lost) + whole.substr(lost + 188);
+  // FFmpeg takes these for packets of 204 bytes.
+  for (int i = 0; i < 300; ++i) bytes += "?G" + std::string(202, '?');
+  EXPECT_THAT(from_file("a.ts", bytes).error, HasSubstr("it is damaged"));
 }
 
 TEST_F(Damage, AnOpenDmlFileThatEndsAfterItsFirstPartIsCut) {
@@ -269,8 +281,24 @@ TEST_F(Sound, JoinedRecordings) {
   expect_sound(folder.write("joined.mpg", program + program));
 }
 
+TEST_F(Sound, RecordingsOfAnotherSizeOrShapeAreJoinedWithoutLoss) {
+  for (const std::string& codec : {std::string("-c:v mpeg1video "), mpeg2, mpeg4}) {
+    const std::string first = contents_of(clip("a.ts", 14, codec));
+    for (const std::string change : {"-s 32x32", "-aspect 16:9"}) {
+      const std::string bytes =
+          first + contents_of(clip("b.ts", 14, fmt::format("{}{} -output_ts_offset 0.56", codec, change)));
+      for (const Reading& reading : {from_file("a.ts", bytes, {.threads = 3}), from_pipe(bytes, {.threads = 1})}) {
+        EXPECT_EQ(reading.error, "");
+        EXPECT_EQ(reading.frames.size(), 28) << codec << change;
+      }
+      EXPECT_EQ(from_file("a.ts", bytes, {.start = 0.8}).frames.back().index, 27) << codec << change;
+    }
+  }
+}
+
 TEST_F(Sound, UnusualStreams) {
   const std::string gaps = "-vf 'select=lt(mod(n\\,10)\\,4)' -fps_mode vfr ";
+  const std::string palettes = "-vf 'split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1' ";
   const std::vector<Sample> samples{{"dropped_frames.avi", gaps + mjpeg},
                                     {"uneven.flv", gaps + x264},
                                     {"uneven.ivf", gaps + vp8},
@@ -281,6 +309,7 @@ TEST_F(Sound, UnusualStreams) {
                                     {"video_cd.mpg", sound + "-target pal-vcd"},
                                     {"black.avi", "-vf drawbox=t=fill -s 640x480 " + mjpeg},
                                     {"black.mkv", "-vf drawbox=t=fill -c:v rawvideo -pix_fmt gray"},
+                                    {"palettes.avi", palettes + "-c:v rawvideo"},
                                     {"live.webm", vp8 + "-live 1"},
                                     {"unseekable.avi", mpeg4 + "-seekable 0"},
                                     {"unseekable.wmv", "-seekable 0"},
@@ -296,7 +325,7 @@ TEST_F(Sound, HiddenFrames) {
   }
 }
 
-TEST_F(Sound, ATagMayFollowAndZerosWhereTheFileStatesItsEnd) {
+TEST_F(Sound, ATagMayFollow) {
   const std::string tag = "TAGa title" + std::string(118, '\0');
   const std::vector<Sample> samples{{"a.mp4", x264},
                                     {"fragmented.mp4", x264 + fragmented},
@@ -312,7 +341,46 @@ TEST_F(Sound, ATagMayFollowAndZerosWhereTheFileStatesItsEnd) {
   for (const auto& [name, arguments, cuts] : samples) {
     const std::string whole = contents_of(clip(name, 10, arguments));
     EXPECT_EQ(from_file(name, whole + tag).error, "") << name;
-    EXPECT_EQ(from_file(name, whole + std::string(1000, '\0')).error.empty(), cuts == Cuts::all) << name;
+    EXPECT_TRUE(cuts != Cuts::all || from_file(name, whole + std::string(1000, '\0')).error.empty()) << name;
+  }
+}
+
+TEST_F(Sound, RoomThatARecorderReservedIsToldFromLostSectors) {
+  const std::vector<Sample> samples{{"a.mp4", x264 + "-movflags frag_keyframe+empty_moov+skip_trailer"},
+                                    {"a.mkv", x264 + "-live 1"},
+                                    {"a.flv", x264 + "-flvflags no_duration_filesize"},
+                                    {"a.ts", mpeg2},
+                                    {"a.y4m", ""},
+                                    {"a.264", x264}};
+  for (const auto& [name, arguments, cuts] : samples) {
+    std::string whole;
+    // It must not happen to end with a sector.
+    for (int frames = 10; (whole.size() + 8) % 512 < 16; ++frames) whole = contents_of(clip(name, frames, arguments));
+    for (const std::size_t zeros : {8, 100'000}) {
+      EXPECT_EQ(from_file(name, whole + std::string(zeros, '\0')).error, "") << name;
+      EXPECT_EQ(from_pipe(whole + std::string(zeros, '\0')).error, "") << name;
+    }
+    EXPECT_NE(from_pipe(whole + std::string(100'000, '\0') + "more").error, "") << name;
+  }
+  // These start with a sector and with a packet.
+  const std::string program = contents_of(clip("a.mpg", 50, mpeg2));
+  EXPECT_THAT(from_file("a.mpg", zeroed(program, 8192, program.size())).error, HasSubstr("it is damaged"));
+
+  const std::string large_free_box = std::string("\1\0\0\10free", 8) + std::string(std::size_t{1} << 24, '\0');
+  EXPECT_EQ(from_file("a.mp4", contents_of(folder / "a.mp4") + large_free_box).error, "");
+}
+
+TEST_F(Sound, AFileThatIsFinishedWhileItIsRead) {
+  for (const std::string name : {"a.mkv", "a.flv", "a.avi", "a.y4m"}) {
+    const std::string whole = contents_of(clip(name, 300, name == "a.y4m" ? "" : "-q 1 -crf 1 -preset ultrafast"));
+    const std::size_t so_far = whole.size() * 9 / 10;
+    const std::string path = folder.write("growing_" + name, whole.substr(0, so_far));
+    const std::shared_ptr<Source> source = open(path, {.threads = 1});
+    ASSERT_TRUE(source->read());
+    std::ofstream(path, std::ios::binary | std::ios::app) << whole.substr(so_far);
+    const Reading rest = read_all(*source);
+    EXPECT_EQ(rest.error, "") << name;
+    EXPECT_EQ(rest.frames.size(), 299) << name;
   }
 }
 

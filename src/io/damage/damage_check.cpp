@@ -7,7 +7,6 @@
 
 extern "C" {
 #include <libavutil/imgutils.h>
-#include <libavutil/opt.h>
 }
 
 namespace skerry::io {
@@ -22,17 +21,16 @@ std::unique_ptr<ContainerFraming> framing_of(AVFormatContext& context, const AVS
   const auto is = [&](const char* name) { return context.iformat == av_find_input_format(name); };
   if (is("asf")) return asf_framing();
   if (is("avi")) return avi_framing(track.index);
+  if (is("dv")) return dv_framing();
   if (is("flv")) return flv_framing();
   if (is("ivf")) return ivf_framing();
   if (is("matroska")) return matroska_framing();
   if (is("mp4")) return mp4_framing();
   if (is("mpeg")) return mpeg_ps_framing();
+  if (is("mpegts")) return mpeg_ts_framing(track.id);
   if (is("mxf")) return mxf_framing();
   if (is("obu")) return obu_framing();
   if (is("ogg")) return ogg_framing();
-  if (std::int64_t size = 0;
-      is("mpegts") && av_opt_get_int(&context, "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &size) >= 0 && size > 0)
-    return mpeg_ts_framing(size, track.id);
   if (!is("yuv4mpegpipe")) return nullptr;
   const AVCodecParameters& video = *track.codecpar;
   const int bytes = av_image_get_buffer_size(static_cast<AVPixelFormat>(video.format), video.width, video.height, 1);
@@ -72,7 +70,8 @@ void DamageCheck::note_packet(const AVPacket& packet) {
   walk_file_to(last_position_);
   if (walk_ && walk_->first_break() && walk_->position() <= last_position_) {
     // Whether other junk in an AVI has cost frames shows only at the end.
-    if (walk_->first_break()->kind == Kind::broken || !is("avi")) damage_ = judge_break();
+    const Kind kind = walk_->first_break()->kind;
+    if (kind == Kind::broken || kind == Kind::zeros || !is("avi")) damage_ = judge_break();
   }
   if (damage_.empty() &&
       packet_check_.is_damaged({reinterpret_cast<const char*>(packet.data), std::size_t(packet.size)}))
@@ -84,14 +83,17 @@ void DamageCheck::note_end(int status) {
   if (context_.pb != nullptr && context_.pb->error < 0) status = context_.pb->error;
   const std::string failure = status == AVERROR_EOF ? "" : cause_of(status);
   if (status != AVERROR_EXIT) finish_walk();
-  if (damage_.empty()) damage_ = last_incomplete_ ? cut_short : judge_break();
+  const bool harmless_end = has_harmless_end();
+  if (damage_.empty() && last_incomplete_) damage_ = cut_short;
+  if (damage_.empty() && !harmless_end) damage_ = judge_break();
   if (damage_.empty()) damage_ = judge_index();
   if (damage_.empty() && walk_ && packets_ < walk_->packets()) damage_ = "its index leaves out frames";
   // A raw stream has nothing else to show where it ends.
-  if (damage_.empty() && file_ != nullptr && !walk_ && packet_check_.last_is_unfinished()) damage_ = cut_short;
-  // FFmpeg may stumble over a tag at the end.
-  const bool has_trailer = walk_ && walk_->first_break() && walk_->first_break()->kind == Kind::trailer;
-  if (has_trailer && (context_.pb == nullptr || context_.pb->error >= 0)) {
+  if (damage_.empty() && file_ != nullptr && !walk_ && packet_check_.last_is_unfinished() &&
+      (track_.codecpar->codec_id == AV_CODEC_ID_MJPEG || !is_padding(file_->size_without_zeros())))
+    damage_ = cut_short;
+  // FFmpeg may stumble over a tag or padding.
+  if (harmless_end && (context_.pb == nullptr || context_.pb->error >= 0)) {
     logged_.clear();
   } else if (logged_.empty()) {
     logged_ = failure;
@@ -103,9 +105,8 @@ void DamageCheck::walk_file_to(std::int64_t position) {
   if (!walk_ || !file_->regular()) return;
   while (!walk_->stopped() && walk_->position() <= position) {
     const std::int64_t offset = walk_->wanted_offset();
-    const std::int64_t count = std::min(walk_->wanted_count(), file_->size() - offset);
-    const std::string bytes = count > 0 ? file_->bytes_at(offset, count) : "";
-    if (bytes.empty()) return walk_->finish(file_->size());
+    const std::string bytes = file_->bytes_at(offset, walk_->wanted_count());
+    if (bytes.empty()) return;
     walk_->add(offset, bytes);
   }
 }
@@ -114,16 +115,39 @@ void DamageCheck::finish_walk() {
   if (!walk_) return;
   walk_file_to(INT64_MAX);
   // FFmpeg may have taken damage for the end of a pipe.
-  while (!file_->regular() && !walk_->stopped() && !walk_->is_complete() && file_->skip_some()) {
+  const auto undecided = [&] {
+    return !walk_->is_complete() && (!walk_->stopped() || file_->size_without_zeros() <= walk_->position());
+  };
+  while (!file_->regular() && undecided() && file_->skip_some()) {
   }
   walk_->finish(file_->size());
+}
+
+/// Whether only a tag or padding follows the last unit.
+bool DamageCheck::has_harmless_end() const {
+  if (!walk_ || !walk_->first_break()) return false;
+  const auto [kind, position] = *walk_->first_break();
+  return kind == Kind::zeros ? is_padding(position) : kind == Kind::trailer && last_position_ < position;
+}
+
+/// Whether the file is all zeros from `position` on, because its recorder reserved more room than it used. Those start
+/// wherever it stopped writing, while the zeros that a crash leaves start with a sector.
+bool DamageCheck::is_padding(std::int64_t position) const {
+  constexpr std::int64_t sector = 512;
+  // A unit may begin or end with so many zeros of its own.
+  constexpr std::int64_t own_zeros = 3;
+  // MPEG-TS may end with silence, and its framing has checked the video's last packet.
+  constexpr std::int64_t ts_packet = 188;
+  const std::int64_t start = file_->size_without_zeros();
+  const std::int64_t earliest = position - (is("mpegts") ? ts_packet : own_zeros);
+  if (start < earliest || start > position || start == file_->size()) return false;
+  return (start - 1) / sector == (position + own_zeros) / sector;
 }
 
 std::string DamageCheck::judge_break() const {
   if (!walk_ || !walk_->first_break()) return {};
   const auto [kind, position] = *walk_->first_break();
   if (kind == Kind::cut) return cut_short;
-  if (kind == Kind::trailer && last_position_ < position) return {};
   // Cameras write all sorts of things between an AVI's frames.
   if (is("avi") && track_.nb_frames > 0 && packets_ >= track_.nb_frames) return {};
   return fmt::format("it is broken near byte {}", position);

@@ -39,6 +39,8 @@ class DamageCheck {
  private:
   void walk_file_to(std::int64_t position);
   void finish_walk();
+  bool has_harmless_end() const;
+  bool is_padding(std::int64_t position) const;
   std::string judge_break() const;
   std::string judge_index() const;
   bool is(const char* format) const { return context_.iformat == av_find_input_format(format); }

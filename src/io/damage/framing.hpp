@@ -53,12 +53,13 @@ class ContainerFraming {
 
 std::unique_ptr<ContainerFraming> asf_framing();
 std::unique_ptr<ContainerFraming> avi_framing(int video_track);
+std::unique_ptr<ContainerFraming> dv_framing();
 std::unique_ptr<ContainerFraming> flv_framing();
 std::unique_ptr<ContainerFraming> ivf_framing();
 std::unique_ptr<ContainerFraming> matroska_framing();
 std::unique_ptr<ContainerFraming> mp4_framing();
 std::unique_ptr<ContainerFraming> mpeg_ps_framing();
-std::unique_ptr<ContainerFraming> mpeg_ts_framing(std::size_t packet_size, unsigned video_pid);
+std::unique_ptr<ContainerFraming> mpeg_ts_framing(unsigned video_pid);
 std::unique_ptr<ContainerFraming> mxf_framing();
 std::unique_ptr<ContainerFraming> obu_framing();
 std::unique_ptr<ContainerFraming> ogg_framing();

@@ -44,6 +44,7 @@ void FramingWalk::walk(std::size_t least_bytes) {
 
 FramingWalk::Break::Kind FramingWalk::kind_of_junk(std::string_view bytes) const {
   if (is_complete()) return Break::Kind::trailer;
+  if (leading_zeros(bytes) == bytes.size() && !framing_->expects_more(position_)) return Break::Kind::zeros;
   if (has_zero_run(bytes.substr(0, 2 * long_zero_run))) return Break::Kind::broken;
   return bytes[0] == 0 || framing_->expects_more(position_) ? Break::Kind::junk : Break::Kind::trailer;
 }

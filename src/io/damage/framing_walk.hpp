@@ -19,6 +19,8 @@ class FramingWalk {
       junk,
       /// The same where it can end. They are harmless unless frames follow.
       trailer,
+      /// Zeros where it can end. They may be padding.
+      zeros,
     };
 
     Kind kind;

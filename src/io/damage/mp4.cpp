@@ -54,8 +54,8 @@ class Mp4 : public ContainerFraming {
     if ((name == "mdat" && size == 0) || name == "mfra") return Unit::last();
     if (!top && (size < header || position + size > parent_ends_.back()))
       return rest_of_parent(bytes, parent_ends_.back() - position);
-    // Only frames take 16 MB or more, so that would be the text of a tag.
-    const bool plausible = name == "mdat" || name == "moov" || byte_at(bytes, 0) == 0;
+    // No other box takes 16 MB or more, so that would be the text of a tag.
+    const bool plausible = is_one_of(name, {"mdat", "moov", "free", "skip", "uuid"}) || byte_at(bytes, 0) == 0;
     if (top && (size < header || !is_printable(name) || !plausible)) return no_box(bytes);
     if (top) in_fragment_ = name == "moof";
 

@@ -43,7 +43,8 @@ class MpegPs : public ContainerFraming {
     constexpr std::int64_t video_cd_padding = 20;
     if (zeros >= to_sector && (to_sector == video_cd_sector || to_sector == video_cd_padding)) return {to_sector};
     const std::size_t next = std::min(bytes.find(start_code, 1), bytes.size());
-    if (!ended_ && has_zero_run(bytes.substr(0, std::min(next, 2 * long_zero_run)))) return Unit::broken();
+    if (!ended_ && has_zero_run(bytes.substr(0, std::min(next, 2 * long_zero_run))))
+      return started_ ? Unit::junk() : Unit::broken();
     // Zeros that lead up to a unit are stuffing.
     if (!ended_ && started_ && zeros > 4 && static_cast<std::int64_t>(next) > zeros) return Unit::junk();
     // A start code may straddle the end of these bytes.

@@ -2,6 +2,7 @@
 // counter of 4 bits runs through the packets of each track, and shows where some are missing. It also jumps at the seam
 // of two joined recordings, which the clock tells from a loss.
 
+#include <array>
 #include <optional>
 
 #include "io/damage/bytes.hpp"
@@ -25,13 +26,12 @@ std::optional<std::int64_t> decoding_time(std::string_view header) {
 
 class MpegTs : public ContainerFraming {
  public:
-  MpegTs(std::size_t packet_size, unsigned video_pid)
-      : size_(packet_size), prefix_(packet_size == plain_size + 4 ? 4 : 0), video_pid_(video_pid) {}
+  explicit MpegTs(unsigned video_pid) : video_pid_(video_pid) {}
 
   std::size_t lookahead() const override { return 2 << 10; }
 
   Unit next(std::string_view bytes, std::int64_t /*position*/) override {
-    if (!started_) return find_start(bytes);
+    if (size_ == 0) return find_start(bytes);
     if (bytes.size() > prefix_ && byte_at(bytes, prefix_) != sync_byte) return Unit::junk();
     if (bytes.size() >= size_ && shows_loss(bytes.substr(prefix_, plain_size))) return Unit::broken();
     return {static_cast<std::int64_t>(size_)};
@@ -45,18 +45,21 @@ class MpegTs : public ContainerFraming {
   /// Where the counter has jumped since the last frame's start.
   enum class Jump : std::uint8_t { none, restart, between_frames, within_frame };
 
-  /// A recording may start within a packet, or with its recorder's own header.
+  /// A recording may start within a packet, or with its recorder's own header. FFmpeg's idea of the packets' size
+  /// cannot be used, since junk at the file's end changes it.
   Unit find_start(std::string_view bytes) {
-    const auto starts_at = [&](std::size_t at) {
-      return std::ranges::all_of(std::initializer_list<std::size_t>{0, 1, 2}, [&](std::size_t i) {
-        return byte_at(bytes, at + prefix_ + (i * size_)) == sync_byte;
-      });
-    };
-    std::size_t at = 0;
-    while (at < size_ && !starts_at(at)) ++at;
-    started_ = at < size_;
-    if (!started_ && has_zero_run(bytes.substr(0, size_ + long_zero_run))) return Unit::broken();
-    return {static_cast<std::int64_t>(std::min(at, bytes.size()))};
+    constexpr std::array sizes{plain_size, plain_size + 4, plain_size + 16};
+    for (std::size_t at = 0; at < sizes.back(); ++at) {
+      for (const std::size_t size : sizes) {
+        prefix_ = size == plain_size + 4 ? 4 : 0;
+        const auto in_step = [&](std::size_t i) { return byte_at(bytes, at + prefix_ + (i * size)) == sync_byte; };
+        if (!in_step(0) || !in_step(1) || !in_step(2)) continue;
+        size_ = size;
+        return {static_cast<std::int64_t>(at)};
+      }
+    }
+    if (has_zero_run(bytes.substr(0, sizes.back() + long_zero_run))) return Unit::broken();
+    return {static_cast<std::int64_t>(std::min(sizes.back(), bytes.size()))};
   }
 
   bool shows_loss(std::string_view packet) {
@@ -101,10 +104,10 @@ class MpegTs : public ContainerFraming {
     return lost && clock_goes_on;
   }
 
-  std::size_t size_;
-  std::size_t prefix_;
   unsigned video_pid_;
-  bool started_ = false;
+  /// Of a packet, once the first has been found.
+  std::size_t size_ = 0;
+  std::size_t prefix_ = 0;
   /// The table of programs, with which a recording starts, has come since the video's last packet.
   bool after_table_ = false;
   std::optional<unsigned> counter_;
@@ -116,8 +119,6 @@ class MpegTs : public ContainerFraming {
 
 }
 
-std::unique_ptr<ContainerFraming> mpeg_ts_framing(std::size_t packet_size, unsigned video_pid) {
-  return std::make_unique<MpegTs>(packet_size, video_pid);
-}
+std::unique_ptr<ContainerFraming> mpeg_ts_framing(unsigned video_pid) { return std::make_unique<MpegTs>(video_pid); }
 
 }

@@ -164,6 +164,7 @@ std::optional<Demuxer::Jump> Demuxer::find_jump(std::int64_t packet, double unti
   if (track->nb_frames < count || packet < 1 || packet >= count || entry(packet - 1)->pos != check_->last_position())
     return std::nullopt;
   const double limit = until / av_q2d(track->time_base);
+  const std::int64_t file_size = file_->size();
   std::optional<Jump> found;
   Jump way{.packet = packet};
   for (; way.packet + std::int64_t(margin) < count; ++way.packet) {
@@ -171,7 +172,7 @@ std::optional<Demuxer::Jump> Demuxer::find_jump(std::int64_t packet, double unti
     if (static_cast<double>(entry(way.packet + std::int64_t(margin))->timestamp + 1) >= limit) break;
     const AVIndexEntry& next = *entry(way.packet);
     // Edits may repeat packets, and what lies beyond a cut was never there.
-    if (next.pos <= entry(way.packet - 1)->pos || next.pos + next.size > file_->size()) break;
+    if (next.pos <= entry(way.packet - 1)->pos || next.pos + next.size > file_size) break;
     if ((next.flags & AVINDEX_KEYFRAME) != 0) found = way;
     way.bytes += next.size;
     way.frames += next.size > 0 && (next.flags & AVINDEX_DISCARD_FRAME) == 0 ? 1 : 0;

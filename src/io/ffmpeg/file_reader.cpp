@@ -14,6 +14,13 @@
 #include "core/fail.hpp"
 
 namespace skerry::io {
+namespace {
+
+std::int64_t length_without_zeros(std::string_view bytes) {
+  return static_cast<std::int64_t>(bytes.find_last_not_of('\0') + 1);
+}
+
+}
 
 FileReader::FileReader(const std::string& path, std::shared_ptr<const Interrupt> interrupt)
     : interrupt_(std::move(interrupt)),
@@ -23,7 +30,6 @@ FileReader::FileReader(const std::string& path, std::shared_ptr<const Interrupt>
   struct stat status{};
   if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) fail("cannot open it: {}", std::strerror(errno));
   regular_ = S_ISREG(status.st_mode);
-  size_ = regular_ ? status.st_size : 0;
   const auto on_read = [](void* self, std::uint8_t* buffer, int size) {
     return static_cast<FileReader*>(self)->read(buffer, size);
   };
@@ -34,6 +40,19 @@ FileReader::FileReader(const std::string& path, std::shared_ptr<const Interrupt>
 }
 
 FileReader::~FileReader() { close(descriptor_); }
+
+std::int64_t FileReader::size() const {
+  struct stat status{};
+  return regular_ && fstat(descriptor_, &status) == 0 ? status.st_size : piped_;
+}
+
+std::int64_t FileReader::size_without_zeros() const {
+  if (!regular_) return piped_without_zeros_;
+  constexpr std::int64_t piece = 64 << 10;
+  for (std::int64_t start = size() / piece * piece; start >= 0 && !interrupt_->cancelled(); start -= piece)
+    if (const std::int64_t length = length_without_zeros(bytes_at(start, piece)); length > 0) return start + length;
+  return 0;
+}
 
 std::string FileReader::bytes_at(std::int64_t offset, std::int64_t count) const {
   std::string bytes(regular_ ? count : 0, '\0');
@@ -55,8 +74,9 @@ bool FileReader::skip_some() {
 
 void FileReader::note_piped(std::string_view bytes) {
   constexpr std::size_t most_unwatched = 64 << 20;
-  if (watcher_) watcher_(size_, bytes);
-  size_ += std::ssize(bytes);
+  if (watcher_) watcher_(piped_, bytes);
+  if (const std::int64_t length = length_without_zeros(bytes); length > 0) piped_without_zeros_ = piped_ + length;
+  piped_ += std::ssize(bytes);
   if (unwatched_ && unwatched_->append(bytes).size() > most_unwatched) unwatched_.reset();
 }
 
@@ -74,7 +94,7 @@ int FileReader::read(std::uint8_t* buffer, int size) {
 }
 
 std::int64_t FileReader::seek(std::int64_t offset, int whence) const {
-  if (whence == AVSEEK_SIZE) return size_;
+  if (whence == AVSEEK_SIZE) return size();
   const off_t position = lseek(descriptor_, offset, whence);
   return position >= 0 ? position : AVERROR(errno);
 }

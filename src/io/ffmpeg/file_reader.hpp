@@ -23,8 +23,10 @@ class FileReader {
 
   AVIOContext* stream() const { return stream_.get(); }
   bool regular() const { return regular_; }
-  /// Of a pipe, what has been read so far.
-  std::int64_t size() const { return size_; }
+  /// A file may still be growing. Of a pipe, it is what has been read so far.
+  std::int64_t size() const;
+  /// The same without the zeros at its end.
+  std::int64_t size_without_zeros() const;
   /// Up to `count` bytes of a regular file. It does not move FFmpeg's position.
   std::string bytes_at(std::int64_t offset, std::int64_t count) const;
 
@@ -41,7 +43,8 @@ class FileReader {
   std::shared_ptr<const Interrupt> interrupt_;
   int descriptor_;
   bool regular_ = false;
-  std::int64_t size_ = 0;
+  std::int64_t piped_ = 0;
+  std::int64_t piped_without_zeros_ = 0;
   ByteStreamPtr stream_;
   Watcher watcher_;
   /// A pipe's bytes while FFmpeg finds out what it holds, which a watcher needs to know.

@@ -121,10 +121,15 @@ void VideoDecoder::import(FramePtr pixels, Frame& frame) {
 void VideoDecoder::send_packet() {
   using Next = PacketSkipper::Next;
   Next next = Next::end;
-  if (skipper_) {
+  const bool was_held = std::exchange(holds_packet_, false);
+  if (skipper_ && !was_held) {
     next = skipper_->next_packet(*packet_);
-  } else if (demuxer_.read(*packet_)) {
+  } else if (was_held || demuxer_.read(*packet_)) {
     next = Next::packet;
+  }
+  if (next == Next::packet && sequence_changes_.comes_with(codec_->codec_id, *packet_)) {
+    holds_packet_ = true;
+    next = Next::gap;
   }
   if (next != Next::packet) {
     draining_ = true;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "io/ffmpeg/demuxer.hpp"
+#include "io/ffmpeg/sequence_changes.hpp"
 #include "io/sources/clock_jumps.hpp"
 #include "io/sources/deinterlacer.hpp"
 #include "io/sources/frame_import.hpp"
@@ -55,6 +56,7 @@ class VideoDecoder {
   std::optional<Deinterlacer> deinterlacer_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
+  SequenceChanges sequence_changes_;
   /// In place of the codec.
   std::optional<PictureStream> pictures_;
   std::optional<PacketSkipper> skipper_;
@@ -67,6 +69,8 @@ class VideoDecoder {
   bool draining_ = false;
   /// More packets follow when it has been drained.
   bool at_gap_ = false;
+  /// `packet_` waits for that.
+  bool holds_packet_ = false;
   std::string damage_;
 };
 
