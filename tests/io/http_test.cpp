@@ -126,6 +126,36 @@ TEST_F(Served, ARedirectedPlaylistFindsItsSegmentsAndDoesWithoutAVariant) {
   EXPECT_TRUE(are_unbroken(read_all(url("watch")), 50));
 }
 
+TEST_F(Served, MissingVariantsAreAskedForOnceAndDoNotMakeARecordingLive) {
+  clip("a.m3u8", 50, hls);
+  folder.write("all.m3u8",
+               fmt::format("#EXTM3U\n{0}x.m3u8\n{0}a.m3u8\n{0}y.m3u8\n", "#EXT-X-STREAM-INF:BANDWIDTH=1\n"));
+  const std::shared_ptr<Source> source = open(url("all.m3u8"));
+  EXPECT_TRUE(are_unbroken(read_all(*source), 50));
+  EXPECT_FALSE(source->info().live);
+  EXPECT_THAT(server.printed(), HasSubstr("GET /all.m3u8\nGET /x.m3u8\nGET /a.m3u8\nGET /y.m3u8\nGET /a0.ts\n"));
+}
+
+TEST_F(Served, APlaylistThatCannotBeFollowedSaysWhy) {
+  clip("a.m3u8", 50, fmt::format("{} -hls_flags single_file", hls));
+  const Peer without_ranges(folder, web_server("--no-ranges"));
+  EXPECT_THAT(read_all("http://" + without_ranges.address() + "/a.m3u8").error, HasSubstr("a range of its bytes"));
+
+  const std::string master = "#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1\n";
+  folder.write("endless.m3u8", "#EXTM3U" + std::string(33 << 20, '\n'));
+  folder.write("all.m3u8", master + "endless.m3u8\n");
+  for (const char* name : {"endless.m3u8", "all.m3u8"})
+    EXPECT_THAT(read_all(url(name)).error, HasSubstr("longer than 32 MB")) << name;
+
+  folder.write("variant.m3u8", master + "file:" + folder / "a.m3u8" + "\n");
+  shell(fmt::format("sed 's|^a.ts|file:{}|' a.m3u8 >segments.m3u8", folder / "a.ts"));
+  for (const char* name : {"variant.m3u8", "segments.m3u8"}) {
+    const Reading reading = read_all(url(name));
+    EXPECT_THAT(reading.frames, IsEmpty()) << name;
+    EXPECT_THAT(reading.error, HasSubstr("'file' not on whitelist")) << name;
+  }
+}
+
 TEST_F(Served, ALivePlaylistHasAGapForALostSegmentAndEndsWhenItSaysSo) {
   clip("a.m3u8", 50, hls);
   write_live("early", 3);
@@ -173,9 +203,9 @@ TEST(Dash, TheBestVideoOfThePresentPeriodInheritsItsAddresses) {
         <Representation id="low" bandwidth="1"/>
         <Representation id="high" bandwidth="2"><SegmentTemplate startNumber="5"/></Representation>
       </AdaptationSet></Period><Period start="PT1H"/></MPD>)";
-  const io::DashTrack track = io::DashTrack::parse(manifest, "http://me:pw@127.0.0.1/live/a.mpd", 10.5 + 60 + 21.9);
+  const io::DashTrack track = io::DashTrack::parse(manifest, "http://me:p@w@127.0.0.1/live/a.mpd", 10.5 + 60 + 21.9);
   ASSERT_EQ(track.segments.size(), 3);
-  EXPECT_EQ(track.request_for(track.segments.back()).url, "http://me:pw@127.0.0.1/media/high/014.m4s?b=2&c");
+  EXPECT_EQ(track.request_for(track.segments.back()).url, "http://me:p%40w@127.0.0.1/media/high/014.m4s?b=2&c");
 
   const auto error_for = [](const std::string& inside) {
     const std::string text = R"(<MPD><Period><AdaptationSet contentType="video"><Representation>)" + inside +
@@ -214,35 +244,46 @@ TEST_F(Certificates, NoRequestReachesAServerThatIsNotTrustedOrHasAnotherName) {
   const Peer unknown(folder, web_server(certificate("unknown", "IP:127.0.0.1", false)));
   const Peer misnamed(folder, web_server(certificate("misnamed", "DNS:elsewhere.invalid", true)));
   const Peer plain(folder, web_server());
+  const std::string plain_base = "http://" + plain.address() + "/";
   folder.write("key", "0123456789abcdef");
   folder.write("key.info", "key\nkey\n");
   clip("a.m3u8", 20, fmt::format("{} -hls_key_info_file key.info", hls));
   clip("a.mpd", 20, dash);
   clip("a.ts", 20);
 
-  // Each input starts at a sound server, and leads on to `other`.
-  const auto inputs_leading_to = [&](const Peer& other) {
-    const std::string base = url(other, "");
+  // Each input starts at a sound server, and leads on to `base`.
+  const auto inputs_leading_to = [&](const std::string& base) {
     shell(fmt::format(
         "sed 's|^a|{0}a|' a.m3u8 >segments.m3u8 && sed 's|URI=\"|&{0}|' a.m3u8 >keys.m3u8 && "
         "sed 's|<Period|<BaseURL>{0}</BaseURL>&|' a.mpd >segments.mpd && sed 's|media=\"|&{0}|' a.mpd >media.mpd",
         base));
     folder.write("variants.m3u8", "#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1\n" + base + "a.m3u8\n");
     folder.write("moved.script", "always redirect " + base + "a.ts");
-    return std::vector{url(other, "a.ts"),
-                       url(good, "moved"),
-                       url(good, "segments.m3u8"),
-                       url(good, "keys.m3u8"),
-                       url(good, "variants.m3u8"),
-                       url(good, "segments.mpd"),
-                       url(good, "media.mpd"),
-                       "http://" + plain.address() + "/moved",
-                       "http://" + plain.address() + "/segments.m3u8"};
+    std::vector<std::string> inputs;
+    for (const char* name : {"moved", "segments.m3u8", "keys.m3u8", "variants.m3u8", "segments.mpd", "media.mpd"})
+      inputs.push_back(url(good, name));
+    if (base != plain_base)
+      inputs.insert(inputs.end(), {base + "a.ts", plain_base + "moved", plain_base + "segments.m3u8"});
+    return inputs;
   };
-  for (const std::string& input : inputs_leading_to(good))
+  for (const std::string& input : inputs_leading_to(plain_base))
+    EXPECT_THAT(read_all(input, verifying).error, HasSubstr("leads to plain HTTP")) << input;
+  folder.write("a0.ts.script", "always redirect " + plain_base + "a1.ts");
+  EXPECT_THAT(read_all(url(good, "a.m3u8"), verifying).error, HasSubstr("leads to plain HTTP"));
+  folder.write("a0.ts.script", "");
+  EXPECT_THAT(plain.printed(), Not(HasSubstr("GET")));
+  EXPECT_TRUE(are_unbroken(read_all(url(good, "moved")), 20));
+
+  // An MP4 has its index last, so it is asked for more than once.
+  clip("a.mp4", 200, "-qscale:v 1 -s 128x96 -vf noise=alls=60:allf=t -c:v mpeg4");
+  folder.write("b.mp4.script", "serve a.mp4\nalways redirect " + plain_base + "a.mp4");
+  EXPECT_THAT(read_all(url(good, "b.mp4"), verifying).frames, IsEmpty());
+  EXPECT_TRUE(are_unbroken(read_all(url(good, "a.mp4"), verifying), 200));
+
+  for (const std::string& input : inputs_leading_to(url(good, "")))
     EXPECT_TRUE(are_unbroken(read_all(input, verifying), 20)) << input;
   for (const Peer* bad : {&unknown, &misnamed}) {
-    for (const std::string& input : inputs_leading_to(*bad)) {
+    for (const std::string& input : inputs_leading_to(url(*bad, ""))) {
       const Reading reading = read_all(input, verifying);
       EXPECT_THAT(reading.frames, IsEmpty()) << input;
       EXPECT_THAT(reading.error, HasSubstr("certificate")) << input;
@@ -255,10 +296,9 @@ TEST_F(Certificates, NoRequestReachesAServerThatIsNotTrustedOrHasAnotherName) {
   // Neither does a file that is resumed, nor a reader that makes its own requests.
   OpenOptions resuming = verifying;
   resuming.reconnect = Reconnect::after_loss;
-  resuming.timeout = 2;
   shell("cp a.ts b.ts");
-  folder.write("b.ts.script", "cut 5000\nalways redirect " + url(misnamed, "a.ts"));
-  EXPECT_THAT(read_all(url(good, "b.ts"), resuming).error, HasSubstr("certificate"));
+  folder.write("b.ts.script", "cut 5000\nredirect " + url(misnamed, "a.ts") + "\nalways 403");
+  EXPECT_THAT(read_all(url(good, "b.ts"), resuming).error, HasSubstr("403"));
   folder.write("list", "ffconcat version 1.0\nfile b.ts\n");
   EXPECT_NE(read_all(url(good, "list"), verifying).error, "");
   OpenOptions remote = verifying;

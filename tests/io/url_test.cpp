@@ -14,6 +14,7 @@ TEST(Url, PasswordsAreHiddenWhereverTheyStand) {
   EXPECT_EQ(without_passwords("http://cam/v?user=me&PWD=abc&token=x"), "http://cam/v?user=me&PWD=***&token=***");
   EXPECT_EQ(without_passwords("rtsp://cam/user=me&password=abc&channel=1"),
             "rtsp://cam/user=me&password=***&channel=1");
+  EXPECT_EQ(without_passwords("http://cam/v?psw=abc&auth=bWU6YWJj"), "http://cam/v?psw=***&auth=***");
   EXPECT_THAT(error_of([] { open("rstp://me:abc@cam/1"); }),
               StartsWith("rstp://me:***@cam/1: URLs of the kind 'rstp'"));
 }
@@ -23,6 +24,7 @@ TEST(Url, WhatChoosesAStreamStays) {
        {"http://cam:8080/@me/v", "rtsp://me@cam:554/1", "udp://[::1]:5000", "a:b@c.mp4", "http://cam/?action=stream",
         "rtsp://cam/cam/realmonitor?channel=1&subtype=0", "rtsp://cam/FrontDoorCamera01?tcp", "rtmp://host/live/door",
         "http://cam/video.cgi?resolution=640x480&x=12&y=", "https://host/2026-03-01/3f2a9c1e7b4d8a6f0c5e.mp4",
+        "http://nvr/play?file=2026/door.mp4&start=1772357400&id=front-door", "rtsp://cam/stream=0.sdp?real_stream",
         "http://"})
     EXPECT_EQ(without_passwords(harmless), harmless);
 }
@@ -32,8 +34,8 @@ TEST(Url, SecretsOfAnyNameAreHiddenAndStillTellSourcesApart) {
        {"https://a.blob/c/v.mp4?sv=2024-11-04&sig=@%3D&sp=r",
         "https://s3/v.mp4?X-Amz-Credential=@%2Fus&X-Amz-Expires=60", "https://cdn/v.m3u8?hdnts=exp=1~hmac=@",
         "http://cam/v?unheard_of=@", "http://cam/v?@", "http://cam/v?@==", "http://cam/v#@", "http://cam/v?stream=@",
-        "https://cdn/@/index.m3u8", "http://cam/v.cgi;jsessionid=@", "rtsps://nvr:7441/@?enableSrtp",
-        "rtmp://host/live/@", "srt://host:9000?streamid=#!::r=door,s=@"}) {
+        "https://drive/get?id=@", "https://cdn/@/index.m3u8", "http://cam/v.cgi;jsessionid=@",
+        "rtsps://nvr:7441/@?enableSrtp", "rtmp://host/live/@", "srt://host:9000?streamid=#!::r=door,s=@"}) {
     const auto name_with = [&](const std::string& secret) {
       return without_passwords(std::string(form).replace(form.find('@'), 1, secret));
     };

@@ -5,7 +5,6 @@
 #include "io/live/dash.hpp"
 #include "io/live/mjpeg.hpp"
 #include "io/live/v4l2.hpp"
-#include "io/paths.hpp"
 #include "io/sources/picture_stream.hpp"
 #include "io/sources/url.hpp"
 
@@ -35,8 +34,6 @@ Options with_defaults(Options options, Location::Kind kind) {
   options.try_emplace("fpsprobesize", "0");
   return options;
 }
-
-bool is_playlist(const std::string& url) { return extension_of(url.substr(0, url.find('?'))).starts_with(".m3u"); }
 
 }
 
@@ -82,10 +79,7 @@ void Connection::open(const Options& options) {
   // V4L2 waits in a way that cannot be interrupted.
   if (location_.kind == Location::Kind::camera) context->flags |= AVFMT_FLAG_NONBLOCK;
   if (http_) {
-    http_->serve(*context, [this](HttpBody& reply) {
-      if (reply.peek(hls_signature.size()) == hls_signature)
-        playlist_has_ended_ = reply.peek_all().find("\n#EXT-X-ENDLIST") != std::string_view::npos;
-    });
+    http_->serve(*context, [this](HttpBody& reply) { inspect(reply); });
     context->pb = reply_->stream();
     if (dash_) context->pb = dash_->stream();
     if (mjpeg_) context->pb = mjpeg_->stream();
@@ -93,6 +87,8 @@ void Connection::open(const Options& options) {
   // A manifest's name says nothing of what its segments hold.
   check(avformat_open_input(&context, dash_ ? "" : url.c_str(), format, dictionary.get()), "cannot open it");
   context_.reset(context);
+  // FFmpeg knows this only of the first variant, which may be missing.
+  is_recording_ = playlist_has_ended_;
   for (const auto& [key, value] : options)
     if (dictionary.contains(key) && key != "tls_verify")
       refuse("FFmpeg's {} reader has no option '{}'", context->iformat->name, key);
@@ -117,6 +113,7 @@ const AVInputFormat* Connection::open_http(Options& options) {
   constexpr std::size_t enough = 2048;
   const std::string_view start = reply_->peek(enough);
   if (start.starts_with(hls_signature)) {
+    inspect(*reply_);
     // FFmpeg can keep a connection alive only if it made it. And a segment that it asks for early would fail early.
     options["http_persistent"] = "0";
     options["http_multiple"] = "0";
@@ -134,11 +131,16 @@ const AVInputFormat* Connection::open_http(Options& options) {
   return av_find_input_format("mpjpeg");
 }
 
+void Connection::inspect(HttpBody& reply) {
+  if (reply.peek(hls_signature.size()) == hls_signature)
+    playlist_has_ended_ = reply.peek_all().find("\n#EXT-X-ENDLIST") != std::string_view::npos;
+}
+
 /// Only HTTP can serve a file at the reader's pace, and then it knows the file's length or size.
 bool Connection::live() const {
   if (!http_ || is_format("sdp")) return true;
   if (dash_) return dash_->live();
-  return context_->duration <= 0 && (is_format("hls") || avio_size(reply_->stream()) <= 0);
+  return context_->duration <= 0 && (is_format("hls") ? !is_recording_ : avio_size(reply_->stream()) <= 0);
 }
 
 bool Connection::announced_end() const { return dash_ ? dash_->complete() : playlist_has_ended_; }
@@ -166,12 +168,7 @@ std::int64_t Connection::received(const AVFrame& frame) {
 }
 
 std::vector<std::string> Connection::take_failures() {
-  std::vector<std::string> messages;
-  if (!http_) return messages;
-  // FFmpeg does without a variant whose playlist is missing.
-  for (HttpSession::Failure& failure : http_->take_failures())
-    if (!is_playlist(failure.url) || http_->is_failing()) messages.push_back(std::move(failure.message));
-  return messages;
+  return http_ ? http_->take_failures() : std::vector<std::string>();
 }
 
 }

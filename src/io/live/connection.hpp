@@ -47,6 +47,7 @@ class Connection {
  private:
   void open(const Options& options);
   const AVInputFormat* open_http(Options& options);
+  void inspect(HttpBody& reply);
   bool is_format(std::string_view name) const { return context_->iformat->name == name; }
   bool is_interrupted() const;
 
@@ -58,7 +59,9 @@ class Connection {
   std::unique_ptr<DashSegments> dash_;
   std::unique_ptr<ByteSource> mjpeg_;
   std::unique_ptr<AVFormatContext, Releaser<avformat_close_input>> context_;
+  /// Whether the last HLS playlist was complete, and whether it was so from the start.
   bool playlist_has_ended_ = false;
+  bool is_recording_ = false;
   const AVStream* selected_ = nullptr;
   std::int64_t packets_ = 0;
   UndecodableFrames undecodable_;

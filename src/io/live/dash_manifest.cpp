@@ -21,6 +21,13 @@ constexpr double largest_count = 1e15;
 /// Manifests state their length to a tenth of a second.
 constexpr double rounding = 0.1;
 
+/// FFmpeg takes a password with a bare @ in it, and curl does not.
+std::string with_login_escaped(std::string url) {
+  const auto login_end = [&] { return url.rfind('@', url.find_first_of("/?", url.find("://") + 3)); };
+  while (login_end() != std::string::npos && url.find('@') < login_end()) url.replace(url.find('@'), 1, "%40");
+  return url;
+}
+
 std::string resolved(const std::string& base, const std::string& reference) {
   if (reference.empty()) return base;
   const std::unique_ptr<CURLU, void (*)(CURLU*)> url(allocated(curl_url()), curl_url_cleanup);
@@ -173,10 +180,9 @@ void add_regular(DashTrack& track, const Addressing& addressing, double reach, d
 void add_list(DashTrack& track, const Addressing& addressing) {
   const double seconds = addressing.attribute("duration").as_double() / addressing.timescale();
   for (const Element each : addressing.child("SegmentURL").parent().children("SegmentURL"))
-    track.listed.push_back(
-        request_of(track.base_url, each.attribute("media").value(), each.attribute("mediaRange").value()));
+    track.listed.push_back({each.attribute("media").value(), each.attribute("mediaRange").value()});
   // With no list either, the representation is one file.
-  if (track.listed.empty()) track.listed.push_back({track.base_url});
+  if (track.listed.empty()) track.listed.emplace_back();
   for (std::int64_t index = 0; index < std::ssize(track.listed); ++index)
     add(track, {.order = track.first_number + index, .number = track.first_number + index, .seconds = seconds});
 }
@@ -212,7 +218,7 @@ DashTrack DashTrack::parse(std::string_view text, const std::string& url, double
   const Element video = best_video(period);
   const std::string id = video.attribute("id").value();
   track.identity = fmt::format("{} {}", period.attribute("id").value(), id);
-  track.base_url = url;
+  track.base_url = with_login_escaped(url);
   for (const Element level : {manifest, period, video.parent(), video})
     track.base_url = resolved(track.base_url, level.child_value("BaseURL"));
 
@@ -243,7 +249,10 @@ DashTrack DashTrack::parse(std::string_view text, const std::string& url, double
 }
 
 HttpRequest DashTrack::request_for(const Segment& segment) const {
-  if (media.empty()) return listed[segment.number - first_number];
+  if (media.empty()) {
+    const Listed& own = listed[segment.number - first_number];
+    return request_of(base_url, own.reference, own.range.c_str());
+  }
   const std::string name = filled(media, "Number", std::to_string(segment.number));
   return request_of(base_url, filled(name, "Time", std::to_string(segment.time)), "");
 }

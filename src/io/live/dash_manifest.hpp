@@ -20,6 +20,11 @@ struct DashTrack {
     bool optional = false;
   };
 
+  struct Listed {
+    std::string reference;
+    std::string range;
+  };
+
   /// Whether a text that begins so is a manifest.
   static bool recognizes(std::string_view start);
   /// Takes the best video of the first period; of a live manifest, that of the period at `now`, in seconds since 1970.
@@ -39,7 +44,7 @@ struct DashTrack {
   std::string base_url;
   /// The segments are named by this template, or else listed from `first_number` on.
   std::string media;
-  std::vector<HttpRequest> listed;
+  std::vector<Listed> listed;
   std::int64_t first_number = 1;
 };
 

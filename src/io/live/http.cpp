@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/fail.hpp"
+#include "io/live/certificates.hpp"
 #include "io/paths.hpp"
 #include "io/sources/url.hpp"
 
@@ -22,8 +23,15 @@ constexpr std::array<std::string_view, 16> shared_keys{
     "rw_timeout", "auth_type"};
 
 constexpr double first_pause = 0.1;
+constexpr double longest_pause = 0.8;
+constexpr std::size_t longest_playlist = 32 << 20;
+
+// Failures that FFmpeg has no code for.
 constexpr int changed = AVERROR_INPUT_CHANGED;
 constexpr int no_media = AVERROR(ENODATA);
+constexpr int no_variant = AVERROR(ENOENT);
+constexpr int no_ranges = AVERROR(ESPIPE);
+constexpr int not_tls = AVERROR(ENOKEY);
 
 /// Some servers send those as if all were well.
 bool is_error_page(HttpBody& reply) {
@@ -34,13 +42,28 @@ bool is_error_page(HttpBody& reply) {
 std::string cause_of_failure(int status) {
   if (status == changed) return "it changed on the server while it was read";
   if (status == no_media) return "the reply is empty, or is a web page";
+  if (status == no_variant) return cause_of(AVERROR_HTTP_NOT_FOUND);
+  if (status == no_ranges) return "a range of its bytes is needed, and the server gives none";
+  if (status == not_tls)
+    return "it leads to plain HTTP, which has no certificate; leave out `tls_verify` and `ca_file` to read it "
+           "unverified";
   return status == AVERROR_EOF ? "the connection was lost" : cause_of(status);
 }
 
 bool is_worth_retrying(int status) {
-  return status < 0 && status != AVERROR_EXIT && status != changed && status != AVERROR(EINVAL) &&
-         status != AVERROR_HTTP_BAD_REQUEST && status != AVERROR_HTTP_UNAUTHORIZED && status != AVERROR_HTTP_FORBIDDEN;
+  constexpr std::array lasting{changed,
+                               no_variant,
+                               no_ranges,
+                               not_tls,
+                               AVERROR_EXIT,
+                               AVERROR(EINVAL),
+                               AVERROR_HTTP_BAD_REQUEST,
+                               AVERROR_HTTP_UNAUTHORIZED,
+                               AVERROR_HTTP_FORBIDDEN};
+  return status < 0 && std::ranges::count(lasting, status) == 0;
 }
+
+bool is_playlist(const std::string& url) { return extension_of(url.substr(0, url.find('?'))).starts_with(".m3u"); }
 
 std::int64_t number_in(const Options& options, const std::string& key, std::int64_t fallback) {
   const auto found = options.find(key);
@@ -92,6 +115,12 @@ std::string_view HttpBody::peek(std::size_t count) {
   return std::string_view(ahead_).substr(0, count);
 }
 
+std::string_view HttpBody::peek_all() {
+  if (peek(longest_playlist).size() == longest_playlist)
+    fail("its playlist is longer than {} MB", longest_playlist >> 20);
+  return ahead_;
+}
+
 int HttpBody::read(std::uint8_t* buffer, int size) {
   if (ahead_.empty()) return receive(buffer, size);
   const std::size_t count = ahead_.copy(reinterpret_cast<char*>(buffer), size);
@@ -101,6 +130,8 @@ int HttpBody::read(std::uint8_t* buffer, int size) {
 
 int HttpBody::receive(std::uint8_t* buffer, int size) {
   const auto receive_some = [&] {
+    // To seek, FFmpeg asks again by itself, and may then be sent elsewhere.
+    if (session_.tls_only_ && location().starts_with("http:")) return not_tls;
     const int count = avio_read_partial(inner_.get(), buffer, size);
     if (count > 0) position_ += count;
     return count == 0 ? AVERROR_EOF : count;
@@ -156,17 +187,28 @@ HttpSession::HttpSession(const Options& options, std::shared_ptr<const Interrupt
 int HttpSession::connect(const std::string& url, Options& options, HttpBody::Inner& inner) {
   for (const auto& [key, value] : shared_options_) options[key] = value;
   Dictionary dictionary(options);
-  const AVIOInterruptCB interrupt{[](void* due) -> int { return static_cast<const Interrupt*>(due)->due(); },
-                                  const_cast<Interrupt*>(interrupt_.get())};
+  const AVIOInterruptCB interrupt{[](void* self) -> int { return static_cast<HttpSession*>(self)->must_stop(); }, this};
   AVIOContext* opened = nullptr;
   clear_log();
+  connecting_with_ = &dictionary;
   const int status = avio_open2(&opened, url.c_str(), AVIO_FLAG_READ, &interrupt, dictionary.get());
+  connecting_with_ = nullptr;
+  if (std::exchange(left_tls_, false) && status < 0) return not_tls;
+  // FFmpeg's bare -1 says that the reply begins at another byte.
+  if (status == -1 && number_in(options, "offset", 0) > 0) return no_ranges;
   if (status < 0) return status;
   inner.reset(opened);
   options = options_of(*dictionary.get());
   if (std::string cookies = option_of(opened, "cookies"); !cookies.empty())
     shared_options_["cookies"] = std::move(cookies);
   return 0;
+}
+
+/// FFmpeg has no option against a redirect to plain HTTP. But it asks here before it sends anything, and by then a TLS
+/// connection has taken `tls_verify` out of the options.
+bool HttpSession::must_stop() {
+  if (tls_only_ && connecting_with_ != nullptr && connecting_with_->contains("tls_verify")) left_tls_ = true;
+  return left_tls_ || interrupt_->due();
 }
 
 int HttpSession::retry(const std::string& url, const std::function<int()>& attempt) {
@@ -176,7 +218,7 @@ int HttpSession::retry(const std::string& url, const std::function<int()>& attem
   double wait = first_pause;
   while (is_worth_retrying(status) && steady_seconds() + wait < deadline) {
     status = pause(wait) ? attempt() : AVERROR_EXIT;
-    wait *= 2;
+    wait = std::min(2 * wait, longest_pause);
   }
   if (status >= 0) {
     failing_ = false;
@@ -189,7 +231,8 @@ int HttpSession::retry(const std::string& url, const std::function<int()>& attem
 std::unique_ptr<HttpBody> HttpSession::open(const std::string& url, Options& options) {
   HttpRequest request{url, options};
   HttpBody::Inner inner;
-  check(connect(url, options, inner), "cannot open it");
+  tls_only_ = asks_to_verify(options) && scheme_of(url) == "https";
+  if (const int status = connect(url, options, inner); status < 0) fail("cannot open it: {}", cause_of_failure(status));
   std::erase_if(options, [&](const auto& entry) { return shared_options_.contains(entry.first); });
   return std::make_unique<HttpBody>(*this, std::move(request), std::move(inner));
 }
@@ -207,8 +250,11 @@ std::unique_ptr<HttpBody> HttpSession::fetch(HttpRequest request, bool optional)
     body = std::move(reply);
     return 0;
   };
+  has_begun_ = has_begun_ || !is_playlist(request.url);
   retry(request.url, [&] {
     const int status = attempt();
+    // The time to open would not last for several.
+    if (status == AVERROR_HTTP_NOT_FOUND && !has_begun_) return no_variant;
     return optional && status != AVERROR_HTTP_SERVER_ERROR ? 0 : status;
   });
   return body;
@@ -222,7 +268,12 @@ void HttpSession::serve(AVFormatContext& context, std::function<void(HttpBody&)>
       HttpSession& session = *static_cast<HttpSession*>(reader->opaque);
       std::unique_ptr<HttpBody> body = session.fetch({url, options_of(options != nullptr ? *options : nullptr)});
       if (!body) return AVERROR(EIO);
-      session.inspect_(*body);
+      try {
+        session.inspect_(*body);
+      } catch (const Error& error) {
+        session.add_failure(url, error.what());
+        return AVERROR(EIO);
+      }
       *stream = body.release()->stream();
       return 0;
     });
@@ -242,6 +293,14 @@ bool HttpSession::pause(double seconds) const {
 void HttpSession::add_failure(const std::string& url, const std::string& cause) {
   failing_ = true;
   failures_.push_back({url, fmt::format("cannot fetch {}: {}", without_passwords(url), cause)});
+}
+
+std::vector<std::string> HttpSession::take_failures() {
+  std::vector<std::string> messages;
+  // FFmpeg does without a variant whose playlist is missing.
+  for (Failure& failure : std::exchange(failures_, {}))
+    if (!is_playlist(failure.url) || failing_) messages.push_back(std::move(failure.message));
+  return messages;
 }
 
 }

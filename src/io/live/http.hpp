@@ -34,8 +34,8 @@ class HttpBody : public ByteSource {
 
   /// Before it is read: its first `count` bytes, or all if it has fewer.
   std::string_view peek(std::size_t count);
-  /// The same for all of a playlist or a manifest.
-  std::string_view peek_all() { return peek(64 << 20); }
+  /// The same for all of a playlist or a manifest. It fails for one without end.
+  std::string_view peek_all();
   /// Where redirects led.
   std::string location() const { return option_of(inner_.get(), "location"); }
   std::string content_type() const { return option_of(inner_.get(), "mime_type"); }
@@ -61,11 +61,6 @@ class HttpBody : public ByteSource {
 /// The requests of one connection, which share their options and cookies.
 class HttpSession {
  public:
-  struct Failure {
-    std::string url;
-    std::string message;
-  };
-
   /// A request that fails is tried again for up to `retry_seconds`.
   HttpSession(const Options& options, std::shared_ptr<const Interrupt> interrupt, double retry_seconds);
 
@@ -80,14 +75,20 @@ class HttpSession {
   /// False if it was interrupted.
   bool pause(double seconds) const;
   void add_failure(const std::string& url, const std::string& cause);
-  /// What has failed for good since the last call.
-  std::vector<Failure> take_failures() { return std::exchange(failures_, {}); }
-  /// Whether the last request did.
+  /// Why parts of the media could not be fetched, since the last call.
+  std::vector<std::string> take_failures();
+  /// Whether the last request failed for good.
   bool is_failing() const { return failing_; }
 
  private:
   friend HttpBody;
 
+  struct Failure {
+    std::string url;
+    std::string message;
+  };
+
+  bool must_stop();
   int connect(const std::string& url, Options& options, HttpBody::Inner& inner);
   /// Repeats `attempt` while it gives an error, and gives its last status.
   int retry(const std::string& url, const std::function<int()>& attempt);
@@ -98,6 +99,13 @@ class HttpSession {
   std::function<void(HttpBody&)> inspect_;
   std::vector<Failure> failures_;
   bool failing_ = false;
+  /// Whether anything but playlists has been asked for.
+  bool has_begun_ = false;
+
+  /// A source that began with verified TLS stays with it.
+  bool tls_only_ = false;
+  bool left_tls_ = false;
+  const Dictionary* connecting_with_ = nullptr;
 };
 
 }

@@ -26,16 +26,17 @@ constexpr std::size_t digest_length = 10;
 constexpr std::size_t key_length = 16;
 
 /// The ends of the names of passwords.
-constexpr std::array password_names{"password=", "passwd=",    "passphrase=", "pass=", "pwd=", "token=",
-                                    "secret=",   "signature=", "key=",        "pas=",  "pw=",  "pin="};
+constexpr std::array password_names{
+    "password=", "passwd=", "passphrase=", "pass=", "pwd=", "token=", "secret=",   "signature=",
+    "key=",      "pas=",    "pw=",         "pin=",  "psw=", "pswd=",  "passcode=", "auth="};
 
-/// What cameras and FFmpeg's protocols take to choose a stream.
-constexpr std::array harmless_names{
-    "action",    "buffer_size", "cam",      "camera",   "channel", "codec",          "fifo_size",
-    "format",    "fps",         "height",   "latency",  "listen",  "listen_timeout", "localaddr",
-    "localport", "mode",        "pkt_size", "profile",  "proto",   "quality",        "resolution",
-    "size",      "src",         "stream",   "subtype",  "timeout", "transport",      "transportmode",
-    "type",      "unicast",     "user",     "username", "usr",     "videocodec",     "width"};
+/// What cameras, recorders and FFmpeg's protocols take to choose a stream.
+constexpr std::string_view harmless_names =
+    "action api app bitrate buffer_size cam camera camera_id cameraid ch channel chn clip cmd codec compression date "
+    "device download dummy end endtime fifo_size file filename format fps framerate height id latency listen "
+    "listen_timeout localaddr localport maxfps method mode monitor name path pkt_size port profile proto quality res "
+    "resolution size source src start starttime stream streamtype subtype time timeout transport transportmode type "
+    "unicast user username usr v version video videocodec width ";
 
 bool is_alphanumeric(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
@@ -65,8 +66,9 @@ bool is_harmless(std::string_view name, std::string_view value) {
   };
   if (value.size() <= 3 && consists_of(isdigit, "")) return true;
   // A flag, such as "?tcp".
-  if (name.empty()) return value.size() <= 10 && consists_of(isalpha, "");
-  return std::ranges::count(harmless_names, lower_case(name)) > 0 && consists_of(isalnum, "._-") && !holds_key(value);
+  if (name.empty()) return value.size() <= 12 && consists_of(isalpha, "_");
+  return std::ranges::count(split(harmless_names, [](char c) { return c != ' '; }), lower_case(name)) > 0 &&
+         consists_of(isalnum, "._-/") && !holds_key(value);
 }
 
 bool is_hidden(std::string_view value) {
