@@ -10,6 +10,8 @@
 #include "core/backends.hpp"
 #include "core/device_backend.hpp"
 #include "core/node.hpp"
+#include "core/notes.hpp"
+#include "io/ffmpeg/pixels.hpp"
 #include "skerry/bundle.hpp"
 
 namespace skerry {
@@ -67,6 +69,33 @@ bool takes(const StoredPlan& stored, std::span<const Type> inputs) {
                             [](const Type& given, const Type& built) { return !built.known() || given == built; });
 }
 
+/// Whether a picture or a video comes so, unless the user asks to keep more.
+bool is_usual_frame(const Type& type) {
+  if (type.kind() != Kind::image || type.is_list()) return false;
+  const PixelFormat& format = type.format();
+  if (format.planar()) return io::ffmpeg_format(format) != AV_PIX_FMT_NONE;
+  return format == PixelFormat::of(Color::bgr) || format == PixelFormat::of(Color::gray);
+}
+
+/// What it costs to convert frames for a plan, if that is all that it needs. To lose the colours is the last resort.
+std::optional<int> cost_of_converting(const StoredPlan& stored, std::span<const Type> inputs) {
+  int cost = 0;
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    const Type& built = stored.inputs[index];
+    if (!built.known() || inputs[index] == built) continue;
+    if (!is_usual_frame(built) || !is_usual_frame(inputs[index])) return std::nullopt;
+    cost += built.format().color == Color::gray ? 100 : 1;
+  }
+  return cost;
+}
+
+Image converted(const Image& frame, const PixelFormat& format) {
+  // The scaler does not go from one YUV matrix to another.
+  const Image packed =
+      frame.format().planar() ? io::Scaler().convert(frame, PixelFormat::of(Color::bgr), frame.size()) : frame;
+  return io::Scaler().convert(packed, format, frame.size()).with_pixel_aspect(frame.pixel_aspect());
+}
+
 /// The part of a stored plan that computes the graph's outputs, if it has them all.
 std::optional<Plan> part_for(const StoredPlan& stored, const Graph& graph, std::span<const Type> inputs) {
   Plan plan = stored.plan;
@@ -102,22 +131,41 @@ std::string describe(std::span<const Type> format) {
 
 class Bundle {
  public:
-  Bundle(std::string path, Graph graph, std::vector<StoredPlan> plans)
-      : path_(std::move(path)), graph_(std::move(graph)), plans_(std::move(plans)) {}
+  Bundle(std::string path, Graph graph, std::vector<StoredPlan> plans, bool converts)
+      : path_(std::move(path)), graph_(std::move(graph)), plans_(std::move(plans)), converts_(converts) {}
 
-  Plan plan(const Graph& graph, std::span<const Type> inputs, const CompileOptions& options) const {
+  Plan plan(const Graph& graph, std::span<const Type> given, const CompileOptions& options) const {
+    const std::span<const Type> inputs = converts_ ? nearest_format(given) : given;
     std::optional<Plan> best;
     for (const StoredPlan& stored : plans_) {
-      std::optional<Plan> part = takes(stored, inputs) ? part_for(stored, graph, inputs) : std::nullopt;
+      std::optional<Plan> part = takes(stored, inputs) ? part_for(stored, graph, given) : std::nullopt;
       if (part && (!best || count_ops(*part) < count_ops(*best))) best = std::move(part);
     }
-    if (!best) refuse_format(inputs);
+    if (!best) refuse_format(given);
     fit_to_threads(*best, options.threads);
     move_to_target(*best, Target::parse(options.target));
     return std::move(*best);
   }
 
  private:
+  std::span<const Type> nearest_format(std::span<const Type> given) const {
+    std::span<const Type> nearest = given;
+    std::optional<int> least;
+    for (const StoredPlan& stored : plans_) {
+      const std::optional<int> cost = cost_of_converting(stored, given);
+      if (!cost || (least && *least <= *cost)) continue;
+      least = cost;
+      nearest = stored.inputs;
+    }
+    if (least > 0)
+      tell_note_handler(
+          fmt::format("the bundle '{}' is from an earlier Skerry, and {} is converted to its {}; to spare that, build "
+                      "it again with "
+                      "this input too",
+                      path_, describe(given), describe(nearest)));
+    return nearest;
+  }
+
   [[noreturn]] void refuse_format(std::span<const Type> inputs) const {
     std::vector<std::string> formats;
     for (const StoredPlan& stored : plans_)
@@ -130,6 +178,8 @@ class Bundle {
   /// Keeps the nodes that the plans point to.
   Graph graph_;
   std::vector<StoredPlan> plans_;
+  /// The files that it was built for may come in another format now, and it must go on running on them.
+  bool converts_;
 };
 
 Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const LoadOptions& load_options) {
@@ -149,13 +199,15 @@ Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const Loa
   CompileOptions options{.backends = content.at("backends"), .threads = load_options.threads, .target = target};
   if (content.at("plan_version") < oldest_plan_version) return compile(std::move(graph), std::move(options));
 
+  const bool converts = content.value("readers_version", 1) < readers_version;
   const auto bundle = std::make_shared<const Bundle>(
       path, graph,
-      store::decode_each(content.at("plans"), [&](const Json& json) { return decode_plan(decoder, json, graph); }));
+      store::decode_each(content.at("plans"), [&](const Json& json) { return decode_plan(decoder, json, graph); }),
+      converts);
   Planner planner{[bundle](const Graph& part, std::span<const Type> inputs, const CompileOptions& settled) {
                     return bundle->plan(part, inputs, settled);
                   },
-                  [](Plan&) {}, graph.outputs};
+                  [](Plan&) {}, graph.outputs, converts ? converted : nullptr};
   return Pipeline(std::make_shared<Pipeline::Impl>(std::move(graph), std::move(options), std::move(planner)));
 }
 

@@ -71,6 +71,7 @@ class BundleWriter {
                     {"target", pipeline_.options.target},
                     {"backends", pipeline_.options.backends},
                     {"plan_version", plan_version},
+                    {"readers_version", readers_version},
                     {"plans", std::move(plans_)}});
     encoder_.archive.write("bundle", std::move(content), [&](std::string_view piece) { file.write(piece); });
     file.commit();

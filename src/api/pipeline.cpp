@@ -85,7 +85,8 @@ Pipeline::Impl::Impl(Graph source, CompileOptions given, Planner plans)
                [this](Plan& plan) {
                  check_target(options.target);
                  planner.generate(plan);
-               }}) {
+               },
+               planner.convert}) {
   if (graph.outputs.empty()) refuse("the graph has no outputs, so there is nothing to compute; list at least one");
 }
 
@@ -134,7 +135,11 @@ std::vector<Type> Pipeline::output_types(std::span<const Type> inputs) const {
 std::string Pipeline::explain(std::span<const Type> inputs, ExplainFormat format) const {
   return locating(impl_->runtime, [&] {
     const Plan plan = impl_->planner.plan(impl_->graph, impl_->runtime.plan_types(inputs), impl_->options);
-    return skerry::explain(plan, inputs, format);
+    std::vector<Type> taken(inputs.begin(), inputs.end());
+    for (std::size_t index = 0; index < taken.size(); ++index)
+      if (const std::optional<PixelFormat> wanted = other_format(plan, index, taken[index]))
+        taken[index] = Type::image(*wanted, taken[index].size());
+    return skerry::explain(plan, taken, format);
   });
 }
 

@@ -14,6 +14,8 @@ struct Planner {
   std::function<void(Plan&)> generate;
   /// What the plans may compute besides the graph's outputs, since a stored island cannot be split.
   std::vector<Value> also_computed;
+  /// See `PlanSource`.
+  ConvertFrame convert = nullptr;
 };
 
 class Pipeline::Impl {

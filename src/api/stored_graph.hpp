@@ -8,6 +8,9 @@
 
 namespace skerry {
 
+/// Raised when a file that Skerry has always read comes in another pixel format. A bundle without it has 1.
+inline constexpr int readers_version = 2;
+
 /// The keys `graph` and `models` of an archive's content. The models are all that `encoder` has met, so call it last.
 store::Json encode_with_models(store::Encoder& encoder, const Graph& graph,
                                const std::function<CacheEntries(const Model&)>& entries_of = {});

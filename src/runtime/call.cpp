@@ -94,6 +94,12 @@ void offer(Workspace& workspace, std::span<const Data> outputs) {
 
 std::shared_ptr<const Signature> call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs) {
   const std::shared_ptr<const LoadedPlan> loaded = runtime.plan_for(inputs);
+  std::vector<Data> converted;
+  if (loaded->converts()) {
+    converted.assign(inputs.begin(), inputs.end());
+    loaded->convert(converted);
+    inputs = converted;
+  }
   const Plan& plan = loaded->plan();
   if (outputs.size() != plan.outputs.size())
     refuse("the pipeline has {} outputs, and was given room for {}; pass empty data for those that it should allocate",

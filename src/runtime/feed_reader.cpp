@@ -38,6 +38,7 @@ void FeedReader::set_plan(std::shared_ptr<const LoadedPlan> plan) {
 std::shared_ptr<const LoadedPlan> FeedReader::plan_for(Reading& reading) {
   if (!reading.unread) set_plan(runtime_.plan_for(reading.inputs));
   if (told_ && reading.frame.shrinkable) settle_size(reading);
+  if (plan_) plan_->convert(reading.inputs);
   return plan_;
 }
 
@@ -55,6 +56,7 @@ void FeedReader::settle_size(Reading& reading) {
   // Turned upright at another size, it may have another format, and so another plan.
   if (picture->factor > demand_.shrink_factor(picture->full)) decode_again({});
   if (picture->factor == 1) return;
+  plan_->convert(reading.inputs);
   reading.substitute = {plan_->plan().inputs[*told_], input, demand_.scaling_islands};
   // Nothing reads its pixels, or so much as touches their memory.
   input = Image(input.image().format(), picture->full);

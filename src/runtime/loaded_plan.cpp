@@ -16,8 +16,15 @@ std::unique_ptr<Executable> load(const PlannedIsland& island) {
 
 }
 
-LoadedPlan::LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools, Signature signature)
-    : plan_(std::move(plan)), pools_(std::move(pools)) {
+std::optional<PixelFormat> other_format(const Plan& plan, std::size_t input, const Type& given) {
+  if (plan.inputs[input] < 0 || given.kind() != Kind::image || given.is_list()) return std::nullopt;
+  const Type& taken = plan.slots[plan.inputs[input]].type;
+  return taken.kind() == Kind::image && taken.format() != given.format() ? std::optional(taken.format()) : std::nullopt;
+}
+
+LoadedPlan::LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pools, Signature signature,
+                       ConvertFrame convert)
+    : plan_(std::move(plan)), pools_(std::move(pools)), convert_(convert) {
   for (const int slot : plan_.outputs) signature.types.push_back(plan_.slots[slot].type);
   signature_ = std::make_shared<Signature>(std::move(signature));
   for (const PlannedIsland& island : plan_.islands) {
@@ -30,6 +37,13 @@ LoadedPlan::LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pool
       island.rethrow();
     }
   }
+}
+
+void LoadedPlan::convert(std::span<Data> inputs) const {
+  for (std::size_t index = 0; converts() && index < inputs.size(); ++index)
+    if (inputs[index].kind() == Kind::image)
+      if (const std::optional<PixelFormat> format = other_format(plan_, index, inputs[index].type()))
+        inputs[index] = convert_(inputs[index].image(), *format);
 }
 
 LoadedPlan::Lease LoadedPlan::workspace() const {

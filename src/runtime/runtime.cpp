@@ -215,7 +215,7 @@ std::shared_ptr<const LoadedPlan> Runtime::load(std::span<const Type> types) {
   std::future<void> models = std::async(overlap ? std::launch::async : std::launch::deferred, open_pools);
   source_.generate(plan);
   models.get();
-  return std::make_shared<LoadedPlan>(std::move(plan), std::move(pools), *signature_);
+  return std::make_shared<LoadedPlan>(std::move(plan), std::move(pools), *signature_, source_.convert);
 }
 
 }

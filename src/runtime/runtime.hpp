@@ -22,6 +22,8 @@ struct PlanSource {
   std::function<Plan(std::span<const Type> inputs)> plan;
   /// Fills in the islands' code. The models compile meanwhile.
   std::function<void(Plan&)> generate;
+  /// Needed only if `plan` may give one that was made for another pixel format.
+  ConvertFrame convert = nullptr;
 };
 
 /// An input of a pipeline.

@@ -60,6 +60,30 @@ TEST_F(Bundle, TakesItsFormatsAtAnySizeAndRefusesOthers) {
               testing::ContainsRegex("built for the formats .*gray.*bgr.*given .*rgb.*build it again"));
 }
 
+TEST_F(Bundle, FromBeforeAFileChangedItsFormatConvertsIt) {
+  const Value frame = input("frame");
+  const Pipeline plain = compile({{frame}, {frame + 7}}, {{"opencv"}});
+  save_bundle(plain, std::array{std::vector{Type::image(gray)}, std::vector{Type::image(photo)}}, folder / "b");
+  const Pipeline older = load(rewritten(folder / "b", [](Json& content) { content.erase("readers_version"); }));
+  const Image orange(bgr, {9, 5});
+  for (int y = 0; y < orange.height(); ++y)
+    for (int i = 0; i < 3 * orange.width(); ++i) orange.row(y)[i] = 20 + (100 * (i % 3));
+  const Data wanted = plain({orange}).outputs()[0];
+  EXPECT_LE(difference(older({orange}).outputs()[0], wanted), 2);
+  for (const Result& result : older.stream(source_of({orange, orange})))
+    EXPECT_LE(difference(result.outputs()[0], wanted), 2);
+  EXPECT_THAT(older.explain(std::vector{orange.type()}), HasSubstr("9x5 i420"));
+
+  // Tone-mapped video is YUV with another matrix.
+  const Image video({.color = Color::i444, .matrix = YuvMatrix::bt709}, {9, 5});
+  for (int plane = 0; plane < 3; ++plane)
+    for (int y = 0; y < video.height(); ++y)
+      std::fill_n(video.row(y, plane), video.width(), std::array{120, 80, 180}[plane]);
+  EXPECT_LE(difference(older({video}).outputs()[0], plain({video}).outputs()[0]), 3);
+  EXPECT_THAT(error_of([&] { older({noise(PixelFormat::of(Color::bgr, DType::u16), {4, 4})}); }),
+              HasSubstr("build it again"));
+}
+
 TEST_F(Bundle, KeepsStateAndRatesInAStream) {
   const Value frame = input("frame");
   const Pipeline plain = compile({{frame}, {abs_diff(frame, previous(frame)), hold(every(frame, 2))}}, {{"opencv"}});
