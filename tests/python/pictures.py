@@ -99,7 +99,7 @@ def box(name, *parts):
     return struct.pack(">I", 8 + len(content)) + name + content
 
 
-def tiled_heic(folder, picture, size, quarter_turns):
+def tiled_heic(folder, picture, size, quarter_turns, colors=b"nclx\0\1\0\x0d\0\6\x80"):
     """As a phone stores it: a grid of 64x64 tiles, which is cut to `size` and then turned against the clock."""
     tiles = []
     for y in range(0, picture.height, 64):
@@ -118,7 +118,7 @@ def tiled_heic(folder, picture, size, quarter_turns):
         places, offset = places + struct.pack(">3H2I", number, 0, 1, offset, len(item)), offset + len(item)
     kinds = [box(b"infe", struct.pack(">B2xBH2x4sx", 2, 1, number, b"hvc1")) for number in ids]
     sizes = [box(b"ispe", struct.pack(">4x2I", *sides)) for sides in ((64, 64), size)]
-    uses = [struct.pack(">H3B", 1, 2, 3, 0x84), *(struct.pack(">H3B", number, 2, 0x81, 2) for number in ids)]
+    uses = [struct.pack(">H4B", 1, 3, 3, 5, 0x84), *(struct.pack(">H3B", number, 2, 0x81, 2) for number in ids)]
     meta = [
         box(b"hdlr", bytes(8), b"pict", bytes(13)),
         box(b"pitm", struct.pack(">4xH", 1)),
@@ -127,7 +127,7 @@ def tiled_heic(folder, picture, size, quarter_turns):
         box(b"iref", bytes(4), box(b"dimg", struct.pack(f">{len(ids) + 2}H", 1, len(ids), *ids))),
         box(
             b"iprp",
-            box(b"ipco", setup, *sizes, box(b"irot", bytes([quarter_turns]))),
+            box(b"ipco", setup, *sizes, box(b"irot", bytes([quarter_turns])), box(b"colr", colors)),
             box(b"ipma", struct.pack(">4xI", len(items)), *uses),
         ),
     ]

@@ -8,7 +8,9 @@ import random
 import re
 import struct
 import subprocess
+import sys
 import threading
+import zlib
 
 import numpy as np
 import pytest
@@ -277,6 +279,28 @@ def test_a_heic_with_alpha_or_ten_bits_or_several_pictures():
         assert distance(frames_of(name), [deep >> 8]) == 0
 
 
+@pytest.mark.parametrize(("transfer", "number"), [("smpte2084", 16), ("arib-std-b67", 18)])
+def test_hdr_looks_as_it_does_in_a_video(tmp_path, transfer, number):
+    picture = in_mode("RGB").resize((64, 64))
+    picture.save("a.png")
+    tags = ["-colorspace", "bt2020nc", "-color_primaries", "bt2020", "-color_trc", transfer]
+    tags += ["-vf", "scale=out_color_matrix=bt2020", "-pix_fmt", "yuv444p10"]
+    tool("ffmpeg", "-i", "a.png", *tags, "-c:v", "ffv1", "a.mkv")
+    tool("ffmpeg", "-i", "a.png", *tags, "-crf", "0", "-cpu-used", "8", "deep.avif")
+    colors = b"nclx" + struct.pack(">3HB", 9, number, 6, 0x80)
+    write("a.heic", tiled_heic(tmp_path, picture, (64, 64), 0, colors))
+    picture.putalpha(alpha := scene().getchannel("A").resize((64, 64)))
+    picture.save("clear.avif", quality=100, speed=10)
+    write("clear.avif", re.sub(b"nclx.{7}", colors, read("clear.avif"), flags=re.DOTALL))
+    [video], [stored] = frames_of("a.mkv"), frames_of("a.png")
+    assert np.abs(video.astype(int) - stored).mean() > 15
+    for name in "deep.avif", "clear.avif", "a.heic":
+        assert np.abs(frames_of(name)[0].astype(int) - video).mean() < 4, name
+        assert distance(frames_of(name, tone_map=False)[0], stored) <= 8, name
+    assert distance(frames_of("deep.avif", depth="keep")[0] >> 8, stored) <= 4
+    assert distance(frames_of("clear.avif", alpha="keep")[0][..., 3], alpha) <= 1
+
+
 @pytest.mark.parametrize("extension", ["jpg", "png", "tif", "webp", "avif"])
 def test_each_orientation(extension):
     for orientation in range(1, 9):
@@ -387,6 +411,15 @@ def test_sixteen_bits_are_saved_as_they_came():
     assert run("a.tif", "--depth", "keep", "--alpha", "keep", "--save", "frame=a.png").returncode == 0
     assert distance(frames_of("a.png", depth="keep", alpha="keep")[0], deep) == 0
     assert distance(pillow_frames("a.png")[0], deep >> 8) == 0
+
+
+def test_kept_fractions_are_not_drawn_black():
+    x = sk.input("x")
+    drawn = sk.compile(x, {"x": sk.draw_text(x, text=" ")}, backends=["opencv"])
+    for white in 1, 255:
+        name = write("a.tif", tiff((noise(3) * (white / 255)).astype("f4"), 2))
+        [result] = drawn.stream(sk.Source(name, depth="keep"))
+        assert np.median(np.abs(np.asarray(result["x"])[..., ::-1].astype(int) - noise(3))) == 0
 
 
 def test_a_run_says_once_what_it_has_dropped():
@@ -506,6 +539,32 @@ def test_a_frame_or_a_strip_that_is_lost_to_zeros_is_an_error():
     assert not frames_of(write("sparse.tif", tiff(noise(3), 2, {273: [0, 8], 278: [20], 279: [0, 2550]})))[0][:20].any()
 
 
+@pytest.mark.parametrize("layout", ["-L", "-B", "-8"])
+def test_zeros_over_a_tiffs_link_to_its_next_page_are_an_error(layout):
+    tool("tiffcp", layout, save_all("a.tif", moving("L"), dpi=(72, 72)), "b.tif")
+    assert len(frames_of("b.tif")) == 4
+    with Image.open("b.tif") as image:
+        following = image.tag_v2.next.to_bytes(8 if layout == "-8" else 4, "big" if layout == "-B" else "little")
+        link = read("b.tif").index(following, image.tag_v2.offset)
+    start = link - (20 if layout == "-8" else 12)
+    with pytest.raises(sk.Error, match="the pages after 1 are lost"):
+        frames_of(write("c.tif", read("b.tif")[:start] + bytes(512) + read("b.tif")[start + 512 :]))
+
+
+def test_a_jpeg_2000_that_is_cut_between_tiles_is_an_error_whatever_its_metadata():
+    in_mode("RGB").save("a.jp2", tile_size=(32, 32), comment=b"a thumbnail ends so: \xff\xd9")
+    for tile in re.finditer(b"\xff\x90\0\n", read("a.jp2")):
+        with pytest.raises(sk.Error, match="damaged"):
+            frames_of(write("b.jp2", read("a.jp2")[: tile.start()]))
+
+
+def test_a_cameras_jpegs_are_a_video_under_any_name():
+    in_mode("RGB").save("a.jpg")
+    for name in "camera", "camera.dump":
+        assert len(frames_of(write(name, read("a.jpg") * 6))) == 6
+    assert results_of(write("photo", read("a.jpg")))[0]["x"].color == "i420"
+
+
 def through_pipe(data, **options):
     os.mkfifo(pipe := f"pipe{len(os.listdir())}")
     writer = threading.Thread(target=write, args=(pipe, data), daemon=True)
@@ -577,6 +636,35 @@ def test_the_limit_on_pixels_holds_under_a_cap_on_memory():
     errors = {line["source"]: line["error"] for line in map(json.loads, done.stdout.splitlines())}
     assert (done.returncode, len(errors)) == (1, len(names))
     assert not [error for error in errors.values() if "limit of 210 million pixels" not in error]
+
+
+def test_a_lack_of_memory_is_not_called_damage():
+    # OpenJPEG takes four bytes for each sample of a tile before it reads any.
+    in_mode("RGBA").save("a.j2k")
+    data = bytearray(read("a.j2k"))
+    for offset in 8, 24:
+        struct.pack_into(">2I", data, offset, 14_000, 14_000)
+    done = run(write("b.j2k", data), "--threads", "1", "--results", "-", before=["prlimit", "--as=1200000000"])
+    assert b"out of memory" in done.stderr
+
+
+def test_a_small_picture_cannot_claim_much_memory(tmp_path):
+    in_mode("RGB").save("a.png")
+    text = png_chunk(b"zTXt", b"Comment\0\0" + zlib.compress(b" " * 7_000_000))
+    write("texts.png", read("a.png")[:33] + 150 * text + read("a.png")[33:])
+    write("tiles.tif", tiff(noise(4).astype("f8"), 2, {273: [0], 279: [0], 322: [8192], 323: [8192]}))
+    # Its 5,000 channels lie in 37 x 50 tiles.
+    sizes = struct.pack(">2H8IH", 38 + 15_000, 0, WIDTH, HEIGHT, 0, 0, 1, 1, 0, 0, 5000) + b"\7\1\1" * 5000
+    write("channels.j2k", b"\xff\x4f\xff\x51" + sizes)
+    grid = tiled_heic(tmp_path, in_mode("RGB").resize((64, 64)), (60, 61), 0)
+    write("grid.heic", grid.replace(struct.pack(">4x2H", 60, 61), struct.pack(">4x2H", 20_000, 20_000)))
+    causes = {"texts.png": "", "tiles.tif": "claims tiles", "channels.j2k": "5000 channels", "grid.heic": "limit"}
+    # A child inherits its parent's peak, so a small process starts it.
+    peak = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
+    assert int(run(*causes, "--results", "a.jsonl", before=[sys.executable, "-c", peak]).stdout) < 500_000
+    errors = {line["source"]: line.get("error", "") for line in map(json.loads, read("a.jsonl").splitlines())}
+    assert not errors["texts.png"]
+    assert not [errors[name] for name, cause in causes.items() if cause not in errors[name]]
 
 
 def test_a_library_is_loaded_only_for_a_picture_that_needs_it():

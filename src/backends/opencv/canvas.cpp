@@ -60,6 +60,12 @@ int placed(double wanted, int length, int side) {
   return static_cast<int>(std::clamp<double>(std::round(wanted), 0, std::max(0, side - length)));
 }
 
+/// As in a saved picture, floats with no value above 2 are fractions of white.
+double scale_to_bytes(const Image& picture) {
+  if (picture.format().dtype == DType::u16) return 1.0 / 257;
+  return picture.format().dtype == DType::f32 && cv::countNonZero(as_mat(picture).reshape(1) > 2) == 0 ? 255 : 1;
+}
+
 }
 
 cv::Rect pixels_under(const Box& box, cv::Size picture) {
@@ -71,7 +77,7 @@ cv::Rect pixels_under(const Box& box, cv::Size picture) {
 
 Canvas::Canvas(const Image& source, const Image& target)
     : pixels_(as_mat(target)), rgb_(target.format().color == Color::rgb) {
-  as_mat(source).convertTo(pixels_, CV_8U, source.format().dtype == DType::u16 ? 1.0 / 257 : 1);
+  as_mat(source).convertTo(pixels_, CV_8U, scale_to_bytes(source));
 }
 
 cv::Vec3b Canvas::color(int red, int green, int blue) const {

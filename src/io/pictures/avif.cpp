@@ -4,6 +4,7 @@
 #include <array>
 
 #include "io/pictures/decoder.hpp"
+#include "io/sources/tone_map.hpp"
 
 #define LIBAVIF(name) SKERRY_FUNCTION_IN(libavif(), name)
 
@@ -79,10 +80,14 @@ class AvifDecoder : public PictureDecoder {
     const avifResult converted = LIBAVIF(avifImageYUVToRGB)(&image, &target);
     if (converted != AVIF_RESULT_OK)
       fail("libavif cannot convert its colours ({}); convert it to PNG", cause_of(converted));
-    return {.pixels = image.yuvFormat == AVIF_PIXEL_FORMAT_YUV400 ? as_gray(pixels) : pixels,
+    // FFmpeg numbers these as the standard does.
+    const auto transfer = static_cast<AVColorTransferCharacteristic>(image.transferCharacteristics);
+    return {.pixels = image.yuvFormat == AVIF_PIXEL_FORMAT_YUV400 && !is_hdr(transfer) ? as_gray(pixels) : pixels,
             .orientation = orientation_of(image),
             .icc_profile = std::string(as_text(image.icc.data, image.icc.size)),
-            .duration = decoder_->imageTiming.duration};
+            .duration = decoder_->imageTiming.duration,
+            .transfer = transfer,
+            .primaries = static_cast<AVColorPrimaries>(image.colorPrimaries)};
   }
 
  private:

@@ -32,19 +32,28 @@ OpenDecoder decoder_by_brand(std::string_view start) {
   return start.find("avif") != std::string_view::npos ? open_avif : open_heic;
 }
 
-bool ffmpeg_knows_as_picture(const PictureBytes& bytes) {
-  constexpr int probed_bytes = 2048;
-  std::string start = bytes.at(0, probed_bytes);
-  const auto size = static_cast<int>(start.size());
-  start.append(AVPROBE_PADDING_SIZE, '\0');
+/// As FFmpeg does, it looks at more and more of the file until a guess is good enough. Null if none is.
+const AVInputFormat* ffmpeg_reader_for(const PictureBytes& bytes) {
+  constexpr int most_bytes = 1 << 20;
   // FFmpeg would take "%d" or "*" in a name for a pattern.
   const bool plain = bytes.extension().find_first_of("%*?[]{}") == std::string::npos;
   const std::string name = "x" + (plain ? bytes.extension() : "");
-  const AVProbeData data{name.c_str(), reinterpret_cast<std::uint8_t*>(start.data()), size};
-  // A longer look may overrule a weak guess.
-  int score = size < bytes.size() ? AVPROBE_SCORE_RETRY : 0;
-  const AVInputFormat* format = av_probe_input_format2(&data, 1, &score);
-  return format != nullptr && reads_pictures(*format);
+  for (int wanted = 2048;; wanted *= 2) {
+    std::string start = bytes.at(0, wanted);
+    const auto size = static_cast<int>(start.size());
+    start.append(AVPROBE_PADDING_SIZE, '\0');
+    const AVProbeData data{name.c_str(), reinterpret_cast<std::uint8_t*>(start.data()), size};
+    const bool last = wanted >= std::min<std::int64_t>(most_bytes, bytes.size());
+    int score = last ? 0 : AVPROBE_SCORE_RETRY;
+    if (const AVInputFormat* format = av_probe_input_format2(&data, 1, &score); format != nullptr || last)
+      return format;
+  }
+}
+
+/// What a camera has sent, one JPEG after another, may have been saved under any name.
+bool is_video_of_jpegs(const PictureBytes& bytes) {
+  if (bytes.extension() == ".jpg" || bytes.extension() == ".jpeg") return false;
+  return ffmpeg_reader_for(bytes) == av_find_input_format("mjpeg");
 }
 
 }
@@ -64,8 +73,10 @@ OpenDecoder decoder_by_signature(std::string_view start) {
 
 OpenDecoder decoder_for(const PictureBytes& bytes) {
   if (bytes.size() == 0 || is_mjpeg(bytes.extension())) return nullptr;
-  if (const OpenDecoder decoder = decoder_by_signature(bytes.at(0, signature_bytes))) return decoder;
-  return ffmpeg_knows_as_picture(bytes) ? open_with_ffmpeg : nullptr;
+  if (const OpenDecoder decoder = decoder_by_signature(bytes.at(0, signature_bytes)))
+    return decoder == open_jpeg && is_video_of_jpegs(bytes) ? nullptr : decoder;
+  const AVInputFormat* format = ffmpeg_reader_for(bytes);
+  return format != nullptr && reads_pictures(*format) ? open_with_ffmpeg : nullptr;
 }
 
 }

@@ -1,6 +1,7 @@
 // The decoders of still pictures and animations. Each format has a file, which loads its library on first use.
 #pragma once
 
+#include <cerrno>
 #include <functional>
 #include <memory>
 #include <string>
@@ -27,6 +28,9 @@ struct Picture {
   bool white_is_one = false;
   /// Of a JPEG that can be decoded smaller: its full size as stored, and by how much it was.
   std::optional<std::pair<Size, int>> shrunk;
+  /// Of an AVIF or a HEIC, which may be HDR.
+  AVColorTransferCharacteristic transfer = AVCOL_TRC_UNSPECIFIED;
+  AVColorPrimaries primaries = AVCOL_PRI_UNSPECIFIED;
 };
 
 struct DecodeOptions {
@@ -77,12 +81,18 @@ std::unique_ptr<PictureDecoder> open_webp(PictureBytes& bytes, const DecodeOptio
 /// BMP, PPM, TGA, EXR, DPX and the other formats that have no library here.
 std::unique_ptr<PictureDecoder> open_with_ffmpeg(PictureBytes& bytes, const DecodeOptions& options);
 
-/// Such a video is one JPEG after another, and only its name shows that.
+/// Such a video is one JPEG after another, of any size, which only its name may show.
 inline bool is_mjpeg(std::string_view extension) { return extension == ".mjpeg" || extension == ".mjpg"; }
 /// Whether this is one of FFmpeg's readers of pictures.
 bool reads_pictures(const AVInputFormat& format);
 
 [[noreturn]] inline void fail_damaged(std::string_view cause) { fail("it is damaged or cut short ({})", cause); }
+
+/// For the libraries that have one error for damage and for a lack of memory. Clear `errno` before calling them.
+[[noreturn]] inline void fail_damaged_or_out_of_memory(std::string_view cause) {
+  if (errno == ENOMEM) throw std::bad_alloc();
+  fail_damaged(cause);
+}
 
 /// The size, once it is known to be within the limit on pixels.
 inline Size checked_size(std::uint32_t width, std::uint32_t height) {

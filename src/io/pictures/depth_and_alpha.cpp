@@ -9,6 +9,12 @@
 namespace skerry::io {
 namespace {
 
+constexpr std::string_view depth_lost =
+    "it was cut to 8 bits, as any other deep picture will be; to keep all values, add --depth keep, or set `depth`";
+constexpr std::string_view alpha_lost =
+    "its transparency was dropped, as any other picture's will be, so hidden colours show; add --alpha white or "
+    "--alpha keep, or set `alpha`";
+
 template <class Action>
 Image for_element(DType dtype, const Action& action) {
   if (dtype == DType::u8) return action(std::uint8_t{});
@@ -132,15 +138,15 @@ Image in_8_bits(const Image& image, const Picture& picture, bool& lost) {
 Image with_depth_and_alpha(const Picture& picture, const OpenOptions& options, std::string_view name) {
   const Image& stored = picture.pixels;
   if (stored.format().planar()) return stored;
-  const auto tell = [&](std::string_view loss) {
-    if (options.note) options.note(fmt::format("{}: {}", name, loss));
+  const auto tell = [&](Loss loss) {
+    LossNotes::tell(options.note, loss, fmt::format("{}: {}", name, loss == Loss::depth ? depth_lost : alpha_lost));
   };
   return for_element(stored.format().dtype, [&]<class T>(T /*element*/) {
-    if (options.alpha == Alpha::drop && has_alpha(stored) && has_transparency<T>(stored)) tell(alpha_lost);
+    if (options.alpha == Alpha::drop && has_alpha(stored) && has_transparency<T>(stored)) tell(Loss::alpha);
     Image image = with_alpha<T>(stored, options.alpha);
     bool lost = false;
     if (options.depth == Depth::u8) image = in_8_bits<T>(image, picture, lost);
-    if (lost) tell(depth_lost);
+    if (lost) tell(Loss::depth);
     return image;
   });
 }

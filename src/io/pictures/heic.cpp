@@ -26,7 +26,7 @@ void check(const heif_error& error) {
   if (error.code == heif_error_Memory_allocation_error) throw std::bad_alloc();
   if (error.code == heif_error_Unsupported_feature || error.code == heif_error_Unsupported_filetype)
     fail("this libheif cannot decode it ({}); install its HEVC decoder, or convert the picture", error.message);
-  fail_damaged(error.message);
+  fail_damaged_or_out_of_memory(error.message);
 }
 
 std::string icc_profile_of(const heif_image_handle* item) {
@@ -89,13 +89,29 @@ class HeicDecoder : public PictureDecoder {
   }
 
   Picture decode(std::int64_t index) override {
+    errno = 0;
     heif_image_handle* item = nullptr;
     check(LIBHEIF(heif_context_get_image_handle)(context_.get(), items_[index], &item));
     const std::shared_ptr<heif_image_handle> owner(item, LIBHEIF(heif_image_handle_release));
-    return {pixels_of(item, upright_), upright_ ? Orientation{} : exif_orientation_of(item), icc_profile_of(item)};
+    // What is decoded is the picture before its crop. A grid states its size once more, and must not exceed this.
+    const Size stored =
+        checked_size(LIBHEIF(heif_image_handle_get_ispe_width)(item), LIBHEIF(heif_image_handle_get_ispe_height)(item));
+    LIBHEIF(heif_context_set_maximum_image_size_limit)(context_.get(),
+                                                       std::max({stored.width + 1, stored.height + 1, longest_tile}));
+    Picture picture{pixels_of(item, upright_), upright_ ? Orientation{} : exif_orientation_of(item),
+                    icc_profile_of(item)};
+    heif_color_profile_nclx* colors = nullptr;
+    if (LIBHEIF(heif_image_handle_get_nclx_color_profile)(item, &colors).code == heif_error_Ok) {
+      picture.transfer = static_cast<AVColorTransferCharacteristic>(colors->transfer_characteristics);
+      picture.primaries = static_cast<AVColorPrimaries>(colors->color_primaries);
+      LIBHEIF(heif_nclx_color_profile_free)(colors);
+    }
+    return picture;
   }
 
  private:
+  static constexpr int longest_tile = 4096;
+
   std::unique_ptr<heif_context, void (*)(heif_context*)> context_;
   bool upright_;
   std::vector<heif_item_id> items_;
@@ -106,6 +122,7 @@ class HeicDecoder : public PictureDecoder {
 std::unique_ptr<PictureDecoder> open_heic(PictureBytes& bytes, const DecodeOptions& options) {
   static const heif_error started = LIBHEIF(heif_init)(nullptr);
   check(started);
+  errno = 0;
   return std::make_unique<HeicDecoder>(bytes.all(), options);
 }
 

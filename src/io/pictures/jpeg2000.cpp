@@ -8,6 +8,10 @@
 #include "io/pictures/colors.hpp"
 #include "io/pictures/decoder.hpp"
 
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
+
 #define OPENJPEG(name) SKERRY_FUNCTION_IN(openjpeg(), name)
 
 namespace skerry::io {
@@ -51,15 +55,30 @@ void interleave(const opj_image_t& from, const Image& to) {
   }
 }
 
-void check_channels(const opj_image_t& image) {
-  if (image.numcomps > 4) fail("it has {} channels, and a picture at most 4; save it as .npy", image.numcomps);
+void check_channels(std::uint32_t count) {
+  if (count > 4) fail("it has {} channels, and a picture at most 4; save it as .npy", count);
+}
+
+/// OpenJPEG takes memory for each channel of each tile as it reads the header, which may be any amount.
+void check_stated_channels(std::string_view file) {
+  constexpr std::size_t count_at = 40;
+  const std::size_t start = file.find("\xff\x4f\xff\x51");
+  if (start != std::string_view::npos && start + count_at + 2 <= file.size())
+    check_channels(AV_RB16(&file[start + count_at]));
+}
+
+/// Cut between two tiles, it decodes without an error. Only an end mark after the last tile shows that it is whole.
+bool has_end_mark(std::string_view file) {
+  using namespace std::string_view_literals;
+  return file.find("\xff\xd9", file.rfind("\xff\x90\0\x0a"sv)) != std::string_view::npos;
 }
 
 Image pixels_of(const opj_image_t& image) {
-  check_channels(image);
+  check_channels(image.numcomps);
   const std::span components(image.comps, image.numcomps);
-  if (std::ranges::any_of(components, [](const opj_image_comp_t& each) { return each.data == nullptr; }))
-    fail_damaged("a channel is missing");
+  for (const opj_image_comp_t& each : components)
+    if (each.data == nullptr || each.w == 0 || each.h == 0 || each.prec == 0 || each.prec > 32)
+      fail_damaged("a channel is missing");
   if (image.color_space == OPJ_CLRSPC_EYCC) fail("its colours are e-sYCC, which cannot be read; convert it to RGB");
   const bool deep = std::ranges::any_of(components, [](const opj_image_comp_t& each) { return each.prec > 8; });
   const auto channels = static_cast<int>(image.numcomps);
@@ -73,6 +92,8 @@ class Jpeg2000Decoder : public PictureDecoder {
   Jpeg2000Decoder(std::string_view bytes, int threads) : bytes_(bytes), threads_(threads) {}
 
   Picture decode(std::int64_t /*index*/) override {
+    check_stated_channels(bytes_);
+    errno = 0;
     const Handle stream = open_stream();
     const Handle codec(allocated(OPENJPEG(opj_create_decompress)(bytes_[0] == 0 ? OPJ_CODEC_JP2 : OPJ_CODEC_J2K)),
                        OPENJPEG(opj_destroy_codec));
@@ -89,10 +110,8 @@ class Jpeg2000Decoder : public PictureDecoder {
     const std::unique_ptr<opj_image_t, void (*)(opj_image_t*)> owner(image, OPENJPEG(opj_image_destroy));
     check(has_header);
     checked_size(image->x1 - image->x0, image->y1 - image->y0);
-    check_channels(*image);
     check(OPENJPEG(opj_decode)(codec.get(), stream.get(), image));
-    // Cut between two tiles, it decodes without an error. Only the codestream's end mark shows that it is whole.
-    if (bytes_.rfind("\xff\xd9") == std::string_view::npos) fail_damaged("it has no end mark");
+    if (!has_end_mark(bytes_)) fail_damaged("it has no end mark");
     return {.pixels = pixels_of(*image),
             .icc_profile = std::string(as_text(image->icc_profile_buf, image->icc_profile_len))};
   }
@@ -101,7 +120,8 @@ class Jpeg2000Decoder : public PictureDecoder {
   using Handle = std::unique_ptr<void*, void (*)(void**)>;
 
   void check(OPJ_BOOL done) const {
-    if (done == 0) fail_damaged(error_.empty() ? "it ends too soon" : error_.substr(0, error_.find('\n')));
+    if (done == 0)
+      fail_damaged_or_out_of_memory(error_.empty() ? "it ends too soon" : error_.substr(0, error_.find('\n')));
   }
 
   Handle open_stream() {

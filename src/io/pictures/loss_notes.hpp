@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -8,34 +10,38 @@
 
 namespace skerry::io {
 
-/// These two notes follow the name of a picture.
-inline constexpr std::string_view depth_lost =
-    "it was cut to 8 bits, as any other deep picture will be; to keep all values, add --depth keep, or set `depth`";
-inline constexpr std::string_view alpha_lost =
-    "its transparency was dropped, as any other picture's will be, so hidden colours show; add --alpha white or "
-    "--alpha keep, or set `alpha`";
+/// What a picture can lose by default.
+enum class Loss : std::uint8_t { depth, alpha };
 
-/// Lets only the first of each through, and all other notes. Its handlers share what has been said.
+/// Has each kind of loss told only once, among all of the handlers that it has wrapped.
 class LossNotes {
  public:
   using Handler = std::function<void(const std::string&)>;
 
+  /// One that is wrapped already stays with the others of its job or folder.
   Handler said_once(Handler handler) const {
-    if (!handler) return handler;
-    return [said = said_, handler = std::move(handler)](const std::string& text) {
-      const bool of_depth = text.ends_with(depth_lost);
-      if (!of_depth && !text.ends_with(alpha_lost)) return handler(text);
-      // A folder's pictures are decoded on several threads.
-      const std::scoped_lock lock(said->mutex);
-      if (!std::exchange(of_depth ? said->depth : said->alpha, true)) handler(text);
-    };
+    if (!handler || handler.target<Wrapped>() != nullptr) return handler;
+    return Wrapped{std::move(handler), said_};
+  }
+
+  static void tell(const Handler& handler, Loss loss, const std::string& text) {
+    const auto* wrapped = handler.target<Wrapped>();
+    if (wrapped == nullptr) return;
+    // A folder's pictures are decoded on several threads.
+    const std::scoped_lock lock(wrapped->said->mutex);
+    if (!std::exchange(wrapped->said->told[static_cast<int>(loss)], true)) handler(text);
   }
 
  private:
   struct Said {
     std::mutex mutex;
-    bool depth = false;
-    bool alpha = false;
+    std::array<bool, 2> told{};
+  };
+  struct Wrapped {
+    Handler handler;
+    std::shared_ptr<Said> said;
+
+    void operator()(const std::string& text) const { handler(text); }
   };
 
   std::shared_ptr<Said> said_ = std::make_shared<Said>();

@@ -193,8 +193,9 @@ class TiffDecoder : public PictureDecoder {
       // A preview that was saved on its own is all that there is.
       const bool alone = last && pages_.empty() && LIBTIFF(TIFFGetField)(tiff, TIFFTAG_SUBIFD, &count, &parts) == 0;
       if (is_page() || alone) pages_.push_back(LIBTIFF(TIFFCurrentDirOffset)(tiff));
-      if (last || (first_only && !pages_.empty())) return;
-      broken_off_ = LIBTIFF(TIFFReadDirectory)(tiff) == 0;
+      if (first_only && !pages_.empty()) return;
+      broken_off_ = last ? file_.tags_end_in_zeros() : LIBTIFF(TIFFReadDirectory)(tiff) == 0;
+      if (last) return;
     }
   }
 

@@ -33,6 +33,19 @@ void TiffFile::go_to(std::uint64_t offset) {
   check(done);
 }
 
+bool TiffFile::tags_end_in_zeros() const {
+  const bool big = LIBTIFF(TIFFIsBigTIFF)(get()) != 0;
+  const auto start = static_cast<std::int64_t>(LIBTIFF(TIFFCurrentDirOffset)(get()));
+  std::string digits = bytes_->at(start, big ? 8 : 2);
+  if (LIBTIFF(TIFFIsBigEndian)(get()) == 0) std::ranges::reverse(digits);
+  std::uint16_t count = 0;
+  for (const std::uint8_t digit : digits) count = (count << 8U) | digit;
+  // Some writers leave an unused tag blank, so the run must be longer than that.
+  const std::string zeros(64, '\0');
+  const std::int64_t last_tag = start + std::ssize(digits) + (std::int64_t{count - 1} * (big ? 20 : 12));
+  return bytes_->at(last_tag, std::ssize(zeros)) == zeros;
+}
+
 void TiffFile::check(bool done) const {
   if (read_past_end_) fail_damaged("it ends too soon");
   if (!done || !error_.empty()) fail_damaged(error_.empty() ? "libtiff cannot read it" : error_);

@@ -28,6 +28,8 @@ class TiffFile {
 
   /// Goes to the page whose tags lie there.
   void go_to(std::uint64_t offset);
+  /// Whether a run of zeros has wiped the current page's last tags, and with them the link to the next page.
+  bool tags_end_in_zeros() const;
   /// Throws if a call on the pixels has failed, or if libtiff has had to make some up.
   void check(bool done) const;
 

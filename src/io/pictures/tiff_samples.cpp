@@ -64,9 +64,15 @@ Image read_tiff_samples(const TiffFile& file, const PixelFormat& format, Size si
       tiled ? checked_size(file.field<std::uint32_t>(TIFFTAG_TILEWIDTH), file.field<std::uint32_t>(TIFFTAG_TILELENGTH))
             : checked_size(size.width,
                            std::min<std::uint32_t>(file.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), size.height));
+  // Tiles of the usual sizes may well be larger than a small picture. Others would only take memory.
+  constexpr std::int64_t usual_tile = 4096 * std::int64_t{4096};
+  if (std::int64_t{step.width} * step.height > std::max(usual_tile, 4 * std::int64_t{size.width} * size.height))
+    fail_damaged(
+        fmt::format("it is {}x{}, and claims tiles of {}x{}", size.width, size.height, step.width, step.height));
   const int bits = file.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
   const int samples = planar ? 1 : file.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
-  const std::int64_t stride = ((std::int64_t{step.width} * samples * bits) + 7) / 8;
+  const auto row_bytes = [&](std::int64_t width) { return ((width * samples * bits) + 7) / 8; };
+  const std::int64_t stride = row_bytes(step.width);
   const std::shared_ptr<std::byte> buffer = allocate(stride * step.height);
   const Block block{reinterpret_cast<const std::uint8_t*>(buffer.get()), stride, bits, samples};
   const auto decode = tiled ? LIBTIFF(TIFFReadEncodedTile) : LIBTIFF(TIFFReadEncodedStrip);
@@ -80,7 +86,8 @@ Image read_tiff_samples(const TiffFile& file, const PixelFormat& format, Size si
         const std::int64_t bytes = stride * (tiled ? step.height : part.height);
         // GDAL leaves out the blocks that hold only zeros.
         const bool stored = LIBTIFF(TIFFGetStrileOffset)(tiff, number) != 0;
-        if (!stored) std::memset(buffer.get(), 0, bytes);
+        for (int row = 0; !stored && row < part.height; ++row)
+          std::memset(buffer.get() + (row * stride), 0, row_bytes(part.width));
         file.check(stored ? decode(tiff, number, buffer.get(), bytes) == bytes
                           : LIBTIFF(TIFFGetStrileByteCount)(tiff, number) == 0);
         unpacker_for(format.dtype)(block, part_of(image, x, y, part), plane);

@@ -34,6 +34,7 @@ class WebpDecoder : public PictureDecoder {
   }
 
   Picture decode(std::int64_t index) override {
+    errno = 0;
     return {.pixels = rate_ > 0 ? next_frame() : still(),
             .orientation = orientation_in_exif(chunk("EXIF")),
             .icc_profile = std::string(chunk("ICCP")),
@@ -62,7 +63,7 @@ class WebpDecoder : public PictureDecoder {
     const auto decode_into = has_alpha() ? LIBWEBP(WebPDecodeBGRAInto) : LIBWEBP(WebPDecodeBGRInto);
     const auto stride = static_cast<int>(image.plane().stride);
     if (decode_into(data_.bytes, data_.size, image.row(0), image.tensor().bytes(), stride) == nullptr)
-      fail_damaged("its pixels cannot be decoded");
+      fail_damaged_or_out_of_memory("its pixels cannot be decoded");
     return image;
   }
 
@@ -71,7 +72,7 @@ class WebpDecoder : public PictureDecoder {
     if (!animation_) animation_.reset(LIBWEBP(WebPAnimDecoderNewInternal)(&data_, &options, WEBP_DEMUX_ABI_VERSION));
     std::uint8_t* canvas = nullptr;
     if (int end = 0; LIBWEBP(WebPAnimDecoderGetNext)(animation_.get(), &canvas, &end) == 0)
-      fail_damaged("a frame cannot be decoded");
+      fail_damaged_or_out_of_memory("a frame cannot be decoded");
     return copy_of(Image::view(PixelFormat::of(Color::bgra), size_, canvas));
   }
 

@@ -10,9 +10,24 @@
 #include "io/pictures/depth_and_alpha.hpp"
 #include "io/pictures/loss_notes.hpp"
 #include "io/sources/frame_selector.hpp"
+#include "io/sources/tone_map.hpp"
 
 namespace skerry::io {
 namespace {
+
+/// As a frame of HDR video would be. Its profile describes it no longer.
+Picture tone_mapped(const Picture& hdr) {
+  const Image& stored = hdr.pixels;
+  const bool alpha = stored.format().channels == 4;
+  const PixelFormat yuv{.color = Color::i444, .dtype = DType::u16, .matrix = YuvMatrix::bt2020};
+  const Image sdr = io::tone_mapped(Scaler().convert(stored, yuv, stored.size()), hdr.transfer, hdr.primaries);
+  const Image pixels = Scaler().convert(sdr, PixelFormat::of(alpha ? Color::bgra : Color::bgr), sdr.size());
+  const bool deep = stored.format().dtype == DType::u16;
+  for (int y = 0; alpha && y < pixels.height(); ++y)
+    for (int i = 3; i < 4 * pixels.width(); i += 4)
+      pixels.row(y)[i] = deep ? stored.row<std::uint16_t>(y)[i] >> 8U : stored.row(y)[i];
+  return {pixels, hdr.orientation};
+}
 
 class PictureSource : public Source {
  public:
@@ -143,6 +158,8 @@ std::shared_ptr<Source> picture_source(const std::string& path, const OpenOption
 }
 
 Frame frame_of(const Picture& picture, const OpenOptions& options, std::string_view name) {
+  if (is_hdr(picture.transfer) && options.tone_map && options.depth == Depth::u8)
+    return frame_of(tone_mapped(picture), options, name);
   Image image = with_depth_and_alpha(picture, options, name);
   const auto tags = std::make_shared<FrameTags>();
   tags->icc_profile = picture.icc_profile;
