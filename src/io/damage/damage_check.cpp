@@ -76,6 +76,7 @@ void DamageCheck::note_packet(const AVPacket& packet) {
   if (damage_.empty() &&
       packet_check_.is_damaged({reinterpret_cast<const char*>(packet.data), std::size_t(packet.size)}))
     damage_ = packet.pos < 0 ? "a frame is broken" : fmt::format("the frame at byte {} is broken", packet.pos);
+  if (damage_.empty()) intact_packets_ = packets_;
 }
 
 void DamageCheck::note_end(int status) {
@@ -84,7 +85,8 @@ void DamageCheck::note_end(int status) {
   const std::string failure = status == AVERROR_EOF ? "" : cause_of(status);
   if (status != AVERROR_EXIT) finish_walk();
   const bool harmless_end = has_harmless_end();
-  if (damage_.empty() && last_incomplete_) damage_ = cut_short;
+  // What looked broken in the last packet is only its missing part.
+  if (last_incomplete_ && (damage_.empty() || intact_packets_ == packets_ - 1)) damage_ = cut_short;
   if (damage_.empty() && !harmless_end) damage_ = judge_break();
   if (damage_.empty()) damage_ = judge_index();
   if (damage_.empty() && walk_ && packets_ < walk_->packets()) damage_ = "its index leaves out frames";

@@ -52,6 +52,8 @@ class DamageCheck {
   PacketCheck packet_check_;
 
   std::int64_t packets_ = 0;
+  /// Those before the first damage.
+  std::int64_t intact_packets_ = 0;
   std::int64_t last_position_ = -1;
   bool last_incomplete_ = false;
   std::string logged_;
