@@ -38,7 +38,8 @@ Pipeline make_pipeline() {
 void save_frames(const std::string& path, int frames, int width, bool single) {
   fs::create_directories(fs::path(path).parent_path());
   const auto sink = save("x", path, {.source = {.single = single}, .threads = 1});
-  Result result(std::make_shared<Signature>(Signature{.names = {"x"}}), {picture(width)});
+  const Image image = path.ends_with(".jpg") ? noise(PixelFormat::of(Color::bgr), {width, 4}) : picture(width);
+  Result result(std::make_shared<Signature>(Signature{.names = {"x"}}), {image});
   for (int i = 0; i < frames; ++i) {
     result.time = i / 25.0;
     sink->write(result);

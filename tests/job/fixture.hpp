@@ -50,7 +50,7 @@ class JobFixture : public testing::Test {
   /// The same, to its end.
   JobStats run(std::vector<FeedSpec> feeds, JobOptions options = {});
 
-  /// Each writes a file in the folder, and gives its path.
+  /// Each writes a file in the folder, and gives its path. A `.jpg` has colours, and the others are gray.
   std::string png(const std::string& name, int width) const;
   std::string video(const std::string& name, int frames, int width = 16) const;
 
