@@ -52,6 +52,15 @@ TEST_F(VideoPixels, HighlightsAreRolledOffAndNotClipped) {
   EXPECT_THAT(ramp.tensor(1).numbers(), Each(128));
 }
 
+TEST_F(VideoPixels, GrayHdrIsAsBrightAsColouredHdr) {
+  const auto level = [&](const std::string& layout) {
+    return first_image(made(fmt::format("nullsrc=s=16x16:d=0.04,format={},geq=lum=300:cb=512:cr=512", layout), "a.mkv",
+                            "-color_trc smpte2084 -color_range tv"))
+        .row(0)[0];
+  };
+  EXPECT_EQ(level("gray10le"), level("yuv444p10le"));
+}
+
 TEST_F(VideoPixels, HdrStaysAsItIsOnRequest) {
   const Frame frame = read_all(hdr("arib-std-b67", "bt2020", "yuv420p10le"), {.tone_map = false}).frames.at(0);
   EXPECT_EQ(to_string(frame.data.image().format()), "i420 u16 bt2020 limited");

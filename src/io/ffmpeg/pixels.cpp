@@ -162,11 +162,11 @@ void Scaler::prepare(const Side& from, const Side& to) {
 
 Image Scaler::convert(const AVFrame& frame, const PixelFormat& format, Size size) {
   const auto layout = static_cast<AVPixelFormat>(frame.format);
-  const bool gray = av_pix_fmt_desc_get(layout)->nb_components < 3;
+  const bool full_gray = av_pix_fmt_desc_get(layout)->nb_components < 3 && frame.color_range != AVCOL_RANGE_MPEG;
   prepare({layout,
            {frame.width, frame.height},
            matrix_of(frame.colorspace),
-           gray ? YuvRange::full : range_of(frame.color_range, layout)},
+           full_gray ? YuvRange::full : range_of(frame.color_range, layout)},
           {ffmpeg_format(format), size, format.matrix, format.planar() ? format.range : YuvRange::full});
   Image image = padded_image(format, size);
   const FramePtr target = frame_of(image);
