@@ -10,7 +10,7 @@
 #include "core/demand.hpp"
 #include "core/fail.hpp"
 #include "io/ffmpeg/demuxer.hpp"
-#include "media.hpp"
+#include "peers.hpp"
 
 namespace skerry::test {
 namespace {
@@ -50,6 +50,12 @@ class Damage : public MediaTest {
     return read_all(folder.write("copy_of_" + name, bytes), options);
   }
 
+  Reading from_server(const std::string& name, const std::string& bytes, const OpenOptions& options = {}) const {
+    if (!server_) server_.emplace(folder, web_server());
+    folder.write("served_" + name, bytes);
+    return read_all(fmt::format("http://{}/served_{}", server_->address(), name), options);
+  }
+
   static Reading from_pipe(const std::string& bytes, const OpenOptions& options = {}) {
     std::array<int, 2> ends{};
     if (pipe(ends.data()) != 0 || fcntl(ends[1], F_SETPIPE_SZ, static_cast<int>(bytes.size())) < 0 ||
@@ -80,7 +86,7 @@ class Damage : public MediaTest {
     return bytes;
   }
 
-  /// In full, with each way of choosing frames, and from a pipe.
+  /// In full, with each way of choosing frames, from a pipe, and from a server.
   void expect_sound(const std::string& path) const {
     SCOPED_TRACE(path);
     const std::string count = probe(path, "v:0 -v quiet -count_frames", "stream=nb_read_frames");
@@ -94,7 +100,11 @@ class Damage : public MediaTest {
     source->set_demand({.periods = {7}});
     EXPECT_EQ(read_all(*source).error, "");
     EXPECT_EQ(from_pipe(contents_of(path)).error, "");
+    EXPECT_EQ(from_server(std::filesystem::path(path).filename(), contents_of(path)).error, "");
   }
+
+ private:
+  mutable std::optional<Peer> server_;
 };
 
 class DamageIn : public Damage, public WithParamInterface<Sample> {};
@@ -107,6 +117,7 @@ TEST_P(DamageIn, NeverLosesFramesWithoutAnError) {
   const Reading full = read_all(path);
   ASSERT_EQ(full.error, "");
   ASSERT_EQ(from_pipe(whole).error, "");
+  ASSERT_EQ(from_server(name, whole).error, "");
   const std::vector<std::size_t> packets = packet_positions(path);
   ASSERT_THAT(packets, Not(IsEmpty()));
 
@@ -118,14 +129,18 @@ TEST_P(DamageIn, NeverLosesFramesWithoutAnError) {
   int losses = 0;
   const auto expect_noticed = [&](const std::string& what, const std::string& bytes) {
     const OpenOptions options{.threads = random() % 3 == 0 ? 3 : 1};
-    const bool piped = random() % 2 == 0;
-    const Reading reading = piped ? from_pipe(bytes, options) : from_file(name, bytes, options);
+    const std::string_view way = std::array{"file", "pipe", "server"}[random() % 3];
+    const Reading reading = way == "file"   ? from_file(name, bytes, options)
+                            : way == "pipe" ? from_pipe(bytes, options)
+                                            : from_server(name, bytes, options);
     if (reading.frames.size() >= full.frames.size()) return;
     ++losses;
-    EXPECT_NE(reading.error, "") << what << (piped ? ", from a pipe: " : ": ") << reading.frames.size() << " frames";
+    EXPECT_NE(reading.error, "") << what << ", from a " << way << ": " << reading.frames.size() << " frames";
   };
   const auto cut = [&](std::size_t at) { expect_noticed(fmt::format("cut at {}", at), whole.substr(0, at)); };
   const auto zero = [&](std::size_t at, std::size_t count) {
+    // Where the file does not show its end, these are the room that a recorder reserved.
+    if (cuts != Cuts::all && at + count >= whole.size() && at % 512 != 0) return;
     const std::string bytes = zeroed(whole, at, count);
     // In a raw stream, zeros that lead up to a start code are padding.
     const std::size_t next = bytes.find_first_not_of('\0', at);
@@ -180,6 +195,20 @@ INSTANTIATE_TEST_SUITE_P(Each, DamageIn,
                                            {"raw.265", x265, Cuts::none},
                                            {"raw.m2v", mpeg2, Cuts::none}}),
                          name_of);
+
+TEST_F(Damage, AServedFileIsFollowedThoughItsSoundIsLeaptOver) {
+  const Peer without_ranges(folder, web_server("--no-ranges"));
+  for (const std::string name : {"a.avi", "a.mov", "a.mkv"}) {
+    const std::string path =
+        clip(name, 20, "-f lavfi -i sine=d=1:r=192000:samples_per_frame=40000 -c:a pcm_s32le -movflags faststart");
+    const std::string whole = contents_of(path);
+    const std::string cut = whole.substr(0, packet_positions(path)[15] - (name == "a.avi" ? 8 : 0));
+    for (const auto& [bytes, is_cut] : {std::pair(whole, false), {cut, true}}) {
+      EXPECT_EQ(from_server(name, bytes).error.empty(), !is_cut) << name;
+      EXPECT_EQ(read_all("http://" + without_ranges.address() + "/served_" + name).error.empty(), !is_cut) << name;
+    }
+  }
+}
 
 TEST_F(Damage, PacketsThatMpegTsHasLostAreNoticed) {
   const std::string path = clip("a.ts", 50, x264 + "-bf 0");

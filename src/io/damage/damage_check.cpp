@@ -43,14 +43,16 @@ const AVIndexEntry* last_index_entry(AVStream* track) {
 
 }
 
-DamageCheck::DamageCheck(AVFormatContext& context, AVStream& track, FileReader* file)
+DamageCheck::DamageCheck(AVFormatContext& context, AVStream& track, FileBytes* file)
     : context_(context), track_(track), file_(file), packet_check_(*track.codecpar) {
   if (file_ == nullptr) return;
   if (track.codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
     if (std::unique_ptr<ContainerFraming> framing = framing_of(context, track)) walk_.emplace(std::move(framing));
   if (file_->regular()) return;
-  const auto watcher = [this](std::int64_t offset, std::string_view bytes) { walk_->add(offset, bytes); };
-  if (!file_->watch(walk_ ? watcher : FileReader::Watcher())) walk_.reset();
+  const auto watcher = [this](std::int64_t offset, std::string_view bytes) {
+    if (walk_ && offset <= walk_->wanted_offset()) walk_->add(offset, bytes);
+  };
+  if (!file_->watch(walk_ ? watcher : FileBytes::Watcher())) walk_.reset();
 }
 
 DamageCheck::~DamageCheck() {
@@ -81,9 +83,10 @@ void DamageCheck::note_packet(const AVPacket& packet) {
 
 void DamageCheck::note_end(int status) {
   // Many readers report any failure of the bytes beneath them as the end.
-  if (context_.pb != nullptr && context_.pb->error < 0) status = context_.pb->error;
+  const bool unreadable = context_.pb != nullptr && context_.pb->error < 0;
+  if (unreadable) status = context_.pb->error;
   const std::string failure = status == AVERROR_EOF ? "" : cause_of(status);
-  if (status != AVERROR_EXIT) finish_walk();
+  if (status != AVERROR_EXIT && !unreadable) finish_walk();
   const bool harmless_end = has_harmless_end();
   // What looked broken in the last packet is only its missing part.
   if (last_incomplete_ && (damage_.empty() || intact_packets_ == packets_ - 1)) damage_ = cut_short;
@@ -95,7 +98,7 @@ void DamageCheck::note_end(int status) {
       (track_.codecpar->codec_id == AV_CODEC_ID_MJPEG || !is_padding(file_->size_without_zeros())))
     damage_ = cut_short;
   // FFmpeg may stumble over a tag or padding.
-  if (harmless_end && (context_.pb == nullptr || context_.pb->error >= 0)) {
+  if (harmless_end && !unreadable) {
     logged_.clear();
   } else if (logged_.empty()) {
     logged_ = failure;
@@ -116,6 +119,7 @@ void DamageCheck::walk_file_to(std::int64_t position) {
 void DamageCheck::finish_walk() {
   if (!walk_) return;
   walk_file_to(INT64_MAX);
+  if (!walk_->stopped() && !file_->go_on_from(walk_->wanted_offset())) return walk_.reset();
   // FFmpeg may have taken damage for the end of a pipe.
   const auto undecided = [&] {
     return !walk_->is_complete() && (!walk_->stopped() || file_->size_without_zeros() <= walk_->position());

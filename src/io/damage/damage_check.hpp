@@ -1,6 +1,6 @@
 // Decides whether a container has lost any of a track's packets. It goes by:
 //
-// - the chain of the container's units, in a file or a pipe; see `framing.hpp`
+// - the chain of the container's units, in a file, a pipe or a reply over HTTP; see `framing.hpp`
 // - the packets' own bytes; see `packet_check.hpp`
 // - the index, against the packets that came
 // - FFmpeg's codes, its flags and, where that is Skerry's, its log
@@ -13,14 +13,15 @@
 
 #include "io/damage/framing_walk.hpp"
 #include "io/damage/packet_check.hpp"
-#include "io/ffmpeg/file_reader.hpp"
+#include "io/ffmpeg/ffmpeg.hpp"
+#include "io/ffmpeg/file_bytes.hpp"
 
 namespace skerry::io {
 
 class DamageCheck {
  public:
-  /// `file` is null for a URL or a camera.
-  DamageCheck(AVFormatContext& context, AVStream& track, FileReader* file);
+  /// `file` is null for a live source or a playlist.
+  DamageCheck(AVFormatContext& context, AVStream& track, FileBytes* file);
   DamageCheck(const DamageCheck&) = delete;
   DamageCheck& operator=(const DamageCheck&) = delete;
   ~DamageCheck();
@@ -47,7 +48,7 @@ class DamageCheck {
 
   AVFormatContext& context_;
   AVStream& track_;
-  FileReader* file_;
+  FileBytes* file_;
   std::optional<FramingWalk> walk_;
   PacketCheck packet_check_;
 

@@ -131,7 +131,8 @@ void Demuxer::select(const AVStream& track) {
   if (connection_) connection_->select(track);
   for (AVStream* other : std::span(context_->streams, context_->nb_streams))
     if (other != &track) other->discard = AVDISCARD_ALL;
-  check_.emplace(*context_, *context_->streams[selected_], file_ ? &*file_ : nullptr);
+  FileBytes* bytes = connection_ ? connection_->file() : nullptr;
+  check_.emplace(*context_, *context_->streams[selected_], file_ ? &*file_ : bytes);
   check_->note_log(logged_while_probing_);
 }
 

@@ -109,6 +109,7 @@ const AVInputFormat* Connection::open_http(Options& options) {
   if (asks_to_verify(options)) lists["protocol_blacklist"] += ",tls";
   reply_ = http_.emplace(options, interrupt_, location_.retry_seconds).open(location_.address, options);
   options.merge(lists);
+  file_.emplace(*reply_);
 
   constexpr std::size_t enough = 2048;
   const std::string_view start = reply_->peek(enough);
@@ -141,6 +142,11 @@ bool Connection::live() const {
   if (!http_ || is_format("sdp")) return true;
   if (dash_) return dash_->live();
   return context_->duration <= 0 && (is_format("hls") ? !is_recording_ : avio_size(reply_->stream()) <= 0);
+}
+
+void Connection::select(const AVStream& track) {
+  selected_ = &track;
+  if (live() || segmented() || mjpeg_) file_.reset();
 }
 
 bool Connection::announced_end() const { return dash_ ? dash_->complete() : playlist_has_ended_; }

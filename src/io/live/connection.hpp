@@ -4,6 +4,7 @@
 
 #include "io/ffmpeg/location.hpp"
 #include "io/live/http.hpp"
+#include "io/live/served_file.hpp"
 #include "io/live/undecodable.hpp"
 #include "skerry/error.hpp"
 
@@ -31,7 +32,9 @@ class Connection {
   bool live() const;
   /// Whether it is HLS or DASH.
   bool segmented() const { return dash_ != nullptr || is_format("hls"); }
-  void select(const AVStream& track) { selected_ = &track; }
+  void select(const AVStream& track);
+  /// After `select`: null unless it is a recording in one file.
+  FileBytes* file() { return file_ ? &*file_ : nullptr; }
   /// As `av_read_frame`. When its time is up, it still gives what FFmpeg had held back.
   int read(AVPacket& packet);
 
@@ -56,6 +59,7 @@ class Connection {
   std::optional<double> closing_deadline_;
   std::optional<HttpSession> http_;
   std::unique_ptr<HttpBody> reply_;
+  std::optional<ServedFile> file_;
   std::unique_ptr<DashSegments> dash_;
   std::unique_ptr<ByteSource> mjpeg_;
   std::unique_ptr<AVFormatContext, Releaser<avformat_close_input>> context_;

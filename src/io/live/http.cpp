@@ -129,10 +129,12 @@ int HttpBody::read(std::uint8_t* buffer, int size) {
 }
 
 int HttpBody::receive(std::uint8_t* buffer, int size) {
+  if (beyond_end_) return AVERROR_EOF;
   const auto receive_some = [&] {
     // To seek, FFmpeg asks again by itself, and may then be sent elsewhere.
     if (session_.tls_only_ && location().starts_with("http:")) return not_tls;
     const int count = avio_read_partial(inner_.get(), buffer, size);
+    if (count > 0 && on_bytes) on_bytes(position_, {reinterpret_cast<const char*>(buffer), std::size_t(count)});
     if (count > 0) position_ += count;
     return count == 0 ? AVERROR_EOF : count;
   };
@@ -174,7 +176,9 @@ std::int64_t HttpBody::seek(std::int64_t offset, int whence) {
   if (whence != SEEK_SET || inner_->seekable == 0) return AVERROR(ENOSYS);
   ahead_.clear();
   position_ = offset;
-  if (avio_seek(inner_.get(), offset, SEEK_SET) >= 0) return offset;
+  // There FFmpeg would go on with what is left in its buffer.
+  beyond_end_ = file_size_ >= 0 && offset >= file_size_;
+  if (beyond_end_ || avio_seek(inner_.get(), offset, SEEK_SET) >= 0) return offset;
   const int status = session_.retry(request_.url, [&] { return reopen(); });
   return status < 0 ? status : offset;
 }

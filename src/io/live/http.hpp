@@ -41,6 +41,11 @@ class HttpBody : public ByteSource {
   std::string content_type() const { return option_of(inner_.get(), "mime_type"); }
   int read(std::uint8_t* buffer, int size) override;
   std::int64_t seek(std::int64_t offset, int whence) override;
+  /// Of the next byte from the server.
+  std::int64_t position() const { return position_; }
+
+  /// Sees each piece that comes from the server.
+  std::function<void(std::int64_t offset, std::string_view bytes)> on_bytes;
 
  private:
   int receive(std::uint8_t* buffer, int size);
@@ -54,6 +59,7 @@ class HttpBody : public ByteSource {
   std::int64_t file_size_;
   std::int64_t size_;
   std::int64_t position_ = 0;
+  bool beyond_end_ = false;
   /// What has been peeked at, and not yet read.
   std::string ahead_;
 };

@@ -62,10 +62,12 @@ std::optional<DecodedFrame> LiveDecoder::next() {
 
   const bool complete = live && !timed_out_ && connection.announced_end();
   for (const std::string& failure : connection.take_failures()) bear(failure, frame.has_value() || complete);
+  gave_any_ |= frame.has_value();
   if (frame || complete) return frame;
   if (!failure_.empty()) throw Error(failure_);
   if (timed_out_) fail_silent();
   if (!live && !decoder_->damage().empty()) fail("it is damaged ({})", decoder_->damage());
+  if (!live && !gave_any_) fail("it holds no frame");
   if (!live || decoder_->played_out()) return std::nullopt;
   fail("the connection was lost");
 }

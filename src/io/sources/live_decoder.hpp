@@ -33,6 +33,7 @@ class LiveDecoder {
   std::function<void(const std::string&)> on_loss_;
   std::unique_ptr<VideoDecoder> decoder_;
   bool timed_out_ = false;
+  bool gave_any_ = false;
   std::string failure_;
   std::int64_t undecodable_at_end_ = 0;
 };
