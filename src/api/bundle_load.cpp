@@ -160,8 +160,7 @@ class Bundle {
     if (least > 0)
       tell_note_handler(
           fmt::format("the bundle '{}' is from an earlier Skerry, and {} is converted to its {}; to spare that, build "
-                      "it again with "
-                      "this input too",
+                      "it again with this input too",
                       path_, describe(given), describe(nearest)));
     return nearest;
   }

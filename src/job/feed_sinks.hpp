@@ -25,9 +25,9 @@ class FeedSinks {
 
   /// `last` is for the error that ended the source, which is never dropped. It throws only to refuse an option.
   void write(const Result& result, const SourceInfo& info, bool last);
-  /// Finishes the files. A feed that gave no good frame leaves none.
   /// For frames after the last result, which only the totals can count.
   void add_dropped_at_end(std::int64_t frames);
+  /// Finishes the files. A feed that gave no good frame leaves none.
   void finish(const SourceInfo& info);
 
   /// Whether there are sinks, and every one has failed.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/pixel_conventions.hpp"
 #include "ops/conversions.hpp"
 #include "ops/image_rules.hpp"
 #include "skerry/ops/color.hpp"
@@ -120,8 +121,7 @@ YuvDecoding::YuvDecoding(const PixelFormat& format) {
   const double luma = 255.0 / (limited ? 219 * depth : (256 * depth) - 1);
   const double chroma = 255.0 / (limited ? 224 * depth : (256 * depth) - 1);
 
-  constexpr std::array<std::pair<double, double>, 3> red_and_blue{{{0.299, 0.114}, {0.2126, 0.0722}, {0.2627, 0.0593}}};
-  const auto [red, blue] = red_and_blue[static_cast<std::size_t>(format.matrix)];
+  const auto [red, blue] = luma_weights(format.matrix);
   const double green = 1 - red - blue;
   const double v = 2 * (1 - red) * chroma;
   const double u = 2 * (1 - blue) * chroma;

@@ -6,6 +6,7 @@
 
 #include "backends/opencv/table.hpp"
 #include "backends/opencv/text/text_line.hpp"
+#include "core/pixel_conventions.hpp"
 
 namespace skerry::opencv {
 namespace {
@@ -60,10 +61,11 @@ int placed(double wanted, int length, int side) {
   return static_cast<int>(std::clamp<double>(std::round(wanted), 0, std::max(0, side - length)));
 }
 
-/// As in a saved picture, floats with no value above 2 are fractions of white.
 double scale_to_bytes(const Image& picture) {
   if (picture.format().dtype == DType::u16) return 1.0 / 257;
-  return picture.format().dtype == DType::f32 && cv::countNonZero(as_mat(picture).reshape(1) > 2) == 0 ? 255 : 1;
+  return picture.format().dtype == DType::f32 && cv::countNonZero(as_mat(picture).reshape(1) > largest_fraction) == 0
+             ? 255
+             : 1;
 }
 
 }

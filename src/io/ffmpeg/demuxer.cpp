@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "io/ffmpeg/probe_name.hpp"
 #include "io/limits.hpp"
 #include "io/live/certificates.hpp"
 #include "io/paths.hpp"
@@ -14,12 +15,9 @@
 namespace skerry::io {
 namespace {
 
-/// Only the extension is shown to FFmpeg, which would take "%d" or "*" in a name for a pattern.
 const AVInputFormat* probe(const FileReader& file, const std::string& path, int& status) {
-  const std::string extension = extension_of(path);
-  const bool plain = extension.find_first_of("%*?[]{}") == std::string::npos;
   const AVInputFormat* format = nullptr;
-  status = av_probe_input_buffer2(file.stream(), &format, ("x" + (plain ? extension : "")).c_str(), nullptr, 0, 0);
+  status = av_probe_input_buffer2(file.stream(), &format, probe_name(extension_of(path)).c_str(), nullptr, 0, 0);
   return status >= 0 ? format : nullptr;
 }
 

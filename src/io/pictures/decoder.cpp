@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 
+#include "io/ffmpeg/probe_name.hpp"
+
 namespace skerry::io {
 namespace {
 
@@ -35,9 +37,7 @@ OpenDecoder decoder_by_brand(std::string_view start) {
 /// As FFmpeg does, it looks at more and more of the file until a guess is good enough. Null if none is.
 const AVInputFormat* ffmpeg_reader_for(const PictureBytes& bytes) {
   constexpr int most_bytes = 1 << 20;
-  // FFmpeg would take "%d" or "*" in a name for a pattern.
-  const bool plain = bytes.extension().find_first_of("%*?[]{}") == std::string::npos;
-  const std::string name = "x" + (plain ? bytes.extension() : "");
+  const std::string name = probe_name(bytes.extension());
   for (int wanted = 2048;; wanted *= 2) {
     std::string start = bytes.at(0, wanted);
     const auto size = static_cast<int>(start.size());

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/pixel_conventions.hpp"
 #include "io/pictures/loss_notes.hpp"
 
 namespace skerry::io {
@@ -86,10 +87,10 @@ Image with_alpha(const Image& image, Alpha alpha) {
   return result;
 }
 
-/// As for a picture that is saved: floats with no value above 2 are fractions of white.
 bool holds_fractions(const Image& floats) {
   for (int y = 0; y < floats.height(); ++y)
-    if (std::ranges::any_of(samples_of<float>(floats, y), [](float sample) { return sample > 2; })) return false;
+    if (std::ranges::any_of(samples_of<float>(floats, y), [](float sample) { return sample > largest_fraction; }))
+      return false;
   return true;
 }
 

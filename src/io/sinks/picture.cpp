@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/pixel_conventions.hpp"
 #include "io/ffmpeg/pixels.hpp"
 
 namespace skerry::io {
@@ -30,9 +31,8 @@ Tensor rows_of(const Tensor& tensor) {
          to_string(tensor.type()), most_channels);
 }
 
-/// A network's output overshoots 1, and would be black as it is.
 bool are_fractions(std::span<const double> numbers) {
-  return std::ranges::none_of(numbers, [](double x) { return x > 2; });
+  return std::ranges::none_of(numbers, [](double x) { return x > largest_fraction; });
 }
 
 /// Fractions and truth values fill the range. Other numbers are rounded and saturated, as OpenCV writes them.

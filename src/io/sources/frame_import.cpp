@@ -94,8 +94,7 @@ FrameTags tags_of(const AVFrame& frame) {
                  .chroma_location = frame.chroma_location,
                  .stored_size = {frame.width, frame.height}};
   // Few decoders say so themselves.
-  if (has(*av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format)), AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL))
-    tags.matrix = AVCOL_SPC_RGB;
+  if (has(layout_of(frame), AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) tags.matrix = AVCOL_SPC_RGB;
   if (frame.interlaced_frame != 0) tags.fields = frame.top_field_first != 0 ? AV_FIELD_TT : AV_FIELD_BB;
   return tags;
 }

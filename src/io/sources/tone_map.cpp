@@ -9,6 +9,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/pixel_conventions.hpp"
 #include "core/widest_vectors.hpp"
 
 namespace skerry::io {
@@ -74,8 +75,8 @@ struct LumaWeights {
 };
 
 constexpr LumaWeights weights_of(YuvMatrix matrix) {
-  if (matrix == YuvMatrix::bt601) return {0.299F, 0.114F};
-  return matrix == YuvMatrix::bt709 ? LumaWeights{0.2126F, 0.0722F} : LumaWeights{0.2627F, 0.0593F};
+  const auto [red, blue] = luma_weights(matrix);
+  return {static_cast<float>(red), static_cast<float>(blue)};
 }
 
 /// A stretch of a row that is short enough to stay in the first cache. It starts on an even column.

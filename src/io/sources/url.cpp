@@ -10,11 +10,8 @@
 #include <cctype>
 #include <vector>
 
+#include "io/ffmpeg/hash.hpp"
 #include "io/paths.hpp"
-
-extern "C" {
-#include <libavutil/hash.h>
-}
 
 namespace skerry::io {
 namespace {
@@ -75,17 +72,6 @@ bool is_hidden(std::string_view value) {
   return value.starts_with(stars) && (value == stars || value.size() == stars.size() + digest_length);
 }
 
-std::string digest_of(std::string_view secret) {
-  AVHashContext* hash = nullptr;
-  if (av_hash_alloc(&hash, "SHA256") < 0) throw std::bad_alloc();
-  av_hash_init(hash);
-  av_hash_update(hash, reinterpret_cast<const std::uint8_t*>(secret.data()), secret.size());
-  std::array<std::uint8_t, (2 * AV_HASH_MAX_SIZE) + 1> hex{};
-  av_hash_final_hex(hash, hex.data(), hex.size());
-  av_hash_freep(&hash);
-  return {hex.begin(), hex.begin() + digest_length};
-}
-
 /// A URL without its secrets, and those.
 class HiddenUrl {
  public:
@@ -120,7 +106,7 @@ class HiddenUrl {
   std::size_t hide(std::size_t from, std::size_t to) {
     if (is_hidden(view(from, to))) return to;
     secrets.emplace_back(view(from, to));
-    text.replace(from, to - from, std::string(stars) + digest_of(secrets.back()));
+    text.replace(from, to - from, std::string(stars) + hash_of("SHA256", secrets.back()).substr(0, digest_length));
     return from + stars.size() + digest_length;
   }
 
