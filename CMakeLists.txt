@@ -47,7 +47,7 @@ foreach(library skerry skerry_runtime_only)
 endforeach()
 
 foreach(layer core ops compiler runtime gpu onnx tflite backends/native backends/opencv backends/halide backends/openvino
-              backends/onnxruntime io store models api job compare quantize)
+              backends/onnxruntime io store models api job serve compare quantize)
   add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(cli)

@@ -151,6 +151,41 @@ void add_stream_options(CLI::App& command, PipelineArguments& given) {
                    "Decode a JPEG at a smaller size if only models read it; their answers change a little");
 }
 
+void add_job_options(CLI::App& command, Arguments& arguments) {
+  command
+      .add_option("--results", arguments.run.job.results,
+                  "Write a line of JSON for each frame, or a table if FILE is a .csv")
+      ->option_text("FILE|-")
+      ->check(names_a_file);
+  command
+      .add_option("--results-format", arguments.run.job.results_format, "How to write them, whatever FILE is called")
+      ->option_text("jsonl|csv|csv-bom|coco|mot");
+  command.add_flag("--skip-empty", arguments.run.job.skip_empty,
+                   "Leave frames with nothing in them out of the results, and their rows out of a .npy");
+  command.add_option("--summary", arguments.run.job.summary, "Write each source's totals, as .json or .csv")
+      ->option_text("FILE|-")
+      ->check(names_a_file);
+  add_repeatable(command, "--save", "OUTPUT=FILE", arguments.run.saves,
+                 "Write an output as .mp4, .mkv, .webm, .png, .jpg, .npy or .csv; FILE may hold {source},"
+                 " {frame}, {index} and {id}");
+  add_repeatable(command, "--omit", "OUTPUT", arguments.run.job.omit, "Leave an output out of the results");
+  command.add_flag("--resume", arguments.run.job.resume,
+                   "Skip the pictures that an earlier run has done, or append to a live run");
+  command.add_option("--dump", arguments.run.job.dump, "Write what each model was given, and what it gave")
+      ->option_text("DIR")
+      ->check(names_a_file);
+  command.add_option("--quality", arguments.run.job.quality, "Of videos and .jpg files")
+      ->option_text("1..100")
+      ->transform(up_to(100));
+  add_stream_options(command, arguments.pipeline);
+  command.add_option("--stats", arguments.run.job.stats, "Write counts and times as JSON")
+      ->option_text("FILE|-")
+      ->check(names_a_file);
+  command.add_option("--trace", arguments.run.job.trace, "Write when each island ran, for Perfetto")
+      ->option_text("FILE")
+      ->check(names_a_file);
+}
+
 void add_compare(CLI::App& app, Arguments& arguments) {
   CompareArguments& given = arguments.compare;
   CLI::App& command = add_pipeline_command(
@@ -194,37 +229,7 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.require_subcommand(0, 1);
   app.option_defaults()->take_last();
 
-  CLI::App& run = add_pipeline_command(app, "run", "Run a pipeline on its inputs", arguments);
-  run.add_option("--results", arguments.run.job.results,
-                 "Write a line of JSON for each frame, or a table if FILE is a .csv")
-      ->option_text("FILE|-")
-      ->check(names_a_file);
-  run.add_option("--results-format", arguments.run.job.results_format, "How to write them, whatever FILE is called")
-      ->option_text("jsonl|csv|csv-bom|coco|mot");
-  run.add_flag("--skip-empty", arguments.run.job.skip_empty,
-               "Leave frames with nothing in them out of the results, and their rows out of a .npy");
-  run.add_option("--summary", arguments.run.job.summary, "Write each source's totals, as .json or .csv")
-      ->option_text("FILE|-")
-      ->check(names_a_file);
-  add_repeatable(run, "--save", "OUTPUT=FILE", arguments.run.saves,
-                 "Write an output as .mp4, .mkv, .webm, .png, .jpg, .npy or .csv; FILE may hold {source},"
-                 " {frame}, {index} and {id}");
-  add_repeatable(run, "--omit", "OUTPUT", arguments.run.job.omit, "Leave an output out of the results");
-  run.add_flag("--resume", arguments.run.job.resume,
-               "Skip the pictures that an earlier run has done, or append to a live run");
-  run.add_option("--dump", arguments.run.job.dump, "Write what each model was given, and what it gave")
-      ->option_text("DIR")
-      ->check(names_a_file);
-  run.add_option("--quality", arguments.run.job.quality, "Of videos and .jpg files")
-      ->option_text("1..100")
-      ->transform(up_to(100));
-  add_stream_options(run, arguments.pipeline);
-  run.add_option("--stats", arguments.run.job.stats, "Write counts and times as JSON")
-      ->option_text("FILE|-")
-      ->check(names_a_file);
-  run.add_option("--trace", arguments.run.job.trace, "Write when each island ran, for Perfetto")
-      ->option_text("FILE")
-      ->check(names_a_file);
+  add_job_options(add_pipeline_command(app, "run", "Run a pipeline on its inputs", arguments), arguments);
 
   CLI::App& explain =
       add_pipeline_command(app, "explain", "Show the islands that a pipeline becomes, and why", arguments);

@@ -13,6 +13,9 @@
 
 namespace SKERRY_API skerry {
 
+/// Internal, as is the member that takes one.
+class PacketTap;
+
 /// When a live source tries again. `always` also waits for one that has never answered.
 enum class Reconnect : std::uint8_t { never, after_loss, always };
 
@@ -56,6 +59,14 @@ struct OpenOptions {
   /// Turns HDR (HLG or PQ) into 8-bit BT.709, as a player does for an ordinary screen.
   bool tone_map = true;
   Deinterlace deinterlace = Deinterlace::never;
+
+  /// Gives a recording's frames no sooner than their timestamps, as a player does. None is dropped for that.
+  bool realtime = false;
+  /// For a URL from somebody else: neither it nor a playlist or a redirect may lead to a local file or device.
+  bool remote_only = false;
+  /// Hears why a live source is lost or has not answered, before it is tried again. It is called as `note` is.
+  std::function<void(const std::string& cause)> on_loss;
+  std::shared_ptr<PacketTap> packets;
 };
 
 /// Opens a video, an image with all its pages, a folder or a `.txt` list of images, a `.npy` array, a V4L2 camera, a
@@ -77,7 +88,8 @@ struct SaveOptions {
 
 /// Writes one output, by the file's extension: `.mp4`, `.mkv`, `.webm`, `.png`, `.jpg`, `.npy` or `.csv`. In `path`,
 /// `{source}` stands for the result's source without its extension, `{frame}` for its frame number, and for a list of
-/// crops `{index}` for each one's place and `{id}` for its region's id.
+/// crops `{index}` for each one's place and `{id}` for its region's id. `{time}` is that of the file's first frame. An
+/// `rtsp://` URL pushes video to a relay.
 std::unique_ptr<Sink> save(const std::string& output, const std::string& path, const SaveOptions& options = {});
 
 struct ResultsOptions {

@@ -15,6 +15,9 @@
 
 namespace SKERRY_API skerry {
 
+/// Internal, as is the member that takes one.
+class JobWatcher;
+
 /// What feeds one of the pipeline's inputs: a `url`, a `source`, a `constant`, or nothing if no output needs it.
 struct SourceSpec {
   /// What `open` takes. The job opens it when its turn comes, and fills in `threads` and `note` where they are not set.
@@ -45,6 +48,19 @@ struct SaveSpec {
   std::string path;
 };
 
+/// Video round each event. See docs/recording.md.
+struct ClipSpec {
+  /// The output that says when: a frame on which it has an entry, or is a number other than 0, is an event.
+  std::string events;
+  /// A `.mp4` or `.mkv`, with `{time}` or `{frame}` for the event's. With several feeds it must hold `{source}`.
+  std::string path;
+  /// The image output to encode. Without one, the source's own video is copied.
+  std::string picture;
+  /// In seconds.
+  double before = 5;
+  double after = 5;
+};
+
 /// Something that went wrong while the rest of the job went on.
 struct Failure {
   /// What it ended. A `sink` that could not take one frame may still take the next.
@@ -58,7 +74,7 @@ struct Failure {
 };
 
 struct JobOptions {
-  /// A file for the results, or "-", and the outputs to leave out of it.
+  /// A file for the results, "-" or a URL as in `publish`, and the outputs to leave out of it.
   std::string results;
   std::vector<std::string> omit;
   std::vector<SaveSpec> saves;
@@ -100,6 +116,17 @@ struct JobOptions {
   std::string summary;
   /// As in `StreamOptions`, with the job's own numbers for feeds.
   std::function<void(const ModelActivity&)> model_observer;
+
+  /// Further takers of the results' lines: `mqtt://HOST/TOPIC`, or a webhook's URL. See docs/publishing.md.
+  std::vector<std::string> publish;
+  /// Signs what webhooks get. If it is empty, `SKERRY_WEBHOOK_SECRET` in the environment does.
+  std::string webhook_secret;
+  /// Starts a new file this often, in seconds, for each output with `{time}` in its name.
+  double segment = 0;
+  /// Removes the oldest segments and clips that Skerry wrote, to keep them within this many bytes. 0 means no bound.
+  std::int64_t max_disk = 0;
+  std::vector<ClipSpec> clips;
+  std::shared_ptr<JobWatcher> watcher;
 };
 
 struct FrameCounts {
@@ -129,6 +156,23 @@ struct FeedStats : FrameCounts {
   bool live = false;
   /// How many frames it has in all, or 0 where that is not known.
   std::int64_t length = 0;
+  /// Whether a live source is being tried again now, and how often it was lost or did not answer.
+  bool lost = false;
+  std::int64_t losses = 0;
+  /// Why it is lost, or the error that ended it.
+  std::string problem;
+};
+
+/// What became of the lines for one broker or webhook.
+struct DeliveryStats {
+  /// Its URL, less any secret.
+  std::string name;
+  /// Each line is one of these three.
+  std::int64_t delivered = 0;
+  std::int64_t dropped = 0;
+  std::int64_t waiting = 0;
+  /// Why the last try failed, or empty if it did not.
+  std::string problem;
 };
 
 /// The time spent in an island, in reading or in writing.
@@ -166,6 +210,7 @@ struct JobStats : FrameCounts {
   std::vector<std::string> written;
   /// The processor time of the whole process, on all its threads, during `seconds`.
   double processor_seconds = 0;
+  std::vector<DeliveryStats> deliveries;
 };
 
 /// Runs feeds through a pipeline and into sinks. Files are opened a few at a time, and all other sources at once. A
@@ -201,6 +246,7 @@ class Job {
   std::vector<Type> input_types(int feed) const;
 
  private:
+  friend struct JobControl;
   class Impl;
   std::shared_ptr<Impl> impl_;
 };

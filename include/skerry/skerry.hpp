@@ -33,6 +33,7 @@
 #include "skerry/pipeline_file.hpp"
 #include "skerry/push_source.hpp"
 #include "skerry/quantize.hpp"
+#include "skerry/server.hpp"
 #include "skerry/state.hpp"
 #include "skerry/stream.hpp"
 #include "skerry/table.hpp"

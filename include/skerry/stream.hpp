@@ -15,6 +15,9 @@
 
 namespace SKERRY_API skerry {
 
+/// Internal, as is the member that holds one.
+class DeferredImages;
+
 /// Internal: the outputs that a pipeline gives, in order.
 struct Signature {
   std::vector<std::string> names;
@@ -65,6 +68,8 @@ class Result : public FrameInfo {
   /// Empty if there is no error.
   std::string error_message() const;
 
+  std::shared_ptr<const DeferredImages> deferred;
+
  private:
   std::shared_ptr<const Signature> signature_;
   std::vector<Data> outputs_;
@@ -110,6 +115,8 @@ struct StreamOptions {
   /// Hears of what is no error, once for each step: that one hides nothing on some frames and so skips them, say. It is
   /// called as `observer` is.
   std::function<void(const std::string&)> note;
+  /// Internal: if it is set, results hold only these of the outputs that are images, and the others are `deferred`.
+  std::optional<std::vector<std::string>> eager_images;
 };
 
 /// Frames running through a pipeline. Each feed's results come in its own frame order.
@@ -156,6 +163,7 @@ class Stream {
   static std::default_sentinel_t end() { return {}; }
 
  private:
+  friend struct StreamControl;
   std::unique_ptr<Impl> impl_;
 };
 
