@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/pictures/loss_notes.hpp"
+#include "io/sinks/disk_budget.hpp"
 #include "io/sinks/file_guard.hpp"
 #include "job/handoff.hpp"
 #include "job/pruned_pipeline.hpp"
@@ -40,6 +41,9 @@ struct Context {
   io::LossNotes loss_notes;
   std::shared_ptr<Statistics> statistics;
   std::shared_ptr<io::FileGuard> guard = std::make_shared<io::FileGuard>();
+  /// Each finished segment and clip is handed to it.
+  std::shared_ptr<io::DiskBudget> disk = std::make_shared<io::DiskBudget>(
+      options.max_disk, guard, [reporter = reporter](const std::string& text) { reporter->note(text); });
   PrunedPipeline pipeline;
   std::optional<Resume> resume;
   std::optional<SharedSinks> sinks;

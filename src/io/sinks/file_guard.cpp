@@ -91,6 +91,24 @@ bool FileGuard::is_claimed(const std::string& path) {
   return owner != nullptr && owner->writes;
 }
 
+void FileGuard::search_inputs() {
+  for (const std::string& input : std::exchange(unsearched_, {}))
+    for (const std::string& file : referenced_files(input)) record(file, {"an input"});
+}
+
+bool FileGuard::is_protected(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  search_inputs();
+  const Owner* owner = owner_of(canonical_form(path));
+  return owner != nullptr && !owner->writes;
+}
+
+void FileGuard::release(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = owners_.find(canonical_form(path).string());
+  if (found != owners_.end() && found->second.writes) owners_.erase(found);
+}
+
 void FileGuard::check(const std::string& path, const std::string& who) {
   const std::scoped_lock lock(mutex_);
   if (path == "-") {
@@ -103,10 +121,7 @@ void FileGuard::check(const std::string& path, const std::string& who) {
   if (fs::is_directory(status)) refuse("{}: {} is a folder; name a file", who, path);
   // Writing to a terminal, a pipe or /dev/null replaces nothing.
   if (fs::is_other(status)) return;
-  if (fs::exists(status)) {
-    for (const std::string& input : std::exchange(unsearched_, {}))
-      for (const std::string& file : referenced_files(input)) record(file, {"an input"});
-  }
+  if (fs::exists(status)) search_inputs();
   const fs::path file = canonical_form(path);
   const Owner* owner = owner_of(file);
   if (fs::exists(status) && !is_earlier_output(file)) {

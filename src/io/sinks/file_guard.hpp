@@ -29,6 +29,10 @@ class FileGuard {
   /// option has lost its value.
   void claim_for_data(const std::string& path, const std::string& who);
   bool is_claimed(const std::string& path);
+  /// Whether the job reads that file, or one of its inputs leads to it.
+  bool is_protected(const std::string& path);
+  /// Forgets a claim, once its file is finished and its name will not be wanted again.
+  void release(const std::string& path);
 
  private:
   /// A file that exists is known by its device and inode as well as by its path.
@@ -40,6 +44,7 @@ class FileGuard {
   };
   const Owner* owner_of(const std::filesystem::path& path) const;
   void record(const std::string& path, Owner owner);
+  void search_inputs();
 
   std::recursive_mutex mutex_;
   std::map<Key, Owner> owners_;

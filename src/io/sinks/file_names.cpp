@@ -43,4 +43,14 @@ std::string numbered(const std::string& path, int number) {
   return fs::path(path).replace_extension(fmt::format("{}{}", number, fs::path(path).extension().native()));
 }
 
+std::string free_name(const std::string& wanted) {
+  const auto is_taken = [](const std::string& path) {
+    std::error_code ignored;
+    return fs::exists(fs::symlink_status(path, ignored)) || fs::exists(path + ".partial", ignored);
+  };
+  std::string path = wanted;
+  for (int number = 2; is_taken(path); ++number) path = numbered(wanted, number);
+  return path;
+}
+
 }

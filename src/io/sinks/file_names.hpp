@@ -10,6 +10,12 @@ inline constexpr std::string_view source_field = "{source}";
 inline constexpr std::string_view frame_field = "{frame}";
 inline constexpr std::string_view index_field = "{index}";
 inline constexpr std::string_view id_field = "{id}";
+/// A `FrameClock` gives its text: `{time_field, clock.at(frame).name()}`.
+inline constexpr std::string_view time_field = "{time}";
+
+inline bool has_field(std::string_view pattern, std::string_view field) {
+  return pattern.find(field) != std::string_view::npos;
+}
 
 /// The pattern with each field replaced by its text, which is not searched for fields in turn.
 std::string filled(std::string_view pattern, const std::map<std::string_view, std::string>& fields);
@@ -21,5 +27,7 @@ std::string short_name(const std::string& source, bool within_folder);
 std::string whole_name(std::string name);
 /// "out.2.mp4" for "out.mp4".
 std::string numbered(const std::string& path, int number);
+/// `wanted`, or else the first such name that no file has, finished or partial, so that nothing is replaced.
+std::string free_name(const std::string& wanted);
 
 }

@@ -28,8 +28,6 @@ OpenWriter writer_for(const std::string& path) {
          path);
 }
 
-bool has_field(const std::string& pattern, std::string_view field) { return pattern.find(field) != std::string::npos; }
-
 bool is_per_entry(const std::string& pattern) {
   return has_field(pattern, index_field) || has_field(pattern, id_field);
 }
