@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/node.hpp"
+#include "io/live/remote_only.hpp"
 #include "io/paths.hpp"
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/file_sink.hpp"
@@ -149,7 +150,12 @@ void Context::admit(const FeedSpec& feed, std::size_t count) {
     if (given > 1) refuse("an input of a feed has more than one of `url`, `source` and `constant`; give it just one");
     if (given == 0 && is_needed(graph.inputs[index], graph))
       refuse("the input '{}' has no source; give it one", graph.inputs[index].name());
-    guard->protect_input(each.source ? each.source->info().path : each.url);
+    // Taken for a path, "http://host/../../clips" would keep the job from writing there.
+    if (each.options.remote_only && !each.url.empty()) {
+      io::check_remote(each.url);
+    } else {
+      guard->protect_input(each.source ? each.source->info().path : each.url);
+    }
   }
 }
 

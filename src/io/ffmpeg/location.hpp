@@ -13,6 +13,8 @@ struct Location {
   std::string address;
   /// For how long an HTTP request after the first is tried again.
   double retry_seconds = 0;
+  /// As in `OpenOptions`.
+  bool remote_only = false;
 };
 
 }

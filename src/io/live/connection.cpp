@@ -4,6 +4,7 @@
 #include "io/live/certificates.hpp"
 #include "io/live/dash.hpp"
 #include "io/live/mjpeg.hpp"
+#include "io/live/remote_only.hpp"
 #include "io/live/v4l2.hpp"
 #include "io/sources/picture_stream.hpp"
 #include "io/sources/url.hpp"
@@ -60,6 +61,7 @@ bool Connection::is_interrupted() const {
 
 void Connection::open(const Options& options) {
   Options all = with_defaults(options, location_.kind);
+  if (location_.remote_only) confine(all, location_.address);
   if (asks_to_verify(options)) all.try_emplace("tls_verify", "1");
   const AVInputFormat* format = nullptr;
   std::string url = location_.address;
@@ -107,7 +109,7 @@ const AVInputFormat* Connection::open_http(Options& options) {
   std::erase_if(lists, [](const auto& entry) { return !entry.first.starts_with("protocol_"); });
   // Some readers, such as `concat`, open URLs past the session. They must not do so unverified.
   if (asks_to_verify(options)) lists["protocol_blacklist"] += ",tls";
-  reply_ = http_.emplace(options, interrupt_, location_.retry_seconds).open(location_.address, options);
+  reply_ = http_.emplace(options, interrupt_, location_).open(location_.address, options);
   options.merge(lists);
   file_.emplace(*reply_);
 

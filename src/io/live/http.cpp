@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "io/live/certificates.hpp"
+#include "io/live/remote_only.hpp"
 #include "io/paths.hpp"
 #include "io/sources/url.hpp"
 
@@ -32,6 +33,7 @@ constexpr int no_media = AVERROR(ENODATA);
 constexpr int no_variant = AVERROR(ENOENT);
 constexpr int no_ranges = AVERROR(ESPIPE);
 constexpr int not_tls = AVERROR(ENOKEY);
+constexpr int not_web = AVERROR(EXDEV);
 
 /// Some servers send those as if all were well.
 bool is_error_page(HttpBody& reply) {
@@ -44,6 +46,7 @@ std::string cause_of_failure(int status) {
   if (status == no_media) return "the reply is empty, or is a web page";
   if (status == no_variant) return cause_of(AVERROR_HTTP_NOT_FOUND);
   if (status == no_ranges) return "a range of its bytes is needed, and the server gives none";
+  if (status == not_web) return "this source may link only to http:// and https://";
   if (status == not_tls)
     return "it leads to plain HTTP, which has no certificate; leave out `tls_verify` and `ca_file` to read it "
            "unverified";
@@ -55,6 +58,7 @@ bool is_worth_retrying(int status) {
                                no_variant,
                                no_ranges,
                                not_tls,
+                               not_web,
                                AVERROR_EXIT,
                                AVERROR(EINVAL),
                                AVERROR_HTTP_BAD_REQUEST,
@@ -183,12 +187,17 @@ std::int64_t HttpBody::seek(std::int64_t offset, int whence) {
   return status < 0 ? status : offset;
 }
 
-HttpSession::HttpSession(const Options& options, std::shared_ptr<const Interrupt> interrupt, double retry_seconds)
-    : shared_options_(options), interrupt_(std::move(interrupt)), retry_seconds_(retry_seconds) {
+HttpSession::HttpSession(const Options& options, std::shared_ptr<const Interrupt> interrupt, const Location& location)
+    : shared_options_(options),
+      interrupt_(std::move(interrupt)),
+      retry_seconds_(location.retry_seconds),
+      remote_only_(location.remote_only) {
   std::erase_if(shared_options_, [](const auto& entry) { return std::ranges::count(shared_keys, entry.first) == 0; });
 }
 
 int HttpSession::connect(const std::string& url, Options& options, HttpBody::Inner& inner) {
+  // HTTP needs `tcp` and `tls`, which could also be told to listen, or to read a key.
+  if (remote_only_ && !is_web_link(url)) return not_web;
   for (const auto& [key, value] : shared_options_) options[key] = value;
   Dictionary dictionary(options);
   const AVIOInterruptCB interrupt{[](void* self) -> int { return static_cast<HttpSession*>(self)->must_stop(); }, this};

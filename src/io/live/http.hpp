@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/ffmpeg/interrupt.hpp"
+#include "io/ffmpeg/location.hpp"
 #include "io/live/byte_source.hpp"
 
 namespace skerry::io {
@@ -67,8 +68,8 @@ class HttpBody : public ByteSource {
 /// The requests of one connection, which share their options and cookies.
 class HttpSession {
  public:
-  /// A request that fails is tried again for up to `retry_seconds`.
-  HttpSession(const Options& options, std::shared_ptr<const Interrupt> interrupt, double retry_seconds);
+  /// A request that fails is tried again for up to the location's `retry_seconds`.
+  HttpSession(const Options& options, std::shared_ptr<const Interrupt> interrupt, const Location& location);
 
   /// The user's own URL, which is tried once. It removes the options that it takes.
   std::unique_ptr<HttpBody> open(const std::string& url, Options& options);
@@ -102,6 +103,7 @@ class HttpSession {
   Options shared_options_;
   std::shared_ptr<const Interrupt> interrupt_;
   double retry_seconds_;
+  bool remote_only_;
   std::function<void(HttpBody&)> inspect_;
   std::vector<Failure> failures_;
   bool failing_ = false;

@@ -9,6 +9,7 @@
 
 #include "core/fail.hpp"
 #include "io/live/dropping_source.hpp"
+#include "io/live/remote_only.hpp"
 #include "io/npy.hpp"
 #include "io/paths.hpp"
 #include "io/sources/frame_selector.hpp"
@@ -69,11 +70,16 @@ std::shared_ptr<Source> open_url(const std::string& url, const OpenOptions& opti
   const std::string scheme = scheme_of(url);
   if (std::ranges::count(schemes, scheme) == 0)
     fail("{}: URLs of the kind '{}' cannot be read; {}", without_passwords(url), scheme, suggestion(scheme, schemes));
-  return live_source({Location::Kind::url, scheme + url.substr(scheme.size())}, options);
+  const std::string address = scheme + url.substr(scheme.size());
+  return live_source({.kind = Location::Kind::url, .address = address, .remote_only = options.remote_only}, options);
 }
 
 std::shared_ptr<Source> open_all(const std::string& input, const OpenOptions& options, const PictureFilter& filter) {
   constexpr unsigned v4l2_major = 81;
+  if (options.remote_only) {
+    check_remote(input);
+    return open_url(input, options);
+  }
   if (input == "-") return file_source(input, options);
   struct stat status{};
   if (stat(input.c_str(), &status) != 0) {
