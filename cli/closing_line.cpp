@@ -42,6 +42,11 @@ std::string closing_line(const JobStats& stats) {
   const char* separator = "; wrote ";
   for (const std::string& path : stats.written)
     if (path != "-") line += std::exchange(separator, ", ") + path;
+  for (const DeliveryStats& each : stats.deliveries) {
+    const std::int64_t lines = each.delivered + each.dropped + each.waiting;
+    const std::string part = each.delivered < lines ? fmt::format("{} of ", each.delivered) : "";
+    line += fmt::format("; delivered {}{} to {}", part, counted(lines, "line"), each.name);
+  }
   return line;
 }
 
@@ -49,7 +54,7 @@ std::string advice(const JobOptions& options, const LoadedPipeline& loaded, cons
   std::string text;
   if (const std::string shortcut = best_shortcut(loaded.pipeline, loaded.feeds, options, stats); !shortcut.empty())
     text += "; " + shortcut;
-  if (options.saves.empty() &&
+  if (options.saves.empty() && stats.deliveries.empty() &&
       (options.results + options.summary + options.stats + options.trace + options.dump).empty())
     text += "; --results - would print the results";
   return text;

@@ -151,12 +151,32 @@ void add_stream_options(CLI::App& command, PipelineArguments& given) {
                    "Decode a JPEG at a smaller size if only models read it; their answers change a little");
 }
 
-void add_job_options(CLI::App& command, Arguments& arguments) {
+/// URLs add up, while of files the last one counts.
+void add_results(CLI::App& command, JobOptions& job) {
+  const auto take = [&job](const std::vector<std::string>& given) {
+    for (const std::string& each : given) {
+      const std::size_t scheme_end = each.find("://");
+      if (scheme_end != std::string::npos && scheme_end < each.find('/')) {
+        job.publish.push_back(each);
+      } else {
+        job.results = each;
+      }
+    }
+  };
   command
-      .add_option("--results", arguments.run.job.results,
-                  "Write a line of JSON for each frame, or a table if FILE is a .csv")
-      ->option_text("FILE|-")
+      .add_option_function<std::vector<std::string>>(
+          "--results", take,
+          "Write a line of JSON for each frame, or a table if FILE is a .csv; each mqtt:// or http(s):// URL gets the "
+          "lines too")
+      ->option_text("FILE|-|URL")
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->take_all()
       ->check(names_a_file);
+}
+
+void add_job_options(CLI::App& command, Arguments& arguments) {
+  add_results(command, arguments.run.job);
   command
       .add_option("--results-format", arguments.run.job.results_format, "How to write them, whatever FILE is called")
       ->option_text("jsonl|csv|csv-bom|coco|mot");

@@ -73,7 +73,8 @@ bool is_written_as_text(const std::string& output, const JobOptions& options) {
   const auto is_its_table = [&](const SaveSpec& save) {
     return save.output == output && save.path.size() >= 4 && strcasecmp(&save.path[save.path.size() - 4], ".csv") == 0;
   };
-  const bool in_results = !options.results.empty() && std::ranges::count(options.omit, output) == 0;
+  const bool has_lines = !options.results.empty() || !options.publish.empty();
+  const bool in_results = has_lines && std::ranges::count(options.omit, output) == 0;
   return in_results || !options.summary.empty() || std::ranges::any_of(options.saves, is_its_table);
 }
 
@@ -278,6 +279,8 @@ void bind_stream(nb::module_& module) {
   nb::class_<JobOptions>(module, "JobOptions")
       .def_static("of", &job_options)
       .def_rw("omit", &JobOptions::omit)
+      .def_rw("publish", &JobOptions::publish)
+      .def_rw("webhook_secret", &JobOptions::webhook_secret)
       .def_rw("results_format", &JobOptions::results_format)
       .def_rw("skip_empty", &JobOptions::skip_empty)
       .def_rw("summary", &JobOptions::summary);

@@ -142,6 +142,8 @@ class Table:
 
 class JobOptions:
     omit: list[str]
+    publish: list[str]
+    webhook_secret: str
     results_format: str
     skip_empty: bool
     summary: str

@@ -10,5 +10,6 @@ Path: TypeAlias = str | os.PathLike[str]
 
 def path_of(path: Path | bytes) -> str:
     if "\0" in (name := os.fsdecode(path)):
-        raise UsageError(f"{name!r} holds a null character, which no file's name can; remove it")
+        shown = "the URL" if "://" in name else repr(name)
+        raise UsageError(f"{shown} holds a null character, which no file's name can; remove it")
     return name

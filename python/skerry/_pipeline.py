@@ -80,12 +80,14 @@ class Pipeline:
         omit: str | Sequence[str] = (),
         skip_empty: bool = False,
         summary: Path | None = None,
+        publish: str | Sequence[str] = (),
+        webhook_secret: str | None = None,
     ) -> Stream:
         """Starts to run each feed: a source, or a dict with a source for each input.
 
         A source is a path or a URL, an iterable or a function that gives frames, one array, or a `Source`.
         save: Files for outputs, as in {"picture": "out.mp4"}. A name may hold {source} and {frame}.
-        results: A file for JSON Lines, or for a table if it is a .csv.
+        results: A file for JSON Lines, or for a table if it is a .csv. It may also be a URL, as in `publish`.
         keep_going: Gives a frame or a source that failed as a result with an `error`, instead of raising that.
         keep_all: Makes live sources wait, instead of dropping their frames.
         in_flight: The most frames of a feed that are read and not yet given. 0 derives it from the threads.
@@ -94,6 +96,8 @@ class Pipeline:
         omit: Outputs to leave out of `results`.
         skip_empty: Leaves frames with nothing in them out of `results`, and their rows out of a saved .npy.
         summary: A .json or .csv file for each source's totals, which is written when the stream closes.
+        publish: URLs that get each line of the results: mqtt://HOST/TOPIC, or a webhook's.
+        webhook_secret: Signs what webhooks get, in place of SKERRY_WEBHOOK_SECRET.
         """
         need_threads()
         if not (feeds or keep_open):
@@ -104,7 +108,10 @@ class Pipeline:
         options = _core.JobOptions.of(saves, lines, self._files, *flow)
         options.results_format, options.omit = results_format or "", [omit] if isinstance(omit, str) else list(omit)
         options.skip_empty, options.summary = bool(skip_empty), _optional_path(summary, "summary")
-        make_feed = functools.partial(self._feed, writes_files=bool(saves or lines or options.summary))
+        options.publish = [publish] if isinstance(publish, str) else list(publish)
+        options.webhook_secret = webhook_secret or ""
+        writes_files = bool(saves or lines or options.summary or options.publish)
+        make_feed = functools.partial(self._feed, writes_files=writes_files)
         return Stream(self, feeds, make_feed, options, keep_going)
 
     def with_outputs(self, *outputs: str | Value) -> "Pipeline":

@@ -34,6 +34,12 @@ endforeach()
 file(GLOB pictures CONFIGURE_DEPENDS pictures/*.cpp)
 set_source_files_properties(${pictures} PROPERTIES COMPILE_OPTIONS "${flags}")
 
+# Likewise for MQTT.
+pkg_check_modules(Mosquitto REQUIRED libmosquitto>=2.0)
+list(REMOVE_ITEM Mosquitto_INCLUDE_DIRS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+set_source_files_properties(publish/mqtt.cpp publish/mqtt_address.cpp PROPERTIES
+                            INCLUDE_DIRECTORIES "${Mosquitto_INCLUDE_DIRS}")
+
 # The recipes are built in, so that nothing need find them on the disk.
 file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})

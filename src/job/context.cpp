@@ -45,8 +45,12 @@ void check_outputs(const JobOptions& options, const Graph& graph) {
 
 void check_format_is_used(const JobOptions& options, io::Format format) {
   const bool marks_summary = format == io::Format::csv_bom && io::extension_of(options.summary) == ".csv";
-  if (!options.results_format.empty() && options.results.empty() && !marks_summary)
+  if (options.results_format.empty() || !options.results.empty() || marks_summary) return;
+  if (options.publish.empty())
     refuse("the format '{}' is for the results, and none are written; add --results FILE, or set `results`",
+           options.results_format);
+  if (format != io::Format::jsonl)
+    refuse("the format '{}' is for a file, and brokers and webhooks get JSON; add --results FILE, or leave it out",
            options.results_format);
 }
 
@@ -112,7 +116,7 @@ void try_saves(const JobOptions& options) {
 }
 
 Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions given)
-    : options(std::move(given)),
+    : options(with_urls_in_publish(std::move(given))),
       format(io::format_for(options.results, options.results_format)),
       codec_budget(whole.codec_threads()),
       reporter(std::make_shared<Reporter>(std::exchange(options.on_failure, {}), std::exchange(options.note, {}))),
@@ -184,6 +188,7 @@ JobStats Context::stats() const {
   JobStats stats = statistics->snapshot();
   stats.pipeline = pipeline.settled().value_or(pipeline.whole()).stats();
   stats.stopped = stopped;
+  stats.deliveries = sinks->publishers().stats();
   stats.resumed = resume ? resume->lines : 0;
   return stats;
 }

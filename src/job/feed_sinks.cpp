@@ -237,10 +237,15 @@ void FeedSinks::write_line(Result result, bool live) {
   result.dropped += std::exchange(dropped_, 0);
   result.gap += std::exchange(gap_, 0);
   // A frame's own error leaves no room for a save's.
-  context_.sinks->write_line(result, result.error ? io::Remarks{} : remarks_, live, cancelled_);
+  share_line(result, result.error ? io::Remarks{} : remarks_, live);
   if (!result.error) remarks_.unsaved = {};
   remarks_.rows.clear();
   held_back_.reset();
+}
+
+void FeedSinks::share_line(const Result& result, const io::Remarks& remarks, bool live) {
+  context_.sinks->write_line(result, remarks, live, cancelled_);
+  context_.sinks->publishers().write(result, remarks, options_.named, live, cancelled_);
 }
 
 /// Its drops and its gap go to the next line.
@@ -291,8 +296,7 @@ void FeedSinks::finish(const SourceInfo& info) {
   }
   collect_failures();
   saves_.clear();
-  if (!remarks_.unsaved.outputs.empty())
-    context_.sinks->write_line(failed_frame(frame, remarks_.unsaved.message), remarks_, false, cancelled_);
+  if (!remarks_.unsaved.outputs.empty()) share_line(failed_frame(frame, remarks_.unsaved.message), remarks_, false);
   if (Summary* summary = context_.sinks->summary()) {
     SourceTotals totals = tally_.finish();
     totals.dropped += dropped_lines_ + dropped_at_end_;

@@ -42,6 +42,7 @@ class FeedSinks {
   void collect_failures();
   bool needs_line(const Result& result) const;
   void write_line(Result result, bool live);
+  void share_line(const Result& result, const io::Remarks& remarks, bool live);
   void hold_back(const Result& result);
   void count_dropped_line();
 

@@ -24,7 +24,7 @@ bool would_lose(const std::string& path, const JobStats& stats) {
 
 }
 
-SharedSinks::SharedSinks(Context& context) : context_(context) {
+SharedSinks::SharedSinks(Context& context) : context_(context), publishers_(context.options, context.reporter) {
   const JobOptions& options = context.options;
   if (!options.results.empty()) {
     const std::optional<std::int64_t> kept = context.resume ? std::optional(context.resume->bytes) : std::nullopt;
@@ -40,6 +40,7 @@ SharedSinks::SharedSinks(Context& context) : context_(context) {
   if (!options.stats.empty()) stats_.emplace(options.stats, results_capacity, context.statistics);
   if (!options.trace.empty()) trace_.emplace(trace_output_.emplace(options.trace, trace_capacity, context.statistics));
   if (!options.dump.empty()) dump_.emplace(options.dump, context.guard);
+  publishers_.start();
 }
 
 void SharedSinks::write_line(const Result& result, const io::Remarks& remarks, bool live,
@@ -91,7 +92,8 @@ void SharedSinks::report_failures() {
 }
 
 bool SharedSinks::any_working() const {
-  return (results_ && !results_->failed()) || summary_output_ || !std::ranges::all_of(users_, &SinkQueue::failed);
+  return (results_ && !results_->failed()) || summary_output_ || !publishers_.empty() ||
+         !std::ranges::all_of(users_, &SinkQueue::failed);
 }
 
 Ending SharedSinks::ending_of_results(const JobStats& stats, bool failed) const {
@@ -149,6 +151,8 @@ void SharedSinks::finish(bool failed) {
   close(trace_output_, options.trace, ending);
   if (dump_ && ending == Ending::finish) finish_dump();
   report_failures();
+  for (const Failure& failure : publishers_.finish(ending != Ending::finish, context_.stopping))
+    context_.report_sink_failure(failure);
   // The statistics come last, so that they count the others' failures.
   if (stats_ && ending == Ending::finish) stats_->write(context_.stats().json(), WhenFull::wait, context_.stopping);
   close(stats_, options.stats, ending);

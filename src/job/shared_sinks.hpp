@@ -4,6 +4,7 @@
 
 #include "io/sinks/result_format.hpp"
 #include "job/dump.hpp"
+#include "job/publishers.hpp"
 #include "job/summary.hpp"
 #include "job/text_output.hpp"
 #include "job/trace.hpp"
@@ -12,8 +13,8 @@ namespace skerry::job {
 
 struct Context;
 
-/// The outputs that all feeds share: the results, the user's sinks, the summary, the statistics, the trace and the
-/// dump. Any thread may write to them.
+/// The outputs that all feeds share: the results, the brokers and webhooks, the user's sinks, the summary, the
+/// statistics, the trace and the dump. Any thread may write to them.
 class SharedSinks {
  public:
   /// Opens them.
@@ -28,12 +29,14 @@ class SharedSinks {
   void write_to_users(const Result& result, SinkQueue::WhenFull when_full, const std::atomic<bool>& stopping);
   void trace(const Activity& activity, const std::string& source);
   Summary* summary() { return summary_output_ ? &summary_ : nullptr; }
+  Publishers& publishers() { return publishers_; }
+  const Publishers& publishers() const { return publishers_; }
   Dump* dump() { return dump_ ? &*dump_ : nullptr; }
 
   /// Passes on the failures since the last call.
   void report_failures();
   /// Of those that take results: whether there is any, and any that has not failed.
-  bool any() const { return results_ || summary_output_ || !users_.empty(); }
+  bool any() const { return results_ || summary_output_ || !users_.empty() || !publishers_.empty(); }
   bool any_working() const;
 
   /// Once every feed has ended. `failed` is whether the job has failed as a whole.
@@ -46,6 +49,7 @@ class SharedSinks {
   void finish_dump();
 
   Context& context_;
+  Publishers publishers_;
   std::shared_ptr<io::ResultFormat> format_;
   std::optional<TextOutput> results_;
   Summary summary_;

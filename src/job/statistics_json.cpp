@@ -47,6 +47,13 @@ std::string JobStats::json() const {
     all["islands"].push_back(with_times({{"name", island.name}, {"backend", island.backend}}, island));
   all["reading"] = with_times({}, reading);
   all["writing"] = with_times({}, writing);
+  all["deliveries"] = Json::array();
+  for (const DeliveryStats& each : deliveries)
+    all["deliveries"].push_back({{"name", each.name},
+                                 {"delivered", each.delivered},
+                                 {"dropped", each.dropped},
+                                 {"waiting", each.waiting},
+                                 {"problem", each.problem}});
   return all.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -32,7 +32,7 @@ TEST_F(BadInput, AWrongCommandLineExitsWith2) {
       {"run p.yaml clip.mp4 --results ''", "name is empty"},
       {"run p.yaml clip.mp4 --ffmpeg udp", "write KEY=VALUE"},
       {"run p.yaml clip.mp4 --reconnect sometimes", "after_loss"},
-      {"run p.yaml clip.mp4 --results http://127.0.0.1/r", "is a URL, and only the path of a local file"},
+      {"run p.yaml clip.mp4 --stats http://127.0.0.1/r", "is a URL, and only the path of a local file"},
       {"run p.yaml clip.mp4 --results .", "is a folder"},
       {"run p.yaml clip.mp4 --results - --stats -", "both go to standard output"},
       {"run p.yaml clip.mp4 --results - --trace -", "the results and the trace both go to standard output"},

@@ -57,12 +57,11 @@ TEST_F(Guard, KeepsOneFeedsOutputOffWhatAnotherReads) {
   EXPECT_THROW(check_output_path(own, {own}), UsageError);
 }
 
-TEST_F(Guard, SaysThatNoOutputTakesAUrl) {
+TEST_F(Guard, SaysThatNoFileTakesAUrl) {
   const std::string input = png("a.png", 5);
   for (const std::string url : {"http://me:hush@127.0.0.1/a", "mqtt+ssl://127.0.0.1/a", "file:///a"}) {
     const auto refused = AllOf(HasSubstr("is a URL, and only the path of a local file"), Not(HasSubstr("hush")));
-    for (const JobOptions& options : std::vector<JobOptions>{{.results = url},
-                                                             {.saves = {{"frame", url}}},
+    for (const JobOptions& options : std::vector<JobOptions>{{.saves = {{"frame", url}}},
                                                              {.saves = {{"frame", url + "{frame}.png"}}},
                                                              {.stats = url},
                                                              {.trace = url},

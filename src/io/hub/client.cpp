@@ -1,6 +1,5 @@
 #include "io/hub/client.hpp"
 
-#include <curl/curl.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -10,14 +9,13 @@
 #include <charconv>
 #include <chrono>
 #include <cstring>
-#include <functional>
-#include <memory>
 #include <thread>
 #include <utility>
 
 #include "core/fail.hpp"
 #include "core/notes.hpp"
 #include "core/write_signals.hpp"
+#include "io/http_request.hpp"
 #include "io/hub/contents.hpp"
 #include "io/hub/environment.hpp"
 
@@ -33,66 +31,20 @@ std::optional<std::uint64_t> number_at_start(std::string_view text) {
 }
 
 /// One exchange with the hub, and with the servers that it redirects to.
-class Request {
+class Request : public HttpRequest {
  public:
-  Request(const std::string& url, long timeout_seconds) : curl_(curl_easy_init(), curl_easy_cleanup) {
-    if (!curl_) throw std::bad_alloc();
-    set(CURLOPT_URL, url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, "http,https");
+  Request(const std::string& url, long timeout_seconds) : HttpRequest(url) {
     set(CURLOPT_FOLLOWLOCATION, 1L);
     set(CURLOPT_MAXREDIRS, 10L);
     set(CURLOPT_FAILONERROR, 1L);
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     set(CURLOPT_CONNECTTIMEOUT, timeout_seconds);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, timeout_seconds);
-    set(CURLOPT_USERAGENT, "skerry");
-    set(CURLOPT_ERRORBUFFER, cause_.data());
     // libcurl keeps the token from any other host, port or scheme that the hub redirects to.
     if (const std::string secret = token(); !secret.empty()) {
       set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
       set(CURLOPT_XOAUTH2_BEARER, secret.c_str());
     }
-    const std::string file = authorities_file();
-    const std::string folder = variable("SSL_CERT_DIR");
-    if (!file.empty()) set(CURLOPT_CAINFO, file.c_str());
-    if (!file.empty() || !folder.empty()) set(CURLOPT_CAPATH, folder.empty() ? nullptr : folder.c_str());
-  }
-
-  template <class Value>
-  void set(CURLoption option, Value value) {
-    curl_easy_setopt(curl_.get(), option, value);
-  }
-
-  void add_header(const std::string& line) {
-    headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
-    set(CURLOPT_HTTPHEADER, headers_.get());
-  }
-
-  /// `on_response` is called after the headers of each response that is no error. Either gives false to stop.
-  void perform(const std::function<bool()>& on_response, std::function<bool(std::string_view)> on_body = {}) {
-    Receiver headers{*this, [&](std::string_view line) {
-                       const bool is_end = line == "\r\n" || line == "\n";
-                       return !is_end || status() < 200 || status() >= 400 || on_response();
-                     }};
-    Receiver body{*this, std::move(on_body)};
-    set(CURLOPT_NOBODY, body.take ? 0L : 1L);
-    set(CURLOPT_HEADERFUNCTION, Receiver::pass_on);
-    set(CURLOPT_HEADERDATA, &headers);
-    set(CURLOPT_WRITEFUNCTION, Receiver::pass_on);
-    set(CURLOPT_WRITEDATA, &body);
-    outcome_ = curl_easy_perform(curl_.get());
-    if (thrown_) std::rethrow_exception(thrown_);
-  }
-
-  CURLcode outcome() const { return outcome_; }
-  long status() const { return info<long>(CURLINFO_RESPONSE_CODE); }
-
-  /// Of the latest response.
-  std::string header(const char* name) const {
-    curl_header* found = nullptr;
-    return curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
   }
 
   /// The seconds that the server asks for. The hub's own header reads `"resolvers";r=0;t=55`.
@@ -100,44 +52,8 @@ class Request {
     const std::string limit = header("RateLimit");
     if (const std::size_t at = limit.find("r=0;t="); status() == 429 && at != std::string::npos)
       return number_at_start(limit.substr(at + std::strlen("r=0;t=")));
-    if (header("Retry-After").empty()) return std::nullopt;
-    return std::max<curl_off_t>(0, info<curl_off_t>(CURLINFO_RETRY_AFTER));
+    return retry_after();
   }
-
-  std::string cause() const {
-    if (outcome_ == CURLE_OK || outcome_ == CURLE_HTTP_RETURNED_ERROR) return fmt::format("HTTP {}", status());
-    // Not every failure fills the buffer.
-    return cause_[0] != 0 ? cause_.data() : curl_easy_strerror(outcome_);
-  }
-
- private:
-  template <class Value>
-  Value info(CURLINFO which) const {
-    Value value = 0;
-    curl_easy_getinfo(curl_.get(), which, &value);
-    return value;
-  }
-
-  struct Receiver {
-    Request& request;
-    std::function<bool(std::string_view)> take;
-
-    static std::size_t pass_on(const char* bytes, std::size_t /*one*/, std::size_t count, void* receiver) {
-      auto& self = *static_cast<Receiver*>(receiver);
-      try {
-        return self.take({bytes, count}) ? count : 0;
-      } catch (...) {
-        self.request.thrown_ = std::current_exception();
-        return 0;
-      }
-    }
-  };
-
-  std::array<char, CURL_ERROR_SIZE> cause_{};
-  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};
-  std::unique_ptr<CURL, void (*)(CURL*)> curl_;
-  std::exception_ptr thrown_;
-  CURLcode outcome_ = CURLE_OK;
 };
 
 /// How often a request that failed so is made again.
@@ -173,8 +89,7 @@ int retries_for(const Request& request) {
                                                 : "set HF_TOKEN to a token that may read it, or run `hf auth login`");
   const char* cure = "check the connection and HF_ENDPOINT";
   if (status == 429) cure = "try again later, or set HF_TOKEN for a higher limit";
-  if (request.outcome() == CURLE_PEER_FAILED_VERIFICATION || request.outcome() == CURLE_SSL_CACERT_BADFILE)
-    cure = "set SSL_CERT_FILE to a file with the certificate of the server's authority";
+  if (request.is_untrusted()) cure = trust_cure;
   fail("it is not in the cache, and the download failed: {}; {}", request.cause(), cure);
 }
 

@@ -1,6 +1,6 @@
 // Results into a file without a job: all outputs for `save_results`, and one for `save`.
 #include "io/paths.hpp"
-#include "io/sinks/file_guard.hpp"
+#include "io/publish/taker.hpp"
 #include "io/sinks/result_format.hpp"
 #include "io/sinks/writers.hpp"
 #include "io/sources/sources.hpp"
@@ -67,7 +67,10 @@ std::unique_ptr<Writer> table_writer(const std::string& path, const SaveOptions&
 }
 
 std::unique_ptr<Sink> save_results(const std::string& path, const ResultsOptions& options) {
-  io::refuse_url(path, "the results");
+  // It does not quote the URL, since any part of a webhook's may be its secret.
+  if (io::publish::is_meant_as_url(path))
+    refuse(
+        "the results' path is a URL, and only the path of a local file can be given here; a job's `results` takes one");
   return std::make_unique<io::ResultsSink>(path, options);
 }
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <mosquitto.h>
+
+#include "core/shared_library.hpp"
+
+namespace skerry::io::publish {
+
+inline const SharedLibrary& libmosquitto() {
+  static const SharedLibrary library("libmosquitto.so.1", "MQTT needs it, so install the package libmosquitto1");
+  return library;
+}
+
+}
+
+#define MOSQUITTO(name) SKERRY_FUNCTION_IN(libmosquitto(), mosquitto_##name)

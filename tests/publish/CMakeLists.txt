@@ -1,0 +1,5 @@
+if(NOT SKERRY_PYTHON)
+  return()
+endif()
+add_test(NAME publish COMMAND Python::Interpreter -m pytest -q WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_property(TEST publish PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python SKERRY=$<TARGET_FILE:skerry_cli>)
