@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "console.hpp"
+#include "skerry/server.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -63,17 +64,8 @@ std::vector<FeedSpec> read_sources_file(const PipelineFile& file, const Pipeline
   if (!arguments.inputs.empty())
     throw UsageError("--sources takes the place of inputs on the command line; add those to the sources file");
   std::vector<FeedSpec> feeds;
-  for (const SourceEntry& entry : load_sources_file(arguments.sources, file)) {
-    FeedSpec& feed = feeds.emplace_back();
-    feed.name = entry.name;
-    for (const Data& constant : entry.constants) feed.sources.push_back({.constant = constant});
-    OpenOptions options = arguments.open;
-    options.start = entry.start.value_or(options.start);
-    options.end = entry.end.value_or(options.end);
-    options.rate = entry.rate.value_or(options.rate);
-    options.keyframes = entry.keyframes.value_or(options.keyframes);
-    feed.sources[entry.input] = {entry.url, options};
-  }
+  for (const SourceEntry& entry : load_sources_file(arguments.sources, file))
+    feeds.push_back(feed_of(entry, arguments.open));
   return feeds;
 }
 

@@ -198,6 +198,7 @@ void add_job_options(CLI::App& command, Arguments& arguments) {
       ->option_text("1..100")
       ->transform(up_to(100));
   add_stream_options(command, arguments.pipeline);
+  command.add_flag("--realtime", arguments.pipeline.open.realtime, "Play recordings as cameras, at their own speed");
   command.add_option("--stats", arguments.run.job.stats, "Write counts and times as JSON")
       ->option_text("FILE|-")
       ->check(names_a_file);

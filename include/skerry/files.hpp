@@ -60,7 +60,7 @@ struct OpenOptions {
   bool tone_map = true;
   Deinterlace deinterlace = Deinterlace::never;
 
-  /// Gives a recording's frames no sooner than their timestamps, as a player does. None is dropped for that.
+  /// Plays a recording as a camera: it is live, and gives each frame at the time of its timestamp.
   bool realtime = false;
   /// For a URL from somebody else: neither it nor a playlist or a redirect may lead to a local file or device.
   bool remote_only = false;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "skerry/job.hpp"
+#include "skerry/pipeline_file.hpp"
 
 namespace SKERRY_API skerry {
 
@@ -29,6 +30,9 @@ struct ServerOptions {
   /// For how many seconds a client may neither send nor read.
   double idle_timeout = 30;
 };
+
+/// The feed for an entry of a sources file. What the entry says comes before `options`.
+FeedSpec feed_of(const SourceEntry& entry, OpenOptions options = {});
 
 /// What a server is to run from now on.
 struct Reload {

@@ -90,6 +90,10 @@ Pipeline::Impl::Impl(Graph source, CompileOptions given, Planner plans)
   if (graph.outputs.empty()) refuse("the graph has no outputs, so there is nothing to compute; list at least one");
 }
 
+std::shared_ptr<Runtime> runtime_of(const Pipeline& pipeline) {
+  return {std::make_shared<Pipeline>(pipeline), &pipeline.impl().runtime};
+}
+
 Pipeline compile(Graph graph, CompileOptions options) {
   return Pipeline(
       std::make_shared<Pipeline::Impl>(std::move(graph), std::move(options), Planner{make_plan, generate_code}));

@@ -25,8 +25,11 @@ class Pipeline::Impl {
   Graph graph;
   CompileOptions options;
   Planner planner;
-  Runtime runtime;
+  mutable Runtime runtime;
 };
+
+/// It keeps the pipeline alive.
+std::shared_ptr<Runtime> runtime_of(const Pipeline& pipeline);
 
 /// Checks that the graph lists each input that it needs, once.
 std::vector<InputSpec> input_specs(const Graph& graph);

@@ -75,8 +75,8 @@ void Scores::add(Both<const Result*> results) {
 }
 
 void Scores::end_feed() {
-  Both<job::SourceTotals> totals{std::exchange(sides_[0].tally, {}).finish(),
-                                 std::exchange(sides_[1].tally, {}).finish()};
+  Both<job::SourceTotals> totals{std::exchange(sides_[0].tally, {}).totals(),
+                                 std::exchange(sides_[1].tally, {}).totals()};
   for (OutputScore& score : scores_) score.add_totals(totals);
   moment_time_.reset();
   ++feed_;

@@ -121,13 +121,13 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
       codec_budget(whole.codec_threads()),
       reporter(std::make_shared<Reporter>(std::exchange(options.on_failure, {}), std::exchange(options.note, {}))),
       statistics(std::make_shared<Statistics>(whole.threads(), codec_budget, options.load_seconds)),
-      pipeline(whole, options.saves, *reporter),
+      pipeline(whole, options, *reporter),
       handoff(*statistics),
       opening(codec_budget),
       saving(codec_budget) {
   check_outputs(options, whole.graph());
   check_format_is_used(options, format);
-  for (const FeedSpec& feed : feeds) admit(feed, feeds.size());
+  for (const FeedSpec& feed : feeds) admit(whole.graph(), feed, feeds.size());
   claim_paths(options, *guard);
   check_source_names(options, feeds, *guard);
   if (options.resume)
@@ -138,8 +138,12 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
   if (resume && resume->lines > 0) note_lost_state(whole.graph(), *reporter);
 }
 
-void Context::admit(const FeedSpec& feed, std::size_t count) {
-  const Graph& graph = pipeline.whole().graph();
+void Context::admit(const Graph& graph, const std::vector<std::string>& files) {
+  check_outputs(options, graph);
+  for (const std::string& path : files) guard->protect(path, "a file of the pipeline");
+}
+
+void Context::admit(const Graph& graph, const FeedSpec& feed, std::size_t count) {
   const std::size_t inputs = graph.inputs.size();
   if (feed.sources.size() != inputs)
     refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs, feed.sources.size());
@@ -168,6 +172,15 @@ OpenOptions Context::completed(OpenOptions open) const {
   if (!open.note) open.note = [reporter = reporter](const std::string& text) { reporter->note(text); };
   open.note = loss_notes.said_once(open.note);
   return open;
+}
+
+StreamOptions Context::stream_options() const {
+  StreamOptions stream{.in_flight = options.in_flight, .keep_all = options.keep_all};
+  stream.observer = [statistics = statistics](const Activity& activity) { statistics->add_activity(activity); };
+  if (reporter->hears_notes())
+    stream.note = [reporter = reporter](const std::string& text) { reporter->note_once(text); };
+  if (options.watcher) stream.eager_images = pipeline.saved();
+  return stream;
 }
 
 int Context::codec_threads(std::size_t files) const {

@@ -19,9 +19,14 @@ struct Context {
   Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions given);
 
   /// Checks a feed, and protects its files. `count` is how many feeds the job has with it.
-  void admit(const FeedSpec& feed, std::size_t count);
+  void admit(const Graph& graph, const FeedSpec& feed, std::size_t count);
+  /// Checks that another graph has the outputs that the options name, and protects its files.
+  void admit(const Graph& graph, const std::vector<std::string>& files);
   /// The user's options for `open`, with the job's threads and notes where they have none.
   OpenOptions completed(OpenOptions open) const;
+
+  /// What all its streams have in common.
+  StreamOptions stream_options() const;
 
   /// As `Pipeline::codec_threads`, which is too slow to ask for each of thousands of files.
   int codec_threads(std::size_t files) const;

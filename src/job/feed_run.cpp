@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "api/pipeline_impl.hpp"
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "io/frame_tags.hpp"
 #include "io/sources/frame_selector.hpp"
 #include "io/sources/sources.hpp"
+#include "job/watcher.hpp"
+#include "runtime/stream_control.hpp"
 
 namespace skerry::job {
 
@@ -16,19 +19,20 @@ FeedRun::FeedRun(Context& context, FeedSpec spec, int number, bool added_later)
       number_(number),
       info_(expected_info(spec_)),
       giver_(context.handoff),
-      sinks_(context, {.feed = number, .named = !spec_.name.empty(), .added_later = added_later}, cancelled_) {}
+      sinks_(context, {.feed = number, .named = !spec_.name.empty(), .added_later = added_later}, cancelled_) {
+  if (context.options.watcher) replace(context.pipeline.whole(), spec_);
+}
 
 void FeedRun::run() {
-  std::optional<Stream> stream;
   std::exception_ptr error;
   try {
     if (!cancelled_) open();
-    if (!cancelled_) stream = choose_pipeline().stream({feed_->sources()}, stream_options());
+    if (!cancelled_) start_stream();
   } catch (...) {
     error = std::current_exception();
   }
   in_source_ = false;
-  if (!begin(std::move(stream))) return;
+  if (!begin()) return;
   if (context_.resume) first_frame_ = context_.resume->first_frame(info_.name);
   if (error) {
     // Pictures are resumed by their lines, among which the source's own has no place.
@@ -38,6 +42,7 @@ void FeedRun::run() {
     pull_all();
   }
   sinks_.finish(info_);
+  if (JobWatcher* watcher = context_.options.watcher.get()) watcher->see_end_of_feed(number_);
 }
 
 void FeedRun::open() {
@@ -45,7 +50,13 @@ void FeedRun::open() {
   std::unique_lock turn(context_.opening, std::defer_lock);
   if (can_wait(spec_)) turn.lock();
   if (cancelled_) return;
-  OpenFeed feed(spec_, [&](const OpenOptions& options) { return context_.completed(options); });
+  OpenFeed feed(spec_, [&](OpenOptions options) {
+    options.on_loss = [statistics = context_.statistics, number = number_, own = options.on_loss](const auto& cause) {
+      statistics->set_lost(number, cause);
+      if (own) own(cause);
+    };
+    return context_.completed(options);
+  });
   const bool may_be_live = info_.live;
   info_ = feed.info();
   SourceInfo expected = info_;
@@ -53,6 +64,35 @@ void FeedRun::open() {
   context_.statistics->describe_feed(number_, expected);
   const std::scoped_lock lock(mutex_);
   feed_ = std::move(feed);
+}
+
+void FeedRun::start_stream() {
+  const StreamOptions options = stream_options();
+  if (context_.options.watcher) {
+    const std::scoped_lock lock(mutex_);
+    if (!cancelled_) stream_ = latest_pipeline_->stream({feed_->sources_for(latest_spec_)}, options);
+    return;
+  }
+  Stream stream = choose_pipeline().stream({feed_->sources()}, options);
+  const std::scoped_lock lock(mutex_);
+  stream_ = std::move(stream);
+}
+
+void FeedRun::replace(const Pipeline& pipeline, const FeedSpec& spec) {
+  const std::scoped_lock lock(mutex_);
+  latest_pipeline_ = pipeline;
+  latest_spec_ = spec;
+  if (stream_) StreamControl::replace(*stream_, runtime_of(pipeline), feed_->sources_for(spec));
+}
+
+std::optional<std::vector<Type>> FeedRun::types_for(const FeedSpec& next) {
+  const std::scoped_lock lock(mutex_);
+  if (!feed_) return std::nullopt;
+  std::vector<Type> types = feed_->types_for(next);
+  for (std::size_t input = 0; input < types.size(); ++input)
+    if (const SourceSpec& each = next.sources[input]; (each.source || !each.url.empty()) && !types[input].known())
+      return std::nullopt;
+  return types;
 }
 
 /// A video that does not fit the pipeline is that source's error, and a picture's is that frame's, in any order.
@@ -75,13 +115,11 @@ Pipeline FeedRun::choose_pipeline() {
 }
 
 StreamOptions FeedRun::stream_options() {
-  StreamOptions options{.in_flight = context_.options.in_flight, .keep_all = context_.options.keep_all};
-  options.observer = [&context = context_, name = info_.name](const Activity& activity) {
-    context.statistics->add_activity(activity);
+  StreamOptions options = context_.stream_options();
+  options.observer = [count = options.observer, &context = context_, name = info_.name](const Activity& activity) {
+    count(activity);
     context.sinks->trace(activity, name);
   };
-  if (context_.reporter->hears_notes())
-    options.note = [reporter = context_.reporter](const std::string& text) { reporter->note_once(text); };
   if (Dump* dump = context_.sinks->dump()) {
     const auto is_limited = [](const SourceSpec& source) { return source.options.frames > 0; };
     const auto is_partial = [](const SourceSpec& source) { return io::FrameSelector(source.options).is_partial(); };
@@ -101,9 +139,8 @@ StreamOptions FeedRun::stream_options() {
 }
 
 /// False if it was cancelled.
-bool FeedRun::begin(std::optional<Stream> stream) {
+bool FeedRun::begin() {
   const std::scoped_lock lock(mutex_);
-  stream_ = std::move(stream);
   begun_ = !cancelled_;
   return begun_;
 }
@@ -111,7 +148,7 @@ bool FeedRun::begin(std::optional<Stream> stream) {
 void FeedRun::pull_all() {
   const JobOptions& options = context_.options;
   bool gave_any = false;
-  while (options.pull || !sinks_.all_failed()) {
+  while (options.pull || options.watcher || !sinks_.all_failed()) {
     if (options.pull && (info_.live || options.in_flight > 0)) giver_.await_demand();
     std::optional<Result> result = stream_->pull();
     if (!result) break;
@@ -138,7 +175,7 @@ void FeedRun::pull_all() {
 }
 
 void FeedRun::fail_source(const std::exception_ptr& error) {
-  const Graph& graph = context_.pipeline.whole().graph();
+  const Graph graph = context_.pipeline.whole().graph();
   Result result(std::make_shared<Signature>(Signature{output_names(graph), graph.outputs}), {});
   result.source = info_.name;
   result.error = within("", {.source = info_.name}, error);
@@ -157,8 +194,13 @@ bool FeedRun::deliver(Result result, Failure::Scope scope) {
   } else {
     context_.statistics->add_result(result);
   }
+  const bool ends_source = scope == Failure::Scope::source;
+  if (ends_source) context_.statistics->set_failed(number_, result.error_message());
   if (result.error) context_.reporter->report(failure_of(scope, result, result.error));
-  sinks_.write(result, info_, scope == Failure::Scope::source);
+  if (JobWatcher* watcher = context_.options.watcher.get()) watcher->see(result, ends_source);
+  // The sinks' queues would hold the frame, and not count it.
+  result.deferred.reset();
+  sinks_.write(result, info_, ends_source);
   return true;
 }
 

@@ -22,11 +22,17 @@ class FeedRun {
   bool is_in_source() const { return in_source_; }
   int number() const { return number_; }
 
+  /// From any thread, in a job with a watcher. See `JobControl::Change`.
+  void replace(const Pipeline& pipeline, const FeedSpec& spec);
+  /// The types of its inputs under `next`. Nothing until each of its sources has given a good frame.
+  std::optional<std::vector<Type>> types_for(const FeedSpec& next);
+
  private:
   void open();
+  void start_stream();
   Pipeline choose_pipeline();
   StreamOptions stream_options();
-  bool begin(std::optional<Stream> stream);
+  bool begin();
   void pull_all();
   bool deliver(Result result, Failure::Scope scope);
   void fail_source(const std::exception_ptr& error);
@@ -48,6 +54,9 @@ class FeedRun {
   bool begun_ = false;
   std::optional<OpenFeed> feed_;
   std::optional<Stream> stream_;
+  /// With a watcher: what it runs, or is to run from its next frame on. Any thread may change these.
+  std::optional<Pipeline> latest_pipeline_;
+  FeedSpec latest_spec_;
 };
 
 }

@@ -298,7 +298,7 @@ void FeedSinks::finish(const SourceInfo& info) {
   saves_.clear();
   if (!remarks_.unsaved.outputs.empty()) share_line(failed_frame(frame, remarks_.unsaved.message), remarks_, false);
   if (Summary* summary = context_.sinks->summary()) {
-    SourceTotals totals = tally_.finish();
+    SourceTotals totals = tally_.totals();
     totals.dropped += dropped_lines_ + dropped_at_end_;
     totals.errors += failed_saves_;
     summary->add(options_.feed, info.name, std::move(totals));

@@ -7,7 +7,10 @@
 #include <map>
 
 #include "core/fail.hpp"
+#include "job/control.hpp"
 #include "job/feed_run.hpp"
+#include "job/picture_check.hpp"
+#include "job/watcher.hpp"
 #include "ops/best_score.hpp"
 #include "runtime/exit_guard.hpp"
 #include "skerry/pipeline_file.hpp"
@@ -33,7 +36,7 @@ class Job::Impl : public std::enable_shared_from_this<Impl> {
   int add(FeedSpec feed) {
     const std::scoped_lock lock(mutex_);
     if (closing_) fail("a feed was added to a job that has stopped or ended; start a new job, or keep it open");
-    context.admit(feed, context.feed_count + 1);
+    context.admit(context.pipeline.whole().graph(), feed, context.feed_count + 1);
     const int number = enqueue(std::move(feed), true);
     launch_waiting();
     return number;
@@ -48,6 +51,27 @@ class Job::Impl : public std::enable_shared_from_this<Impl> {
     check_number(feed);
     const std::scoped_lock lock(mutex_);
     cancel(feed);
+  }
+
+  /// Null unless the feed is running.
+  std::shared_ptr<FeedRun> running(int feed) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = running_.find(feed);
+    return found == running_.end() ? nullptr : found->second;
+  }
+
+  void apply(const JobControl::Change& change) {
+    const std::scoped_lock lock(mutex_);
+    context.pipeline.replace(change.pipeline);
+    for (const auto& [number, spec] : change.kept) {
+      if (running_.contains(number)) running_[number]->replace(change.pipeline, spec);
+      if (files_.contains(number)) files_[number].spec = spec;
+    }
+  }
+
+  bool is_open() {
+    const std::scoped_lock lock(mutex_);
+    return !closing_;
   }
 
   void stop() {
@@ -184,7 +208,7 @@ class Job::Impl : public std::enable_shared_from_this<Impl> {
   }
 
   bool has_no_output_left() const {
-    return !context.options.pull && context.options.saves.empty() && context.sinks->any() &&
+    return !context.options.pull && !context.options.watcher && context.options.saves.empty() && context.sinks->any() &&
            !context.sinks->any_working();
   }
 
@@ -233,6 +257,7 @@ class Job::Impl : public std::enable_shared_from_this<Impl> {
     } catch (...) {
       if (!failure) failure = std::current_exception();
     }
+    if (context.options.watcher) context.options.watcher->see_end_of_job();
     lock.lock();
     failure_ = failure;
     ended_ = true;
@@ -290,5 +315,29 @@ std::vector<Type> Job::input_types(int feed) const {
   impl_->check_number(feed);
   return impl_->context.statistics->input_types(feed);
 }
+
+void JobControl::prepare(Job& job, const Change& change) {
+  job::Context& context = job.impl_->context;
+  const Graph& graph = change.pipeline.graph();
+  context.admit(graph, change.protect);
+  for (const FeedSpec& feed : change.added) {
+    context.admit(graph, feed, context.feed_count + change.added.size());
+    job::check_takes_pictures(change.pipeline, feed);
+  }
+  for (const auto& [number, feed] : change.kept) {
+    context.admit(graph, feed, context.feed_count);
+    const std::shared_ptr<FeedRun> run = job.impl_->running(number);
+    const auto types = run ? run->types_for(feed) : std::nullopt;
+    if (types) {
+      change.pipeline.prepare(*types);
+    } else {
+      job::check_takes_pictures(change.pipeline, feed);
+    }
+  }
+}
+
+void JobControl::apply(Job& job, const Change& change) { job.impl_->apply(change); }
+bool JobControl::is_open(const Job& job) { return job.impl_->is_open(); }
+StreamOptions JobControl::stream_options(const Job& job) { return job.impl_->context.stream_options(); }
 
 }

@@ -63,7 +63,10 @@ bool can_wait(const FeedSpec& spec) {
 
 class OpenFeed::Member : public Source {
  public:
-  Member(std::shared_ptr<Source> inner, std::string name) : inner_(std::move(inner)), name_(std::move(name)) {}
+  Member(std::shared_ptr<Source> inner, std::string name, std::string url = {})
+      : inner_(std::move(inner)), name_(std::move(name)), url_(std::move(url)) {}
+
+  bool is_of(const SourceSpec& spec) const { return spec.url.empty() ? spec.source == inner_ : spec.url == url_; }
 
   SourceInfo info() const override {
     SourceInfo info = inner_->info();
@@ -127,6 +130,7 @@ class OpenFeed::Member : public Source {
 
   std::shared_ptr<Source> inner_;
   std::string name_;
+  std::string url_;
   std::deque<Frame> ahead_;
   /// The number of the frame after the last that was read.
   std::int64_t next_ = 0;
@@ -145,11 +149,37 @@ OpenFeed::OpenFeed(const FeedSpec& spec, const std::function<OpenOptions(const O
     std::shared_ptr<Source> source = each.source;
     if (!each.url.empty()) source = open(each.url, completed(each.options));
     if (!each.constant.empty()) source = std::make_shared<ConstantSource>(each.constant);
-    members_.push_back(source ? std::make_shared<Member>(source, spec.name) : nullptr);
+    members_.push_back(source ? std::make_shared<Member>(source, spec.name, each.url) : nullptr);
   }
 }
 
 Feed OpenFeed::sources() const { return {members_.begin(), members_.end()}; }
+
+std::vector<std::shared_ptr<OpenFeed::Member>> OpenFeed::members_for(const FeedSpec& next) const {
+  std::vector<std::shared_ptr<Member>> unused = members_;
+  std::vector<std::shared_ptr<Member>> members;
+  for (const SourceSpec& each : next.sources) {
+    const auto found = std::ranges::find_if(unused, [&](const auto& member) { return member && member->is_of(each); });
+    members.push_back(found == unused.end() ? nullptr : std::exchange(*found, nullptr));
+    if (!each.constant.empty())
+      members.back() = std::make_shared<Member>(std::make_shared<ConstantSource>(each.constant), next.name);
+  }
+  return members;
+}
+
+Feed OpenFeed::sources_for(const FeedSpec& next) const {
+  const std::vector<std::shared_ptr<Member>> members = members_for(next);
+  return {members.begin(), members.end()};
+}
+
+std::vector<Type> OpenFeed::types_for(const FeedSpec& next) const {
+  std::vector<Type> types;
+  for (const auto& member : members_for(next)) {
+    const Data& constant = next.sources[types.size()].constant;
+    types.push_back(member && constant.empty() ? member->type() : constant.type());
+  }
+  return types;
+}
 
 SourceInfo OpenFeed::info() const {
   std::optional<SourceInfo> first;

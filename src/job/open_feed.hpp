@@ -19,6 +19,8 @@ class OpenFeed {
 
   /// For a stream.
   Feed sources() const;
+  /// The same for another pipeline. `next` has this feed's URLs and sources, at any inputs, and its own constants.
+  Feed sources_for(const FeedSpec& next) const;
   /// What decides the feed's name, length and rate: its first sequence, or else its first source.
   SourceInfo info() const;
   /// From any thread.
@@ -29,6 +31,7 @@ class OpenFeed {
   bool peek() const;
   /// Of each source's first good frame, and unknown where there has been none.
   std::vector<Type> types() const;
+  std::vector<Type> types_for(const FeedSpec& next) const;
   /// Whether a source has thrown in place of giving this frame, which ends the feed.
   bool failed_at(std::int64_t frame) const;
   /// Once it has ended: the frames that a live source could not decode after its last.
@@ -36,6 +39,8 @@ class OpenFeed {
 
  private:
   class Member;
+  std::vector<std::shared_ptr<Member>> members_for(const FeedSpec& next) const;
+
   /// Null for an input that has no source.
   std::vector<std::shared_ptr<Member>> members_;
 };

@@ -22,8 +22,21 @@ std::vector<Type> loosened(std::vector<Type> types, const Graph& graph, std::opt
 
 }
 
-PrunedPipeline::PrunedPipeline(Pipeline whole, std::vector<SaveSpec> saves, Reporter& reporter)
-    : whole_(std::move(whole)), saves_(std::move(saves)), reporter_(reporter) {}
+PrunedPipeline::PrunedPipeline(Pipeline whole, const JobOptions& options, Reporter& reporter)
+    : whole_(std::move(whole)), reporter_(reporter) {
+  for (const SaveSpec& save : options.saves) saved_.push_back(save.output);
+  for (const ClipSpec& clip : options.clips) saved_.insert(saved_.end(), {clip.events, clip.picture});
+}
+
+Pipeline PrunedPipeline::whole() const {
+  const std::scoped_lock lock(mutex_);
+  return whole_;
+}
+
+void PrunedPipeline::replace(Pipeline whole) {
+  const std::scoped_lock lock(mutex_);
+  std::swap(whole_, whole);
+}
 
 std::optional<Pipeline> PrunedPipeline::settled() const {
   const std::scoped_lock lock(mutex_);
@@ -39,7 +52,7 @@ Pipeline PrunedPipeline::pruned_for(const std::vector<Type>& types) {
   std::vector<Value> wanted;
   std::set<std::string> seen;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    const bool saved = std::ranges::count(saves_, names[i], &SaveSpec::output) > 0;
+    const bool saved = std::ranges::count(saved_, names[i]) > 0;
     const bool repeated = !seen.insert(names[i]).second;
     if (!repeated && (saved || output_types[i].kind() != Kind::image)) wanted.push_back(graph.outputs[i]);
   }

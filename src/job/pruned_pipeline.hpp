@@ -10,9 +10,14 @@ namespace skerry::job {
 /// first frame that fits the pipeline settles it, whichever feed that is from. Any thread may use it.
 class PrunedPipeline {
  public:
-  PrunedPipeline(Pipeline whole, std::vector<SaveSpec> saves, Reporter& reporter);
+  PrunedPipeline(Pipeline whole, const JobOptions& options, Reporter& reporter);
 
-  const Pipeline& whole() const { return whole_; }
+  Pipeline whole() const;
+  /// The outputs that are computed even if they are images.
+  const std::vector<std::string>& saved() const { return saved_; }
+  /// Only for a job that does not prune, and so calls none of the members below.
+  void replace(Pipeline whole);
+
   /// Nothing until a frame has fitted.
   std::optional<Pipeline> settled() const;
 
@@ -27,8 +32,8 @@ class PrunedPipeline {
   Pipeline pruned_for(const std::vector<Type>& types);
   Pipeline settle(Pipeline pruned);
 
-  const Pipeline whole_;
-  const std::vector<SaveSpec> saves_;
+  Pipeline whole_;
+  std::vector<std::string> saved_;
   Reporter& reporter_;
   mutable std::mutex mutex_;
   std::optional<Pipeline> pruned_;

@@ -5,6 +5,7 @@
 #include "io/paths.hpp"
 #include "io/sinks/output_file.hpp"
 #include "job/context.hpp"
+#include "job/watcher.hpp"
 
 namespace skerry::job {
 namespace {
@@ -45,6 +46,7 @@ SharedSinks::SharedSinks(Context& context) : context_(context), publishers_(cont
 
 void SharedSinks::write_line(const Result& result, const io::Remarks& remarks, bool live,
                              const std::atomic<bool>& stopping) {
+  if (JobWatcher* watcher = context_.options.watcher.get()) watcher->see_line(result, remarks);
   if (!results_ || results_->failed()) return;
   const Clock::time_point start = Clock::now();
   std::string line;

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "job/reporter.hpp"
+#include "runtime/workspace.hpp"
 
 namespace skerry::job {
 namespace {
@@ -19,18 +20,6 @@ constexpr auto disk_patience = 10s;
 constexpr auto nap = 1ms;
 /// It holds this many writes whatever their size.
 constexpr std::size_t least_writes = 4;
-
-std::size_t bytes_in(const Data& data) {
-  std::size_t bytes = sizeof(Region);
-  if (data.is_list()) {
-    for (const Data& entry : data.list()) bytes += bytes_in(entry);
-  } else if (data.kind() == Kind::record) {
-    for (const auto& [name, field] : data.record()) bytes += bytes_in(field);
-  } else if (data.kind() == Kind::image || data.kind() == Kind::tensor) {
-    bytes += data.type().bytes();
-  }
-  return bytes;
-}
 
 }
 

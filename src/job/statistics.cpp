@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace skerry::job {
 namespace {
@@ -69,7 +70,21 @@ void Statistics::set_state(int feed, FeedStats::State state) {
     record.stats.latency = std::exchange(record.latencies, {}).percentiles();
   }
   record.stats.state = state;
+  record.stats.lost = false;
   if (state == FeedStats::State::running) ++running_feeds_;
+}
+
+void Statistics::set_lost(int feed, const std::string& cause) {
+  const std::scoped_lock lock(mutex_);
+  FeedStats& stats = feeds_[feed].stats;
+  if (stats.state != FeedStats::State::running) return;
+  if (!std::exchange(stats.lost, true)) ++stats.losses;
+  stats.problem = cause;
+}
+
+void Statistics::set_failed(int feed, const std::string& cause) {
+  const std::scoped_lock lock(mutex_);
+  feeds_[feed].stats.problem = cause;
 }
 
 void Statistics::set_input_types(int feed, std::vector<Type> types) {
@@ -99,7 +114,13 @@ void Statistics::add_result(const Result& result) {
   last_result_ = Clock::now();
   if (ready_) totals_.processor_seconds = static_cast<double>(std::clock() - processor_when_ready_) / CLOCKS_PER_SEC;
   count(totals_, result);
-  count(feeds_[result.feed].stats, result);
+  FeedStats& stats = feeds_[result.feed].stats;
+  count(stats, result);
+  // Frames from before the loss may still come out after it. The first one after it has the gap.
+  if (stats.lost && (result.gap > 0 || stats.frames + stats.errors == 1)) {
+    stats.lost = false;
+    stats.problem.clear();
+  }
   ++totals_.writing.runs;
   // A source that could not be opened has no latency.
   if (result.latency == 0) return;

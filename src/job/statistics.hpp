@@ -33,6 +33,9 @@ class Statistics {
   int add_feed(const SourceInfo& expected);
   void describe_feed(int feed, const SourceInfo& info);
   void set_state(int feed, FeedStats::State state);
+  /// A live source is being tried again. That holds until a result shows that it is back.
+  void set_lost(int feed, const std::string& cause);
+  void set_failed(int feed, const std::string& cause);
   void set_input_types(int feed, std::vector<Type> types);
   /// Ends the start-up, unless that is over already.
   void mark_ready();

@@ -56,6 +56,13 @@ std::string members_of(const Fields& fields) {
 
 }
 
+std::string json_rows(const SourceTotals& totals) {
+  std::string rows;
+  for (const Fields& row : rows_of(totals))
+    rows += fmt::format("{}\n    {{{}}}", rows.empty() ? "" : ",", members_of(row));
+  return fmt::format("[{}\n  ]", rows);
+}
+
 void Summary::add(int feed, std::string source, SourceTotals totals) {
   const std::scoped_lock lock(mutex_);
   sources_[feed] = {std::move(source), std::move(totals)};
@@ -65,12 +72,9 @@ std::string Summary::json() const {
   const std::scoped_lock lock(mutex_);
   std::string sources;
   for (const auto& [feed, source] : sources_) {
-    std::string rows;
-    for (const Fields& row : rows_of(source.totals))
-      rows += fmt::format("{}\n    {{{}}}", rows.empty() ? "" : ",", members_of(row));
-    sources += fmt::format("{}\n  {{{}, {}, \"totals\": [{}\n  ]}}", sources.empty() ? "" : ",",
+    sources += fmt::format("{}\n  {{{}, {}, \"totals\": {}}}", sources.empty() ? "" : ",",
                            members_of({{"source", source.name}, {"feed", std::int64_t{feed}}}),
-                           members_of(counts_of(source.totals)), rows);
+                           members_of(counts_of(source.totals)), json_rows(source.totals));
   }
   return fmt::format("{{\"sources\": [{}\n]}}\n", sources);
 }

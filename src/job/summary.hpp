@@ -6,6 +6,9 @@
 
 namespace skerry::job {
 
+/// The array that is a source's `totals` in a summary.
+std::string json_rows(const SourceTotals& totals);
+
 /// The totals of a job's feeds. Any thread may use it.
 class Summary {
  public:

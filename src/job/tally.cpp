@@ -121,19 +121,23 @@ void Tally::add(const Result& result) {
     ++totals_.errors;
     return;
   }
-  const bool first = ++totals_.frames == 1;
-  if (first) regions_ = io::EntryRegions(result);
+  ++totals_.frames;
+  const bool new_pipeline = regions_.follow(result);
   for (const std::size_t place : io::shown_outputs(result)) {
     const std::string& output = result.names()[place];
-    if (first) totals_.outputs.push_back(output);
+    if (new_pipeline && std::ranges::count(totals_.outputs, output) == 0) totals_.outputs.push_back(output);
     const std::span<const Data> entries = entries_of(result.outputs()[place]);
     for (std::size_t index = 0; index < entries.size(); ++index)
       if (!io::is_blank(entries[index])) add_entry(output, entries[index], regions_.find(result, place, index));
     // Those of this frame stay, however many they are, so a frame without any says nothing of who has gone.
     if (io::is_blank(result.outputs()[place])) continue;
     Tracks& tracks = tracks_[output];
-    while (tracks.by_age.size() > remembered_tracks && tracks.by_age.front().seen < totals_.frames)
-      count_oldest(output, tracks);
+    while (tracks.by_age.size() > remembered_tracks && tracks.by_age.front().seen < totals_.frames) {
+      const Track& oldest = tracks.by_age.front();
+      totals_.add(output, oldest.group, total_of(oldest));
+      tracks.by_id.erase(oldest.id);
+      tracks.by_age.pop_front();
+    }
   }
 }
 
@@ -167,21 +171,19 @@ void Tally::add_entry(const std::string& output, const Data& entry, const Region
   for (const auto& [name, number] : reading.numbers) track.measures[name].add(Measure::of(number));
 }
 
-void Tally::count_oldest(const std::string& output, Tracks& tracks) {
-  const Track& track = tracks.by_age.front();
+Total Tally::total_of(const Track& track) {
   // Each track weighs the same in a mean, however long it was in view.
   Total total{1};
   for (const auto& [name, measure] : track.measures) total.measures[name] = {1, measure.mean(), measure.max};
   if (track.seconds) total.measures["seconds"] = Measure::of(track.earlier_seconds + *track.seconds);
-  totals_.add(output, track.group, total);
-  tracks.by_id.erase(track.id);
-  tracks.by_age.pop_front();
+  return total;
 }
 
-SourceTotals Tally::finish() {
-  for (auto& [output, tracks] : tracks_)
-    while (!tracks.by_age.empty()) count_oldest(output, tracks);
-  return std::move(totals_);
+SourceTotals Tally::totals() const {
+  SourceTotals totals = totals_;
+  for (const auto& [output, tracks] : tracks_)
+    for (const Track& track : tracks.by_age) totals.add(output, track.group, total_of(track));
+  return totals;
 }
 
 }

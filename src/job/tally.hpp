@@ -54,8 +54,8 @@ struct SourceTotals {
 class Tally {
  public:
   void add(const Result& result);
-  /// Adds the tracks that it still remembers.
-  SourceTotals finish();
+  /// With the tracks that it still remembers.
+  SourceTotals totals() const;
 
  private:
   struct Track {
@@ -75,7 +75,7 @@ class Tally {
   };
 
   void add_entry(const std::string& output, const Data& entry, const Region* about);
-  void count_oldest(const std::string& output, Tracks& tracks);
+  static Total total_of(const Track& track);
 
   SourceTotals totals_;
   io::EntryRegions regions_;

@@ -1,4 +1,5 @@
 // The op `track`, and the internal ops that its `lead` and its `camera` lower to.
+#include "core/lasting_state.hpp"
 #include "core/limits.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
@@ -119,6 +120,8 @@ const Op& track_op = define_op({
     .lower = lower_track,
     .stateful = true,
 });
+
+[[maybe_unused]] const bool track_lasts = add_lasting_state(track_op);
 
 const Op& lead_tracks_op = define_shadowable_op({
     .name = "lead_tracks",

@@ -1,6 +1,5 @@
 // One call of a pipeline, outside any stream, with outputs that may lie in the caller's memory.
 #include <algorithm>
-#include <future>
 
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
@@ -128,25 +127,12 @@ std::shared_ptr<const Signature> call(Runtime& runtime, std::span<const Data> in
     return loaded->signature();
   }
 
-  runtime.workers().start();
-  const auto ending = std::make_shared<std::promise<void>>();
-  std::exception_ptr error;
   const auto run = std::make_shared<FrameRun>(runtime.workers(), loaded, std::make_shared<FeedState>(), inputs,
                                               FrameOptions{.urgent = true, .only = true, .note = listener});
   if (!in_place) offer(run->workspace(), outputs);
-  const std::future<void> ended = ending->get_future();
-  run->start(
-      [&](const Workspace& workspace, const std::exception_ptr& failure) {
-        error = failure;
-        try {
-          if (!error) deliver(plan, workspace, outputs, in_place ? inputs : std::span<const Data>());
-        } catch (...) {
-          error = std::current_exception();
-        }
-      },
-      [ending] { ending->set_value(); });
-  ended.wait();
-  if (error) std::rethrow_exception(error);
+  run->run_to_end([&](const Workspace& workspace) {
+    deliver(plan, workspace, outputs, in_place ? inputs : std::span<const Data>());
+  });
   return loaded->signature();
 }
 

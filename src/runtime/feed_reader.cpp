@@ -9,7 +9,7 @@
 namespace skerry {
 
 FeedReader::FeedReader(Feed feed, Runtime& runtime)
-    : runtime_(runtime), feed_(std::move(feed)), held_(feed_.size()), paired_(feed_.size()), next_(feed_.size()) {
+    : runtime_(&runtime), feed_(std::move(feed)), held_(feed_.size()), paired_(feed_.size()), next_(feed_.size()) {
   const std::vector<InputSpec>& inputs = runtime.inputs();
   if (feed_.size() != inputs.size())
     refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs.size(), feed_.size());
@@ -18,10 +18,43 @@ FeedReader::FeedReader(Feed feed, Runtime& runtime)
     infos_.push_back(feed_[index] ? feed_[index]->info() : SourceInfo{.single = true});
     if (!feed_[index]) held_[index].emplace();
   }
+  find_leader();
+}
+
+void FeedReader::find_leader() {
+  told_.reset();
   leader_ = std::ranges::find(infos_, false, &SourceInfo::single) - infos_.begin();
   const auto sequences = std::ranges::count(infos_, false, &SourceInfo::single);
   if (sequences == 1) told_ = leader_;
   if (sequences == 0 && !feed_.empty() && feed_[0]) told_ = 0;
+}
+
+void FeedReader::rebind(Feed feed, Runtime& runtime, Reading& reading) {
+  FeedReader next(std::move(feed), runtime);
+  std::vector<Data> inputs(next.feed_.size());
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    if (!next.feed_[index]) continue;
+    const std::size_t old = std::ranges::find(feed_, next.feed_[index]) - feed_.begin();
+    if (old == feed_.size()) {
+      next.held_[index] = next.feed_[index]->read().value_or(Frame());
+      inputs[index] = next.held_[index]->data;
+      continue;
+    }
+    inputs[index] = reading.inputs[old];
+    next.held_[index] = std::move(held_[old]);
+    next.paired_[index] = std::move(paired_[old]);
+    next.next_[index] = next_[old];
+  }
+  set_plan(nullptr);
+  reading.inputs = std::move(inputs);
+  runtime_ = &runtime;
+  infos_.swap(next.infos_);
+  held_.swap(next.held_);
+  paired_.swap(next.paired_);
+  next_.swap(next.next_);
+  const std::scoped_lock lock(mutex_);
+  feed_.swap(next.feed_);
+  find_leader();
 }
 
 void FeedReader::set_plan(std::shared_ptr<const LoadedPlan> plan) {
@@ -36,7 +69,7 @@ void FeedReader::set_plan(std::shared_ptr<const LoadedPlan> plan) {
 }
 
 std::shared_ptr<const LoadedPlan> FeedReader::plan_for(Reading& reading) {
-  if (!reading.unread) set_plan(runtime_.plan_for(reading.inputs));
+  if (!reading.unread) set_plan(runtime_->plan_for(reading.inputs));
   if (told_ && reading.frame.shrinkable) settle_size(reading);
   if (plan_) plan_->convert(reading.inputs);
   return plan_;
@@ -50,7 +83,7 @@ void FeedReader::settle_size(Reading& reading) {
     if (!frame.shrinkable) fail("it was replaced while it was read; run it again");
     picture = std::move(frame.shrinkable);
     input = std::move(frame.data);
-    set_plan(runtime_.plan_for(reading.inputs));
+    set_plan(runtime_->plan_for(reading.inputs));
   };
   if (picture->factor != demand_.shrink_factor(picture->full)) decode_again(demand_);
   // Turned upright at another size, it may have another format, and so another plan.
@@ -63,6 +96,7 @@ void FeedReader::settle_size(Reading& reading) {
 }
 
 void FeedReader::cancel() {
+  const std::scoped_lock lock(mutex_);
   for (const auto& source : feed_)
     if (source) source->cancel();
 }
@@ -82,7 +116,7 @@ std::optional<Reading> FeedReader::read() {
   ended_ = true;
   try {
     // A lone picture is decoded before its own plan is known.
-    if (reading.single) set_plan(runtime_.recent_plan());
+    if (reading.single) set_plan(runtime_->recent_plan());
     if (!read_into(reading)) return std::nullopt;
     reading.index = reading.frame.index.value_or(reading.index);
     reading.unread = !demand_.needs(count_) && reading.inputs[leader_].empty();

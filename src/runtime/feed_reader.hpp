@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -36,19 +37,25 @@ class FeedReader {
   std::shared_ptr<const LoadedPlan> plan_for(Reading& reading);
   /// Takes that back, since another stream or the user may go on reading the source.
   void finish() { set_plan(nullptr); }
+  /// Goes on with another pipeline, whose inputs `feed` feeds, and rearranges the last reading for it. The reading must
+  /// be good and have its pixels. A source that is new must be `single`.
+  void rebind(Feed feed, Runtime& runtime, Reading& reading);
   /// From any thread.
   void cancel();
   /// Whether all its sequences are files on disk, so that reading them computes and does not wait.
   bool reads_files() const;
 
  private:
+  void find_leader();
   void set_plan(std::shared_ptr<const LoadedPlan> plan);
   void settle_size(Reading& reading);
   bool read_into(Reading& reading);
   std::optional<Frame> read_source(std::size_t index, const Reading& reading);
   std::optional<Frame> read_numbered(std::size_t index, const Reading& reading);
 
-  Runtime& runtime_;
+  Runtime* runtime_;
+  /// Keeps `cancel` from meeting `rebind`.
+  std::mutex mutex_;
   Feed feed_;
   std::vector<SourceInfo> infos_;
   /// What each `single` source gave.

@@ -1,6 +1,7 @@
 #include "runtime/feed_state.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "runtime/frame_run.hpp"
 
@@ -9,7 +10,7 @@ namespace skerry {
 void FeedState::begin_turn(Cell& cell) const {
   if (cell.queue.empty() || cell.queue.front().begun) return;
   Turn& head = cell.queue.front();
-  if (!has_passed(head) && !ended_) return;
+  if (!has_passed(head) && !ended_ && !flushing_) return;
   for (auto turn = cell.queue.begin(); turn != cell.queue.end() && head.sees(*turn); ++turn)
     if (!turn->ready) return;
   head.begun = true;
@@ -44,6 +45,20 @@ void FeedState::end() {
   const std::scoped_lock lock(mutex);
   ended_ = true;
   begin_turns();
+}
+
+void FeedState::flush() {
+  const std::scoped_lock lock(mutex);
+  flushing_ = true;
+  begin_turns();
+}
+
+std::map<std::string, FeedState::Cell> FeedState::resume(const std::set<std::string>& kept) {
+  const std::scoped_lock lock(mutex);
+  flushing_ = false;
+  std::map<std::string, Cell> others = std::exchange(cells_, {});
+  for (const std::string& name : kept) cells_.insert(others.extract(name));
+  return others;
 }
 
 }

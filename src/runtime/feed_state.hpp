@@ -19,6 +19,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -73,6 +74,10 @@ class FeedState {
   void pass_tick();
   /// No more frames will come, so nothing waits for them.
   void end();
+  /// The same for the frames so far, though more will come after `resume`.
+  void flush();
+  /// Once no frame is in flight. It keeps only these cells, and returns the others, to be freed outside any lock.
+  std::map<std::string, Cell> resume(const std::set<std::string>& kept);
 
   std::mutex mutex;
   /// For each slow branch, whether a frame is in it.
@@ -89,6 +94,7 @@ class FeedState {
   std::optional<double> time_;
   double clock_ = 0;
   bool ended_ = false;
+  bool flushing_ = false;
 };
 
 }

@@ -1,6 +1,7 @@
 #include "runtime/frame_run.hpp"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -24,6 +25,7 @@ FrameRun::FrameRun(Workers& workers, std::shared_ptr<const LoadedPlan> plan, std
   const std::scoped_lock lock(feed_->mutex);
   feed_->occupied.resize(std::max(feed_->occupied.size(), branches_.size()));
   for (int island = 0; island < std::ssize(progress_); ++island) {
+    if (!runs(island)) continue;
     ++branches_[branch_of(island)].unfinished;
     if (!planned(island).state.empty()) progress_[island].cell = &feed_->cell(planned(island).state);
     if (!waits_for_turn(island)) continue;
@@ -44,16 +46,39 @@ void FrameRun::start(Done done, std::function<void()> ended) {
   join_feed();
   if (branches_[0].unfinished == 0) workers_.post(age_, [self = shared_from_this()] { self->leave(0); });
   // Each count starts one too high, so that no island is made ready by its inputs before this loop is done. That of an
-  // island in a branch which this frame does not enter stays too high.
-  const auto computed = [&](int slot) { return plan_->plan().slots[slot].writer >= 0; };
+  // island that does not run, or is in a branch which this frame does not enter, stays too high.
+  const auto computed = [&](int slot) {
+    const int writer = plan_->plan().slots[slot].writer;
+    return writer >= 0 && runs(writer);
+  };
+  const auto entered = [&](int island) { return runs(island) && branches_[branch_of(island)].entered; };
   for (int island = 0; island < std::ssize(progress_); ++island) {
     progress_[island].missing = 1;
     if (!reads_slow_branch(island))
       progress_[island].missing += static_cast<int>(std::ranges::count_if(planned(island).inputs, computed));
-    if (RequestPool* pool = plan_->pool(island); pool && branches_[branch_of(island)].entered) pool->expect();
+    if (RequestPool* pool = plan_->pool(island); pool && entered(island)) pool->expect();
   }
   for (int island = 0; island < std::ssize(progress_); ++island)
-    if (branches_[branch_of(island)].entered && --progress_[island].missing == 0) make_ready(island);
+    if (entered(island) && --progress_[island].missing == 0) make_ready(island);
+}
+
+void FrameRun::run_to_end(const std::function<void(const Workspace&)>& use) {
+  workers_.start();
+  const auto ending = std::make_shared<std::promise<void>>();
+  const std::future<void> ended = ending->get_future();
+  std::exception_ptr error;
+  start(
+      [&](const Workspace& workspace, const std::exception_ptr& failure) {
+        error = failure;
+        try {
+          if (!error) use(workspace);
+        } catch (...) {
+          error = std::current_exception();
+        }
+      },
+      [ending] { ending->set_value(); });
+  ended.wait();
+  if (error) std::rethrow_exception(error);
 }
 
 /// Under one lock, so that all that a frame reads of a slow branch is from the same run of it.

@@ -31,6 +31,8 @@ struct FrameOptions {
   /// Is told of each run of a model, but for the feed. An exception fails the frame.
   std::function<void(ModelActivity)> model_observer;
   NoteListener note;
+  /// If it is set, only the islands that it marks run. It lives until the run has ended.
+  const std::vector<bool>* islands = nullptr;
 };
 
 /// One frame on the workers. Each island is posted when its inputs are there.
@@ -51,6 +53,9 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   /// The runs of one feed are started in frame order. `ended` follows `done`, when the slow branches have finished too
   /// and the run holds no more data.
   void start(Done done, std::function<void()> ended);
+  /// Starts a run that is its feed's only one, and waits for its end. `use` is called as `done` is, unless there is an
+  /// error. That is thrown here, as is one of `use`.
+  void run_to_end(const std::function<void(const Workspace&)>& use);
   /// Hands an island to the workers.
   void post(int island);
 
@@ -77,6 +82,7 @@ class FrameRun : public std::enable_shared_from_this<FrameRun> {
   };
 
   const PlannedIsland& planned(int island) const { return plan_->plan().islands[island]; }
+  bool runs(int island) const { return options_.islands == nullptr || (*options_.islands)[island]; }
   int branch_of(int island) const { return options_.only ? 0 : planned(island).branch; }
   bool reads_slow_branch(int island) const { return !options_.only && planned(island).latest_of != 0; }
   bool waits_for_turn(int island) const;

@@ -10,9 +10,11 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "runtime/deferred_images.hpp"
 #include "runtime/feed_reader.hpp"
 #include "runtime/frame_run.hpp"
 #include "runtime/insist.hpp"
+#include "runtime/kept_state.hpp"
 
 namespace skerry {
 namespace {
@@ -60,6 +62,7 @@ struct Scheduler::Arrival {
   Clock::time_point time;
   bool droppable = false;
   std::shared_ptr<const LoadedPlan> plan;
+  std::shared_ptr<const Deferral> deferral;
 };
 
 /// A frame in flight, or done and not yet pulled.
@@ -70,6 +73,9 @@ struct Scheduler::Pending {
   Clock::time_point since;
   double clock = 0;
   std::optional<Result> result;
+  /// While it runs, if some of its outputs are deferred.
+  std::shared_ptr<const Deferral> deferral;
+  std::vector<Data> inputs;
 };
 
 /// One feed. All from `thread` on is guarded by the scheduler's mutex.
@@ -96,6 +102,11 @@ struct Scheduler::OpenFeed {
   int number = 0;
   /// Its reads take their turns on the workers, so that they count against the thread budget.
   bool budgeted = false;
+  /// For the latest plan, if outputs are deferred.
+  std::shared_ptr<const Deferral> deferral;
+  /// While no frame has fitted a replacement: the pipeline and the plan that `state` is still of.
+  std::shared_ptr<Runtime> last_runtime;
+  std::shared_ptr<const LoadedPlan> last_plan;
   std::atomic<bool> cancelled = false;
   std::thread thread;
   std::condition_variable room;
@@ -108,6 +119,7 @@ struct Scheduler::OpenFeed {
   std::size_t window = 1;
   std::vector<Lookahead> lookaheads;
   int runs = 0;
+  bool draining = false;
   /// The plan that `window` was worked out for.
   std::shared_ptr<const LoadedPlan> plan;
   std::shared_ptr<FeedState> state = std::make_shared<FeedState>();
@@ -202,6 +214,14 @@ void Scheduler::cancel(std::optional<int> number) {
   for (const auto& feed : cancelled) feed->reader.cancel();
 }
 
+void Scheduler::replace(std::shared_ptr<Runtime> runtime, Feed sources) {
+  runtime->workers().start();
+  std::optional<Replacement> replacement = Replacement{std::move(runtime), std::move(sources)};
+  const std::scoped_lock lock(mutex_);
+  invariant(added_ == 1);
+  replacement_.swap(replacement);
+}
+
 void Scheduler::halt(Clock::time_point deadline) {
   cancel(std::nullopt);
   std::unique_lock lock(mutex_);
@@ -231,7 +251,7 @@ void Scheduler::read(OpenFeed& feed) {
   while (std::optional<Arrival> arrival = next_arrival(feed, hold_back)) {
     hold_back = !arrival->droppable;
     try {
-      if (!arrival->reading.frame.error) arrival->plan = feed.reader.plan_for(arrival->reading);
+      if (!arrival->reading.frame.error) find_plan(feed, *arrival);
     } catch (...) {
       arrival->reading.frame.error = std::current_exception();
     }
@@ -273,6 +293,44 @@ std::optional<Scheduler::Arrival> Scheduler::next_arrival(OpenFeed& feed, bool h
     options_.observer({.feed = feed.number, .frame = index, .start = start, .length = end - start});
   const bool droppable = reading->live && !options_.keep_all;
   return Arrival{std::move(*reading), index, end, droppable};
+}
+
+void Scheduler::find_plan(OpenFeed& feed, Arrival& arrival) {
+  Reading& reading = arrival.reading;
+  std::optional<Replacement> replacement;
+  if (const std::scoped_lock lock(mutex_); !reading.unread) replacement.swap(replacement_);
+  if (replacement) {
+    drain(feed);
+    feed.reader.rebind(std::move(replacement->sources), *replacement->runtime, reading);
+    feed.deferral.reset();
+    const std::scoped_lock lock(mutex_);
+    if (feed.plan) feed.last_runtime = runtime_;
+    if (feed.plan) feed.last_plan = std::move(feed.plan);
+    runtime_.swap(replacement->runtime);
+  }
+  std::shared_ptr<const LoadedPlan> plan = feed.reader.plan_for(reading);
+  if (feed.last_plan) {
+    feed.state->resume(kept_state(feed.last_plan->plan(), plan->plan()));
+    feed.last_plan.reset();
+    feed.last_runtime.reset();
+  }
+  if (options_.eager_images && (!feed.deferral || feed.deferral->plan != plan))
+    feed.deferral = std::make_shared<Deferral>(plan, *options_.eager_images);
+  arrival.deferral = feed.deferral;
+  arrival.plan = std::move(plan);
+}
+
+/// Waits until none of its frames is in flight. One that waits for room is dropped, as the newer one would have it.
+void Scheduler::drain(OpenFeed& feed) {
+  std::optional<Arrival> dropped;
+  std::unique_lock lock(mutex_);
+  if (!feed.plan) return;
+  dropped = std::exchange(feed.waiting, {});
+  if (dropped) ++feed.dropped;
+  feed.state->flush();
+  feed.draining = true;
+  changed_.wait(lock, [&] { return feed.runs == 0; });
+  feed.draining = false;
 }
 
 void Scheduler::admit(OpenFeed& feed, Arrival arrival) {
@@ -343,6 +401,12 @@ void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pendi
     };
   options.note = [this](const std::string& title, const std::string& note) { tell_once(title, note); };
   pending.signature = arrival.plan->signature();
+  if (arrival.deferral) {
+    pending.signature = arrival.deferral->signature;
+    options.islands = &arrival.deferral->eager;
+    pending.deferral = arrival.deferral;
+    pending.inputs = reading.inputs;
+  }
   const auto run =
       std::make_shared<FrameRun>(runtime_->workers(), arrival.plan, feed.state, reading.inputs, std::move(options));
   run->workspace().substitute(reading.substitute);
@@ -353,22 +417,27 @@ void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pendi
         pending.result = std::move(result);
         changed_.notify_all();
       },
-      [this, &feed] {
+      [this, &feed, islands_owner = arrival.deferral] {
         const std::scoped_lock lock(mutex_);
-        if (--feed.runs == 0 && feed.cancelled) changed_.notify_all();
+        if (--feed.runs == 0 && (feed.cancelled || feed.draining)) changed_.notify_all();
       });
   pending.clock = feed.state->clock();
   ++feed.runs;
 }
 
 Result Scheduler::result_of(Pending& pending, const Workspace* workspace, const std::exception_ptr& error) const {
+  const std::shared_ptr<const Deferral> deferral = std::move(pending.deferral);
+  const std::vector<Data> inputs = std::move(pending.inputs);
   std::vector<Data> outputs;
   if (!error) {
-    const std::size_t count = runtime_->signature()->names.size();
+    const std::size_t count = pending.signature->names.size();
     insist([&] { outputs.reserve(count); });
-    while (outputs.size() < count) outputs.push_back(workspace->output(outputs.size()));
+    for (std::size_t place = 0; place < count; ++place)
+      outputs.push_back(workspace->output(deferral ? deferral->outputs[place] : place));
   }
   Result result(pending.signature ? pending.signature : runtime_->signature(), std::move(outputs));
+  if (deferral && !error)
+    result.deferred = insist([&] { return std::make_shared<DeferredImages>(runtime_, deferral, *workspace, inputs); });
   static_cast<FrameInfo&>(result) = std::move(pending.info);
   result.latency = std::chrono::duration<double>(Clock::now() - pending.since).count();
   if (error) result.error = insist([&] { return runtime_->located(error, result.source); });

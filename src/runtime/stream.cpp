@@ -2,6 +2,7 @@
 
 #include "runtime/exit_guard.hpp"
 #include "runtime/scheduler.hpp"
+#include "runtime/stream_control.hpp"
 
 namespace skerry {
 
@@ -40,6 +41,10 @@ void Stream::for_each(const std::function<void(const Result&)>& use) {
     stop();
     throw;
   }
+}
+
+void StreamControl::replace(Stream& stream, std::shared_ptr<Runtime> runtime, Feed sources) {
+  stream.impl_->scheduler->replace(std::move(runtime), std::move(sources));
 }
 
 Stream start_stream(std::shared_ptr<Runtime> runtime, std::vector<Feed> feeds, const StreamOptions& options) {

@@ -72,6 +72,18 @@ List joined(std::span<Data> outputs, std::size_t first, std::size_t stride, bool
 
 }
 
+std::size_t bytes_in(const Data& data) {
+  std::size_t bytes = sizeof(Region);
+  if (data.is_list()) {
+    for (const Data& entry : data.list()) bytes += bytes_in(entry);
+  } else if (data.kind() == Kind::record) {
+    for (const auto& [name, field] : data.record()) bytes += bytes_in(field);
+  } else if (data.kind() == Kind::image || data.kind() == Kind::tensor) {
+    bytes += data.type().bytes();
+  }
+  return bytes;
+}
+
 Workspace::Workspace(const Plan& plan)
     : plan_(plan),
       slots_(plan.slots.size()),

@@ -34,6 +34,9 @@ struct Substitute {
 /// Hears of a kernel's advice, with the title of its step.
 using NoteListener = std::function<void(const std::string& title, const std::string& note)>;
 
+/// About the memory that a value holds on to.
+std::size_t bytes_in(const Data& data);
+
 /// The slots of one frame on its way through a plan. It is used again for later frames, and remembers their sizes.
 /// Different islands may run on it at the same time.
 class Workspace {
@@ -41,7 +44,10 @@ class Workspace {
   explicit Workspace(const Plan& plan);
 
   void begin(std::span<const Data> inputs, const FrameStamp& stamp = {}, const NoteListener* note = nullptr);
+  void restamp(const FrameStamp& stamp) { stamp_ = stamp; }
+  const FrameStamp& stamp() const { return stamp_; }
   void substitute(Substitute substitute) { substitute_ = std::move(substitute); }
+  const Substitute& substitute() const { return substitute_; }
   /// Offers the caller's memory for an output. The island that writes the output uses it if the type is right.
   void offer(std::size_t output, const Data& memory);
   /// Runs an island, once or for each entry of its lists.
@@ -50,6 +56,7 @@ class Workspace {
   std::exception_ptr blame(int island, const std::exception_ptr& error) const;
   const Data& output(std::size_t index) const { return slots_[plan_.outputs[index]]; }
   Data& slot(int index) { return slots_[index]; }
+  const Data& slot(int index) const { return slots_[index]; }
   /// Lets go of all data.
   void end();
 

@@ -55,7 +55,7 @@ class AvifDecoder : public PictureDecoder {
     const avifResult parsed = LIBAVIF(avifDecoderParse)(decoder_.get());
     // libavif has one code for both, and a limit of its own that is a little higher.
     if (parsed == AVIF_RESULT_BMFF_PARSE_FAILED)
-      fail("it is damaged or cut short, or over the limit of {} million pixels ({})", max_picture_pixels / 1'000'000,
+      fail("it is damaged or cut short, or over the limit of {} million pixels ({})", in_millions(max_picture_pixels),
            cause_of(parsed));
     check(parsed);
     checked_size(decoder_->image->width, decoder_->image->height);

@@ -22,7 +22,7 @@ void check(const heif_error& error) {
   if (error.code == heif_error_Ok) return;
   if (error.subcode == heif_suberror_Security_limit_exceeded)
     fail("it is over the limit of {} million pixels, or over one of libheif's ({}); scale it down first",
-         max_picture_pixels / 1'000'000, error.message);
+         in_millions(max_picture_pixels), error.message);
   if (error.code == heif_error_Memory_allocation_error) throw std::bad_alloc();
   if (error.code == heif_error_Unsupported_feature || error.code == heif_error_Unsupported_filetype)
     fail("this libheif cannot decode it ({}); install its HEVC decoder, or convert the picture", error.message);

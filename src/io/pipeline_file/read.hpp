@@ -22,4 +22,7 @@ struct FileAccess {
 
 PipelineFile read(const std::string& path, const PipelineFileOptions& options, const FileAccess& access);
 
+/// One entry of a sources file, from the text of its value alone.
+SourceEntry read_source(const std::string& name, std::string_view text, const PipelineFile& pipeline);
+
 }

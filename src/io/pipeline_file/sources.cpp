@@ -1,5 +1,6 @@
 // Reads a sources file.
 #include "io/pipeline_file/document.hpp"
+#include "io/pipeline_file/read.hpp"
 #include "io/pipeline_file/values.hpp"
 #include "io/sources/frame_selector.hpp"
 #include "skerry/pipeline_file.hpp"
@@ -78,6 +79,19 @@ std::vector<SourceEntry> read_sources(const Document& document, const PipelineFi
 }
 
 }
+
+SourceEntry read_source(const std::string& name, std::string_view text, const PipelineFile& pipeline) {
+  const Document document(Item::map(), {});
+  try {
+    if (name.empty() || is_url(name)) refuse("a source needs a name that is no URL");
+    Item item = parse_yaml(text);
+    item.key = name;
+    return read_source(document, item, pipeline);
+  } catch (const ParseError& error) {
+    throw UsageError(error.what());
+  }
+}
+
 }
 
 namespace skerry {

@@ -175,6 +175,14 @@ EntryRegions::EntryRegions(const Result& result) {
       regions_[result.names()[place]] = result.names()[*search.found];
 }
 
+bool EntryRegions::follow(const Result& result) {
+  const auto node_of = [](const Value& value) { return &value.node(); };
+  if (std::ranges::equal(outputs_, result.values(), {}, node_of, node_of)) return false;
+  *this = EntryRegions(result);
+  outputs_ = result.values();
+  return true;
+}
+
 const Region* EntryRegions::find(const Result& result, std::size_t output, std::size_t entry) const {
   const auto found = regions_.find(result.names()[output]);
   if (found == regions_.end()) return nullptr;

@@ -14,12 +14,15 @@ class EntryRegions {
   /// Of the pipeline that gave this result, which has no error.
   explicit EntryRegions(const Result& result);
 
+  /// Goes over to the pipeline of this result, which has no error. It returns whether that is another one.
+  bool follow(const Result& result);
   bool knows(const std::string& output) const { return regions_.contains(output); }
   /// Null if it is not known. An entry that is a region itself may still be about another, as a plate that is held for
   /// a track.
   const Region* find(const Result& result, std::size_t output, std::size_t entry) const;
 
  private:
+  std::vector<Value> outputs_;
   /// From an output's name to that of its regions.
   std::map<std::string, std::string> regions_;
 };

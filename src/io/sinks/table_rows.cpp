@@ -203,8 +203,8 @@ void TableRows::add_last_columns() {
 }
 
 void TableRows::fix_columns(const Result& result) {
+  regions_.follow(result);
   if (!columns_.names.empty()) return;
-  regions_ = EntryRegions(result);
   const Region region;
   add_first_columns();
   for (const std::size_t place : shown_outputs(result, options_.omit)) {

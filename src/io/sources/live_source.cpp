@@ -177,6 +177,7 @@ class LiveSource : public DroppingSource {
       ended_ = true;
       fail("{}: {}", name_, cause);
     }
+    if (options_.on_loss) options_.on_loss(cause);
     if (!std::exchange(lost_, true)) note(cause + "; trying again");
     sleep(pause);
   }

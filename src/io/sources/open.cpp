@@ -111,6 +111,7 @@ std::shared_ptr<Source> open_filtered(const std::string& input, const OpenOption
   if (!(options.timeout > 0)) refuse("open: `timeout` must be more than 0 seconds");
   check_selection(options);
   std::shared_ptr<Source> source = open_all(input, options, filter);
+  if (options.realtime && !is_picture_set(input)) source = realtime_source(source);
   return options.frames > 0 ? std::make_shared<FirstFrames>(source, options.frames) : source;
 }
 

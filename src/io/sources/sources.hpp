@@ -11,6 +11,9 @@ std::shared_ptr<Source> file_source(const std::string& path, const OpenOptions& 
 /// A URL or a camera, with time limits and reconnecting.
 std::shared_ptr<Source> live_source(const Location& location, const OpenOptions& options);
 
+/// For `OpenOptions::realtime`.
+std::shared_ptr<Source> realtime_source(std::shared_ptr<Source> source);
+
 /// Whether a name ends as a picture's does.
 bool has_picture_extension(const std::string& path);
 /// Whether an input is a text file that lists pictures.

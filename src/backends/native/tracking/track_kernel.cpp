@@ -1,4 +1,5 @@
 // The kernel of `track`: it turns a call's data into what the tracker takes.
+#include "backends/native/state.hpp"
 #include "backends/native/tracking/tracker.hpp"
 #include "core/entries.hpp"
 #include "core/fail.hpp"
@@ -57,13 +58,11 @@ void run_track(const Operation& operation, Call& call) {
   std::vector<Detection> detections;
   if (!regions.empty()) detections = detections_of(regions, input_at(operation, call, "appearance"), threshold);
 
-  if (!call.state.has_value())
-    call.state.emplace<Tracker>(
-        Tracker::Settings{.lifetime = params.number("lifetime"),
-                          .hold = params.number("hold"),
-                          .confirm = params.has("confirm") && params.flag("confirm"),
-                          .similarity = params.has("similarity") ? params.number("similarity") : defaults.similarity});
-  auto& tracker = std::any_cast<Tracker&>(call.state);
+  auto& tracker = state_of<Tracker>(call);
+  tracker.configure({.lifetime = params.number("lifetime"),
+                     .hold = params.number("hold"),
+                     .confirm = params.has("confirm") && params.flag("confirm"),
+                     .similarity = params.has("similarity") ? params.number("similarity") : defaults.similarity});
   tracker.advance_to(call.clock);
   if (const Data camera = input_at(operation, call, "camera"); !camera.empty())
     tracker.move_camera(transform_of(camera.tensor()));

@@ -196,7 +196,7 @@ List Tracker::coast() const {
 void Tracker::add_predicted(List& given, bool only_lost) const {
   for (const Track& track : tracks_) {
     const bool held = settings_.hold > 0 && now_ - track.seen_at <= settings_.hold + clock_tolerance;
-    if ((settings_.confirm && !track.believed()) || (track.lost ? !held : only_lost)) continue;
+    if (!track.id || (settings_.confirm && !track.believed()) || (track.lost ? !held : only_lost)) continue;
     Region region = moved(track.region.region(), track.last_box, track.filter.box());
     region.age = now_ - track.began_at;
     given.emplace_back(std::move(region));

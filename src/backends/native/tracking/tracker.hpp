@@ -18,7 +18,8 @@ class Tracker {
     double similarity = 0;
   };
 
-  explicit Tracker(const Settings& settings) : settings_(settings) {}
+  /// They may change between two frames.
+  void configure(const Settings& settings) { settings_ = settings; }
 
   /// Begins a frame, at a later time than the last. Then comes one of `observe` and `coast`.
   void advance_to(double now);
