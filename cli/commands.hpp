@@ -7,6 +7,7 @@
 #include "skerry/job.hpp"
 #include "skerry/pipeline_file.hpp"
 #include "skerry/quantize.hpp"
+#include "skerry/server.hpp"
 
 /// Each command returns the exit status, or throws.
 namespace skerry::cli {
@@ -26,6 +27,8 @@ struct PipelineArguments {
   PipelineFileOptions file;
   CompileOptions compile;
   OpenOptions open;
+  /// No input at all means no feed, and is no error.
+  bool may_lack_inputs = false;
 };
 
 struct RunOptions {
@@ -75,6 +78,7 @@ struct OpsOptions {
 };
 
 int run(const PipelineArguments& arguments, const RunOptions& options);
+int serve(const PipelineArguments& arguments, const RunOptions& options, ServerOptions server_options);
 int explain(PipelineArguments arguments, const ExplainOptions& options);
 int bench(const PipelineArguments& arguments, const BenchOptions& options);
 int build(const PipelineArguments& arguments, const BuildOptions& options);

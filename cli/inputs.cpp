@@ -101,6 +101,7 @@ void leave_choice_to_leader(FeedSpec& feed) {
 
 std::vector<FeedSpec> feeds_for(const PipelineFile& file, const PipelineArguments& arguments) {
   if (!arguments.sources.empty()) return read_sources_file(file, arguments);
+  if (arguments.inputs.empty() && arguments.may_lack_inputs) return {};
   const Paths paths = match(file, arguments.inputs);
   std::size_t count = 1;
   for (const std::vector<std::string>& given : paths) count = std::max(count, given.size());

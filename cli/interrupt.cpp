@@ -10,6 +10,7 @@ namespace {
 
 std::atomic<int> received = 0;
 std::atomic<std::int64_t> received_at_ms = 0;
+std::atomic<bool> reload_requested = false;
 
 void on_signal(int number) {
   timespec time{};
@@ -29,10 +30,18 @@ void on_signal(int number) {
 void catch_interrupts() {
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
-  // Under `nohup`, a lost terminal must change nothing.
-  if (std::signal(SIGHUP, on_signal) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
+  // Under `nohup`, a lost terminal must change nothing. A server has its own use for the signal.
+  struct sigaction before{};
+  sigaction(SIGHUP, nullptr, &before);
+  if (before.sa_handler == SIG_DFL) std::signal(SIGHUP, on_signal);
 }
 
 int interrupt_signal() { return received; }
+
+void catch_reloads() {
+  std::signal(SIGHUP, [](int) { reload_requested = true; });
+}
+
+bool take_reload_request() { return reload_requested.exchange(false); }
 
 }

@@ -8,4 +8,9 @@ void catch_interrupts();
 /// The signal that came, or 0.
 int interrupt_signal();
 
+/// From now on, SIGHUP asks for a reload, and is no interrupt.
+void catch_reloads();
+/// Whether one came since the last call.
+bool take_reload_request();
+
 }

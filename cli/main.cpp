@@ -19,6 +19,7 @@ struct Arguments {
   std::vector<std::string> plugins;
   PipelineArguments pipeline;
   RunOptions run;
+  ServerOptions server;
   ExplainOptions explain;
   BenchOptions bench;
   BuildOptions build;
@@ -31,12 +32,12 @@ struct Arguments {
 };
 
 /// In place of CLI11's range, which reads 010 as 8.
-CLI::Validator up_to(std::int64_t most) {
-  const auto rewrite = [most](std::string& text) {
-    std::int64_t number = 0;
+CLI::Validator up_to(std::int64_t most, std::int64_t least = 1) {
+  const auto rewrite = [most, least](std::string& text) {
+    std::int64_t number = -1;
     const char* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, number).ptr != end || number < 1 || number > most)
-      return fmt::format("'{}' is no whole number from 1 {}", text,
+    if (std::from_chars(text.data(), end, number).ptr != end || number < least || number > most)
+      return fmt::format("'{}' is no whole number from {} {}", text, least,
                          most == std::numeric_limits<std::int64_t>::max() ? "up" : fmt::format("to {}", most));
     text = std::to_string(number);
     return std::string();
@@ -207,6 +208,36 @@ void add_job_options(CLI::App& command, Arguments& arguments) {
       ->check(names_a_file);
 }
 
+void add_serve(CLI::App& app, Arguments& arguments) {
+  ServerOptions& given = arguments.server;
+  CLI::App& command =
+      add_pipeline_command(app, "serve", "Run a pipeline, and serve it to browsers and programs", arguments);
+  command.footer("Clients must send the token in SKERRY_TOKEN, if that is set. SIGHUP reads the files again.");
+  command.preparse_callback([&arguments](std::size_t) {
+    arguments.pipeline.may_lack_inputs = true;
+    arguments.pipeline.open.reconnect = Reconnect::always;
+  });
+  command.add_option("--host", given.host, "The address to listen on; any but loopback needs a token")
+      ->option_text("ADDRESS");
+  command.add_option("--port", given.port, "By default 8750; 0 takes any that is free")
+      ->option_text("N")
+      ->transform(up_to(65535, 0));
+  command.add_option("--view", given.view, "The image output to show; by default the last")->option_text("OUTPUT");
+  command.add_option("--max-body", given.max_body, "The largest request; by default 32 MiB")
+      ->option_text("BYTES")
+      ->transform(up_to(std::int64_t{1} << 40));
+  command.add_option("--max-pixels", given.max_pixels, "The largest picture in a request; by default 50 million")
+      ->option_text("N")
+      ->transform(up_to(std::numeric_limits<std::int64_t>::max()));
+  command.add_option("--max-connections", given.max_connections, "How many may be open at once; by default 128")
+      ->option_text("N")
+      ->transform(up_to(65535));
+  command.add_option("--idle-timeout", given.idle_timeout, "How long a client may keep it waiting; by default 30")
+      ->option_text("SECONDS")
+      ->check(CLI::Range(0.001, 1e6).description(""));
+  add_job_options(command, arguments);
+}
+
 void add_compare(CLI::App& app, Arguments& arguments) {
   CompareArguments& given = arguments.compare;
   CLI::App& command = add_pipeline_command(
@@ -251,6 +282,7 @@ void describe(CLI::App& app, Arguments& arguments) {
   app.option_defaults()->take_last();
 
   add_job_options(add_pipeline_command(app, "run", "Run a pipeline on its inputs", arguments), arguments);
+  add_serve(app, arguments);
 
   CLI::App& explain =
       add_pipeline_command(app, "explain", "Show the islands that a pipeline becomes, and why", arguments);
@@ -302,6 +334,7 @@ int dispatch(int argc, char** argv) {
   }
   for (const std::string& plugin : arguments.plugins) load_plugin(plugin);
   if (app.got_subcommand("run")) return run(arguments.pipeline, arguments.run);
+  if (app.got_subcommand("serve")) return serve(arguments.pipeline, arguments.run, arguments.server);
   if (app.got_subcommand("explain")) return explain(arguments.pipeline, arguments.explain);
   if (app.got_subcommand("bench")) return bench(arguments.pipeline, arguments.bench);
   if (app.got_subcommand("build")) return build(arguments.pipeline, arguments.build);
@@ -312,7 +345,7 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("devices")) return devices();
   if (app.got_subcommand("ops")) return ops(arguments.ops);
   throw UsageError(
-      fmt::format("{}start with a command: run, explain, bench, build, compare, quantize, inspect, recipes, "
+      fmt::format("{}start with a command: run, explain, bench, build, serve, compare, quantize, inspect, recipes, "
                   "devices or ops; see `skerry --help`",
                   argc > 1 ? fmt::format("'{}' is no command; ", argv[1]) : ""));
 }

@@ -1,5 +1,4 @@
 // `skerry run`: starts a job, stops it on a signal, and prints its failures, its progress and a closing line.
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,47 +7,12 @@
 #include "closing_line.hpp"
 #include "console.hpp"
 #include "interrupt.hpp"
-#include "loaded_pipeline.hpp"
+#include "job_options.hpp"
 
 namespace skerry::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-SaveSpec parse_save(const std::string& argument, const std::vector<Value>& outputs) {
-  // An output's name may hold an equals sign, and so may a path.
-  const auto named =
-      std::ranges::find_if(outputs, [&](const Value& v) { return argument.starts_with(v.name() + "="); });
-  const std::size_t equals = named == outputs.end() ? argument.find('=') : named->name().size();
-  if (equals == std::string::npos || equals + 1 == argument.size())
-    throw UsageError(fmt::format("--save {}: write OUTPUT=FILE, as in {}=out.mp4", argument, outputs.back().name()));
-  return {argument.substr(0, equals), argument.substr(equals + 1)};
-}
-
-/// Tells the failures, and remembers whose fault they were.
-class FailureLog {
- public:
-  void add(const Failure& failure) {
-    errors_.tell(failure.message);
-    try {
-      std::rethrow_exception(failure.error);
-    } catch (const UsageError&) {
-      wrong_output_ = wrong_output_ || failure.scope == Failure::Scope::sink;
-    } catch (...) {
-      only_usage_errors_ = false;
-    }
-  }
-
-  /// Whether the command was wrong: an output can never be written, or the pipeline fits none of the inputs.
-  bool is_wrong_usage(const JobStats& stats) const {
-    return wrong_output_ || (stats.frames == 0 && stats.errors > 0 && only_usage_errors_);
-  }
-
- private:
-  Throttle errors_{"more errors of this minute are only counted; --results has each frame's own"};
-  bool wrong_output_ = false;
-  bool only_usage_errors_ = true;
-};
 
 int exit_status(const JobStats& stats, const FailureLog& failures) {
   if (failures.is_wrong_usage(stats)) return wrong_usage;
@@ -84,12 +48,7 @@ int run(const PipelineArguments& arguments, const RunOptions& run_options) {
   const Stopwatch loading;
   LoadedPipeline loaded(arguments);
   FailureLog failures;
-  JobOptions options = run_options.job;
-  for (const std::string& save : run_options.saves)
-    options.saves.push_back(parse_save(save, loaded.file.graph.outputs));
-  options.protect = loaded.own_files();
-  options.on_failure = [&](const Failure& failure) { failures.add(failure); };
-  options.note = [](const std::string& note) { tell(note); };
+  JobOptions options = job_options(run_options, loaded, failures);
   options.load_seconds = loading.seconds();
 
   catch_interrupts();
