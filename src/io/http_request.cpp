@@ -8,8 +8,8 @@
 
 namespace skerry::io {
 
-struct HttpRequest::Receiver {
-  HttpRequest& request;
+struct CurlRequest::Receiver {
+  CurlRequest& request;
   std::function<bool(std::string_view)> take;
 
   static std::size_t pass_on(const char* bytes, std::size_t /*one*/, std::size_t count, void* receiver) {
@@ -23,7 +23,7 @@ struct HttpRequest::Receiver {
   }
 };
 
-HttpRequest::HttpRequest(const std::string& url) : curl_(curl_easy_init(), curl_easy_cleanup) {
+CurlRequest::CurlRequest(const std::string& url) : curl_(curl_easy_init(), curl_easy_cleanup) {
   if (!curl_) throw std::bad_alloc();
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
@@ -37,17 +37,17 @@ HttpRequest::HttpRequest(const std::string& url) : curl_(curl_easy_init(), curl_
   if (!file.empty() || !folder.empty()) set(CURLOPT_CAPATH, folder.empty() ? nullptr : folder.c_str());
 }
 
-void HttpRequest::add_header(const std::string& line) {
+void CurlRequest::add_header(const std::string& line) {
   headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
   set(CURLOPT_HTTPHEADER, headers_.get());
 }
 
-void HttpRequest::clear_headers() {
+void CurlRequest::clear_headers() {
   headers_.reset();
   set(CURLOPT_HTTPHEADER, headers_.get());
 }
 
-void HttpRequest::perform(const std::function<bool()>& on_response, std::function<bool(std::string_view)> on_body) {
+void CurlRequest::perform(const std::function<bool()>& on_response, std::function<bool(std::string_view)> on_body) {
   Receiver headers{*this, [&](std::string_view line) {
                      const bool is_end = line == "\r\n" || line == "\n";
                      return !is_end || status() < 200 || status() >= 400 || on_response();
@@ -62,17 +62,17 @@ void HttpRequest::perform(const std::function<bool()>& on_response, std::functio
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
 }
 
-std::string HttpRequest::header(const char* name) const {
+std::string CurlRequest::header(const char* name) const {
   curl_header* found = nullptr;
   return curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &found) == CURLHE_OK ? found->value : "";
 }
 
-std::optional<std::uint64_t> HttpRequest::retry_after() const {
+std::optional<std::uint64_t> CurlRequest::retry_after() const {
   if (header("Retry-After").empty()) return std::nullopt;
   return std::max<curl_off_t>(0, info<curl_off_t>(CURLINFO_RETRY_AFTER));
 }
 
-std::string HttpRequest::cause() const {
+std::string CurlRequest::cause() const {
   if (outcome_ == CURLE_OK || outcome_ == CURLE_HTTP_RETURNED_ERROR) return fmt::format("HTTP {}", status());
   // Not every failure fills the buffer.
   return cause_[0] != 0 ? cause_.data() : curl_easy_strerror(outcome_);

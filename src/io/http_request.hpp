@@ -14,11 +14,11 @@
 namespace skerry::io {
 
 /// A libcurl handle for HTTP and verified HTTPS. It may be performed again, and then keeps its connection.
-class HttpRequest {
+class CurlRequest {
  public:
-  explicit HttpRequest(const std::string& url);
-  HttpRequest(const HttpRequest&) = delete;
-  HttpRequest& operator=(const HttpRequest&) = delete;
+  explicit CurlRequest(const std::string& url);
+  CurlRequest(const CurlRequest&) = delete;
+  CurlRequest& operator=(const CurlRequest&) = delete;
 
   template <class Value>
   void set(CURLoption option, Value value) {

@@ -31,9 +31,9 @@ std::optional<std::uint64_t> number_at_start(std::string_view text) {
 }
 
 /// One exchange with the hub, and with the servers that it redirects to.
-class Request : public HttpRequest {
+class Request : public CurlRequest {
  public:
-  Request(const std::string& url, long timeout_seconds) : HttpRequest(url) {
+  Request(const std::string& url, long timeout_seconds) : CurlRequest(url) {
     set(CURLOPT_FOLLOWLOCATION, 1L);
     set(CURLOPT_MAXREDIRS, 10L);
     set(CURLOPT_FAILONERROR, 1L);

@@ -119,7 +119,7 @@ class Webhook : public Taker {
   std::string name_;
   std::string key_;
   std::string job_id_ = random_id();
-  HttpRequest request_;
+  CurlRequest request_;
 };
 
 }
