@@ -110,7 +110,7 @@ MqttAddress::MqttAddress(const std::string& url) {
 }
 
 std::string MqttAddress::topic_for(const std::string& source) const {
-  const std::string usual = filled(topic, {{source_field, as_level(source)}});
+  std::string usual = filled(topic, {{source_field, as_level(source)}});
   if (usual != state_topic || source.empty()) return usual;
   return filled(topic, {{source_field, percent_encoded(source[0]) + as_level(source.substr(1))}});
 }

@@ -172,7 +172,7 @@ short Outbox::wait(std::chrono::milliseconds longest, int socket, short events) 
 /// Gives the line's place, unless it has been dropped meanwhile.
 std::optional<Outbox::Place> Outbox::take_answer(std::int64_t number) {
   const auto end = entries_.begin() + sent_;
-  const auto place = std::find_if(entries_.begin(), end, [&](const Entry& each) { return each.line.number == number; });
+  auto place = std::find_if(entries_.begin(), end, [&](const Entry& each) { return each.line.number == number; });
   if (place == end) return std::nullopt;
   quiet_since_ = Clock::now();
   excused_ = {};
