@@ -10,6 +10,7 @@
 
 #include "commands.hpp"
 #include "console.hpp"
+#include "recording_options.hpp"
 #include "secrets.hpp"
 
 namespace skerry::cli {
@@ -152,6 +153,19 @@ void add_stream_options(CLI::App& command, PipelineArguments& given) {
                    "Decode a JPEG at a smaller size if only models read it; their answers change a little");
 }
 
+void add_recording_options(CLI::App& command, JobOptions& job) {
+  command
+      .add_option_function<std::string>(
+          "--segment", [&job](const std::string& text) { job.segment = parse_segment(text); },
+          "Start a new file this often, for each name with {time}")
+      ->option_text("SECONDS");
+  command
+      .add_option_function<std::string>(
+          "--max-disk", [&job](const std::string& text) { job.max_disk = parse_size(text); },
+          "Remove the oldest segments and clips beyond this size, as in 500M or 20G")
+      ->option_text("SIZE");
+}
+
 /// URLs add up, while of files the last one counts.
 void add_results(CLI::App& command, JobOptions& job) {
   const auto take = [&job](const std::vector<std::string>& given) {
@@ -188,7 +202,8 @@ void add_job_options(CLI::App& command, Arguments& arguments) {
       ->check(names_a_file);
   add_repeatable(command, "--save", "OUTPUT=FILE", arguments.run.saves,
                  "Write an output as .mp4, .mkv, .webm, .png, .jpg, .npy or .csv; FILE may hold {source},"
-                 " {frame}, {index} and {id}");
+                 " {time}, {frame}, {index} and {id}, or be a relay's rtsp:// URL");
+  add_recording_options(command, arguments.run.job);
   add_repeatable(command, "--omit", "OUTPUT", arguments.run.job.omit, "Leave an output out of the results");
   command.add_flag("--resume", arguments.run.job.resume,
                    "Skip the pictures that an earlier run has done, or append to a live run");

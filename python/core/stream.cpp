@@ -282,6 +282,8 @@ void bind_stream(nb::module_& module) {
       .def_rw("publish", &JobOptions::publish)
       .def_rw("webhook_secret", &JobOptions::webhook_secret)
       .def_rw("results_format", &JobOptions::results_format)
+      .def_rw("segment", &JobOptions::segment)
+      .def_rw("max_disk", &JobOptions::max_disk)
       .def_rw("skip_empty", &JobOptions::skip_empty)
       .def_rw("summary", &JobOptions::summary);
   nb::class_<JobHandle>(module, "Job")

@@ -145,6 +145,8 @@ class JobOptions:
     publish: list[str]
     webhook_secret: str
     results_format: str
+    segment: float
+    max_disk: int
     skip_empty: bool
     summary: str
     @staticmethod

@@ -82,11 +82,14 @@ class Pipeline:
         summary: Path | None = None,
         publish: str | Sequence[str] = (),
         webhook_secret: str | None = None,
+        segment: float = 0,
+        max_disk: int = 0,
     ) -> Stream:
         """Starts to run each feed: a source, or a dict with a source for each input.
 
         A source is a path or a URL, an iterable or a function that gives frames, one array, or a `Source`.
-        save: Files for outputs, as in {"picture": "out.mp4"}. A name may hold {source} and {frame}.
+        save: Files for outputs, as in {"picture": "out.mp4"}. A name may hold {source}, {time} and {frame}.
+            An rtsp:// URL pushes the video to a relay.
         results: A file for JSON Lines, or for a table if it is a .csv. It may also be a URL, as in `publish`.
         keep_going: Gives a frame or a source that failed as a result with an `error`, instead of raising that.
         keep_all: Makes live sources wait, instead of dropping their frames.
@@ -98,6 +101,8 @@ class Pipeline:
         summary: A .json or .csv file for each source's totals, which is written when the stream closes.
         publish: URLs that get each line of the results: mqtt://HOST/TOPIC, or a webhook's.
         webhook_secret: Signs what webhooks get, in place of SKERRY_WEBHOOK_SECRET.
+        segment: Starts a new file this often, in seconds, for each name with {time}.
+        max_disk: Removes the oldest segments and clips that Skerry wrote, to keep them within this many bytes.
         """
         need_threads()
         if not (feeds or keep_open):
@@ -108,6 +113,7 @@ class Pipeline:
         options = _core.JobOptions.of(saves, lines, self._files, *flow)
         options.results_format, options.omit = results_format or "", [omit] if isinstance(omit, str) else list(omit)
         options.skip_empty, options.summary = bool(skip_empty), _optional_path(summary, "summary")
+        options.segment, options.max_disk = float(segment), operator.index(max_disk)
         options.publish = [publish] if isinstance(publish, str) else list(publish)
         options.webhook_secret = webhook_secret or ""
         writes_files = bool(saves or lines or options.summary or options.publish)

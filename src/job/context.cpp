@@ -10,8 +10,11 @@
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/file_sink.hpp"
 #include "io/sinks/output_file.hpp"
+#include "io/sinks/relay_sink.hpp"
 #include "io/sources/sources.hpp"
+#include "io/sources/url.hpp"
 #include "job/open_feed.hpp"
+#include "job/recording.hpp"
 
 namespace skerry {
 namespace job {
@@ -58,6 +61,8 @@ bool is_needed(const Value& input, const Graph& graph) {
   return std::ranges::any_of(in_order(graph.outputs), [&](const Value& each) { return &each.node() == &input.node(); });
 }
 
+bool is_one_file(const std::string& path) { return !io::is_pattern(path) && !io::is_relay(path); }
+
 void claim_paths(const JobOptions& options, io::FileGuard& guard) {
   for (const std::string& path : options.protect) guard.protect(path, "a file of the pipeline");
   for (const auto& [path, who] : {std::pair{options.results, "the results"},
@@ -66,7 +71,7 @@ void claim_paths(const JobOptions& options, io::FileGuard& guard) {
                                   {options.trace, "the trace"}})
     if (!path.empty()) guard.claim_for_data(path, who);
   for (const auto& [output, path] : options.saves)
-    if (!io::is_pattern(path)) guard.claim(path, io::saving(output));
+    if (is_one_file(path)) guard.claim(path, io::saving(output));
   io::refuse_url(options.dump, "the dump");
   if (!options.results.empty() && !io::may_block(options.results))
     guard.check(options.results + ".failed", "the results");
@@ -82,14 +87,15 @@ void check_source_names(const JobOptions& options, const std::vector<FeedSpec>& 
       const std::string source = expected_info(feed).name;
       if (source.empty() || std::ranges::any_of(feed.sources, is_folder)) continue;
       const std::string name = feed.name.empty() ? io::short_name(source, false) : io::whole_name(source);
-      const std::string path = io::filled(pattern, {{io::source_field, name}});
+      const std::string path =
+          io::is_relay(pattern) ? io::relay_url(pattern, name) : io::filled(pattern, {{io::source_field, name}});
       if (const auto [other, fresh] = sources_by_path.emplace(path, source); !fresh)
         refuse(
             "{}: {} and {} would both be written to {}, and one would overwrite the other; rename one, or name them in "
             "a "
             "sources file",
-            io::saving(output), other->second, source, path);
-      if (!io::is_pattern(path)) guard.check(path, io::saving(output));
+            io::saving(output), other->second, source, io::without_passwords(path));
+      if (is_one_file(path)) guard.check(path, io::saving(output));
     }
   }
 }
@@ -108,7 +114,7 @@ void number_summary(JobOptions& options, io::FileGuard& guard) {
 /// A name that cannot be written is better found before the run.
 void try_saves(const JobOptions& options) {
   for (const SaveSpec& save : options.saves)
-    if (!io::is_pattern(save.path) && !io::may_block(save.path))
+    if (is_one_file(save.path) && !io::may_block(save.path))
       io::naming(fmt::format("{} to {}", io::saving(save.output), save.path),
                  [&] { const io::OutputFile trial(save.path); });
 }
@@ -127,6 +133,7 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
       saving(codec_budget) {
   check_outputs(options, whole.graph());
   check_format_is_used(options, format);
+  check_recording(options, feeds);
   for (const FeedSpec& feed : feeds) admit(whole.graph(), feed, feeds.size());
   claim_paths(options, *guard);
   check_source_names(options, feeds, *guard);
@@ -135,6 +142,7 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
   if (resume) number_summary(options, *guard);
   try_saves(options);
   sinks.emplace(*this);
+  start_recording(options, *disk);
   if (resume && resume->lines > 0) note_lost_state(whole.graph(), *reporter);
 }
 
@@ -149,7 +157,7 @@ void Context::admit(const Graph& graph, const FeedSpec& feed, std::size_t count)
     refuse("the pipeline has {} inputs, and a feed has {} sources; give one for each", inputs, feed.sources.size());
   for (const SaveSpec& save : options.saves)
     if (count > 1 && save.path.find(io::source_field) == std::string::npos)
-      refuse("{}: {} feeds would share this file; put {{source}} in its name", save.path, count);
+      refuse("{}: {} feeds would share this file; put {{source}} in its name", io::without_passwords(save.path), count);
   if (count > 1 && format == io::Format::mot) io::refuse_second_sequence();
   if (resume && (!resume->live || !expected_info(feed).live)) refuse_to_resume(expected_info(feed).name);
   for (std::size_t index = 0; index < inputs; ++index) {

@@ -6,7 +6,9 @@
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/file_sink.hpp"
 #include "io/sinks/output_file.hpp"
+#include "io/sinks/segmenter.hpp"
 #include "io/sources/sources.hpp"
+#include "job/recording.hpp"
 
 namespace skerry::job {
 namespace {
@@ -29,70 +31,19 @@ void check_has_index(const SaveSpec& array, const Context& context) {
         array.path);
 }
 
-/// One save of one feed. Only its queue's writes use it.
-class SaveWriter {
- public:
-  SaveWriter(SaveSpec spec, io::FileSinkOptions options)
-      : spec_(std::move(spec)), options_(std::move(options)), from_folder_(io::is_picture_set(options_.source.path)) {}
-
-  io::FileSink& sink() {
-    if (!sink_) sink_.emplace(spec_.output, spec_.path, options_);
-    return *sink_;
-  }
-
-  /// `missed` frames came before it, which keep their rows in a `.npy`, unless that leaves rows out.
-  void write(const FrameInfo& frame, std::int64_t missed, const Result* result) {
-    for (std::int64_t i = 0; i < missed && !options_.skip_empty; ++i)
-      sink().write(failed_frame(frame, "it was not saved"));
-    if (result == nullptr) return;
-    const Data& data = (*result)[spec_.output];
-    const bool has_value = data.is_list() ? !data.list().empty() : !data.empty();
-    on_first_value_ = has_value && !has_saved_ && !from_folder_;
-    sink().write(*result);
-    has_saved_ = has_saved_ || has_value;
-    has_frames_ = true;
-  }
-
-  void finish() {
-    finishing_ = true;
-    // A resumed `.npy` that got no new row still gets its name back.
-    if (options_.kept_rows > 0) sink().open_early();
-    sink().finish();
-  }
-
-  bool has_written() const {
-    const bool may_be_empty = options_.skip_empty || io::extension_of(spec_.path) == ".csv";
-    return has_saved_ || options_.kept_rows > 0 || (may_be_empty && has_frames_);
-  }
-
-  /// If a video's first value is refused, so will the others be. Each picture of a folder is a case of its own.
-  bool is_ended_by(const std::exception_ptr& error) const {
-    return finishing_ || !sink_ || sink_->broken() || (on_first_value_ && is_usage_error(error));
-  }
-
- private:
-  SaveSpec spec_;
-  io::FileSinkOptions options_;
-  bool from_folder_;
-  std::optional<io::FileSink> sink_;
-  bool has_frames_ = false;
-  bool has_saved_ = false;
-  bool on_first_value_ = false;
-  bool finishing_ = false;
-};
-
 }
 
 struct FeedSinks::Save {
-  Save(const SaveSpec& given, const io::FileSinkOptions& options, bool blocks, std::shared_ptr<Statistics> statistics)
+  Save(const SaveSpec& given, std::shared_ptr<SaveWriter> made, bool blocks, std::shared_ptr<Statistics> statistics,
+       SinkQueue::Write when_idle = {})
       : spec(given),
         may_block(blocks),
-        skips_empty(options.skip_empty),
-        writer(std::make_shared<SaveWriter>(spec, options)),
+        writer(std::move(made)),
         queue({.name = io::saving(spec.output),
                .capacity = result_queue_capacity,
                .may_block = may_block,
-               .is_fatal = [writer = writer](const std::exception_ptr& error) { return writer->is_ended_by(error); }},
+               .is_fatal = [writer = writer](const std::exception_ptr& error) { return writer->is_ended_by(error); },
+               .when_idle = std::move(when_idle)},
               std::move(statistics)) {}
 
   bool needs_index(const Result& result) const {
@@ -101,8 +52,11 @@ struct FeedSinks::Save {
 
   const SaveSpec& spec;
   bool may_block;
-  /// Whether it is a `.npy` that leaves rows out, and how many it then has.
-  bool skips_empty;
+  /// A relay has a queue of its own, so its writes run on the feed's thread.
+  bool is_relay = false;
+  bool is_segmented = false;
+  /// Whether it is a `.npy` that leaves rows out, and how many it or its segment then has.
+  bool skips_empty = false;
   std::int64_t rows = 0;
   std::shared_ptr<SaveWriter> writer;
   SinkQueue queue;
@@ -111,7 +65,9 @@ struct FeedSinks::Save {
 };
 
 FeedSinks::FeedSinks(Context& context, Options options, const std::atomic<bool>& cancelled)
-    : context_(context), options_(options), cancelled_(cancelled) {}
+    : context_(context), options_(options), cancelled_(cancelled) {
+  if (uses_time(context.options)) segmenter_ = std::make_shared<io::Segmenter>(context.options.segment);
+}
 
 FeedSinks::~FeedSinks() = default;
 
@@ -125,32 +81,88 @@ void FeedSinks::open(const SourceInfo& info) {
   if (options_.added_later) options.numbering = Numbering::if_claimed;
   if (resume && resume->live) options.numbering = Numbering::if_it_exists;
   if (resume && !resume->live) options.kept_rows = resume->lines;
+  options.start = segment_start_;
 
   const std::string name = options_.named ? io::whole_name(info.name) : io::short_name(info.name, false);
   for (const SaveSpec& spec : context_.options.saves) {
+    if (io::is_relay(spec.path)) {
+      add_relay(spec, options);
+      continue;
+    }
     const bool may_block = io::may_block(io::filled(spec.path, {{io::source_field, name}}));
     options.skip_empty = context_.options.skip_empty && io::is_array_of_frames(spec.path, info);
     if (options.skip_empty) check_has_index(spec, context_);
-    Save& save = saves_.emplace_back(spec, options, may_block, context_.statistics);
-    save.missed = frames_before_opening_;
+    Save& save = io::is_segmented(spec.path, info)
+                     ? add_segmented(spec, options)
+                     : saves_.emplace_back(spec, file_save(spec, options), may_block, context_.statistics);
+    save.skips_empty = options.skip_empty;
+    save.missed = frames_before_opening_ - (save.is_segmented ? frames_before_segment_ : 0);
     if (!options.kept_rows) continue;
-    for (const std::string& source : resume->saved) save.writer->sink().reserve(source);
+    for (const std::string& source : resume->saved) save.writer->reserve(source);
   }
   remarks_.is_picture = info.single || io::is_picture_set(info.path);
   opened_ = true;
 }
 
+FeedSinks::Save& FeedSinks::add_segmented(const SaveSpec& spec, const io::FileSinkOptions& options) {
+  const bool rotates = context_.options.segment > 0;
+  const std::shared_ptr<SaveWriter> writer =
+      segmented_save(spec, options, rotates, keeps_segments(context_.options) ? context_.disk : nullptr);
+  SinkQueue::Write when_idle;
+  if (rotates && segment_start_.is_utc) {
+    when_idle = [writer, segmenter = segmenter_] {
+      if (segmenter->has_lapsed()) writer->cut({});
+    };
+  }
+  Save& save = saves_.emplace_back(spec, writer, false, context_.statistics, std::move(when_idle));
+  save.is_segmented = true;
+  return save;
+}
+
+void FeedSinks::add_relay(const SaveSpec& spec, const SaveOptions& options) {
+  io::RelayOptions relay{options, options_.named};
+  relay.note = [reporter = context_.reporter](const std::string& text) { reporter->note(text); };
+  relay.on_left_out = [statistics = context_.statistics, feed = options_.feed] { statistics->add_unwritten(feed); };
+  relay.cancelled = &cancelled_;
+  saves_.emplace_back(spec, relay_save(spec, std::move(relay)), false, context_.statistics).is_relay = true;
+}
+
+/// Finds the frame's moment, and has the saves end their segments if it begins another.
+void FeedSinks::advance_clock(const Result& result, const SourceInfo& info, bool live) {
+  if (!clock_) clock_.emplace(info);
+  moment_ = clock_->at(result);
+  // The places in several recordings have no common order.
+  remarks_.moment = moment_.is_utc || context_.feed_count == 1 ? moment_ : io::Moment::now();
+  if (!segmenter_->begins_segment(moment_)) return;
+  segment_start_ = moment_;
+  frames_before_segment_ = frames_before_opening_;
+  for (Save& save : saves_) {
+    if (!save.is_segmented) continue;
+    std::unique_lock turn(context_.saving, std::defer_lock);
+    if (!live) turn.lock();
+    const auto push = [&](SinkQueue::Write write) {
+      save.queue.push(*last_frame_, std::move(write), 0, live ? WhenFull::exceed : WhenFull::wait, cancelled_);
+    };
+    if (const std::int64_t missed = std::exchange(save.missed, 0); missed > 0)
+      push([writer = save.writer, frame = *last_frame_, missed] { writer->skip(frame, missed); });
+    push([writer = save.writer, next = moment_] { writer->cut(next); });
+    save.rows = 0;
+  }
+}
+
 void FeedSinks::write(const Result& result, const SourceInfo& info, bool last) {
+  const bool live = info.live && !context_.options.keep_all;
+  if (segmenter_) advance_clock(result, info, live);
   const std::optional<Resume>& resume = context_.resume;
   const bool resumes_pictures = resume && !resume->live;
   if (!opened_ && result.error && resumes_pictures) return held_.push_back(result);
   if (!opened_ && !result.error) {
     open(info);
     for (Save& save : saves_)
-      if (resumes_pictures) save.writer->sink().check(result);
+      if (resumes_pictures) save.writer->check(result);
     for (const Result& failed : std::exchange(held_, {})) pass_on(failed, false, false);
   }
-  pass_on(result, info.live && !context_.options.keep_all, last);
+  pass_on(result, live, last);
 }
 
 void FeedSinks::pass_on(const Result& result, bool live, bool last) {
@@ -165,7 +177,7 @@ void FeedSinks::pass_on(const Result& result, bool live, bool last) {
   for (Save& save : saves_) write_to(save, result, live, rows_fit || !save.needs_index(result));
   collect_failures();
   if (!needs_line(result)) {
-    context_.sinks->observe(result, remarks_, cancelled_);
+    context_.sinks->observe(result, remarks_, live, cancelled_);
     hold_back(result);
   } else if (line_fits) {
     write_line(result, may_drop);
@@ -185,10 +197,13 @@ void FeedSinks::write_to(Save& save, const Result& result, bool live, bool has_r
   }
   // Such a write runs on this thread.
   std::unique_lock turn(context_.saving, std::defer_lock);
-  if (!live && !save.may_block) turn.lock();
-  const auto write = [writer = save.writer, missed = save.missed, result] { writer->write(result, missed, &result); };
-  if (has_room &&
-      save.queue.push(result, write, weight_of(result), live ? WhenFull::drop : WhenFull::wait, cancelled_)) {
+  if (!live && !save.may_block && !save.is_relay) turn.lock();
+  const auto write = [writer = save.writer, missed = save.missed, result, moment = moment_] {
+    writer->skip(result, missed);
+    writer->write(result, moment);
+  };
+  const WhenFull when_full = live && !save.is_relay ? WhenFull::drop : WhenFull::wait;
+  if (has_room && save.queue.push(result, write, weight_of(result), when_full, cancelled_)) {
     save.missed = 0;
     if (!save.needs_index(result)) return;
     // An output may be saved twice. The line then tells of the first file, and the other has the same rows.
@@ -237,7 +252,7 @@ void FeedSinks::write_line(Result result, bool live) {
   result.dropped += std::exchange(dropped_, 0);
   result.gap += std::exchange(gap_, 0);
   // A frame's own error leaves no room for a save's.
-  share_line(result, result.error ? io::Remarks{} : remarks_, live);
+  share_line(result, result.error ? io::Remarks{.moment = remarks_.moment} : remarks_, live);
   if (!result.error) remarks_.unsaved = {};
   remarks_.rows.clear();
   held_back_.reset();
@@ -287,12 +302,11 @@ void FeedSinks::finish(const SourceInfo& info) {
   }
   for (Save& save : saves_) {
     const auto finish = [writer = save.writer, missed = save.missed, frame] {
-      writer->write(frame, missed, nullptr);
+      writer->skip(frame, missed);
       writer->finish();
     };
     save.queue.close(frame, finish, cancelled_);
-    if (!save.queue.failed() && save.writer->has_written())
-      context_.statistics->add_written(save.writer->sink().name());
+    if (!save.queue.failed() && save.writer->has_written()) context_.statistics->add_written(save.writer->name());
   }
   collect_failures();
   saves_.clear();

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "job/context.hpp"
+#include "job/save_writer.hpp"
 
 namespace skerry::job {
 
@@ -37,6 +38,9 @@ class FeedSinks {
   struct Save;
 
   void open(const SourceInfo& info);
+  Save& add_segmented(const SaveSpec& spec, const io::FileSinkOptions& options);
+  void add_relay(const SaveSpec& spec, const SaveOptions& options);
+  void advance_clock(const Result& result, const SourceInfo& info, bool live);
   void pass_on(const Result& result, bool live, bool last);
   void write_to(Save& save, const Result& result, bool live, bool has_room);
   void collect_failures();
@@ -55,6 +59,13 @@ class FeedSinks {
   std::int64_t frames_before_opening_ = 0;
   /// A resume changes no file until a good frame has shown that it fits them. These are the failed ones before it.
   std::vector<Result> held_;
+
+  /// Only where a name holds `{time}`: the present frame's moment, and that of its segment's first.
+  std::shared_ptr<io::Segmenter> segmenter_;
+  std::optional<io::FrameClock> clock_;
+  io::Moment moment_;
+  io::Moment segment_start_;
+  std::int64_t frames_before_segment_ = 0;
 
   std::optional<FrameInfo> last_frame_;
   /// For the next line of results.

@@ -78,7 +78,8 @@ std::int64_t whole_frames(const std::vector<Line>& lines, const JobOptions& opti
   for (const auto& [output, path] : options.saves) {
     if (io::is_pattern(path)) continue;
     if (io::extension_of(path) != ".npy")
-      refuse("cannot resume: {} is no .npy; only those, and files for each picture, can go on", path);
+      refuse("cannot resume: {} is no .npy; only those, and files for each picture, can go on",
+             io::without_passwords(path));
     const std::int64_t rows = io::naming(path, [&] {
       io::check_not_in_use(path);
       return io::EarlierRows(path).count;

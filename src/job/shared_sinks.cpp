@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "io/paths.hpp"
+#include "io/sinks/file_names.hpp"
 #include "io/sinks/output_file.hpp"
 #include "job/context.hpp"
+#include "job/recording.hpp"
 #include "job/watcher.hpp"
 
 namespace skerry::job {
@@ -32,7 +34,13 @@ SharedSinks::SharedSinks(Context& context) : context_(context), publishers_(cont
     const auto is_array = [](const SaveSpec& save) { return io::extension_of(save.path) == ".npy"; };
     format_ = io::result_format(context.format,
                                 {options.omit, options.skip_empty && std::ranges::any_of(options.saves, is_array)});
-    results_.emplace(options.results, results_capacity, context.statistics, kept, format_);
+    if (io::has_field(options.results, io::time_field)) {
+      results_.emplace(std::make_shared<TextSegments>(options.results, options.segment, format_, context.guard,
+                                                      keeps_segments(options) ? context.disk : nullptr),
+                       results_capacity, context.statistics);
+    } else {
+      results_.emplace(options.results, results_capacity, context.statistics, kept, format_);
+    }
   }
   if (!options.summary.empty()) summary_output_.emplace(options.summary, results_capacity, context.statistics);
   for (std::size_t i = 0; i < options.sinks.size(); ++i)
@@ -56,13 +64,16 @@ void SharedSinks::write_line(const Result& result, const io::Remarks& remarks, b
     results_->fail(std::current_exception(), stopping);
   }
   context_.statistics->add_writing(seconds_in(Clock::now() - start));
-  if (!line.empty()) results_->write(std::move(line), live ? WhenFull::exceed : WhenFull::wait, stopping);
+  if (!line.empty() || !result.error)
+    results_->write(remarks.moment, std::move(line), live ? WhenFull::exceed : WhenFull::wait, stopping);
 }
 
-void SharedSinks::observe(const Result& result, const io::Remarks& remarks, const std::atomic<bool>& stopping) {
+void SharedSinks::observe(const Result& result, const io::Remarks& remarks, bool live,
+                          const std::atomic<bool>& stopping) {
   if (!results_ || results_->failed()) return;
   try {
     format_->observe(result, remarks);
+    results_->write(remarks.moment, {}, live ? WhenFull::drop : WhenFull::wait, stopping);
   } catch (const UsageError&) {
     results_->fail(std::current_exception(), stopping);
   }
@@ -111,7 +122,7 @@ Ending SharedSinks::ending_of_results(const JobStats& stats, bool failed) const 
 void SharedSinks::close(std::optional<TextOutput>& output, const std::string& path, Ending ending) {
   if (!output) return;
   output->close(ending, context_.stopping);
-  if (ending == Ending::finish && !output->failed()) context_.statistics->add_written(path);
+  if (ending == Ending::finish && output->has_written()) context_.statistics->add_written(path);
   if (ending == Ending::set_aside && !output->failed()) context_.statistics->add_written(path + ".failed");
   report_failures();
 }

@@ -25,7 +25,7 @@ class SharedSinks {
   /// The line of a result. That of a `live` frame never waits, so ask for room first.
   void write_line(const Result& result, const io::Remarks& remarks, bool live, const std::atomic<bool>& stopping);
   /// As `ResultFormat::observe`, for a good frame that gets no line.
-  void observe(const Result& result, const io::Remarks& remarks, const std::atomic<bool>& stopping);
+  void observe(const Result& result, const io::Remarks& remarks, bool live, const std::atomic<bool>& stopping);
   void write_to_users(const Result& result, SinkQueue::WhenFull when_full, const std::atomic<bool>& stopping);
   void trace(const Activity& activity, const std::string& source);
   Summary* summary() { return summary_output_ ? &summary_ : nullptr; }

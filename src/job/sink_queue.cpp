@@ -18,6 +18,7 @@ constexpr auto pipe_patience = 2s;
 constexpr auto disk_patience = 10s;
 /// Its thread naps this long before it sleeps, so that fast frames do not wake it one by one.
 constexpr auto nap = 1ms;
+constexpr auto idle_interval = 500ms;
 /// It holds this many writes whatever their size.
 constexpr std::size_t least_writes = 4;
 
@@ -81,7 +82,10 @@ struct SinkQueue::State {
         work_came.wait_for(lock, nap, [&] { return closed; });
         napping = false;
       }
-      work_came.wait(lock, [&] { return closed || (!items.empty() && !writing); });
+      const auto has_work = [&] { return closed || (!items.empty() && !writing); };
+      while (options.when_idle && !work_came.wait_for(lock, idle_interval, has_work))
+        if (idle() && !failed && !closing) run({last_frame, options.when_idle}, lock);
+      work_came.wait(lock, has_work);
       if (closed) return;
       Item item = std::move(items.front());
       items.pop_front();
@@ -103,12 +107,20 @@ struct SinkQueue::State {
   Clock::time_point last_progress;
   std::vector<Failure> failures;
   bool failed = false;
+  /// For a failure of `when_idle`.
+  FrameInfo last_frame;
+  bool closing = false;
   bool closed = false;
 };
 
 SinkQueue::SinkQueue(Options options, std::shared_ptr<Statistics> statistics) : state_(std::make_shared<State>()) {
   state_->options = std::move(options);
   state_->statistics = std::move(statistics);
+  if (state_->options.when_idle) start_serving();
+}
+
+void SinkQueue::start_serving() {
+  thread_ = start_thread("skerry sink", [state = state_] { state->serve(); });
 }
 
 SinkQueue::~SinkQueue() {
@@ -129,6 +141,7 @@ bool SinkQueue::push(const FrameInfo& frame, Write write, std::size_t bytes, Whe
                      const std::atomic<bool>& stopping) {
   State& state = *state_;
   std::unique_lock lock(state.mutex);
+  if (state.options.when_idle) state.last_frame = frame;
   if (when_full == WhenFull::drop) {
     if (!state.has_room(state.options.capacity)) return false;
   } else if (when_full == WhenFull::wait) {
@@ -142,8 +155,7 @@ bool SinkQueue::push(const FrameInfo& frame, Write write, std::size_t bytes, Whe
     }
   }
   try {
-    if (!state.failed && !thread_.joinable())
-      thread_ = start_thread("skerry sink", [state = state_] { state->serve(); });
+    if (!state.failed && !thread_.joinable()) start_serving();
   } catch (const Error&) {
     state.end_with(frame, within(state.options.name, std::current_exception()));
   }
@@ -163,6 +175,7 @@ void SinkQueue::close(const FrameInfo& frame, Write last, const std::atomic<bool
   push(frame, std::move(last), 0, WhenFull::wait, stopping);
   State& state = *state_;
   std::unique_lock lock(state.mutex);
+  state.closing = true;
   Clock::time_point calm_until = Clock::now();
   while (!state.progressed.wait_for(lock, poll_interval, [&] { return state.idle(); })) {
     const Clock::time_point now = Clock::now();

@@ -26,6 +26,8 @@ class SinkQueue {
     bool may_block = false;
     /// Is asked after a write has thrown. Without it, the first failure ends the sink.
     std::function<bool(const std::exception_ptr&)> is_fatal;
+    /// Is run as a write, whenever there has been none for half a second, until `close`.
+    Write when_idle;
   };
 
   /// `exceed` is for a write that `has_room` has promised a place.
@@ -53,6 +55,8 @@ class SinkQueue {
 
  private:
   struct State;
+  void start_serving();
+
   std::shared_ptr<State> state_;
   std::thread thread_;
 };

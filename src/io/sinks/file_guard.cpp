@@ -8,6 +8,7 @@
 
 #include "io/paths.hpp"
 #include "io/sinks/csv.hpp"
+#include "io/sinks/file_names.hpp"
 #include "io/sources/referenced_files.hpp"
 #include "io/sources/url.hpp"
 
@@ -140,6 +141,13 @@ void FileGuard::claim(const std::string& path, const std::string& who) {
   any_claimed_ = true;
   if (path == "-") printer_ = who;
   record(path == "-" ? "/dev/stdout" : path, {.what = "the file for " + who, .writes = true});
+}
+
+std::string FileGuard::claim_free_name(const std::string& wanted, const std::string& who) {
+  const std::scoped_lock lock(mutex_);
+  std::string path = free_name(wanted, [&](const std::string& name) { return is_claimed(name); });
+  claim(path, who);
+  return path;
 }
 
 void FileGuard::claim_for_data(const std::string& path, const std::string& who) {

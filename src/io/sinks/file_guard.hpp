@@ -28,6 +28,8 @@ class FileGuard {
   /// The same for a file that holds no pictures. It may not be named like one, since that is mostly an input whose
   /// option has lost its value.
   void claim_for_data(const std::string& path, const std::string& who);
+  /// Claims the `free_name` for `wanted`, and gives it.
+  std::string claim_free_name(const std::string& wanted, const std::string& who);
   bool is_claimed(const std::string& path);
   /// Whether the job reads that file, or one of its inputs leads to it.
   bool is_protected(const std::string& path);

@@ -43,10 +43,19 @@ std::string numbered(const std::string& path, int number) {
   return fs::path(path).replace_extension(fmt::format("{}{}", number, fs::path(path).extension().native()));
 }
 
-std::string free_name(const std::string& wanted) {
-  const auto is_taken = [](const std::string& path) {
+std::string fixed_folder(const std::string& pattern) {
+  std::size_t first_field = pattern.size();
+  for (const std::string_view field : {source_field, frame_field, index_field, id_field, time_field})
+    first_field = std::min(first_field, pattern.find(field));
+  // Without a slash, this wraps to 0.
+  return pattern.substr(0, pattern.rfind('/', first_field) + 1);
+}
+
+std::string free_name(const std::string& wanted, const std::function<bool(const std::string&)>& is_reserved) {
+  const auto is_taken = [&](const std::string& path) {
     std::error_code ignored;
-    return fs::exists(fs::symlink_status(path, ignored)) || fs::exists(path + ".partial", ignored);
+    return fs::exists(fs::symlink_status(path, ignored)) || fs::exists(path + ".partial", ignored) ||
+           (is_reserved && is_reserved(path));
   };
   std::string path = wanted;
   for (int number = 2; is_taken(path); ++number) path = numbered(wanted, number);

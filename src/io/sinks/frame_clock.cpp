@@ -28,9 +28,16 @@ std::string Moment::name() const {
 }
 
 FrameClock::FrameClock(SourceInfo source)
-    : source_(std::move(source)), period_(1 / (source_.rate > 0 ? source_.rate : default_rate)), place_(source_.start) {}
+    : source_(std::move(source)),
+      period_(1 / (source_.rate > 0 ? source_.rate : default_rate)),
+      place_(source_.start) {}
 
 Moment FrameClock::latest() const { return source_.live ? Moment::now() : Moment{place_}; }
+
+Moment FrameClock::at(const Result& result) {
+  const bool has_time = !result.error || result.time != 0 || result.utc > 0;
+  return has_time ? at(static_cast<const FrameInfo&>(result)) : latest();
+}
 
 Moment FrameClock::at(const FrameInfo& frame) {
   if (frame.utc > 0) return {frame.utc, true};

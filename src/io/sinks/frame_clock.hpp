@@ -28,8 +28,10 @@ class FrameClock {
  public:
   explicit FrameClock(SourceInfo source);
 
-  /// It may be asked about the same frame again. A failed frame has no time of its own, so ask `latest` instead.
+  /// It may be asked about the same frame again.
   Moment at(const FrameInfo& frame);
+  /// The same, but a frame that could not even be read has no time of its own, and gets the `latest`.
+  Moment at(const Result& result);
   Moment latest() const;
 
  private:

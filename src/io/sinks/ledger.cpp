@@ -28,11 +28,7 @@ using Entry = Ledger::Entry;
 constexpr std::int64_t least_to_compact = 16 << 10;
 
 fs::path ledger_for(const std::string& pattern) {
-  std::size_t first_field = pattern.size();
-  for (const std::string_view field : {source_field, frame_field, index_field, id_field, time_field})
-    first_field = std::min(first_field, pattern.find(field));
-  // Without a slash, this wraps to 0.
-  const std::size_t rest = pattern.rfind('/', first_field) + 1;
+  const std::size_t rest = fixed_folder(pattern).size();
   std::error_code ignored;
   const fs::path folder = fs::absolute(pattern.substr(0, rest) + ".", ignored);
   return fs::weakly_canonical(folder, ignored) / (".skerry-" + hash_of("SHA256", pattern.substr(rest)).substr(0, 8));

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "io/sinks/frame_clock.hpp"
 #include "skerry/table.hpp"
 
 namespace skerry::io {
@@ -20,6 +21,8 @@ struct Remarks {
   std::vector<std::pair<std::string, std::int64_t>> rows;
   /// Whether the frame is a picture of its own, alone or in a folder, and not one of a video.
   bool is_picture = false;
+  /// For results with `{time}` in their name.
+  Moment moment;
 };
 
 /// The result as one line of JSON, with its line feed, and without the outputs in `omit`.

@@ -34,6 +34,7 @@ void TextFile::append(std::string_view text) {
 void TextFile::finish() {
   if (framing_) append((std::exchange(has_head_, true) ? "" : framing_->head()) + framing_->tail());
   attempt([&] { file_->commit(); });
+  is_finished_ = true;
 }
 
 }

@@ -27,6 +27,7 @@ class TextFile {
 
   void write(std::string_view text);
   void finish();
+  bool is_finished() const { return is_finished_; }
   /// Leaves what was written as the partial file.
   void keep_unfinished() { file_->keep(size_); }
   void set_aside() { file_->set_aside(); }
@@ -40,6 +41,7 @@ class TextFile {
   std::int64_t size_;
   std::shared_ptr<const Framing> framing_;
   bool has_head_ = false;
+  bool is_finished_ = false;
   std::unique_ptr<OutputFile> file_;
 };
 

@@ -28,9 +28,21 @@ class Writer {
   [[noreturn]] static void fail_without_value() { fail("no frame gave it a value, so the file was not written"); }
 };
 
+class SourceFile;
+
+/// What joins one source's segments.
+struct SegmentLink {
+  /// For a segment that another follows: the seconds from its last frame to the first of that.
+  std::optional<double> rest;
+  /// As far as the segments so far have read it, so that each need not read it from its start.
+  std::shared_ptr<SourceFile> file;
+};
+
 /// One picture, as PNG or JPEG by the extension.
 std::unique_ptr<Writer> picture_writer(const std::string& path, const SaveOptions& options);
 std::unique_ptr<Writer> video_writer(const std::string& path, const SaveOptions& options);
+std::unique_ptr<Writer> video_segment_writer(const std::string& path, const SaveOptions& options,
+                                             std::shared_ptr<SegmentLink> link);
 /// With a first axis of frames, unless the source is `single`.
 std::unique_ptr<Writer> npy_writer(const std::string& path, const SaveOptions& options);
 /// The output's rows, as `save_results` writes them in CSV.

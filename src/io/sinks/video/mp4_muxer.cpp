@@ -75,7 +75,8 @@ void Mp4Muxer::start() {
   copy.sample_aspect_ratio = video.sample_aspect_ratio;
   check(avcodec_parameters_copy(copy.codecpar, video.codecpar), "cannot write it");
   set_orientation(copy, orientation_of(video).value_or(Orientation{}));
-  fragments_.start(options_with("frag_custom+empty_moov+default_base_moof"));
+  // Its trailer is never written, and it would remember each fragment for that.
+  fragments_.start(options_with("frag_custom+empty_moov+default_base_moof+skip_trailer"));
   const std::string start = fragments_.take();
 
   placeholder_ = first_box_size(header);

@@ -25,12 +25,11 @@ void skip_to(SoundReader& reader, std::int64_t seam, double time) {
 
 }
 
-void Sound::add_tracks(const SourceFile& file, const VideoFormat& format, Muxer& muxer, double offset, bool is_part) {
+void Sound::add_tracks(SourceFile& file, const VideoFormat& format, Muxer& muxer, double offset, bool is_part) {
   for (const int index : file.sound_tracks()) {
-    auto reader =
-        naming(file.path(), [&] { return std::make_unique<SoundReader>(file.path(), index, file.pause_limit()); });
+    SoundReader* reader = naming(file.path(), [&] { return &file.sound(index); });
     if (is_part) skip_to(*reader, file.seam(), -offset);
-    if (reader->peek() != nullptr) tracks_.emplace_back(std::move(reader), format, muxer, offset);
+    if (reader->peek() != nullptr) tracks_.emplace_back(*reader, format, muxer, offset);
   }
 }
 

@@ -12,7 +12,7 @@ class Sound {
  public:
   /// Adds the tracks to the muxer. The file has been read up to the first frame. For a part from the middle of it, the
   /// sound before that frame is left out.
-  void add_tracks(const SourceFile& file, const VideoFormat& format, Muxer& muxer, double offset, bool is_part);
+  void add_tracks(SourceFile& file, const VideoFormat& format, Muxer& muxer, double offset, bool is_part);
   bool empty() const { return tracks_.empty(); }
 
   /// Writes the packets that start before this position, in the order of time.

@@ -52,6 +52,19 @@ bool SoundReader::jumps_to(std::int64_t dts) const {
   return last_dts_ && (dts < *last_dts_ || seconds_of(dts) - seconds_of(last_end_) > pause_limit_);
 }
 
+SoundReader::Packet SoundReader::take() {
+  // More than a lead-in, and than MPEG-TS has under one timestamp.
+  constexpr std::size_t remembered = 64;
+  if (taken_.size() == remembered) taken_.pop_front();
+  const Packet& next = taken_.emplace_back(std::move(*peek()));
+  pop();
+  return {PacketPtr(allocated(av_packet_clone(next.data.get()))), next.time, next.previous_end, next.after_jump};
+}
+
+void SoundReader::step_back() {
+  for (; !taken_.empty(); taken_.pop_back()) queue_.push_front(std::move(taken_.back()));
+}
+
 SoundReader::Packet* SoundReader::peek(std::size_t ahead) {
   while (queue_.size() <= ahead && following_) {
     PacketPtr packet = std::exchange(following_, read());

@@ -25,6 +25,10 @@ class SoundReader {
   /// The packet that is so many after the next, or null.
   Packet* peek(std::size_t ahead = 0);
   void pop() { queue_.pop_front(); }
+  /// Pops the next packet for use, and remembers the last few.
+  Packet take();
+  /// Puts those back, for a segment's decoder to settle on.
+  void step_back();
 
  private:
   PacketPtr read();
@@ -36,6 +40,7 @@ class SoundReader {
   const AVStream& track_;
   double pause_limit_;
   std::deque<Packet> queue_;
+  std::deque<Packet> taken_;
   /// The packet after those in the queue.
   PacketPtr following_;
   std::optional<std::int64_t> aac_end_;

@@ -7,8 +7,8 @@
 
 namespace skerry::io {
 
-Soundtrack::Soundtrack(std::unique_ptr<SoundReader> reader, const VideoFormat& format, Muxer& muxer, double offset)
-    : reader_(std::move(reader)),
+Soundtrack::Soundtrack(SoundReader& reader, const VideoFormat& format, Muxer& muxer, double offset)
+    : reader_(&reader),
       muxer_(muxer),
       to_(muxer.add_track({1, reader_->track().codecpar->sample_rate})),
       offset_(offset) {
@@ -86,8 +86,7 @@ std::optional<double> Soundtrack::due(double until, double offset) {
 }
 
 void Soundtrack::write_next(double offset) {
-  const SoundReader::Packet next = std::move(*reader_->peek());
-  reader_->pop();
+  const SoundReader::Packet next = reader_->take();
   if (next.after_jump) offset_ = offset;
   AVPacket& packet = *next.data;
   const AVRational time_base = reader_->track().time_base;

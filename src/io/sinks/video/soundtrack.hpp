@@ -20,8 +20,8 @@ class Soundtrack {
     double restart = 0;
   };
 
-  /// Adds a track to the muxer. The reader must have a packet.
-  Soundtrack(std::unique_ptr<SoundReader> reader, const VideoFormat& format, Muxer& muxer, double offset);
+  /// Adds a track to the muxer. The reader must have a packet, and outlive this.
+  Soundtrack(SoundReader& reader, const VideoFormat& format, Muxer& muxer, double offset);
 
   /// The position of the next packet, if that is before `until`. `offset` is the video's.
   std::optional<double> due(double until, double offset);
@@ -38,7 +38,7 @@ class Soundtrack {
   void start_converter(const SoundCodec& codec, SoundFormat format);
   void put(AVPacket& packet, AVRational time_base);
 
-  std::unique_ptr<SoundReader> reader_;
+  SoundReader* reader_;
   Muxer& muxer_;
   AVStream& to_;
   std::optional<SoundConverter> converter_;

@@ -79,6 +79,12 @@ std::vector<int> SourceFile::sound_tracks() const {
   return indices;
 }
 
+SoundReader& SourceFile::sound(int index) {
+  SoundReader& reader = sound_.try_emplace(index, path_, index, pause_limit_).first->second;
+  reader.step_back();
+  return reader;
+}
+
 void SourceFile::follow(std::int64_t frame, double time) {
   constexpr std::int64_t worth_seeking = 100;
   constexpr std::size_t reordered = 32;

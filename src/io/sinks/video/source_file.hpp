@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cmath>
+#include <map>
 #include <vector>
 
 #include "io/ffmpeg/demuxer.hpp"
+#include "io/sinks/video/sound_reader.hpp"
 #include "skerry/io.hpp"
 
 namespace skerry::io {
@@ -28,6 +30,8 @@ class SourceFile {
   std::optional<double> video_start() const;
   /// The indices of the sound tracks that go with the video.
   std::vector<int> sound_tracks() const;
+  /// The reader of one of those. If an earlier segment has used it, it goes on a little before where that ended.
+  SoundReader& sound(int index);
 
   /// Reads up to the frame of this number. Keeping up finds the bytes still in the system's cache.
   void follow(std::int64_t frame, double time);
@@ -47,6 +51,7 @@ class SourceFile {
   Demuxer demuxer_;
   AVStream* video_;
   PacketPtr packet_{allocated(av_packet_alloc())};
+  std::map<int, SoundReader> sound_;
   bool ended_ = false;
   std::int64_t packets_ = 0;
   std::int64_t frames_ = 0;

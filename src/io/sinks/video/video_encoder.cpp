@@ -30,6 +30,16 @@ Setup x264(int quality, bool live, AVFieldOrder fields) {
            {"x264-params", fmt::to_string(fmt::join(params, ":"))}}};
 }
 
+/// Holds no frame back, and lets a viewer join at any key frame that the caller asks for.
+Setup x264_low_latency(int quality, AVFieldOrder fields) {
+  Setup setup = x264(quality, false, fields);
+  setup.options["tune"] = "zerolatency";
+  setup.options["forced-idr"] = "1";
+  std::string& params = setup.options["x264-params"];
+  params += params.empty() ? "repeat-headers=1" : ":repeat-headers=1";
+  return setup;
+}
+
 /// Quality 100 is the level 13, and 75 is 26. Only the mode for real time keeps up with a pipeline.
 Setup vp9(int quality) {
   return {"libvpx-vp9",
@@ -41,13 +51,18 @@ Setup vp9(int quality) {
            {"row-mt", "1"}}};
 }
 
+Setup setup_for(VideoCodec codec, int quality, bool live, AVFieldOrder fields) {
+  if (codec == VideoCodec::vp9) return vp9(quality);
+  return codec == VideoCodec::h264 ? x264(quality, live, fields) : x264_low_latency(quality, fields);
+}
+
 }
 
 VideoEncoder::VideoEncoder(VideoCodec codec, const Appearance& look, AVRational time_base, double rate,
                            const SaveOptions& options)
     : look_(look) {
   const int quality = options.quality > 0 ? options.quality : default_quality;
-  const Setup setup = codec == VideoCodec::h264 ? x264(quality, options.source.live, look.fields) : vp9(quality);
+  const Setup setup = setup_for(codec, quality, options.source.live, look.fields);
   const AVCodec* encoder = avcodec_find_encoder_by_name(setup.encoder);
   if (encoder == nullptr)
     fail("this FFmpeg was built without {}; install one that has it, or save .png files", setup.encoder);

@@ -5,7 +5,7 @@
 
 namespace skerry::io {
 
-enum class VideoCodec : std::uint8_t { h264, vp9 };
+enum class VideoCodec : std::uint8_t { h264, h264_low_latency, vp9 };
 
 struct SoundCodec {
   /// FFmpeg's name for it.

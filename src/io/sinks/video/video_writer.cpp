@@ -24,12 +24,14 @@ struct Entry {
 /// A video from its first picture on.
 class Video {
  public:
-  Video(const VideoFormat& format, Muxer& muxer, const SaveOptions& options, const Image& first, const FrameInfo& frame)
+  Video(const VideoFormat& format, Muxer& muxer, const SaveOptions& options, SegmentLink& link, const Image& first,
+        const FrameInfo& frame)
       : source_(options.source),
+        link_(link),
         muxer_(muxer),
         period_(1 / (source_.rate > 0 ? source_.rate : default_rate)),
         clock_may_jump_(frame.tags && frame.tags->clock_may_jump),
-        file_(SourceFile::open(source_, clock_may_jump_ ? longest_broadcast_pause : longest_pause)),
+        file_(open_source()),
         time_base_(choose_time_base(format)),
         look_(appearance_of(first, source_.single || is_picture_set(source_.path) ? nullptr : frame.tags.get(),
                             format.has_orientation)),
@@ -61,15 +63,24 @@ class Video {
     encoder_.finish();
     write_packets();
     if (!sound_.empty()) {
-      // The sound may go on after the last frame, but not after a run that was stopped early.
-      const double last = timeline_.position();
-      sound_.write_until(was_stopped_early() ? last + duration_at(last) : part_end_, timeline_.offset());
+      sound_.write_until(sound_end(timeline_.position()), timeline_.offset());
       sound_.finish();
     }
     muxer_.finish();
   }
 
  private:
+  SourceFile* open_source() {
+    if (!link_.file) link_.file = SourceFile::open(source_, clock_may_jump_ ? longest_broadcast_pause : longest_pause);
+    return link_.file.get();
+  }
+
+  /// The sound may go on after the last frame, but not into the next segment, nor after a run that was stopped early.
+  double sound_end(double last) {
+    if (link_.rest) return last + *link_.rest;
+    return was_stopped_early() ? last + duration_at(last) : part_end_;
+  }
+
   /// The source's own keeps its times exact.
   AVRational choose_time_base(const VideoFormat& format) const {
     return file_ && file_->time_base().den <= format.clock_rate ? file_->time_base() : AVRational{1, format.clock_rate};
@@ -154,10 +165,11 @@ class Video {
   std::int64_t ticks_of(double seconds) const { return std::llround(seconds / av_q2d(time_base_)); }
 
   SourceInfo source_;
+  SegmentLink& link_;
   Muxer& muxer_;
   double period_;
   bool clock_may_jump_;
-  std::unique_ptr<SourceFile> file_;
+  SourceFile* file_;
   AVRational time_base_;
   Appearance look_;
   FrameFitter fitter_;
@@ -179,8 +191,11 @@ class Video {
 
 class VideoWriter : public Writer {
  public:
-  VideoWriter(const std::string& path, SaveOptions options)
-      : format_(*video_format_of(path)), options_(std::move(options)), muxer_(format_.open(path)) {}
+  VideoWriter(const std::string& path, SaveOptions options, std::shared_ptr<SegmentLink> link)
+      : format_(*video_format_of(path)),
+        options_(std::move(options)),
+        link_(std::move(link)),
+        muxer_(format_.open(path)) {}
 
   /// Empty data stands for a failed frame, whose time is not known.
   void write(const Data& data, double time) override {
@@ -208,13 +223,14 @@ class VideoWriter : public Writer {
       if (!picture) return;
       frame.tags = tags_;
       if (!std::isfinite(frame.time)) frame.time = 0;
-      video_.emplace(format_, *muxer_, options_, *picture, frame);
+      video_.emplace(format_, *muxer_, options_, *link_, *picture, frame);
     }
     video_->write(picture, frame);
   }
 
   const VideoFormat& format_;
   SaveOptions options_;
+  std::shared_ptr<SegmentLink> link_;
   std::unique_ptr<Muxer> muxer_;
   std::shared_ptr<const FrameTags> tags_;
   std::optional<Video> video_;
@@ -223,7 +239,12 @@ class VideoWriter : public Writer {
 }
 
 std::unique_ptr<Writer> video_writer(const std::string& path, const SaveOptions& options) {
-  return std::make_unique<VideoWriter>(path, options);
+  return video_segment_writer(path, options, std::make_shared<SegmentLink>());
+}
+
+std::unique_ptr<Writer> video_segment_writer(const std::string& path, const SaveOptions& options,
+                                             std::shared_ptr<SegmentLink> link) {
+  return std::make_unique<VideoWriter>(path, options, std::move(link));
 }
 
 }

@@ -1,0 +1,80 @@
+#include "io/sinks/video/rtsp_session.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+
+namespace skerry::io {
+namespace {
+
+/// RTP's clock for video.
+constexpr AVRational time_base{1, 90'000};
+/// A viewer who joins sees nothing until the next key frame.
+constexpr double key_frame_seconds = 1;
+/// How long the relay may take to accept the stream, and then each frame; and to hear that we are leaving.
+constexpr double patience_seconds = 5;
+constexpr double closing_seconds = 0.15;
+
+double time_of(const FrameInfo& frame) { return std::isfinite(frame.time) ? frame.time : 0; }
+
+}
+
+RtspSession::RtspSession(const std::string& url, const SaveOptions& options, const Image& first, const FrameInfo& frame,
+                         Interrupt& interrupt)
+    : interrupt_(interrupt),
+      period_(1 / (options.source.rate > 0 ? options.source.rate : default_rate)),
+      look_(appearance_of(first, frame.tags.get(), false)),
+      fitter_(look_),
+      encoder_(VideoCodec::h264_low_latency, look_, time_base, 1 / period_, options),
+      timeline_({.origin = time_of(frame), .period = period_}, ClockJumps(true, "", period_)) {
+  connect(url);
+}
+
+void RtspSession::connect(const std::string& url) {
+  clear_log();
+  AVFormatContext* context = nullptr;
+  check(avformat_alloc_output_context2(&context, nullptr, "rtsp", url.c_str()), "cannot use RTSP");
+  context_.reset(context);
+  context->interrupt_callback = {[](void* interrupt) -> int { return static_cast<Interrupt*>(interrupt)->due(); },
+                                 &interrupt_};
+  AVStream& track = *allocated(avformat_new_stream(context, nullptr));
+  track.time_base = time_base;
+  encoder_.describe(track);
+  Dictionary options(std::map<std::string, std::string>{{"rtsp_transport", "tcp"}});
+  interrupt_.set_deadline(patience_seconds);
+  if (const int status = avformat_write_header(context, options.get()); status < 0) check_reply(status);
+}
+
+RtspSession::~RtspSession() {
+  interrupt_.set_deadline(closing_seconds);
+  // This closes the connection too.
+  av_write_trailer(context_.get());
+}
+
+/// FFmpeg takes a write that was interrupted for a success.
+void RtspSession::check_reply(int status) const {
+  if (interrupt_.due()) fail("it has taken nothing for {:g} s", patience_seconds);
+  if (status == AVERROR(EPIPE)) fail("it has closed the connection");
+  // Its log would add only a URL of its own making.
+  if (status == AVERROR(ECONNREFUSED)) clear_log();
+  if (status < 0) fail("{}", cause_of(status));
+}
+
+void RtspSession::send(const Image& picture, const FrameInfo& frame) {
+  clear_log();
+  const Timeline::Stamp stamp{time_of(frame), frame.utc};
+  const double position = timeline_.advance(stamp, timeline_.step_to(stamp, nullptr));
+  const FramePtr fitted = fitter_.fit(picture);
+  const bool is_key = position + (period_ / 2) >= key_due_;
+  if (is_key) key_due_ = position + key_frame_seconds;
+  fitted->pict_type = is_key ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
+  last_pts_ = std::max<std::int64_t>(last_pts_ + 1, std::llround(position / av_q2d(time_base)));
+  encoder_.send(*fitted, last_pts_);
+  while (AVPacket* packet = encoder_.receive()) {
+    av_packet_rescale_ts(packet, time_base, context_->streams[0]->time_base);
+    interrupt_.set_deadline(patience_seconds);
+    check_reply(av_write_frame(context_.get(), packet));
+  }
+}
+
+}

@@ -1,0 +1,19 @@
+// What `{time}`, `segment` and `max_disk` ask of a job as a whole. See docs/recording.md.
+#pragma once
+
+#include "io/sinks/disk_budget.hpp"
+#include "skerry/job.hpp"
+
+namespace skerry::job {
+
+/// Refuses those options where they would do nothing, or not what they say.
+void check_recording(const JobOptions& options, const std::vector<FeedSpec>& feeds);
+/// Brings what earlier runs have left within the bound.
+void start_recording(const JobOptions& options, io::DiskBudget& disk);
+
+/// Whether the results or a save have `{time}` in their name.
+bool uses_time(const JobOptions& options);
+/// Whether files with `{time}` count as segments, and so go to the `DiskBudget`.
+inline bool keeps_segments(const JobOptions& options) { return options.segment > 0 || options.max_disk > 0; }
+
+}

@@ -1,0 +1,77 @@
+#include "job/text_segments.hpp"
+
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "io/sinks/file_names.hpp"
+
+namespace skerry::job {
+namespace {
+
+template <class Action>
+std::exception_ptr error_of(const Action& action) {
+  try {
+    action();
+    return nullptr;
+  } catch (const Error&) {
+    return std::current_exception();
+  }
+}
+
+}
+
+TextSegments::TextSegments(std::string pattern, double length, std::shared_ptr<const io::Framing> framing,
+                           std::shared_ptr<io::FileGuard> guard, std::shared_ptr<io::DiskBudget> disk)
+    : pattern_(std::move(pattern)),
+      rotates_(length > 0),
+      segmenter_(length),
+      framing_(std::move(framing)),
+      guard_(std::move(guard)),
+      disk_(std::move(disk)) {}
+
+void TextSegments::write(io::Moment moment, std::string_view text) {
+  last_ = moment;
+  std::exception_ptr earlier;
+  if (segmenter_.begins_segment(moment)) {
+    earlier = error_of([&] { finish(); });
+    open(moment);
+  }
+  if (const std::exception_ptr error = file_ ? error_of([&] { file_->write(text); }) : nullptr) {
+    end([](io::TextFile& file) { file.keep_unfinished(); });
+    std::rethrow_exception(error);
+  }
+  if (earlier) std::rethrow_exception(earlier);
+}
+
+void TextSegments::write(std::string_view text) { write(last_.value_or(io::Moment::now()), text); }
+
+void TextSegments::open(io::Moment moment) {
+  path_ = guard_->claim_free_name(io::filled(pattern_, {{io::time_field, moment.name()}}), "the results");
+  // If this fails, so does opening the file, with the reason.
+  std::error_code ignored;
+  std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), ignored);
+  if (const std::exception_ptr error = error_of([&] { file_.emplace(path_, std::nullopt, framing_); })) {
+    guard_->release(path_);
+    std::rethrow_exception(error);
+  }
+}
+
+void TextSegments::finish() { end(&io::TextFile::finish); }
+
+void TextSegments::finish_if_lapsed() {
+  if (segmenter_.has_lapsed()) finish();
+}
+
+void TextSegments::end(const std::function<void(io::TextFile&)>& ending) {
+  if (!file_) return;
+  const std::exception_ptr error = error_of([&] { ending(*file_); });
+  const bool is_whole = file_->is_finished();
+  has_finished_one_ = has_finished_one_ || is_whole;
+  file_.reset();
+  guard_->release(path_);
+  // What is left of one that failed takes room too.
+  if (disk_) disk_->add(pattern_, is_whole ? path_ : path_ + ".partial");
+  if (error) std::rethrow_exception(error);
+}
+
+}
