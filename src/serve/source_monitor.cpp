@@ -1,6 +1,7 @@
 #include "serve/source_monitor.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "job/summary.hpp"
 
@@ -13,6 +14,9 @@ using State = SourceStatus::State;
 constexpr auto rate_window = 5s;
 constexpr std::size_t latency_frames = 256;
 constexpr std::size_t most_widths = 4;
+
+/// All sources share it, so that a viewer goes on where one replaces another of its name.
+std::atomic<std::int64_t> last_serial = 0;
 
 }
 
@@ -35,7 +39,7 @@ void SourceMonitor::see(const Result& result, bool ends_source) {
   if (latencies_.size() > latency_frames) latencies_.pop_front();
   if (!newest) return;
   newest_.swap(newest);
-  ++serial_;
+  serial_ = ++last_serial;
   changed_.notify_all();
 }
 

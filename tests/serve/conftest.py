@@ -8,6 +8,7 @@ import io
 import itertools
 import json
 import os
+import random
 import re
 import signal
 import socket
@@ -65,6 +66,16 @@ def picture(left=20, size=SIZE, kind="JPEG"):
 def moving_square(number):
     """It goes to and fro, and crosses the pipeline's line on every 30th frame."""
     return picture(8 + 4 * abs((number + 30) % 60 - 30))
+
+
+@functools.cache
+def noise():
+    """A dark picture whose JPEG is large."""
+    file = io.BytesIO()
+    Image.frombytes("RGB", (480, 360), random.Random(1).randbytes(480 * 360 * 3)).point(lambda v: v // 3).save(
+        file, "JPEG", quality=95
+    )
+    return file.getvalue()
 
 
 def image_of(file):

@@ -6,7 +6,7 @@ import signal
 import socket
 
 import pytest
-from conftest import PATIENCE, PIPELINE, Server, write_sources
+from conftest import PATIENCE, PIPELINE, Server, eventually, write_sources
 
 
 def refusal_of(folder, *arguments, **options):
@@ -39,7 +39,7 @@ def test_it_waits_for_a_camera_unless_told_not_to(serve, camera):
     camera.stop()
     serve(camera.url, "--reconnect", "after_loss", "--timeout", 0.5).wait_for(camera.url, "failed")
     server = serve(camera.url, "--timeout", 0.5)
-    server.wait_for(camera.url, "lost")
+    eventually(lambda: server.wait_for(camera.url, "connecting")["problem"])
     camera.start()
     server.wait_for(camera.url, frames=1)
 

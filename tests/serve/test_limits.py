@@ -1,29 +1,15 @@
 """No client can hold more than its share of memory, connections or time."""
 
 import contextlib
-import functools
-import io
 import itertools
-import random
 import select
 import time
 
 import pytest
-from conftest import PATIENCE, eventually, picture, pictures_of, write_sources
-from PIL import Image
+from conftest import PATIENCE, eventually, noise, picture, pictures_of, write_sources
 
 POST = "POST /v1/run HTTP/1.1\r\nHost: localhost\r\n"
 STREAM = "GET /v1/sources/door/stream.mjpg HTTP/1.1\r\nHost: localhost\r\n\r\n"
-
-
-@functools.cache
-def noise(_=None):
-    """A dark picture whose JPEG is large."""
-    file = io.BytesIO()
-    Image.frombytes("RGB", (480, 360), random.Random(1).randbytes(480 * 360 * 3)).point(lambda v: v // 3).save(
-        file, "JPEG", quality=95
-    )
-    return file.getvalue()
 
 
 def is_closed(client, patience):
@@ -66,9 +52,9 @@ def test_all_bodies_together(serve):
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "BMP", "WEBP", "GIF", "TIFF"])
 def test_pixels(serve, kind):
-    server = serve("--max-pixels", 160 * 120)
-    assert server.request("POST", "/v1/run", picture(kind=kind)).status == 200
-    assert server.request("POST", "/v1/run", picture(size=(161, 120), kind=kind)).status == 413
+    server = serve("--max-pixels", 128 * 120)
+    assert server.request("POST", "/v1/run", picture(size=(128, 120), kind=kind)).status == 200
+    assert server.request("POST", "/v1/run", picture(size=(128, 121), kind=kind)).status == 413
     assert server.refusals("pixels") == 1
 
 

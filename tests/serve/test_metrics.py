@@ -1,7 +1,8 @@
 import json
+import socket
 import subprocess
 
-from conftest import PIPELINE, TOKEN, eventually, source_path, write_sources
+from conftest import PIPELINE, TOKEN, eventually, picture, source_path, write_sources
 
 HOSTILE = 'a"b\\c\nd{e="f"} 1\r\nSet-Cookie: x=y <img src=x>'
 
@@ -16,14 +17,20 @@ def assert_well_formed(server):
 
 
 def test_they_account_for_every_frame(serve, clip, camera, tmp_path):
-    camera.stop()
-    server = serve(*write_sources(tmp_path, clip=str(clip), door=camera.url))
+    (tmp_path / "photos").mkdir()
+    for name, file in {"a.jpg": picture(), "b.jpg": picture()[:300], "c.jpg": picture()}.items():
+        (tmp_path / "photos" / name).write_bytes(file)
+    server = serve(*write_sources(tmp_path, clip=str(clip), photos="photos", door=camera.url))
     server.wait_for("clip", "ended")
+    server.wait_for("photos", "ended")
+    server.wait_for("door", frames=1)
+    camera.stop()
     server.wait_for("door", "lost")
     assert_well_formed(server)
     metrics = server.metrics()
-    outcomes = [metrics[f'skerry_frames_total{{source="clip",outcome="{o}"}}'] for o in ("done", "dropped", "failed")]
-    assert outcomes == [40, 0, 0]
+    series, outcomes = 'skerry_frames_total{{source="{}",outcome="{}"}}', ("done", "dropped", "failed")
+    counts = [[metrics[series.format(source, outcome)] for outcome in outcomes] for source in ("clip", "photos")]
+    assert counts == [[40, 0, 0], [2, 0, 1]]
     assert metrics['skerry_source_state{source="door",state="lost"}'] == 1
     assert metrics['skerry_source_state{source="door",state="running"}'] == 0
     assert metrics['skerry_source_losses_total{source="door"}'] >= 1
@@ -31,6 +38,20 @@ def test_they_account_for_every_frame(serve, clip, camera, tmp_path):
     assert [n for series, n in metrics.items() if '{source="clip",output="crossed",line="0"' in series] == [1]
     assert sum(n for series, n in metrics.items() if series.startswith("skerry_island_seconds_total")) > 0
     assert metrics["skerry_http_connections"] >= 1
+
+
+def test_lines_that_wait_for_a_webhook(serve, clip):
+    # A socket that does not listen refuses every connection.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{closed.getsockname()[1]}"
+        server = serve(clip, "--results", f"http://me:hunter2@{host}/hook")
+        (delivery,) = eventually(
+            lambda: [d for d in server.status()["deliveries"] if d["problem"] and d["waiting"] == 40]
+        )
+        assert (delivery["name"], delivery["delivered"]) == (f"http://{host}/***", 0)
+        assert server.metrics()[f'skerry_deliveries_waiting{{destination="{delivery["name"]}"}}'] == 40
+        assert_well_formed(server)
 
 
 def test_a_server_without_sources_has_them_too(serve):

@@ -1,5 +1,6 @@
 """What each route gives."""
 
+import contextlib
 import itertools
 import json
 import subprocess
@@ -11,9 +12,11 @@ from conftest import (
     ROOT,
     SIZE,
     TOKEN,
+    Camera,
     events_of,
     eventually,
     image_of,
+    noise,
     picture,
     pictures_of,
     source_path,
@@ -179,8 +182,8 @@ def test_listeners_get_the_results_lines_to_the_last(serve, camera, tmp_path):
 def test_a_slow_listener_is_told_what_it_missed(serve, camera):
     camera.fps = 200
     # A line has 100 kB, and 4 MiB of them are kept.
-    name = "n" * 100_000
-    pipeline = f"skerry: 1\ninputs: [frame]\nsteps:\n  ? {name}\n  : {{op: reduce_max, in: frame}}\noutputs: [{name}]\n"
+    steps = {f"{number:n>1000}": {"op": "reduce_max", "in": "frame"} for number in range(100)}
+    pipeline = json.dumps({"skerry": 1, "inputs": ["frame"], "steps": steps, "outputs": list(steps)})
     server = serve("--frames", 150, pipeline=pipeline, token=TOKEN)
     listener = server.open("/v1/results")
     server.request("PUT", "/v1/sources/door", {"url": camera.url})
@@ -192,6 +195,18 @@ def test_a_slow_listener_is_told_what_it_missed(serve, camera):
             break
     assert heard["missed"] > 0
     assert sum(heard.values()) == frames
+
+
+def test_a_busy_viewer_goes_on_with_a_source_that_is_replaced(serve, camera):
+    camera.frame, camera.fps = lambda _: noise(), 60
+    server = serve(token=TOKEN)
+    server.request("PUT", "/v1/sources/door", {"url": camera.url})
+    viewer = server.open("/v1/sources/door/stream.mjpg")
+    server.wait_for("door", frames=40)
+    with contextlib.closing(Camera()) as other:
+        server.request("PUT", "/v1/sources/door", {"url": other.url, "end": 0.02})
+        server.wait_for("door", "ended")
+        assert image_of(list(pictures_of(viewer))[-1]).size == SIZE
 
 
 def test_sources_come_and_go(serve, camera):
@@ -214,12 +229,12 @@ def test_sources_come_and_go(serve, camera):
 def test_a_picture_gives_the_line_that_run_gives(door):
     (door.folder / "photo.png").write_bytes(file := picture(40, kind="PNG"))
     command = [PROGRAM, "run", door.pipeline, "photo.png", "--backends", "opencv", "--results", "-"]
-    expected = json.loads(subprocess.check_output(command, cwd=door.folder))
+    expected = json.loads(subprocess.check_output(command, cwd=door.folder))["outputs"]
     assert expected["things"][0]["box"] == [40, 48, 64, 72]
     for kind in None, "application/x-www-form-urlencoded", "image/gif", "multipart/form-data":
         reply = door.request("POST", "/v1/run", file, {"Content-Type": kind})
-        assert (reply.status, reply.json["things"]) == (200, expected["things"])
-    assert door.request("POST", "/v1/run", iter([file[:9], file[9:]])).json["things"] == expected["things"]
+        assert (reply.status, reply.json["outputs"]["things"]) == (200, expected["things"])
+    assert door.request("POST", "/v1/run", iter([file[:9], file[9:]])).json["outputs"]["things"] == expected["things"]
 
 
 def test_a_client_may_ask_before_it_sends(door):
@@ -236,7 +251,8 @@ def test_each_of_many_clients_gets_its_own_answer(door):
     def lefts(first):
         connection = door.connect()
         files = [picture(left, kind="PNG") for left in range(first, first + 10)]
-        return [json.load(door.open("/v1/run", "POST", f, connection=connection))["things"][0]["box"][0] for f in files]
+        lines = [json.load(door.open("/v1/run", "POST", file, connection=connection)) for file in files]
+        return [line["outputs"]["things"][0]["box"][0] for line in lines]
 
     with ThreadPoolExecutor(8) as pool:
         assert list(itertools.chain(*pool.map(lefts, range(0, 80, 10)))) == list(range(80))

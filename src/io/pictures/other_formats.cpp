@@ -54,8 +54,8 @@ FramePtr decoded(AVCodecID id, std::string_view bytes) {
   if (status >= 0) return frame;
   // FFmpeg has no code for this.
   if (logged_error().starts_with("Picture size"))
-    fail("{}; it is over the limit of {} million pixels, so scale it down first", logged_error(),
-         in_millions(max_picture_pixels));
+    throw TooManyPixels(fmt::format("{}; it is over the limit of {} million pixels, so scale it down first",
+                                    logged_error(), in_millions(max_picture_pixels)));
   fail("it is damaged or cut short, or of a kind that FFmpeg cannot decode ({})", cause_of(status));
 }
 

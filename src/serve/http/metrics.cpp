@@ -57,7 +57,7 @@ std::string of_sources(const std::vector<SourceStatus>& sources) {
   Metric frames("frames_total", "counter", "Frames that a source gave, by what became of them.");
   Metric state("source_state", "gauge", "1 for the state that a source is in.");
   Metric losses("source_losses_total", "counter", "How often a source was lost or did not answer.");
-  Metric latency("latency_seconds", "summary", "From a frame's reading to its result, since the source started.");
+  Metric latency("latency_seconds", "summary", "From a frame's reading to its result, over the last frames.");
   Metric unwritten("unwritten_total", "counter", "How often an output was too far behind to take a frame.");
   for (const SourceStatus& source : sources) {
     const FeedStats& stats = source.stats;
