@@ -6,6 +6,4 @@ function(skerry_serve_test name)
 endfunction()
 
 skerry_serve_test(serve --ignore test_page.py)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/test_page.py)
-  skerry_serve_test(serve_page test_page.py)
-endif()
+skerry_serve_test(serve_page test_page.py)

@@ -67,5 +67,5 @@ export function clearPicture(img) {
 /** The width to ask the server for. There are few, so that viewers share what it encodes. */
 export function pictureWidth(img) {
   const needed = img.clientWidth * Math.min(devicePixelRatio, 2);
-  return [320, 480, 640, 960, 1280].find((width) => width >= needed) ?? 1920;
+  return [480, 640, 960, 1280].find((width) => width >= needed) ?? 1920;
 }

@@ -19,7 +19,7 @@ function details({ entry, source }) {
   return dotted(
     source,
     entry.direction != null && `direction ${entry.direction}`,
-    entry.start != null && entry.end != null && `${duration(entry.end - entry.start)} in all`,
+    entry.start != null && entry.end > entry.start && `${duration(entry.end - entry.start)} in all`,
     ...zones.map(([zone, seconds]) => `${duration(seconds)} in ${zone}`),
   );
 }

@@ -2,11 +2,14 @@
 import { byId, html, keyedList, setText } from "./dom.js";
 import { dotted, duration, percent } from "./format.js";
 
+const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
+
 function createRow() {
   const [name, detail, bar, share] = [html("span"), html("small"), html("div", { class: "bar" }), html("strong")];
   function update(stage) {
     setText(name, stage.name);
-    setText(detail, dotted(stage.backend, `${duration(stage.seconds / stage.runs)} a run`));
+    setText(detail, stage.detail);
+    detail.title = stage.detail;
     setText(share, percent(stage.share));
     bar.style.setProperty("--share", `${stage.share * 100}%`);
   }
@@ -15,9 +18,24 @@ function createRow() {
 
 const show = keyedList(byId("islands"), (_, index) => index, createRow);
 
-export function showIslands({ reading, islands, writing }) {
-  const all = [{ ...reading, name: "Reading" }, ...islands, { ...writing, name: "Writing" }];
-  const stages = all.filter(({ runs, seconds }) => runs > 0 && seconds > 0);
-  const total = stages.reduce((sum, { seconds }) => sum + seconds, 0);
-  show(stages.map((stage) => ({ ...stage, share: stage.seconds / total })));
+/** A plan has many islands that take next to no time. They share one row. */
+function withRestJoined(stages) {
+  const rest = stages.filter(({ share }) => share < 0.01);
+  if (rest.length < 2) return stages;
+  const detail = rest.map(({ name }) => name).join(", ");
+  return [...stages.slice(0, -rest.length), { name: `${rest.length} others`, detail, share: sum(rest, "share") }];
+}
+
+export function showIslands({ sources, reading, islands, writing }) {
+  const all = [...islands, { ...writing, name: "Writing" }];
+  // Reading a camera is mostly waiting for it, which would dwarf the work.
+  if (!sources.some(({ live }) => live)) all.push({ ...reading, name: "Reading" });
+  const stages = all.filter(({ runs, seconds }) => runs > 0 && seconds > 0).sort((a, b) => b.seconds - a.seconds);
+  const total = sum(stages, "seconds");
+  const rowOf = ({ name, backend, runs, seconds }) => ({
+    name,
+    detail: dotted(backend, `${duration(seconds / runs)} a run`),
+    share: seconds / total,
+  });
+  show(withRestJoined(stages.map(rowOf)));
 }
