@@ -54,7 +54,7 @@ std::string advice(const JobOptions& options, const LoadedPipeline& loaded, cons
   std::string text;
   if (const std::string shortcut = best_shortcut(loaded.pipeline, loaded.feeds, options, stats); !shortcut.empty())
     text += "; " + shortcut;
-  if (options.saves.empty() && stats.deliveries.empty() &&
+  if (options.saves.empty() && options.clips.empty() && stats.deliveries.empty() &&
       (options.results + options.summary + options.stats + options.trace + options.dump).empty())
     text += "; --results - would print the results";
   return text;

@@ -35,6 +35,9 @@ struct RunOptions {
   JobOptions job;
   /// Each is OUTPUT=FILE, for `job.saves`.
   std::vector<std::string> saves;
+  /// Each is EVENTS=FILE, for `job.clips`. They share the rest of `clip`.
+  std::vector<std::string> clips;
+  ClipSpec clip;
 };
 
 struct ExplainOptions {

@@ -7,13 +7,13 @@
 namespace skerry::cli {
 namespace {
 
-SaveSpec parse_save(const std::string& argument, const std::vector<Value>& outputs) {
+/// `usage` is the error for an argument that is not OUTPUT=FILE.
+SaveSpec parse_save(const std::string& argument, const std::vector<Value>& outputs, const std::string& usage) {
   // An output's name may hold an equals sign, and so may a path.
   const auto named =
       std::ranges::find_if(outputs, [&](const Value& v) { return argument.starts_with(v.name() + "="); });
   const std::size_t equals = named == outputs.end() ? argument.find('=') : named->name().size();
-  if (equals == std::string::npos || equals + 1 == argument.size())
-    throw UsageError(fmt::format("--save {}: write OUTPUT=FILE, as in {}=out.mp4", argument, outputs.back().name()));
+  if (equals == std::string::npos || equals + 1 == argument.size()) throw UsageError(usage);
   return {argument.substr(0, equals), argument.substr(equals + 1)};
 }
 
@@ -43,7 +43,18 @@ int FailureLog::status_of_outputs() const {
 
 JobOptions job_options(const RunOptions& given, const LoadedPipeline& loaded, FailureLog& failures) {
   JobOptions options = given.job;
-  for (const std::string& save : given.saves) options.saves.push_back(parse_save(save, loaded.file.graph.outputs));
+  const std::vector<Value>& outputs = loaded.file.graph.outputs;
+  for (const std::string& save : given.saves) {
+    const std::string usage =
+        fmt::format("--save {}: write OUTPUT=FILE, as in {}=out.mp4", save, outputs.back().name());
+    options.saves.push_back(parse_save(save, outputs, usage));
+  }
+  for (const std::string& clip : given.clips) {
+    const std::string usage =
+        fmt::format("--clip {}: write EVENTS=FILE, as in {}={{time}}.mp4", clip, outputs[0].name());
+    const auto [events, path] = parse_save(clip, outputs, usage);
+    options.clips.push_back({events, path, given.clip.picture, given.clip.before, given.clip.after});
+  }
   options.protect = loaded.own_files();
   options.on_failure = [&failures](const Failure& failure) { failures.add(failure); };
   options.note = [](const std::string& note) { tell(note); };

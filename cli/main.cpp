@@ -166,6 +166,22 @@ void add_recording_options(CLI::App& command, JobOptions& job) {
       ->option_text("SIZE");
 }
 
+void add_clip_options(CLI::App& command, RunOptions& run) {
+  CLI::Option* clip =
+      add_repeatable(command, "--clip", "EVENTS=FILE", run.clips,
+                     "Save video round each event of an output, as .mp4 or .mkv; FILE must hold {time} or {frame}");
+  command.add_option("--clip-from", run.clip.picture, "The image output to encode; by default the source is copied")
+      ->option_text("OUTPUT")
+      ->check([](const std::string& name) { return name.empty() ? "the output's name is empty" : ""; })
+      ->needs(clip);
+  command.add_option("--clip-before", run.clip.before, "How much a clip shows before its event; by default 5")
+      ->option_text("SECONDS")
+      ->needs(clip);
+  command.add_option("--clip-after", run.clip.after, "The same after its last event")
+      ->option_text("SECONDS")
+      ->needs(clip);
+}
+
 /// URLs add up, while of files the last one counts.
 void add_results(CLI::App& command, JobOptions& job) {
   const auto take = [&job](const std::vector<std::string>& given) {
@@ -204,6 +220,7 @@ void add_job_options(CLI::App& command, Arguments& arguments) {
                  "Write an output as .mp4, .mkv, .webm, .png, .jpg, .npy or .csv; FILE may hold {source},"
                  " {time}, {frame}, {index} and {id}, or be a relay's rtsp:// URL");
   add_recording_options(command, arguments.run.job);
+  add_clip_options(command, arguments.run);
   add_repeatable(command, "--omit", "OUTPUT", arguments.run.job.omit, "Leave an output out of the results");
   command.add_flag("--resume", arguments.run.job.resume,
                    "Skip the pictures that an earlier run has done, or append to a live run");

@@ -254,6 +254,7 @@ void bind_stream(nb::module_& module) {
   nb::class_<SourceSpec>(module, "Source")
       .def(nb::init<>())
       .def_static("file", &file_source)
+      .def("keep_remote", [](SourceSpec& spec) { spec.options.remote_only = true; })
       .def_static("name_of", [](const std::string& url) { return open(url)->info().name; })
       .def_static("parse_time", &parse_time)
       .def_static("pushed", &pushed_source)
@@ -278,6 +279,10 @@ void bind_stream(nb::module_& module) {
 
   nb::class_<JobOptions>(module, "JobOptions")
       .def_static("of", &job_options)
+      .def("add_clip",
+           [](JobOptions& options, const std::string& events, const std::string& path, const std::string& picture,
+              double before, double after) { options.clips.push_back({events, path, picture, before, after}); })
+      .def_prop_ro("has_clips", [](const JobOptions& options) { return !options.clips.empty(); })
       .def_rw("omit", &JobOptions::omit)
       .def_rw("publish", &JobOptions::publish)
       .def_rw("webhook_secret", &JobOptions::webhook_secret)

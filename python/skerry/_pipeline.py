@@ -84,6 +84,10 @@ class Pipeline:
         webhook_secret: str | None = None,
         segment: float = 0,
         max_disk: int = 0,
+        clips: Mapping[str, Path] | None = None,
+        clip_from: str | None = None,
+        clip_before: float = 5,
+        clip_after: float = 5,
     ) -> Stream:
         """Starts to run each feed: a source, or a dict with a source for each input.
 
@@ -103,6 +107,9 @@ class Pipeline:
         webhook_secret: Signs what webhooks get, in place of SKERRY_WEBHOOK_SECRET.
         segment: Starts a new file this often, in seconds, for each name with {time}.
         max_disk: Removes the oldest segments and clips that Skerry wrote, to keep them within this many bytes.
+        clips: Video round each event of an output, as in {"crossings": "clips/{time}.mp4"}.
+        clip_from: The image output that clips show. By default the source's own video is copied.
+        clip_before, clip_after: How many seconds a clip shows before its first event, and after its last.
         """
         need_threads()
         if not (feeds or keep_open):
@@ -116,7 +123,11 @@ class Pipeline:
         options.segment, options.max_disk = float(segment), operator.index(max_disk)
         options.publish = [publish] if isinstance(publish, str) else list(publish)
         options.webhook_secret = webhook_secret or ""
-        writes_files = bool(saves or lines or options.summary or options.publish)
+        if clip_from == "":
+            raise UsageError("clip_from is empty; name an image output, or give None to copy the source")
+        for events, path in (clips or {}).items():
+            options.add_clip(events, path_of(path), clip_from or "", float(clip_before), float(clip_after))
+        writes_files = bool(clips or saves or lines or options.summary or options.publish)
         make_feed = functools.partial(self._feed, writes_files=writes_files)
         return Stream(self, feeds, make_feed, options, keep_going)
 

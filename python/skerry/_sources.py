@@ -66,6 +66,8 @@ class Source:
     """Turns HDR into 8-bit BT.709, as a player does for an ordinary screen."""
     deinterlace: Literal["never", "tagged", "always"] = "never"
     """Which frames of a video are deinterlaced. "tagged" takes those that are marked as interlaced."""
+    remote_only: bool = False
+    """For a URL from somebody else: neither it nor what its server sends may lead to a local file or device."""
 
     def __repr__(self) -> str:
         shown = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -177,6 +179,8 @@ class StreamSource:
             reading = bool(source.upright), source.frames or 0, source.timeout, reconnect, ffmpeg
             less = *span_of(source), source.sample_rate or 0, bool(source.keyframes), bool(source.shrink_jpegs)
             self.core = _core.Source.file(path_of(source.origin), *reading, *less, *pixel_options_of(source))
+            if source.remote_only:
+                self.core.keep_remote()
         elif is_single(source.origin):
             self.core = _core.Source.pushed(source.name, source.rate, bool(source.live), True)
             self.core.push(to_data(source.origin, wanted, writes_files), 0)

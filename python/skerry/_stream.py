@@ -61,7 +61,9 @@ class Stream:
         keep_going: bool,
     ) -> None:
         self._pipeline, self._make_feed, self._keep_going = pipeline, make_feed, keep_going
-        threads = pipeline._core.codec_threads(len(feeds)) if 0 < len(feeds) <= _FEW_FEEDS else None
+        # Clips are copied only from a file that the job has opened itself.
+        stay_open = 0 < len(feeds) <= _FEW_FEEDS and not options.has_clips
+        threads = pipeline._core.codec_threads(len(feeds)) if stay_open else None
         made = [self._feed(feed, threads) for feed in feeds]
         self._job = _core.Job(pipeline._core, [[source.core for source in feed] for feed in made], options)
         self._unraised: list[Error] = []

@@ -13,6 +13,7 @@
 #include "io/sinks/relay_sink.hpp"
 #include "io/sources/sources.hpp"
 #include "io/sources/url.hpp"
+#include "job/clip_options.hpp"
 #include "job/open_feed.hpp"
 #include "job/recording.hpp"
 
@@ -134,6 +135,7 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
   check_outputs(options, whole.graph());
   check_format_is_used(options, format);
   check_recording(options, feeds);
+  check_clips(options, whole.graph(), *reporter);
   for (const FeedSpec& feed : feeds) admit(whole.graph(), feed, feeds.size());
   claim_paths(options, *guard);
   check_source_names(options, feeds, *guard);
@@ -148,6 +150,7 @@ Context::Context(const Pipeline& whole, std::vector<FeedSpec>& feeds, JobOptions
 
 void Context::admit(const Graph& graph, const std::vector<std::string>& files) {
   check_outputs(options, graph);
+  check_clips(options, graph, *reporter);
   for (const std::string& path : files) guard->protect(path, "a file of the pipeline");
 }
 
@@ -158,6 +161,9 @@ void Context::admit(const Graph& graph, const FeedSpec& feed, std::size_t count)
   for (const SaveSpec& save : options.saves)
     if (count > 1 && save.path.find(io::source_field) == std::string::npos)
       refuse("{}: {} feeds would share this file; put {{source}} in its name", io::without_passwords(save.path), count);
+  for (const ClipSpec& clip : options.clips)
+    if (count > 1 && !io::has_field(clip.path, io::source_field))
+      refuse("{}: {} feeds would share these names; put {{source}} in them", clip.path, count);
   if (count > 1 && format == io::Format::mot) io::refuse_second_sequence();
   if (resume && (!resume->live || !expected_info(feed).live)) refuse_to_resume(expected_info(feed).name);
   for (std::size_t index = 0; index < inputs; ++index) {

@@ -50,13 +50,14 @@ void FeedRun::open() {
   std::unique_lock turn(context_.opening, std::defer_lock);
   if (can_wait(spec_)) turn.lock();
   if (cancelled_) return;
-  OpenFeed feed(spec_, [&](OpenOptions options) {
+  const auto completed = [&](OpenOptions options) {
     options.on_loss = [statistics = context_.statistics, number = number_, own = options.on_loss](const auto& cause) {
       statistics->set_lost(number, cause);
       if (own) own(cause);
     };
     return context_.completed(options);
-  });
+  };
+  OpenFeed feed(spec_, completed, sinks_.packet_tap());
   const bool may_be_live = info_.live;
   info_ = feed.info();
   SourceInfo expected = info_;
@@ -188,7 +189,8 @@ bool FeedRun::deliver(Result result, Failure::Scope scope) {
   result.frame += first_frame_;
   if (context_.options.pull) {
     // The taker need not copy outputs that no sink shares.
-    const bool shared = result.error || context_.sinks->any() || !context_.options.saves.empty();
+    const bool shared =
+        result.error || context_.sinks->any() || !context_.options.saves.empty() || !context_.options.clips.empty();
     if (!shared) return giver_.give(std::move(result));
     if (!giver_.give(result)) return false;
   } else {

@@ -162,6 +162,7 @@ void FeedSinks::write(const Result& result, const SourceInfo& info, bool last) {
       if (resumes_pictures) save.writer->check(result);
     for (const Result& failed : std::exchange(held_, {})) pass_on(failed, false, false);
   }
+  clips_.write(result, info);
   pass_on(result, live, last);
 }
 
@@ -294,6 +295,7 @@ void FeedSinks::finish(const SourceInfo& info) {
     for (const Result& failed : held_) pass_on(failed, false, false);
 
   if (held_back_) write_line(*held_back_, false);
+  clips_.finish();
 
   FrameInfo frame{.source = info.name, .feed = options_.feed};
   if (last_frame_) {
@@ -320,8 +322,9 @@ void FeedSinks::finish(const SourceInfo& info) {
 }
 
 bool FeedSinks::all_failed() const {
+  if (clips_.any_working() || context_.sinks->any_working()) return false;
   const bool has_saves = !context_.options.saves.empty();
-  if ((!has_saves && !context_.sinks->any()) || context_.sinks->any_working()) return false;
+  if (!has_saves && !context_.sinks->any()) return !context_.options.clips.empty();
   return !has_saves || (opened_ && std::ranges::all_of(saves_, [](const Save& save) { return save.queue.failed(); }));
 }
 

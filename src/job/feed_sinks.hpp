@@ -3,6 +3,7 @@
 #include <list>
 
 #include "job/context.hpp"
+#include "job/feed_clips.hpp"
 #include "job/save_writer.hpp"
 
 namespace skerry::job {
@@ -33,6 +34,8 @@ class FeedSinks {
 
   /// Whether there are sinks, and every one has failed.
   bool all_failed() const;
+  /// For the feed's first sequence, if clips are copied from it.
+  std::shared_ptr<PacketTap> packet_tap() const { return clips_.tap(); }
 
  private:
   struct Save;
@@ -53,6 +56,7 @@ class FeedSinks {
   Context& context_;
   const Options options_;
   const std::atomic<bool>& cancelled_;
+  FeedClips clips_{context_, options_.feed, options_.named, cancelled_};
   /// They are opened with the first good frame, since only then is a camera's rate known.
   std::list<Save> saves_;
   bool opened_ = false;

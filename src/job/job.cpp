@@ -208,8 +208,8 @@ class Job::Impl : public std::enable_shared_from_this<Impl> {
   }
 
   bool has_no_output_left() const {
-    return !context.options.pull && !context.options.watcher && context.options.saves.empty() && context.sinks->any() &&
-           !context.sinks->any_working();
+    return !context.options.pull && !context.options.watcher && context.options.saves.empty() &&
+           context.options.clips.empty() && context.sinks->any() && !context.sinks->any_working();
   }
 
   bool idle() const { return running_.empty() && files_.empty() && urgent_.empty(); }

@@ -144,10 +144,14 @@ class OpenFeed::Member : public Source {
   Type type_;
 };
 
-OpenFeed::OpenFeed(const FeedSpec& spec, const std::function<OpenOptions(const OpenOptions&)>& completed) {
+OpenFeed::OpenFeed(const FeedSpec& spec, const std::function<OpenOptions(const OpenOptions&)>& completed,
+                   std::shared_ptr<PacketTap> tap) {
   for (const SourceSpec& each : spec.sources) {
     std::shared_ptr<Source> source = each.source;
-    if (!each.url.empty()) source = open(each.url, completed(each.options));
+    OpenOptions options = each.options;
+    options.packets = tap;
+    if (!each.url.empty()) source = open(each.url, completed(options));
+    if (source && !source->info().single) tap = nullptr;
     if (!each.constant.empty()) source = std::make_shared<ConstantSource>(each.constant);
     members_.push_back(source ? std::make_shared<Member>(source, spec.name, each.url) : nullptr);
   }

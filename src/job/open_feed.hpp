@@ -14,8 +14,9 @@ bool can_wait(const FeedSpec& spec);
 /// The sources of a `FeedSpec`, under the feed's name. They can be read ahead, and remember the types of their frames.
 class OpenFeed {
  public:
-  /// `completed` fills in the options that the user left to the job.
-  OpenFeed(const FeedSpec& spec, const std::function<OpenOptions(const OpenOptions&)>& completed);
+  /// `completed` fills in the options that the user left to the job. `tap` gets the packets of its first sequence.
+  OpenFeed(const FeedSpec& spec, const std::function<OpenOptions(const OpenOptions&)>& completed,
+           std::shared_ptr<PacketTap> tap = nullptr);
 
   /// For a stream.
   Feed sources() const;

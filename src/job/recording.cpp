@@ -75,6 +75,7 @@ void check_recording(const JobOptions& options, const std::vector<FeedSpec>& fee
       refuse("cannot resume {}: only a live run goes on in new files; take {{time}} out of the name", pattern);
     check_folder(pattern);
   }
+  for (const ClipSpec& clip : options.clips) check_folder(clip.path);
 }
 
 void start_recording(const JobOptions& options, io::DiskBudget& disk) {

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
+#include "ops/hiding.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/text_template.hpp"
 #include "ops/zones.hpp"
@@ -333,6 +334,8 @@ Value draw_lines(Value image, Value lines, const LineOptions& options) {
 Value blur_regions(Value image, Value regions, int detail) {
   return step("blur_regions", {image, {"regions", regions}}, {{"detail", detail}});
 }
+
+bool hides(const Op& op) { return &op == &blur_regions_op || &op == &pixelate_regions_op; }
 
 Value pixelate_regions(Value image, Value regions, int detail) {
   return step("pixelate_regions", {image, {"regions", regions}}, {{"detail", detail}});

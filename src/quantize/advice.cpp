@@ -79,7 +79,9 @@ bool could_be_paced(const ModelStep& step, const JobStats& stats) {
 /// Such a picture may hide faces or number plates, and any shortcut may lose one. No op says whether it hides.
 bool saves_picture_of_detections(const Graph& graph, const JobOptions& options) {
   const std::vector<std::string> names = output_names(graph);
-  return std::ranges::any_of(options.saves, [&](const SaveSpec& save) {
+  std::vector<SaveSpec> saves = options.saves;
+  for (const ClipSpec& clip : options.clips) saves.push_back({clip.picture, clip.path});
+  return std::ranges::any_of(saves, [&](const SaveSpec& save) {
     const auto name = std::ranges::find(names, save.output);
     const std::string extension = io::extension_of(save.path);
     if (name == names.end() || extension == ".npy" || extension == ".csv") return false;

@@ -1,6 +1,7 @@
 #include "io/ffmpeg/demuxer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <thread>
 #include <vector>
@@ -147,6 +148,9 @@ bool Demuxer::read(AVPacket& packet) {
       break;
     } else if (packet.stream_index == selected_) {
       check_->note_packet(packet);
+      if (!observer_) return true;
+      observer_(packet, observed_++);
+      packet.opaque = std::bit_cast<void*>(observed_);
       return true;
     }
   }
@@ -155,7 +159,7 @@ bool Demuxer::read(AVPacket& packet) {
 }
 
 std::optional<Demuxer::Jump> Demuxer::find_jump(std::int64_t packet, double until, std::size_t margin) const {
-  if (context_->iformat != av_find_input_format("mp4")) return std::nullopt;
+  if (observer_ || context_->iformat != av_find_input_format("mp4")) return std::nullopt;
   AVStream* track = context_->streams[selected_];
   const auto entry = [track](std::int64_t number) { return avformat_index_get_entry(track, static_cast<int>(number)); };
   // A fragmented file states no count, and its index may have holes.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "io/damage/damage_check.hpp"
@@ -29,6 +30,9 @@ class Demuxer {
   void select(const AVStream& track);
   /// False at the end, and where it cannot go on.
   bool read(AVPacket& packet);
+  /// Shows it each packet that `read` gives, with its number from 0. That is also left in the packet's `opaque`,
+  /// plus 1. No jump is found from then on.
+  void observe(std::function<void(const AVPacket&, std::int64_t number)> observer) { observer_ = std::move(observer); }
 
   /// A way forward to a key frame's packet, over so many bytes and so many frames that would be shown.
   struct Jump {
@@ -59,6 +63,8 @@ class Demuxer {
   /// Whether the frames had gone by, with no way back, when their index came.
   bool index_came_late_ = false;
   int selected_ = -1;
+  std::function<void(const AVPacket&, std::int64_t)> observer_;
+  std::intptr_t observed_ = 0;
   std::string logged_while_probing_;
   std::optional<DamageCheck> check_;
 };

@@ -26,7 +26,8 @@ const std::map<std::string, std::string> protocols_of{
 /// None of these opens anything further, unlike `concat`, `sdp`, `dash`, `imf` and `mlv`. The sound and the subtitles
 /// are for the other tracks of HLS.
 constexpr std::string_view containers =
-    "mov,matroska,mpegts,mpeg,flv,live_flv,avi,asf,ogg,nut,ivf,mxf,dv,dhav,yuv4mpegpipe,h264,hevc,m4v,mpegvideo,obu,av1,"
+    "mov,matroska,mpegts,mpeg,flv,live_flv,avi,asf,ogg,nut,ivf,mxf,dv,dhav,yuv4mpegpipe,h264,hevc,m4v,mpegvideo,obu,"
+    "av1,"
     "mjpeg,mpjpeg,jpeg_pipe,image2pipe,aac,ac3,eac3,mp3,webvtt";
 
 bool is_among(std::string_view name, Names names) { return std::ranges::count(names, name) > 0; }

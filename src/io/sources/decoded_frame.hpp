@@ -11,6 +11,8 @@ struct DecodedFrame {
   bool key = false;
   /// Of a URL or a camera: how many frames since the one before could not be decoded.
   std::int64_t undecodable = 0;
+  /// The number of its packet, if the packets are tapped.
+  std::int64_t packet = -1;
 };
 
 }

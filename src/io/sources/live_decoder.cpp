@@ -47,6 +47,7 @@ LiveDecoder::LiveDecoder(const Location& location, const OpenOptions& options, s
     if (interrupt_->due()) fail_silent();
     throw;
   }
+  decoder_->feed(options.packets);
 }
 
 std::optional<DecodedFrame> LiveDecoder::next() {

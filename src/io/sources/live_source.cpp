@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "io/clips/packet_tap.hpp"
 #include "io/live/dropping_source.hpp"
 #include "io/live/pacer.hpp"
 #include "io/paths.hpp"
@@ -56,7 +57,10 @@ class LiveSource : public DroppingSource {
       ++frames_;
       gap_ += frame.gap;
       if (choice == FrameSelector::Choice::end) break;
-      if (choice == FrameSelector::Choice::leave_out) continue;
+      const bool given = choice != FrameSelector::Choice::leave_out;
+      if (options_.packets)
+        options_.packets->show({decoded->packet, {frame.time, frame.utc}, decoded->pixels.get(), given});
+      if (!given) continue;
       gave_any_ = true;
       frame.gap = std::exchange(gap_, 0);
       frame.undecodable = undecodable_.exchange(0);
@@ -98,6 +102,7 @@ class LiveSource : public DroppingSource {
         cause = without_secrets_of(location_.address, error.what());
       }
       if (decoder_) count_undecodable(decoder_->undecodable_at_end());
+      if (options_.packets) options_.packets->disconnect();
       decoder_.reset();
       if (ended_ || cancelled()) break;
       recover(cause, pause);

@@ -1,9 +1,11 @@
 #include "io/sources/video_decoder.hpp"
 
+#include <bit>
 #include <cmath>
 #include <utility>
 
 #include "core/fail.hpp"
+#include "io/clips/packet_tap.hpp"
 #include "io/limits.hpp"
 
 extern "C" {
@@ -24,6 +26,17 @@ std::int64_t count_frames(const AVFormatContext& context, const AVStream& track,
   if (context.duration <= 0 || context.duration_estimation_method == AVFMT_DURATION_FROM_BITRATE) return 0;
   return std::llround(static_cast<double>(context.duration) / AV_TIME_BASE * rate);
 }
+
+// The codec carries a packet's number to its frame.
+#if LIBAVCODEC_VERSION_MAJOR < 60
+void carry_number(AVCodecContext& codec, const AVPacket& packet) {
+  codec.reordered_opaque = std::bit_cast<std::intptr_t>(packet.opaque);
+}
+std::int64_t packet_of(const AVFrame& frame) { return std::max<std::int64_t>(frame.reordered_opaque, 0) - 1; }
+#else
+void carry_number(AVCodecContext& codec, const AVPacket& /*packet*/) { codec.flags |= AV_CODEC_FLAG_COPY_OPAQUE; }
+std::int64_t packet_of(const AVFrame& frame) { return std::bit_cast<std::intptr_t>(frame.opaque) - 1; }
+#endif
 
 }
 
@@ -76,6 +89,12 @@ void VideoDecoder::add_skipper() {
   skipper_.emplace(demuxer_, *track_, [this](std::int64_t index, std::int64_t pts) { return time_of(index, pts); });
 }
 
+void VideoDecoder::feed(const std::shared_ptr<PacketTap>& tap, bool again) {
+  if (!tap || pictures_) return;
+  if (!again) tap->connect(*track_, info_.rate, clock_may_jump());
+  demuxer_.observe([tap](const AVPacket& packet, std::int64_t number) { tap->add(packet, number); });
+}
+
 void VideoDecoder::pass_over(std::int64_t packets) {
   while (packets > 0 && demuxer_.read(*packet_)) --packets;
 }
@@ -110,7 +129,8 @@ std::optional<DecodedFrame> VideoDecoder::decode_as_stored() {
   last_time_ = time_of(frames_, frame->best_effort_timestamp);
   const bool key = frame->key_frame != 0;
   const std::int64_t undecodable = connection() != nullptr ? connection()->received(*frame) : 0;
-  return DecodedFrame{std::move(frame), frames_++, last_time_, key, undecodable};
+  const std::int64_t packet = packet_of(*frame);
+  return DecodedFrame{std::move(frame), frames_++, last_time_, key, undecodable, packet};
 }
 
 void VideoDecoder::import(FramePtr pixels, Frame& frame) {
@@ -142,6 +162,7 @@ void VideoDecoder::send_packet() {
   // An empty packet repeats a frame in some containers, and would tell the decoder to end.
   if (packet_->size == 0) return;
   if (packets_++ == 0) starts_mid_group_ = (packet_->flags & AV_PKT_FLAG_KEY) == 0;
+  carry_number(*codec_, *packet_);
   clear_log();
   const int status = avcodec_send_packet(codec_.get(), packet_.get());
   if (status >= 0) return;

@@ -36,6 +36,8 @@ class VideoDecoder {
   /// Before the first frame: has its packets come through a skipper, if the codec allows it, and it is a regular file.
   void add_skipper();
   PacketSkipper* skipper() { return skipper_ ? &*skipper_ : nullptr; }
+  /// Before the first frame: gives the packets to this tap, if there is one. `again` is for a file that it has had.
+  void feed(const std::shared_ptr<PacketTap>& tap, bool again = false);
   /// Before the first frame: leaves out this many packets.
   void pass_over(std::int64_t packets);
   void set_next_index(std::int64_t index) { frames_ = index; }

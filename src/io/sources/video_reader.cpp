@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "io/clips/packet_tap.hpp"
 
 namespace skerry::io {
 namespace {
@@ -18,6 +19,7 @@ VideoReader::VideoReader(std::string path, OpenOptions options, std::shared_ptr<
       interrupt_(std::move(interrupt)),
       selector_(options_),
       decoder_(std::in_place, Location{.address = path_}, options_, interrupt_) {
+  decoder_->feed(options_.packets);
   // Standard input cannot be opened again.
   if (path_ != "-") decoder_->add_skipper();
   set_demand({});
@@ -47,7 +49,10 @@ std::optional<Frame> VideoReader::read() {
     selector_ = std::move(selector);
     next_index_ = candidate->index + 1;
     if (choice == Choice::end) break;
-    if (choice == Choice::leave_out) continue;
+    const bool given = choice != Choice::leave_out;
+    if (options_.packets)
+      options_.packets->show({candidate->packet, {candidate->time}, candidate->pixels.get(), given});
+    if (!given) continue;
     ++given_;
     Frame frame{.time = candidate->time};
     if (selector_.is_partial()) frame.index = candidate->index;
@@ -77,7 +82,7 @@ std::optional<VideoReader::Candidate> VideoReader::next_expected(PacketSkipper& 
   if (skipper.has_given_up()) return std::nullopt;
   std::optional<Candidate> candidate;
   if (expected && !skipper.pop()) {
-    candidate = {expected->index, expected->time, expected->key};
+    candidate = {expected->index, expected->time, expected->key, nullptr, expected->packet};
   } else {
     if (expected) decoder_->set_next_index(expected->index);
     candidate = next_decoded();
@@ -104,11 +109,12 @@ std::optional<VideoReader::Candidate> VideoReader::next_decoded() {
     decode_again();
     return next_decoded();
   }
-  return Candidate{decoded->index, decoded->time, decoded->key, std::move(decoded->pixels)};
+  return Candidate{decoded->index, decoded->time, decoded->key, std::move(decoded->pixels), decoded->packet};
 }
 
 void VideoReader::decode_again() {
   decoder_.emplace(Location{.address = path_}, options_, interrupt_);
+  decoder_->feed(options_.packets, true);
   if (!restart_point_) return;
   decoder_->pass_over(restart_point_->packet);
   decoder_->set_next_index(restart_point_->index);

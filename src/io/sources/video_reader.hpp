@@ -24,6 +24,7 @@ class VideoReader {
     double time = 0;
     bool key = false;
     FramePtr pixels;
+    std::int64_t packet = -1;
   };
 
   std::optional<Candidate> next();

@@ -36,7 +36,7 @@ class MatroskaMuxer : public Muxer {
     // There is no edit list to hide sound from before the start, and FFmpeg would make room by moving every frame.
     if (packet.pts + delay < 0) return;
     // Later versions add it themselves.
-    if constexpr (LIBAVFORMAT_VERSION_MAJOR < 60) packet.dts = packet.pts += delay;
+    if (LIBAVFORMAT_VERSION_MAJOR < 60 && codec.codec_type == AVMEDIA_TYPE_AUDIO) packet.dts = packet.pts += delay;
     // FFmpeg would write a second header of AAC over what follows the first.
     av_packet_shrink_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, 0);
     main_.write_interleaved(packet);

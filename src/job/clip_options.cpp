@@ -1,0 +1,62 @@
+#include "job/clip_options.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/node.hpp"
+#include "io/paths.hpp"
+#include "io/sinks/entries.hpp"
+#include "io/sinks/file_guard.hpp"
+#include "io/sinks/file_names.hpp"
+#include "io/sinks/file_sink.hpp"
+#include "job/clip_writer.hpp"
+#include "ops/hiding.hpp"
+
+namespace skerry::job {
+namespace {
+
+void check_path(const ClipSpec& clip, const std::vector<ClipSpec>& all) {
+  const std::string& path = clip.path;
+  io::refuse_url(path, clips_of(clip));
+  if (const std::string extension = io::extension_of(path); extension != ".mp4" && extension != ".mkv")
+    refuse("{}: a clip's name must end in .mp4 or .mkv, which says how to write it", path);
+  if (!io::has_field(path, io::time_field) && !io::has_field(path, io::frame_field))
+    refuse("{}: each clip needs a name of its own; put {{time}} or {{frame}} in it", path);
+  if (io::has_field(path, io::index_field) || io::has_field(path, io::id_field))
+    refuse("{}: a clip is of whole frames; take {{index}} and {{id}} out of its name", path);
+  if (std::ranges::count(all, path, &ClipSpec::path) > 1)
+    refuse("{}: two kinds of clip would share these names; give each its own", path);
+}
+
+}
+
+void check_clips(const JobOptions& options, const Graph& graph, Reporter& reporter) {
+  const std::vector<std::string> names = output_names(graph);
+  const auto check_name = [&](const std::string& name) {
+    if (std::ranges::count(names, name) == 0)
+      refuse("the pipeline has no output '{}'; {}", name, suggestion(name, names));
+  };
+  for (const ClipSpec& clip : options.clips) {
+    check_name(clip.events);
+    if (!clip.picture.empty()) check_name(clip.picture);
+    check_path(clip, options.clips);
+    for (const double seconds : {clip.before, clip.after})
+      if (!(seconds >= 0) || std::isinf(seconds))
+        refuse("{}: {} s cannot come before or after an event; give 0 or more", clips_of(clip), seconds);
+    io::check_save(clip.events, clip.path, options.quality);
+  }
+  if (std::ranges::none_of(options.clips, [](const ClipSpec& clip) { return clip.picture.empty(); })) return;
+  if (std::ranges::any_of(in_order(graph.outputs), [](const Value& step) { return hides(*step.node().operation.op); }))
+    reporter.note_once(
+        "clips are copied from the source, so they show what this pipeline hides; name the output to take instead, "
+        "with --clip-from or `picture`");
+}
+
+bool is_event(const Data& data) {
+  if (data.is_list()) return !io::is_blank(data);
+  if (data.kind() == Kind::record) return std::ranges::any_of(data.record(), is_event, &Record::value_type::second);
+  if (data.kind() != Kind::tensor) return !io::is_blank(data);
+  return std::ranges::any_of(data.tensor().numbers(), [](double number) { return number != 0 && !std::isnan(number); });
+}
+
+}
