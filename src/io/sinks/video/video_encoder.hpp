@@ -9,9 +9,7 @@ namespace skerry::io {
 /// Turns frames into packets, which come in the same order, some frames later.
 class VideoEncoder {
  public:
-  /// `at_once` has it hold no frame back, which makes the video larger.
-  VideoEncoder(VideoCodec codec, const Appearance& look, AVRational time_base, double rate, const SaveOptions& options,
-               bool at_once = false);
+  VideoEncoder(VideoCodec codec, const Appearance& look, AVRational time_base, double rate, const SaveOptions& options);
 
   /// Fills in what a muxer must know of the packets.
   void describe(AVStream& track) const;
