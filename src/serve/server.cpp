@@ -88,6 +88,7 @@ class Server::Impl {
   Clock::time_point cut_at_;
 };
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it takes its options as `Job` does.
 Server::Server(const Pipeline& pipeline, std::vector<FeedSpec> feeds, JobOptions job, ServerOptions options)
     : impl_(std::make_unique<Impl>(pipeline, std::move(feeds), std::move(job), options, listener_for(options))) {}
 Server::Server(Server&& other) noexcept = default;

@@ -24,7 +24,8 @@ void Body::expect(std::uint64_t size) {
 void Body::append(std::string_view piece) {
   check(bytes_.size() + piece.size());
   counted_ += std::ssize(piece);
-  if ((limits_.in_use += std::ssize(piece)) > limits_.together)
+  const std::int64_t in_use = limits_.in_use += std::ssize(piece);
+  if (in_use > limits_.together)
     throw Refusal(503, "the server holds too many bodies of other requests; try again", Guard::memory,
                   {{"Retry-After", "1"}});
   bytes_ += piece;

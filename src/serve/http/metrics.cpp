@@ -33,8 +33,9 @@ class Metric {
   /// Series whose labels read the same are summed, since Prometheus refuses them twice.
   Metric& add(const Labels& labels, double value) {
     std::string key;
+    // To Prometheus, an empty label is no label.
     for (const auto& [name, text] : labels)
-      key += fmt::format("{}{}=\"{}\"", key.empty() ? "{" : ",", name, escaped(text));
+      if (!text.empty()) key += fmt::format("{}{}=\"{}\"", key.empty() ? "{" : ",", name, escaped(text));
     series_[key.empty() ? key : key + "}"] += value;
     return *this;
   }
@@ -88,7 +89,7 @@ std::string of_totals(const std::vector<SourceStatus>& sources) {
       const auto& row = rows[i];
       Labels labels{{"source", source.name}, {"output", row.value("output", "")}};
       for (const char* key : job::Group::keys)
-        if (const auto cell = row.find(key); cell != row.end() && *cell != "")
+        if (const auto cell = row.find(key); cell != row.end())
           labels.emplace_back(key, cell->is_string() ? cell->get<std::string>() : cell->dump());
       counted.add(labels, row.value("count", 0.0));
     }
