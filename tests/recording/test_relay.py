@@ -58,7 +58,7 @@ def test_a_file_that_no_relay_took_is_an_error(clip, port):
 
 def test_a_relay_may_come_late_and_be_restarted(camera, port):
     with running(camera.url, "--save", f"view=rtsp://127.0.0.1:{port}/a"):
-        eventually(lambda: "the relay cannot be reached" in log())
+        eventually(lambda: "the relay is not available" in log())
         for turn in (1, 2):
             with relay(port, "a", f"{turn}.h264"):
                 eventually(lambda turn=turn: log().count("the relay is back") == turn)

@@ -67,12 +67,14 @@ class Ledger::Lock {
  public:
   explicit Lock(const fs::path& file) {
     // Another run may have compacted it while this one waited, and so replaced it.
-    for (struct stat named{}; descriptor < 0 || stat(file.c_str(), &named) != 0 || named.st_ino != status.st_ino;) {
+    constexpr int most_attempts = 10;
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
       if (descriptor >= 0) close(descriptor);
       descriptor = ::open(file.c_str(), O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE);
       if (descriptor < 0) fail("cannot write it: {}", std::strerror(errno));
       flock(descriptor, LOCK_EX);
       fstat(descriptor, &status);
+      if (struct stat named{}; stat(file.c_str(), &named) == 0 && named.st_ino == status.st_ino) return;
     }
   }
   Lock(const Lock&) = delete;

@@ -17,8 +17,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Enough to ride out a key frame or a connection's start. More would only add delay and hold pictures.
-constexpr std::size_t most_waiting = 12;
 /// The pause before the next try doubles between these, in seconds. A session that has lasted starts it afresh.
 constexpr double shortest_pause = 0.1;
 constexpr double longest_retry_pause = 2;
@@ -28,6 +26,12 @@ constexpr double last_frames_seconds = 0.5;
 constexpr auto poll_interval = 50ms;
 /// FFmpeg looks at an interrupt every 0.1 s, but not while it looks up a host's name.
 constexpr auto thread_patience = 300ms;
+
+/// Enough to ride out a connection's start, when a camera gives all that it has buffered. More would only add delay.
+std::size_t most_waiting(const Image& picture) {
+  constexpr std::int64_t bytes = 64 << 20;
+  return std::clamp<std::int64_t>(bytes / std::max<std::int64_t>(Data(picture).type().bytes(), 1), 4, 50);
+}
 
 }
 
@@ -102,7 +106,7 @@ void RelaySink::State::lose(const std::string& cause, std::unique_lock<std::mute
   retry_at = steady_seconds() + std::exchange(pause, std::min(2 * pause, longest_retry_pause));
   if (std::exchange(problem, cause).empty())
     note(fmt::format("the relay {} ({}); frames are left out and counted, and it is tried again",
-                     delivered ? "is lost" : "cannot be reached", cause),
+                     delivered ? "is lost" : "is not available", cause),
          lock);
 }
 
@@ -154,7 +158,7 @@ void RelaySink::write(const Result& result) {
   State& state = *state_;
   Image picture = naming(state.name, [&] { return picture_of(result[output_]); });
   std::unique_lock lock(state.mutex);
-  const auto is_full = [&] { return state.waiting.size() >= most_waiting; };
+  const auto is_full = [&, most = most_waiting(picture)] { return state.waiting.size() >= most; };
   while (is_full() && !state.options.source.live && state.problem.empty() && !is_cancelled())
     state.changed.wait_for(lock, poll_interval);
   if (!state.problem.empty() && steady_seconds() < state.retry_at) return state.leave_out();
