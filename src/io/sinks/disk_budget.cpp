@@ -48,8 +48,9 @@ void DiskBudget::on_ledger(const std::string& pattern, const Action& action) {
   try {
     action(ledger);
   } catch (const Error& error) {
-    troubles_.emplace(ledger.file(), fmt::format("{}: {}; it lists the files of {}, so --max-disk may miss some of them",
-                                                 ledger.file().native(), error.what(), pattern));
+    troubles_.emplace(ledger.file(),
+                      fmt::format("{}: {}; it lists the files of {}, so --max-disk may miss some of them",
+                                  ledger.file().native(), error.what(), pattern));
   }
 }
 
