@@ -169,7 +169,6 @@ void FeedSinks::write(const Result& result, const SourceInfo& info, bool last) {
 void FeedSinks::pass_on(const Result& result, bool live, bool last) {
   last_frame_ = result;
   if (!opened_) ++frames_before_opening_;
-  if (std::exchange(line_was_missed_, false)) count_dropped_line();
   const bool may_drop = live && !last;
   const bool line_fits = !may_drop || context_.sinks->has_room_for_line();
   // A line is the index of its frame's rows, so it takes room for the line and for all of them to write one.
@@ -177,13 +176,10 @@ void FeedSinks::pass_on(const Result& result, bool live, bool last) {
   const bool rows_fit = !live || (line_fits && std::ranges::none_of(saves_, is_full));
   for (Save& save : saves_) write_to(save, result, live, rows_fit || !save.needs_index(result));
   collect_failures();
-  if (!needs_line(result)) {
-    context_.sinks->observe(result, remarks_, live, cancelled_);
-    hold_back(result);
-  } else if (line_fits) {
-    write_line(result, may_drop);
+  if (needs_line(result)) {
+    write_line(result, may_drop, line_fits);
   } else {
-    line_was_missed_ = true;
+    context_.sinks->observe(result, remarks_, live, cancelled_);
     hold_back(result);
   }
   if (context_.sinks->summary() != nullptr) tally_.add(result);
@@ -249,36 +245,41 @@ bool FeedSinks::needs_line(const Result& result) const {
   return false;
 }
 
-void FeedSinks::write_line(Result result, bool live) {
+/// A line that the file has no room for is still published. In the file it counts as a dropped frame on the next.
+void FeedSinks::write_line(Result result, bool live, bool fits) {
   result.dropped += std::exchange(dropped_, 0);
   result.gap += std::exchange(gap_, 0);
-  // A frame's own error leaves no room for a save's.
-  share_line(result, result.error ? io::Remarks{.moment = remarks_.moment} : remarks_, live);
+  held_back_.reset();
+  const io::Remarks remarks = remarks_on(result);
+  context_.sinks->publish_line(result, remarks, options_.named, live, cancelled_);
+  if (const std::optional<Result> missed = std::exchange(missed_line_, {})) {
+    result.dropped += missed->dropped + 1;
+    result.gap += missed->gap;
+    ++dropped_lines_;
+    context_.count_unwritten(options_.feed, "the results");
+  }
+  if (!fits) {
+    missed_line_ = std::move(result);
+    return;
+  }
+  context_.sinks->write_line(result, remarks, live, cancelled_);
   if (!result.error) remarks_.unsaved = {};
   remarks_.rows.clear();
-  held_back_.reset();
 }
 
-void FeedSinks::share_line(const Result& result, const io::Remarks& remarks, bool live) {
-  context_.sinks->write_line(result, remarks, live, cancelled_);
-  context_.sinks->publishers().write(result, remarks, options_.named, live, cancelled_);
+/// A frame's own error leaves no room for a save's.
+io::Remarks FeedSinks::remarks_on(const Result& result) const {
+  return result.error ? io::Remarks{.moment = remarks_.moment} : remarks_;
 }
 
 /// Its drops and its gap go to the next line.
 void FeedSinks::hold_back(const Result& result) {
   dropped_ += result.dropped;
   gap_ += result.gap;
-  if (dropped_ == 0 && !line_was_missed_) return;
+  if (dropped_ == 0) return;
   Result& held = held_back_.emplace(result);
   held.dropped = 0;
   held.gap = 0;
-}
-
-/// A line that found no room counts as a dropped frame on the next.
-void FeedSinks::count_dropped_line() {
-  ++dropped_;
-  ++dropped_lines_;
-  context_.count_unwritten(options_.feed, "the results");
 }
 
 void FeedSinks::add_dropped_at_end(std::int64_t frames) {
@@ -294,6 +295,10 @@ void FeedSinks::finish(const SourceInfo& info) {
   if (completes)
     for (const Result& failed : held_) pass_on(failed, false, false);
 
+  if (const std::optional<Result> missed = std::exchange(missed_line_, {})) {
+    context_.sinks->write_line(*missed, remarks_on(*missed), false, cancelled_);
+    if (!missed->error) remarks_.unsaved = {};
+  }
   if (held_back_) write_line(*held_back_, false);
   clips_.finish();
 
@@ -312,7 +317,11 @@ void FeedSinks::finish(const SourceInfo& info) {
   }
   collect_failures();
   saves_.clear();
-  if (!remarks_.unsaved.outputs.empty()) share_line(failed_frame(frame, remarks_.unsaved.message), remarks_, false);
+  if (!remarks_.unsaved.outputs.empty()) {
+    const Result unsaved = failed_frame(frame, remarks_.unsaved.message);
+    context_.sinks->publish_line(unsaved, remarks_, options_.named, false, cancelled_);
+    context_.sinks->write_line(unsaved, remarks_, false, cancelled_);
+  }
   if (Summary* summary = context_.sinks->summary()) {
     SourceTotals totals = tally_.totals();
     totals.dropped += dropped_lines_ + dropped_at_end_;

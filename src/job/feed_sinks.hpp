@@ -48,10 +48,9 @@ class FeedSinks {
   void write_to(Save& save, const Result& result, bool live, bool has_room);
   void collect_failures();
   bool needs_line(const Result& result) const;
-  void write_line(Result result, bool live);
-  void share_line(const Result& result, const io::Remarks& remarks, bool live);
+  void write_line(Result result, bool live, bool fits = true);
   void hold_back(const Result& result);
-  void count_dropped_line();
+  io::Remarks remarks_on(const Result& result) const;
 
   Context& context_;
   const Options options_;
@@ -78,8 +77,8 @@ class FeedSinks {
   double gap_ = 0;
   /// The last frame, if it got no line and there are drops to tell. Should the feed end there, it gets one after all.
   std::optional<Result> held_back_;
-  /// Whether that is for lack of room.
-  bool line_was_missed_ = false;
+  /// The last line, if the file of results had no room for it. That too is written should the feed end there.
+  std::optional<Result> missed_line_;
   Tally tally_;
   /// For the summary: what went wrong in the sinks, which the results that `tally_` sees do not tell.
   std::int64_t dropped_lines_ = 0;

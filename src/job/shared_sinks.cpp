@@ -52,9 +52,14 @@ SharedSinks::SharedSinks(Context& context) : context_(context), publishers_(cont
   publishers_.start();
 }
 
+void SharedSinks::publish_line(const Result& result, const io::Remarks& remarks, bool named, bool live,
+                               const std::atomic<bool>& stopping) {
+  if (JobWatcher* watcher = context_.options.watcher.get()) watcher->see_line(result, remarks);
+  publishers_.write(result, remarks, named, live, stopping);
+}
+
 void SharedSinks::write_line(const Result& result, const io::Remarks& remarks, bool live,
                              const std::atomic<bool>& stopping) {
-  if (JobWatcher* watcher = context_.options.watcher.get()) watcher->see_line(result, remarks);
   if (!results_ || results_->failed()) return;
   const Clock::time_point start = Clock::now();
   std::string line;

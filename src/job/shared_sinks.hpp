@@ -22,14 +22,16 @@ class SharedSinks {
 
   /// Whether the results keep up with a live source.
   bool has_room_for_line() const { return !results_ || results_->has_room(); }
-  /// The line of a result. That of a `live` frame never waits, so ask for room first.
+  /// The line of a result, for the watcher, the brokers and the webhooks. As `Publishers::write`.
+  void publish_line(const Result& result, const io::Remarks& remarks, bool named, bool live,
+                    const std::atomic<bool>& stopping);
+  /// The same for the file. That of a `live` frame never waits, so ask for room first.
   void write_line(const Result& result, const io::Remarks& remarks, bool live, const std::atomic<bool>& stopping);
   /// As `ResultFormat::observe`, for a good frame that gets no line.
   void observe(const Result& result, const io::Remarks& remarks, bool live, const std::atomic<bool>& stopping);
   void write_to_users(const Result& result, SinkQueue::WhenFull when_full, const std::atomic<bool>& stopping);
   void trace(const Activity& activity, const std::string& source);
   Summary* summary() { return summary_output_ ? &summary_ : nullptr; }
-  Publishers& publishers() { return publishers_; }
   const Publishers& publishers() const { return publishers_; }
   Dump* dump() { return dump_ ? &*dump_ : nullptr; }
 
