@@ -19,13 +19,13 @@ PIPELINE = "skerry: 1\ninputs: [frame]\nsteps:\n  peak: {op: reduce_max, in: fra
 class Run:
     """The program, on a clip of 120 frames unless `inputs` are given."""
 
-    def __init__(self, folder, *arguments, inputs=(CLIP,), pipeline="p.yaml", **environment):
+    def __init__(self, folder, *arguments, inputs=(CLIP,), pipeline="p.yaml", command="run", **environment):
         folder.mkdir()
         (folder / "p.yaml").write_text(PIPELINE)
         self.folder = folder
-        command = [os.environ["SKERRY"], "run", pipeline, *inputs, "--backends=opencv", "--stats=-", *arguments]
+        words = [os.environ["SKERRY"], command, pipeline, *inputs, "--backends=opencv", "--stats=-", *arguments]
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        self.process = subprocess.Popen(command, cwd=folder, env=os.environ | environment, text=True, **pipes)
+        self.process = subprocess.Popen(words, cwd=folder, env=os.environ | environment, text=True, **pipes)
 
     def end(self):
         printed, self.messages = self.process.communicate(timeout=120)

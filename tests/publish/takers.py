@@ -111,11 +111,11 @@ class Post:
 class Hook:
     """`answer` is given the posts so far, and returns a status, a status with headers, or None to hang up."""
 
-    def __init__(self, answer=lambda posts: 204, certificate=None, port=0):
+    def __init__(self, answer=lambda posts: 204, certificate=None, port=0, protocol="HTTP/1.1"):
         self.posts = posts = []
 
         class Handler(http.server.BaseHTTPRequestHandler):
-            protocol_version = "HTTP/1.1"
+            protocol_version = protocol
 
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -152,10 +152,13 @@ class Hook:
 
 
 class OldBroker:
-    """Speaks just enough MQTT 3.1.1, and refuses version 5 as that asks."""
+    """Speaks just enough MQTT 3.1.1. It gives `to_version_5` for a login in that, and hangs up if that is None."""
 
-    def __init__(self):
-        self.payloads = []
+    REFUSAL, ACCEPTANCE = b"\x20\x02\x00\x01", b"\x20\x02\x00\x00"
+
+    def __init__(self, to_version_5=REFUSAL, chokes_on=None):
+        self.frames = []
+        self._to_version_5, self._chokes_on = to_version_5, chokes_on
         self._server = socket.create_server(("127.0.0.1", 0))
         self.url = f"mqtt://127.0.0.1:{self._server.getsockname()[1]}/t"
         threading.Thread(target=self._serve, daemon=True).start()
@@ -176,12 +179,16 @@ class OldBroker:
     def _answer(self, kind, packet, peer):
         connect, publish = 1, 3
         if kind == connect:
-            peer.sendall(bytes([0x20, 2, 0, packet[6] != 4]))
-            return packet[6] == 4
+            reply = self.ACCEPTANCE if packet[6] == 4 else self._to_version_5
+            peer.sendall(reply or b"")
+            return reply not in (None, self.REFUSAL)
         start = 2 + int.from_bytes(packet[:2])
         if kind != publish:
             return False
-        self.payloads.append(packet[start + 2 :])
+        if (payload := packet[start + 2 :]).startswith(b"{"):
+            if (frame := json.loads(payload)["frame"]) == self._chokes_on:
+                return False
+            self.frames.append(frame)
         peer.sendall(b"\x40\x02" + packet[start : start + 2])
         return True
 

@@ -1,6 +1,8 @@
 """What holds for brokers and webhooks alike."""
 
 import dataclasses
+import json
+import os
 import signal
 import socket
 import threading
@@ -11,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import camera, counts
-from takers import eventually, free_port
+from takers import OldBroker, eventually, free_port
 
 import skerry as sk
 
@@ -44,7 +46,8 @@ def test_a_job_outlasts_dead_and_slow_takers_and_serves_those_that_recover(start
     frozen = new_broker()
     frozen.process.send_signal(signal.SIGSTOP)
     lossy = start("--results=r.jsonl", *(f"--results={url}" for url in [*dead, new_hook().url]))
-    whole = start("--results", stalls_once.url, "--results", frozen.url("t"))
+    ignores_version_5 = owned(OldBroker(b""))
+    whole = start(*(f"--results={url}" for url in (stalls_once.url, frozen.url("t"), ignores_version_5.url)))
     slow = new_hook(lambda _: time.sleep(0.5) or 200)
     live = echo.stream(dataclasses.replace(camera(), frames=200), results=slow.url)
     with ThreadPoolExecutor() as pool:
@@ -56,13 +59,57 @@ def test_a_job_outlasts_dead_and_slow_takers_and_serves_those_that_recover(start
     assert "it is too slow" in str(live_end.exception())
     assert counts(live.stats()) == [(len(slow.posts), live.stats()["frames"] - len(slow.posts), 0)]
 
-    assert (whole.end().status, whole.counts) == (0, [(120, 0, 0)] * 2)
+    assert (whole.end().status, whole.counts) == (0, [(120, 0, 0)] * 3)
     assert stalls_once.frames() == [0, *range(120)]
     assert (lossy.end().status, lossy.counts) == (1, [(0, 120, 0)] * len(dead) + [(120, 0, 0)])
     assert len((lossy.folder / "r.jsonl").read_text().splitlines()) == 120
     assert len(lossy.messages.splitlines()) == 2 * len(dead) + 1
     # Nothing spins meanwhile.
     assert lossy.stats["processor_seconds"] < 5
+
+
+def test_a_bad_line_costs_only_itself_and_an_outage_costs_none(echo, new_hook, owned):
+    """One test, since each case takes seconds."""
+    picky = new_hook(lambda posts: 500 if posts[-1].frame in (3, 4) else 200)
+    choking = owned(OldBroker(chokes_on=3))
+    # It comes back after the first probe.
+    down = new_hook(lambda posts: 502 if len(posts) <= 6 else 200)
+    port = free_port()
+    never, late = f"mqtt://127.0.0.1:{free_port()}/t", f"http://127.0.0.1:{port}/"
+    lines = [np.float32([1])] * 10
+    stream = echo.stream(lines, publish=[picky.url, choking.url, down.url, late])
+    absent = echo.stream(lines, results=never)
+    with ThreadPoolExecutor() as pool:
+        end, absent_end = pool.submit(list, stream), pool.submit(list, absent)
+        eventually(lambda: stream.stats()["deliveries"][3]["problem"] and absent.stats()["frames"])
+        began = time.monotonic()
+        latecomer = new_hook(port=port)
+        assert "missed 10 of 10 lines: cannot connect" in str(absent_end.exception())
+        # One that has been there is given 15 seconds.
+        assert time.monotonic() - began < 13
+
+    assert "missed 2 of 10 lines: it answers HTTP 500" in str(end.exception())
+    assert counts(stream.stats()) == [(8, 2, 0), (9, 1, 0), (10, 0, 0), (10, 0, 0)]
+    assert [frame for frame in picky.frames() if frame not in (3, 4)] == [0, 1, 2, *range(5, 10)]
+    assert list(dict.fromkeys(choking.frames)) == [0, 1, 2, *range(4, 10)]
+    assert down.frames() == [0] * 5 + [1, *range(10)]
+    assert latecomer.frames() == list(range(10))
+
+
+def test_a_blocked_file_of_results_costs_a_webhook_no_line(echo, new_hook, tmp_path):
+    hook, pipe = new_hook(), tmp_path / "r.jsonl"
+    os.mkfifo(pipe)
+    stream = echo.stream(dataclasses.replace(camera(size=10000), frames=60), results=pipe, publish=hook.url)
+    with ThreadPoolExecutor() as pool:
+        given = pool.submit(lambda: [(result.frame, result.dropped) for result in stream])
+        try:
+            eventually(lambda: 59 in hook.frames())
+        finally:
+            written = [json.loads(line) for line in pipe.read_text().splitlines()]
+    published = [json.loads(post.body) for post in hook.posts]
+    assert [(line["frame"], line.get("dropped", 0)) for line in published] == given.result()
+    assert len(published) - len(written) == stream.stats()["unwritten"] > 0
+    assert written[-1]["frame"] == 59 and sum(1 + line.get("dropped", 0) for line in written) == 60
 
 
 def test_takers_that_never_answer_hold_up_neither_a_camera_nor_a_stop(echo, owned):

@@ -3,11 +3,12 @@ import signal
 import subprocess
 import sys
 import urllib.parse
+import urllib.request
 
 import numpy as np
 import pytest
 from conftest import CLIP, ROOT, camera, counts, delivery
-from takers import OldBroker, eventually, frames_in, states_in
+from takers import OldBroker, eventually, frames_in, free_port, states_in
 
 import skerry as sk
 
@@ -130,11 +131,11 @@ def test_what_a_broker_refuses_is_not_called_delivered(start, new_broker, tmp_pa
     assert "too long for the broker" in run.messages and len(run.messages.splitlines()) == 6
 
 
-def test_a_broker_of_version_3(start, owned):
-    old = owned(OldBroker())
-    run = start("--results", old.url).end()
-    assert (run.status, run.counts, len(run.messages.splitlines())) == (0, [(120, 0, 0)], 1)
-    assert [json.loads(line)["frame"] for line in old.payloads[1:-1]] == list(range(120))
+def test_brokers_of_version_3(start, owned):
+    brokers = [owned(OldBroker(reply)) for reply in (OldBroker.REFUSAL, None, OldBroker.ACCEPTANCE)]
+    run = start(*(f"--results={old.url}" for old in brokers)).end()
+    assert (run.status, run.counts, len(run.messages.splitlines())) == (0, [(120, 0, 0)] * 3, 1)
+    assert [old.frames for old in brokers] == [list(range(120))] * 3
 
 
 def test_the_applications_signal_handlers_stay(broker):
@@ -146,3 +147,20 @@ def test_the_applications_signal_handlers_stay(broker):
         signal.raise_signal(signal.SIGPIPE)
     """
     assert subprocess.check_output([sys.executable, "-c", code], timeout=120) == b"handled\n"
+
+
+def test_a_server_publishes_through_a_reload_and_until_its_stop(start, broker):
+    messages, port = broker.subscribe(), free_port()
+    run = start(f"--port={port}", "--results", broker.url("t"), command="serve")
+    eventually(lambda: len(frames_in(messages)) == 120)
+    run.process.send_signal(signal.SIGHUP)
+    assert any("reloaded" in line for line in run.process.stderr)
+
+    def metrics():
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics", timeout=60) as answer:
+            return answer.read().decode()
+
+    eventually(lambda: f'"{broker.url("t")}",outcome="delivered"}} 120' in metrics())
+    run.process.terminate()
+    assert (run.end().status, run.counts) == (0, [(120, 0, 0)])
+    eventually(lambda: states_in(messages) == ["online", "offline"])

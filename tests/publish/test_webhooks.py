@@ -70,14 +70,22 @@ def test_a_line_is_tried_again_under_its_id(echo, new_hook, caplog):
 
 def test_another_status_drops_just_that_line(echo, new_hook, caplog):
     elsewhere = new_hook()
-    answers = itertools.cycle([200, 401, (307, {"Location": elsewhere.url})])
+    answers = itertools.cycle([200, 401, 501, (307, {"Location": elsewhere.url})])
     hook = new_hook(lambda _: next(answers))
-    stream, given = echo.stream(numbers(30), results=hook.url), []
-    with pytest.raises(sk.Error, match="missed 20 of 30 lines: it answers HTTP 307; redirects are not followed"):
+    stream, given = echo.stream(numbers(40), results=hook.url), []
+    with pytest.raises(sk.Error, match="missed 30 of 40 lines: it answers HTTP 307; redirects are not followed"):
         given.extend(stream)
-    assert (len(given), hook.frames(), elsewhere.posts) == (30, list(range(30)), [])
-    assert counts(stream.stats()) == [(10, 20, 0)]
-    assert len(caplog.messages) == 2 and "HTTP 401" in caplog.messages[0]
+    assert (len(given), hook.frames(), elsewhere.posts) == (40, list(range(40)), [])
+    assert counts(stream.stats()) == [(10, 30, 0)]
+    assert len(caplog.messages) == 3 and "HTTP 401" in caplog.messages[0] and "takes POST" in caplog.messages[1]
+
+
+def test_long_lines_for_a_server_of_http_1_0(echo, new_hook):
+    hook = new_hook(protocol="HTTP/1.0")
+    # libcurl would ask before it sends more than a MiB.
+    list(echo.stream([np.full(150_000, 0.123456, np.float32)] * 3, results=hook.url))
+    assert hook.frames() == [0, 1, 2]
+    assert all(len(post.body) > 2**20 and "Expect" not in post.headers for post in hook.posts)
 
 
 def test_a_file_waits_for_a_slower_receiver(echo, new_hook):

@@ -81,11 +81,12 @@ class Connection {
     return std::nullopt;
   }
 
-  /// Whether the broker may only speak an older version. Some say so, and some just hang up.
+  /// A broker should say so, but some hang up, answer in their own version, or say nothing.
   bool may_want_older_version() const {
     return reply_ ? *reply_ == MQTT_RC_UNSUPPORTED_PROTOCOL_VERSION || *reply_ == CONNACK_REFUSED_PROTOCOL_VERSION
-                  : was_cut_off_;
+                  : was_reached_ && tls_error_.empty();
   }
+  bool timed_out() const { return timed_out_; }
 
  private:
   /// In place of a line's number.
@@ -121,6 +122,7 @@ class Connection {
     if (code == MOSQ_ERR_SUCCESS)
       code = MOSQUITTO(connect)(client_.get(), address_.host.c_str(), address_.port, keep_alive);
     if (code != MOSQ_ERR_SUCCESS) return setback_for(code);
+    was_reached_ = true;
     fcntl(MOSQUITTO(socket)(client_.get()), F_SETFD, FD_CLOEXEC);
     quiet_since_ = Clock::now();
     while (reply_ != 0) {
@@ -175,11 +177,11 @@ class Connection {
     if (code == MOSQ_ERR_SUCCESS) code = hung_up ? MOSQ_ERR_CONN_LOST : MOSQUITTO(loop_misc)(client_.get());
     std::optional<Setback> setback;
     if (code != MOSQ_ERR_SUCCESS || reply_.value_or(0) != 0) setback = setback_for(code);
-    was_cut_off_ = setback && !setback->needs_user;
     take_answers();
-    if (!setback && (!reply_ || !awaited_.empty()) && Clock::now() > quiet_since_ + answer_timeout)
+    timed_out_ = !setback && (!reply_ || !awaited_.empty()) && Clock::now() > quiet_since_ + answer_timeout;
+    if (timed_out_)
       return Setback{.cause = fmt::format("it has not answered for {} s; {}", answer_timeout.count(), reach_cure),
-                     .was_sent = true};
+                     .was_reached = true};
     return setback;
   }
 
@@ -212,7 +214,8 @@ class Connection {
               true};
     const char* reason =
         version_ == MQTT_PROTOCOL_V5 ? MOSQUITTO(reason_string)(reply) : MOSQUITTO(connack_string)(reply);
-    return {fmt::format("the broker refuses the connection ({}); see its log", clause(reason))};
+    return {.cause = fmt::format("the broker refuses the connection ({}); see its log", clause(reason)),
+            .was_reached = true};
   }
 
   Setback setback_for(int code) const {
@@ -224,7 +227,7 @@ class Connection {
     if (code == MOSQ_ERR_ERRNO) cause = std::strerror(error);
     if (code == MOSQ_ERR_EAI) cause = gai_strerror(error);
     return {.cause = fmt::format("{} ({}); {}", reply_ ? "it is lost" : "cannot connect", cause, reach_cure),
-            .was_sent = true};
+            .was_reached = was_reached_};
   }
 
   const MqttAddress& address_;
@@ -233,7 +236,8 @@ class Connection {
   /// The broker's answer to the login, where 0 is yes.
   std::optional<int> reply_;
   std::string tls_error_;
-  bool was_cut_off_ = false;
+  bool was_reached_ = false;
+  bool timed_out_ = false;
   /// Of a publish that broke the connection.
   int failure_ = MOSQ_ERR_SUCCESS;
   /// The lines' numbers by their packets' ids, and the ids and reason codes that the callback has been given.
@@ -251,19 +255,22 @@ class Broker : public Taker {
 
   /// Version 5 comes first, since only there can a broker say that it drops a line.
   std::optional<Setback> deliver(Outbox& outbox) override {
-    std::optional<Setback> setback;
-    for (const int version : {MQTT_PROTOCOL_V5, MQTT_PROTOCOL_V311}) {
-      Connection connection(address_, id_, version, outbox);
-      setback = connection.run();
-      if (outbox.is_closed() || !connection.may_want_older_version()) break;
+    if (!std::exchange(ignored_version_5_, false)) {
+      Connection connection(address_, id_, MQTT_PROTOCOL_V5, outbox);
+      std::optional<Setback> setback = connection.run();
+      if (outbox.is_closed() || !connection.may_want_older_version()) return setback;
+      // After so long a wait, the user is told before the next begins.
+      ignored_version_5_ = connection.timed_out();
+      if (ignored_version_5_) return setback;
     }
-    return setback;
+    return Connection(address_, id_, MQTT_PROTOCOL_V311, outbox).run();
   }
 
  private:
   MqttAddress address_;
   /// With the same id, a new connection ends the old one, whose last will then cannot come after `online`.
   std::string id_ = "skerry" + random_id();
+  bool ignored_version_5_ = false;
 };
 
 }

@@ -22,16 +22,17 @@ constexpr std::size_t most_file_lines = 100;
 /// What may await its answer at once. libmosquitto holds copies of those.
 constexpr std::ptrdiff_t most_sent_lines = 20;
 constexpr std::size_t most_sent_bytes = std::size_t{1} << 20;
-/// A line that a taker chokes on must not hold up the others for good.
-constexpr int most_tries = 20;
+/// A line that a taker chokes on must not hold up the others, nor a passing fault cost a line or the order.
+constexpr int failures_before_probe = 5;
+constexpr int most_own_failures = 3;
+/// For a taker that has never been there. That is most often a wrong URL, and otherwise one that starts beside us.
+constexpr auto patience_at_start = 6s;
 
 constexpr Clock::duration first_pause = 250ms;
-constexpr Clock::duration longest_pause = 5s;
+constexpr Clock::duration longest_pause = 2s;
 constexpr std::chrono::seconds longest_retry_after = 60s;
 /// So that a taker that comes and goes is no flood.
 constexpr auto between_loss_notes = 60s;
-
-constexpr const char* too_slow = "it is too slow; send fewer lines, as with --skip-empty";
 
 std::size_t weight_of(const Message& message) {
   constexpr std::size_t bookkeeping = 200;
@@ -67,7 +68,13 @@ void Outbox::add(std::shared_ptr<const Message> message, bool live, const std::a
 }
 
 bool Outbox::stalled() const {
-  return needs_user_ || (!entries_.empty() && Clock::now() > quiet_since_ + excused_ + patience);
+  const bool is_absent = !was_ever_reached_ && !problem_.empty();
+  const Clock::time_point deadline = quiet_since_ + excused_ + (is_absent ? patience_at_start : patience);
+  return needs_user_ || (!entries_.empty() && Clock::now() > deadline);
+}
+
+std::string Outbox::cause_of_backlog() const {
+  return problem_.empty() ? "it is too slow; send fewer lines, as with --skip-empty" : problem_;
 }
 
 bool Outbox::file_must_wait(std::size_t weight) const {
@@ -81,7 +88,7 @@ bool Outbox::make_room(std::size_t weight) {
   while (bytes_ + weight > capacity) {
     const auto oldest = std::find_if(entries_.begin() + sent_, entries_.end(), may_go);
     if (oldest == entries_.end()) break;
-    drop(oldest, problem_.empty() ? too_slow : problem_);
+    drop(oldest, cause_of_backlog());
     dropped = true;
   }
   return dropped;
@@ -122,7 +129,7 @@ bool Outbox::is_stalled() const {
 
 void Outbox::drop_live_lines() {
   const Lock lock(mutex_);
-  const std::string cause = problem_.empty() ? too_slow : problem_;
+  const std::string cause = cause_of_backlog();
   for (auto place = entries_.begin() + sent_; place != entries_.end();)
     place = place->live ? drop(place, cause) : std::next(place);
 }
@@ -153,7 +160,7 @@ std::optional<Line> Outbox::next() {
   if (!std::exchange(tried_, true)) changed_.notify_all();
   if (sent_ == std::ssize(entries_)) return std::nullopt;
   // A line that has failed before goes alone, so that no other shares its blame or is sent again and again.
-  if (sent_ >= (entries_.front().tries > 0 ? 1 : most_sent_lines)) return std::nullopt;
+  if (sent_ >= (entries_.front().failures > 0 || has_probe() ? 1 : most_sent_lines)) return std::nullopt;
   std::size_t bytes = 0;
   for (std::ptrdiff_t i = 0; i < sent_; ++i) bytes += weight_of(*entries_[i].line.message);
   if (bytes > most_sent_bytes) return std::nullopt;
@@ -178,6 +185,7 @@ std::optional<Outbox::Place> Outbox::take_answer(std::int64_t number) {
   excused_ = {};
   pause_ = {};
   needs_user_ = false;
+  was_ever_reached_ = true;
   return place;
 }
 
@@ -191,6 +199,7 @@ void Outbox::recover(Lock lock) {
 void Outbox::mark_connected() {
   Lock lock(mutex_);
   needs_user_ = false;
+  was_ever_reached_ = true;
   // If lines wait, it is back only once it takes one.
   if (!closed_ && entries_.empty()) recover(std::move(lock));
 }
@@ -201,6 +210,7 @@ void Outbox::mark_delivered(std::int64_t number) {
   if (!place) return;
   remove(*place);
   ++delivered_;
+  newest_delivered_ = std::max(newest_delivered_, number);
   recover(std::move(lock));
 }
 
@@ -214,14 +224,50 @@ void Outbox::mark_refused(std::int64_t number, const std::string& cause) {
   note_once(cause + ". Such lines are dropped, and counted");
 }
 
+bool Outbox::has_probe() const { return entries_.size() > 1 && entries_[0].line.number > entries_[1].line.number; }
+
+/// Moves a later line to the front, if it is time. Each lies twice as far back, since neighbours often fail alike, but
+/// at most 64 lines, since those that it overtakes get few tries.
+bool Outbox::start_probe() {
+  const int earlier_probes = entries_.front().failures - failures_before_probe;
+  if (earlier_probes < 0 || entries_.size() < 2) return false;
+  const auto probe = entries_.begin() + 1 + ((1 << (earlier_probes % 7)) - 1) % (std::ssize(entries_) - 1);
+  std::rotate(entries_.begin(), probe, probe + 1);
+  return true;
+}
+
+void Outbox::withdraw_probe() {
+  const auto is_older = [&](const Entry& each) { return each.line.number < entries_.front().line.number; };
+  std::rotate(entries_.begin(), entries_.begin() + 1,
+              std::partition_point(entries_.begin() + 1, entries_.end(), is_older));
+}
+
 void Outbox::back_off(const Setback& setback) {
   Lock lock(mutex_);
   if (closed_) return;
   const Clock::time_point now = Clock::now();
-  const bool gives_up_line = setback.was_sent && sent_ > 0 && ++entries_.front().tries >= most_tries;
-  if (gives_up_line) drop(entries_.begin(), setback.cause);
+  const bool line_failed = setback.was_reached && sent_ > 0 && setback.retry_after == 0s;
+  bool probes = false;
+  if (has_probe()) {
+    withdraw_probe();
+  } else if (line_failed) {
+    Entry& first = entries_.front();
+    ++first.failures;
+    if (first.line.number > newest_delivered_) {
+      probes = start_probe();
+    } else if (++first.own_failures == most_own_failures) {
+      take_answer(first.line.number);
+      drop(entries_.begin(), setback.cause);
+      sent_ = 0;
+      lock.unlock();
+      return note_once("a line that keeps failing while later ones are taken is dropped, and counted");
+    }
+  }
   sent_ = 0;
+  // A probe follows at once, so that a taker that is down can hardly come back between the two.
+  if (probes) return;
   tried_ = true;
+  was_ever_reached_ = was_ever_reached_ || setback.was_reached;
   problem_ = setback.cause;
   needs_user_ = setback.needs_user;
   const std::chrono::seconds asked = std::min(setback.retry_after, longest_retry_after);
@@ -237,7 +283,6 @@ void Outbox::back_off(const Setback& setback) {
 
   lock.unlock();
   if (is_news || is_new_cure) note_(name_ + ": " + text);
-  if (gives_up_line) note_once(fmt::format("a line that fails {} times is dropped, and counted", most_tries));
   lock.lock();
   changed_.wait_until(lock, now + asked, [&] { return closed_.load(); });
   changed_.wait_until(lock, now + pause_, [&] { return closed_ || hurried_; });

@@ -5,6 +5,9 @@
 //
 // After a setback all count as not sent again. A taker is *stalled* once lines have waited for `patience` without an
 // answer. Nothing waits for a stalled taker, but it is still tried, and its first answer ends that.
+//
+// If the first line fails again and again, the fault may be its own or the taker's. To tell, a later line goes ahead as
+// a *probe*. If that fails too, it goes back to its place and nothing is lost. If it is taken, the first is to blame.
 #pragma once
 
 #include <atomic>
@@ -47,8 +50,8 @@ struct Setback {
   std::string cause;
   /// Whether time alone will not mend it, as with a wrong password. Such a taker is stalled at once.
   bool needs_user = false;
-  /// Whether the lines went out, so that the first may be to blame.
-  bool was_sent = false;
+  /// Whether a connection was made, so that a line that was sent may be to blame.
+  bool was_reached = false;
   std::chrono::seconds retry_after{0};
 };
 
@@ -96,18 +99,24 @@ class Outbox {
   struct Entry {
     Line line;
     bool live = false;
-    int tries = 0;
+    /// How often it has failed in all, and since a later line was delivered.
+    int failures = 0;
+    int own_failures = 0;
   };
   using Place = std::deque<Entry>::iterator;
   using Lock = std::unique_lock<std::mutex>;
 
   // The caller holds the mutex for all of these, and those that take it let go of it.
   bool stalled() const;
+  std::string cause_of_backlog() const;
   bool file_must_wait(std::size_t weight) const;
   bool make_room(std::size_t weight);
   Place remove(const Place& place);
   Place drop(const Place& place, const std::string& cause);
   std::optional<Place> take_answer(std::int64_t number);
+  bool has_probe() const;
+  bool start_probe();
+  void withdraw_probe();
   void recover(Lock lock);
   void wake() const;
 
@@ -126,6 +135,8 @@ class Outbox {
   std::size_t file_bytes_ = 0;
   std::int64_t added_ = 0;
   std::int64_t delivered_ = 0;
+  /// The highest number among those.
+  std::int64_t newest_delivered_ = -1;
   std::string problem_;
   std::string cause_of_loss_;
 
@@ -137,6 +148,7 @@ class Outbox {
   Clock::duration pause_{};
   Clock::time_point last_try_;
   bool tried_ = false;
+  bool was_ever_reached_ = false;
   bool hurried_ = false;
   std::atomic<bool> closed_ = false;
 

@@ -40,10 +40,13 @@ const char* cure_for(long status) {
   if (status < 400) return "redirects are not followed, so give the URL that it leads to";
   if (status == 401 || status == 403) return "check the URL's login or token, and SKERRY_WEBHOOK_SECRET";
   if (status == 404 || status == 405 || status == 410) return "check the URL's path";
+  if (status == 501) return "give the URL of a server that takes POST";
   if (status == 413) return "leave large outputs out with --omit";
   if (status == 429) return "send fewer lines, as with --skip-empty";
   return "see the receiver's log";
 }
+
+bool may_pass(long status) { return status == 408 || status == 429 || (status >= 500 && status != 501); }
 
 std::string cause_of(long status) { return fmt::format("it answers HTTP {}; {}", status, cure_for(status)); }
 
@@ -69,10 +72,10 @@ class Webhook : public Taker {
       post(*line);
       const long status = request_.status();
       if (status < 200) return without_answer();
-      if (status == 408 || status == 429 || status >= 500)
+      if (may_pass(status))
         return Setback{.cause = cause_of(status),
-                       .was_sent = true,
-                       .retry_after = std::chrono::seconds(request_.retry_after().value_or(0))};
+                       .was_reached = true,
+                       .retry_after = std::chrono::seconds(request_.retry_after().value_or(status == 429 ? 1 : 0))};
       if (status < 300) {
         outbox.mark_delivered(line->number);
       } else {
@@ -113,7 +116,7 @@ class Webhook : public Taker {
     const char* cure = untrusted ? trust_cure : "check that it runs, and the URL's scheme, host and port";
     return {.cause = fmt::format("{}; {}", request_.cause(), cure),
             .needs_user = untrusted,
-            .was_sent = request_.was_sent()};
+            .was_reached = request_.was_sent()};
   }
 
   std::string name_;
