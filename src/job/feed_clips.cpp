@@ -112,8 +112,17 @@ const Data* FeedClips::find(const Result& result, const std::string& output, con
   return nullptr;
 }
 
+/// A failed frame is no event, but a copy's time goes on.
+void FeedClips::pass_over(const Result& failed) {
+  if (!tap_) return;
+  const double position = tap_->position_of(failed.time);
+  for (const Series& series : series_)
+    if (series.spec.picture.empty()) series.ring->judge(position, std::nullopt);
+}
+
 void FeedClips::write(const Result& result, const SourceInfo& info) {
-  if (series_.empty() || result.error) return;
+  if (series_.empty()) return;
+  if (result.error) return pass_over(result);
   if (!clocks_) open(result, info);
   last_frame_ = result;
   const io::Moment moment = clocks_->names.at(result);

@@ -4,6 +4,7 @@ import contextlib
 import http.server
 import itertools
 import os
+import subprocess
 import threading
 import time
 
@@ -129,3 +130,38 @@ def test_a_blocked_disk_does_not_stall_the_camera(tmp_path):
         own = decoded(tmp_path / "a%03d.jpg")
         assert decoded(tmp_path / "piped.mkv") == [(0, own[2][1])]
         assert decoded(tmp_path / "20.mkv") == [(0, own[20][1])]
+
+
+def test_a_blocked_disk_costs_a_bounded_memory_and_an_error(tmp_path):
+    pipeline = sk.load(write_pipeline(tmp_path), backends=["opencv"])
+    large = pictures(tmp_path, "a", [2], 90)
+    for picture in large:
+        megabyte_of_comments = (b"\xff\xfe\xff\xff" + b" " * 0xFFFD) * 16
+        picture.write_bytes(b"\xff\xd8" + megabyte_of_comments + picture.read_bytes()[2:])
+    os.mkfifo(tmp_path / "2.mkv")
+    clips = {"clips": {"flash": tmp_path / "{frame}.mkv"}, "clip_before": 0, "clip_after": 600}
+    with jpeg_camera(large) as url, pytest.raises(sk.Error, match="it lacks frames"):
+        stream = pipeline.stream(sk.Source(url, frames=85), keep_all=True, **clips)
+        take(stream, 85)
+        reader = subprocess.Popen("cat 2.mkv > piped.mkv", shell=True, cwd=tmp_path)
+        stream.close()
+    reader.wait()
+    assert 60 < len(decoded(tmp_path / "piped.mkv")) <= 65
+
+
+def test_a_clip_ends_on_time_though_every_frame_fails(tmp_path):
+    @sk.op(returns=sk.Type.tensor([1], np.float32), stateful=True)
+    def once(_, state):
+        if state:
+            raise ValueError("no more")
+        state["seen"] = True
+        return np.float32([1])
+
+    frame = sk.input("frame")
+    pipeline = sk.compile(frame, {"event": once(frame)}, backends=["opencv"])
+    clips = {"clips": {"event": tmp_path / "clip{frame}.mp4"}, "clip_after": 0.2}
+    with (
+        server("rtsp_server.py", 0) as (_, port),
+        pipeline.stream(camera_url(port), keep_going=True, **clips) as stream,
+    ):
+        eventually(lambda: take(stream, 1) and list(tmp_path.glob("clip*.mp4")))

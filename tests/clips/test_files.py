@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from footage import B_FRAMES, H264, PROGRAM, decoded, ffmpeg, film, span_of, write_pipeline
+from footage import B_FRAMES, H264, PROGRAM, ROOT, decoded, ffmpeg, film, span_of, write_pipeline
 
 import skerry as sk
 
@@ -206,3 +206,32 @@ def test_pythons_own_frames_can_only_be_encoded(tmp_path):
     list(pipeline.stream(frames, clip_from="gray", **options))
     levels = np.frombuffer(ffmpeg(f"-i {tmp_path}/out/25.mp4 -pix_fmt gray -f rawvideo -"), np.uint8)[:: 32 * 32]
     np.testing.assert_allclose(levels, [200 if at == 25 else at for at in range(20, 31)], atol=3)
+
+
+def test_a_face_is_blurred_on_every_frame_of_its_clip(tmp_path):
+    demo = ROOT / ".deps/demo"
+    (tmp_path / "blur.yaml").write_text(f"""
+        skerry: 1
+        inputs: [frame]
+        models:
+          finder:
+            path: {demo}/face_detection_short_range.tflite
+            input: {{color: rgb, fit: letterbox, scale: 2/255, mean: 1}}
+        steps:
+          faces: {{op: detect, in: frame, model: finder, decoder: blazeface, score: 0.5, every: 2}}
+          heads: {{op: align, in: faces, scale: 1.5}}
+          blurred: {{op: blur_regions, in: frame, regions: heads}}
+        outputs: [faces, blurred]
+    """)
+    pipeline = sk.load(tmp_path / "blur.yaml", backends=["opencv"])
+
+    def detail_in_face(picture):
+        clip = tmp_path / f"{picture}{{frame}}.mp4"
+        source = sk.Source(demo / "carphone_pristine.mp4", frames=20)
+        list(pipeline.stream(source, clips={"faces": clip}, clip_from=picture))
+        gray = ffmpeg(f"-i {tmp_path}/{picture}0.mp4 -vf crop=40:40:68:44 -pix_fmt gray -f rawvideo -")
+        return np.abs(np.diff(np.frombuffer(gray, np.uint8).reshape(-1, 40, 40).astype(int), 2, 1)).mean(axis=(1, 2))
+
+    blurred = detail_in_face("blurred")
+    assert len(blurred) == 10
+    assert blurred.max() < detail_in_face(None).min() / 4

@@ -37,7 +37,7 @@ void PacketRing::add(TimedPacket packet) {
   if (closed_) return;
   const bool key = packet.is_key();
   const double position = packet.position;
-  added_at_ = steady_seconds();
+  heard_at_ = steady_seconds();
   newest_ = std::max(newest_, position);
   if (key) {
     if (!groups_.empty()) groups_.back().until = std::min(groups_.back().until, position);
@@ -61,6 +61,7 @@ void PacketRing::expect(double position) {
   const std::scoped_lock lock(mutex_);
   if (expected_.size() == most_expected) expected_.pop_front();
   if (!closed_) expected_.push_back(position);
+  heard_at_ = steady_seconds();
 }
 
 bool PacketRing::needs(const Cut& cut, const Group& group) {
@@ -151,7 +152,7 @@ bool PacketRing::is_beyond(const Cut& cut, const TimedPacket& packet) {
 }
 
 bool PacketRing::is_overdue(const Cut& cut) const {
-  return closed_ || (live_ && steady_seconds() > std::max(cut.due, added_at_ + silence));
+  return closed_ || (live_ && steady_seconds() > std::max(cut.due, heard_at_ + silence));
 }
 
 /// The group that holds its next packet, or null.

@@ -108,7 +108,7 @@ class PacketRing {
   std::deque<Group> groups_;
   std::int64_t next_number_ = 0;
   std::size_t bytes_ = 0;
-  double added_at_ = 0;
+  double heard_at_ = 0;
   /// The highest positions: of a packet, of one that found no room, and of a result.
   double newest_ = -INFINITY;
   double dropped_ = -INFINITY;

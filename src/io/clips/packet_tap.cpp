@@ -32,6 +32,8 @@ void PacketTap::add(const AVPacket& packet, std::int64_t number) {
   const std::scoped_lock lock(mutex_);
   if (!connected_ || number < next_number_ || packet.size == 0) return;
   next_number_ = number + 1;
+  // A camera is mostly joined between two key frames.
+  if (!previous_ && waiting_.empty() && (packet.flags & AV_PKT_FLAG_KEY) == 0) return;
   waiting_.push_back({number, io::copy_of(packet)});
   waiting_bytes_ += packet.size;
   // None of these can be decoded.
@@ -54,7 +56,7 @@ void PacketTap::show(const Shown& frame) {
   shown_pts_ = packet->data->pts;
   ++waiting_shown_;
   // One that more frames have overtaken gives none of its own: it is a second field, say, or is damaged.
-  const int may_overtake = is_intra_only(*track_) ? 0 : io::most_reordered;
+  const int may_overtake = track_->codec().video_delay == 0 ? 0 : io::most_reordered;
   while (!waiting_.empty() && (waiting_.front().position || waiting_shown_ > may_overtake)) pass_on_first();
 }
 
