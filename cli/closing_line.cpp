@@ -24,8 +24,7 @@ std::string counts(const JobStats& stats) {
 std::string bottleneck(const JobStats& stats) {
   if (is_live(stats) && stats.dropped == 0 && stats.unwritten == 0) return "it kept up with its sources";
   std::vector<StageStats> stages = stats.islands;
-  // The reader of a camera waits for it all the time.
-  if (!is_live(stats)) stages.push_back(stats.reading);
+  stages.push_back(stats.reading);
   stages.push_back(stats.writing);
   const StageStats& busiest = *std::ranges::max_element(stages, {}, &StageStats::busy);
   return fmt::format("the bottleneck is {}{}, {:.0f}% busy", busiest.name,

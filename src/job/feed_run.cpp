@@ -117,8 +117,11 @@ Pipeline FeedRun::choose_pipeline() {
 
 StreamOptions FeedRun::stream_options() {
   StreamOptions options = context_.stream_options();
-  options.observer = [count = options.observer, &context = context_, name = info_.name](const Activity& activity) {
-    count(activity);
+  options.observer = [count = options.observer, &context = context_, name = info_.name,
+                      number = number_](const Activity& activity) {
+    Activity numbered = activity;
+    numbered.feed = number;
+    count(numbered);
     context.sinks->trace(activity, name);
   };
   if (Dump* dump = context_.sinks->dump()) {

@@ -151,6 +151,8 @@ void Statistics::add_activity(const Activity& activity) {
   const double seconds = seconds_in(activity.length);
   const std::scoped_lock lock(mutex_);
   if (activity.island.empty()) {
+    // The reader of a live source waits for it nearly all the time, which is no work.
+    if (std::cmp_less(activity.feed, feeds_.size()) && feeds_[activity.feed].stats.live) return;
     ++totals_.reading.runs;
     return add_time(totals_.reading, seconds, running_feeds_);
   }

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import socket
 
 import pytest
 import yaml
@@ -246,6 +247,24 @@ def test_shows_events_counts_and_islands(serve, clip, visit, tmp_path):
     eventually(leads_with_the_slowest)
 
 
+def test_stops_asking_for_a_picture_that_the_server_has_let_go(yard, visit):
+    tab = visit(yard.url)
+    tab.provoked.append("v1/events")
+    tab.page.route("**/v1/events/*", lambda route: route.fulfill(status=404))
+    tab.page.clock.install()
+    tab.page.reload()
+    expect(tab.page.locator(".thumbnail").first).to_be_attached()
+    eventually(lambda: tab.asked_for("v1/events"))
+    status = yard.status()
+    status["events"] = [event | {"picture": False} for event in status["events"]]
+    tab.page.route("**/v1/status", lambda route: route.fulfill(json=status | {"version": "later"}))
+    expect(tab.page.locator("#overview")).to_contain_text("later")
+    before = tab.asked_for("v1/events")
+    tab.page.clock.run_for(2500)  # It would try again after two seconds.
+    tab.page.wait_for_timeout(100)
+    assert tab.asked_for("v1/events") == before
+
+
 def test_a_drawn_line_and_zone_work_in_a_sources_file(yard, serve, clip, visit, tmp_path):
     page = visit(yard.url).page
     press(page, "Open yard")
@@ -389,11 +408,14 @@ def test_shows_a_failed_reload_until_one_succeeds(serve, visit):
 
 
 def test_shows_a_webhook_that_is_down(serve, camera, visit, tmp_path):
-    # This server takes no POST.
-    with web_server(lambda _: None) as port:
-        webhook = f"http://127.0.0.1:{port}"
+    # A socket that does not listen refuses every connection.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        webhook = f"http://127.0.0.1:{closed.getsockname()[1]}"
         page = visit(serve(*write_sources(tmp_path, door=camera.url), "--results", webhook).url).page
-        expect(page.locator(".notice")).to_contain_text(re.compile(f"Cannot deliver to {webhook}.*501"))
+        expect(page.locator(".notice")).to_contain_text(
+            re.compile(f"Cannot deliver to {webhook}.*connect", re.IGNORECASE)
+        )
         expect(page.locator("#deliveries")).to_contain_text(re.compile(r"0 delivered · [1-9]\d* waiting"))
 
 

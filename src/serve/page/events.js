@@ -32,9 +32,14 @@ function createEvent(event) {
   const img = html("img", { alt: "" });
   if (event.picture) {
     node.prepend(html("span", { class: "thumbnail" }, img));
-    watchPicture(img, () => getEventPicture(event.number), () => !img.src);
+    watchPicture(img, () => getEventPicture(event.number), () => event.picture && !img.src);
   }
-  return { node, update: () => setText(time, clockTime(date)), remove: () => forgetPicture(img) };
+  function update(newer) {
+    // The server lets go of old events' pictures.
+    event = newer;
+    setText(time, clockTime(date));
+  }
+  return { node, update, remove: () => forgetPicture(img) };
 }
 
 // The numbers start again when the server does.

@@ -26,10 +26,8 @@ function withRestJoined(stages) {
   return [...stages.slice(0, -rest.length), { name: `${rest.length} others`, detail, share: sum(rest, "share") }];
 }
 
-export function showIslands({ sources, reading, islands, writing }) {
-  const all = [...islands, { ...writing, name: "Writing" }];
-  // Reading a camera is mostly waiting for it, which would dwarf the work.
-  if (!sources.some(({ live }) => live)) all.push({ ...reading, name: "Reading" });
+export function showIslands({ reading, islands, writing }) {
+  const all = [{ ...reading, name: "Reading" }, ...islands, { ...writing, name: "Writing" }];
   const stages = all.filter(({ runs, seconds }) => runs > 0 && seconds > 0).sort((a, b) => b.seconds - a.seconds);
   const total = sum(stages, "seconds");
   const rowOf = ({ name, backend, runs, seconds }) => ({
