@@ -66,6 +66,8 @@ std::vector<FeedSpec> read_sources_file(const PipelineFile& file, const Pipeline
   std::vector<FeedSpec> feeds;
   for (const SourceEntry& entry : load_sources_file(arguments.sources, file))
     feeds.push_back(feed_of(entry, arguments.open));
+  if (feeds.empty() && !arguments.may_lack_inputs)
+    throw UsageError(arguments.sources + ": there are no sources; add 'NAME: URL' under 'sources'");
   return feeds;
 }
 

@@ -159,14 +159,14 @@ class Reply:
 class Server:
     """`skerry serve pipeline.yaml ARGUMENTS` in `folder`. Requests carry the token, unless a header is set to None."""
 
-    def __init__(self, folder, *arguments, pipeline=PIPELINE, token="", backends="opencv", **options):
+    def __init__(self, folder, *arguments, pipeline=PIPELINE, token="", backends="opencv", program=PROGRAM, **options):
         self.folder, self.token = folder, token
         self._cleanup = contextlib.ExitStack()
         self.pipeline = pipeline if isinstance(pipeline, Path) else folder / "pipeline.yaml"
         if not isinstance(pipeline, Path):
             self.pipeline.write_text(pipeline)
         # Without fused kernels, nothing is compiled.
-        command = [PROGRAM, "serve", self.pipeline, "--port", "0", *(["--backends", backends] if backends else [])]
+        command = [program, "serve", self.pipeline, "--port", "0", *(["--backends", backends] if backends else [])]
         self._log = folder / f"messages-{id(self)}.txt"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(

@@ -74,7 +74,6 @@ std::vector<SourceEntry> read_sources(const Document& document, const PipelineFi
     if (item.key.empty() || is_url(item.key)) refuse_at(item.line, "a source needs a name; write 'NAME: URL'");
     sources.push_back(about("source", item, [&] { return read_source(document, item, pipeline); }));
   }
-  if (sources.empty()) refuse_at(document.root().line, "there are no sources; add 'NAME: URL' under 'sources'");
   return sources;
 }
 
