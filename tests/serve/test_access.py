@@ -94,7 +94,7 @@ def test_health_and_the_page_need_none(locked):
 
 def test_the_token_serves_under_any_name(locked):
     headers = {"Authorization": f"bearer {TOKEN}", "Host": "cameras.example"}
-    assert locked.get("/v1/status", headers).json["can_change_sources"]
+    assert locked.get("/v1/status", headers).json["has_token"]
 
 
 def test_a_refused_client_reads_why_after_sending_all(locked):
@@ -141,8 +141,23 @@ def test_another_site_may_link_to_the_page_alone(door):
 @pytest.mark.parametrize("host", ["other.example", "localhost.other.example", "127.0.0.1.other.example", "0.0.0.0"])
 def test_a_foreign_host_name_is_refused(door, host):
     own_page = {"Host": f"{host}:{door.port}", "Origin": f"http://{host}:{door.port}", "Sec-Fetch-Site": "same-origin"}
-    assert {door.request(*route, headers=own_page).status for route in [*GUARDED, ("GET", "/")]} == {403}
-    assert door.refusals("host") > 0
+    before, routes = door.refusals("host"), [*GUARDED, ("GET", "/")]
+    assert {door.request(*route, headers=own_page).status for route in routes} == {403}
+    assert door.refusals("host") == before + len(routes)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ("", 200),
+        ("Origin: null\r\n", 403),
+        ("Host: localhost:1@other.example\r\n", 403),
+        ("Host: localhost:1\r\nHost: other.example\r\n", 403),
+        ("Host: localhost\r\nOrigin: http://localhost\r\nOrigin: http://other.example\r\n", 403),
+    ],
+)
+def test_missing_and_repeated_headers_pass_no_guard(door, headers, status):
+    assert int(door.socket(f"GET /v1/sources HTTP/1.0\r\n{headers}\r\n").recv(100).split()[1]) == status
 
 
 @pytest.mark.parametrize("host", ["localhost", "LocalHost:9000", "127.0.0.2:9000", "[::1]", "[::1]:9000"])

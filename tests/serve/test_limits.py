@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import select
+import socket
 import time
 
 import pytest
@@ -67,10 +68,20 @@ def test_connections(serve):
     assert (reply.status, reply.headers["Retry-After"]) == (503, "1")
     assert "3 connections" in reply.error
     assert all(client.recv(100).startswith(b"HTTP/1.1 503 ") for client in silent)
-    # A listener that leaves is noticed, though nothing is sent to it.
+    # A place is free as soon as its client has left, and the listener's thread ends though nothing is sent to it.
     for one in listeners:
         one.close()
-    eventually(lambda: server.get("/healthz").status == 200)
+    assert server.get("/healthz").status == 200
+    eventually(lambda: server.get("/metrics").body.count(b"\nskerry_http_connections 1\n"))
+
+
+def test_clients_that_close_only_their_own_side_are_bounded_too(serve, camera, tmp_path):
+    camera.stop()
+    server = serve(*write_sources(tmp_path, door=camera.url), "--max-connections", 1)
+    # Each waits five seconds for a picture.
+    for _ in range(2):
+        server.socket(STREAM.replace("stream.mjpg", "snapshot.jpg")).shutdown(socket.SHUT_WR)
+    assert "1 connections" in server.get("/healthz").error
 
 
 @pytest.mark.parametrize(
@@ -118,7 +129,11 @@ def test_stalled_clients_do_not_hold_up_the_end(serve, camera, tmp_path):
     for start in "", "GET /hea", f"{POST}Content-Length: 100\r\n\r\n", STREAM:
         server.socket(start)
     server.wait_for("door", frames=20)
-    assert server.stop() == 0
+    health = server.connect()
+    assert server.open("/healthz", connection=health).read() == b"ok\n"
+    server.process.terminate()
+    eventually(lambda: b"stopping" in server.open("/healthz", connection=health).read())
+    assert server.process.wait(PATIENCE) == 0
 
 
 def test_requests_that_are_not_http(door):

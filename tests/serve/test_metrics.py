@@ -83,11 +83,10 @@ def test_a_name_from_a_client_stays_text(serve, camera):
     server = serve(token=TOKEN)
     name = 'a"b\\ <img src=x> & \u732b'
     assert server.request("PUT", source_path(name), {"url": camera.url}).json["name"] == name
-    for path in source_path(HOSTILE), "/v1/sources/%FF%00":
+    for path, status in (source_path(HOSTILE), 201), ("/v1/sources/%FF%00", 400):
         reply = server.request("PUT", path, {"url": camera.url})
-        assert reply.status in {201, 400}
-        assert reply.json
-        assert reply.headers["Set-Cookie"] is None
+        assert (reply.status, reply.headers["Set-Cookie"]) == (status, None)
+    assert server.sources().keys() == {name, HOSTILE}
     assert_well_formed(server)
 
 

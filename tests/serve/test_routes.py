@@ -88,6 +88,20 @@ def test_one_connection_serves_heads_and_errors(door):
     assert connection.sock is socket
 
 
+@pytest.mark.parametrize("path", ["/v1/results", "/v1/sources/door/stream.mjpg"])
+def test_nothing_follows_the_head_of_a_stream(door, path):
+    client = door.socket(f"HEAD {path} HTTP/1.1\r\nHost: localhost\r\n\r\nGET /healthz HTTP/1.0\r\n\r\n")
+    with client.makefile("rb") as replies:
+        assert replies.read().split(b"\r\n\r\n")[1].startswith(b"HTTP/1.1 200 ")
+
+
+def test_a_client_of_http_1_0_gets_no_chunks(door):
+    with door.socket("GET /v1/results HTTP/1.0\r\n\r\n").makefile("rb") as lines:
+        assert b"chunked" not in b"".join(iter(lines.readline, b"\r\n"))
+        assert list(itertools.islice(lines, 2)) == [b": listening\n", b"\n"]
+        assert json.loads(next(events_of(lines))[1])["source"] == "door"
+
+
 def test_a_source_and_the_status(door):
     (source,) = door.get("/v1/sources").json["sources"]
     assert (source["name"], source["state"], source["live"], source["problem"]) == ("door", "running", True, "")
@@ -100,11 +114,17 @@ def test_a_source_and_the_status(door):
     assert image_of(door.get(f"/v1/events/{event['number']}.jpg").body).format == "JPEG"
     status = door.status()
     assert status["version"] in subprocess.check_output([PROGRAM, "--version"], text=True)
-    assert (status["has_token"], status["can_change_sources"]) == (False, False)
+    assert status["has_token"] is False
     assert any(row["output"] == "crossed" and row["count"] > 0 for row in status["sources"][0]["totals"])
     assert sum(island["seconds"] for island in status["islands"]) > 0
-    assert status["reading"]["runs"] > 0
     assert status["reload"] == {"succeeded": 0, "failed": 0, "problem": ""}
+
+
+def test_waiting_for_a_live_source_is_not_reading(serve, camera, clip):
+    server = serve(camera.url, clip)
+    server.wait_for(str(clip), "ended")
+    server.wait_for(camera.url, frames=5)
+    assert server.status()["reading"]["runs"] == 40
 
 
 def test_snapshots(door):

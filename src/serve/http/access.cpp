@@ -31,15 +31,16 @@ std::string random_secret() {
 }
 
 /// The "host:port" of a URL, or nothing for the origin "null".
-std::string authority_of(const std::string& url) {
+std::optional<std::string> authority_of(const std::string& url) {
   const std::size_t scheme_end = url.find("://");
-  if (scheme_end == std::string::npos) return "";
+  if (scheme_end == std::string::npos) return std::nullopt;
   const std::size_t start = scheme_end + 3;
   return lower_case(url.substr(start, url.find('/', start) - start));
 }
 
 std::string without_port(const std::string& authority) {
-  return authority.ends_with(']') ? authority : authority.substr(0, authority.rfind(':'));
+  const std::size_t colon = authority.find_last_not_of("0123456789");
+  return colon != std::string::npos && authority[colon] == ':' ? authority.substr(0, colon) : authority;
 }
 
 /// A browser tells whose page makes a request, and a page cannot change that. Programs tell nothing.

@@ -91,6 +91,18 @@ void Connections::run() {
   }
 }
 
+/// A client that has hung up frees its place at once, though its thread takes a moment to notice. Those threads are
+/// bounded too, since a client may close only its own side and still wait for an answer.
+bool Connections::is_full() const {
+  if (connections_.size() < limit_) return false;
+  if (connections_.size() >= 2 * limit_) return true;
+  std::vector<pollfd> sockets;
+  sockets.reserve(connections_.size());
+  for (const auto& [socket, connection] : connections_) sockets.push_back({.fd = socket, .events = POLLRDHUP});
+  const int hung_up = std::max(poll(sockets.data(), sockets.size(), 0), 0);
+  return connections_.size() - hung_up >= limit_;
+}
+
 void Connections::accept_one() {
   Address client;
   Descriptor socket(accept4(listener_.get(), client.get(), &client.size, SOCK_NONBLOCK | SOCK_CLOEXEC));
@@ -100,7 +112,7 @@ void Connections::accept_one() {
     return;
   }
   std::unique_lock lock(mutex_);
-  if (connections_.size() >= limit_) {
+  if (is_full()) {
     const std::string message =
         fmt::format("the server has its {} connections; try again, or raise that limit", limit_);
     refuse_now(socket.get(), Refusal(503, message, Guard::connections, {{"Retry-After", "1"}}));

@@ -55,6 +55,7 @@ class Connections {
   };
 
   void run();
+  bool is_full() const;
   void accept_one();
   void linger(Descriptor socket);
   /// Returns when the next one is due.

@@ -31,8 +31,12 @@ int socket_of(MHD_Connection* connection) {
 Request::Values values_of(MHD_Connection* connection, MHD_ValueKind kind) {
   const auto add = [](void* values, MHD_ValueKind kind, const char* key, const char* value) noexcept {
     try {
-      static_cast<Request::Values*>(values)->emplace(kind == MHD_HEADER_KIND ? lower_case(key) : key,
-                                                     value == nullptr ? "" : value);
+      const bool is_header = kind == MHD_HEADER_KIND;
+      const std::string text = value == nullptr ? "" : value;
+      const auto [entry, is_new] =
+          static_cast<Request::Values*>(values)->emplace(is_header ? lower_case(key) : key, text);
+      // A repeated header is a list, so a second Host or Origin does not hide behind the first.
+      if (is_header && !is_new) entry->second += ", " + text;
       return MHD_YES;
     } catch (const std::bad_alloc&) {
       return MHD_NO;
@@ -91,6 +95,7 @@ struct Exchange {
 
   Action action;
   Body body;
+  bool is_head = false;
 };
 
 }
@@ -171,6 +176,7 @@ class Daemon::Impl {
                           .cookies = values_of(connection, MHD_COOKIE_KIND)};
     Exchange& exchange = *new Exchange(limits_);
     state = &exchange;
+    exchange.is_head = request.method == "HEAD";
     {
       const std::scoped_lock lock(mutex_);
       ++exchanges_;
@@ -213,6 +219,11 @@ class Daemon::Impl {
       const Refusal refusal = current_refusal();
       traffic_.count(refusal.guard);
       outgoing->response = response_to(refusal);
+    }
+    if (exchange.is_head && outgoing->response.more) {
+      // The library would send a stream's closing chunk, which the client takes for the start of its next response.
+      outgoing->response.more = {};
+      outgoing->response.body.clear();
     }
     connections_.wait_for_client(outgoing->socket);
     return send(connection, std::move(outgoing));

@@ -53,10 +53,4 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
-std::string lower_case(std::string text) {
-  for (char& c : text)
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  return text;
-}
-
 }

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/paths.hpp"
+
 namespace skerry::serve::http {
 
 /// All of a request but its body.
@@ -63,6 +65,6 @@ Response response_to(const Refusal& refusal);
 const Headers& common_headers();
 
 std::string percent_decoded(std::string_view text);
-std::string lower_case(std::string text);
+using io::lower_case;
 
 }

@@ -72,7 +72,6 @@ std::string status_json(const Status& status, bool has_token) {
   return text_of(
       {{"version", SKERRY_VERSION},
        {"uptime", status.uptime},
-       {"can_change_sources", has_token},
        {"has_token", has_token},
        {"constants", status.constants},
        {"sources", std::move(sources)},
