@@ -1,8 +1,7 @@
 #pragma once
 
 #include "io/clips/packet_ring.hpp"
-#include "io/sinks/video/frame_fitter.hpp"
-#include "io/sinks/video/video_encoder.hpp"
+#include "io/sinks/video/joinable_encoder.hpp"
 
 namespace skerry::io {
 
@@ -22,11 +21,8 @@ class ClipEncoder {
 
   std::vector<std::shared_ptr<PacketRing>> rings_;
   SaveOptions options_;
-  std::optional<FrameFitter> fitter_;
-  std::optional<VideoEncoder> encoder_;
+  std::optional<JoinableEncoder> encoder_;
   std::shared_ptr<const CodedTrack> track_;
-  std::int64_t last_pts_ = INT64_MIN;
-  double last_key_ = -INFINITY;
 };
 
 }

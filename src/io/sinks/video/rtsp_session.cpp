@@ -7,10 +7,6 @@
 namespace skerry::io {
 namespace {
 
-/// RTP's clock for video.
-constexpr AVRational time_base{1, 90'000};
-/// A viewer who joins sees nothing until the next key frame.
-constexpr double key_frame_seconds = 1;
 /// How long the relay may take to accept the stream, and then each frame; and to hear that we are leaving.
 constexpr double patience_seconds = 5;
 constexpr double closing_seconds = 0.15;
@@ -22,11 +18,8 @@ double time_of(const FrameInfo& frame) { return std::isfinite(frame.time) ? fram
 RtspSession::RtspSession(const std::string& url, const SaveOptions& options, const Image& first, const FrameInfo& frame,
                          Interrupt& interrupt)
     : interrupt_(interrupt),
-      period_(1 / (options.source.rate > 0 ? options.source.rate : default_rate)),
-      look_(appearance_of(first, frame.tags.get(), false)),
-      fitter_(look_),
-      encoder_(VideoCodec::h264_low_latency, look_, time_base, 1 / period_, options),
-      timeline_({.origin = time_of(frame), .period = period_}, ClockJumps(true, "", period_)) {
+      encoder_(VideoCodec::h264_low_latency, first, frame.tags.get(), options),
+      timeline_({.origin = time_of(frame), .period = encoder_.period()}, ClockJumps(true, "", encoder_.period())) {
   connect(url);
 }
 
@@ -38,7 +31,7 @@ void RtspSession::connect(const std::string& url) {
   context->interrupt_callback = {[](void* interrupt) -> int { return static_cast<Interrupt*>(interrupt)->due(); },
                                  &interrupt_};
   AVStream& track = *allocated(avformat_new_stream(context, nullptr));
-  track.time_base = time_base;
+  track.time_base = JoinableEncoder::time_base;
   encoder_.describe(track);
   Dictionary options(std::map<std::string, std::string>{{"rtsp_transport", "tcp"}});
   interrupt_.set_deadline(patience_seconds);
@@ -63,15 +56,9 @@ void RtspSession::check_reply(int status) const {
 void RtspSession::send(const Image& picture, const FrameInfo& frame) {
   clear_log();
   const Timeline::Stamp stamp{time_of(frame), frame.utc};
-  const double position = timeline_.advance(stamp, timeline_.step_to(stamp, nullptr));
-  const FramePtr fitted = fitter_.fit(picture);
-  const bool is_key = position + (period_ / 2) >= key_due_;
-  if (is_key) key_due_ = position + key_frame_seconds;
-  fitted->pict_type = is_key ? AV_PICTURE_TYPE_I : AV_PICTURE_TYPE_NONE;
-  last_pts_ = std::max<std::int64_t>(last_pts_ + 1, std::llround(position / av_q2d(time_base)));
-  encoder_.send(*fitted, last_pts_);
+  encoder_.send(picture, timeline_.advance(stamp, timeline_.step_to(stamp, nullptr)));
   while (AVPacket* packet = encoder_.receive()) {
-    av_packet_rescale_ts(packet, time_base, context_->streams[0]->time_base);
+    av_packet_rescale_ts(packet, JoinableEncoder::time_base, context_->streams[0]->time_base);
     interrupt_.set_deadline(patience_seconds);
     check_reply(av_write_frame(context_.get(), packet));
   }

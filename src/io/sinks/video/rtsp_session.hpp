@@ -1,8 +1,7 @@
 #pragma once
 
-#include "io/sinks/video/frame_fitter.hpp"
+#include "io/sinks/video/joinable_encoder.hpp"
 #include "io/sinks/video/timeline.hpp"
-#include "io/sinks/video/video_encoder.hpp"
 #include "skerry/stream.hpp"
 
 namespace skerry::io {
@@ -25,15 +24,9 @@ class RtspSession {
   void check_reply(int status) const;
 
   Interrupt& interrupt_;
-  double period_;
-  Appearance look_;
-  FrameFitter fitter_;
-  VideoEncoder encoder_;
+  JoinableEncoder encoder_;
   Timeline timeline_;
   std::unique_ptr<AVFormatContext, void (*)(AVFormatContext*)> context_{nullptr, avformat_free_context};
-  std::int64_t last_pts_ = -1;
-  /// The position from which the next key frame is due.
-  double key_due_ = 0;
 };
 
 }
