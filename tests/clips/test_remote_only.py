@@ -2,6 +2,8 @@
 
 import os
 import socket
+import struct
+import subprocess
 import threading
 
 import pytest
@@ -156,6 +158,33 @@ def test_containers_that_open_more_by_themselves_are_refused(pipeline, site, nam
     assert "not on whitelist" in errors
 
 
+def reference_to(canary):
+    """The QuickTime file, whose index comes last, without its frames, and with an alias that says where they are."""
+    path = f"volume{canary}".replace("/", ":").encode()
+    path += b"\0" * (len(path) % 2)
+    names = struct.pack(">10xB27s12xB63s16xhh16x", 6, b"volume", len(canary.name), canary.name.encode(), -1, -1)
+    alias = b"alis\0\0\0\0" + names + struct.pack(">hh", 2, len(path)) + path + struct.pack(">hh", -1, 0)
+    data = bytearray(canary.read_bytes())
+    index = data.rindex(b"moov")
+    entry = data.index(b"dref", index) + 12
+    data[entry : entry + 12] = struct.pack(">I", len(alias) + 4) + alias
+    for box in (b"moov", b"trak", b"mdia", b"minf", b"dinf", b"dref"):
+        at = data.index(box, index) - 4
+        struct.pack_into(">I", data, at, struct.unpack_from(">I", data, at)[0] + len(alias) - 8)
+    return data[index - 4 :]
+
+
+def test_a_movies_data_reference_leads_to_no_file(pipeline, site, tmp_path):
+    canary = film(tmp_path / "canary.mov", list(range(10)), frames=10)
+    (site[0] / "alias.mov").write_bytes(reference_to(canary))
+    frames, errors = read(pipeline, f"{site[1]}/alias.mov", enable_drefs="1", use_absolute_path="1")
+    assert not frames
+    assert errors
+    # The reference is sound: FFmpeg's own program follows it.
+    command = ["ffmpeg", "-nostdin", "-enable_drefs", "1", "-use_absolute_path", "1", "-i", site[0] / "alias.mov"]
+    assert len(subprocess.check_output([*command, "-pix_fmt", "gray", "-f", "rawvideo", "-"])) == 10 * 96 * 64
+
+
 def test_a_redirect_leads_to_no_file(pipeline, site, canary, monkeypatch):
     # FFmpeg asks for any URL over HTTP. As its proxy, the site gets that request too, which names no host.
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -206,12 +235,17 @@ def test_a_bare_connection_gives_video_and_no_playlist(pipeline, site):
     assert "not on whitelist" in read(pipeline, sending(playlist("#EXTINF:1,", f"{site[1]}/a.ts").encode()))[1]
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.jpg", "a.png", "a.m3u8", "a.mpd", "locked.m3u8"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.jpg", "a.png", "a.gif", "a.m3u8", "a.mpd", "locked.m3u8"])
 def test_honest_servers_are_still_read(pipeline, site, name):
     folder, url = site
     (folder / "key.ts").write_bytes(bytes(range(16)))
     (folder / "key.info").write_text(f"key.ts\n{folder}/key.ts\n")
-    codec = {"a.jpg": "-frames:v 1", "a.png": "-frames:v 1", "locked.m3u8": f"-hls_key_info_file {folder}/key.info"}
+    codec = {
+        "a.jpg": "-frames:v 1",
+        "a.png": "-frames:v 1",
+        "a.gif": "",
+        "locked.m3u8": f"-hls_key_info_file {folder}/key.info",
+    }
     ffmpeg(f"-i {folder}/a.ts {codec.get(name, H264)} {folder}/{name}")
     assert read(pipeline, f"{url}/{name}") == ([False] * (1 if name[-1] == "g" else 10), "")
 
@@ -221,3 +255,24 @@ def test_an_honest_camera_is_still_read(pipeline, transport):
     with server("rtsp_server.py", 0, transport) as (_, port):
         frames, errors = read(pipeline, f"rtsp://admin:s3cret@127.0.0.1:{port}/live", frames=3)
     assert (len(frames), errors) == (3, "")
+
+
+@pytest.mark.parametrize(
+    ("url", "listening"),
+    [
+        ("srt://HOST?mode=caller&streamid=door&tlpktdrop=0", "-f mpegts srt://HOST?mode=listener"),
+        ("rtmp://HOST/live/door", "-f flv -listen 1 rtmp://HOST/live/door"),
+    ],
+)
+def test_an_honest_encoder_is_still_read(pipeline, site, url, listening):
+    with socket.socket(type=socket.SOCK_DGRAM if url.startswith("srt") else socket.SOCK_STREAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{probe.getsockname()[1]}"
+    command = f"ffmpeg -v error -nostdin -re -f lavfi -i color=s=96x64 {H264} -tune zerolatency {listening}"
+    source = sk.Source(url.replace("HOST", host), remote_only=True, reconnect="always", timeout=30, frames=3)
+    with subprocess.Popen(command.replace("HOST", host).split()) as encoder:
+        try:
+            with pipeline.stream(source, keep_all=True) as stream:
+                assert len(list(stream)) == 3
+        finally:
+            encoder.kill()

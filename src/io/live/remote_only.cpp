@@ -27,8 +27,7 @@ const std::map<std::string, std::string> protocols_of{
 /// are for the other tracks of HLS.
 constexpr std::string_view containers =
     "mov,matroska,mpegts,mpeg,flv,live_flv,avi,asf,ogg,nut,ivf,mxf,dv,dhav,yuv4mpegpipe,h264,hevc,m4v,mpegvideo,obu,"
-    "av1,"
-    "mjpeg,mpjpeg,jpeg_pipe,image2pipe,aac,ac3,eac3,mp3,webvtt";
+    "av1,mjpeg,mpjpeg,mxg,gif,jpeg_pipe,image2pipe,aac,ac3,eac3,mp3,webvtt";
 
 bool is_among(std::string_view name, Names names) { return std::ranges::count(names, name) > 0; }
 
@@ -38,8 +37,12 @@ bool is_allowed(const std::string& scheme, std::string_view parameter) {
   if (scheme == "tcp") return is_among(name, {"timeout", "tcp_nodelay"});
   if (scheme == "srt") {
     return parameter == "mode=caller" ||
-           is_among(name, {"streamid", "passphrase", "pbkeylen", "latency", "rcvlatency", "peerlatency", "timeout",
-                           "connect_timeout", "transtype", "pkt_size", "payload_size", "maxbw"});
+           is_among(
+               name,
+               {"streamid",     "passphrase",      "pbkeylen",           "latency",   "rcvlatency",   "peerlatency",
+                "timeout",      "connect_timeout", "transtype",          "pkt_size",  "payload_size", "maxbw",
+                "srt_streamid", "rw_timeout",      "tlpktdrop",          "nakreport", "lossmaxttl",   "mss",
+                "inputbw",      "oheadbw",         "enforced_encryption"});
   }
   // Some releases of FFmpeg read these from any URL.
   return !is_among(lower_case(name), {"listen", "listen_timeout", "rtmp_listen", "rtsp_flags", "ca_file", "cafile",
