@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/hiding.hpp"
 #include "core/node.hpp"
 #include "io/paths.hpp"
 #include "io/sinks/entries.hpp"
@@ -10,7 +11,6 @@
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/file_sink.hpp"
 #include "job/clip_writer.hpp"
-#include "ops/hiding.hpp"
 
 namespace skerry::job {
 namespace {
@@ -50,6 +50,25 @@ void check_clips(const JobOptions& options, const Graph& graph, Reporter& report
     reporter.note_once(
         "clips are copied from the source, so they show what this pipeline hides; name the output to take instead, "
         "with --clip-from or `picture`");
+}
+
+void check_clip_types(const ClipSpec& clip, std::span<const std::string> names, std::span<const Type> types) {
+  const auto is_image = [&](const std::string& output) {
+    const auto name = std::ranges::find(names, output);
+    if (name == names.end()) return false;
+    const Type& type = types[name - names.begin()];
+    return type.kind() == Kind::image && !type.is_list();
+  };
+  if (is_image(clip.events))
+    refuse("'{}' is an image, which cannot say when; name an output of regions, events or a number", clip.events);
+  if (!clip.picture.empty() && !is_image(clip.picture))
+    refuse("'{}' is not one image for each frame, so it cannot be encoded; name an output that is", clip.picture);
+}
+
+void check_clip_types(const JobOptions& options, const Pipeline& pipeline, std::span<const Type> inputs) {
+  for (const ClipSpec& clip : options.clips)
+    io::naming(clips_of(clip),
+               [&] { check_clip_types(clip, output_names(pipeline.graph()), pipeline.output_types(inputs)); });
 }
 
 bool is_event(const Data& data) {

@@ -80,7 +80,9 @@ void claim_paths(const JobOptions& options, io::FileGuard& guard) {
 
 /// The names that `{source}` gives are known before any feed is open, but for the pictures of a folder.
 void check_source_names(const JobOptions& options, const std::vector<FeedSpec>& feeds, io::FileGuard& guard) {
-  for (const auto& [output, pattern] : options.saves) {
+  std::vector<SaveSpec> saves = options.saves;
+  for (const ClipSpec& clip : options.clips) saves.push_back({clip.events, clip.path});
+  for (const auto& [output, pattern] : saves) {
     if (pattern.find(io::source_field) == std::string::npos) continue;
     std::map<std::string, std::string> sources_by_path;
     for (const FeedSpec& feed : feeds) {

@@ -57,17 +57,10 @@ FeedClips::FeedClips(Context& context, int feed, bool named, const std::atomic<b
 FeedClips::~FeedClips() = default;
 
 void FeedClips::check(const ClipSpec& spec, const Result& first, const SourceInfo& info) const {
-  const auto type_of = [&](const std::string& output) {
-    const auto name = std::ranges::find(first.names(), output);
-    return name == first.names().end() ? Type() : first.type(name - first.names().begin());
-  };
-  if (const Type events = type_of(spec.events); events.kind() == Kind::image && !events.is_list())
-    refuse("'{}' is an image, which cannot say when; name an output of regions, events or a number", spec.events);
-  if (!spec.picture.empty()) {
-    if (const Type picture = type_of(spec.picture); picture.kind() != Kind::image || picture.is_list())
-      refuse("'{}' is not one image for each frame, so it cannot be encoded; name an output that is", spec.picture);
-    return;
-  }
+  std::vector<Type> types(first.names().size());
+  for (std::size_t output = 0; output < types.size(); ++output) types[output] = first.type(output);
+  check_clip_types(spec, first.names(), types);
+  if (!spec.picture.empty()) return;
   const std::shared_ptr<const io::CodedTrack> track = tap_->track();
   io::check_can_copy(track.get(), spec.path);
   if (track->orientation() != io::Orientation{} && !io::video_format_of(spec.path)->has_orientation)
@@ -105,13 +98,6 @@ void FeedClips::open(const Result& first, const SourceInfo& info) {
     encodings_.emplace_back(*use.first, std::move(use.second), options, context_.statistics);
 }
 
-/// By its name each time, since a server may change the pipeline.
-const Data* FeedClips::find(const Result& result, const std::string& output, const ClipSpec& spec) const {
-  if (std::ranges::count(result.names(), output) > 0) return &result[output];
-  context_.reporter->note_once(fmt::format("{}: the pipeline no longer has an output '{}'", clips_of(spec), output));
-  return nullptr;
-}
-
 /// A failed frame is no event, but a copy's time goes on.
 void FeedClips::pass_over(const Result& failed) {
   if (!tap_) return;
@@ -133,7 +119,7 @@ void FeedClips::write(const Result& result, const SourceInfo& info) {
   for (const Series& series : series_) {
     const ClipSpec& spec = series.spec;
     std::optional<io::PacketRing::Clip> clip;
-    if (const Data* events = find(result, spec.events, spec); events != nullptr && is_event(*events)) {
+    if (is_event(result[spec.events])) {
       clip = {result, io::filled(spec.path, {{io::source_field, name_},
                                              {io::frame_field, std::to_string(result.frame)},
                                              {io::time_field, moment.name()}})};
@@ -148,9 +134,9 @@ void FeedClips::write(const Result& result, const SourceInfo& info) {
 
 void FeedClips::encode(Encoding& encoding, const Result& result, double position) {
   // Where the output was skipped, the picture before it stays.
-  const Data* picture = find(result, encoding.spec.picture, encoding.spec);
-  if (picture == nullptr || picture->empty()) return;
-  const auto write = [encoder = encoding.encoder, data = *picture, tags = result.tags, position] {
+  const Data& picture = result[encoding.spec.picture];
+  if (picture.empty()) return;
+  const auto write = [encoder = encoding.encoder, data = picture, tags = result.tags, position] {
     encoder->write(data, tags.get(), position);
   };
   const bool may_drop = live_ && !context_.options.keep_all;

@@ -31,7 +31,6 @@ class FeedClips {
 
   void open(const Result& first, const SourceInfo& info);
   void check(const ClipSpec& spec, const Result& first, const SourceInfo& info) const;
-  const Data* find(const Result& result, const std::string& output, const ClipSpec& spec) const;
   void pass_over(const Result& failed);
   void encode(Encoding& encoding, const Result& result, double position);
   void collect_failures(Encoding& encoding);

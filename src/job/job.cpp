@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/fail.hpp"
+#include "job/clip_options.hpp"
 #include "job/control.hpp"
 #include "job/feed_run.hpp"
 #include "job/picture_check.hpp"
@@ -329,6 +330,7 @@ void JobControl::prepare(Job& job, const Change& change) {
     const std::shared_ptr<FeedRun> run = job.impl_->running(number);
     const auto types = run ? run->types_for(feed) : std::nullopt;
     if (types) {
+      job::check_clip_types(context.options, change.pipeline, *types);
       change.pipeline.prepare(*types);
     } else {
       job::check_takes_pictures(change.pipeline, feed);

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/hiding.hpp"
 #include "core/node.hpp"
 #include "ops/conversions.hpp"
-#include "ops/hiding.hpp"
 #include "ops/image_rules.hpp"
 #include "ops/text_template.hpp"
 #include "ops/zones.hpp"
@@ -305,6 +305,7 @@ const Op& blur_regions_op = define_op(hiding_op(
 const Op& pixelate_regions_op = define_op(hiding_op(
     "pixelate_regions",
     "Pixelates regions of an image, to hide faces or plates. It is skipped on a frame whose regions were skipped."));
+[[maybe_unused]] const bool both_hide = mark_as_hiding(blur_regions_op) && mark_as_hiding(pixelate_regions_op);
 
 Params pen_params(const std::optional<Rgb>& color, std::optional<int> thickness) {
   Params params{{"thickness", thickness}};
@@ -334,8 +335,6 @@ Value draw_lines(Value image, Value lines, const LineOptions& options) {
 Value blur_regions(Value image, Value regions, int detail) {
   return step("blur_regions", {image, {"regions", regions}}, {{"detail", detail}});
 }
-
-bool hides(const Op& op) { return &op == &blur_regions_op || &op == &pixelate_regions_op; }
 
 Value pixelate_regions(Value image, Value regions, int detail) {
   return step("pixelate_regions", {image, {"regions", regions}}, {{"detail", detail}});

@@ -157,6 +157,7 @@ def test_one_feed_without_packets_fails_alone(tmp_path, video):
         (["--clip", "flash={time}.mp4", "--clip-from", ""], "name is empty"),
         (["--clip", "flash={time}.mp4", "--clip-after", "-1"], "give 0 or more"),
         (["--clip", "flash={time}.mp4", "other.mp4"], "put {source} in them"),
+        (["--clip", "flash={source}{time}.mp4", "yard/door.mp4"], "would both be written to door{time}.mp4"),
         (["--clip-before", "1"], "requires --clip"),
     ],
 )
