@@ -12,7 +12,8 @@ struct __attribute__((visibility("hidden"))) JobControl {
   /// A pipeline to go on with, and what becomes of the feeds.
   struct Change {
     Pipeline pipeline;
-    /// By their numbers. Each has the URLs and sources that it had, at the new inputs. Remove all others first.
+    /// By their numbers. Each has the URLs and sources that it had, at the new inputs. Any other feed goes on as it
+    /// is, so remove it first unless the pipeline stays.
     std::map<int, FeedSpec> kept;
     /// Those that are about to be added.
     std::vector<FeedSpec> added;

@@ -51,19 +51,27 @@ Deferral::Deferral(std::shared_ptr<const LoadedPlan> whole, std::span<const std:
 }
 
 DeferredImages::DeferredImages(std::shared_ptr<Runtime> runtime, std::shared_ptr<const Deferral> deferral,
-                               const Workspace& workspace, std::vector<Data> inputs)
+                               const Workspace& workspace, std::vector<Data> inputs, std::size_t leader)
     : runtime_(std::move(runtime)),
       deferral_(std::move(deferral)),
       stamp_(workspace.stamp()),
       substitute_(workspace.substitute()),
-      inputs_(std::move(inputs)) {
+      inputs_(std::move(inputs)),
+      leader_(leader) {
   kept_.reserve(deferral_->kept_slots.size());
   for (const int slot : deferral_->kept_slots) kept_.push_back(workspace.slot(slot));
 }
 
 const Data& DeferredImages::pixels_of(std::size_t input) const {
   const int slot = deferral_->plan->plan().inputs[input];
-  return slot >= 0 && slot == substitute_.slot ? substitute_.data : inputs_[input];
+  return !substitute_.data.empty() && slot == substitute_.slot ? substitute_.data : inputs_[input];
+}
+
+std::optional<std::size_t> DeferredImages::frame_input() const {
+  if (leader_ < inputs_.size() && inputs_[leader_].empty()) return std::nullopt;
+  if (leader_ < inputs_.size() && inputs_[leader_].kind() == Kind::image) return leader_;
+  const auto first = std::ranges::find(inputs_, Kind::image, &Data::kind);
+  return first == inputs_.end() ? std::nullopt : std::optional<std::size_t>(first - inputs_.begin());
 }
 
 std::size_t DeferredImages::bytes() const {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,16 +33,19 @@ struct Deferral {
 /// What one frame's deferred outputs are computed from. Any thread may use it.
 class __attribute__((visibility("hidden"))) DeferredImages {
  public:
-  /// Once the eager islands have run on `workspace`.
+  /// Once the eager islands have run on `workspace`. `leader` is as in `FeedReader`.
   DeferredImages(std::shared_ptr<Runtime> runtime, std::shared_ptr<const Deferral> deferral, const Workspace& workspace,
-                 std::vector<Data> inputs);
+                 std::vector<Data> inputs, std::size_t leader);
 
   /// Of all the outputs.
   const Signature& signature() const { return *deferral_->plan->signature(); }
-  const std::vector<InputSpec>& input_specs() const { return runtime_->inputs(); }
+  const Runtime& runtime() const { return *runtime_; }
   /// An input is empty where it was not decoded. One that was decoded small is a blank, which `pixels_of` replaces.
   const std::vector<Data>& inputs() const { return inputs_; }
   const Data& pixels_of(std::size_t input) const;
+  /// The input that stands for the frame: the leader if that gives pictures, or else the first picture. It is nothing
+  /// if there is none, or if the leader's was not decoded.
+  std::optional<std::size_t> frame_input() const;
   /// About the memory that it holds on to.
   std::size_t bytes() const;
 
@@ -55,6 +59,7 @@ class __attribute__((visibility("hidden"))) DeferredImages {
   FrameStamp stamp_;
   Substitute substitute_;
   std::vector<Data> inputs_;
+  std::size_t leader_;
   /// One for each of the `kept_slots`.
   std::vector<Data> kept_;
 };

@@ -44,6 +44,8 @@ class FeedReader {
   void cancel();
   /// Whether all its sequences are files on disk, so that reading them computes and does not wait.
   bool reads_files() const;
+  /// The input of the first sequence, or the number of inputs if there is none.
+  std::size_t leader() const { return leader_; }
 
  private:
   void find_leader();

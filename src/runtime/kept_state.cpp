@@ -8,15 +8,30 @@
 namespace skerry {
 namespace {
 
-using Operations = std::vector<const Operation*>;
+using Names = std::set<std::string>;
 
-/// The two ends of a cycle share a cell.
-std::map<std::string, Operations> operations_by_cell(const Plan& plan) {
-  std::map<std::string, Operations> cells;
-  for (const PlannedIsland& island : plan.islands)
-    for (const Island::Node& node : island.body.nodes)
-      if (!island.state.empty() && (node.operation.op->stateful || node.operation.op->timing))
-        cells[island.state].push_back(&node.operation);
+struct PlannedCell {
+  /// The two ends of a cycle share a cell.
+  std::vector<const Operation*> operations;
+  /// The nearest cells that its inputs are computed from.
+  Names reads;
+};
+
+std::map<std::string, PlannedCell> cells_of(const Plan& plan) {
+  std::map<std::string, PlannedCell> cells;
+  std::vector<Names> reads_of_slot(plan.slots.size());
+  for (const PlannedIsland& island : plan.islands) {
+    Names reads;
+    for (const int slot : island.inputs) reads.insert(reads_of_slot[slot].begin(), reads_of_slot[slot].end());
+    if (!island.state.empty()) {
+      PlannedCell& cell = cells[island.state];
+      for (const Island::Node& node : island.body.nodes)
+        if (node.operation.op->stateful || node.operation.op->timing) cell.operations.push_back(&node.operation);
+      cell.reads.merge(reads);
+      reads = {island.state};
+    }
+    for (const int slot : island.outputs) reads_of_slot[slot] = reads;
+  }
   return cells;
 }
 
@@ -33,21 +48,22 @@ bool is_lasting(const Operation* a, const Operation* b) { return a->op == b->op 
 
 }
 
-std::set<std::string> kept_state(const Plan& last, const Plan& next) {
-  std::map<std::string, Operations> before = operations_by_cell(last);
-  std::map<std::string, Operations> after = operations_by_cell(next);
-  std::set<std::string> kept;
-  for (const auto& [cell, operations] : after) kept.insert(cell);
-  // For each slot: whether it depends on state that starts again.
-  std::vector<bool> restarted(next.slots.size());
-  for (const PlannedIsland& island : next.islands) {
-    bool restarts = std::ranges::any_of(island.inputs, [&](int slot) { return bool{restarted[slot]}; });
-    if (const std::string& cell = island.state; !cell.empty()) {
-      const bool lasts = std::ranges::equal(before[cell], after[cell], is_lasting);
-      restarts = !lasts && (restarts || !std::ranges::equal(before[cell], after[cell], is_same_step));
-      if (restarts) kept.erase(cell);
+Names kept_state(const Plan& last, const Plan& next) {
+  std::map<std::string, PlannedCell> before = cells_of(last);
+  std::map<std::string, PlannedCell> after = cells_of(next);
+  Names kept;
+  for (auto& [name, cell] : after) {
+    const PlannedCell& old = before[name];
+    if (std::ranges::equal(old.operations, cell.operations, is_lasting)) {
+      cell.reads.clear();
+      kept.insert(name);
+    } else if (old.reads == cell.reads && std::ranges::equal(old.operations, cell.operations, is_same_step)) {
+      kept.insert(name);
     }
-    for (const int slot : island.outputs) restarted[slot] = restarts;
+  }
+  // A restart spreads to the readers, also round a cycle.
+  const auto reads_restarted = [&](const std::string& name) { return !std::ranges::includes(kept, after[name].reads); };
+  while (std::erase_if(kept, reads_restarted) > 0) {
   }
   return kept;
 }

@@ -3,6 +3,7 @@
 //   found -> tracks -> crossed     a change to `found` or to `tracks` keeps both states: a tracker's is lasting
 //                                  a change to `crossed` starts its counts again
 //                                  a new name for `tracks` starts both again, since `crossed` goes by the old ids
+//                                  `crossed` starts again too if it is given another tracker's tracks
 #pragma once
 
 #include <set>

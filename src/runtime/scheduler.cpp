@@ -76,6 +76,7 @@ struct Scheduler::Pending {
   /// While it runs, if some of its outputs are deferred.
   std::shared_ptr<const Deferral> deferral;
   std::vector<Data> inputs;
+  std::size_t leader = 0;
 };
 
 /// One feed. All from `thread` on is guarded by the scheduler's mutex.
@@ -406,6 +407,7 @@ void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pendi
     options.islands = &arrival.deferral->eager;
     pending.deferral = arrival.deferral;
     pending.inputs = reading.inputs;
+    pending.leader = feed.reader.leader();
   }
   const auto run =
       std::make_shared<FrameRun>(runtime_->workers(), arrival.plan, feed.state, reading.inputs, std::move(options));
@@ -437,7 +439,8 @@ Result Scheduler::result_of(Pending& pending, const Workspace* workspace, const 
   }
   Result result(pending.signature ? pending.signature : runtime_->signature(), std::move(outputs));
   if (deferral && !error)
-    result.deferred = insist([&] { return std::make_shared<DeferredImages>(runtime_, deferral, *workspace, inputs); });
+    result.deferred = insist(
+        [&] { return std::make_shared<DeferredImages>(runtime_, deferral, *workspace, inputs, pending.leader); });
   static_cast<FrameInfo&>(result) = std::move(pending.info);
   result.latency = std::chrono::duration<double>(Clock::now() - pending.since).count();
   if (error) result.error = insist([&] { return runtime_->located(error, result.source); });

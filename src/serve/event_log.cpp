@@ -1,5 +1,6 @@
 #include "serve/event_log.hpp"
 
+#include <algorithm>
 #include <ranges>
 
 #include "io/sinks/entries.hpp"
@@ -41,17 +42,19 @@ void EventLog::Entry::forget_picture() {
   event.has_picture = false;
 }
 
-void EventLog::add(const std::string& source, const Result& result) {
+void EventLog::add(const std::string& source, const Result& result, bool shown) {
   std::vector<Entry> found;
   std::shared_ptr<const Result> frame;
   std::optional<std::size_t> last_with_frame;
   for (std::size_t place = 0; place < result.outputs().size(); ++place) {
-    if (result.type(place).kind() != Kind::record) continue;
+    if (result.type(place).kind() != Kind::record || std::ranges::count(omit_, result.names()[place]) > 0) continue;
     for (const Data& data : entries_of(result.outputs()[place])) {
       if (!is_event(data)) continue;
       const double utc = result.utc > 0 ? result.utc : utc_now();
       Entry& entry = found.emplace_back(
-          Entry{{0, source, result.frame, result.time, utc, result.names()[place], io::json_of(data)}, image_in(data)});
+          Entry{{0, source, result.frame, result.time, utc, result.names()[place], io::json_of(data)}});
+      if (!shown) continue;
+      entry.image = image_in(data);
       entry.bytes = bytes_in(entry.image);
       // What has ended is no longer on this frame.
       if (entry.image.empty() && !has(data, "end") && has_pixels(result)) {
@@ -104,21 +107,18 @@ std::optional<std::string> EventLog::jpeg(std::int64_t number, View& view) {
   if (entry.region) picture = surroundings(picture, frame_size(*entry.frame), *entry.region);
   std::string jpeg = view.jpeg(picture, picture_width);
   lock.lock();
-  if (Entry* kept = find(number)) {
+  if (Entry* kept = find(number); kept != nullptr && kept->event.has_picture) {
     // Its `bytes` stay, for the others that share its frame.
     kept->image = {};
     kept->frame.reset();
     kept->jpeg = jpeg;
-    kept->event.has_picture = true;
   }
   return jpeg;
 }
 
-void EventLog::see_new_pipeline() {
+void EventLog::forget_pictures() {
   const std::scoped_lock lock(mutex_);
-  for (Entry& entry : entries_)
-    if (entry.frame && entry.event.number <= last_of_old_pipeline_) entry.forget_picture();
-  last_of_old_pipeline_ = last_number_;
+  for (Entry& entry : entries_) entry.forget_picture();
 }
 
 }

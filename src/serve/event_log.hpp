@@ -14,14 +14,16 @@ namespace skerry::serve {
 /// frames, as far as a bound on the memory allows. Any thread may use it.
 class EventLog {
  public:
-  /// Finds the events among the outputs of a good frame.
-  void add(const std::string& source, const Result& result);
+  /// What is left out of the results gives no events.
+  explicit EventLog(std::vector<std::string> omit) : omit_(std::move(omit)) {}
+
+  /// Finds the events among the outputs of a good frame. They get pictures only if it may be `shown`.
+  void add(const std::string& source, const Result& result, bool shown);
   /// The newest first.
   std::vector<Event> events() const;
   /// Nothing if the event or its picture is gone.
   std::optional<std::string> jpeg(std::int64_t number, View& view);
-  /// A frame keeps its pipeline alive, models and all. So this lets go of those from before the last call.
-  void see_new_pipeline();
+  void forget_pictures();
 
  private:
   struct Entry {
@@ -39,10 +41,10 @@ class EventLog {
 
   Entry* find(std::int64_t number);
 
+  const std::vector<std::string> omit_;
   mutable std::mutex mutex_;
   std::deque<Entry> entries_;
   std::int64_t last_number_ = 0;
-  std::int64_t last_of_old_pipeline_ = 0;
 };
 
 }

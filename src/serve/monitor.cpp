@@ -1,6 +1,17 @@
 #include "serve/monitor.hpp"
 
+#include "api/pipeline_impl.hpp"
+#include "runtime/deferred_images.hpp"
+
 namespace skerry::serve {
+
+void Monitor::show_only(const Pipeline& pipeline) {
+  const Runtime* runtime = &pipeline.impl().runtime;
+  const std::scoped_lock lock(showing_, mutex_);
+  if (std::exchange(shown_, runtime) == runtime) return;
+  for (const auto& [feed, source] : sources_) source->forget_picture();
+  events.forget_pictures();
+}
 
 void Monitor::add(int feed, std::string name) {
   const std::scoped_lock lock(mutex_);
@@ -30,8 +41,10 @@ std::shared_ptr<SourceMonitor> Monitor::source(const std::string& name) const {
 void Monitor::see(const Result& result, bool ends_source) {
   const std::shared_ptr<SourceMonitor> own = source(result.feed);
   if (!own) return;
-  own->see(result, ends_source);
-  if (!result.error) events.add(own->name(), result);
+  const std::shared_lock lock(showing_);
+  const bool shown = result.deferred && &result.deferred->runtime() == shown_;
+  own->see(result, ends_source, shown);
+  if (!result.error) events.add(own->name(), result, shown);
 }
 
 void Monitor::see_line(const Result& result, const io::Remarks& remarks) {

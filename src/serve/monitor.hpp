@@ -2,17 +2,26 @@
 
 #include <map>
 #include <mutex>
+#include <shared_mutex>
 
 #include "job/watcher.hpp"
 #include "serve/event_log.hpp"
 #include "serve/source_monitor.hpp"
+
+namespace skerry {
+class Runtime;
+}
 
 namespace skerry::serve {
 
 /// Hands what the job makes to its source's monitor, to the log of events, and to those who listen for lines.
 class Monitor : public JobWatcher {
  public:
-  explicit Monitor(std::vector<std::string> omit) : omit_(std::move(omit)) {}
+  explicit Monitor(std::vector<std::string> omit) : events(omit), omit_(std::move(omit)) {}
+
+  /// Forgets the pictures of any other pipeline, and takes none from its frames that are still in flight. They might
+  /// show what this one hides, and each would keep its pipeline alive, models and all.
+  void show_only(const Pipeline& pipeline);
 
   /// Before the feed starts, so that none of its results is missed.
   void add(int feed, std::string name);
@@ -31,6 +40,9 @@ class Monitor : public JobWatcher {
 
  private:
   const std::vector<std::string> omit_;
+  /// It is held from a result's test against `shown_` until the result is stored.
+  std::shared_mutex showing_;
+  const Runtime* shown_ = nullptr;
   mutable std::mutex mutex_;
   std::map<int, std::shared_ptr<SourceMonitor>> sources_;
 };

@@ -29,7 +29,8 @@ class OneFrame : public Source {
 Frame decode_picture(std::string file, const OpenOptions& options, std::int64_t max_pixels) {
   const io::PixelLimit limit(max_pixels);
   // With the name of a JPEG, one that has more behind it, as a phone's does, is not taken for a video.
-  const std::unique_ptr<io::PictureBytes> bytes = io::PictureBytes::in_memory(std::move(file), ".jpg");
+  const char* extension = file.starts_with("\xFF\xD8") ? ".jpg" : "";
+  const std::unique_ptr<io::PictureBytes> bytes = io::PictureBytes::in_memory(std::move(file), extension);
   try {
     const io::OpenDecoder open = io::decoder_for(*bytes);
     if (open == nullptr) fail("it is no picture that Skerry reads; send the file of a JPEG or a PNG, say, as the body");

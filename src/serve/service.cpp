@@ -67,12 +67,14 @@ class Service::Impl {
     return setup_;
   }
 
-  /// The caller holds `changing`.
-  void change_to(Setup next, std::vector<std::string> protect = {}) {
+  /// The caller holds `changing`. If just one source is `touched`, the pipeline stays, and the other feeds are left
+  /// alone: handing a feed its pipeline again costs it a frame, or the frames that it looks ahead to.
+  void change_to(Setup next, const std::optional<std::string>& touched, std::vector<std::string> protect = {}) {
     const std::shared_ptr<const Setup> last = setup();
     if (!JobControl::is_open(job)) fail("the server is stopping, so nothing can be changed");
     JobControl::Change change{.pipeline = next.pipeline, .protect = std::move(protect)};
-    for (NamedSource& source : next.sources) {
+    for (const NamedSource& source : next.sources) {
+      if (touched && source.name != *touched) continue;
       if (source.feed >= 0) {
         change.kept.emplace(source.feed, source.spec);
       } else {
@@ -82,10 +84,11 @@ class Service::Impl {
     JobControl::prepare(job, change);
 
     for (const NamedSource& source : last->sources) {
-      if (change.kept.contains(source.feed)) continue;
+      if (std::ranges::count(next.sources, source.feed, &NamedSource::feed) > 0) continue;
       job.remove(source.feed);
       monitor->remove(source.feed);
     }
+    monitor->show_only(next.pipeline);
     JobControl::apply(job, change);
     std::exception_ptr failure;
     for (NamedSource& source : next.sources) {
@@ -123,8 +126,7 @@ class Service::Impl {
     for (NamedSource& source : next.sources) match(source, last->sources);
     view.check(next.pipeline.graph());
     if (next.sources.empty()) check_fit(next);
-    change_to(std::move(next), loaded.protect);
-    monitor->events.see_new_pipeline();
+    change_to(std::move(next), std::nullopt, loaded.protect);
   }
 
   /// `problem` is empty if it succeeded.
@@ -164,6 +166,7 @@ class Service::Impl {
       source.feed = feed_count_++;
       monitor->add(source.feed, source.name);
     }
+    monitor->show_only(pipeline);
     publish(std::move(first));
     job_options.keep_open = true;
     job_options.watcher = monitor;
@@ -243,7 +246,7 @@ bool Service::put_source(const std::string& name, const std::string& json) {
   if (is_new && std::cmp_greater_equal(std::ranges::count_if(next.sources, was_added), most_added_sources))
     refuse("at most {} sources can be added over HTTP; delete one, or use the sources file", most_added_sources);
   (is_new ? next.sources.emplace_back() : *old) = std::move(source);
-  impl_->change_to(std::move(next));
+  impl_->change_to(std::move(next), name);
   return is_new;
 }
 
@@ -252,7 +255,7 @@ void Service::remove_source(const std::string& name) {
   Setup next = *impl_->setup();
   if (std::erase_if(next.sources, [&](const NamedSource& source) { return source.name == name; }) == 0)
     fail_unknown(name);
-  impl_->change_to(std::move(next));
+  impl_->change_to(std::move(next), name);
 }
 
 Snapshot Service::snapshot(const std::string& name, int width, std::int64_t after, std::chrono::nanoseconds patience) {

@@ -90,7 +90,7 @@ const NamedSource* find_source(const SourceList& sources, const std::string& nam
 }
 
 bool reads_the_same(const FeedSpec& a, const FeedSpec& b) {
-  return a.name == b.name && std::ranges::is_permutation(readings_of(a), readings_of(b));
+  return a.name == b.name && readings_of(a) == readings_of(b);
 }
 
 std::string url_of(const FeedSpec& feed) {

@@ -25,7 +25,8 @@ SourceList named(std::vector<FeedSpec> feeds);
 NamedSource read_source(const std::string& name, const std::string& json, const Graph& graph, OpenOptions options);
 /// Null if there is none.
 const NamedSource* find_source(const SourceList& sources, const std::string& name);
-/// Whether a running feed of the one can go on as the other: they differ at most in their constants and their inputs.
+/// Whether a running feed of the one can go on as the other: they differ at most in their constants, and in the
+/// places of their sources among those. The first source leads the others, so their order must stay.
 bool reads_the_same(const FeedSpec& a, const FeedSpec& b);
 /// Less any secret.
 std::string url_of(const FeedSpec& feed);

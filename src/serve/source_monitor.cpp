@@ -20,9 +20,9 @@ std::atomic<std::int64_t> last_serial = 0;
 
 }
 
-void SourceMonitor::see(const Result& result, bool ends_source) {
+void SourceMonitor::see(const Result& result, bool ends_source, bool shown) {
   // The one before is freed outside the lock.
-  std::shared_ptr<const Result> newest = has_pixels(result) ? std::make_shared<Result>(result) : nullptr;
+  std::shared_ptr<const Result> newest = shown && has_pixels(result) ? std::make_shared<Result>(result) : nullptr;
   const Clock::time_point now = Clock::now();
   const std::scoped_lock lock(mutex_);
   has_failed_ = ends_source;
@@ -38,6 +38,7 @@ void SourceMonitor::see(const Result& result, bool ends_source) {
   latencies_.push_back(result.latency);
   if (latencies_.size() > latency_frames) latencies_.pop_front();
   if (!newest) return;
+  size_ = frame_size(result);
   newest_.swap(newest);
   serial_ = ++last_serial;
   changed_.notify_all();
@@ -47,6 +48,12 @@ void SourceMonitor::see_end() {
   const std::scoped_lock lock(mutex_);
   ended_ = true;
   changed_.notify_all();
+}
+
+void SourceMonitor::forget_picture() {
+  const std::scoped_lock lock(mutex_);
+  newest_.reset();
+  serial_ = 0;
 }
 
 double SourceMonitor::fps() const {
@@ -78,7 +85,7 @@ SourceStatus SourceMonitor::status(const FeedStats& stats, bool with_totals) con
   status.stats.latency = latency();
   status.failed = failed_;
   if (status.state == State::running) status.fps = fps();
-  status.size = newest_ ? frame_size(*newest_) : Size{0, 0};
+  status.size = size_;
   if (with_totals) status.totals = job::json_rows(tally_.totals());
   return status;
 }
@@ -91,7 +98,7 @@ Snapshot SourceMonitor::snapshot(View& view, int width, std::int64_t after, Cloc
     lock.unlock();
     Snapshot snapshot = newest_as_jpeg(view, width);
     if (snapshot.jpeg || Clock::now() >= deadline) return snapshot;
-    after = snapshot.serial;
+    after = std::max(after, snapshot.serial);
   }
 }
 
@@ -102,6 +109,7 @@ Snapshot SourceMonitor::newest_as_jpeg(View& view, int width) {
   const std::shared_ptr<const Result> newest = newest_;
   const std::int64_t serial = serial_;
   lock.unlock();
+  if (!newest) return {};
   if (serial != drawn_serial_) {
     drawn_ = view.draw(*newest);
     drawn_serial_ = serial;

@@ -18,9 +18,10 @@ class SourceMonitor {
   explicit SourceMonitor(std::string name) : name_(std::move(name)) {}
 
   const std::string& name() const { return name_; }
-  /// As `JobWatcher::see`.
-  void see(const Result& result, bool ends_source);
+  /// As `JobWatcher::see`. Its picture is kept only if it may be `shown`.
+  void see(const Result& result, bool ends_source, bool shown);
   void see_end();
+  void forget_picture();
 
   /// `stats` are the job's own of this feed.
   SourceStatus status(const FeedStats& stats, bool with_totals) const;
@@ -45,6 +46,7 @@ class SourceMonitor {
   /// The last that has pixels, and its number among those.
   std::shared_ptr<const Result> newest_;
   std::int64_t serial_ = 0;
+  Size size_{0, 0};
   bool ended_ = false;
   bool has_failed_ = false;
   /// The error of the last frame, if it had one.

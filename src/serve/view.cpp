@@ -43,11 +43,6 @@ Image as_bgr(const Data& picture) {
 
 bool is_one_image(const Type& type) { return type.kind() == Kind::image && !type.is_list(); }
 
-/// The number of inputs if none is an image.
-std::size_t frame_input(const DeferredImages& deferred) {
-  return std::ranges::find(deferred.inputs(), Kind::image, &Data::kind) - deferred.inputs().begin();
-}
-
 }
 
 View::View(std::string name, int threads, std::function<void(const Activity&)> observer)
@@ -72,8 +67,8 @@ Data View::draw(const Result& result) {
   for (std::size_t place = outputs.names.size(); place-- > 0;)
     if (name_.empty() ? is_one_image(outputs.types[place]) : outputs.names[place] == name_)
       return deferred.compute(place, observer_);
-  if (name_.empty()) return frame_with_regions(result, frame_input(deferred));
-  const std::vector<InputSpec>& inputs = deferred.input_specs();
+  if (name_.empty()) return frame_with_regions(result, deferred.frame_input().value_or(deferred.inputs().size()));
+  const std::vector<InputSpec>& inputs = deferred.runtime().inputs();
   return frame_with_regions(result, std::ranges::find(inputs, name_, &InputSpec::name) - inputs.begin());
 }
 
@@ -106,12 +101,11 @@ std::string View::jpeg(const Data& picture, int width) {
 }
 
 Size frame_size(const Result& result) {
-  return has_pixels(result) ? result.deferred->inputs()[frame_input(*result.deferred)].image().size() : Size{0, 0};
+  const std::optional<std::size_t> input = result.deferred ? result.deferred->frame_input() : std::nullopt;
+  return input ? result.deferred->inputs()[*input].image().size() : Size{0, 0};
 }
 
-bool has_pixels(const Result& result) {
-  return result.deferred && frame_input(*result.deferred) < result.deferred->inputs().size();
-}
+bool has_pixels(const Result& result) { return result.deferred && result.deferred->frame_input(); }
 
 Data surroundings(const Data& picture, Size frame, const Region& region) {
   if (picture.kind() != Kind::image || picture.image().size() != frame || !region.valid()) return picture;

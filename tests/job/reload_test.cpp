@@ -4,6 +4,8 @@
 #include <random>
 #include <thread>
 
+#include "api/pipeline_impl.hpp"
+#include "serve/source_list.hpp"
 #include "service_fixture.hpp"
 
 namespace skerry::test {
@@ -67,6 +69,80 @@ TEST_F(Reloading, StartsAgainWhatGoesByTheIdsOfANewTracker) {
   EXPECT_EQ(outputs["others"][0]["age"], 0);
   EXPECT_EQ(outputs["crossed"], Json::array());
   EXPECT_EQ(outputs["lives"][0]["event"], "new");
+}
+
+TEST_F(Reloading, StartsAStepAgainThatIsGivenAnotherTracker) {
+  const auto counting_of = [](const std::string& tracks) {
+    return fmt::format(R"(inputs: [frame]
+steps:
+  found: {{op: spot, in: frame}}
+  these: {{op: track, in: found}}
+  those: {{op: track, in: found, lifetime: 9}}
+  crossed: {{op: crossings, in: {}, lines: [[80, 120, 80, 0]], anchor: center}}
+outputs: [these, those, crossed])",
+                       tracks);
+  };
+  serve(counting_of("these"), {{camera}});
+  cross_and_return();
+  reload(counting_of("those"), {{camera}});
+  EXPECT_EQ(cross_and_return(), 1);
+}
+
+TEST_F(Reloading, ShowsNoPictureOfTheOldPipelineAndLetsGoOfIt) {
+  const std::string clip = video("clip.mp4", 2, 160);
+  const std::string yaml = "inputs: [frame]\nsteps: {mean: {op: reduce_mean, in: frame}}\noutputs: [mean]";
+  std::weak_ptr<Runtime> old;
+  service.emplace(pipeline, std::vector<FeedSpec>(), JobOptions(), ServerOptions());
+  service->reload([&] {
+    const Pipeline first = pipeline_of(yaml);
+    old = runtime_of(first);
+    return Reload{first, {clip}};
+  });
+  ASSERT_TRUE(eventually([&] { return service->status(false).sources[0].state == State::ended; }));
+  EXPECT_FALSE(snapshot(clip).empty());
+  reload(yaml, {clip});
+  EXPECT_TRUE(snapshot(clip).empty());
+  EXPECT_TRUE(eventually([&] { return old.expired(); }));
+
+  serve(counting(), {{camera}});
+  cross_and_return();
+  const serve::Event event = service->status(true).events[0];
+  service->event_picture(event.number);
+  reload(counting(), {{camera}});
+  EXPECT_TRUE(snapshot().empty());
+  EXPECT_THROW(service->event_picture(event.number), serve::NotFound);
+  show(20);
+  EXPECT_FALSE(snapshot().empty());
+}
+
+TEST_F(Reloading, OpensTwoCamerasAgainThatChangePlaces) {
+  const auto feed = [](const std::string& first, const std::string& second) {
+    FeedSpec both;
+    both.name = "pair";
+    both.sources = {{.url = first}, {.url = second}};
+    return both;
+  };
+  EXPECT_TRUE(serve::reads_the_same(feed("left", "right"), feed("left", "right")));
+  EXPECT_FALSE(serve::reads_the_same(feed("left", "right"), feed("right", "left")));
+}
+
+TEST_F(Reloading, RemovesASourceWithoutTouchingTheOthers) {
+  const auto misfit = std::make_shared<PushSource>("misfit", true);
+  const auto other = std::make_shared<PushSource>("other", true);
+  serve(R"(inputs: [frame]
+steps:
+  small: {op: resize, in: frame, size: 1}
+  next: {op: upcoming, in: small, frames: 1}
+  mean: {op: reduce_mean, in: next}
+outputs: [mean])",
+        {{camera = std::make_shared<PushSource>("file")}, {misfit}, {other}});
+  misfit->push(Region::of({0, 0, 1, 1}), 0);
+  EXPECT_TRUE(Json::parse(listener->next(std::chrono::minutes(1)).lines.at(0)->text).contains("error"));
+  camera->push(spot_at(1000), 0);
+  show(1000);
+  service->remove_source("other");
+  // The frame that waits still sees this one, whose middle is bright.
+  EXPECT_EQ(show(60)["outputs"]["mean"][0], 200);
 }
 
 TEST_F(Reloading, TakesNewInputsAndConstantsInAnyOrder) {

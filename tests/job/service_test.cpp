@@ -52,7 +52,7 @@ outputs: [picture, mean, before])");
                   ServerOptions());
   ASSERT_TRUE(eventually([&] { return service->status(false).sources[0].state == State::ended; }));
   EXPECT_EQ(snapshot(clip).image().size(), (Size{8, 8}));
-  EXPECT_TRUE(service->snapshot(clip, 0, 12, std::chrono::hours(1)).ended);
+  EXPECT_TRUE(service->snapshot(clip, 0, service->snapshot(clip, 0, 0, {}).serial, std::chrono::hours(1)).ended);
   service.reset();
   EXPECT_EQ(lines("plain.jsonl").size(), 12);
   EXPECT_EQ(contents("served.jsonl"), contents("plain.jsonl"));
@@ -89,6 +89,25 @@ TEST_F(Service, DrawsTheRegionsOnTheFrameIfNoOutputIsAPicture) {
   EXPECT_NEAR(level(picture, 80, 60), 200, 3);
   const auto is_drawn = [&](int x) { return std::abs(level(picture, x, 60) - spot_at(60).row(60)[x]) > 20; };
   EXPECT_TRUE(is_drawn(99) || is_drawn(100));
+}
+
+TEST_F(Service, ShowsTheCameraAndNotAConstantPictureBeforeIt) {
+  FeedSpec feed;
+  feed.sources = {{.constant = spot_at(1000)}, {.source = camera}};
+  serve(R"(inputs: [empty, frame]
+steps:
+  change: {op: subtract, in: [frame, empty]}
+  mean: {op: reduce_mean, in: change}
+outputs: [mean])",
+        {feed});
+  show(60);
+  EXPECT_NEAR(level(snapshot(), 80, 60), 200, 3);
+}
+
+TEST_F(Service, KeepsNoEventsOfAnOutputThatIsOmitted) {
+  serve(with_line, {{camera}}, {.omit = {"crossed"}});
+  for (int column = 20; column <= 110; column += 3) show(column);
+  EXPECT_THAT(service->status(true).events, testing::IsEmpty());
 }
 
 TEST_F(Service, RefusesAViewThatThePipelineLacks) {
@@ -147,6 +166,7 @@ TEST_F(Service, RunsASentPictureApartFromTheCamerasState) {
 
   EXPECT_THROW(service->run(io::encode_png(picture(160 * 31), {}), "", false), serve::TooLarge);
   EXPECT_THROW(service->run("", "", false), UsageError);
+  EXPECT_THAT([&] { service->run("words", "", false); }, ThrowsMessage<UsageError>(HasSubstr("no picture")));
   EXPECT_THROW(service->run(file.substr(0, 60), "", false), UsageError);
   EXPECT_THROW(service->run(file, "nobody", false), serve::NotFound);
 }
