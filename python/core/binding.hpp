@@ -63,6 +63,7 @@ void add_note(const std::string& note);
 
 void bind_compare(nb::module_& module);
 void bind_data(nb::module_& module);
+void bind_server(nb::module_& module);
 void bind_stream(nb::module_& module);
 void bind_table(nb::module_& module);
 void bind_graph(nb::module_& module);

@@ -224,6 +224,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   python::bind_graph(module);
   python::bind_pipeline(module);
   python::bind_stream(module);
+  python::bind_server(module);
   python::bind_table(module);
   python::bind_compare(module);
 }

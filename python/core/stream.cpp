@@ -3,9 +3,8 @@
 
 #include <algorithm>
 #include <mutex>
-#include <set>
 
-#include "binding.hpp"
+#include "running.hpp"
 #include "skerry/job.hpp"
 #include "skerry/notes.hpp"
 #include "skerry/push_source.hpp"
@@ -14,24 +13,6 @@ namespace skerry::python {
 namespace {
 
 using std::chrono::milliseconds;
-
-/// What the job's threads have to say waits here for Python to take it, so that they never need its lock.
-template <class Item>
-class Mailbox {
- public:
-  void add(Item item) {
-    const std::scoped_lock lock(mutex_);
-    if (waiting_.size() < 1000) waiting_.push_back(std::move(item));
-  }
-  std::vector<Item> take() {
-    const std::scoped_lock lock(mutex_);
-    return std::exchange(waiting_, {});
-  }
-
- private:
-  std::mutex mutex_;
-  std::vector<Item> waiting_;
-};
 
 Mailbox<std::string>& notes = *new Mailbox<std::string>;
 
@@ -78,11 +59,7 @@ bool is_written_as_text(const std::string& output, const JobOptions& options) {
   return in_results || !options.summary.empty() || std::ranges::any_of(options.saves, is_its_table);
 }
 
-class JobHandle;
-/// For stopping the jobs that outlive the interpreter. Python's lock guards it.
-std::set<JobHandle*>& running_jobs = *new std::set<JobHandle*>;
-
-class JobHandle {
+class JobHandle : public Running<Job> {
  public:
   JobHandle(const Pipeline& pipeline, const std::vector<std::vector<SourceSpec>>& sources, JobOptions options)
       : files_(options) {
@@ -92,12 +69,8 @@ class JobHandle {
     options.on_failure = [failures = sink_failures_](const Failure& failure) {
       if (failure.scope == Failure::Scope::sink) failures->add(failure.error);
     };
-    job_ = unlocked([&] { return std::make_shared<Job>(pipeline, feeds_of(sources), std::move(options)); });
-    running_jobs.insert(this);
+    start(pipeline, feeds_of(sources), std::move(options));
   }
-  JobHandle(const JobHandle&) = delete;
-  JobHandle& operator=(const JobHandle&) = delete;
-  ~JobHandle() { stop(); }
 
   /// Tells too whether the job has ended.
   std::pair<std::optional<Result>, bool> pull(int patience) {
@@ -118,55 +91,12 @@ class JobHandle {
   void remove(int feed) {
     if (job_) with_job([&](Job& job) { job.remove(feed); });
   }
-  std::string stats() const {
-    if (job_) return with_job([](const Job& job) { return job.stats().json(); });
-    return unlocked([&] { return last_stats_.get(); });
-  }
   std::vector<Type> input_types(int feed) {
     const std::scoped_lock lock(types_mutex_);
     return input_types_.at(feed);
   }
-  nb::list take_sink_failures() {
-    nb::list errors;
-    for (const std::exception_ptr& error : sink_failures_->take()) errors.append(exception_for(error));
-    return errors;
-  }
-
-  /// Never waits, since the collector may call it from anywhere, one of this job's own ops included.
-  void stop() {
-    if (running_jobs.erase(this) == 0) return;
-    job_->stop();
-    const auto stats = std::make_shared<std::promise<std::string>>();
-    last_stats_ = stats->get_future();
-    destroyed_ = in_background([job = std::move(job_), stats, failures = sink_failures_]() mutable {
-      try {
-        job->wait();
-      } catch (...) {
-        failures->add(std::current_exception());
-      }
-      stats->set_value(job->stats().json());
-      job.reset();
-    });
-  }
-  /// After `stop`: whether the files are finished, and whether the steps that were running have ended too.
-  bool wait_for_files(int patience) const { return is_ready(last_stats_, patience); }
-  bool wait_for_steps(int patience) const { return is_ready(destroyed_, patience); }
 
  private:
-  /// Another thread may stop the job meanwhile, and this one then destroys it, which must not hold Python's lock.
-  template <class Work>
-  std::invoke_result_t<Work, Job&> with_job(const Work& work) const {
-    std::shared_ptr<Job> shared = job_;
-    return unlocked([&] { return work(*std::exchange(shared, nullptr)); });
-  }
-
-  /// A Python op never waits, since the job may be waiting for it.
-  template <class T>
-  static bool is_ready(const std::shared_future<T>& future, int patience) {
-    if (!future.valid() || Callback::on_this_thread()) return true;
-    return unlocked([&] { return future.wait_for(milliseconds(patience)) == std::future_status::ready; });
-  }
-
   /// A result outlives the job, and is the caller's to change while the job's sinks are still to write it.
   void prepare_to_give(const Result& result, const Job& job) {
     for (std::size_t place = 0; place < result.outputs().size(); ++place)
@@ -177,23 +107,19 @@ class JobHandle {
 
   /// The options as they were given, for what they say of the job's files.
   JobOptions files_;
-  std::shared_ptr<Mailbox<std::exception_ptr>> sink_failures_ = std::make_shared<Mailbox<std::exception_ptr>>();
-  std::shared_ptr<Job> job_;
-  std::shared_future<std::string> last_stats_;
-  std::shared_future<void> destroyed_;
   std::mutex types_mutex_;
   std::map<int, std::vector<Type>> input_types_;
 };
 
 void finish_work() {
-  while (!running_jobs.empty()) (*running_jobs.begin())->stop();
+  while (!running_jobs().empty()) (*running_jobs().begin())->stop();
   wait_for_unlocked_threads();
 }
 
 /// For the child of a fork, which frees none of this module's objects from now on. Their destructors would wait for
 /// threads that it does not have, and remove the files that its parent is writing.
 void disown_all(nb::handle module) {
-  running_jobs.clear();
+  running_jobs().clear();
   for (const nb::handle member : nb::cast<nb::dict>(module.attr("__dict__")).values())
     if (PyType_Check(member.ptr())) reinterpret_cast<PyTypeObject*>(member.ptr())->tp_dealloc = [](PyObject*) {};
 }
@@ -255,6 +181,7 @@ void bind_stream(nb::module_& module) {
       .def(nb::init<>())
       .def_static("file", &file_source)
       .def("keep_remote", [](SourceSpec& spec) { spec.options.remote_only = true; })
+      .def("play_in_realtime", [](SourceSpec& spec) { spec.options.realtime = true; })
       .def_static("name_of", [](const std::string& url) { return open(url)->info().name; })
       .def_static("parse_time", &parse_time)
       .def_static("pushed", &pushed_source)
@@ -291,17 +218,18 @@ void bind_stream(nb::module_& module) {
       .def_rw("max_disk", &JobOptions::max_disk)
       .def_rw("skip_empty", &JobOptions::skip_empty)
       .def_rw("summary", &JobOptions::summary);
-  nb::class_<JobHandle>(module, "Job")
+  nb::class_<AnyRunning>(module, "Running")
+      .def("stats", &AnyRunning::stats)
+      .def("take_sink_failures", &AnyRunning::take_sink_failures)
+      .def("stop", &AnyRunning::stop)
+      .def("wait_for_files", &AnyRunning::wait_for_files)
+      .def("wait_for_steps", &AnyRunning::wait_for_steps);
+  nb::class_<JobHandle, AnyRunning>(module, "Job")
       .def(nb::init<const Pipeline&, const std::vector<std::vector<SourceSpec>>&, JobOptions>())
       .def("pull", &JobHandle::pull)
       .def("add", &JobHandle::add)
       .def("remove", &JobHandle::remove)
-      .def("stats", &JobHandle::stats)
-      .def("input_types", &JobHandle::input_types)
-      .def("take_sink_failures", &JobHandle::take_sink_failures)
-      .def("stop", &JobHandle::stop)
-      .def("wait_for_files", &JobHandle::wait_for_files)
-      .def("wait_for_steps", &JobHandle::wait_for_steps);
+      .def("input_types", &JobHandle::input_types);
   module.def("disown_all", [self = nb::handle(module)] { disown_all(self); });
   set_note_handler(add_note);
   module.def("take_notes", [] { return notes.take(); });

@@ -28,6 +28,7 @@ from ._pipeline import compile as compile
 from ._pipeline import load as load
 from ._regions import Regions as Regions
 from ._result import Result as Result
+from ._server import Server as Server
 from ._sources import Source as Source
 from ._stream import Stream as Stream
 from ._types import Type as Type
@@ -53,5 +54,6 @@ else:
 
 
 # Pickles and tracebacks then hold the public names, and the private modules stay free to change.
-for _public in (Classes, Image, Error, UsageError, Value, Model, Pipeline, Regions, Result, Source, Stream, Type):
+_classes = Classes, Image, Error, UsageError, Value, Model, Pipeline, Regions, Result, Server, Source, Stream, Type
+for _public in _classes:
     _public.__module__ = __name__

@@ -13,8 +13,8 @@ from ._errors import Error, UsageError, original
 from ._forks import need_threads
 from ._paths import Path, path_of
 from ._pipeline import Pipeline, changes_of, load
+from ._running import log_notes
 from ._sources import Source, StreamSource, is_single
-from ._stream import log_notes
 
 
 def _source(given: object, wanted: _core.Type) -> _core.Source:

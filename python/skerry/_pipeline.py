@@ -6,7 +6,7 @@ import operator
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -15,10 +15,13 @@ from ._data import UNKNOWN, to_data
 from ._errors import Error, UsageError, index_of, original
 from ._forks import need_threads
 from ._graph import Uses, Value, keys_of, step, uses_of
+from ._job_options import JobKeywords, job_options, writes_files
 from ._paths import Path, path_of
 from ._result import Result
+from ._running import log_notes
+from ._server import Server
 from ._sources import Source, StreamSource
-from ._stream import Stream, log_notes
+from ._stream import Stream
 from ._types import Type, core_type
 
 
@@ -68,26 +71,7 @@ class Pipeline:
         raise failure
 
     def stream(
-        self,
-        *feeds: object,
-        save: Mapping[str, Path] | None = None,
-        results: Path | None = None,
-        keep_going: bool = False,
-        keep_all: bool = False,
-        in_flight: int = 0,
-        keep_open: bool = False,
-        results_format: Literal["jsonl", "csv", "csv-bom", "coco", "mot"] | None = None,
-        omit: str | Sequence[str] = (),
-        skip_empty: bool = False,
-        summary: Path | None = None,
-        publish: str | Sequence[str] = (),
-        webhook_secret: str | None = None,
-        segment: float = 0,
-        max_disk: int = 0,
-        clips: Mapping[str, Path] | None = None,
-        clip_from: str | None = None,
-        clip_before: float = 5,
-        clip_after: float = 5,
+        self, *feeds: object, keep_going: bool = False, keep_open: bool = False, **job: Unpack[JobKeywords]
     ) -> Stream:
         """Starts to run each feed: a source, or a dict with a source for each input.
 
@@ -109,27 +93,43 @@ class Pipeline:
         max_disk: Removes the oldest segments and clips that Skerry wrote, to keep them within this many bytes.
         clips: Video round each event of an output, as in {"crossings": "clips/{time}.mp4"}.
         clip_from: The image output that clips show. By default the source's own video is copied.
-        clip_before, clip_after: How many seconds a clip shows before its first event, and after its last.
+        clip_before, clip_after: How many seconds a clip shows before its first event, and after its last: 5 each.
         """
         need_threads()
         if not (feeds or keep_open):
             raise UsageError("a stream needs a source; to run a pipeline without inputs, call it")
-        saves = {output: path_of(path) for output, path in (save or {}).items()}
-        lines = _optional_path(results, "results")
-        flow = bool(keep_open), operator.index(in_flight), bool(keep_all)
-        options = _core.JobOptions.of(saves, lines, self._files, *flow)
-        options.results_format, options.omit = results_format or "", [omit] if isinstance(omit, str) else list(omit)
-        options.skip_empty, options.summary = bool(skip_empty), _optional_path(summary, "summary")
-        options.segment, options.max_disk = float(segment), operator.index(max_disk)
-        options.publish = [publish] if isinstance(publish, str) else list(publish)
-        options.webhook_secret = webhook_secret or ""
-        if clip_from == "":
-            raise UsageError("clip_from is empty; name an image output, or give None to copy the source")
-        for events, path in (clips or {}).items():
-            options.add_clip(events, path_of(path), clip_from or "", float(clip_before), float(clip_after))
-        writes_files = bool(clips or saves or lines or options.summary or options.publish)
-        make_feed = functools.partial(self._feed, writes_files=writes_files)
-        return Stream(self, feeds, make_feed, options, keep_going)
+        options = job_options("stream", job, self._files, keep_open=bool(keep_open))
+        return Stream(self, feeds, functools.partial(self._feed, writes_files=writes_files(job)), options, keep_going)
+
+    def serve(
+        self,
+        *feeds: object,
+        host: str = "127.0.0.1",
+        port: int = 8750,
+        token: str | None = None,
+        view: str | None = None,
+        max_body: int = 32 << 20,
+        max_pixels: int = 50_000_000,
+        max_connections: int = 128,
+        idle_timeout: float = 30,
+        **job: Unpack[JobKeywords],
+    ) -> Server:
+        """Starts to run the feeds behind the web page and the routes of `skerry serve`, and returns at once.
+
+        The feeds and the other keywords are those of `stream`. Without a feed, it runs the pictures that it is sent.
+        host, port: Where it listens. Port 0 takes any that is free.
+        token: What clients must send, in place of SKERRY_TOKEN. A host other than loopback needs one.
+        view: The image output to show. By default it is the last one, or else the frame with its regions drawn.
+        max_body, max_pixels: The most bytes of a request, and pixels of its picture.
+        max_connections, idle_timeout: The most clients, and the seconds for which one may neither send nor read.
+        """
+        need_threads()
+        options = _core.ServerOptions()
+        options.host, options.port, options.view = host, operator.index(port), view or ""
+        options.token = os.environ.get("SKERRY_TOKEN", "") if token is None else token
+        options.max_body, options.max_pixels = operator.index(max_body), operator.index(max_pixels)
+        options.max_connections, options.idle_timeout = operator.index(max_connections), float(idle_timeout)
+        return Server(self, feeds, job_options("serve", job, self._files, keep_open=True), options)
 
     def with_outputs(self, *outputs: str | Value) -> "Pipeline":
         """A pipeline that computes only these outputs. An input's name makes that input an output."""
@@ -201,12 +201,6 @@ class Pipeline:
         if key not in self._known_types:
             self._known_types[key] = self._core.output_types(inputs)
         return self._known_types[key]
-
-
-def _optional_path(path: Path | None, keyword: str) -> str:
-    if path is not None and not path_of(path):
-        raise UsageError(f"{keyword} is an empty path; name a file, or give None")
-    return "" if path is None else path_of(path)
 
 
 def type_of(given: object, declared: _core.Type = UNKNOWN) -> _core.Type:

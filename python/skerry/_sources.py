@@ -43,7 +43,7 @@ class Source:
     ffmpeg: Mapping[str, str] = field(default_factory=dict)
     """Options for FFmpeg's reader."""
     name: str = "python"
-    """Of frames from Python: stands in their results."""
+    """Stands in the results of frames from Python. In a server it names a path or a URL too."""
     rate: float = _USUAL_RATE
     """Of frames from Python: gives their times, unless they are live or come as (frame, seconds)."""
     live: bool = False
@@ -68,6 +68,8 @@ class Source:
     """Which frames of a video are deinterlaced. "tagged" takes those that are marked as interlaced."""
     remote_only: bool = False
     """For a URL from somebody else: neither it nor what its server sends may lead to a local file or device."""
+    realtime: bool = False
+    """Of a path or a URL: plays a recording as a camera would, live and each frame at its time."""
 
     def __repr__(self) -> str:
         shown = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -88,19 +90,21 @@ class Source:
             raise UsageError(
                 f"start is {self.start} and end is {self.end}; give times from 0 on, with start before end"
             )
-        if (start > 0 or end < math.inf or self.sample_rate or self.keyframes) and not _is_path(self.origin):
+        if (start > 0 or end < math.inf or self.sample_rate or self.keyframes) and not is_path(self.origin):
             raise UsageError("start, end, sample_rate and keyframes take a path or a URL; slice your own frames")
-        if self.rate != _USUAL_RATE and _is_path(self.origin):
+        if self.realtime and not is_path(self.origin):
+            raise UsageError("realtime takes a path or a URL; pace your own frames, and set live=True")
+        if self.rate != _USUAL_RATE and is_path(self.origin):
             _log.warning("rate has no effect on a path or a URL; sample_rate takes that many frames a second")
 
 
-def _is_path(origin: object) -> bool:
+def is_path(origin: object) -> bool:
     return isinstance(origin, str | bytes | os.PathLike)
 
 
 def without_secrets(origin: Any) -> Any:
     """A URL as results name it, and anything else as it is."""
-    if not _is_path(origin) or "://" not in (url := os.fsdecode(origin)):
+    if not is_path(origin) or "://" not in (url := os.fsdecode(origin)):
         return origin
     try:
         return _core.Source.name_of(url)
@@ -170,7 +174,7 @@ class StreamSource:
         source = given if isinstance(given, Source) else Source(given)
         self._name, self._failures = source.name, Failures()
         self._frames: Frames | None = None
-        self.is_path = _is_path(source.origin)
+        self.is_path = is_path(source.origin)
         if given is None:
             self.core = _core.Source()
         elif self.is_path:
@@ -181,6 +185,8 @@ class StreamSource:
             self.core = _core.Source.file(path_of(source.origin), *reading, *less, *pixel_options_of(source))
             if source.remote_only:
                 self.core.keep_remote()
+            if source.realtime:
+                self.core.play_in_realtime()
         elif is_single(source.origin):
             self.core = _core.Source.pushed(source.name, source.rate, bool(source.live), True)
             self.core.push(to_data(source.origin, wanted, writes_files), 0)
