@@ -38,6 +38,7 @@ struct Reading {
 
   void read_region(const Region& region) {
     if (region.id) id = region.id;
+    if (region.id) age = region.age;
     group["class"] = io::cell_of(region.class_id);
     group["label"] = io::cell_of(region.label);
   }
@@ -79,6 +80,7 @@ struct Reading {
 
   Group group;
   std::optional<std::int64_t> id;
+  std::optional<float> age;
   std::map<std::string, double> numbers;
   std::map<std::string, double> zones;
 };
@@ -123,6 +125,7 @@ void Tally::add(const Result& result) {
   }
   ++totals_.frames;
   const bool new_pipeline = regions_.follow(result);
+  if (new_pipeline) pipeline_since_ = totals_.frames;
   for (const std::size_t place : io::shown_outputs(result)) {
     const std::string& output = result.names()[place];
     if (new_pipeline && std::ranges::count(totals_.outputs, output) == 0) totals_.outputs.push_back(output);
@@ -161,6 +164,12 @@ void Tally::add_entry(const std::string& output, const Data& entry, const Region
   if (fresh) known->second = tracks.by_age.insert(tracks.by_age.end(), Track{*reading.id});
   tracks.by_age.splice(tracks.by_age.end(), tracks.by_age, known->second);
   Track& track = *known->second;
+  // A tracker that has started again at a reload gives the old ids to new things.
+  if (track.seen < pipeline_since_ && reading.age && reading.age < track.age) {
+    totals_.add(output, track.group, total_of(track));
+    track = {track.id};
+  }
+  track.age = reading.age;
   group["unit"] = "track";
   track.group = std::move(group);
   track.seen = totals_.frames;

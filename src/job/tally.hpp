@@ -67,6 +67,7 @@ class Tally {
     std::optional<double> seconds;
     double earlier_seconds = 0;
     std::map<std::string, Measure> measures;
+    std::optional<float> age;
   };
   /// One output's tracks, those that have been gone longest first.
   struct Tracks {
@@ -79,6 +80,8 @@ class Tally {
 
   SourceTotals totals_;
   io::EntryRegions regions_;
+  /// The first frame of the latest pipeline.
+  std::int64_t pipeline_since_ = 0;
   std::map<std::string, Tracks> tracks_;
 };
 

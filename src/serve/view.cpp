@@ -85,7 +85,7 @@ Data View::frame_with_regions(const Result& result, std::size_t input) {
     for (const Data& entry : entries_of(output))
       if (const Region* region = io::region_of(entry)) regions.emplace_back(*region);
   }
-  return regions.empty() ? picture : draw_regions_({picture, std::move(regions)}).outputs()[0];
+  return regions.empty() ? picture : draw_regions_({picture, regions}).outputs()[0];
 }
 
 std::string View::jpeg(const Data& picture, int width) {

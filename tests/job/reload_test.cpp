@@ -71,6 +71,28 @@ TEST_F(Reloading, StartsAgainWhatGoesByTheIdsOfANewTracker) {
   EXPECT_EQ(outputs["lives"][0]["event"], "new");
 }
 
+TEST_F(Reloading, CountsANewTrackersIdsAsNewThings) {
+  const auto tracked_by = [](const std::string& name) {
+    return fmt::format(R"(inputs: [frame]
+steps:
+  found: {{op: spot, in: frame}}
+  {0}: {{op: track, in: found}}
+  inside: {{op: in_zone, in: {0}, zone: [0, 0, 160, 120]}}
+outputs: [inside])",
+                       name);
+  };
+  const auto count_after_some_frames = [&] {
+    for (int frame = 0; frame < 3; ++frame) show(20);
+    return Json::parse(service->status(true).sources[0].totals)[0]["count"];
+  };
+  serve(tracked_by("these"), {{camera}});
+  EXPECT_EQ(count_after_some_frames(), 1);
+  reload(tracked_by("these"), {{camera}});
+  EXPECT_EQ(count_after_some_frames(), 1);
+  reload(tracked_by("those"), {{camera}});
+  EXPECT_EQ(count_after_some_frames(), 2);
+}
+
 TEST_F(Reloading, StartsAStepAgainThatIsGivenAnotherTracker) {
   const auto counting_of = [](const std::string& tracks) {
     return fmt::format(R"(inputs: [frame]
