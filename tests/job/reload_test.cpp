@@ -234,7 +234,7 @@ TEST_F(Reloading, LosesNoFrameOfAFileThatLooksAheadWhileItIsViewed) {
     for (std::int64_t serial = 0; !stop.stop_requested(); service->status(true))
       serial = service->snapshot("file", 80, serial, std::chrono::milliseconds(10)).serial;
   });
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same run each time.
   constexpr int frames = 400;
   for (int frame = 0; frame < frames; ++frame) {
     if (random() % 16 == 0) reload(counting(settings[random() % settings.size()]), {{file}});
