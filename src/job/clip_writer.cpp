@@ -4,7 +4,6 @@
 
 #include "core/fail.hpp"
 #include "io/clips/clip_file.hpp"
-#include "io/sinks/file_names.hpp"
 
 namespace skerry::job {
 namespace {
@@ -56,7 +55,7 @@ struct ClipWriter::Work {
       } catch (...) {
         const std::exception_ptr error = std::current_exception();
         if (file) file->keep_unfinished();
-        forget_file();
+        forget_file(false);
         report(clip, error);
         failed = true;
       }
@@ -66,27 +65,25 @@ struct ClipWriter::Work {
 
   /// A clip is never replaced, whichever run or feed wrote it.
   void open(const std::string& wanted, const io::TimedPacket& first) {
-    std::string name = wanted;
-    for (int number = 2; !io::earlier_file(name).empty() || guard->is_claimed(name); ++number)
-      name = io::numbered(wanted, number);
-    guard->claim(name, clips_of(spec));
-    path = name;
+    path = guard->claim_free_name(wanted, clips_of(spec));
     // If this fails, so does opening the file, with the reason.
     std::error_code ignored;
     std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
     file.emplace(path, first);
+    disk->begin(spec.path, path);
   }
 
   void close() {
     file->finish();
-    disk->add(spec.path, path);
     statistics->add_written(spec.path);
-    forget_file();
+    forget_file(true);
   }
 
-  void forget_file() {
+  void forget_file(bool is_whole) {
     file.reset();
-    if (!path.empty()) guard->release(std::exchange(path, {}));
+    if (path.empty()) return;
+    guard->release(path);
+    disk->add(spec.path, std::exchange(path, {}), is_whole);
   }
 
   void report(const Clip& clip, const std::exception_ptr& error) const {

@@ -106,8 +106,7 @@ void FeedSinks::open(const SourceInfo& info) {
 
 FeedSinks::Save& FeedSinks::add_segmented(const SaveSpec& spec, const io::FileSinkOptions& options) {
   const bool rotates = context_.options.segment > 0;
-  const std::shared_ptr<SaveWriter> writer =
-      segmented_save(spec, options, rotates, keeps_segments(context_.options) ? context_.disk : nullptr);
+  const std::shared_ptr<SaveWriter> writer = segmented_save(spec, options, rotates, context_.disk);
   SinkQueue::Write when_idle;
   if (rotates && segment_start_.is_utc) {
     when_idle = [writer, segmenter = segmenter_] {

@@ -13,7 +13,5 @@ void start_recording(const JobOptions& options, io::DiskBudget& disk);
 
 /// Whether the results or a save have `{time}` in their name.
 bool uses_time(const JobOptions& options);
-/// Whether files with `{time}` count as segments, and so go to the `DiskBudget`.
-inline bool keeps_segments(const JobOptions& options) { return options.segment > 0 || options.max_disk > 0; }
 
 }

@@ -1,5 +1,7 @@
 #include "job/save_writer.hpp"
 
+#include <set>
+
 #include "io/paths.hpp"
 #include "io/sinks/disk_budget.hpp"
 #include "io/sources/sources.hpp"
@@ -115,6 +117,8 @@ class SegmentedSave : public SaveWriter {
     if (!segment_) segment_.emplace(spec_, options_);
     try {
       action(*segment_);
+      for (const std::string& path : segment_->segment_files())
+        if (begun_.insert(path).second) disk_->begin(spec_.path, path);
       has_had_value_ = has_had_value_ || segment_->has_written();
     } catch (...) {
       if (!segment_->is_ended_by(std::current_exception())) throw;
@@ -138,10 +142,10 @@ class SegmentedSave : public SaveWriter {
     has_finished_one_ = has_finished_one_ || (is_whole && segment_->has_written());
     const std::vector<std::string> files = segment_->segment_files();
     segment_.reset();
+    begun_.clear();
     for (const std::string& path : files) {
       options_.guard->release(path);
-      // What is left of one that failed takes room too.
-      if (disk_) disk_->add(spec_.path, is_whole ? path : path + ".partial");
+      disk_->add(spec_.path, path, is_whole);
     }
     if (error) std::rethrow_exception(error);
   }
@@ -151,6 +155,8 @@ class SegmentedSave : public SaveWriter {
   bool rotates_;
   std::shared_ptr<io::DiskBudget> disk_;
   std::optional<FileSave> segment_;
+  /// Its files that the disk has heard of.
+  std::set<std::string> begun_;
   io::Moment last_;
   /// Whether this segment has failed, and whether all would.
   bool is_lost_ = false;

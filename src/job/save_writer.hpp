@@ -35,7 +35,7 @@ class SaveWriter {
 
 std::shared_ptr<SaveWriter> file_save(SaveSpec spec, io::FileSinkOptions options);
 /// For a sequence with `{time}` in its name, whose first segment begins at `options.start`. Unless it `rotates`, that
-/// is the only one. Its files go to `disk`, which may be null.
+/// is the only one.
 std::shared_ptr<SaveWriter> segmented_save(SaveSpec spec, io::FileSinkOptions options, bool rotates,
                                            std::shared_ptr<io::DiskBudget> disk);
 std::shared_ptr<SaveWriter> relay_save(SaveSpec spec, io::RelayOptions options);

@@ -6,7 +6,6 @@
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/output_file.hpp"
 #include "job/context.hpp"
-#include "job/recording.hpp"
 #include "job/watcher.hpp"
 
 namespace skerry::job {
@@ -35,9 +34,9 @@ SharedSinks::SharedSinks(Context& context) : context_(context), publishers_(cont
     format_ = io::result_format(context.format,
                                 {options.omit, options.skip_empty && std::ranges::any_of(options.saves, is_array)});
     if (io::has_field(options.results, io::time_field)) {
-      results_.emplace(std::make_shared<TextSegments>(options.results, options.segment, format_, context.guard,
-                                                      keeps_segments(options) ? context.disk : nullptr),
-                       results_capacity, context.statistics);
+      results_.emplace(
+          std::make_shared<TextSegments>(options.results, options.segment, format_, context.guard, context.disk),
+          results_capacity, context.statistics);
     } else {
       results_.emplace(options.results, results_capacity, context.statistics, kept, format_);
     }

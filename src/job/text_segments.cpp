@@ -54,6 +54,7 @@ void TextSegments::open(io::Moment moment) {
     guard_->release(path_);
     std::rethrow_exception(error);
   }
+  disk_->begin(pattern_, path_);
 }
 
 void TextSegments::finish() { end(&io::TextFile::finish); }
@@ -69,8 +70,7 @@ void TextSegments::end(const std::function<void(io::TextFile&)>& ending) {
   has_finished_one_ = has_finished_one_ || is_whole;
   file_.reset();
   guard_->release(path_);
-  // What is left of one that failed takes room too.
-  if (disk_) disk_->add(pattern_, is_whole ? path_ : path_ + ".partial");
+  disk_->add(pattern_, path_, is_whole);
   if (error) std::rethrow_exception(error);
 }
 

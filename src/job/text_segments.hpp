@@ -10,7 +10,6 @@ namespace skerry::job {
 /// The files of results with `{time}` in their name. Only their queue's writes use it.
 class TextSegments {
  public:
-  /// Its files go to `disk`, which may be null.
   TextSegments(std::string pattern, double length, std::shared_ptr<const io::Framing> framing,
                std::shared_ptr<io::FileGuard> guard, std::shared_ptr<io::DiskBudget> disk);
 

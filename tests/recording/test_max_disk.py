@@ -2,16 +2,19 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
-from conftest import names, run
+import pytest
+from conftest import COMMAND, eventually, names, run
 
 # Each segment has a header of 320 bytes, and 25 rows of 8.
 SIZE = 520
 
 
 def record(clip, *options, pattern="rec/{time}.npy"):
-    return run(clip, "--segment", 1, "--save", f"peak={pattern}", *options)
+    bound = [] if "--max-disk" in options else ["--max-disk", "1G"]
+    return run(clip, "--segment", 1, "--save", f"peak={pattern}", *options, *bound)
 
 
 def at(second):
@@ -51,7 +54,7 @@ def test_only_its_own_files_go(clip):
 
 def test_an_input_stays(clip):
     options = ["--segment", 1, "--save", "view=rec/{time}.mp4"]
-    run(clip, "--end", 3, *options)
+    run(clip, "--end", 3, *options, "--max-disk", "1G")
     first = names("rec/*")[0]
     run(first, *options, "--max-disk", 1)
     assert names("rec/*") == ["rec/000h00m00.000s.2.mp4", first]
@@ -68,7 +71,7 @@ def test_files_that_were_taken_away_count_no_more(clip):
 def test_a_damaged_ledger_leads_nowhere_else(clip):
     record(clip, "--end", 2)
     [ledger] = Path("rec").glob(".skerry-*")
-    first, second = ledger.read_text().splitlines()
+    first, second = (line for line in ledger.read_text().splitlines() if "partial" not in line)
     at(0).rename(at(0).name)
     ledger.write_text(first.replace('"0', '"../0') + "\n\0\0\n" + second + "\n12 3")
     record(clip, "--start", 8, "--end", 9)
@@ -81,3 +84,73 @@ def test_the_ledger_stays_small(clip):
         run(clip, "--segment", 0.04, "--save", "peak=rec/{time}.npy", "--max-disk", 3300)
     [ledger] = Path("rec").glob(".skerry-*")
     assert len(names("rec/*")) == 10 and ledger.stat().st_size < 17_000
+
+
+def test_without_a_bound_nothing_is_listed_or_later_removed(clip):
+    run(clip, "--end", 2, "--segment", 1, "--save", "peak=rec/{time}.npy", "--clip", "peak=rec/{time}.mp4")
+    before = names("rec/*")
+    assert len(before) == len(os.listdir("rec")) == 3
+    record(clip, "--start", 8, "--max-disk", 1)
+    assert names("rec/*") == [*before, str(at(9))]
+
+
+def test_the_folders_of_removed_segments_go_too(clip):
+    Path("rec/clip/000h00m01.000s").mkdir(parents=True)
+    Path("rec/clip/000h00m01.000s/notes.txt").write_text("mine")
+    record(clip, "--max-disk", SIZE, pattern="rec/{source}/{time}/arrays/a.npy")
+    assert names("rec/clip/*/*") == ["rec/clip/000h00m01.000s/notes.txt", "rec/clip/000h00m09.000s/arrays"]
+    assert len(names("rec/clip/*")) == 2
+    shutil.copy(clip, "other.mp4")
+    shutil.rmtree("rec/clip/000h00m01.000s")
+    record("other.mp4", "--max-disk", SIZE, pattern="rec/{source}/{time}/arrays/a.npy")
+    assert os.listdir("rec/clip") == []
+
+
+KINDS = ["--save", "view=rec/{time}.mp4", "--results", "rec/{time}.jsonl", "--clip", "peak=rec/{time}.mkv"]
+
+
+def record_all_kinds(clip):
+    run(clip, "--frames", 2, *KINDS, "--max-disk", 1)
+
+
+def has_listed_all_kinds():
+    return sum(ledger.stat().st_size > 0 for ledger in Path().glob("rec/.skerry-*")) == 3
+
+
+def test_what_a_killed_run_left_goes_but_not_while_it_runs(clip, camera):
+    if subprocess.check_output(["stat", "-c", "%W", "."]).strip() == b"0":
+        pytest.skip("this file system does not say when a file was created")
+    with subprocess.Popen([*COMMAND, camera.url, *KINDS, "--max-disk", "1G"]) as process:
+        try:
+            eventually(has_listed_all_kinds)
+            record_all_kinds(clip)
+        finally:
+            process.kill()
+    left = names("rec/*.partial")
+    assert len(left) == 3
+    os.unlink(left[0])
+    Path(left[0]).write_text("mine, and likely with the same inode")
+    record_all_kinds(clip)
+    assert names("rec/*.partial") == [left[0]]
+
+
+def test_a_clock_that_was_set_back_does_not_make_new_files_the_oldest(clip):
+    other = ["--save", "peak=old/{time}.npy"]
+    record(clip, "--end", 2, *other)
+    [ledger] = Path("old").glob(".skerry-*")
+    for path in map(Path, names("old/*")):
+        written = path.stat().st_mtime_ns
+        os.utime(path, ns=(0, written + 10**15))
+        ledger.write_text(ledger.read_text().replace(f"{SIZE} {written}", f"{SIZE} {written + 10**15}"))
+    record(clip, "--start", 8, *other, "--max-disk", 4 * SIZE)
+    assert names("*/*") == [f"{folder}/{at(second).name}" for folder in ("old", "rec") for second in (8, 9)]
+
+
+def test_jobs_that_run_together_share_a_ledger(clip):
+    # It is compacted several times meanwhile.
+    options = ["--segment", "0.04", "--save", "peak=rec/{source}/{time}.npy", "--max-disk"]
+    sources = [shutil.copy(clip, f"{name}.mp4") for name in "abc"]
+    jobs = [subprocess.Popen([*COMMAND, source, *options, "1G"]) for source in sources]
+    assert [job.wait(120) for job in jobs] == [0] * 3 and len(names("rec/*/*")) == 750
+    run(clip, "--frames", 1, *options, 1)
+    assert names("rec/*/*") == ["rec/clip/000h00m00.000s.npy"]

@@ -13,6 +13,14 @@ import pytest
 from conftest import eventually, ffmpeg, lines_of, names, packets, run, running
 
 FIFTHS = [f"000h00m0{second}.000s" for second in (0, 2, 4, 6, 8)]
+BOXES = """
+skerry: 1
+inputs: [frame]
+steps:
+  seldom: {op: every, in: frame, n: 120}
+  boxes: {op: tiles, in: seldom, size: 32}
+outputs: [boxes]
+"""
 
 
 def rows_of(path):
@@ -78,6 +86,16 @@ def test_rows_that_are_left_out_count_within_their_segment(clip):
         assert [line["rows"]["rare"] for line in lines] == list(range(len(lines)))
         assert np.load(f"{time}.npy").tolist() == [line["outputs"]["rare"] for line in lines]
     assert [line["frame"] for line in lines_of(*names("*.jsonl"))] == list(range(0, 250, 20))
+
+
+@pytest.mark.parametrize(("kind", "read"), [("coco", json.loads), ("mot", str.splitlines)])
+def test_segments_for_scoring_are_whole_files(clip, kind, read):
+    Path("p.yaml").write_text(BOXES)
+    run(clip, "--results-format", kind, "--results", "whole.txt")
+    run(clip, "--results-format", kind, "--results", "{time}.txt", "--segment", 2)
+    parts = [read(Path(f"{time}.txt").read_text()) for time in FIFTHS]
+    assert [len(part) > 0 for part in parts] == [True, False, True, False, True]
+    assert [each for part in parts for each in part] == read(Path("whole.txt").read_text())
 
 
 def test_a_restart_replaces_nothing(clip):

@@ -15,6 +15,10 @@ namespace {
 constexpr std::size_t few_files = 500;
 constexpr double recount_seconds = 0.01;
 
+bool is_older(const Ledger::Entry& one, const Ledger::Entry& other) {
+  return std::pair(one.heard_at, one.changed) < std::pair(other.heard_at, other.changed);
+}
+
 }
 
 DiskBudget::DiskBudget(std::int64_t bound, std::shared_ptr<FileGuard> guard,
@@ -26,6 +30,7 @@ DiskBudget::~DiskBudget() = default;
 /// The notes come after the lock, since their taker may call back into the job.
 template <class Action>
 void DiskBudget::locked(const Action& action) {
+  if (bound_ == 0) return;
   std::vector<std::string> notes;
   {
     const std::scoped_lock lock(mutex_);
@@ -37,7 +42,7 @@ void DiskBudget::locked(const Action& action) {
 }
 
 Ledger& DiskBudget::ledger_of(const std::string& pattern) {
-  auto ledger = std::make_unique<Ledger>(pattern, bound_ > 0);
+  auto ledger = std::make_unique<Ledger>(pattern);
   const std::string file = ledger->file();
   return *ledgers_.try_emplace(file, std::move(ledger)).first->second;
 }
@@ -55,12 +60,16 @@ void DiskBudget::on_ledger(const std::string& pattern, const Action& action) {
 }
 
 void DiskBudget::cover(const std::string& pattern) {
-  if (bound_ > 0) locked([&] { on_ledger(pattern, [](Ledger& ledger) { ledger.refresh(); }); });
+  locked([&] { on_ledger(pattern, [](Ledger& ledger) { ledger.load(); }); });
 }
 
-void DiskBudget::add(const std::string& pattern, const std::string& path) {
+void DiskBudget::begin(const std::string& pattern, const std::string& path) {
+  locked([&] { on_ledger(pattern, [&](Ledger& ledger) { ledger.begin(path + ".partial"); }); });
+}
+
+void DiskBudget::add(const std::string& pattern, const std::string& path, bool is_whole) {
   locked([&] {
-    on_ledger(pattern, [&](Ledger& ledger) { ledger.add(path); });
+    on_ledger(pattern, [&](Ledger& ledger) { ledger.add(is_whole ? path : path + ".partial"); });
     keep_within_bound();
   });
 }
@@ -70,7 +79,7 @@ void DiskBudget::trim() {
 }
 
 void DiskBudget::keep_within_bound() {
-  for (bool recounted = false; bound_ > 0;) {
+  for (bool recounted = false;;) {
     std::int64_t bytes = 0;
     std::size_t files = 0;
     Ledger* oldest = nullptr;
@@ -78,8 +87,7 @@ void DiskBudget::keep_within_bound() {
       if (ledger->entries().empty()) continue;
       bytes += ledger->bytes();
       files += ledger->entries().size();
-      if (oldest == nullptr || ledger->entries().front().changed < oldest->entries().front().changed)
-        oldest = ledger.get();
+      if (oldest == nullptr || is_older(ledger->entries().front(), oldest->entries().front())) oldest = ledger.get();
     }
     if (oldest == nullptr || bytes <= bound_) return;
     const bool count_is_old = steady_seconds() - counted_at_ > recount_seconds * static_cast<double>(files);
@@ -105,6 +113,7 @@ void DiskBudget::remove_oldest(Ledger& ledger) {
   if (error)
     troubles_.emplace("removal", fmt::format("{}: cannot remove it: {}; --max-disk no longer counts such files",
                                              path.native(), error.message()));
+  for (const std::filesystem::path& folder : ledger.own_folders(entry)) guard_->remove_unused_folder(folder);
   ledger.drop_oldest();
 }
 

@@ -15,7 +15,7 @@ class Ledger;
 /// list. Any thread may use it, and trouble with a ledger or a removal is a note.
 class DiskBudget {
  public:
-  /// With a `bound` of 0 it removes nothing, but still keeps the ledgers, for a later run that has one.
+  /// With a `bound` of 0 it does nothing.
   DiskBudget(std::int64_t bound, std::shared_ptr<FileGuard> guard, std::function<void(const std::string&)> note);
   DiskBudget(const DiskBudget&) = delete;
   DiskBudget& operator=(const DiskBudget&) = delete;
@@ -23,8 +23,10 @@ class DiskBudget {
 
   /// Counts the files that earlier runs wrote for this pattern, which is a path with its fields, as the user gave it.
   void cover(const std::string& pattern);
-  /// Takes a file that was just finished for that pattern, and trims. The pattern's folder gets a hidden file.
-  void add(const std::string& pattern, const std::string& path);
+  /// Takes a file that was just opened for that pattern. The pattern's folder gets a hidden file.
+  void begin(const std::string& pattern, const std::string& path);
+  /// Takes the same once it is closed, and trims. If it is not whole, its partial file counts.
+  void add(const std::string& pattern, const std::string& path, bool is_whole);
   /// Removes the oldest files until the rest are within the bound. The newest of all stays, however large.
   void trim();
 

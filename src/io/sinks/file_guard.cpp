@@ -1,6 +1,7 @@
 #include "io/sinks/file_guard.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -108,6 +109,13 @@ void FileGuard::release(const std::string& path) {
   const std::scoped_lock lock(mutex_);
   const auto found = owners_.find(canonical_form(path).string());
   if (found != owners_.end() && found->second.writes) owners_.erase(found);
+}
+
+void FileGuard::remove_unused_folder(const std::string& folder) {
+  const std::scoped_lock lock(mutex_);
+  const std::string start = canonical_form(folder) / "";
+  const auto next = owners_.lower_bound(start);
+  if (next == owners_.end() || !next->second.file.native().starts_with(start)) rmdir(folder.c_str());
 }
 
 void FileGuard::check(const std::string& path, const std::string& who) {

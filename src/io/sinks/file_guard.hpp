@@ -35,6 +35,8 @@ class FileGuard {
   bool is_protected(const std::string& path);
   /// Forgets a claim, once its file is finished and its name will not be wanted again.
   void release(const std::string& path);
+  /// Removes a folder if it is empty, and no claimed file is about to be opened in it.
+  void remove_unused_folder(const std::string& folder);
 
  private:
   /// A file that exists is known by its device and inode as well as by its path.

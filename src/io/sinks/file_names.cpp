@@ -54,7 +54,8 @@ std::string fixed_folder(const std::string& pattern) {
 std::string free_name(const std::string& wanted, const std::function<bool(const std::string&)>& is_reserved) {
   const auto is_taken = [&](const std::string& path) {
     std::error_code ignored;
-    return fs::exists(fs::symlink_status(path, ignored)) || fs::exists(path + ".partial", ignored) ||
+    // In this order, since another run may rename the one to the other meanwhile.
+    return fs::exists(path + ".partial", ignored) || fs::exists(fs::symlink_status(path, ignored)) ||
            (is_reserved && is_reserved(path));
   };
   std::string path = wanted;

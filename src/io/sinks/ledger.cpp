@@ -16,6 +16,7 @@
 #include "core/fail.hpp"
 #include "core/write_signals.hpp"
 #include "io/ffmpeg/hash.hpp"
+#include "io/ffmpeg/interrupt.hpp"
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/output_file.hpp"
 
@@ -26,12 +27,40 @@ namespace fs = std::filesystem;
 using Entry = Ledger::Entry;
 
 constexpr std::int64_t least_to_compact = 16 << 10;
+constexpr const char* begun = "begun";
 
 fs::path ledger_for(const std::string& pattern) {
   const std::size_t rest = fixed_folder(pattern).size();
   std::error_code ignored;
   const fs::path folder = fs::absolute(pattern.substr(0, rest) + ".", ignored);
   return fs::weakly_canonical(folder, ignored) / (".skerry-" + hash_of("SHA256", pattern.substr(rest)).substr(0, 8));
+}
+
+/// A folder of `{source}` alone is used again, and the user may have made it.
+std::ptrdiff_t own_folders_of(std::string_view pattern) {
+  pattern.remove_prefix(std::min({pattern.find(time_field), pattern.find(frame_field), pattern.size()}));
+  const fs::path rest = fs::path(pattern).lexically_normal();
+  return std::ranges::count(rest.native(), '/');
+}
+
+/// Times are in ns.
+struct FileStatus {
+  std::int64_t size = 0;
+  std::int64_t changed = 0;
+  /// Not every file system knows it.
+  std::optional<std::int64_t> created;
+};
+
+/// Nothing for a link, or anything else but a regular file.
+std::optional<FileStatus> status_of(const fs::path& path) {
+  struct statx status{};
+  if (statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 ||
+      !S_ISREG(status.stx_mode))
+    return std::nullopt;
+  const auto ns = [](statx_timestamp time) { return (std::int64_t{time.tv_sec} * 1'000'000'000) + time.tv_nsec; };
+  FileStatus file{static_cast<std::int64_t>(status.stx_size), ns(status.stx_mtime)};
+  if ((status.stx_mask & STATX_BTIME) != 0) file.created = ns(status.stx_btime);
+  return file;
 }
 
 /// Of its two ends, since reading all of a long video would hold up the next.
@@ -85,26 +114,46 @@ class Ledger::Lock {
   struct stat status{};
 };
 
-Ledger::Ledger(const std::string& pattern, bool remember) : file_(ledger_for(pattern)), remember_(remember) {}
+Ledger::Ledger(const std::string& pattern) : file_(ledger_for(pattern)), own_folders_(own_folders_of(pattern)) {}
 
-std::optional<Entry> Ledger::entry_for(const std::string& name, bool with_digest) const {
-  const fs::path path = file_.parent_path() / name;
-  struct stat status{};
-  if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return Entry{status.st_size, (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec,
-               with_digest ? digest_of(path, status.st_size) : "", name};
+std::string Ledger::name_of(const std::string& path) const {
+  std::error_code ignored;
+  const fs::path whole = fs::absolute(path, ignored);
+  // Folders beneath the ledger's keep their names, also where they are links to another disk.
+  fs::path folder = whole.parent_path();
+  while (folder.has_relative_path() && !fs::equivalent(folder, file_.parent_path(), ignored))
+    folder = folder.parent_path();
+  return whole.lexically_relative(folder);
 }
 
-bool Ledger::is_intact(const Entry& entry) const { return entry_for(entry.name, true) == entry; }
+std::optional<Entry> Ledger::entry_for(const std::string& name) const {
+  const fs::path path = file_.parent_path() / name;
+  const std::optional<FileStatus> status = status_of(path);
+  if (!status) return std::nullopt;
+  return Entry{status->size, status->changed, digest_of(path, status->size), name};
+}
+
+bool Ledger::is_intact(const Entry& entry) const {
+  return seems_intact(entry) && digest_of(path_of(entry), entry.size) == entry.digest;
+}
 
 /// The same without reading the file, which is enough to count it.
 bool Ledger::seems_intact(const Entry& entry) const {
-  const std::optional<Entry> now = entry_for(entry.name, false);
-  return now && now->size == entry.size && now->changed == entry.changed;
+  const std::optional<FileStatus> now = status_of(path_of(entry));
+  if (!now) return false;
+  if (entry.digest == begun) return now->created == entry.changed;
+  return now->size == entry.size && now->changed == entry.changed;
+}
+
+std::vector<fs::path> Ledger::own_folders(const Entry& entry) const {
+  std::vector<fs::path> folders;
+  for (fs::path name = fs::path(entry.name).parent_path(); !name.empty() && std::ssize(folders) < own_folders_;
+       name = name.parent_path())
+    folders.push_back(file_.parent_path() / name);
+  return folders;
 }
 
 void Ledger::keep(Entry entry) {
-  if (!remember_) return;
   bytes_ += entry.size;
   entries_.push_back(std::move(entry));
 }
@@ -115,39 +164,68 @@ void Ledger::drop_oldest() {
 }
 
 void Ledger::drop_missing() {
+  std::erase_if(entries_, [&](const Entry& entry) { return !seems_intact(entry); });
   bytes_ = 0;
-  for (Entry& entry : std::exchange(entries_, {}))
-    if (seems_intact(entry)) keep(std::move(entry));
+  for (const Entry& entry : entries_) bytes_ += entry.size;
 }
 
-void Ledger::refresh() {
-  if (std::error_code ignored; fs::exists(file_, ignored)) read_new_lines(Lock(file_));
+/// The lines from that byte on that still hold. Of those for one name, only the last can.
+std::vector<Entry> Ledger::listed(std::int64_t from) const {
+  std::vector<Entry> all;
+  std::ifstream lines(file_, std::ios::binary);
+  lines.seekg(from);
+  for (std::string line; std::getline(lines, line);)
+    if (std::optional<Entry> entry = parsed(line)) all.push_back(std::move(*entry));
+  std::vector<Entry> holding;
+  std::set<std::string> names;
+  for (auto entry = all.rbegin(); entry != all.rend(); ++entry)
+    if (names.insert(entry->name).second && seems_intact(*entry)) holding.push_back(std::move(*entry));
+  std::ranges::reverse(holding);
+  return holding;
+}
+
+void Ledger::load() {
+  if (std::error_code ignored; inode_ != 0 || !fs::exists(file_, ignored)) return;
+  const Lock lock(file_);
+  inode_ = lock.status.st_ino;
+  read_ = lock.status.st_size;
+  std::string abandoned;
+  for (Entry& entry : listed(0)) {
+    if (entry.digest != begun) {
+      keep(std::move(entry));
+    } else if (const std::optional<Entry> left = is_in_use(path_of(entry)) ? std::nullopt : entry_for(entry.name)) {
+      keep(*left);
+      abandoned += line_of(*left);
+    }
+  }
+  if (!abandoned.empty()) append(lock, abandoned);
 }
 
 void Ledger::read_new_lines(const Lock& lock) {
   if (std::exchange(inode_, lock.status.st_ino) != lock.status.st_ino || lock.status.st_size < read_) read_ = 0;
   const std::int64_t from = std::exchange(read_, lock.status.st_size);
-  if (!remember_ || from == read_) return;
+  if (from == read_) return;
   std::set<std::string> known;
   if (from == 0)
     for (const Entry& entry : entries_) known.insert(line_of(entry));
-  std::ifstream lines(file_, std::ios::binary);
-  lines.seekg(from);
-  for (std::string line; std::getline(lines, line);) {
-    std::optional<Entry> entry = parsed(line);
-    if (entry && seems_intact(*entry) && known.insert(line_of(*entry)).second) keep(std::move(*entry));
+  for (Entry& entry : listed(from)) {
+    entry.heard_at = steady_seconds();
+    if (entry.digest != begun && !known.contains(line_of(entry))) keep(std::move(entry));
   }
 }
 
+void Ledger::begin(const std::string& path) {
+  const std::optional<std::int64_t> created = status_of(path).value_or(FileStatus()).created;
+  if (!created) return;
+  const Lock lock(file_);
+  read_new_lines(lock);
+  append(lock, line_of({0, *created, begun, name_of(path)}));
+}
+
 void Ledger::add(const std::string& path) {
-  std::error_code ignored;
-  const fs::path whole = fs::absolute(path, ignored);
-  // Folders beneath the ledger's keep their names, also where they are links to another disk.
-  fs::path folder = whole.parent_path();
-  while (folder.has_relative_path() && !fs::equivalent(folder, file_.parent_path(), ignored))
-    folder = folder.parent_path();
-  const std::optional<Entry> entry = entry_for(whole.lexically_relative(folder), true);
+  std::optional<Entry> entry = entry_for(name_of(path));
   if (!entry) return;
+  entry->heard_at = steady_seconds();
   std::optional<Lock> lock;
   try {
     read_new_lines(lock.emplace(file_));
@@ -156,23 +234,24 @@ void Ledger::add(const std::string& path) {
     throw;
   }
   keep(*entry);
-  // A line that a full disk or a power cut has cut off must not spoil this one.
-  char last = '\n';
-  const bool is_cut = read_ > 0 && pread(lock->descriptor, &last, 1, read_ - 1) == 1 && last != '\n';
-  const std::string line = (is_cut ? "\n" : "") + line_of(*entry);
-  const WriteSignalsHeld held;
-  const ssize_t count = ::write(lock->descriptor, line.data(), line.size());
-  if (count != std::ssize(line)) fail("cannot write it: {}", std::strerror(count < 0 ? errno : ENOSPC));
-  read_ += count;
+  append(*lock, line_of(*entry));
   if (read_ > std::max(compact_at_, least_to_compact)) compact(*lock);
+}
+
+void Ledger::append(const Lock& lock, std::string lines) {
+  // A line that a full disk or a power cut has cut off must not spoil the next.
+  if (char last = '\n'; read_ > 0 && pread(lock.descriptor, &last, 1, read_ - 1) == 1 && last != '\n')
+    lines.insert(0, "\n");
+  const WriteSignalsHeld held;
+  const ssize_t count = ::write(lock.descriptor, lines.data(), lines.size());
+  if (count != std::ssize(lines)) fail("cannot write it: {}", std::strerror(count < 0 ? errno : ENOSPC));
+  read_ += count;
 }
 
 void Ledger::compact(const Lock& /*lock*/) {
   compact_at_ = 2 * read_;
   std::string kept;
-  std::ifstream lines(file_, std::ios::binary);
-  for (std::string line; std::getline(lines, line);)
-    if (const std::optional<Entry> entry = parsed(line); entry && seems_intact(*entry)) kept += line + '\n';
+  for (const Entry& entry : listed(0)) kept += line_of(entry);
   OutputFile successor(file_);
   successor.write(kept);
   successor.commit();

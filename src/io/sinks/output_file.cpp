@@ -94,14 +94,17 @@ bool is_finished(const std::string& path) {
   return std::filesystem::equivalent(earlier_file(path), path, missing);
 }
 
+bool is_in_use(const std::string& file) {
+  const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool in_use = !try_lock(descriptor);
+  close(descriptor);
+  return in_use;
+}
+
 void check_not_in_use(const std::string& path) {
-  for (const std::string& name : files_for(path)) {
-    const int descriptor = ::open(name.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) continue;
-    const bool in_use = !try_lock(descriptor);
-    close(descriptor);
-    if (in_use) fail_in_use();
-  }
+  for (const std::string& name : files_for(path))
+    if (is_in_use(name)) fail_in_use();
 }
 
 bool may_block(const std::string& path) {
