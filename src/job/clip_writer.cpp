@@ -1,7 +1,5 @@
 #include "job/clip_writer.hpp"
 
-#include <filesystem>
-
 #include "core/fail.hpp"
 #include "io/clips/clip_file.hpp"
 
@@ -65,11 +63,7 @@ struct ClipWriter::Work {
 
   /// A clip is never replaced, whichever run or feed wrote it.
   void open(const std::string& wanted, const io::TimedPacket& first) {
-    path = guard->claim_free_name(wanted, clips_of(spec));
-    // If this fails, so does opening the file, with the reason.
-    std::error_code ignored;
-    std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
-    file.emplace(path, first);
+    path = guard->open_new(wanted, clips_of(spec), [&](const std::string& name) { file.emplace(name, first); });
     disk->begin(spec.path, path);
   }
 
@@ -81,9 +75,7 @@ struct ClipWriter::Work {
 
   void forget_file(bool is_whole) {
     file.reset();
-    if (path.empty()) return;
-    guard->release(path);
-    disk->add(spec.path, std::exchange(path, {}), is_whole);
+    if (!path.empty()) disk->add(spec.path, std::exchange(path, {}), is_whole);
   }
 
   void report(const Clip& clip, const std::exception_ptr& error) const {

@@ -143,10 +143,7 @@ class SegmentedSave : public SaveWriter {
     const std::vector<std::string> files = segment_->segment_files();
     segment_.reset();
     begun_.clear();
-    for (const std::string& path : files) {
-      options_.guard->release(path);
-      disk_->add(spec_.path, path, is_whole);
-    }
+    for (const std::string& path : files) disk_->add(spec_.path, path, is_whole);
     if (error) std::rethrow_exception(error);
   }
 

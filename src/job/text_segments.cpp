@@ -1,7 +1,5 @@
 #include "job/text_segments.hpp"
 
-#include <filesystem>
-
 #include "core/fail.hpp"
 #include "io/sinks/file_names.hpp"
 
@@ -46,14 +44,8 @@ void TextSegments::write(io::Moment moment, std::string_view text) {
 void TextSegments::write(std::string_view text) { write(last_.value_or(io::Moment::now()), text); }
 
 void TextSegments::open(io::Moment moment) {
-  path_ = guard_->claim_free_name(io::filled(pattern_, {{io::time_field, moment.name()}}), "the results");
-  // If this fails, so does opening the file, with the reason.
-  std::error_code ignored;
-  std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), ignored);
-  if (const std::exception_ptr error = error_of([&] { file_.emplace(path_, std::nullopt, framing_); })) {
-    guard_->release(path_);
-    std::rethrow_exception(error);
-  }
+  path_ = guard_->open_new(io::filled(pattern_, {{io::time_field, moment.name()}}), "the results",
+                           [&](const std::string& path) { file_.emplace(path, std::nullopt, framing_); });
   disk_->begin(pattern_, path_);
 }
 
@@ -69,7 +61,6 @@ void TextSegments::end(const std::function<void(io::TextFile&)>& ending) {
   const bool is_whole = file_->is_finished();
   has_finished_one_ = has_finished_one_ || is_whole;
   file_.reset();
-  guard_->release(path_);
   disk_->add(pattern_, path_, is_whole);
   if (error) std::rethrow_exception(error);
 }

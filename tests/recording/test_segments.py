@@ -5,12 +5,13 @@ import json
 import re
 import resource
 import shutil
+import subprocess
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import eventually, ffmpeg, lines_of, names, packets, run, running
+from conftest import COMMAND, eventually, ffmpeg, lines_of, names, packets, run, running
 
 FIFTHS = [f"000h00m0{second}.000s" for second in (0, 2, 4, 6, 8)]
 BOXES = """
@@ -105,6 +106,13 @@ def test_a_restart_replaces_nothing(clip):
     run(clip, "--frames", 3, "--segment", 2, "--results", "{time}.jsonl", "--save", "peak={time}.npy")
     assert Path(f"{FIFTHS[0]}.jsonl").read_text() == "mine" and not Path("nowhere").exists()
     assert len(lines_of(f"{FIFTHS[0]}.2.jsonl")) == len(np.load(f"{FIFTHS[0]}.3.npy")) == 3
+
+
+def test_jobs_that_want_the_same_names_replace_none(clip):
+    options = ["--segment", "0.04", "--results", "rec/{time}.jsonl", "--save", "peak=rec/{time}.csv"]
+    jobs = [subprocess.Popen([*COMMAND, clip, *options, "--save", "peak=rec/{time}.npy"]) for _ in range(4)]
+    assert [job.wait(120) for job in jobs] == [0] * 4
+    assert len(names("rec/*")) == 4 * 3 * 250 and not names("rec/*.partial")
 
 
 def test_several_recordings_share_results_by_the_wall_clock(clip):

@@ -113,7 +113,7 @@ void DiskBudget::remove_oldest(Ledger& ledger) {
   if (error)
     troubles_.emplace("removal", fmt::format("{}: cannot remove it: {}; --max-disk no longer counts such files",
                                              path.native(), error.message()));
-  for (const std::filesystem::path& folder : ledger.own_folders(entry)) guard_->remove_unused_folder(folder);
+  for (const std::filesystem::path& folder : ledger.own_folders(entry)) guard_->remove_empty_folder(folder);
   ledger.drop_oldest();
 }
 

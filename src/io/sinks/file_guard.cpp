@@ -10,6 +10,7 @@
 #include "io/paths.hpp"
 #include "io/sinks/csv.hpp"
 #include "io/sinks/file_names.hpp"
+#include "io/sinks/output_file.hpp"
 #include "io/sources/referenced_files.hpp"
 #include "io/sources/url.hpp"
 
@@ -105,19 +106,6 @@ bool FileGuard::is_protected(const std::string& path) {
   return owner != nullptr && !owner->writes;
 }
 
-void FileGuard::release(const std::string& path) {
-  const std::scoped_lock lock(mutex_);
-  const auto found = owners_.find(canonical_form(path).string());
-  if (found != owners_.end() && found->second.writes) owners_.erase(found);
-}
-
-void FileGuard::remove_unused_folder(const std::string& folder) {
-  const std::scoped_lock lock(mutex_);
-  const std::string start = canonical_form(folder) / "";
-  const auto next = owners_.lower_bound(start);
-  if (next == owners_.end() || !next->second.file.native().starts_with(start)) rmdir(folder.c_str());
-}
-
 void FileGuard::check(const std::string& path, const std::string& who) {
   const std::scoped_lock lock(mutex_);
   if (path == "-") {
@@ -151,11 +139,25 @@ void FileGuard::claim(const std::string& path, const std::string& who) {
   record(path == "-" ? "/dev/stdout" : path, {.what = "the file for " + who, .writes = true});
 }
 
-std::string FileGuard::claim_free_name(const std::string& wanted, const std::string& who) {
+std::string FileGuard::open_new(const std::string& wanted, const std::string& who,
+                                const std::function<void(const std::string&)>& open) {
   const std::scoped_lock lock(mutex_);
-  std::string path = free_name(wanted, [&](const std::string& name) { return is_claimed(name); });
-  claim(path, who);
-  return path;
+  std::error_code ignored;
+  for (int number = 1;; ++number) {
+    std::string path = number == 1 ? wanted : numbered(wanted, number);
+    if (fs::exists(fs::symlink_status(path, ignored)) || fs::exists(path + ".partial", ignored) || is_claimed(path))
+      continue;
+    check(path, who);
+    // If this fails, so does opening the file, with the reason.
+    fs::create_directories(fs::path(path).parent_path(), ignored);
+    open(path);
+    if (!has_rival(path)) return path;
+  }
+}
+
+void FileGuard::remove_empty_folder(const std::string& folder) {
+  const std::scoped_lock lock(mutex_);
+  rmdir(folder.c_str());
 }
 
 void FileGuard::claim_for_data(const std::string& path, const std::string& who) {

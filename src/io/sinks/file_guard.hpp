@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -28,15 +29,15 @@ class FileGuard {
   /// The same for a file that holds no pictures. It may not be named like one, since that is mostly an input whose
   /// option has lost its value.
   void claim_for_data(const std::string& path, const std::string& who);
-  /// Claims the `free_name` for `wanted`, and gives it.
-  std::string claim_free_name(const std::string& wanted, const std::string& who);
+  /// For a file that replaces none: gives `wanted`, or else its first numbered form that is free, and makes its folder.
+  /// `open` must make the partial file, which then holds the name. If another run was as quick, it is called again.
+  std::string open_new(const std::string& wanted, const std::string& who,
+                       const std::function<void(const std::string&)>& open);
+  /// Removes a folder if it is empty, but never between its making and the opening of a file in it.
+  void remove_empty_folder(const std::string& folder);
   bool is_claimed(const std::string& path);
   /// Whether the job reads that file, or one of its inputs leads to it.
   bool is_protected(const std::string& path);
-  /// Forgets a claim, once its file is finished and its name will not be wanted again.
-  void release(const std::string& path);
-  /// Removes a folder if it is empty, and no claimed file is about to be opened in it.
-  void remove_unused_folder(const std::string& folder);
 
  private:
   /// A file that exists is known by its device and inode as well as by its path.

@@ -51,16 +51,4 @@ std::string fixed_folder(const std::string& pattern) {
   return pattern.substr(0, pattern.rfind('/', first_field) + 1);
 }
 
-std::string free_name(const std::string& wanted, const std::function<bool(const std::string&)>& is_reserved) {
-  const auto is_taken = [&](const std::string& path) {
-    std::error_code ignored;
-    // In this order, since another run may rename the one to the other meanwhile.
-    return fs::exists(path + ".partial", ignored) || fs::exists(fs::symlink_status(path, ignored)) ||
-           (is_reserved && is_reserved(path));
-  };
-  std::string path = wanted;
-  for (int number = 2; is_taken(path); ++number) path = numbered(wanted, number);
-  return path;
-}
-
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -28,8 +27,6 @@ std::string short_name(const std::string& source, bool within_folder);
 std::string whole_name(std::string name);
 /// "out.2.mp4" for "out.mp4".
 std::string numbered(const std::string& path, int number);
-/// `wanted`, or else the first such name that no file has, finished or partial, so that nothing is replaced.
-std::string free_name(const std::string& wanted, const std::function<bool(const std::string&)>& is_reserved = {});
 /// The pattern up to the last slash before its first field: "rec/" for "rec/{source}/{time}.mp4".
 std::string fixed_folder(const std::string& pattern);
 

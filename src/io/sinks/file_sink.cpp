@@ -115,13 +115,6 @@ FileSink::Fields FileSink::fields_of(const FrameInfo& frame) const {
 std::string FileSink::permitted(const std::string& wanted) {
   using Numbering = FileSinkOptions::Numbering;
   FileGuard& guard = *options_.guard;
-  if (holds(time_field)) {
-    std::string path = guard.claim_free_name(wanted, saving(output_));
-    if (!file_per_frame_) return segment_files_.emplace_back(path);
-    // Its partial file will hold the name.
-    guard.release(path);
-    return path;
-  }
   const auto claimed = [&](const std::string& path) { return path != pattern_ && guard.is_claimed(path); };
   // Of a series, only the first file is claimed.
   if (options_.numbering == Numbering::if_claimed && claimed(wanted)) options_.numbering = Numbering::if_it_exists;
@@ -142,16 +135,26 @@ std::string FileSink::permitted(const std::string& wanted) {
 }
 
 std::unique_ptr<Writer> FileSink::open(const std::string& wanted) {
+  std::unique_ptr<Writer> writer;
+  const auto open_at = [&](const std::string& path) {
+    writer = naming(context(path), [&] {
+      if (options_.kept_rows && !file_per_frame_) return resumed_npy_writer(path, *options_.kept_rows);
+      if (options_.link && video_format_of(path) != nullptr) return video_segment_writer(path, options_, options_.link);
+      return writer_for(pattern_)(path, options_);
+    });
+  };
+  if (holds(time_field)) {
+    std::string path = options_.guard->open_new(wanted, saving(output_), open_at);
+    if (!file_per_frame_) segment_files_.push_back(std::move(path));
+    return writer;
+  }
   const std::string path = permitted(wanted);
   if (wanted == pattern_) name_ = path;
   // If this fails, so does opening the file, with the reason.
   std::error_code ignored;
   if (wanted != pattern_) fs::create_directories(fs::path(path).parent_path(), ignored);
-  return naming(context(path), [&] {
-    if (options_.kept_rows && !file_per_frame_) return resumed_npy_writer(path, *options_.kept_rows);
-    if (options_.link && video_format_of(path) != nullptr) return video_segment_writer(path, options_, options_.link);
-    return writer_for(pattern_)(path, options_);
-  });
+  open_at(path);
+  return writer;
 }
 
 template <class Action>

@@ -52,7 +52,7 @@ class FileSink : public Sink {
   bool broken() const;
   /// The pattern or, for a lone file, its name with any number that it was given.
   const std::string& name() const { return name_; }
-  /// The sequences with `{time}` that it has opened or tried to. The guard holds a claim on each.
+  /// The sequences with `{time}` that it has opened.
   const std::vector<std::string>& segment_files() const { return segment_files_; }
 
  private:

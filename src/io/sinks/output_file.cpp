@@ -94,6 +94,11 @@ bool is_finished(const std::string& path) {
   return std::filesystem::equivalent(earlier_file(path), path, missing);
 }
 
+bool has_rival(const std::string& path) {
+  const std::vector<std::string> files = files_for(path);
+  return files.size() > 1 || (!files.empty() && files.front() != partial_name(target_of(path), 1));
+}
+
 bool is_in_use(const std::string& file) {
   const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return false;

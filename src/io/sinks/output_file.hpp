@@ -46,6 +46,8 @@ class OutputFile {
 std::string earlier_file(const std::string& path);
 /// Whether that is the file itself.
 bool is_finished(const std::string& path);
+/// Whether an `OutputFile` that was just opened for a new name was not alone: another has got, or will get, that name.
+bool has_rival(const std::string& path);
 /// Whether a run has this very file open to write it.
 bool is_in_use(const std::string& file);
 /// Throws if another run is writing that file.

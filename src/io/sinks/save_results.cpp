@@ -12,9 +12,15 @@ namespace {
 class ResultsSink : public Sink {
  public:
   ResultsSink(const std::string& path, const ResultsOptions& options)
-      : path_(path),
-        format_(result_format(format_for(path, options.format), {options.omit})),
-        file_(path, {}, format_) {}
+      : path_(path), kind_(format_for(path, options.format)), file_(path) {
+    omit(options.omit);
+  }
+
+  /// Only before the first write.
+  void omit(std::vector<std::string> outputs) {
+    format_ = result_format(kind_, {std::move(outputs)});
+    file_.set_framing(format_);
+  }
 
   // Each line goes out at once, for whoever follows a live stream.
   void write(const Result& result) override {
@@ -29,33 +35,34 @@ class ResultsSink : public Sink {
 
  private:
   std::string path_;
+  Format kind_;
   std::shared_ptr<ResultFormat> format_;
   TextFile file_;
 };
 
 class TableWriter : public Writer {
  public:
-  explicit TableWriter(std::string path) : path_(std::move(path)) {}
+  explicit TableWriter(const std::string& path) : sink_(path, {}) {}
 
   /// A frame without a value has no row.
   void write(const Data& /*data*/, double /*time*/) override {}
   void write_output(const Result& result, const std::string& output) override {
-    if (!sink_) {
+    // Only a frame tells the other outputs.
+    if (!std::exchange(has_value_, true)) {
       std::vector<std::string> others = result.names();
       std::erase(others, output);
-      sink_.emplace(path_, ResultsOptions{std::move(others)});
+      sink_.omit(std::move(others));
     }
-    sink_->write(result);
+    sink_.write(result);
   }
   void finish() override {
-    if (!sink_) fail_without_value();
-    sink_->finish();
+    if (!has_value_) fail_without_value();
+    sink_.finish();
   }
 
  private:
-  std::string path_;
-  /// It is opened by the first frame, which tells the other outputs.
-  std::optional<ResultsSink> sink_;
+  ResultsSink sink_;
+  bool has_value_ = false;
 };
 
 }

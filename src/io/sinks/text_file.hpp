@@ -25,6 +25,8 @@ class TextFile {
   explicit TextFile(const std::string& path, std::optional<std::int64_t> kept = {},
                     std::shared_ptr<const Framing> framing = {});
 
+  /// Only before the first write.
+  void set_framing(std::shared_ptr<const Framing> framing) { framing_ = std::move(framing); }
   void write(std::string_view text);
   void finish();
   bool is_finished() const { return is_finished_; }
