@@ -1,6 +1,7 @@
 """`--max-disk` removes the oldest segments, and nothing else."""
 
 import os
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -132,6 +133,14 @@ def test_what_a_killed_run_left_goes_but_not_while_it_runs(clip, camera):
     Path(left[0]).write_text("mine, and likely with the same inode")
     record_all_kinds(clip)
     assert names("rec/*.partial") == [left[0]]
+
+
+def test_what_is_left_of_a_failed_clip_counts_at_once(clip):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (clip.stat().st_size // 20,) * 2)
+
+    messages = run(clip, "--clip", "peak=rec/{time}.mkv", "--max-disk", 1, status=1, preexec_fn=limit)
+    assert ".mkv.partial alone is larger than --max-disk" in messages
 
 
 def test_a_clock_that_was_set_back_does_not_make_new_files_the_oldest(clip):

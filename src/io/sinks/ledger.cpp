@@ -9,6 +9,7 @@
 #include <cstring>
 #include <fstream>
 #include <iomanip>
+#include <ranges>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -178,8 +179,8 @@ std::vector<Entry> Ledger::listed(std::int64_t from) const {
     if (std::optional<Entry> entry = parsed(line)) all.push_back(std::move(*entry));
   std::vector<Entry> holding;
   std::set<std::string> names;
-  for (auto entry = all.rbegin(); entry != all.rend(); ++entry)
-    if (names.insert(entry->name).second && seems_intact(*entry)) holding.push_back(std::move(*entry));
+  for (Entry& entry : std::views::reverse(all))
+    if (names.insert(entry.name).second && seems_intact(entry)) holding.push_back(std::move(entry));
   std::ranges::reverse(holding);
   return holding;
 }
