@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <memory>
 #include <optional>
 
 #include "io/paths.hpp"
@@ -41,6 +42,13 @@ bool is_own_table(const std::string& path) {
 bool is_earlier_output(const std::string& path) {
   if (extension_of(path) == ".csv") return is_own_table(path);
   return has_extension(path, {".json", ".jsonl", ".ndjson", ".txt", ".log"});
+}
+
+/// By a file, a link or a partial file. Writing to a pipe replaces nothing.
+bool is_taken(const std::string& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  return (fs::exists(status) && !fs::is_other(status)) || fs::exists(path + ".partial", ignored);
 }
 
 std::optional<std::pair<dev_t, ino_t>> inode_of(const fs::path& path) {
@@ -141,23 +149,35 @@ void FileGuard::claim(const std::string& path, const std::string& who) {
 
 std::string FileGuard::open_new(const std::string& wanted, const std::string& who,
                                 const std::function<void(const std::string&)>& open) {
-  const std::scoped_lock lock(mutex_);
+  const fs::path folder = fs::path(wanted).parent_path();
+  // The lock is not held meanwhile, since a disk that blocks must not hold up the other outputs.
+  const std::string busy = canonical_form(folder / ".") / "";
+  const auto leave = [this](const std::string* name) {
+    const std::scoped_lock lock(mutex_);
+    busy_folders_.erase(busy_folders_.find(*name));
+  };
+  std::unique_lock lock(mutex_);
+  busy_folders_.insert(busy);
+  lock.unlock();
+  const std::unique_ptr<const std::string, decltype(leave)> leaving(&busy, leave);
+
+  // If this fails, so does opening the file, with the reason.
   std::error_code ignored;
+  fs::create_directories(folder, ignored);
   for (int number = 1;; ++number) {
     std::string path = number == 1 ? wanted : numbered(wanted, number);
-    if (fs::exists(fs::symlink_status(path, ignored)) || fs::exists(path + ".partial", ignored) || is_claimed(path))
-      continue;
+    if (is_taken(path) || is_claimed(path)) continue;
     check(path, who);
-    // If this fails, so does opening the file, with the reason.
-    fs::create_directories(fs::path(path).parent_path(), ignored);
     open(path);
     if (!has_rival(path)) return path;
   }
 }
 
 void FileGuard::remove_empty_folder(const std::string& folder) {
+  const std::string start = canonical_form(folder) / "";
   const std::scoped_lock lock(mutex_);
-  rmdir(folder.c_str());
+  if (std::ranges::none_of(busy_folders_, [&](const std::string& busy) { return busy.starts_with(start); }))
+    rmdir(folder.c_str());
 }
 
 void FileGuard::claim_for_data(const std::string& path, const std::string& who) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <utility>
 #include <variant>
@@ -53,6 +54,8 @@ class FileGuard {
 
   std::recursive_mutex mutex_;
   std::map<Key, Owner> owners_;
+  /// The folders that `open_new` is at work in, each with a slash at its end.
+  std::multiset<std::string> busy_folders_;
   bool any_claimed_ = false;
   /// Inputs are searched for the files that they lead to only once an output would replace something.
   std::vector<std::string> unsearched_;
