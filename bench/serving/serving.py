@@ -131,7 +131,7 @@ def main() -> None:
         cases = {"mesh": mesh}
         if options.data:
             model = f"models.finder.path={options.data.resolve()}/models/person-detection-0202.xml"
-            pipeline = [Path(__file__).with_name("people.yaml"), "--set", model]
+            pipeline: Arguments = [Path(__file__).with_name("people.yaml"), "--set", model]
             clip = options.data.resolve() / "video/one-by-one-person-detection.mp4"
             cases["found"] = Case("Counting people, 768x432", pipeline, clip, 300)
         print(f"# Serving on {CORES} cores\n\nRatios are the median of {options.turns} turns, and their range.")

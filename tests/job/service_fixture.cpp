@@ -47,7 +47,7 @@ Pipeline ServiceFixture::pipeline_of(const std::string& yaml) const {
 }
 
 void ServiceFixture::serve(const std::string& yaml, std::vector<FeedSpec> feeds, JobOptions job,
-                           ServerOptions options) {
+                           const ServerOptions& options) {
   brightened = 0;
   listener.reset();
   service.emplace(pipeline_of(yaml), std::move(feeds), std::move(job), options);

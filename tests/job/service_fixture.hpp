@@ -11,7 +11,8 @@ class ServiceFixture : public JobFixture {
   /// From the text of a pipeline file after its first line. The op `spot` gives a region round a picture's bright
   /// pixels, and `brighten` adds 10 to a picture and counts its runs in `brightened`.
   Pipeline pipeline_of(const std::string& yaml) const;
-  void serve(const std::string& yaml, std::vector<FeedSpec> feeds, JobOptions job = {}, ServerOptions options = {});
+  void serve(const std::string& yaml, std::vector<FeedSpec> feeds, JobOptions job = {},
+             const ServerOptions& options = {});
   void reload(const std::string& yaml, const std::vector<FeedSpec>& feeds);
 
   /// Gives the camera a frame with a spot at this column, and returns its line of the results.
