@@ -120,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench serving", description=__doc__)
     parser.add_argument("--data", type=Path, help="a folder with models/ and video/, as in docs/performance.md")
     parser.add_argument("--only", choices=parts, help="one part")
-    parser.add_argument("--turns", type=int, default=9, help="of each comparison; 9 by default")
+    parser.add_argument("--turns", type=int, default=27, help="of each comparison; 27 by default")
     parser.add_argument("--frames", type=int, default=100_000, help="of all the cameras; 100,000 by default")
     options = parser.parse_args()
 
