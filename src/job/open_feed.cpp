@@ -9,6 +9,7 @@
 #include "core/demand.hpp"
 #include "io/live/dropping_source.hpp"
 #include "io/paths.hpp"
+#include "io/sources/sources.hpp"
 #include "io/sources/url.hpp"
 
 namespace skerry::job {
@@ -33,8 +34,8 @@ class ConstantSource : public Source {
   Data data_;
 };
 
-bool is_url_or_device(const std::string& input, const OpenOptions& options) {
-  if (options.remote_only) return true;
+bool may_be_live(const std::string& input, const OpenOptions& options) {
+  if (options.remote_only || (options.realtime && !input.empty() && !io::is_picture_set(input))) return true;
   std::error_code ignored;
   const fs::file_status status = fs::status(input, ignored);
   if (!fs::exists(status)) return !io::scheme_of(input).empty();
@@ -48,7 +49,7 @@ SourceInfo expected_info(const FeedSpec& spec) {
   for (const SourceSpec& each : spec.sources) {
     const SourceInfo own = each.source ? each.source->info() : SourceInfo{io::without_passwords(each.url)};
     if (info.name.empty()) info.name = own.name;
-    info.live = info.live || own.live || is_url_or_device(each.source ? own.name : each.url, each.options);
+    info.live = info.live || own.live || may_be_live(each.source ? own.name : each.url, each.options);
   }
   return info;
 }
@@ -57,7 +58,7 @@ bool can_wait(const FeedSpec& spec) {
   return std::ranges::all_of(spec.sources, [](const SourceSpec& each) {
     if (each.source) return each.source->info().single;
     std::error_code ignored;
-    return each.url != "-" && !is_url_or_device(each.url, each.options) && !fs::is_other(each.url, ignored);
+    return each.url != "-" && !may_be_live(each.url, each.options) && !fs::is_other(each.url, ignored);
   });
 }
 

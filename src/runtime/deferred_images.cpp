@@ -89,7 +89,7 @@ Data DeferredImages::compute(std::size_t output, const std::function<void(const 
   for (std::size_t island = 0; island < needed.size(); ++island)
     if (deferral_->eager[island]) needed[island] = false;
 
-  FrameOptions options{.stamp = stamp_, .only = true, .islands = &needed};
+  FrameOptions options{.stamp = stamp_, .only = true, .islands = &needed, .goes_first = true};
   options.observer = [&](const PlannedIsland& island, Clock::time_point start, Clock::duration length) {
     observer({island.name, island.backend, 0, stamp_.frame, start, length});
   };

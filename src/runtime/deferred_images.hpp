@@ -49,7 +49,7 @@ class __attribute__((visibility("hidden"))) DeferredImages {
   /// About the memory that it holds on to.
   std::size_t bytes() const;
 
-  /// Computes any output, on the pipeline's workers.
+  /// Computes any output, on the pipeline's workers and ahead of the frames that wait for them.
   Data compute(std::size_t output, const std::function<void(const Activity&)>& observer) const;
 
  private:

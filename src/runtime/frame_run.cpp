@@ -42,7 +42,7 @@ bool FrameRun::waits_for_turn(int island) const {
 void FrameRun::start(Done done, std::function<void()> ended) {
   done_ = std::move(done);
   ended_ = std::move(ended);
-  age_ = workers_.next_age();
+  age_ = options_.goes_first ? 0 : workers_.next_age();
   join_feed();
   if (branches_[0].unfinished == 0) workers_.post(age_, [self = shared_from_this()] { self->leave(0); });
   // Each count starts one too high, so that no island is made ready by its inputs before this loop is done. That of an

@@ -33,6 +33,8 @@ struct FrameOptions {
   NoteListener note;
   /// If it is set, only the islands that it marks run. It lives until the run has ended.
   const std::vector<bool>* islands = nullptr;
+  /// Its islands go before those of older frames. The caller must bound such work, or it starves them.
+  bool goes_first = false;
 };
 
 /// One frame on the workers. Each island is posted when its inputs are there.
