@@ -17,6 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+include(cmake/embed.cmake)
 include(cmake/first_use.cmake)
 include(cmake/layers.cmake)
 include(cmake/wheels.cmake)

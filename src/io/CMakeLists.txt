@@ -35,12 +35,4 @@ set_source_files_properties(publish/mqtt.cpp publish/mqtt_address.cpp PROPERTIES
 
 # The recipes are built in, so that nothing need find them on the disk.
 file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.yaml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})
-set(rows "")
-foreach(recipe ${recipes})
-  cmake_path(GET recipe STEM name)
-  file(READ ${recipe} text)
-  string(APPEND rows "{\"${name}\", R\"recipe(${text})recipe\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT recipes.inc CONTENT "@rows@" @ONLY)
-set_source_files_properties(pipeline_file/recipes.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+skerry_embed(pipeline_file/recipes.cpp recipes.inc STEM ${recipes})

@@ -31,14 +31,7 @@ void check_path(const ClipSpec& clip, const std::vector<ClipSpec>& all) {
 }
 
 void check_clips(const JobOptions& options, const Graph& graph, Reporter& reporter) {
-  const std::vector<std::string> names = output_names(graph);
-  const auto check_name = [&](const std::string& name) {
-    if (std::ranges::count(names, name) == 0)
-      refuse("the pipeline has no output '{}'; {}", name, suggestion(name, names));
-  };
   for (const ClipSpec& clip : options.clips) {
-    check_name(clip.events);
-    if (!clip.picture.empty()) check_name(clip.picture);
     check_path(clip, options.clips);
     for (const double seconds : {clip.before, clip.after})
       if (!(seconds >= 0) || std::isinf(seconds))

@@ -36,6 +36,10 @@ void check_outputs(const JobOptions& options, const Graph& graph) {
       refuse("the pipeline has no output '{}'; {}", name, suggestion(name, names));
   };
   for (const std::string& name : options.omit) check_name(name);
+  for (const ClipSpec& clip : options.clips) {
+    check_name(clip.events);
+    if (!clip.picture.empty()) check_name(clip.picture);
+  }
   for (const auto& [output, path] : options.saves) {
     check_name(output);
     io::check_save(output, path, options.quality);

@@ -6,6 +6,7 @@
 
 #include "core/kernel_table.hpp"
 #include "core/pixel_aspect.hpp"
+#include "core/utc.hpp"
 
 namespace skerry {
 namespace {
@@ -45,8 +46,7 @@ SourceInfo PushSource::info() const { return queue_->info; }
 
 bool PushSource::push(Data data, double time) {
   Frame frame{.data = owned(std::move(data)), .time = time};
-  if (queue_->info.live)
-    frame.utc = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  if (queue_->info.live) frame.utc = utc_now();
   std::unique_lock lock(queue_->mutex);
   queue_->changed.wait(lock, [&] { return queue_->closed || !queue_->next; });
   if (queue_->closed) return false;

@@ -11,12 +11,4 @@ set_source_files_properties(http/daemon.cpp PROPERTIES COMPILE_OPTIONS "${flags}
 
 # The web page is built in, so that nothing need find it on the disk.
 file(GLOB files CONFIGURE_DEPENDS page/*.html page/*.js page/*.css page/*.svg)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
-set(rows "")
-foreach(file ${files})
-  cmake_path(GET file FILENAME name)
-  file(READ ${file} text)
-  string(APPEND rows "{\"${name}\", R\"page_file(${text})page_file\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT page_files.inc CONTENT "@rows@" @ONLY)
-set_source_files_properties(http/page_files.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+skerry_embed(http/page_files.cpp page_files.inc FILENAME ${files})

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/utc.hpp"
 #include "io/sinks/entries.hpp"
 #include "io/sinks/result_json.hpp"
 #include "runtime/deferred_images.hpp"
@@ -29,8 +30,6 @@ Data image_in(const Data& entry) {
     if (field.kind() == Kind::image) return field;
   return {};
 }
-
-double utc_now() { return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(); }
 
 }
 

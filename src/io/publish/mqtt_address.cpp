@@ -13,16 +13,6 @@ namespace {
 
 constexpr auto none = std::string::npos;
 
-/// A percent sign without two hexadecimal digits stands for itself.
-std::string percent_decoded(std::string text) {
-  for (std::size_t at = text.find('%'); at != none && at + 3 <= text.size(); at = text.find('%', at + 1)) {
-    unsigned char byte = 0;
-    const char* const end = text.data() + at + 3;
-    if (std::from_chars(end - 2, end, byte, 16).ptr == end) text.replace(at, 3, 1, static_cast<char>(byte));
-  }
-  return text;
-}
-
 std::string percent_encoded(char byte) { return fmt::format("%{:02X}", static_cast<unsigned char>(byte)); }
 
 /// MQTT takes UTF-8 without control characters and non-characters.

@@ -7,14 +7,13 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/utc.hpp"
 #include "io/frame_tags.hpp"
 #include "io/sinks/video/source_file.hpp"
 
 namespace skerry::io {
 
-Moment Moment::now() {
-  return {std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(), true};
-}
+Moment Moment::now() { return {utc_now(), true}; }
 
 std::string Moment::name() const {
   const std::int64_t milliseconds = std::llround(seconds * 1000);

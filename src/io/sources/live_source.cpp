@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/utc.hpp"
 #include "io/clips/packet_tap.hpp"
 #include "io/live/dropping_source.hpp"
 #include "io/live/pacer.hpp"
@@ -208,7 +209,7 @@ class LiveSource : public DroppingSource {
     last_arrival_ = now;
     last_time_ = frame.time = time + time_offset_;
     const double ago = steady_seconds() - now;
-    if (info_.live) frame.utc = Seconds(std::chrono::system_clock::now().time_since_epoch()).count() - ago;
+    if (info_.live) frame.utc = utc_now() - ago;
     return frame;
   }
 

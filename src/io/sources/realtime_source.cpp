@@ -2,6 +2,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "core/utc.hpp"
 #include "io/live/dropping_source.hpp"
 #include "io/sources/sources.hpp"
 
@@ -35,7 +36,7 @@ class RealtimeSource : public DroppingSource {
     started_ = true;
     std::unique_lock lock(mutex_);
     if (woken_.wait_for(lock, Seconds(frame->time + offset_ - now), [&] { return cancelled_; })) return std::nullopt;
-    frame->utc = Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
+    frame->utc = utc_now();
     return frame;
   }
 

@@ -8,6 +8,9 @@ namespace skerry::io {
 /// The scheme of "scheme://...", in lower case, or nothing.
 std::string scheme_of(std::string_view input);
 
+/// A percent sign without two hexadecimal digits stands for itself.
+std::string percent_decoded(std::string_view text);
+
 /// Hides whatever may be a secret in the URL that `text` ends with; docs/cameras.md has the rules. Doing it again
 /// changes nothing, and a name that an earlier release wrote becomes the present one.
 std::string without_passwords(std::string text);

@@ -1,7 +1,5 @@
 #include "serve/http/message.hpp"
 
-#include <charconv>
-
 #include "io/sinks/result_json.hpp"
 
 namespace skerry::serve::http {
@@ -35,22 +33,6 @@ const Headers& common_headers() {
                   {"Referrer-Policy", "same-origin"},
                   {"X-Content-Type-Options", "nosniff"}};
   return *headers;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = text[i];
-    if (byte == '%' && i + 2 < text.size()) {
-      const char* const digits = text.data() + i + 1;
-      if (unsigned char value = 0; std::from_chars(digits, digits + 2, value, 16).ptr == digits + 2) {
-        byte = value;
-        i += 2;
-      }
-    }
-    decoded += static_cast<char>(byte);
-  }
-  return decoded;
 }
 
 }

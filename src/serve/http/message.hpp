@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "io/paths.hpp"
+#include "io/sources/url.hpp"
 
 namespace skerry::serve::http {
 
@@ -64,7 +65,7 @@ Response response_to(const Refusal& refusal);
 /// What every response tells a browser: to keep no copy, to run only our own files, and to show nothing to other sites.
 const Headers& common_headers();
 
-std::string percent_decoded(std::string_view text);
 using io::lower_case;
+using io::percent_decoded;
 
 }
