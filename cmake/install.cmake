@@ -39,15 +39,17 @@ function(skerry_install_dependency name library)
 endfunction()
 
 find_package(Halide REQUIRED COMPONENTS Halide)
-find_package(OpenVINO REQUIRED COMPONENTS Runtime)
 get_target_property(halide Halide::Halide LOCATION)
-get_target_property(openvino openvino::runtime LOCATION)
 get_target_property(tbb TBB::tbb LOCATION)
 skerry_install_dependency(halide ${halide} FILES libHalide.so* LICENSES ../../halide-*/licenses/*)
-skerry_install_dependency(openvino ${openvino} FILES libopenvino* cache.json
-                          LICENSES ../../openvino-*/licenses/* ../../openvino-*/licenses/*/*)
+if(SKERRY_OPENVINO)
+  find_package(OpenVINO REQUIRED COMPONENTS Runtime)
+  get_target_property(openvino openvino::runtime LOCATION)
+  skerry_install_dependency(openvino ${openvino} FILES libopenvino* cache.json
+                            LICENSES ../../openvino-*/licenses/* ../../openvino-*/licenses/*/*)
+endif()
 skerry_install_dependency(tbb ${tbb} FILES libtbb*.so* libhwloc.so* LICENSES ../../openvino-*/licenses/*/*tbb*)
-if(ONNXRUNTIME_HEADERS)
+if(SKERRY_ONNXRUNTIME AND ONNXRUNTIME_HEADERS)
   skerry_install_dependency(onnxruntime ${ONNXRUNTIME_LIBRARY} FILES libonnxruntime*.so*
                             LICENSES ../LICENSE ../ThirdPartyNotices.txt)
 endif()

@@ -1,5 +1,5 @@
-# Halide and OpenVINO, with its oneTBB, come as Python wheels. Those of the Python in use are searched after any prefix
-# that the user gave.
+# Halide, OpenVINO with its oneTBB, and CUDA's header come as Python wheels. Those of the Python in use are searched
+# after any prefix that the user gave.
 find_package(Python COMPONENTS Interpreter)
 if(Python_FOUND)
   foreach(config halide/lib64/cmake openvino/cmake)
@@ -12,4 +12,9 @@ if(Python_FOUND)
       list(APPEND CMAKE_PREFIX_PATH ${CMAKE_MATCH_1}/${config})
     endif()
   endforeach()
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c "import nvidia.cuda_runtime as cuda; print(cuda.__path__[0])"
+    OUTPUT_VARIABLE cuda OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET
+  )
+  list(APPEND CMAKE_PREFIX_PATH ${cuda})
 endif()

@@ -31,7 +31,8 @@ function(skerry_test_on target filter)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   add_test(NAME ${folder}_${target} COMMAND test_${folder} --gtest_brief=1 --gtest_filter=${filter})
   set_property(TEST ${folder}_${target} PROPERTY ENVIRONMENT SKERRY_TEST_TARGET=${target}
-               POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl)
+               POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl SKERRY_SKIP_STATUS=77)
+  set_property(TEST ${folder}_${target} PROPERTY SKIP_RETURN_CODE 77)
 endfunction()
 
 # Narrower vectors take other instructions, which a machine with AVX-512 would otherwise never run.

@@ -23,6 +23,8 @@ struct LoadOptions {
   int threads = 0;
   /// Another device of the kind that the bundle was built for, as in "cuda:1". The default is the one named then.
   std::string target;
+  /// As in `CompileOptions`.
+  bool device_outputs = false;
 };
 
 /// Loads a bundle, which needs no compiler and no other file. A bundle is executable code: trust it as you would a

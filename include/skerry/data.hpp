@@ -89,6 +89,8 @@ class Data {
   const Data& operator[](std::string_view field) const;
   /// The entries of a list that are not empty, or the one region, or nothing for empty data.
   std::vector<Region> regions() const;
+  /// The same with every image and tensor in that memory space, those in lists and records too.
+  Data to(MemorySpace space) const;
 
   bool operator==(const Data& other) const;
 

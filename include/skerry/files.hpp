@@ -67,6 +67,9 @@ struct OpenOptions {
   /// Hears why a live source is lost or has not answered, before it is tried again. It is called as `note` is.
   std::function<void(const std::string& cause)> on_loss;
   std::shared_ptr<PacketTap> packets;
+  /// Decodes video in hardware, with a kind of device that FFmpeg knows: "cuda", "vaapi" or "qsv", and after a colon
+  /// which one. CUDA's frames stay on the card. Empty means software.
+  std::string decoder;
 };
 
 /// Opens a video, an image with all its pages, a folder or a `.txt` list of images, a `.npy` array, a V4L2 camera, a

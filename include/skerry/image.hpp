@@ -17,9 +17,10 @@ struct Plane {
 class Image {
  public:
   /// Uninitialised memory from the buffer pool, with no padding between rows.
-  Image(PixelFormat format, Size size);
+  Image(PixelFormat format, Size size, MemorySpace space = {});
   /// The caller's memory, without a copy: one entry for each plane of the format.
-  static Image view(PixelFormat format, Size size, std::span<const Plane> planes, Owner owner = {});
+  static Image view(PixelFormat format, Size size, std::span<const Plane> planes, Owner owner = {},
+                    MemorySpace space = {});
   /// The same for a packed format. A stride of 0 means no padding.
   static Image view(PixelFormat format, Size size, void* data, std::ptrdiff_t stride = 0, Owner owner = {});
 
@@ -28,7 +29,12 @@ class Image {
   int width() const { return size_.width; }
   int height() const { return size_.height; }
   Type type() const { return Type::image(format_, size_); }
-  const Plane& plane(int index = 0) const { return planes_[static_cast<std::size_t>(index)]; }
+  /// Throws an `Error` for an image on a device, as does `row`. `tensor` gives a plane's address and pitch anywhere.
+  const Plane& plane(int index = 0) const {
+    if (space_.is_device()) fail_on_device();
+    return planes_[static_cast<std::size_t>(index)];
+  }
+  MemorySpace space() const { return space_; }
   const Owner& owner() const { return owner_; }
   /// A pixel's width over its height on a screen. Ops that keep an aspect ratio allow for it.
   double pixel_aspect() const { return pixel_aspect_; }
@@ -42,7 +48,9 @@ class Image {
   /// A view of one plane, of shape HxW or HxWxC.
   Tensor tensor(int plane_index = 0) const;
 
-  /// Copies the pixels into an image of the same type.
+  /// This image if it lies there, or else a copy. `to({})` is for the processor.
+  Image to(MemorySpace space) const;
+  /// Copies the pixels into an image of the same type, in any memory space.
   void copy_to(const Image& target) const;
 
   /// Compares type and pixels, bit for bit.
@@ -50,12 +58,14 @@ class Image {
 
  private:
   Image() = default;
+  [[noreturn]] void fail_on_device() const;
 
   PixelFormat format_;
   Size size_;
   std::array<Plane, 3> planes_;
   Owner owner_;
   double pixel_aspect_ = 1;
+  MemorySpace space_;
 };
 
 }  // namespace skerry

@@ -105,6 +105,8 @@ enum class Form : std::uint8_t {
   feedback,
   state_read,
   state_write,
+  /// Its input, in another memory space.
+  copy,
 };
 
 /// All that Skerry knows of an op but how to compute it. An op gives one value; several results form a record.

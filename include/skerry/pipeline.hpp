@@ -20,6 +20,8 @@ struct CompileOptions {
   std::function<void(std::string_view pass, const std::string& graph)> after_pass;
   /// Where fused kernels run: "cpu", "opencl" or "cuda". A number picks a device, as in "cuda:1".
   std::string target = "cpu";
+  /// Leaves on the device the outputs that are computed there. Else all come to the processor's memory.
+  bool device_outputs = false;
 };
 
 enum class ExplainFormat : std::uint8_t { text, json, dot };

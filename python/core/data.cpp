@@ -1,49 +1,32 @@
 // Types and data, and the arrays that they are made from and seen as.
-#include <nanobind/ndarray.h>
-
 #include <algorithm>
 #include <cmath>
 #include <mutex>
 
-#include "binding.hpp"
+#include "arrays.hpp"
 
 namespace skerry::python {
 namespace {
 
-using Code = nb::dlpack::dtype_code;
 using Numbers = std::vector<double>;
 /// What a list of regions holds, flat and by name. NaN stands for what is not known.
 using Columns = std::map<std::string, Numbers>;
 
-/// In the order of `DType`.
-constexpr std::array codes{Code::UInt, Code::Int,   Code::UInt,  Code::Int,   Code::Int,
-                           Code::Int,  Code::Float, Code::Float, Code::Float, Code::Bool};
 constexpr std::array kinds{"unknown", "tensor", "image", "region", "classes", "record", "object"};
 
 const char* name_of(Kind kind) { return kinds.at(static_cast<std::size_t>(kind)); }
 
 Data view(nb::handle object, const std::string& dtype) {
   const auto array = nb::cast<nb::ndarray<nb::ro, nb::device::cpu>>(object);
-  Shape shape;
-  Shape strides;
-  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
-    shape.push_back(static_cast<std::int64_t>(array.shape(axis)));
-    strides.push_back(array.stride(axis) * static_cast<std::int64_t>(array.itemsize()));
-  }
+  const auto [shape, strides] = layout_of(array);
   return Tensor::view(parse_dtype(dtype), shape, const_cast<void*>(array.data()), strides, hold(object.ptr()));
 }
 
 template <class... Traits>
-nb::object array_of(const Tensor& tensor) {
-  const auto element = static_cast<std::int64_t>(size_of(tensor.dtype()));
-  const std::vector<std::size_t> shape(tensor.shape().begin(), tensor.shape().end());
-  std::vector<std::int64_t> strides;
-  for (const std::int64_t stride : tensor.strides()) strides.push_back(stride / element);
+nb::object array_of(const Tensor& given) {
+  const Tensor tensor = given.to({});
   const nb::capsule owner(new Owner(tensor.owner()), [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
-  const nb::dlpack::dtype dtype{static_cast<std::uint8_t>(codes.at(static_cast<std::size_t>(tensor.dtype()))),
-                                static_cast<std::uint8_t>(element * 8), 1};
-  return nb::ndarray<nb::numpy, Traits...>(tensor.data(), shape.size(), shape.data(), owner, strides.data(), dtype)
-      .cast();
+  return as_ndarray<nb::numpy, Traits...>(tensor, owner, nb::device::cpu::value, 0).cast();
 }
 
 /// A tensor's one array, or one for each plane of an image.
@@ -67,17 +50,20 @@ PixelFormat format_of(const std::string& color, DType dtype, int channels, int m
 }
 
 /// Rows may lie apart, but a row itself must be packed. Any other plane is copied.
-Tensor as_plane(const Tensor& tensor, const PixelFormat& format, Size image, int plane) {
+Tensor as_plane(Tensor tensor, const PixelFormat& format, Size image, int plane) {
   const Size size = format.plane_size(plane, image);
   Shape wanted{size.height, size.width};
   if (format.plane_channels(plane) > 1) wanted.push_back(format.plane_channels(plane));
+  if (const Shape shape = tensor.shape(); shape.size() == 3 && shape[2] == 1)
+    tensor = Tensor::view(tensor.dtype(), {shape[0], shape[1]}, tensor.address(),
+                          {tensor.strides()[0], tensor.strides()[1]}, tensor.owner(), tensor.space());
   if (tensor.type() != Type::tensor(format.dtype, wanted))
     throw UsageError("plane " + std::to_string(plane) + " of " + to_string(Type::image(format, image)) + " must be a " +
                      to_string(Type::tensor(format.dtype, wanted)) + ", not a " + to_string(tensor.type()));
   if (tensor.elements() == 0) return tensor;
   const Tensor row = tensor.slice(0, 1);
   if (row.is_packed() && tensor.strides()[0] >= static_cast<std::int64_t>(row.bytes())) return tensor;
-  const Tensor copy(tensor.dtype(), tensor.shape());
+  const Tensor copy(tensor.dtype(), tensor.shape(), tensor.space());
   tensor.copy_to(copy);
   return copy;
 }
@@ -91,9 +77,12 @@ Data image_of(const std::vector<Data>& arrays, const Type& type) {
   std::vector<Plane> planes;
   for (const Data& array : arrays) {
     const Tensor& tensor = tensors->emplace_back(as_plane(array.tensor(), format, type.size(), std::ssize(planes)));
-    planes.push_back({tensor.data(), tensor.strides()[0]});
+    if (tensor.space() != tensors->front().space())
+      throw UsageError("an image has planes on " + tensors->front().space().name() + " and on " +
+                       tensor.space().name() + "; put them on one device");
+    planes.push_back({tensor.address(), tensor.strides()[0]});
   }
-  return Image::view(format, type.size(), planes, format.planar() ? Owner(tensors) : tensors->front().owner());
+  return Image::view(format, type.size(), planes, format.planar() ? Owner(tensors) : tensors->front().owner(), tensors->front().space());
 }
 
 Data copied(const Data& data) {
@@ -108,12 +97,12 @@ Data copied(const Data& data) {
     return record;
   }
   if (data.kind() == Kind::tensor) {
-    const Tensor copy(data.tensor().dtype(), data.tensor().shape());
+    const Tensor copy(data.tensor().dtype(), data.tensor().shape(), data.tensor().space());
     data.tensor().copy_to(copy);
     return copy;
   }
   if (data.kind() != Kind::image) return data;
-  const Image copy(data.image().format(), data.image().size());
+  const Image copy(data.image().format(), data.image().size(), data.image().space());
   data.image().copy_to(copy);
   return copy;
 }
@@ -270,8 +259,9 @@ void bind_data(nb::module_& module) {
   using Ranking = std::vector<std::pair<std::pair<int, float>, std::string>>;
   bind_type(module);
   module.def("write_objects_with", [](nb::object function) { json_of_object = function.release(); });
-  nb::class_<Data>(module, "Data")
-      .def(nb::init<>())
+  nb::class_<Data> data_class(module, "Data");
+  bind_device_arrays(data_class);
+  data_class.def(nb::init<>())
       .def_static("of_array", &view)
       .def_static("of_planes", [](const std::vector<Data>& planes,
                                   const Type& type) { return unlocked([&] { return image_of(planes, type); }); })
@@ -287,6 +277,7 @@ void bind_data(nb::module_& module) {
       .def_static("of_object", &object_of)
       .def_prop_ro("kind", [](const Data& data) { return data.is_list() ? "list" : name_of(data.kind()); })
       .def("type", &Data::type)
+      .def("copy", [](const Data& data) { return unlocked([&] { return copied(data); }); })
       .def("arrays", &arrays_of)
       .def("columns", &columns_of)
       .def("classes",

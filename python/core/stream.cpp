@@ -181,6 +181,7 @@ void bind_stream(nb::module_& module) {
       .def(nb::init<>())
       .def_static("file", &file_source)
       .def("keep_remote", [](SourceSpec& spec) { spec.options.remote_only = true; })
+      .def("decode_with", [](SourceSpec& spec, const std::string& decoder) { spec.options.decoder = decoder; })
       .def("play_in_realtime", [](SourceSpec& spec) { spec.options.realtime = true; })
       .def_static("name_of", [](const std::string& url) { return open(url)->info().name; })
       .def_static("parse_time", &parse_time)

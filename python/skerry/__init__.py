@@ -15,6 +15,7 @@ except ImportError as error:
 from . import _ops
 from ._data import Classes as Classes
 from ._data import Image as Image
+from ._devices import DeviceArray as DeviceArray
 from ._errors import Error as Error
 from ._errors import UsageError as UsageError
 from ._functions import op as op
@@ -55,5 +56,5 @@ else:
 
 # Pickles and tracebacks then hold the public names, and the private modules stay free to change.
 _classes = Classes, Image, Error, UsageError, Value, Model, Pipeline, Regions, Result, Server, Source, Stream, Type
-for _public in _classes:
+for _public in (*_classes, DeviceArray):
     _public.__module__ = __name__

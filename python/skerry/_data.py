@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core, _regions
+from ._devices import DeviceArray, on_device
 from ._errors import UsageError
 from ._regions import Regions
 from ._types import DTYPES, MATRICES, RANGES, dtype_name, image_type
@@ -43,11 +44,11 @@ class Image:
             picture: Any = planes[0]
             picture = picture if picture.mode in _PILLOW_COLORS else picture.convert("RGB")
             planes, color = (picture,), _PILLOW_COLORS[picture.mode]
-        arrays = [as_array(plane) for plane in planes]
+        arrays: list[Any] = [on_device(plane) or as_array(plane) for plane in planes]
         if not arrays or any(array.ndim not in (2, 3) for array in arrays):
             raise UsageError(f"an image needs arrays of the shape HxW or HxWxC, not {[a.shape for a in arrays]}")
-        self.planes = tuple(array[..., 0] if array.shape[2:] == (1,) else array for array in arrays)
-        self.color = color or {(): "gray", (3,): "bgr", (4,): "bgra"}.get(self.planes[0].shape[2:], "plain")
+        self.planes = tuple(a[..., 0] if a.shape[2:] == (1,) and isinstance(a, np.ndarray) else a for a in arrays)
+        self.color = color or {(): "gray", (1,): "gray", (3,): "bgr", (4,): "bgra"}.get(self.planes[0].shape[2:], "plain")
         self.matrix = matrix
         self.range = range
 
@@ -57,7 +58,7 @@ class Image:
             return np.array(self.planes[0], dtype, copy=copy)
         frame = _core.input("frame", UNKNOWN)
         bgr = _core.step("convert_color", [("in", frame)], {"to": "bgr"})
-        result = _core.Pipeline.compile(_core.Graph([frame], [bgr]), ["opencv"], 1, "cpu").call([_image_data(self)])
+        result = _core.Pipeline.compile(_core.Graph([frame], [bgr]), ["opencv"], 1, "cpu", False).call([_image_data(self)])
         return np.asarray(result.output(0).arrays(True)[0], dtype)
 
     def __repr__(self) -> str:
@@ -77,7 +78,7 @@ def as_array(value: Any, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """`dtype` is for numbers and lists, which have none of their own."""
     if isinstance(value, int | float | list | tuple):
         array = np.asarray(value, dtype)
-    elif isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
+    elif isinstance(value, np.ndarray | DeviceArray) or not hasattr(value, "__dlpack__"):
         array = np.asarray(value)
     else:
         array = np.from_dlpack(value)
@@ -89,26 +90,29 @@ def as_array(value: Any, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     return array.astype(array.dtype.newbyteorder("="), order="C")
 
 
-def tensor_data(array: NDArray[Any]) -> _core.Data:
+def tensor_data(array: NDArray[Any] | DeviceArray, copy: bool = False) -> _core.Data:
+    if isinstance(array, DeviceArray):
+        return array._data.copy() if copy else array._data
     # A view of its own, since the caller may reshape theirs in place.
-    return _core.Data.of_array(array.view(), dtype_name(array.dtype))
+    return _core.Data.of_array(array.copy() if copy else array.view(), dtype_name(array.dtype))
 
 
 def _image_data(image: Image, copy: bool = False) -> _core.Data:
     first = image.planes[0]
     height, width, channels = (*first.shape, 1)[:3]
     kind = image_type(image.color, dtype_name(first.dtype), image.matrix, image.range, channels, (width, height))
-    return _core.Data.of_planes([tensor_data(plane.copy() if copy else plane) for plane in image.planes], kind)
+    return _core.Data.of_planes([tensor_data(plane, copy) for plane in image.planes], kind)
 
 
 def _array_data(value: object, wanted: _core.Type, copy: bool) -> _core.Data:
-    array = as_array(value, DTYPES[wanted.dtype] if wanted.kind in ("image", "tensor") else np.float32)
+    dtype = DTYPES[wanted.dtype] if wanted.kind in ("image", "tensor") else np.float32
+    array = on_device(value) or as_array(value, dtype)
     if wanted.kind == "image":
         return _image_data(Image(array, color=wanted.color), copy)
-    is_picture = array.dtype == np.uint8 and array.size and array.ndim >= 2 and array.shape[2:] in ((), (3,))
+    is_picture = array.dtype == np.uint8 and all(array.shape) and array.ndim >= 2 and array.shape[2:] in ((), (3,))
     if wanted.kind == "unknown" and is_picture:
         return _image_data(Image(array), copy)
-    return tensor_data(array.copy() if copy else array)
+    return tensor_data(array, copy)
 
 
 def _regions_data(regions: Regions, single: bool) -> _core.Data:
@@ -161,9 +165,10 @@ def from_data(data: _core.Data, holds_regions: Callable[[], bool], writable: boo
         case "region":
             return _regions.from_columns(*data.columns())
         case "tensor":
-            return data.arrays(writable)[0]
+            return data.arrays(writable)[0] if data.space == "cpu" else DeviceArray(data)
         case "image":
-            planes, kind_of = data.arrays(writable), data.type()
+            planes = data.arrays(writable) if data.space == "cpu" else [*map(DeviceArray, data.planes())]
+            kind_of = data.type()
             if len(planes) == 1:
                 return planes[0]
             return Image(*planes, color=kind_of.color, matrix=MATRICES[kind_of.matrix], range=RANGES[kind_of.range])

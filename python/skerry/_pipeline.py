@@ -30,9 +30,10 @@ class Options:
     backends: tuple[str, ...] = ()
     threads: int = 0
     target: str = "cpu"
+    device_outputs: bool = False
 
     def compile(self, graph: _core.Graph) -> _core.Pipeline:
-        return _core.Pipeline.compile(graph, self.backends, self.threads, self.target)
+        return _core.Pipeline.compile(graph, self.backends, self.threads, self.target, self.device_outputs)
 
 
 class Pipeline:
@@ -167,7 +168,7 @@ class Pipeline:
         return _restore, (dict(self._uses), self._core.graph.to_bytes(), vars(self._options))
 
     def _with_threads(self, threads: int) -> "Pipeline":
-        options = replace(self._options, threads=threads)
+        options = replace(self._options, threads=threads, device_outputs=False)
         return Pipeline(options.compile(self._core.graph), options, self._uses, self._files)
 
     def _in_order(self, inputs: Sequence[object], named: Mapping[str, object]) -> list[object]:
@@ -225,8 +226,9 @@ def _restore(uses: Uses, graph: bytes, keywords: dict[str, Any]) -> Pipeline:
     return Pipeline(options.compile(_core.Graph.from_bytes(graph)), options, uses)
 
 
-def _options(backends: Sequence[str], threads: int, target: str) -> Options:
-    return Options((backends,) if isinstance(backends, str) else tuple(backends), operator.index(threads), target)
+def _options(backends: Sequence[str], threads: int, target: str, device_outputs: bool) -> Options:
+    allowed = (backends,) if isinstance(backends, str) else tuple(backends)
+    return Options(allowed, operator.index(threads), target, bool(device_outputs))
 
 
 def _listed(values: Value | Sequence[Value], what: str) -> list[Value]:
@@ -243,6 +245,7 @@ def compile(
     backends: Sequence[str] = (),
     threads: int = 0,
     target: str = "cpu",
+    device_outputs: bool = False,
 ) -> Pipeline:
     """Checks a graph. Machine code is made when the pipeline first meets each pixel format.
 
@@ -250,13 +253,14 @@ def compile(
     backends: The image backends allowed, best first. ["opencv"] is the unfused reference.
     threads: The thread budget. 0 means one for each core.
     target: Where fused kernels run: "cpu", "opencl" or "cuda", with a device's number as in "cuda:1".
+    device_outputs: Gives what is computed on the device as a `DeviceArray`, and does not copy it to the host.
     """
     given = _listed(list(outputs.values()) if isinstance(outputs, Mapping) else outputs, "outputs")
     values = given
     if isinstance(outputs, Mapping):
         values = [step("identity", [("in", value)], {}).named(name) for name, value in outputs.items()]
     graph = _core.Graph([value._core for value in _listed(inputs, "inputs")], [value._core for value in values])
-    options = _options(backends, threads, target)
+    options = _options(backends, threads, target, device_outputs)
     pipeline = Pipeline(options.compile(graph), options, uses_of(values))
     pipeline._indices |= {value._core.identity: index for index, value in enumerate(given)}
     return pipeline
@@ -279,19 +283,20 @@ def load(
     backends: Sequence[str] = (),
     threads: int = 0,
     target: str | None = None,
+    device_outputs: bool = False,
 ) -> Pipeline:
     """Reads a pipeline file or a bundle. A bundle is executable code: trust it as you would a program.
 
     settings: Changes to the file, as in {"steps.faces.score": 0.8}. None removes a key.
     precision: Replaces that of every model.
-    target: As for `compile`. A bundle takes only another device of the kind that it was built for.
+    target, device_outputs: As for `compile`. A bundle takes only another device of the kind that it was built for.
     """
-    path, options = path_of(path), _options(backends, threads, target or "cpu")
+    path, options = path_of(path), _options(backends, threads, target or "cpu", device_outputs)
     index_of(precision, (None, "f32", "auto"), "precision")
     if _core.is_bundle(path):
         if settings or precision or backends:
             raise UsageError(f"{path}: a bundle's settings, precision and backends are fixed; build it again with them")
-        core = _core.Pipeline.load_bundle(path, options.threads, target or "")
+        core = _core.Pipeline.load_bundle(path, options.threads, target or "", options.device_outputs)
         return Pipeline(core, options, {}, [path])
     file = _core.PipelineFile.load(path, changes_of(settings), precision or "")
     return Pipeline(options.compile(file.graph), options, {}, file.files)

@@ -70,6 +70,8 @@ class Source:
     """For a URL from somebody else: neither it nor what its server sends may lead to a local file or device."""
     realtime: bool = False
     """Of a path or a URL: plays a recording as a camera would, live and each frame at its time."""
+    decoder: str | None = None
+    """Decodes a video in hardware: "cuda", "vaapi" or "qsv", and after a colon which device."""
 
     def __repr__(self) -> str:
         shown = {each.name: getattr(self, each.name) for each in fields(self)}
@@ -185,6 +187,8 @@ class StreamSource:
             self.core = _core.Source.file(path_of(source.origin), *reading, *less, *pixel_options_of(source))
             if source.remote_only:
                 self.core.keep_remote()
+            if source.decoder:
+                self.core.decode_with(source.decoder)
             if source.realtime:
                 self.core.play_in_realtime()
         elif is_single(source.origin):

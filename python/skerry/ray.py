@@ -1,5 +1,6 @@
 """Runs a pipeline over many videos or pictures on a Ray cluster."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -93,6 +94,11 @@ def _distribute(parts: deque[list[str]], actors: list[Any], pipeline: bytes) -> 
     return failed
 
 
+def _gpu_share(cards: float, workers: int) -> float:
+    """Ray packs fractions card by card, in steps of 1/10000, and shows each worker its own card as number 0."""
+    return math.floor(10_000 / math.ceil(workers / cards)) / 10_000 if cards else 0
+
+
 def run(
     pipeline: Pipeline,
     inputs: Iterable[_paths.Path],
@@ -115,7 +121,7 @@ def run(
 
     Every machine must see the inputs and the folder under the same paths.
     cpus: What each worker reserves, and so its threads.
-    workers: By default as many as the cluster has room for.
+    workers: By default as many as the cluster has room for. With the target "cuda", they share its GPUs evenly.
     start, and those after it: As in `Source`, for each input.
     """
     index_of(format, ("jsonl", "parquet"), "format")
@@ -139,7 +145,9 @@ def run(
     )
     if not ray.is_initialized():
         raise Error("Ray is not running; call ray.init() first, with the address of your cluster")
-    room = sum(int(node["Resources"].get("CPU", 0)) // cpus for node in ray.nodes() if node["Alive"])
+    machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    cards = sum(machine.get("GPU", 0) for machine in machines) if pipeline._options.target in ("cuda", "cuda:0") else 0
+    room = sum(int(machine.get("CPU", 0)) // cpus for machine in machines if machine.get("GPU") or not cards)
     if not (workers := workers or room):
         raise UsageError(f"no machine of the cluster has {cpus} CPUs; ask for fewer, or give workers if it will grow")
 
@@ -149,8 +157,10 @@ def run(
     with results.claimed_for(pipeline) as finished:
         waiting = [source for source in sources if entry_for(source) not in finished]
         parts = deque(_parts(waiting, workers))
-        actor_class = ray.remote(num_cpus=cpus, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
-        actors = [actor_class.remote(results, cpus) for _ in range(min(workers, len(parts)))]
+        workers = min(workers, len(parts))
+        gpus = _gpu_share(cards, max(workers, 1))
+        actor_class = ray.remote(num_cpus=cpus, num_gpus=gpus, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
+        actors = [actor_class.remote(results, cpus) for _ in range(workers)]
         try:
             failed = _distribute(parts, actors, ray.cloudpickle.dumps(pipeline))
         finally:

@@ -8,6 +8,7 @@
 #include "api/stored_graph.hpp"
 #include "compiler/compile.hpp"
 #include "core/backends.hpp"
+#include "core/copies.hpp"
 #include "core/device_backend.hpp"
 #include "core/node.hpp"
 #include "core/notes.hpp"
@@ -144,6 +145,7 @@ class Bundle {
     if (!best) refuse_format(given);
     fit_to_threads(*best, options.threads);
     move_to_target(*best, Target::parse(options.target));
+    insert_copies(*best, options.device_outputs);
     return std::move(*best);
   }
 
@@ -195,7 +197,7 @@ Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const Loa
   decoder.archive.check_blobs();
 
   Graph graph = decode_with_models(decoder);
-  CompileOptions options{.backends = content.at("backends"), .threads = load_options.threads, .target = target};
+  CompileOptions options{.backends = content.at("backends"), .threads = load_options.threads, .target = target, .device_outputs = load_options.device_outputs};
   if (content.at("plan_version") < oldest_plan_version) return compile(std::move(graph), std::move(options));
 
   const bool converts = content.value("readers_version", 1) < readers_version;

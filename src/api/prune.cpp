@@ -49,7 +49,7 @@ Plan pruned(Plan plan, std::span<const int> outputs) {
     renumber(island.inputs);
     renumber(island.outputs);
   }
-  store::connect_slots(plan);
+  connect_slots(plan);
   return plan;
 }
 

@@ -3,6 +3,7 @@
 
 #include "compiler/passes.hpp"
 #include "core/backends.hpp"
+#include "core/copies.hpp"
 #include "core/device_backend.hpp"
 
 namespace skerry {
@@ -39,6 +40,7 @@ void fit_to_threads(Plan& plan, int threads) {
 Plan make_plan(const Graph& graph, std::span<const Type> inputs, const CompileOptions& options) {
   Plan plan = lay_out(graph, inputs, options);
   fit_to_threads(plan, options.threads);
+  insert_copies(plan, options.device_outputs);
   return plan;
 }
 

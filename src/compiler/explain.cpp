@@ -4,10 +4,10 @@
 
 #include "compiler/compile.hpp"
 #include "compiler/flat_graph.hpp"
+#include "core/copies.hpp"
 #include "core/demand.hpp"
 #include "core/explanations.hpp"
 #include "core/fail.hpp"
-#include "core/transfers.hpp"
 
 namespace skerry {
 namespace {
@@ -57,8 +57,9 @@ std::string slot_text(const Explained& explained, int slot) {
   if (constant.kind() == Kind::tensor && constant.tensor().shape().empty())
     return to_string(ParamValue(constant.tensor()));
   std::string text = fmt::format("{}: {}", explained.plan.slots[slot].name, to_string(type));
-  if (bytes_of(type) < 0) return text;
-  return fmt::format("{}, {} bytes{}", text, bytes_of(type), type.is_list() ? " each" : "");
+  if (bytes_of(type) >= 0) text += fmt::format(", {} bytes{}", bytes_of(type), type.is_list() ? " each" : "");
+  if (const MemorySpace space = explained.plan.slots[slot].space; space.is_device()) text += ", on " + space.name();
+  return text;
 }
 
 /// How an island runs, besides its backend.
@@ -91,21 +92,10 @@ std::vector<std::string> copies(const Plan& plan) {
     if (is_uploaded(plan, slot)) found.push_back(fmt::format("{} is uploaded", slot.name));
   }
   for (const PlannedIsland& island : plan.islands)
-    if (island.pool.batch > 1) found.push_back(fmt::format("the inputs of {} are gathered into batches", island.name));
+    if (island.pool.batch > 1)
+      found.push_back(fmt::format("the inputs of {} are gathered into batches{}", island.name,
+                                  plan.slots[island.inputs[0]].space.is_device() ? " unless they lie in one" : ""));
   return found;
-}
-
-/// What an island on a device does to get at an input, or to hand on an output.
-std::string_view upload_note(const Plan& plan, int island, int slot) {
-  if (!plan.islands[island].target.is_device() || !is_uploaded(plan, plan.slots[slot])) return "";
-  const auto on_device = [&](int reader) { return plan.islands[reader].target.is_device(); };
-  const bool first = *std::ranges::find_if(plan.slots[slot].readers, on_device) == island;
-  return first || plan.slots[slot].type.kind() != Kind::image ? " (upload)" : " (on the device already)";
-}
-
-std::string_view download_note(const Plan& plan, int island, int slot) {
-  if (!plan.islands[island].target.is_device()) return "";
-  return is_downloaded(plan, plan.slots[slot]) ? " (download)" : " (stays on the device)";
 }
 
 /// What a source may leave undone for this input.
@@ -131,13 +121,12 @@ std::string as_text(const Explained& explained) {
     if (plan.inputs[input] >= 0) text += fmt::format("input {}\n", slot_text(explained, plan.inputs[input]));
     for (const std::string& note : input_notes(plan, input)) text += fmt::format("  note  {}\n", note);
   }
-  for (int index = 0; index < std::ssize(plan.islands); ++index) {
-    const PlannedIsland& island = plan.islands[index];
+  for (const PlannedIsland& island : plan.islands) {
     text += fmt::format("\nisland {} on {}", island.name, island.backend);
     for (const std::string& trait : manner(plan, island)) text += ", " + trait;
     text += '\n';
     for (const int slot : island.inputs)
-      text += fmt::format("  in    {}{}\n", slot_text(explained, slot), upload_note(plan, index, slot));
+      text += fmt::format("  in    {}\n", slot_text(explained, slot));
     for (std::size_t node = 0; node < island.body.nodes.size(); ++node) {
       text += fmt::format("  op    {}{}{}\n", island.origins[node], island.origins[node].empty() ? "" : ": ",
                           describe(island.body.nodes[node].operation));
@@ -145,7 +134,7 @@ std::string as_text(const Explained& explained) {
         text += fmt::format("          {}\n", line);
     }
     for (const int slot : island.outputs)
-      text += fmt::format("  out   {}{}\n", slot_text(explained, slot), download_note(plan, index, slot));
+      text += fmt::format("  out   {}\n", slot_text(explained, slot));
     for (const std::string& note : island.notes) text += fmt::format("  note  {}\n", note);
   }
   text += '\n';
@@ -168,7 +157,8 @@ Json slot_json(const Explained& explained, std::size_t index) {
           {"writer", slot.writer < 0 ? Json() : Json(plan.islands[slot.writer].name)},
           {"readers", readers},
           {"upload", is_uploaded(plan, slot)},
-          {"download", is_downloaded(plan, slot)}};
+          {"download", is_downloaded(plan, slot)},
+          {"space", slot.space.name()}};
 }
 
 std::string as_json(const Explained& explained) {

@@ -7,14 +7,28 @@
 #include "core/fixed_batch.hpp"
 
 namespace skerry {
+namespace {
+
+/// One request runs while the other is filled. More would only take the device's memory.
+constexpr int requests_on_device = 2;
+constexpr int regions_in_batch = 32;
+
+PoolSettings default_pool(const PlannedIsland& island, int threads) {
+  const bool reads_device = island.model->network->input_space().is_device();
+  // On the processor a batch is no faster than a request on every core; see docs/performance.md.
+  return {.requests = reads_device || runs_on_accelerator(island.model->options) ? requests_on_device : threads,
+          .batch = reads_device && island.is_mapped() ? regions_in_batch : 1};
+}
+
+}
 
 void size_pools(Plan& plan) {
   for (PlannedIsland& island : plan.islands) {
     if (!island.model) continue;
     const ModelOptions& options = island.model->options;
-    // A batch is never the default: with a request on every core it is no faster; see docs/performance.md.
-    island.pool = {.requests = options.requests > 0 ? options.requests : plan.threads,
-                   .batch = std::max(options.batch, 1),
+    const PoolSettings usual = default_pool(island, plan.threads);
+    island.pool = {.requests = options.requests > 0 ? options.requests : usual.requests,
+                   .batch = options.batch > 0 ? options.batch : usual.batch,
                    .async = runs_async(options)};
     // But a fixed batch costs the same however many of its places are used.
     if (const FixedBatch fixed(island.model->info, island.item_shapes()); fixed) {

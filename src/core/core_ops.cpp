@@ -179,7 +179,7 @@ Value input(std::string name, Type type) {
 
 Value constant(Tensor tensor) {
   // The graph must not depend on memory that its caller may free.
-  if (!tensor.owner() || !tensor.is_packed()) {
+  if (!tensor.owner() || !tensor.is_packed() || tensor.space().is_device()) {
     const Tensor copy(tensor.dtype(), tensor.shape());
     tensor.copy_to(copy);
     tensor = copy;

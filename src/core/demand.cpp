@@ -19,9 +19,34 @@ int reading_period(const PlannedIsland& island) {
   return island.period;
 }
 
+/// The islands that read a slot, or a copy of it in another memory space.
+std::vector<int> final_readers(const Plan& plan, const Slot& slot, bool& kept) {
+  std::vector<int> readers;
+  kept |= slot.kept;
+  for (const int reader : slot.readers) {
+    const PlannedIsland& island = plan.islands[reader];
+    if (island.is(Form::copy)) {
+      std::ranges::copy(final_readers(plan, plan.slots[island.outputs[0]], kept), std::back_inserter(readers));
+    } else {
+      readers.push_back(reader);
+    }
+  }
+  return readers;
+}
+
 /// Adds an island that reads the slot. False if it needs the picture as it is.
 bool add_scaling(const Plan& plan, int number, int slot, Demand& demand) {
   const PlannedIsland& island = plan.islands[number];
+  if (island.is(Form::copy)) {
+    // It copies the smaller picture, so all its readers must be ones that scale.
+    Demand of_copy;
+    const std::vector<int>& readers = plan.slots[island.outputs[0]].readers;
+    const auto allows = [&](int reader) { return add_scaling(plan, reader, island.outputs[0], of_copy); };
+    if (!std::ranges::all_of(readers, allows) || of_copy.scaling_islands != readers) return false;
+    std::ranges::move(of_copy.scaled, std::back_inserter(demand.scaled));
+    demand.scaling_islands.push_back(number);
+    return true;
+  }
   bool scales = false;
   bool measures = false;
   for (const auto& [operation, arguments] : island.body.nodes) {
@@ -58,10 +83,12 @@ int Demand::shrink_factor(Size picture) const {
 Demand demand_of(const Plan& plan, std::size_t input) {
   if (plan.inputs[input] < 0) return {};
   const Slot& slot = plan.slots[plan.inputs[input]];
-  if (slot.kept || slot.readers.empty() || slot.type.kind() != Kind::image || slot.type.is_list()) return {};
+  bool kept = false;
+  const std::vector<int> readers = final_readers(plan, slot, kept);
+  if (kept || readers.empty() || slot.type.kind() != Kind::image || slot.type.is_list()) return {};
   std::vector<int> periods;
-  periods.reserve(slot.readers.size());
-  for (const int reader : slot.readers) periods.push_back(reading_period(plan.islands[reader]));
+  periods.reserve(readers.size());
+  for (const int reader : readers) periods.push_back(reading_period(plan.islands[reader]));
   std::ranges::sort(periods);
   Demand demand{.periods = {}};
   for (const int period : periods)

@@ -1,13 +1,13 @@
 #include "core/device_backend.hpp"
 
 #include "core/backends.hpp"
-#include "core/fail.hpp"
 
 namespace skerry {
 
-void DeviceExecutable::run(Call& /*call*/) const { invariant(false); }
+bool stays_on_device(const Type& output) { return output.kind() == Kind::image || output.shape().size() >= 3; }
 
 void move_to_target(Plan& plan, const Target& target) {
+  plan.target = target;
   for (PlannedIsland& island : plan.islands)
     if (!island.model && DeviceBackend::of(find_backend(island.backend))) island.target = target;
 }

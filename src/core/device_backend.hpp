@@ -3,28 +3,19 @@
 
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "core/machine.hpp"
 #include "core/plan.hpp"
 
 namespace skerry {
 
-/// A loaded island whose images lie on a device. The runtime moves them, as `transfers.hpp` decides. Tensors are the
-/// island's own business: it reads them from the host, and leaves them there.
+/// A loaded island whose images lie on a device. It reads tensors, which are a few numbers or a table, from the host.
 class DeviceExecutable : public Executable {
  public:
-  /// Each plane of an image, in the device's memory. Any other value has none.
-  using Planes = std::vector<Owner>;
-
-  virtual Planes upload(const Image& from) const = 0;
-  /// Waits for the kernels that write the planes.
-  virtual void download(const Planes& from, const Image& to) const = 0;
-  /// Starts the kernels, and returns the planes of the outputs. Of the images in `call`, only the sizes are read.
-  virtual std::vector<Planes> start(Call& call, std::vector<Planes> inputs) const = 0;
-
- private:
-  void run(Call& call) const final;
+  /// Runs the calls together, and has finished them when it returns. It allocates the outputs that are empty, so that
+  /// those of successive calls lie side by side.
+  virtual void run_batch(std::span<Call> calls) const = 0;
+  void run(Call& call) const final { run_batch({&call, 1}); }
 };
 
 /// What a backend adds in order to run its islands on a device too.
@@ -39,6 +30,9 @@ class DeviceBackend {
   virtual std::unique_ptr<DeviceExecutable> load_on(const Target& target, const Island& island,
                                                     const Bytes& code) const = 0;
 };
+
+/// Whether an island on a device leaves an output of this type there. Pictures stay, and reductions come to the host.
+bool stays_on_device(const Type& output);
 
 /// Moves to the target each step whose backend can go there.
 void move_to_target(Plan& plan, const Target& target);

@@ -65,6 +65,8 @@ class Network {
   virtual std::string batch_obstacle(std::span<const Shape> inputs) const = 0;
   /// Whether an NCHW input is faster as one of a use's `channels_last`.
   virtual bool prefers_channels_last(std::size_t /*input*/) const { return false; }
+  /// A device from whose memory it takes inputs too, as it does from the processor's.
+  virtual MemorySpace input_space() const { return {}; }
   virtual std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const = 0;
 };
 

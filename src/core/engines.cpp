@@ -26,6 +26,10 @@ bool runs_on_cpu(const ModelOptions& options) {
   return options.device.empty() || strcasecmp(options.device.c_str(), "cpu") == 0;
 }
 
+bool runs_on_accelerator(const ModelOptions& options) {
+  return strncasecmp(options.device.c_str(), "gpu", 3) == 0 || strncasecmp(options.device.c_str(), "npu", 3) == 0;
+}
+
 bool runs_async(const ModelOptions& options) {
   return options.mode == RequestMode::automatic ? !runs_on_cpu(options) : options.mode == RequestMode::async;
 }

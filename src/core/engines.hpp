@@ -39,8 +39,9 @@ class EngineModel {
   /// These two get only shapes that the inputs admit.
   virtual std::vector<Type> output_types(std::span<const Shape> inputs) const = 0;
   virtual std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const = 0;
-  /// As `Network` has it.
+  /// As `Network` has them.
   virtual bool prefers_channels_last(std::size_t /*input*/) const { return false; }
+  virtual MemorySpace input_space() const { return {}; }
   /// The compiled model, as bytes that this engine reads.
   virtual std::string exported() const = 0;
   /// Writes the network as OpenVINO IR, which reads back with this metadata. False if this engine or form cannot.
@@ -77,6 +78,8 @@ const std::vector<Engine>& engines();
 
 /// Whether the options leave the model on the CPU.
 bool runs_on_cpu(const ModelOptions& options);
+/// Whether they name a GPU or an NPU as OpenVINO does.
+bool runs_on_accelerator(const ModelOptions& options);
 /// What `mode` comes to.
 bool runs_async(const ModelOptions& options);
 

@@ -65,7 +65,7 @@ class FillingRequest : public Request {
   Tensor filled(const Tensor& items) const {
     Shape shape = items.shape();
     shape[0] = size_;
-    Tensor whole(items.dtype(), shape);
+    Tensor whole(items.dtype(), shape, items.space());
     items.copy_to(whole.slice(0, items_));
     for (std::int64_t place = items_; place < size_; ++place) items.slice(0, 1).copy_to(whole.slice(place, 1));
     return whole;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/buffer_pool.hpp"
+#include "core/device_memory.hpp"
 #include "core/fail.hpp"
 
 namespace skerry {
@@ -28,8 +28,8 @@ PixelFormat checked(const PixelFormat& format, Size size) {
 
 }
 
-Image::Image(PixelFormat format, Size size) : format_(checked(format, size)), size_(size) {
-  std::shared_ptr<std::byte> memory = allocate(static_cast<std::size_t>(type().bytes()));
+Image::Image(PixelFormat format, Size size, MemorySpace space) : format_(checked(format, size)), size_(size), space_(space) {
+  std::shared_ptr<std::byte> memory = allocate_in(space, static_cast<std::size_t>(type().bytes()));
   std::byte* next = memory.get();
   for (int index = 0; index < format.planes(); ++index) {
     planes_[index] = {next, row_bytes(format, size, index)};
@@ -38,8 +38,9 @@ Image::Image(PixelFormat format, Size size) : format_(checked(format, size)), si
   owner_ = std::move(memory);
 }
 
-Image Image::view(PixelFormat format, Size size, std::span<const Plane> planes, Owner owner) {
+Image Image::view(PixelFormat format, Size size, std::span<const Plane> planes, Owner owner, MemorySpace space) {
   Image image;
+  image.space_ = space;
   image.format_ = checked(format, size);
   image.size_ = size;
   image.owner_ = std::move(owner);
@@ -75,12 +76,24 @@ Tensor Image::tensor(int plane_index) const {
   const int channels = format_.plane_channels(plane_index);
   const auto element = static_cast<std::int64_t>(size_of(format_.dtype));
   Shape shape{size.height, size.width};
-  Shape strides{plane(plane_index).stride, element * channels};
+  Shape strides{planes_[plane_index].stride, element * channels};
   if (channels > 1) {
     shape.push_back(channels);
     strides.push_back(element);
   }
-  return Tensor::view(format_.dtype, shape, plane(plane_index).data, strides, owner_);
+  return Tensor::view(format_.dtype, shape, planes_[plane_index].data, strides, owner_, space_);
+}
+
+void Image::fail_on_device() const {
+  fail("{} lies on {}, where the processor cannot read it; copy it with to({{}}), or compile without device_outputs",
+       to_string(type()), space_.name());
+}
+
+Image Image::to(MemorySpace space) const {
+  if (space == space_) return *this;
+  const Image copy(format_, size_, space);
+  copy_to(copy);
+  return copy.with_pixel_aspect(pixel_aspect_);
 }
 
 void Image::copy_to(const Image& target) const {

@@ -185,11 +185,11 @@ void define_kernel(Kernel kernel) {
 
 bool runs_op_by_op(const Backend& backend) { return dynamic_cast<const KernelTable*>(&backend) != nullptr; }
 
-Data allocate_output(const Type& type) {
+Data allocate_output(const Type& type, MemorySpace space) {
   if (type.is_list()) return {};
   if (type.kind() == Kind::image && type.size().known())
-    return Image(type.format(), type.size()).with_pixel_aspect(type.pixel_aspect());
-  if (type.kind() == Kind::tensor && type.shape().known()) return Tensor(type.dtype(), type.shape());
+    return Image(type.format(), type.size(), space).with_pixel_aspect(type.pixel_aspect());
+  if (type.kind() == Kind::tensor && type.shape().known()) return Tensor(type.dtype(), type.shape(), space);
   return {};
 }
 

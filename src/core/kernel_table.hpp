@@ -17,7 +17,7 @@ bool add_kernel(const std::string& table, Kernel kernel);
 bool runs_op_by_op(const Backend& backend);
 
 /// Memory for a kernel's output: an image or tensor of known size, or else empty data.
-Data allocate_output(const Type& type);
+Data allocate_output(const Type& type, MemorySpace space = {});
 
 /// Whether there is nothing to compute from: skipped data, or a region without area.
 inline bool unusable(const Data& data) {

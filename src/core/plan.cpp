@@ -55,4 +55,17 @@ Type PlannedIsland::type_of(std::size_t node, std::span<const Type> values) cons
   }
 }
 
+void connect_slots(Plan& plan) {
+  for (Slot& slot : plan.slots) {
+    slot.writer = -1;
+    slot.readers.clear();
+    slot.kept = false;
+  }
+  for (int island = 0; island < std::ssize(plan.islands); ++island) {
+    for (const int slot : plan.islands[island].inputs) plan.slots[slot].readers.push_back(island);
+    for (const int slot : plan.islands[island].outputs) plan.slots[slot].writer = island;
+  }
+  for (const int slot : plan.outputs) plan.slots[slot].kept = true;
+}
+
 }

@@ -26,6 +26,8 @@ struct Slot {
   std::vector<int> readers;
   /// It is an output of the plan.
   bool kept = false;
+  /// Where its writer leaves its images and tensors. `insert_copies` knows which may lie elsewhere.
+  MemorySpace space;
 };
 
 /// How a model's island uses the request pool.
@@ -104,6 +106,10 @@ struct Plan {
   std::vector<std::string> output_names;
   int threads = 1;
   int branches = 1;
+  Target target;
 };
+
+/// Works out each slot's writer and readers, and whether it is kept, from the islands and the outputs.
+void connect_slots(Plan& plan);
 
 }  // namespace skerry

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <limits>
 
-#include "core/buffer_pool.hpp"
+#include "core/device_memory.hpp"
 #include "core/fail.hpp"
 
 namespace skerry {
@@ -76,14 +76,16 @@ void copy_axis(const Tensor& from, const std::byte* source, const Tensor& to, st
 
 }
 
-Tensor::Tensor(DType dtype, const Shape& shape) : dtype_(dtype), shape_(shape), strides_(packed_strides(dtype, shape)) {
-  std::shared_ptr<std::byte> memory = allocate(bytes());
+Tensor::Tensor(DType dtype, const Shape& shape, MemorySpace space)
+    : dtype_(dtype), shape_(shape), strides_(packed_strides(dtype, shape)), space_(space) {
+  std::shared_ptr<std::byte> memory = allocate_in(space, bytes());
   data_ = memory.get();
   owner_ = std::move(memory);
 }
 
-Tensor Tensor::view(DType dtype, const Shape& shape, void* data, const Shape& strides, Owner owner) {
+Tensor Tensor::view(DType dtype, const Shape& shape, void* data, const Shape& strides, Owner owner, MemorySpace space) {
   Tensor tensor;
+  tensor.space_ = space;
   tensor.dtype_ = dtype;
   tensor.shape_ = shape;
   tensor.strides_ = packed_strides(dtype, shape);
@@ -119,6 +121,11 @@ void Tensor::check_values(std::size_t element_size) const {
   if (!is_packed()) fail("a strided tensor has no flat list of values; use packed()");
 }
 
+void Tensor::fail_on_device() const {
+  fail("{} lies on {}, where the processor cannot read it; copy it with to({{}}), or compile without device_outputs",
+       to_string(type()), space_.name());
+}
+
 std::vector<double> Tensor::numbers() const {
   const Tensor dense = packed();
   std::vector<double> result(elements());
@@ -137,7 +144,14 @@ bool Tensor::is_packed() const {
 
 Tensor Tensor::packed() const {
   if (is_packed()) return *this;
-  Tensor copy(dtype_, shape_);
+  Tensor copy(dtype_, shape_, space_);
+  copy_to(copy);
+  return copy;
+}
+
+Tensor Tensor::to(MemorySpace space) const {
+  if (space == space_) return *this;
+  Tensor copy(dtype_, shape_, space);
   copy_to(copy);
   return copy;
 }
@@ -146,7 +160,7 @@ Tensor Tensor::reshaped(const Shape& shape) const {
   if (shape.elements() != shape_.elements())
     fail("{} cannot take the shape {}, which has another number of elements", to_string(type()), to_string(shape));
   const Tensor dense = packed();
-  return view(dtype_, shape, dense.data_, {}, dense.owner_);
+  return view(dtype_, shape, dense.data_, {}, dense.owner_, space_);
 }
 
 Tensor Tensor::slice(std::int64_t first, std::int64_t count) const {
@@ -162,6 +176,7 @@ void Tensor::copy_to(const Tensor& target) const {
   if (dtype_ != target.dtype_ || shape_ != target.shape_)
     refuse("{} cannot be copied into {}; give memory of the same type", to_string(type()), to_string(target.type()));
   if (elements() == 0) return;
+  if (space_.is_device() || target.space_.is_device()) return copy_with_device(*this, target);
   std::size_t dense = shape_.size();
   auto run = static_cast<std::int64_t>(size_of(dtype_));
   while (dense > 0 && strides_[dense - 1] == run && target.strides_[dense - 1] == run) run *= shape_[--dense];
@@ -170,7 +185,7 @@ void Tensor::copy_to(const Tensor& target) const {
 
 bool Tensor::operator==(const Tensor& other) const {
   if (dtype_ != other.dtype_ || shape_ != other.shape_) return false;
-  return elements() == 0 || std::memcmp(packed().data_, other.packed().data_, bytes()) == 0;
+  return elements() == 0 || std::memcmp(to({}).packed().data_, other.to({}).packed().data_, bytes()) == 0;
 }
 
 }

@@ -1,160 +1,210 @@
-#include "core/shared_library.hpp"
-#include "gpu/driver.hpp"
+// The `Driver` for CUDA. NVIDIA's library is loaded on first use, and only its header is needed to build.
+#include "gpu/cuda.hpp"
 
-// NVIDIA's driver API, declared here so that building needs no toolkit. Handles and device addresses are both 64 bits.
+#include <cuda.h>
+
+#include <bit>
+#include <map>
+#include <mutex>
+
+#include "core/shared_library.hpp"
+#include "gpu/batch.hpp"
+#include "gpu/device.hpp"
 
 namespace skerry::gpu {
 namespace {
-
-using Status = int;
-using Handle = void*;
-constexpr Status out_of_memory = 2;
-
-/// CUDA_MEMCPY2D.
-struct RowCopy {
-  struct Side {
-    std::size_t x = 0;
-    std::size_t y = 0;
-    int memory_type = 0;
-    void* host = nullptr;
-    Handle device = nullptr;
-    Handle array = nullptr;
-    std::size_t pitch = 0;
-  };
-
-  Side from;
-  Side to;
-  std::size_t row_bytes = 0;
-  std::size_t rows = 0;
-};
-
-RowCopy::Side on_host(const HostRows& rows) { return {.memory_type = 1, .host = rows.data, .pitch = rows.stride}; }
-RowCopy::Side on_device(Handle memory, const HostRows& rows) {
-  return {.memory_type = 2, .device = memory, .pitch = rows.row_bytes};
-}
 
 const SharedLibrary& library() {
   static const SharedLibrary loaded("libcuda.so.1", "install NVIDIA's driver, or use another target");
   return loaded;
 }
 
-/// The types of the arguments must be exactly those of the function.
-template <class... Args>
-Status try_call(const char* name, Args... args) {
-  return library().find<Status(Args...)>(name)(args...);
-}
+// The header renames most functions to a later version of them, which this second macro lets happen first.
+#define CU(name) SKERRY_FUNCTION_IN(library(), name)
+#define CALL(name, ...) check(CU(name)(__VA_ARGS__), #name)
 
-template <class... Args>
-void call(const char* name, Args... args) {
-  const Status status = try_call(name, args...);
-  if (status == 0) return;
+void check(CUresult status, const char* name) {
+  if (status == CUDA_SUCCESS) return;
   const char* text = nullptr;
-  try_call("cuGetErrorString", status, &text);
-  fail("CUDA's {} failed: {} (error {}); {}", name, text ? text : "no reason given", status,
-       status == out_of_memory ? "use smaller pictures, or fewer threads" : "check the card with nvidia-smi");
+  CU(cuGetErrorString)(status, &text);
+  fail("CUDA's {} failed: {} (error {}); {}", name, text ? text : "no reason given", static_cast<int>(status),
+       status == CUDA_ERROR_OUT_OF_MEMORY ? "use smaller pictures, or fewer threads"
+                                          : "check the card with nvidia-smi");
 }
 
-/// Makes a context this thread's for a while, and leaves the caller's own as it was.
+CUdeviceptr on_card(const std::byte* address) { return std::bit_cast<CUdeviceptr>(address); }
+
+/// Makes a context this thread's for a while, and leaves the caller's own as it was. If the driver has shut down, the
+/// calls that follow say so.
 class CurrentContext {
  public:
-  explicit CurrentContext(Handle context) { call("cuCtxPushCurrent_v2", context); }
+  explicit CurrentContext(CUcontext context) : pushed_(CU(cuCtxPushCurrent)(context) == CUDA_SUCCESS) {}
   CurrentContext(const CurrentContext&) = delete;
   CurrentContext& operator=(const CurrentContext&) = delete;
   ~CurrentContext() {
-    Handle popped = nullptr;
-    try_call("cuCtxPopCurrent_v2", &popped);
-  }
-};
-
-/// Waits for the kernels that may still use the thing. A driver that has shut down has freed it already.
-void release(Handle context, const char* name, Handle thing) noexcept {
-  try {
-    const CurrentContext current(context);
-    try_call("cuCtxSynchronize");
-    try_call(name, thing);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-  }
-}
-
-class CudaModule final : public Module {
- public:
-  CudaModule(Handle context, const std::string& code) : context_(context) {
-    const CurrentContext current(context_);
-    call("cuModuleLoadData", &module_, code.c_str());
-  }
-  CudaModule(const CudaModule&) = delete;
-  CudaModule& operator=(const CudaModule&) = delete;
-  ~CudaModule() override { release(context_, "cuModuleUnload", module_); }
-
-  void launch(const Launch& launch) override {
-    const CurrentContext current(context_);
-    Handle kernel = nullptr;
-    call("cuModuleGetFunction", &kernel, module_, launch.kernel);
-    const auto count = [](std::size_t number) { return static_cast<unsigned>(number); };
-    Handle default_stream = nullptr;
-    void** no_extras = nullptr;
-    call("cuLaunchKernel", kernel, count(launch.blocks[0]), count(launch.blocks[1]), count(launch.blocks[2]),
-         count(launch.threads[0]), count(launch.threads[1]), count(launch.threads[2]), count(launch.shared_bytes),
-         default_stream, launch.arguments.data(), no_extras);
+    if (pushed_) CU(cuCtxPopCurrent)(nullptr);
   }
 
  private:
-  Handle context_;
-  Handle module_ = nullptr;
+  bool pushed_;
 };
 
-/// Works in the default stream of the primary context, which other CUDA libraries in the process share.
+/// It lives as long as its device, which is never closed.
+class CudaStream final : public Stream {
+ public:
+  explicit CudaStream(CUcontext context) : context_(context) {
+    const CurrentContext current(context_);
+    CALL(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
+  }
+
+  CUstream handle() const { return stream_; }
+
+  void copy(const RowCopy& rows) override {
+    const CurrentContext current(context_);
+    if (rows.packed()) return CALL(cuMemcpyAsync, on_card(rows.to.address), on_card(rows.from.address), rows.bytes(), stream_);
+    const CUDA_MEMCPY2D copy{.srcMemoryType = rows.from.on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST,
+                             .srcHost = rows.from.address,
+                             .srcDevice = on_card(rows.from.address),
+                             .srcPitch = rows.from.pitch,
+                             .dstMemoryType = rows.to.on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST,
+                             .dstHost = rows.to.address,
+                             .dstDevice = on_card(rows.to.address),
+                             .dstPitch = rows.to.pitch,
+                             .WidthInBytes = rows.row_bytes,
+                             .Height = rows.rows};
+    CALL(cuMemcpy2DAsync, &copy, stream_);
+  }
+
+  void finish() override {
+    const CurrentContext current(context_);
+    CALL(cuStreamSynchronize, stream_);
+  }
+
+ private:
+  CUcontext context_;
+  CUstream stream_ = nullptr;
+};
+
+class LoadedPtx {
+ public:
+  LoadedPtx(CUcontext context, const std::string& code) : context_(context) {
+    const CurrentContext current(context_);
+    CALL(cuModuleLoadData, &module_, code.c_str());
+  }
+  LoadedPtx(const LoadedPtx&) = delete;
+  LoadedPtx& operator=(const LoadedPtx&) = delete;
+  ~LoadedPtx() {
+    const CurrentContext current(context_);
+    CU(cuModuleUnload)(module_);
+  }
+
+  CUfunction find(const char* name) {
+    if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
+    CUfunction kernel = nullptr;
+    CALL(cuModuleGetFunction, &kernel, module_, name);
+    return kernels_[name] = kernel;
+  }
+
+ private:
+  CUcontext context_;
+  CUmodule module_ = nullptr;
+  std::map<std::string, CUfunction, std::less<>> kernels_;
+};
+
+/// A single run takes its arguments directly, which spares it the upload of a table.
+class CudaModule final : public Module {
+ public:
+  CudaModule(CUcontext context, const std::string& code) : context_(context), code_(code), single_(context, code) {}
+
+  int launch(Stream& stream, std::span<const Launch* const> runs, const Upload& upload) override {
+    const CurrentContext current(context_);
+    const Launch& first = *runs[0];
+    std::array<unsigned, 3> blocks{first.blocks[0], first.blocks[1], 1};
+    std::vector<void*> arguments;
+    std::byte* table = nullptr;
+    if (runs.size() == 1) {
+      for (const Argument& argument : first.arguments) arguments.push_back(const_cast<std::uint64_t*>(&argument.bits));
+    } else {
+      const Batch batch(runs);
+      blocks = batch.blocks;
+      table = upload(std::as_bytes(std::span(batch.table)));
+      arguments.push_back(static_cast<void*>(&table));
+    }
+    CALL(cuLaunchKernel, find(first.kernel, runs.size() > 1), blocks[0], blocks[1], blocks[2], first.threads[0],
+         first.threads[1], first.threads[2], first.shared_bytes, static_cast<CudaStream&>(stream).handle(),
+         arguments.data(), nullptr);
+    return 1;
+  }
+
+ private:
+  CUfunction find(const char* kernel, bool batched) {
+    const std::scoped_lock lock(mutex_);
+    if (batched && !batched_) batched_ = std::make_unique<LoadedPtx>(context_, batched_ptx(code_));
+    return (batched ? *batched_ : single_).find(kernel);
+  }
+
+  CUcontext context_;
+  std::string code_;
+  std::mutex mutex_;
+  LoadedPtx single_;
+  std::unique_ptr<LoadedPtx> batched_;
+};
+
+/// Works in the primary context, so that other CUDA libraries in the process can use its memory.
 class CudaDriver final : public Driver {
  public:
-  explicit CudaDriver(int device) { call("cuDevicePrimaryCtxRetain", &context_, device); }
+  explicit CudaDriver(CUdevice device) { CALL(cuDevicePrimaryCtxRetain, &context_, device); }
 
-  void* allocate(std::size_t bytes) override {
-    const CurrentContext current(context_);
-    Handle memory = nullptr;
-    call("cuMemAlloc_v2", &memory, bytes);
-    return memory;
-  }
-  void free(void* memory) noexcept override { release(context_, "cuMemFree_v2", memory); }
+  CUcontext context() const { return context_; }
 
-  void upload(const HostRows& from, void* to) override {
+  std::byte* allocate(std::size_t bytes) override {
     const CurrentContext current(context_);
-    if (from.packed()) return call("cuMemcpyHtoD_v2", to, from.data, from.bytes());
-    const RowCopy copy{on_host(from), on_device(to, from), from.row_bytes, from.count};
-    call("cuMemcpy2DUnaligned_v2", &copy);
+    CUdeviceptr memory = 0;
+    CALL(cuMemAlloc, &memory, bytes);
+    return std::bit_cast<std::byte*>(memory);
   }
-  void download(void* from, const HostRows& to) override {
+  void free(std::byte* memory) noexcept override {
     const CurrentContext current(context_);
-    if (to.packed()) return call("cuMemcpyDtoH_v2", to.data, from, to.bytes());
-    const RowCopy copy{on_device(from, to), on_host(to), to.row_bytes, to.count};
-    call("cuMemcpy2DUnaligned_v2", &copy);
+    CU(cuMemFree)(on_card(memory));
   }
-
+  std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(context_); }
+  void synchronize() override {
+    const CurrentContext current(context_);
+    check(CU(cuCtxSynchronize)(), "cuCtxSynchronize");
+  }
   std::unique_ptr<Module> load(const std::string& code) override {
     return std::make_unique<CudaModule>(context_, code);
   }
 
  private:
-  Handle context_ = nullptr;
+  CUcontext context_ = nullptr;
 };
 
 }  // namespace
 
 std::vector<DiscoveredDevice> find_cuda_devices() {
-  call("cuInit", 0U);
+  CALL(cuInit, 0);
   int count = 0;
-  call("cuDeviceGetCount", &count);
+  CALL(cuDeviceGetCount, &count);
   if (count == 0) fail("CUDA finds no card; check it with nvidia-smi, and CUDA_VISIBLE_DEVICES");
   std::vector<DiscoveredDevice> found;
   for (int number = 0; number < count; ++number) {
-    int device = 0;
+    CUdevice device = 0;
     std::array<char, 256> name{};
     std::size_t memory = 0;
-    call("cuDeviceGet", &device, number);
-    call("cuDeviceGetName", name.data(), static_cast<int>(name.size()) - 1, device);
-    call("cuDeviceTotalMem_v2", &memory, device);
+    CALL(cuDeviceGet, &device, number);
+    CALL(cuDeviceGetName, name.data(), static_cast<int>(name.size()) - 1, device);
+    CALL(cuDeviceTotalMem, &memory, device);
     found.push_back({name.data(), memory, [device] { return std::make_unique<CudaDriver>(device); }});
   }
   return found;
+}
+
+void* cuda_context(MemorySpace card) { return dynamic_cast<CudaDriver&>(Device::open(card).driver()).context(); }
+
+void finish_default_stream(MemorySpace card) {
+  const CurrentContext current(static_cast<CUcontext>(cuda_context(card)));
+  CALL(cuStreamSynchronize, nullptr);
 }
 
 }  // namespace skerry::gpu

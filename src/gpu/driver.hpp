@@ -1,59 +1,65 @@
+// All that differs between OpenCL and CUDA at run time.
 #pragma once
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-// All that differs between OpenCL and CUDA at run time.
+#include "core/device_memory.hpp"
 
 namespace skerry::gpu {
 
+struct Argument {
+  /// A number in its low bytes, or an address on the device.
+  std::uint64_t bits = 0;
+  bool is_buffer = false;
+};
+
+/// One run of a kernel.
 struct Launch {
   const char* kernel = nullptr;
-  std::array<std::size_t, 3> blocks{};
+  std::array<unsigned, 2> blocks{};
   /// In each block.
-  std::array<std::size_t, 3> threads{};
-  std::size_t shared_bytes = 0;
-  /// Where each argument lies, and its size. The value of a buffer is what `Driver::allocate` gave.
-  std::span<void*> arguments;
-  std::span<const std::size_t> sizes;
+  std::array<unsigned, 3> threads{};
+  unsigned shared_bytes = 0;
+  std::vector<Argument> arguments;
 };
 
-/// Rows in the host's memory. On the device they have no padding.
-struct HostRows {
-  void* data = nullptr;
-  std::size_t row_bytes = 0;
-  std::size_t count = 1;
-  std::size_t stride = row_bytes;
-
-  std::size_t bytes() const { return row_bytes * count; }
-  bool packed() const { return count == 1 || stride == row_bytes; }
+/// Work that a device does in the order in which it was given. One thread uses it at a time.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  /// It has read the host's pageable memory when it returns, and may not have written any.
+  virtual void copy(const RowCopy& rows) = 0;
+  virtual void finish() = 0;
 };
+
+/// Puts bytes on the device for the work that follows in the stream, and gives their address.
+using Upload = std::function<std::byte*(std::span<const std::byte>)>;
 
 /// Kernels that are built for a device.
 class Module {
  public:
   virtual ~Module() = default;
-  /// Does not wait for the kernel.
-  virtual void launch(const Launch& launch) = 0;
+  /// Starts runs that differ only in their blocks and arguments, in as few launches as it can, and returns how many.
+  virtual int launch(Stream& stream, std::span<const Launch* const> runs, const Upload& upload) = 0;
 };
 
-/// An open device. Any thread may use it, and it does its work in the order that it was given. So memory may be used
-/// again as soon as the last kernel that reads it has been launched.
+/// An open device. Any thread may use it.
 class Driver {
  public:
   virtual ~Driver() = default;
 
-  /// A handle, which the host cannot read through.
-  virtual void* allocate(std::size_t bytes) = 0;
-  virtual void free(void* memory) noexcept = 0;
-  /// Both are done with the host's memory when they return.
-  virtual void upload(const HostRows& from, void* to) = 0;
-  virtual void download(void* from, const HostRows& to) = 0;
+  virtual std::byte* allocate(std::size_t bytes) = 0;
+  virtual void free(std::byte* memory) noexcept = 0;
+  virtual std::unique_ptr<Stream> make_stream() = 0;
+  /// Waits for the work of other libraries in the process too.
+  virtual void synchronize() = 0;
   /// From OpenCL C, or from PTX.
   virtual std::unique_ptr<Module> load(const std::string& code) = 0;
 };

@@ -3,11 +3,13 @@
 #include <CL/cl.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "core/shared_library.hpp"
-#include "gpu/driver.hpp"
+#include "gpu/batch.hpp"
 
 namespace skerry::gpu {
 namespace {
@@ -19,12 +21,7 @@ const SharedLibrary& library() {
   return loaded;
 }
 
-/// The function of this name, which is looked up once.
-#define CL(name)                                                         \
-  [] {                                                                   \
-    static auto* const function = library().find<decltype(name)>(#name); \
-    return function;                                                     \
-  }()
+#define CL(name) SKERRY_FUNCTION_IN(library(), name)
 
 void check(cl_int status, const char* action) {
   if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_INVALID_BUFFER_SIZE)
@@ -70,32 +67,134 @@ std::string without_f64(std::string code) {
   return code;
 }
 
-class OpenClModule final : public Module {
+/// OpenCL's buffers have handles and no addresses. Each gets a range of made-up ones, which no process can have, so
+/// that a view or a slice is an address as it is anywhere else.
+class AddressSpace {
  public:
-  OpenClModule(Held<cl_program> program, cl_command_queue queue) : program_(std::move(program)), queue_(queue) {}
-  OpenClModule(const OpenClModule&) = delete;
-  OpenClModule& operator=(const OpenClModule&) = delete;
-  /// A dropped frame leaves kernels that nobody waits for, and a driver must not be running them when the process ends.
-  ~OpenClModule() override { CL(clFinish)(queue_); }
+  struct Place {
+    cl_mem buffer;
+    std::size_t offset;
+  };
 
-  void launch(const Launch& launch) override {
-    // A kernel holds its arguments until it is in the queue.
+  std::byte* add(cl_mem buffer, std::size_t bytes) {
+    constexpr std::uint64_t page = 4096;
     const std::scoped_lock lock(mutex_);
-    cl_kernel kernel = find(launch.kernel);
-    cl_uint index = 0;
-    for (; index < launch.arguments.size(); ++index)
-      check(CL(clSetKernelArg)(kernel, index, launch.sizes[index], launch.arguments[index]), "pass an argument");
-    // Halide's kernels take the block's memory last, whether they use it or not.
-    check(CL(clSetKernelArg)(kernel, index, std::max<std::size_t>(launch.shared_bytes, 1), nullptr),
-          "pass an argument");
-    std::array<std::size_t, 3> all{};
-    std::ranges::transform(launch.blocks, launch.threads, all.begin(), std::multiplies());
-    check(
-        CL(clEnqueueNDRangeKernel)(queue_, kernel, 3, nullptr, all.data(), launch.threads.data(), 0, nullptr, nullptr),
-        "start a kernel");
+    buffers_[next_] = buffer;
+    return std::bit_cast<std::byte*>(std::exchange(next_, next_ + (((bytes / page) + 1) * page)));
+  }
+  cl_mem remove(const std::byte* address) {
+    const std::scoped_lock lock(mutex_);
+    return buffers_.extract(std::bit_cast<std::uint64_t>(address)).mapped();
+  }
+  Place find(std::uint64_t address) {
+    const std::scoped_lock lock(mutex_);
+    const auto after = buffers_.upper_bound(address);
+    if (after == buffers_.begin()) refuse("memory on an OpenCL device must be Skerry's own; copy the data with to()");
+    return {std::prev(after)->second, address - std::prev(after)->first};
+  }
+  Place find(const std::byte* address) { return find(std::bit_cast<std::uint64_t>(address)); }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::uint64_t, cl_mem> buffers_;
+  std::uint64_t next_ = std::uint64_t{1} << 62;
+};
+
+class OpenClStream final : public Stream {
+ public:
+  OpenClStream(Held<cl_command_queue> queue, AddressSpace& addresses)
+      : queue_(std::move(queue)), addresses_(addresses) {}
+
+  cl_command_queue handle() const { return queue_.get(); }
+  void finish() override { check(CL(clFinish)(handle()), "run its kernels"); }
+
+  void copy(const RowCopy& given) override {
+    const RowCopy rows = given.packed() ? as_one_row(given) : given;
+    const Corner region{rows.row_bytes, rows.rows, 1};
+    const auto [from, from_corner] = locate(rows.from);
+    const auto [to, to_corner] = locate(rows.to);
+    if (from != nullptr && to != nullptr) {
+      check(CL(clEnqueueCopyBufferRect)(handle(), from, to, from_corner.data(), to_corner.data(), region.data(),
+                                        rows.from.pitch, 0, rows.to.pitch, 0, 0, nullptr, nullptr),
+            "copy");
+    } else if (to != nullptr) {
+      check(CL(clEnqueueWriteBufferRect)(handle(), to, CL_TRUE, to_corner.data(), from_corner.data(), region.data(),
+                                         rows.to.pitch, 0, rows.from.pitch, 0, rows.from.address, 0, nullptr, nullptr),
+            "upload");
+    } else {
+      check(CL(clEnqueueReadBufferRect)(handle(), from, CL_TRUE, from_corner.data(), to_corner.data(), region.data(),
+                                        rows.from.pitch, 0, rows.to.pitch, 0, rows.to.address, 0, nullptr, nullptr),
+            "download");
+    }
   }
 
  private:
+  using Corner = std::array<std::size_t, 3>;
+
+  static RowCopy as_one_row(RowCopy rows) {
+    rows.row_bytes *= std::exchange(rows.rows, 1);
+    rows.from.pitch = 0;
+    rows.to.pitch = 0;
+    return rows;
+  }
+
+  std::pair<cl_mem, Corner> locate(const RowCopy::Side& side) const {
+    if (!side.on_device) return {};
+    const auto [buffer, offset] = addresses_.find(side.address);
+    return {buffer, {offset, 0, 0}};
+  }
+
+  Held<cl_command_queue> queue_;
+  AddressSpace& addresses_;
+};
+
+/// Every launch is a batch, since only its table can say where in a buffer an argument starts.
+class OpenClModule final : public Module {
+ public:
+  OpenClModule(Held<cl_program> program, AddressSpace& addresses)
+      : program_(std::move(program)), addresses_(addresses) {}
+
+  int launch(Stream& stream, std::span<const Launch* const> runs, const Upload& upload) override {
+    std::map<std::vector<cl_mem>, std::vector<Launch>> by_buffers;
+    for (const Launch* given : runs) {
+      Launch run = *given;
+      std::vector<cl_mem> buffers;
+      for (Argument& argument : run.arguments) {
+        if (!argument.is_buffer) continue;
+        const auto [buffer, offset] = addresses_.find(argument.bits);
+        buffers.push_back(buffer);
+        argument.bits = offset;
+      }
+      by_buffers[buffers].push_back(std::move(run));
+    }
+    for (const auto& [buffers, alike] : by_buffers) start(static_cast<OpenClStream&>(stream), alike, buffers, upload);
+    return static_cast<int>(by_buffers.size());
+  }
+
+ private:
+  void start(OpenClStream& stream, const std::vector<Launch>& alike, std::vector<cl_mem> buffers,
+             const Upload& upload) {
+    std::vector<const Launch*> runs;
+    runs.reserve(alike.size());
+    for (const Launch& run : alike) runs.push_back(&run);
+    const Batch batch(runs);
+    buffers.push_back(addresses_.find(upload(std::as_bytes(std::span(batch.table)))).buffer);
+    const Launch& first = alike[0];
+    std::array<std::size_t, 3> threads{};
+    std::array<std::size_t, 3> all{};
+    std::ranges::copy(first.threads, threads.begin());
+    std::ranges::transform(batch.blocks, threads, all.begin(), std::multiplies());
+    // A kernel holds its arguments until it is in the queue.
+    const std::scoped_lock lock(mutex_);
+    cl_kernel kernel = find(first.kernel);
+    cl_uint index = 0;
+    for (const cl_mem& buffer : buffers)
+      check(CL(clSetKernelArg)(kernel, index++, sizeof(cl_mem), static_cast<const void*>(&buffer)), "pass an argument");
+    check(CL(clSetKernelArg)(kernel, index, std::max(first.shared_bytes, 1U), nullptr), "pass an argument");
+    check(CL(clEnqueueNDRangeKernel)(stream.handle(), kernel, 3, nullptr, all.data(), threads.data(), 0, nullptr, nullptr),
+          "start a kernel");
+  }
+
   cl_kernel find(const char* name) {
     if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second.get();
     Held<cl_kernel> made(create("find a kernel", CL(clCreateKernel), program_.get(), name), CL(clReleaseKernel));
@@ -103,7 +202,7 @@ class OpenClModule final : public Module {
   }
 
   Held<cl_program> program_;
-  cl_command_queue queue_;
+  AddressSpace& addresses_;
   std::mutex mutex_;
   std::map<std::string, Held<cl_kernel>, std::less<>> kernels_;
 };
@@ -113,24 +212,24 @@ class OpenClDriver final : public Driver {
   explicit OpenClDriver(cl_device_id device)
       : device_(device),
         context_(create("open the device", CL(clCreateContext), nullptr, 1, &device, nullptr, nullptr),
-                 CL(clReleaseContext)),
-        queue_(create("open the device", CL(clCreateCommandQueue), context_.get(), device, 0),
-               CL(clReleaseCommandQueue)) {}
+                 CL(clReleaseContext)) {}
 
-  void* allocate(std::size_t bytes) override {
-    return create("allocate a buffer", CL(clCreateBuffer), context_.get(), CL_MEM_READ_WRITE, bytes, nullptr);
+  std::byte* allocate(std::size_t bytes) override {
+    return addresses_.add(
+        create("allocate a buffer", CL(clCreateBuffer), context_.get(), CL_MEM_READ_WRITE, bytes, nullptr), bytes);
   }
-  void free(void* memory) noexcept override { CL(clReleaseMemObject)(static_cast<cl_mem>(memory)); }
+  void free(std::byte* memory) noexcept override { CL(clReleaseMemObject)(addresses_.remove(memory)); }
 
-  void upload(const HostRows& from, void* to) override {
-    check(copy(CL(clEnqueueWriteBuffer), CL(clEnqueueWriteBufferRect), to, from), "upload");
+  std::unique_ptr<Stream> make_stream() override {
+    Held<cl_command_queue> queue(create("make a queue", CL(clCreateCommandQueue), context_.get(), device_, 0),
+                                 CL(clReleaseCommandQueue));
+    return std::make_unique<OpenClStream>(std::move(queue), addresses_);
   }
-  void download(void* from, const HostRows& to) override {
-    check(copy(CL(clEnqueueReadBuffer), CL(clEnqueueReadBufferRect), from, to), "download");
-  }
+  /// No other library has this context.
+  void synchronize() override {}
 
   std::unique_ptr<Module> load(const std::string& code) override {
-    const std::string fitted = number_of(device_, CL_DEVICE_DOUBLE_FP_CONFIG) == 0 ? without_f64(code) : code;
+    const std::string fitted = batched_opencl(number_of(device_, CL_DEVICE_DOUBLE_FP_CONFIG) == 0 ? without_f64(code) : code);
     const char* text = fitted.c_str();
     Held<cl_program> program(create("read a program", CL(clCreateProgramWithSource), context_.get(), 1, &text, nullptr),
                              CL(clReleaseProgram));
@@ -139,23 +238,13 @@ class OpenClDriver final : public Driver {
     if (const cl_int status = CL(clBuildProgram)(program.get(), 1, &device_, options, nullptr, nullptr))
       fail("OpenCL cannot build its kernels: error {}; try another device, or the target cpu. {:.2000}", status,
            text_from(CL(clGetProgramBuildInfo), program.get(), device_, CL_PROGRAM_BUILD_LOG));
-    return std::make_unique<OpenClModule>(std::move(program), queue_.get());
+    return std::make_unique<OpenClModule>(std::move(program), addresses_);
   }
 
  private:
-  template <class Whole, class ByRows>
-  cl_int copy(Whole whole, ByRows by_rows, void* memory, const HostRows& rows) {
-    auto* const buffer = static_cast<cl_mem>(memory);
-    if (rows.packed()) return whole(queue_.get(), buffer, CL_TRUE, 0, rows.bytes(), rows.data, 0, nullptr, nullptr);
-    const std::array<std::size_t, 3> origin{};
-    const std::array<std::size_t, 3> region{rows.row_bytes, rows.count, 1};
-    return by_rows(queue_.get(), buffer, CL_TRUE, origin.data(), origin.data(), region.data(), rows.row_bytes, 0,
-                   rows.stride, 0, rows.data, 0, nullptr, nullptr);
-  }
-
   cl_device_id device_;
   Held<cl_context> context_;
-  Held<cl_command_queue> queue_;
+  AddressSpace addresses_;
 };
 
 /// A query that fails lists nothing.

@@ -4,7 +4,7 @@ pkg_check_modules(XML REQUIRED IMPORTED_TARGET pugixml)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 # libavdevice would double the time that FFmpeg takes to load, so it is opened only when a camera is.
-skerry_layer(io USES core LIBRARIES
+skerry_layer(io USES core gpu LIBRARIES
   CURL::libcurl
   PkgConfig::FFmpeg
   PkgConfig::XML
@@ -12,6 +12,8 @@ skerry_layer(io USES core LIBRARIES
   ${CMAKE_DL_LIBS}
   nlohmann_json::nlohmann_json
 )
+
+set_source_files_properties(sources/hardware_decoder.cpp PROPERTIES COMPILE_OPTIONS -idirafter${CUDA_INCLUDE_DIR})
 
 # At -O2, GCC vectorises only loops of a known length.
 set_source_files_properties(sources/tone_map.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-trapping-math")

@@ -141,6 +141,12 @@ bool CachedNetwork::prefers_channels_last(std::size_t input) const {
   return cached(key(fmt::format("best order of input {}", input)), order) == "nhwc";
 }
 
+MemorySpace CachedNetwork::input_space() const {
+  // Most models run on the CPU, and need no entry to say so.
+  if (runs_on_cpu(given_.options)) return {};
+  return MemorySpace::parse(cached(key("space of inputs"), [&] { return uncached().input_space().name(); }));
+}
+
 bool CachedNetwork::can_be_quantized() const {
   const auto ask = [&] { return uncached().engine_model().is_quantized() ? "no" : "yes"; };
   return !is_exported(files_) && !given_.path.ends_with(".blob") && cached(key("in floats"), ask) == "yes";

@@ -27,6 +27,7 @@ class CachedNetwork : public Network {
   std::vector<Type> output_types(std::span<const Shape> inputs) const override;
   std::string batch_obstacle(std::span<const Shape> inputs) const override;
   bool prefers_channels_last(std::size_t input) const override;
+  MemorySpace input_space() const override;
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override;
 
   /// Whether it is in floats, and in a form that `quantize` can change.

@@ -20,6 +20,7 @@ class ModelNetwork : public Network {
   std::vector<Type> output_types(std::span<const Shape> inputs) const override;
   std::string batch_obstacle(std::span<const Shape> inputs) const override;
   bool prefers_channels_last(std::size_t input) const override { return model_->prefers_channels_last(input); }
+  MemorySpace input_space() const override { return model_->input_space(); }
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& use) const override;
 
   const EngineModel& engine_model() const { return *model_; }

@@ -1,6 +1,7 @@
 // One call of a pipeline, outside any stream, with outputs that may lie in the caller's memory.
 #include <algorithm>
 
+#include "core/device_memory.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "runtime/frame_run.hpp"
@@ -12,24 +13,12 @@ namespace {
 bool is_buffer(const Data& data) { return data.kind() == Kind::image || data.kind() == Kind::tensor; }
 
 /// The addresses from a buffer's first byte to just past its last.
-std::pair<const std::byte*, const std::byte*> extent(const Data& data) {
-  if (data.kind() == Kind::image) {
-    const Image& image = data.image();
-    std::pair<const std::byte*, const std::byte*> range{image.plane().data, image.plane().data};
-    for (int plane = 0; plane < image.format().planes(); ++plane) {
-      range.first = std::min<const std::byte*>(range.first, image.plane(plane).data, std::less());
-      const int rows = image.format().plane_size(plane, image.size()).height;
-      range.second = std::max<const std::byte*>(range.second, image.row<std::byte>(rows, plane), std::less());
-    }
-    return range;
-  }
-  const Tensor& tensor = data.tensor();
-  std::pair<const std::byte*, const std::byte*> range{tensor.data(), tensor.data()};
-  if (tensor.elements() == 0) return range;
-  range.second += size_of(tensor.dtype());
-  for (std::size_t axis = 0; axis < tensor.shape().size(); ++axis) {
-    const std::int64_t reach = (tensor.shape()[axis] - 1) * tensor.strides()[axis];
-    (reach < 0 ? range.first : range.second) += reach;
+std::pair<std::byte*, std::byte*> extent(const Data& data) {
+  if (data.kind() == Kind::tensor) return extent_of(data.tensor());
+  std::pair range = extent_of(data.image().tensor());
+  for (int plane = 1; plane < data.image().format().planes(); ++plane) {
+    const auto [first, last] = extent_of(data.image().tensor(plane));
+    range = {std::min(range.first, first, std::less()), std::max(range.second, last, std::less())};
   }
   return range;
 }
@@ -51,13 +40,12 @@ void copy_buffer(const Data& from, const Data& to) {
   if (from.type() != to.type())
     refuse("it is {}, and the memory given for it is {}; ask output_types, or pass empty data", to_string(from.type()),
            to_string(to.type()));
-  if (from.kind() == Kind::image) {
-    if (from.image().plane().data != to.image().plane().data ||
-        from.image().plane().stride != to.image().plane().stride)
-      from.image().copy_to(to.image());
-  } else if (from.tensor().data() != to.tensor().data() || from.tensor().strides() != to.tensor().strides()) {
-    from.tensor().copy_to(to.tensor());
-  }
+  const auto copy = [](const Tensor& source, const Tensor& target) {
+    if (source.address() != target.address() || source.strides() != target.strides()) source.copy_to(target);
+  };
+  if (from.kind() == Kind::tensor) return copy(from.tensor(), to.tensor());
+  for (int plane = 0; plane < from.image().format().planes(); ++plane)
+    copy(from.image().tensor(plane), to.image().tensor(plane));
 }
 
 /// `overwritten` are the inputs, if an output lies in their memory.
@@ -94,7 +82,7 @@ void offer(Workspace& workspace, std::span<const Data> outputs) {
 std::shared_ptr<const Signature> call(Runtime& runtime, std::span<const Data> inputs, std::span<Data> outputs) {
   const std::shared_ptr<const LoadedPlan> loaded = runtime.plan_for(inputs);
   std::vector<Data> converted;
-  if (loaded->converts()) {
+  if (loaded->converts(inputs)) {
     converted.assign(inputs.begin(), inputs.end());
     loaded->convert(converted);
     inputs = converted;

@@ -19,16 +19,13 @@ void mark_upstream(const Plan& plan, std::vector<bool>& islands) {
       for (const int slot : plan.islands[island].inputs) mark_writer(plan, slot, islands);
 }
 
-/// What lies on a device is not kept beyond its frame.
-bool can_be_deferred(const PlannedIsland& island) { return island.state.empty() && !island.target.is_device(); }
-
 }
 
 Deferral::Deferral(std::shared_ptr<const LoadedPlan> whole, std::span<const std::string> eager_images)
     : plan(std::move(whole)) {
   const Plan& all = plan->plan();
   const Signature& given = *plan->signature();
-  for (const PlannedIsland& island : all.islands) eager.push_back(!can_be_deferred(island));
+  for (const PlannedIsland& island : all.islands) eager.push_back(!island.state.empty());
   Signature held;
   std::set<int> kept;
   for (std::size_t place = 0; place < given.names.size(); ++place) {

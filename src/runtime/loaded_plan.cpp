@@ -1,6 +1,8 @@
 #include "runtime/loaded_plan.hpp"
 
 #include "core/backends.hpp"
+#include "core/device_backend.hpp"
+#include "core/device_memory.hpp"
 #include "core/fail.hpp"
 #include "runtime/insist.hpp"
 #include "skerry/stream.hpp"
@@ -27,6 +29,7 @@ LoadedPlan::LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pool
     : plan_(std::move(plan)), pools_(std::move(pools)), convert_(convert) {
   for (const int slot : plan_.outputs) signature.types.push_back(plan_.slots[slot].type);
   signature_ = std::make_shared<Signature>(std::move(signature));
+  for (Slot& slot : plan_.slots) slot.constant = slot.constant.to(slot.space);
   for (const PlannedIsland& island : plan_.islands) {
     has_models_ |= island.model != nullptr;
     has_cycles_ |= island.is(Form::state_read);
@@ -39,11 +42,22 @@ LoadedPlan::LoadedPlan(Plan plan, std::vector<std::shared_ptr<RequestPool>> pool
   }
 }
 
+bool LoadedPlan::lies_elsewhere(const Data& input) const {
+  return lies_in(input, [&](MemorySpace space) { return space.is_device() && space != plan_.target; });
+}
+
+bool LoadedPlan::converts(std::span<const Data> inputs) const {
+  return convert_ != nullptr || std::ranges::any_of(inputs, [&](const Data& input) { return lies_elsewhere(input); });
+}
+
 void LoadedPlan::convert(std::span<Data> inputs) const {
-  for (std::size_t index = 0; converts() && index < inputs.size(); ++index)
-    if (inputs[index].kind() == Kind::image)
-      if (const std::optional<PixelFormat> format = other_format(plan_, index, inputs[index].type()))
-        inputs[index] = convert_(inputs[index].image(), *format);
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    Data& input = inputs[index];
+    if (lies_elsewhere(input)) input = input.to({});
+    if (convert_ == nullptr || input.kind() != Kind::image) continue;
+    if (const std::optional<PixelFormat> format = other_format(plan_, index, input.type()))
+      input = convert_(input.image().to({}), *format);
+  }
 }
 
 LoadedPlan::Lease LoadedPlan::workspace() const {

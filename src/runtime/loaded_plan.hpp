@@ -33,7 +33,8 @@ class LoadedPlan {
   bool has_models() const { return has_models_; }
   bool has_cycles() const { return has_cycles_; }
   /// Whether inputs must go through `convert` before they run.
-  bool converts() const { return convert_ != nullptr; }
+  bool converts(std::span<const Data> inputs) const;
+  /// Brings them to the plan's pixel formats, and off any device that is not the plan's.
   void convert(std::span<Data> inputs) const;
 
   struct Recycle {
@@ -45,6 +46,8 @@ class LoadedPlan {
   Lease workspace() const;
 
  private:
+  bool lies_elsewhere(const Data& input) const;
+
   Plan plan_;
   std::shared_ptr<const Signature> signature_;
   std::vector<std::unique_ptr<Executable>> executables_;

@@ -63,7 +63,7 @@ void FrameRun::show_model_run(int island, std::size_t entry, std::span<const Ten
   std::vector<Data> given;
   workspace_->gather(island, entry, given);
   std::vector<Tensor> inputs;
-  for (const int argument : run.body.nodes[0].arguments) inputs.push_back(given[argument].tensor());
+  for (const int argument : run.body.nodes[0].arguments) inputs.push_back(given[argument].tensor().to({}));
   for (const std::size_t input : channels_last_inputs(run.body.nodes[0].operation))
     inputs[input] = to_channels_first(inputs[input]);
   options_.model_observer({run.model, run.name, 0, options_.stamp.frame,

@@ -13,12 +13,12 @@ namespace {
 
 Data owned(Data data) {
   if (data.kind() == Kind::image && !data.image().owner()) {
-    Data copy = allocate_output(run_time_type(data));
+    Data copy = allocate_output(run_time_type(data), data.image().space());
     data.image().copy_to(copy.image());
     return copy;
   }
   if (data.kind() == Kind::tensor && !data.tensor().owner()) {
-    Data copy = allocate_output(data.type());
+    Data copy = allocate_output(data.type(), data.tensor().space());
     data.tensor().copy_to(copy.tensor());
     return copy;
   }

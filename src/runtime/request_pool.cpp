@@ -14,14 +14,29 @@ bool stackable(const Item& a, const Item& b) {
   return std::ranges::equal(a.inputs, b.inputs, {}, &Tensor::shape, &Tensor::shape);
 }
 
+/// Whether the items' tensors for an input follow one another in one buffer, as a device leaves a frame's regions.
+bool lie_stacked(const std::vector<Item>& items, std::size_t input) {
+  const auto has_gap = [&](const Item& earlier, const Item& later) {
+    const Tensor& a = earlier.inputs[input];
+    const Tensor& b = later.inputs[input];
+    return !a.owner() || a.owner() != b.owner() || a.address() + a.bytes() != b.address();
+  };
+  return std::ranges::adjacent_find(items, has_gap) == items.end();
+}
+
 std::vector<Tensor> stacked(const std::vector<Item>& items) {
   if (items.size() == 1) return items[0].inputs;
   std::vector<Tensor> inputs;
   for (std::size_t input = 0; input < items[0].inputs.size(); ++input) {
-    Shape shape = items[0].inputs[input].shape();
+    const Tensor& first = items[0].inputs[input];
+    Shape shape = first.shape();
     const std::int64_t rows = shape[0];
     shape[0] *= std::ssize(items);
-    const Tensor& whole = inputs.emplace_back(items[0].inputs[input].dtype(), shape);
+    if (lie_stacked(items, input)) {
+      inputs.push_back(Tensor::view(first.dtype(), shape, first.address(), {}, first.owner(), first.space()));
+      continue;
+    }
+    const Tensor& whole = inputs.emplace_back(first.dtype(), shape, first.space());
     for (std::int64_t item = 0; item < std::ssize(items); ++item)
       items[item].inputs[input].copy_to(whole.slice(item * rows, rows));
   }

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "core/backends.hpp"
+#include "core/device_backend.hpp"
+#include "core/device_memory.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/limits.hpp"
@@ -88,8 +90,7 @@ Workspace::Workspace(const Plan& plan)
     : plan_(plan),
       slots_(plan.slots.size()),
       unread_(plan.slots.size()),
-      scratch_(plan.islands.size()),
-      on_device_(plan) {
+      scratch_(plan.islands.size()) {
   for (std::size_t index = 0; index < scratch_.size(); ++index)
     if (const PlannedIsland& island = plan.islands[index]; !island.model) {
       const Backend& backend = find_backend(island.backend);
@@ -113,13 +114,22 @@ void Workspace::begin(std::span<const Data> inputs, const FrameStamp& stamp, con
 void Workspace::offer(std::size_t output, const Data& memory) {
   const int slot = plan_.outputs[output];
   const bool usable = memory.kind() == Kind::image || (memory.kind() == Kind::tensor && memory.tensor().is_packed());
-  if (usable && plan_.slots[slot].writer >= 0 && !plan_.slots[slot].type.is_list()) slots_[slot] = memory;
+  const Slot& planned = plan_.slots[slot];
+  if (usable && planned.writer >= 0 && !planned.type.is_list() &&
+      lies_in(memory, [&](MemorySpace space) { return space == planned.space; }))
+    slots_[slot] = memory;
+}
+
+Data Workspace::take_offered(int slot, const Type& type) {
+  Data& offered = slots_[slot];
+  if (offered.empty() || offered.type() != type) return {};
+  if (offered.kind() == Kind::image) return offered.image().with_pixel_aspect(type.pixel_aspect());
+  return std::move(offered);
 }
 
 void Workspace::end() {
   for (Data& slot : slots_) slot = {};
   substitute_ = {};
-  on_device_.release_all();
   for (Scratch& scratch : scratch_) {
     scratch.inputs.clear();
     scratch.outputs.clear();
@@ -168,11 +178,8 @@ void Workspace::store(int number, std::span<Data> outputs) {
       skipped[index] = slots_[island.inputs[index]].empty();
     if (std::ranges::count(skipped, true) > 0) mark_skipped(island.body, skipped);
   }
-  for (const int slot : island.inputs) {
-    if (unread_[slot].fetch_sub(1, std::memory_order_acq_rel) > 1) continue;
-    slots_[slot] = {};
-    on_device_.release(slot);
-  }
+  for (const int slot : island.inputs)
+    if (unread_[slot].fetch_sub(1, std::memory_order_acq_rel) == 1) slots_[slot] = {};
   for (std::size_t index = 0; index < island.outputs.size(); ++index) {
     Data& slot = slots_[island.outputs[index]];
     if (!mapped) {
@@ -224,13 +231,37 @@ bool Workspace::update_types(const PlannedIsland& planned, Scratch& scratch) {
 
 /// A fused kernel computes all of its outputs or none. The compiler does not fuse ops of which only some may be
 /// skipped, but a tag may join them, and a stored plan may be older than an op's ability to skip.
-const Executable& Workspace::unfused(const PlannedIsland& island, Scratch& scratch) {
-  if (island.target.is_device())
-    fail(
-        "some of its steps were skipped, and a device runs all or none; give them different tags, or build the bundle "
-        "again");
-  if (!scratch.unfused) scratch.unfused = reference_backend().load(island.body, {});
-  return *scratch.unfused;
+bool Workspace::lacks_some(const PlannedIsland& island, const Scratch& scratch) {
+  // The types are current only if nothing was skipped.
+  return scratch.fused && !scratch.current &&
+         std::count(scratch.skipped.begin() + std::ssize(island.inputs), scratch.skipped.end(), true) > 0;
+}
+
+/// All entries go to the device together.
+void Workspace::run_on_device(int number, const Executable& executable) {
+  const PlannedIsland& island = plan_.islands[number];
+  Scratch& scratch = scratch_[number];
+  const std::size_t width = island.outputs.size();
+  std::vector<std::vector<Data>> inputs;
+  std::vector<std::vector<Type>> types;
+  std::vector<Call> calls;
+  std::any no_state;
+  for (std::size_t first = 0; first < scratch.outputs.size(); first += width) {
+    gather(number, first / width, scratch.inputs);
+    if (!update_types(island, scratch)) continue;
+    if (lacks_some(island, scratch))
+      fail(
+          "some of its steps were skipped, and a device runs all or none; give them different tags, or build the "
+          "bundle again");
+    const std::span<Data> outputs = std::span(scratch.outputs).subspan(first, width);
+    for (std::size_t index = 0; index < width; ++index)
+      outputs[index] = take_offered(island.outputs[index], scratch.types[island.body.outputs[index]]);
+    calls.push_back({inputs.emplace_back(scratch.inputs), outputs, types.emplace_back(scratch.types), no_state});
+  }
+  if (!calls.empty()) static_cast<const DeviceExecutable&>(executable).run_batch(calls);
+  scratch.inputs.clear();
+  store(number, scratch.outputs);
+  scratch.outputs.clear();
 }
 
 std::exception_ptr Workspace::blame(int number, const std::exception_ptr& error) const {
@@ -244,6 +275,7 @@ void Workspace::run(int number, const Executable& executable, std::any& state, c
   const std::size_t width = island.outputs.size();
   if (count > 1) check_memory(island, count);
   scratch.outputs.resize(count * width);
+  if (island.target.is_device()) return run_on_device(number, executable);
   std::size_t listed = 0;
   for (std::size_t entry = 0; entry < count; ++entry) {
     gather(number, entry, scratch.inputs);
@@ -251,23 +283,18 @@ void Workspace::run(int number, const Executable& executable, std::any& state, c
     const std::span<Data> outputs = std::span(scratch.outputs).subspan(entry * width, width);
     for (std::size_t index = 0; index < width; ++index) {
       const int value = island.body.outputs[index];
-      if (scratch.skipped[value] || forwards(*island.body.nodes[value - island.inputs.size()].operation.op)) continue;
-      Data& offered = slots_[island.outputs[index]];
-      const bool fits = !offered.empty() && offered.type() == scratch.types[value];
-      outputs[index] = fits ? std::move(offered) : allocate_output(scratch.types[value]);
-      if (fits && outputs[index].kind() == Kind::image)
-        outputs[index] = outputs[index].image().with_pixel_aspect(scratch.types[value].pixel_aspect());
+      const Op& op = *island.body.nodes[value - island.inputs.size()].operation.op;
+      if (scratch.skipped[value] || (forwards(op) && op.form != Form::copy)) continue;
+      outputs[index] = take_offered(island.outputs[index], scratch.types[value]);
+      if (outputs[index].empty() && op.form != Form::copy) outputs[index] = allocate_output(scratch.types[value]);
     }
     Call call{scratch.inputs, outputs, scratch.types, state, stamp_.frame, stamp_.time, stamp_.tick, later.ahead};
     call.clock = stamp_.clock;
     call.last = later.last;
     try {
-      // The types are current only if nothing was skipped.
-      if (scratch.fused && !scratch.current &&
-          std::count(scratch.skipped.begin() + std::ssize(island.inputs), scratch.skipped.end(), true) > 0) {
-        unfused(island, scratch).run(call);
-      } else if (island.target.is_device()) {
-        on_device_.run(island, entry, static_cast<const DeviceExecutable&>(executable), call);
+      if (lacks_some(island, scratch)) {
+        if (!scratch.unfused) scratch.unfused = reference_backend().load(island.body, {});
+        scratch.unfused->run(call);
       } else {
         executable.run(call);
       }

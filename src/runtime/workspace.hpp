@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/plan.hpp"
-#include "runtime/device_copies.hpp"
 
 namespace skerry {
 
@@ -87,14 +86,16 @@ class Workspace {
     std::optional<std::size_t> culprit;
   };
 
-  static const Executable& unfused(const PlannedIsland& island, Scratch& scratch);
+  void run_on_device(int island, const Executable& executable);
+  /// The caller's memory for an output, if it was offered and is of this type. Else empty data.
+  Data take_offered(int slot, const Type& type);
+  static bool lacks_some(const PlannedIsland& island, const Scratch& scratch);
   static bool update_types(const PlannedIsland& island, Scratch& scratch);
 
   const Plan& plan_;
   std::vector<Data> slots_;
   std::vector<std::atomic<int>> unread_;
   std::vector<Scratch> scratch_;
-  DeviceCopies on_device_;
   Substitute substitute_;
   FrameStamp stamp_;
   const NoteListener* note_ = nullptr;

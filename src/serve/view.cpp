@@ -77,7 +77,7 @@ Data View::frame_with_regions(const Result& result, std::size_t input) {
   if (input == deferred.inputs().size() || deferred.inputs()[input].kind() != Kind::image) return {};
   const Image& frame = deferred.inputs()[input].image();
   Data picture = io::Scaler()
-                     .convert(io::picture_of(deferred.pixels_of(input)), bgr, frame.size())
+                     .convert(io::picture_of(deferred.pixels_of(input).to({})), bgr, frame.size())
                      .with_pixel_aspect(frame.pixel_aspect());
   List regions;
   for (const Data& output : result.outputs()) {

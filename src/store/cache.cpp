@@ -108,4 +108,12 @@ void keep(const std::string& key, const Blob& bytes) {
   }
 }
 
+fs::path folder_for(const std::string& key) {
+  if (limit() == 0) return {};
+  fs::path path = io::cache_folder() / "engines" / digest_of(key);
+  std::error_code failed;
+  fs::create_directories(path, failed);
+  return failed ? fs::path() : path;
+}
+
 }  // namespace skerry::store::cache

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -15,5 +16,8 @@ std::uint64_t largest_entry();
 
 std::optional<std::string> find(const std::string& key);
 void keep(const std::string& key, const Blob& bytes);
+
+/// A folder in which a library keeps files of its own for this key, or an empty path if there can be none.
+std::filesystem::path folder_for(const std::string& key);
 
 }  // namespace skerry::store::cache

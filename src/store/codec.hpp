@@ -51,9 +51,6 @@ struct Decoder {
   std::vector<Model> models;
 };
 
-/// Works out each slot's writer and readers, and whether it is kept, from the steps and the outputs.
-void connect_slots(Plan& plan);
-
 /// An array of what `encode` makes of each item.
 template <class Items, class Encode>
 Json encode_each(const Items& items, const Encode& encode) {

@@ -106,10 +106,10 @@ Island Decoder::island(const Json& json) const {
 
 Json Encoder::encode(const Plan& plan) {
   const auto encode_slot = [&](const Slot& slot) {
-    const auto& [name, type, constant, writer, readers, kept] = slot;
+    const auto& [name, type, constant, writer, readers, kept, space] = slot;
     return Json{{"name", name}, {"type", store::encode(type)}, {"constant", encode(constant)}};
   };
-  const auto& [slots, islands, inputs, outputs, output_names, threads, branches] = plan;
+  const auto& [slots, islands, inputs, outputs, output_names, threads, branches, target] = plan;
   return {{"slots", encode_each(slots, encode_slot)},
           {"steps", encode_each(islands, [&](const PlannedIsland& island) { return encode_island(*this, island); })},
           {"inputs", inputs},
@@ -134,19 +134,6 @@ Plan Decoder::plan(const Json& json) const {
   connect_slots(plan);
   name_missing_states(plan);
   return plan;
-}
-
-void connect_slots(Plan& plan) {
-  for (Slot& slot : plan.slots) {
-    slot.writer = -1;
-    slot.readers.clear();
-    slot.kept = false;
-  }
-  for (int island = 0; island < std::ssize(plan.islands); ++island) {
-    for (const int slot : plan.islands[island].inputs) plan.slots[slot].readers.push_back(island);
-    for (const int slot : plan.islands[island].outputs) plan.slots[slot].writer = island;
-  }
-  for (const int slot : plan.outputs) plan.slots[slot].kept = true;
 }
 
 }  // namespace skerry::store

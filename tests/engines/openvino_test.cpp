@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "backends/openvino/device.hpp"
 #include "engines/models.hpp"
 
 namespace skerry::test {
@@ -38,6 +39,22 @@ TEST(OpenVino, AModelSaysWhetherAutoPrecisionWouldBeFaster) {
   const ov::element::Type native = ov::Core().get_property("CPU", ov::hint::inference_precision);
   EXPECT_EQ(load_model(model_path("twice"))->info.faster_precision,
             native == ov::element::f32 ? "" : native.get_type_name());
+}
+
+TEST(OpenVino, HeteroComputesInF32AndTakesItsDevicesKeys) {
+  const Model model = load_model(model_path("twice"), {.engine = "openvino", .device = "HETERO:CPU"});
+  const Tensor fine = row({1.0001, 2.0002, 3.0003, 4.0004});
+  EXPECT_EQ(run_once(model, fine), run_once(load_model(model_path("twice")), fine));
+  EXPECT_EQ(openvino::Device(model->options).properties(1).at("INFERENCE_PRECISION_HINT").as<std::string>(), "f32");
+  const ModelOptions with_key{.engine = "openvino", .device = "HETERO:CPU", .config = {{"INFERENCE_PRECISION_HINT", "f32"}}};
+  EXPECT_EQ(run_once(load_model(model_path("twice"), with_key), row({1, 2, 3, 4})), row({2, 4, 6, 8}));
+}
+
+TEST(OpenVino, DoesNotWaitToFillBatchesOfItsOwn) {
+  EXPECT_FALSE(openvino::Device({.device = "AUTO"}).properties(4).at("ALLOW_AUTO_BATCHING").as<bool>());
+  const ModelOptions batching{.engine = "openvino", .device = "BATCH:CPU(8)"};
+  EXPECT_EQ(openvino::Device(batching).properties(4).at("AUTO_BATCH_TIMEOUT").as<std::uint32_t>(), 0U);
+  EXPECT_EQ(run_once(load_model(model_path("twice"), batching), row({1, 2, 3, 4})), row({2, 4, 6, 8}));
 }
 
 }  // namespace

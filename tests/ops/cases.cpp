@@ -9,8 +9,8 @@
 #include <random>
 
 #include "skerry/pipeline.hpp"
+#include "support/comparison.hpp"
 #include "support/support.hpp"
-#include "support/targets.hpp"
 
 namespace skerry::test {
 namespace {
@@ -59,11 +59,12 @@ class CaseTest : public testing::Test {
 
   void TestBody() override {
     Graph graph{{input("a"), input("b")}, {}};
-    const std::vector<Expected> expected = case_.outputs(graph.inputs[0], graph.inputs[1]);
-    for (const Expected& output : expected) graph.outputs.push_back(output.value);
-    const Pipeline fused = compile(graph, only_on("halide"));
-    if (only_assembles(fused, {Type::image(case_.format), Type::image(case_.format)})) return;
-    const Pipeline reference = compile(graph, {.backends = {"opencv"}});
+    std::vector<double> bounds;
+    for (const Expected& output : case_.outputs(graph.inputs[0], graph.inputs[1])) {
+      graph.outputs.push_back(output.value);
+      bounds.push_back(output.tolerance);
+    }
+    Comparison comparison(graph);
 
     bool at_end = false;
     for (const Size size : {Size{1, 1}, {2, 3}, {1, 9}, {7, 1}, {31, 5}, {64, 4}, {65, 17}, {128, 2}, {331, 203}}) {
@@ -75,18 +76,11 @@ class CaseTest : public testing::Test {
         scatter(case_.outliers, picture, seed);
         picture.copy_to(inputs.back().image());
       }
-      std::vector<Data> wanted(expected.size());
-      reference.run(inputs, wanted);
-      std::vector<Data> got(expected.size());
-      for (std::size_t i = 0; i < got.size(); ++i)
-        if (wanted[i].kind() == Kind::image) got[i] = fenced(wanted[i].type(), at_end);
-      fused.run(inputs, got);
-      for (std::size_t i = 0; i < got.size(); ++i) {
-        SCOPED_TRACE("output " + std::to_string(i) + ", " + to_string(wanted[i].type()) + " from width " +
-                     std::to_string(size.width));
-        EXPECT_LE(max_difference(got[i], wanted[i]), expected[i].tolerance);
-        EXPECT_TRUE(got[i].kind() != Kind::image || guards_hold(got[i].image()));
-      }
+      std::vector<Data> got;
+      for (const Type& type : comparison.reference().output_types(std::vector{inputs[0].type(), inputs[1].type()}))
+        got.push_back(type.kind() == Kind::image ? fenced(type, at_end) : Data());
+      comparison.check(inputs, bounds, got);
+      for (const Data& output : got) EXPECT_TRUE(output.empty() || guards_hold(output.image())) << size.width;
     }
   }
 

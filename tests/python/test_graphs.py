@@ -23,7 +23,7 @@ def first_mesh(pipeline):
 
 def test_the_public_names():
     own = {name for name in vars(sk) if not name.startswith("_")} - {"ray"}
-    classes = "Classes Error Image Model Pipeline Regions Result Server Source Stream Type UsageError Value"
+    classes = "Classes DeviceArray Error Image Model Pipeline Regions Result Server Source Stream Type UsageError Value"
     assert own == {*classes.split(), "compile", "input", "load", "load_model", "load_plugin", "op"}
     # An op of such a name would be out of reach.
     assert not (own | {"ray"}) & set(sk._core.op_names())

@@ -118,16 +118,11 @@ INSTANTIATE_TEST_SUITE_P(, Fused, ::testing::ValuesIn(cases()), [](const auto& t
 
 TEST_P(Fused, AgreesWithOpenCvAndStaysInsideItsBuffers) {
   const Case& one = GetParam();
-  const Pipeline fused = on("halide", one.build);
-  if (only_assembles(fused, {Type::image(one.format)})) return;
-  const Pipeline plain = on("opencv", one.build);
+  Comparison comparison(graph_of(one.build));
   for (const Size size : {Size{1, 1}, {2, 7}, {3, 3}, {33, 2}, {64, 16}, {90, 62}, {131, 67}, {601, 403}}) {
     if (std::min(size.width, size.height) < one.least_side) continue;
     const Image picture = noise(one.format, size);
-    const Data wanted = run(plain, {picture});
-    for (const bool at_end : {false, true})
-      EXPECT_LE(max_difference(run(fused, {fenced(picture, at_end, at_end ? 0 : 12)}), wanted), one.bound)
-          << to_string(picture.type());
+    for (const bool at_end : {false, true}) comparison.check({fenced(picture, at_end, at_end ? 0 : 12)}, {one.bound});
   }
 }
 

@@ -9,15 +9,23 @@
 
 namespace skerry::test {
 
-Pipeline on(const std::string& backend, const std::function<Value(Value)>& build) {
+Graph graph_of(const std::function<Value(Value)>& build) {
   const Value image = input("image");
-  return compile({{image}, {build(image)}}, only_on(backend));
+  return {{image}, {build(image)}};
+}
+
+Graph graph_of(const std::function<Value(Value, Value)>& build) {
+  const Value image = input("image");
+  const Value other = input("other");
+  return {{image, other}, {build(image, other)}};
+}
+
+Pipeline on(const std::string& backend, const std::function<Value(Value)>& build) {
+  return compile(graph_of(build), only_on(backend));
 }
 
 Pipeline on(const std::string& backend, const std::function<Value(Value, Value)>& build) {
-  const Value image = input("image");
-  const Value other = input("other");
-  return compile({{image, other}, {build(image, other)}}, only_on(backend));
+  return compile(graph_of(build), only_on(backend));
 }
 
 Data run(const Pipeline& pipeline, const std::vector<Data>& inputs) {

@@ -10,6 +10,7 @@
 #include "skerry/ops/geometry.hpp"
 #include "skerry/ops/sampling.hpp"
 #include "skerry/pipeline.hpp"
+#include "support/comparison.hpp"
 #include "support/support.hpp"
 #include "support/targets.hpp"
 
@@ -19,7 +20,10 @@ inline const std::vector<std::string> image_backends{"opencv", "halide"};
 inline const std::vector<std::string> all_modes{"linear", "nearest",          "cubic",
                                                 "area",   "linear_antialias", "cubic_antialias"};
 
-/// One output from one or two inputs, on this backend alone.
+/// One output from one or two inputs.
+Graph graph_of(const std::function<Value(Value)>& build);
+Graph graph_of(const std::function<Value(Value, Value)>& build);
+/// The same, on this backend alone.
 Pipeline on(const std::string& backend, const std::function<Value(Value)>& build);
 Pipeline on(const std::string& backend, const std::function<Value(Value, Value)>& build);
 Data run(const Pipeline& pipeline, const std::vector<Data>& inputs);

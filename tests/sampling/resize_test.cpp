@@ -56,15 +56,11 @@ TEST_P(FusedResize, EqualsTheReferenceAtAnySizes) {
     const Value source = one.channels % 2 == 0 ? max(image, 3) : image;
     return step("resize", {source, {"like", like}}, {{"interpolation", one.mode}});
   };
-  const Pipeline fused = on("halide", build);
-  if (only_assembles(fused, {Type::image(format), Type::image(format)})) return;
-  const Pipeline plain = on("opencv", build);
+  Comparison comparison(graph_of(build));
   std::mt19937 random(one.channels);
   for (int round = 0; round < 40; ++round) {
-    const auto [from, to] = round == 0 ? std::pair{Size{1280, 720}, Size{500, 281}} : draw_sizes(random);
-    const std::vector<Data> inputs{fenced(noise(format, from, round), round % 2 == 0), Image(format, to)};
-    EXPECT_LE(max_difference(run(fused, inputs), run(plain, inputs)), one.bound)
-        << from.width << "x" << from.height << " to " << to.width << "x" << to.height;
+    const auto [from, to] = round == 39 ? std::pair{Size{1280, 720}, Size{500, 281}} : draw_sizes(random);
+    comparison.check({fenced(noise(format, from, round), round % 2 == 0), flat(format, to, std::vector(4, 0.0))}, {one.bound});
   }
 }
 

@@ -19,8 +19,12 @@ Pipeline tensor_on(const std::string& backend, const TensorOptions& options) {
   return on(backend, [&](Value image) { return to_tensor(image, options); });
 }
 
+Graph crops_graph(const TensorOptions& options) {
+  return graph_of([&](Value image, Value regions) { return to_tensor(image, regions, options); });
+}
+
 Pipeline crops_on(const std::string& backend, const TensorOptions& options) {
-  return on(backend, [&](Value image, Value regions) { return to_tensor(image, regions, options); });
+  return compile(crops_graph(options), only_on(backend));
 }
 
 auto near(const std::vector<double>& wanted, double bound = 1e-3) { return Pointwise(DoubleNear(bound), wanted); }
@@ -246,20 +250,13 @@ TEST(ToTensorBackends, AgreeOnEveryKindOfRegion) {
                                     {.map = {{60, 10, 4, -5, 70, 8, 0.4, 0.2, 2}}}};
   for (auto [format, options] : cases) {
     options.size = Size{35, 50};
-    const Pipeline fused = crops_on("halide", options);
-    if (only_assembles(fused, {Type::image(format), Data(regions).type()})) continue;
-    const Pipeline plain = crops_on("opencv", options);
+    Comparison comparison(crops_graph(options));
     const bool rounds = is_wide(parse_interpolation(options.interpolation.value_or("linear")));
     const double bound = rounds || format.dtype == DType::i16 ? 1.001 : 0.05;
     for (const Size size : {Size{1, 1}, Size{2, 3}, Size{5, 3}, Size{17, 1}, Size{67, 131}, Size{300, 200}}) {
       const Image picture = noise(format, size);
-      const Data wanted = run(plain, {picture, regions});
-      for (const bool at_end : {false, true}) {
-        const Data got = run(fused, {fenced(picture, at_end, at_end ? 0 : 12), regions});
-        for (std::size_t i = 0; i < regions.size(); ++i)
-          EXPECT_LE(max_difference(got.list()[i], wanted.list()[i]), bound)
-              << to_string(picture.type()) << ", region " << i;
-      }
+      for (const bool at_end : {false, true})
+        comparison.check({fenced(picture, at_end, at_end ? 0 : 12), regions}, {bound});
     }
   }
 }
@@ -270,10 +267,8 @@ TEST(ToTensorBackends, AgreeOnEveryPixelOfALargeRegionInPerspective) {
   const Image picture = noise(PixelFormat::of(Color::gray), {4096, 80});
   for (const std::string mode : {"linear", "cubic"}) {
     const TensorOptions options{.size = Size{300, 100}, .color = Color::gray, .interpolation = mode};
-    const Pipeline fused = crops_on("halide", options);
-    if (only_assembles(fused, {picture.type(), Data(regions).type()})) continue;
-    const Data wanted = run(crops_on("opencv", options), {picture, regions});
-    EXPECT_LE(max_difference(run(fused, {picture, regions}).list()[0], wanted.list()[0]), 1) << mode;
+    SCOPED_TRACE(mode);
+    Comparison(crops_graph(options)).check({picture, regions}, {1});
   }
 }
 

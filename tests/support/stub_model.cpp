@@ -68,6 +68,7 @@ class StubNetwork : public Network {
   std::string batch_obstacle(std::span<const Shape> /*inputs*/) const override {
     return stub_.batchable ? "" : "the stub has a fixed batch";
   }
+  MemorySpace input_space() const override { return stub_.input_space; }
   std::unique_ptr<CompiledNetwork> compile(const NetworkUse& /*use*/) const override {
     stub_.hook(Stage::compile, nullptr);
     return std::make_unique<CompiledStub>(stub_);

@@ -19,6 +19,8 @@ struct StubModel {
   bool batchable = false;
   /// May block, count or throw. `request` is null while compiling.
   std::function<void(Stage, const Request* request)> hook;
+  /// A device whose tensors `compute` takes.
+  MemorySpace input_space;
 };
 
 /// Its engine is "stub", and each started request runs on a thread of its own.

@@ -78,8 +78,14 @@ Image noise(PixelFormat format, Size size, unsigned seed) {
 
 double max_difference(const Data& a, const Data& b) {
   if (a.type() != b.type()) return std::numeric_limits<double>::infinity();
-  if (a.kind() != Kind::image) return tensor_difference(a.tensor(), b.tensor());
   double largest = 0;
+  if (a.is_list()) {
+    if (a.list().size() != b.list().size()) return std::numeric_limits<double>::infinity();
+    for (std::size_t i = 0; i < a.list().size(); ++i) largest = std::fmax(largest, max_difference(a.list()[i], b.list()[i]));
+    return largest;
+  }
+  if (a.empty()) return 0;
+  if (a.kind() != Kind::image) return tensor_difference(a.tensor(), b.tensor());
   for (int plane = 0; plane < a.image().format().planes(); ++plane)
     largest = std::fmax(largest, tensor_difference(a.image().tensor(plane), b.image().tensor(plane)));
   return largest;

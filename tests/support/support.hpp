@@ -15,7 +15,7 @@ std::string error_of(const std::function<void()>& action);
 /// Seeded noise: the whole range of 8- and 16-bit types (10 bits for planar YUV), and -255 to 255 for wider ones.
 Image noise(PixelFormat format, Size size, unsigned seed = 1);
 
-/// The largest difference between two images or tensors, or infinity if their types differ.
+/// The largest difference between two images, tensors or lists of them, or infinity if their types differ.
 double max_difference(const Data& a, const Data& b);
 
 /// Gives these frames, at 25 a second.

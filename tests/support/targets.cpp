@@ -6,7 +6,7 @@
 
 #include "api/pipeline_impl.hpp"
 #include "backends/halide/load/island_code.hpp"
-#include "skerry/devices.hpp"
+#include "gpu/batch.hpp"
 #include "support/support.hpp"
 
 namespace skerry::test {
@@ -27,19 +27,14 @@ std::vector<std::string> device_code(const Pipeline& pipeline, const std::vector
   return all;
 }
 
-bool only_assembles(const Pipeline& pipeline, const std::vector<Type>& inputs) {
-  const std::string& target = pipeline.impl().options.target;
-  if (!target.starts_with("cuda")) return false;
-  const std::vector<std::string> sweeps = device_code(pipeline, inputs);
-  EXPECT_FALSE(sweeps.empty());
+void expect_assembles(const std::string& ptx) {
+  EXPECT_THAT(ptx, testing::HasSubstr(".entry"));
   const ScratchFolder folder;
-  for (const std::string& ptx : sweeps) {
-    EXPECT_THAT(ptx, testing::HasSubstr(".entry"));
+  for (const std::string& code : {ptx, gpu::batched_ptx(ptx)}) {
     const std::string command =
-        PTXAS " --gpu-name sm_75 --warning-as-error --output-file /dev/null " + folder.write("sweep.ptx", ptx);
+        PTXAS " --gpu-name sm_75 --warning-as-error --output-file /dev/null " + folder.write("sweep.ptx", code);
     EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor)
   }
-  return error_of([&] { check_target(target); }) != "no error";
 }
 
 }  // namespace skerry::test

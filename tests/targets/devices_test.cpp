@@ -5,11 +5,16 @@
 #include "skerry/bundle.hpp"
 #include "skerry/skerry.hpp"
 #include "support/support.hpp"
+#include "support/targets.hpp"
 
 namespace skerry::test {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::Each;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
 
 const Image picture = noise(PixelFormat::of(Color::gray), {40, 30});
 
@@ -51,6 +56,19 @@ TEST(Devices, ABundleKeepsItsKindOfTargetAndTakesAnyNumber) {
   const Pipeline loaded = load(path, {.target = "opencl:0"});
   EXPECT_THAT(loaded.explain(std::vector{picture.type()}), HasSubstr("on halide, opencl:0"));
   EXPECT_EQ(loaded({picture}).outputs(), inverting("cpu")({picture}).outputs());
+}
+
+// A device without f64 refuses code that has this word.
+TEST(Devices, OpsOnIntegersNeedNoF64) {
+  const Value frame = input("frame");
+  const Type deep = Type::image(PixelFormat::of(Color::gray, DType::u16));
+  const std::vector<std::pair<Value, Type>> cases{{frame * frame, deep},
+                                                  {histogram(frame), picture.type()},
+                                                  {equalize_hist(frame), picture.type()}};
+  for (const auto& [value, type] : cases) {
+    const std::vector<std::string> sweeps = device_code(compile({{frame}, {value}}, {.target = "opencl"}), {type});
+    EXPECT_THAT(sweeps, AllOf(Not(IsEmpty()), Each(Not(HasSubstr(" double ")))));
+  }
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 find_path(ONNXRUNTIME_HEADERS onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime/core/session onnxruntime)
 set(ONNXRUNTIME_LIBRARY libonnxruntime.so.1 CACHE STRING "What is opened when a model first needs ONNX Runtime")
 
-skerry_layer(onnxruntime USES core onnx LIBRARIES ${CMAKE_DL_LIBS})
+skerry_layer(onnxruntime USES core onnx store LIBRARIES ${CMAKE_DL_LIBS})
 target_compile_options(skerry_onnxruntime PRIVATE -O1)
-if(NOT ONNXRUNTIME_HEADERS)
+if(NOT SKERRY_ONNXRUNTIME)
+  return()
+elseif(NOT ONNXRUNTIME_HEADERS)
   message(WARNING "ONNX Runtime's headers were not found, so that engine is left out. "
                   "With micromamba on the PATH, ./dev installs them.")
   return()

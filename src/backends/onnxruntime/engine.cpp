@@ -9,6 +9,7 @@
 #include "backends/onnxruntime/library.hpp"
 #include "backends/onnxruntime/options.hpp"
 #include "backends/onnxruntime/requests.hpp"
+#include "backends/onnxruntime/tensorrt.hpp"
 #include "core/read_bytes.hpp"
 #include "core/temporary_folder.hpp"
 #include "onnx/edit.hpp"
@@ -27,12 +28,21 @@ std::shared_ptr<Ort::Session> open(const ModelSource& source, const Ort::Session
   return std::make_shared<Ort::Session>(environment(), source.bytes.data(), source.bytes.size(), options);
 }
 
+/// A device may take minutes over a model, so it gets the model only once that is to run.
+Ort::SessionOptions options_for_reading(const ModelOptions& options) {
+  Ort::SessionOptions checked = session_options(options, 0);
+  if (!input_space_of(options).is_device()) return checked;
+  Ort::SessionOptions plain = session_options(on_cpu(options), 0);
+  plain.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
+  return plain;
+}
+
 class OnnxModel : public EngineModel {
  public:
   /// The session that describes the model also serves blocking runs, so the model is read once.
   /// The source is copied after that, when the session has let go of what it needs for reading.
   OnnxModel(const ModelSource& source, ModelOptions options)
-      : options_(std::move(options)), session_(open(source, session_options(options_, 0))), source_(source) {
+      : options_(std::move(options)), session_(open(source, options_for_reading(options_))), source_(source) {
     std::vector<std::string> symbols;
     for (const std::string& name : session_->GetInputNames()) {
       const Ort::TypeInfo port = session_->GetInputTypeInfo(info_.inputs.size());
@@ -50,10 +60,11 @@ class OnnxModel : public EngineModel {
     for (const auto& key : metadata.GetCustomMetadataMapKeysAllocated(allocator))
       info_.metadata.emplace(key.get(), metadata.LookupCustomMetadataMapAllocated(key.get(), allocator).get());
     // Those that call back need a session with threads, and this one would hold the weights a second time.
-    if (runs_async(options_)) session_.reset();
+    if (runs_async(options_) || input_space().is_device()) session_.reset();
   }
 
   ModelInfo describe() const override { return info_; }
+  MemorySpace input_space() const final { return input_space_of(options_); }
 
   std::shared_ptr<const EngineModel> reshaped(std::span<const Shape> inputs) const override {
     if (source_.format == ModelFormat::compiled_onnxruntime)
@@ -87,16 +98,20 @@ class OnnxModel : public EngineModel {
     if (!use.channels_last.empty())
       refuse("its plan was made for OpenVINO; build the bundle again, with `engine: onnxruntime`");
     if (session_) return requests_for(session_, info_, false);
-    return guarded([&] { return requests_for(open(source_, session_options(options_, use.streams)), info_, true); });
+    const ModelOptions options = provider_of(options_) == "tensorrt" ? for_tensorrt(options_, source_, info_, use) : options_;
+    const int threads = runs_async(options_) ? use.streams : 0;
+    return guarded([&] { return requests_for(open(source_, session_options(options, threads)), info_, threads > 0); });
   }
 
   std::string exported() const override {
     const TemporaryFolder folder;
     const std::string file = folder / "model.onnx";
     try {
-      Ort::SessionOptions options = session_options(options_, 0);
+      // TensorRT's compiled nodes cannot be saved, and it knows none of the fused ones of the extended level.
+      const bool portable = provider_of(options_) == "tensorrt";
+      Ort::SessionOptions options = session_options(portable ? on_cpu(options_) : options_, 0);
       // The last level lays weights out for this processor, so it is left to the import.
-      options.SetGraphOptimizationLevel(ORT_ENABLE_EXTENDED).SetOptimizedModelFilePath(file.c_str());
+      options.SetGraphOptimizationLevel(portable ? ORT_ENABLE_BASIC : ORT_ENABLE_EXTENDED).SetOptimizedModelFilePath(file.c_str());
       open(source_, options);
     } catch (const Ort::Exception& error) {
       // ONNX Runtime has no code of its own for a failed write.
@@ -130,7 +145,7 @@ namespace skerry::onnxruntime {
 namespace {
 
 std::shared_ptr<const EngineModel> read(const ModelSource& /*source*/, const ModelOptions& /*options*/) {
-  fail("it was left out of this build; install micromamba, and run ./dev build again");
+  fail("it was left out of this build; build Skerry with SKERRY_ONNXRUNTIME on, and with its headers, which ./dev installs through micromamba");
 }
 
 }  // namespace

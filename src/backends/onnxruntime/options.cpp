@@ -39,9 +39,18 @@ int thread_count(const std::string& text) {
   return count;
 }
 
+void add_cuda(Ort::SessionOptions& session, const ModelOptions& options, ProviderOptions given) {
+  if (options.precision == "f32") given.emplace("use_tf32", "0");
+  // The default tries every algorithm for each new size of batch, and the number of regions changes all the time.
+  given.emplace("cudnn_conv_algo_search", "HEURISTIC");
+  Ort::CUDAProviderOptions cuda;
+  cuda.Update(given);
+  session.AppendExecutionProvider_CUDA_V2(*cuda);
+}
+
 void add_provider(Ort::SessionOptions& session, const ModelOptions& options, ProviderOptions given) {
   const std::size_t colon = options.device.find(':');
-  const std::string name = options.device.empty() ? "cpu" : short_name(options.device.substr(0, colon));
+  const std::string name = provider_of(options);
   if (colon != std::string::npos) given.emplace("device_id", options.device.substr(colon + 1));
 
   std::vector<std::string> providers = Ort::GetAvailableProviders();
@@ -55,21 +64,37 @@ void add_provider(Ort::SessionOptions& session, const ModelOptions& options, Pro
   if (name == "cpu") {
     if (!given.empty()) refuse("device cpu has no option '{}'; leave it out", given.begin()->first);
   } else if (name == "cuda") {
-    if (options.precision == "f32") given.emplace("use_tf32", "0");
-    Ort::CUDAProviderOptions cuda;
-    cuda.Update(given);
-    session.AppendExecutionProvider_CUDA_V2(*cuda);
+    add_cuda(session, options, std::move(given));
   } else if (name == "tensorrt") {
     if (options.precision == "auto") given.emplace("trt_fp16_enable", "1");
     Ort::TensorRTProviderOptions tensorrt;
     tensorrt.Update(given);
     session.AppendExecutionProvider_TensorRT_V2(*tensorrt);
+    // The nodes that TensorRT refuses would otherwise run on the processor.
+    add_cuda(session, options, {{"device_id", std::to_string(input_space_of(options).device)}});
   } else {
     session.AppendExecutionProvider(*provider, given);
   }
 }
 
 }  // namespace
+
+std::string provider_of(const ModelOptions& options) {
+  return options.device.empty() ? "cpu" : short_name(options.device.substr(0, options.device.find(':')));
+}
+
+MemorySpace input_space_of(const ModelOptions& options) {
+  if (const std::string provider = provider_of(options); provider != "cuda" && provider != "tensorrt") return {};
+  if (const auto given = options.config.find("provider.device_id"); given != options.config.end())
+    return MemorySpace::parse("cuda:" + given->second);
+  return MemorySpace::parse("cuda" + options.device.substr(std::min(options.device.find(':'), options.device.size())));
+}
+
+ModelOptions on_cpu(ModelOptions options) {
+  options.device.clear();
+  std::erase_if(options.config, [](const auto& entry) { return entry.first.starts_with(provider_prefix); });
+  return options;
+}
 
 Ort::SessionOptions session_options(const ModelOptions& options, int threads) {
   static const std::vector<std::string> session_keys{SKERRY_ONNXRUNTIME_KEYS};

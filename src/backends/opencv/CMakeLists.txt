@@ -2,7 +2,11 @@
 find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 add_library(skerry_opencv_sdk INTERFACE)
 target_include_directories(skerry_opencv_sdk SYSTEM INTERFACE ${OPENCV_INCLUDE_DIR})
-foreach(module core imgproc video)
+set(modules core imgproc)
+if(SKERRY_OPENCV_VIDEO)
+  list(APPEND modules video)
+endif()
+foreach(module ${modules})
   find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)
   target_link_libraries(skerry_opencv_sdk INTERFACE ${OPENCV_${module}_LIBRARY})
 endforeach()
@@ -10,6 +14,10 @@ endforeach()
 skerry_layer(opencv USES core ops LIBRARIES skerry_opencv_sdk TBB::tbb)
 target_precompile_headers(skerry_opencv PRIVATE <opencv2/imgproc.hpp> <fmt/core.h> <any> <functional>
                           <optional> <span> <variant>)
+
+if(NOT SKERRY_OPENCV_VIDEO)
+  set_source_files_properties(motion.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()
 
 # Only their headers: the libraries are loaded when a text first goes beyond ASCII.
 pkg_check_modules(Fonts REQUIRED fontconfig freetype2 harfbuzz fribidi)

@@ -1,3 +1,6 @@
+if(NOT SKERRY_OPENVINO)
+  return()
+endif()
 find_package(OpenVINO REQUIRED COMPONENTS Runtime)
 skerry_layer(openvino USES core tflite LIBRARIES openvino::runtime)
 target_compile_options(skerry_openvino PRIVATE -O1)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <sstream>
 
 #include "backends/openvino/convert.hpp"
 #include "core/engines.hpp"
@@ -32,6 +33,16 @@ std::string device_name(const ModelOptions& options) {
   return name;
 }
 
+/// The devices that HETERO:GPU,CPU hands its parts to, or else the device itself.
+std::vector<std::string> devices_behind(const std::string& name) {
+  constexpr std::string_view hetero = "HETERO:";
+  if (!name.starts_with(hetero)) return {name};
+  std::vector<std::string> devices;
+  std::istringstream list(name.substr(hetero.size()));
+  for (std::string device; std::getline(list, device, ',');) devices.push_back(device);
+  return devices;
+}
+
 }  // namespace
 
 Device::Device(const ModelOptions& options)
@@ -48,13 +59,18 @@ Device::Device(const ModelOptions& options)
   own_threads_ = name_ == "CPU" && !config_.contains(ov::num_streams.name()) &&
                  !config_.contains(ov::inference_num_threads.name()) &&
                  !config_.contains(ov::hint::performance_mode.name());
-  if (options.precision != "f32") return;
-
   const auto prefer = [&](const std::pair<std::string, ov::Any>& property) {
     if (std::ranges::count(keys, property.first) > 0) config_.insert(property);
   };
-  // Virtual devices and the NPU have no precision to set, or no f32.
-  const bool has_f32 = name_.starts_with("CPU") || name_.starts_with("GPU");
+  // Skerry batches. OpenVINO's own batching would hold each run for a second, to wait for requests that do not exist.
+  if (name_ != "CPU") config_.insert(ov::hint::allow_auto_batching(false));
+  prefer(ov::auto_batch_timeout(0));
+  if (options.precision != "f32") return;
+
+  // AUTO and the NPU have no precision to set, or no f32.
+  const bool has_f32 = std::ranges::all_of(devices_behind(name_), [](const std::string& device) {
+    return device.starts_with("CPU") || device.starts_with("GPU");
+  });
   prefer(has_f32 ? ov::hint::inference_precision(ov::element::f32)
                  : ov::hint::execution_mode(ov::hint::ExecutionMode::ACCURACY));
   prefer(ov::hint::dynamic_quantization_group_size(0));
@@ -74,8 +90,11 @@ std::vector<std::string> Device::settable_keys() const {
              listed(present));
   }
   std::vector<std::string> keys{ov::cache_dir.name()};
-  for (const ov::PropertyName& key : core_.get_property(name_.substr(0, name_.find(':')), ov::supported_properties))
-    if (key.is_mutable() && key != keys.front()) keys.push_back(key);
+  std::vector<std::string> devices = devices_behind(name_);
+  devices.push_back(name_);
+  for (const std::string& device : devices)
+    for (const ov::PropertyName& key : core_.get_property(device.substr(0, device.find(':')), ov::supported_properties))
+      if (key.is_mutable() && std::ranges::count(keys, key) == 0) keys.push_back(key);
   std::ranges::sort(keys);
   return keys;
 }
@@ -83,7 +102,7 @@ std::vector<std::string> Device::settable_keys() const {
 std::string Device::faster_precision() const {
   const auto asked = config_.find(ov::hint::inference_precision.name());
   if (asked == config_.end() || !asked->second.is<ov::element::Type>()) return {};
-  const ov::element::Type native = core_.get_property(name_, ov::hint::inference_precision);
+  const ov::element::Type native = core_.get_property(devices_behind(name_)[0], ov::hint::inference_precision);
   return native == ov::element::bf16 || native == ov::element::f16 ? native.get_type_name() : "";
 }
 

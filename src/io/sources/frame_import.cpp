@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/pixel_aspect.hpp"
+#include "io/sources/hardware_decoder.hpp"
 #include "io/sources/orientation_tags.hpp"
 #include "io/sources/tone_map.hpp"
 
@@ -115,6 +116,11 @@ FrameImporter::FrameImporter(const AVStream& track, bool clock_may_jump, const O
       stated_aspect_(track.sample_aspect_ratio),
       stated_orientation_(orientation_of(track).value_or(Orientation{})) {}
 
+bool FrameImporter::keeps_pixels(const AVFrame& frame) const {
+  const bool turned = upright_ && orientation_of(frame).value_or(stated_orientation_) != Orientation{};
+  return !turned && !(tone_map_ && is_hdr(frame.color_trc));
+}
+
 void FrameImporter::import(FramePtr pixels, Frame& frame) {
   FrameTags tags = tags_of(*pixels);
   tags.clock_may_jump = clock_may_jump_;
@@ -124,13 +130,14 @@ void FrameImporter::import(FramePtr pixels, Frame& frame) {
       settled_pixel_aspect(av_q2d(stated_aspect_.num > 0 ? stated_aspect_ : pixels->sample_aspect_ratio));
 
   const bool hdr = tone_map_ && is_hdr(tags.transfer);
-  PixelFormat format = nearest_format(*pixels);
+  const std::optional<Image> on_card = HardwareDecoder::on_card(*pixels);
+  PixelFormat format = on_card ? on_card->format() : nearest_format(*pixels);
   if (format.planar()) check_matrix(*pixels);
   if (hdr) format = hdr_format(*pixels, format);
   if (!can_reorient(format, {pixels->width, pixels->height}, orientation)) format.color = Color::i444;
   if (is_limited_gray(*pixels, format)) tags.range = AVCOL_RANGE_JPEG;
   if (hdr) pixels->colorspace = ffmpeg_matrix(format.matrix);
-  Image image = converted(std::move(pixels), format, scaler_);
+  Image image = on_card ? *on_card : converted(std::move(pixels), format, scaler_);
   if (hdr) {
     image = tone_mapped(image, tags.transfer, tags.primaries);
     mark_as_bt709(tags);

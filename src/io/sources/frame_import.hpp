@@ -13,6 +13,8 @@ class FrameImporter {
 
   /// Sets the frame's `data` and `tags`. It shares the decoder's planes where it can.
   void import(FramePtr pixels, Frame& frame);
+  /// Whether the frame needs neither turning nor tone mapping, which only the processor does.
+  bool keeps_pixels(const AVFrame& frame) const;
 
  private:
   bool clock_may_jump_;

@@ -13,6 +13,7 @@
 #include "io/npy.hpp"
 #include "io/paths.hpp"
 #include "io/sources/frame_selector.hpp"
+#include "io/sources/hardware_decoder.hpp"
 #include "io/sources/picture_source.hpp"
 #include "io/sources/sources.hpp"
 #include "io/sources/url.hpp"
@@ -110,6 +111,8 @@ std::shared_ptr<Source> open_filtered(const std::string& input, const OpenOption
   if (options.threads < 0 || options.frames < 0) refuse("open: `threads` and `frames` cannot be negative");
   if (!(options.timeout > 0)) refuse("open: `timeout` must be more than 0 seconds");
   check_selection(options);
+  // A camera opens later, and would try for ever.
+  if (!options.decoder.empty()) HardwareDecoder{options.decoder};
   std::shared_ptr<Source> source = open_all(input, options, filter);
   if (options.realtime && !is_picture_set(input)) source = realtime_source(source);
   return options.frames > 0 ? std::make_shared<FirstFrames>(source, options.frames) : source;

@@ -54,13 +54,14 @@ VideoDecoder::VideoDecoder(const Location& location, const OpenOptions& options,
     return;
   }
   check_pixels(track_->codecpar->width, track_->codecpar->height, max_video_pixels);
+  if (!options.decoder.empty()) hardware_.emplace(options.decoder);
   open_codec(options.threads);
   if (options.deinterlace != Deinterlace::never) deinterlacer_.emplace(options.deinterlace);
 }
 
 void VideoDecoder::open_codec(int threads) {
   const AVCodecParameters& track = *track_->codecpar;
-  const AVCodec* decoder = avcodec_find_decoder(track.codec_id);
+  const AVCodec* decoder = hardware_ ? &hardware_->codec_for(track.codec_id) : avcodec_find_decoder(track.codec_id);
   if (decoder == nullptr) fail("FFmpeg has no decoder for its codec ({})", avcodec_get_name(track.codec_id));
   clear_log();
   codec_.reset(allocated(avcodec_alloc_context3(decoder)));
@@ -79,6 +80,7 @@ void VideoDecoder::open_codec(int threads) {
   // Each thread that decodes a frame of its own delays all frames by one, and one core keeps up with live HD.
   constexpr int full_hd = 1920 * 1088;
   if (info_.live && track.width * track.height <= full_hd) codec_->thread_type = FF_THREAD_SLICE;
+  if (hardware_) hardware_->attach(*codec_);
   check(avcodec_open2(codec_.get(), decoder, nullptr), "cannot decode it");
 }
 
@@ -111,6 +113,7 @@ std::optional<DecodedFrame> VideoDecoder::decode_as_stored() {
   for (int failures = 0;;) {
     clear_log();
     const int status = avcodec_receive_frame(codec_.get(), frame.get());
+    if (hardware_) hardware_->check_accepted();
     if (status >= 0) break;
     if (status == AVERROR_EOF || (draining_ && ++failures > most_failures)) {
       if (!std::exchange(at_gap_, false)) return std::nullopt;
@@ -130,6 +133,10 @@ std::optional<DecodedFrame> VideoDecoder::decode_as_stored() {
   const bool key = frame->key_frame != 0;
   const std::int64_t undecodable = connection() != nullptr ? connection()->received(*frame) : 0;
   const std::int64_t packet = packet_of(*frame);
+  if (hardware_) {
+    const bool may_stay = !deinterlacer_ && importer_.keeps_pixels(*frame);
+    frame = hardware_->take(std::move(frame), may_stay);
+  }
   return DecodedFrame{std::move(frame), frames_++, last_time_, key, undecodable, packet};
 }
 

@@ -7,6 +7,7 @@
 #include "io/sources/clock_jumps.hpp"
 #include "io/sources/deinterlacer.hpp"
 #include "io/sources/frame_import.hpp"
+#include "io/sources/hardware_decoder.hpp"
 #include "io/sources/packet_skipper.hpp"
 #include "io/sources/picture_stream.hpp"
 #include "skerry/files.hpp"
@@ -56,6 +57,7 @@ class VideoDecoder {
   SourceInfo info_;
   FrameImporter importer_;
   std::optional<Deinterlacer> deinterlacer_;
+  std::optional<HardwareDecoder> hardware_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
   SequenceChanges sequence_changes_;

@@ -1,5 +1,6 @@
 #include "backends/halide/compile/targets.hpp"
 
+#include "backends/halide/compile/device/stages.hpp"
 #include "backends/halide/compile/emitter.hpp"
 #include "core/fail.hpp"
 
@@ -44,8 +45,8 @@ std::string key_of_code(const Island& island) {
   static const std::string halide = build_id(reinterpret_cast<const void*>(&Halide::get_host_target));
   if (halide.empty()) return {};
   const char* llvm_arguments = std::getenv("HL_LLVM_ARGS");
-  return fmt::format("{} {} {} {}", halide, kernel_target().to_string(), own_features(),
-                     llvm_arguments ? llvm_arguments : "");
+  return fmt::format("{} {} {} {} {}x{}", halide, kernel_target().to_string(), own_features(),
+                     llvm_arguments ? llvm_arguments : "", block_shape().width, block_shape().height);
 }
 
 }  // namespace skerry::halide

@@ -12,7 +12,7 @@ namespace {
 class FusedIsland final : public Executable {
  public:
   FusedIsland(SweepSequence sweeps, CallKernel kernels) : sweeps_(std::move(sweeps)), kernels_(std::move(kernels)) {}
-  void run(Call& call) const override { sweeps_.run(call, kernels_); }
+  void run(Call& call) const override { sweeps_.run(call, kernels_, [](const Type& type) { return allocate_output(type); }); }
 
  private:
   SweepSequence sweeps_;
@@ -34,7 +34,7 @@ SweepSequence::SweepSequence(const Island& island, std::vector<Sweep> sweeps)
   }
 }
 
-void SweepSequence::run(Call& call, const CallKernel& kernels) const {
+void SweepSequence::run(Call& call, const CallKernel& kernels, const Allocate& allocate) const {
   Scratch scratch;
   const std::span<const Data*> values = scratch.make<const Data*>(call.types.size());
   for (std::size_t i = 0; i < call.inputs.size(); ++i) values[i] = &call.inputs[i];
@@ -48,7 +48,7 @@ void SweepSequence::run(Call& call, const CallKernel& kernels) const {
       values[value] = &held[i];
     }
     for (std::size_t i = 0; i < held.size(); ++i)
-      if (temporaries_[i].first_sweep == sweep) held[i] = allocate_output(call.types[temporaries_[i].value]);
+      if (temporaries_[i].first_sweep == sweep) held[i] = allocate(call.types[temporaries_[i].value]);
     run_in_strips(sweeps_[sweep], {island_, call, values, table_makers_, scratch},
                   [&kernels, sweep](void** all) { kernels(sweep, all); });
   }

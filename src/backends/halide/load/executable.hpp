@@ -10,6 +10,8 @@
 namespace skerry::halide {
 
 using CallKernel = std::function<void(std::size_t sweep, void** arguments)>;
+/// Gives the memory for a value that only passes between sweeps.
+using Allocate = std::function<Data(const Type&)>;
 
 /// The sweeps of an island, whatever runs their kernels.
 class SweepSequence {
@@ -17,7 +19,7 @@ class SweepSequence {
   SweepSequence(const Island& island, std::vector<Sweep> sweeps);
 
   const Sweep& operator[](std::size_t sweep) const { return sweeps_[sweep]; }
-  void run(Call& call, const CallKernel& kernels) const;
+  void run(Call& call, const CallKernel& kernels, const Allocate& allocate) const;
 
  private:
   /// A value that only passes between sweeps.

@@ -53,17 +53,23 @@ Size size_of_picture(const Type& type, Layout layout) {
   return {static_cast<int>(last[0]), static_cast<int>(last[-1])};
 }
 
+Plane plane_of(const Image& image, int index) {
+  if (!image.space().is_device()) return image.plane(index);
+  const Tensor plane = image.tensor(index);
+  return {plane.address(), plane.strides()[0]};
+}
+
 Rows rows_of(const Data& data, const Type& type, int index) {
   Rows rows{.element_size = static_cast<int>(size_of(type.dtype()))};
   if (type.kind() == Kind::image) {
-    const Plane& plane = data.image().plane(index);
+    const Plane plane = plane_of(data.image(), index);
     rows.data = plane.data;
     rows.channels = type.format().plane_channels(index);
     rows.size = type.format().plane_size(index, type.size());
     rows.stride = plane.stride / rows.element_size;
   } else {
     const auto layout = static_cast<Layout>(index);
-    rows.data = data.tensor().data();
+    rows.data = data.tensor().address();
     rows.size = size_of_picture(type, layout);
     if (layout == Layout::nchw)
       rows.layers = static_cast<int>(type.shape().end()[-3]);

@@ -3,6 +3,18 @@
 #include "backends/halide/compile/device/stages.hpp"
 
 namespace skerry::halide {
+namespace {
+
+/// The host merges f64, which some OpenCL devices lack. A count fits its fraction, so integers can make those bits.
+Expr bits_as_f64(const Expr& count) {
+  const Expr highest = 31 - Halide::count_leading_zeros(Halide::cast<std::uint32_t>(count));
+  // The leading 1 carries into the exponent, whose bias is 1023.
+  const Expr bits = (Halide::cast<std::uint64_t>(highest + 1022) << 52) +
+                    (Halide::cast<std::uint64_t>(count) << Halide::cast<std::uint64_t>(52 - highest));
+  return Halide::select(count == 0, 0, bits);
+}
+
+}  // namespace
 
 // Each thread folds a short piece of a column. One block for each result then folds the pieces, always in the same
 // order, so that sums of floats do not change from run to run.
@@ -63,9 +75,11 @@ Func count_levels_on_device(const Pixels& stored) {
   counts.update().atomic().split(r.x, block, thread, threads).reorder(thread, r.y, block);
   counts.update().gpu_blocks(r.y, block).gpu_threads(thread).never_partition_all();
 
-  Func part;
+  Func total;
   const RDom all(0, tables);
-  part(level, table) = Halide::cast<double>(Halide::sum(counts(level, all)));
+  total(level) = Halide::sum(counts(level, all));
+  Func part;
+  part(level, table) = bits_as_f64(total(level));
   part.bound(level, 0, 256 * stored.channels).bound(table, 0, 1).reorder(table, level);
   part.gpu_tile(level, Var("block"), Var("thread"), threads);
   return part;

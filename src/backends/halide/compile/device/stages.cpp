@@ -1,13 +1,13 @@
 #include "backends/halide/compile/device/stages.hpp"
 
+#include <sstream>
+
+#include "core/fail.hpp"
+
 namespace skerry::halide {
 namespace {
 
 namespace ir = Halide::Internal;
-
-/// A warp reads one row, and every device can run this many threads in a block.
-constexpr int block_columns = 32;
-constexpr int block_rows = 8;
 
 using Formula = std::function<Expr(const Expr& x, const Expr& y, const Expr& c)>;
 
@@ -61,7 +61,21 @@ Func write_together(std::span<const Stages::Output> outputs) {
 
 }  // namespace
 
+Size block_shape() {
+  const char* text = std::getenv("SKERRY_DEVICE_BLOCK");
+  // A warp reads one row, and every device can run this many threads in a block.
+  if (text == nullptr || *text == '\0') return {32, 8};
+  constexpr int most_threads = 1024;
+  Size shape{0, 0};
+  char times = 0;
+  std::istringstream(text) >> shape.width >> times >> shape.height;
+  if (times != 'x' || shape.width < 1 || shape.height < 1 || shape.width > most_threads / shape.height)
+    refuse("SKERRY_DEVICE_BLOCK is '{}'; give columns and rows of at most {} threads, as in 64x4", text, most_threads);
+  return shape;
+}
+
 void spread_over_threads(Halide::Stage stage, const Var& x, const Var& y) {
+  const auto [block_columns, block_rows] = block_shape();
   stage
       .gpu_tile(x, y, Var("block_x"), Var("block_y"), Var("thread_x"), Var("thread_y"), block_columns, block_rows,
                 Halide::TailStrategy::GuardWithIf)

@@ -20,6 +20,9 @@ class DeviceStages final : public Stages {
                   const std::function<Expr(Expr)>& place) override;
 };
 
+/// The threads of a block. SKERRY_DEVICE_BLOCK sets another shape, for tuning.
+Size block_shape();
+
 /// Makes a kernel of a function, with a thread for each x and y.
 void spread_over_threads(Halide::Stage stage, const Var& x, const Var& y);
 

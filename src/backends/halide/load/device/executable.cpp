@@ -3,68 +3,89 @@
 #include "backends/halide/load/device/launcher.hpp"
 #include "backends/halide/load/executable.hpp"
 #include "core/fail.hpp"
+#include "core/kernel_table.hpp"
 
 namespace skerry::halide {
 namespace {
 
 using Role = KernelArgument::Role;
 
-gpu::HostRows rows_of(const Image& image, int plane) {
-  const PixelFormat& format = image.format();
-  const Size size = format.plane_size(plane, image.size());
-  return {image.plane(plane).data, size_of(format.dtype) * format.plane_channels(plane) * size.width,
-          static_cast<std::size_t>(size.height), static_cast<std::size_t>(image.plane(plane).stride)};
+/// Tensors follow one another without a gap, so that they are a model's batch as they lie.
+std::size_t room_for(const Type& type) { return type.kind() == Kind::image ? aligned(type.bytes()) : type.bytes(); }
+
+Data view_of(const Type& type, std::byte* memory, const Owner& owner, MemorySpace space) {
+  if (type.kind() == Kind::tensor) return Tensor::view(type.dtype(), type.shape(), memory, {}, owner, space);
+  const PixelFormat& format = type.format();
+  std::vector<Plane> planes;
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    const auto [columns, rows] = format.plane_size(plane, type.size());
+    const auto pitch = static_cast<std::ptrdiff_t>(size_of(format.dtype)) * format.plane_channels(plane) * columns;
+    planes.push_back({std::exchange(memory, memory + (pitch * rows)), pitch});
+  }
+  return Image::view(format, type.size(), planes, owner, space).with_pixel_aspect(type.pixel_aspect());
 }
 
-/// A sweep's arguments are bound as on the processor, for one strip. Its buffers are then swapped for the device's.
+/// A sweep's arguments are bound as on the processor, for one strip. Its pictures' addresses are the device's.
 class DeviceIsland final : public DeviceExecutable {
  public:
-  DeviceIsland(gpu::Device& device, const Island& island, const IslandCode& compiled)
-      : device_(device), island_(island), sweeps_(island, compiled.sweeps), kernels_(compiled) {
-    for (const std::string& code : compiled.device_code) modules_.push_back(device.load(code));
+  DeviceIsland(const Target& target, const Island& island, const IslandCode& compiled)
+      : target_(target),
+        device_(gpu::Device::open(target)),
+        island_(island),
+        sweeps_(island, compiled.sweeps),
+        kernels_(compiled) {
+    for (const std::string& code : compiled.device_code) modules_.push_back(device_.driver().load(code));
     if (modules_.size() != compiled.sweeps.size()) fail("the island has no code for a device; build the bundle again");
   }
 
-  Planes upload(const Image& from) const override {
-    Planes planes(from.format().planes());
-    for (int plane = 0; plane < std::ssize(planes); ++plane) planes[plane] = device_.upload(rows_of(from, plane));
-    return planes;
-  }
-
-  void download(const Planes& from, const Image& to) const override {
-    for (int plane = 0; plane < std::ssize(from); ++plane) device_.download(from[plane], rows_of(to, plane));
-  }
-
-  std::vector<Planes> start(Call& call, std::vector<Planes> values) const override {
-    values.resize(call.types.size());
-    sweeps_.run(call, [&](std::size_t sweep, void** arguments) { run_sweep(sweep, arguments, call.types, values); });
-    std::vector<Planes> outputs;
-    outputs.reserve(island_.outputs.size());
-    for (const int value : island_.outputs) outputs.push_back(std::move(values[value]));
-    return outputs;
+  void run_batch(std::span<Call> calls) const override {
+    for (std::size_t output = 0; output < island_.outputs.size(); ++output) allocate(calls, output);
+    Launcher launcher(device_);
+    const CallKernel record = [&](std::size_t sweep, void** addresses) { record_sweep(launcher, sweep, addresses); };
+    const Allocate allocate_temporary = [&](const Type& type) {
+      Data temporary = allocate_output(type, stays_on_device(type) ? target_ : MemorySpace());
+      launcher.keep(temporary);
+      return temporary;
+    };
+    for (Call& call : calls) {
+      launcher.begin_call();
+      sweeps_.run(call, record, allocate_temporary);
+    }
+    launcher.flush();
   }
 
  private:
-  void run_sweep(std::size_t sweep, void** addresses, std::span<const Type> types, std::vector<Planes>& values) const {
-    const std::vector<KernelArgument>& arguments = sweeps_[sweep].arguments;
-    Launcher launcher(device_, *modules_[sweep]);
-    std::vector<std::pair<Owner, gpu::HostRows>> tensors;
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const auto [role, value, plane] = arguments[i];
-      if (role != Role::plane && role != Role::strip && role != Role::partial) continue;
-      halide_buffer_t& buffer = *static_cast<halide_buffer_t*>(addresses[i]);
-      buffer.dim[1].stride = buffer.dim[0].extent;
-      const Owner memory = role == Role::plane ? values[value].at(plane) : device_.allocate(bytes_of(buffer));
-      launcher.bind(&buffer, memory);
-      if (types[value].kind() == Kind::tensor)
-        tensors.emplace_back(memory, gpu::HostRows{buffer.host, bytes_of(buffer)});
-      else if (role == Role::strip)
-        values[value].push_back(memory);
+  void allocate(std::span<Call> calls, std::size_t output) const {
+    const int value = island_.outputs[output];
+    std::size_t bytes = 0;
+    for (Call& call : calls) {
+      if (!call.outputs[output].empty()) continue;
+      if (stays_on_device(call.types[value]))
+        bytes += room_for(call.types[value]);
+      else
+        call.outputs[output] = allocate_output(call.types[value]);
     }
-    launcher.run(kernels_, sweep, {addresses, arguments.size()});
-    for (const auto& [memory, host] : tensors) device_.download(memory, host);
+    if (bytes == 0) return;
+    const std::shared_ptr<std::byte> memory = device_.allocate(bytes);
+    std::byte* next = memory.get();
+    for (Call& call : calls) {
+      if (!call.outputs[output].empty()) continue;
+      call.outputs[output] = view_of(call.types[value], next, memory, target_);
+      next += room_for(call.types[value]);
+    }
   }
 
+  void record_sweep(Launcher& launcher, std::size_t sweep, void** addresses) const {
+    const std::vector<KernelArgument>& arguments = sweeps_[sweep].arguments;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const auto* buffer = static_cast<halide_buffer_t*>(addresses[i]);
+      if (arguments[i].role == Role::plane || arguments[i].role == Role::strip) launcher.bind(buffer);
+      if (arguments[i].role == Role::partial) launcher.bind_result(buffer);
+    }
+    launcher.record(kernels_, sweep, *modules_[sweep], {addresses, arguments.size()});
+  }
+
+  Target target_;
   gpu::Device& device_;
   const Island& island_;
   SweepSequence sweeps_;
@@ -75,7 +96,7 @@ class DeviceIsland final : public DeviceExecutable {
 }  // namespace
 
 std::unique_ptr<DeviceExecutable> load_device_island(const Target& target, const Island& island, const Bytes& code) {
-  return std::make_unique<DeviceIsland>(gpu::Device::open(target), island, island_code_from(code));
+  return std::make_unique<DeviceIsland>(target, island, island_code_from(code));
 }
 
 }  // namespace skerry::halide

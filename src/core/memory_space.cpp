@@ -1,4 +1,4 @@
-#include "core/target.hpp"
+#include "skerry/memory_space.hpp"
 
 #include <algorithm>
 #include <array>
@@ -16,12 +16,12 @@ const std::array<std::string, 3>& api_names() {
 
 }  // namespace
 
-Target Target::parse(std::string_view text) {
+MemorySpace MemorySpace::parse(std::string_view text) {
   const std::size_t colon = text.find(':');
   const std::string_view name = text.substr(0, colon);
   const auto found = std::ranges::find(api_names(), name);
   if (found == api_names().end()) refuse("there is no target '{}'; {}", text, suggestion(name, api_names()));
-  Target target{static_cast<Api>(found - api_names().begin())};
+  MemorySpace target{static_cast<Api>(found - api_names().begin())};
   if (colon == std::string_view::npos) return target;
   if (!target.is_device()) refuse("there is no target '{}'; write cpu, without a number", text);
   const auto [end, error] = std::from_chars(text.begin() + colon + 1, text.end(), target.device);
@@ -30,8 +30,8 @@ Target Target::parse(std::string_view text) {
   return target;
 }
 
-const std::string& Target::api_name() const { return api_names()[static_cast<std::size_t>(api)]; }
+const std::string& MemorySpace::api_name() const { return api_names()[static_cast<std::size_t>(api)]; }
 
-std::string Target::name() const { return is_device() ? fmt::format("{}:{}", api_name(), device) : api_name(); }
+std::string MemorySpace::name() const { return is_device() ? fmt::format("{}:{}", api_name(), device) : api_name(); }
 
 }  // namespace skerry
