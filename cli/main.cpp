@@ -98,7 +98,9 @@ void add_pixel_options(CLI::App& command, OpenOptions& open) {
   add_choice(command, "--deinterlace", open.deinterlace,
              {{"never", Deinterlace::never}, {"tagged", Deinterlace::tagged}, {"always", Deinterlace::always}},
              "Which frames to deinterlace; tagged takes those that are marked as interlaced");
-  command.add_option("--decoder", open.decoder, "Decode video in hardware: cuda, vaapi or qsv, and :DEVICE if not the first")
+  command
+      .add_option("--decoder", open.decoder,
+                  "Decode video in hardware: cuda, vaapi or qsv, and :DEVICE if not the first")
       ->option_text("NAME");
 }
 

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(ZLIB REQUIRED)
 get_property(layers GLOBAL PROPERTY SKERRY_LAYERS)
 
 # Tests spend their time in the library, and optimising them would double the build.
@@ -7,7 +8,7 @@ add_compile_options(-O0)
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(test_support PUBLIC GTest::gmock ${layers})
+target_link_libraries(test_support PUBLIC GTest::gmock ZLIB::ZLIB ${layers})
 set_source_files_properties(support/servers.cpp PROPERTIES
   COMPILE_DEFINITIONS RTSP_SERVER="${CMAKE_CURRENT_SOURCE_DIR}/support/rtsp_server.py")
 

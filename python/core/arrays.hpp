@@ -34,7 +34,8 @@ nb::ndarray<Traits...> as_ndarray(const Tensor& tensor, nb::handle owner, int ki
   std::vector<std::int64_t> strides;
   for (const std::int64_t stride : tensor.strides())
     strides.push_back(stride / static_cast<std::int64_t>(size_of(tensor.dtype())));
-  return {tensor.address(), shape.size(), shape.data(), owner, strides.data(), dlpack_type(tensor.dtype()), kind_of_device, device};
+  return {tensor.address(), shape.size(), shape.data(), owner, strides.data(), dlpack_type(tensor.dtype()),
+          kind_of_device,   device};
 }
 
 void bind_device_arrays(nb::class_<Data>& data);

@@ -82,7 +82,8 @@ Data image_of(const std::vector<Data>& arrays, const Type& type) {
                        tensor.space().name() + "; put them on one device");
     planes.push_back({tensor.address(), tensor.strides()[0]});
   }
-  return Image::view(format, type.size(), planes, format.planar() ? Owner(tensors) : tensors->front().owner(), tensors->front().space());
+  return Image::view(format, type.size(), planes, format.planar() ? Owner(tensors) : tensors->front().owner(),
+                     tensors->front().space());
 }
 
 Data copied(const Data& data) {

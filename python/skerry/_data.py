@@ -48,7 +48,9 @@ class Image:
         if not arrays or any(array.ndim not in (2, 3) for array in arrays):
             raise UsageError(f"an image needs arrays of the shape HxW or HxWxC, not {[a.shape for a in arrays]}")
         self.planes = tuple(a[..., 0] if a.shape[2:] == (1,) and isinstance(a, np.ndarray) else a for a in arrays)
-        self.color = color or {(): "gray", (1,): "gray", (3,): "bgr", (4,): "bgra"}.get(self.planes[0].shape[2:], "plain")
+        self.color = color or {(): "gray", (1,): "gray", (3,): "bgr", (4,): "bgra"}.get(
+            self.planes[0].shape[2:], "plain"
+        )
         self.matrix = matrix
         self.range = range
 
@@ -58,7 +60,9 @@ class Image:
             return np.array(self.planes[0], dtype, copy=copy)
         frame = _core.input("frame", UNKNOWN)
         bgr = _core.step("convert_color", [("in", frame)], {"to": "bgr"})
-        result = _core.Pipeline.compile(_core.Graph([frame], [bgr]), ["opencv"], 1, "cpu", False).call([_image_data(self)])
+        result = _core.Pipeline.compile(_core.Graph([frame], [bgr]), ["opencv"], 1, "cpu", False).call(
+            [_image_data(self)]
+        )
         return np.asarray(result.output(0).arrays(True)[0], dtype)
 
     def __repr__(self) -> str:

@@ -1,6 +1,5 @@
 """Runs a pipeline over many videos or pictures on a Ray cluster."""
 
-import math
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -94,9 +93,15 @@ def _distribute(parts: deque[list[str]], actors: list[Any], pipeline: bytes) -> 
     return failed
 
 
-def _gpu_share(cards: float, workers: int) -> float:
-    """Ray packs fractions card by card, in steps of 1/10000, and shows each worker its own card as number 0."""
-    return math.floor(10_000 / math.ceil(workers / cards)) / 10_000 if cards else 0
+def _gpu_share(machines: Sequence[tuple[int, float]], workers: int) -> float:
+    """The largest share of a card with which the workers fit machines of so many places and cards.
+
+    Ray counts shares in steps of 1/10000, and shows each worker its own card as number 0.
+    """
+    wanted, on_a_card = min(workers, sum(places for places, _ in machines)), 1
+    while sum(min(places, on_a_card * cards) for places, cards in machines) < wanted:
+        on_a_card += 1
+    return 10_000 // on_a_card / 10_000
 
 
 def run(
@@ -145,9 +150,10 @@ def run(
     )
     if not ray.is_initialized():
         raise Error("Ray is not running; call ray.init() first, with the address of your cluster")
-    machines = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    cards = sum(machine.get("GPU", 0) for machine in machines) if pipeline._options.target in ("cuda", "cuda:0") else 0
-    room = sum(int(machine.get("CPU", 0)) // cpus for machine in machines if machine.get("GPU") or not cards)
+    resources = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    machines = [(int(each.get("CPU", 0)) // cpus, each.get("GPU", 0)) for each in resources]
+    with_cards = [machine for machine in machines if machine[1] and pipeline._options.target in ("cuda", "cuda:0")]
+    room = sum(places for places, _ in with_cards or machines)
     if not (workers := workers or room):
         raise UsageError(f"no machine of the cluster has {cpus} CPUs; ask for fewer, or give workers if it will grow")
 
@@ -158,7 +164,7 @@ def run(
         waiting = [source for source in sources if entry_for(source) not in finished]
         parts = deque(_parts(waiting, workers))
         workers = min(workers, len(parts))
-        gpus = _gpu_share(cards, max(workers, 1))
+        gpus = _gpu_share(with_cards, workers) if with_cards else 0
         actor_class = ray.remote(num_cpus=cpus, num_gpus=gpus, max_restarts=-1, max_task_retries=_RETRIES)(Worker)
         actors = [actor_class.remote(results, cpus) for _ in range(workers)]
         try:

@@ -197,7 +197,10 @@ Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const Loa
   decoder.archive.check_blobs();
 
   Graph graph = decode_with_models(decoder);
-  CompileOptions options{.backends = content.at("backends"), .threads = load_options.threads, .target = target, .device_outputs = load_options.device_outputs};
+  CompileOptions options{.backends = content.at("backends"),
+                         .threads = load_options.threads,
+                         .target = target,
+                         .device_outputs = load_options.device_outputs};
   if (content.at("plan_version") < oldest_plan_version) return compile(std::move(graph), std::move(options));
 
   const bool converts = content.value("readers_version", 1) < readers_version;

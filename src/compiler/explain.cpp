@@ -125,16 +125,14 @@ std::string as_text(const Explained& explained) {
     text += fmt::format("\nisland {} on {}", island.name, island.backend);
     for (const std::string& trait : manner(plan, island)) text += ", " + trait;
     text += '\n';
-    for (const int slot : island.inputs)
-      text += fmt::format("  in    {}\n", slot_text(explained, slot));
+    for (const int slot : island.inputs) text += fmt::format("  in    {}\n", slot_text(explained, slot));
     for (std::size_t node = 0; node < island.body.nodes.size(); ++node) {
       text += fmt::format("  op    {}{}{}\n", island.origins[node], island.origins[node].empty() ? "" : ": ",
                           describe(island.body.nodes[node].operation));
       for (const std::string& line : explanation_of(island.body.nodes[node].operation))
         text += fmt::format("          {}\n", line);
     }
-    for (const int slot : island.outputs)
-      text += fmt::format("  out   {}\n", slot_text(explained, slot));
+    for (const int slot : island.outputs) text += fmt::format("  out   {}\n", slot_text(explained, slot));
     for (const std::string& note : island.notes) text += fmt::format("  note  {}\n", note);
   }
   text += '\n';

@@ -11,6 +11,7 @@
 #include "core/image_uses.hpp"
 #include "core/kernel_table.hpp"
 #include "core/node.hpp"
+#include "core/type_rules.hpp"
 
 namespace skerry {
 namespace {
@@ -34,7 +35,8 @@ void run_copy(const Operation& operation, Call& call) {
 }
 
 const Op& define_copy(const std::string& name) {
-  const Op& op = define_shadowable_op({.name = name,
+  const Op& op =
+      define_shadowable_op({.name = name,
                             .doc = "The same value in another memory space, unless it lies there already.",
                             .ports = {{.doc = "Any value.", .whole = true, .entries = Entries::forwarded}},
                             .params = {{.name = "to", .kind = ParamKind::text, .doc = "As a target is named."}},
@@ -79,6 +81,11 @@ void follow(const PlannedIsland& island, int value, Use& use) {
     }
     ++number;
   }
+}
+
+bool remembers_values(const PlannedIsland& island) {
+  return !island.state.empty() &&
+         std::ranges::any_of(island.body.nodes, [](const Island::Node& node) { return forwards(*node.operation.op); });
 }
 
 class CopyInserter {
@@ -144,8 +151,8 @@ class CopyInserter {
     for (const int output : island.outputs) {
       Slot& slot = plan_.slots[output];
       if (island.target.is_device() && stays_on_device(slot.type)) lies_[output] = device;
-      // What closes the cycle comes later in the plan.
-      if (island.is(Form::state_read)) lies_[output] = host | device;
+      // What it remembers may have come from later in the plan, or from the plan of another format.
+      if (remembers_values(island)) lies_[output] = host | device;
       if (lies_[output] == 0) lies_[output] = host;
       if (lies_[output] == device) slot.space = plan_.target;
     }

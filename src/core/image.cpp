@@ -28,7 +28,8 @@ PixelFormat checked(const PixelFormat& format, Size size) {
 
 }
 
-Image::Image(PixelFormat format, Size size, MemorySpace space) : format_(checked(format, size)), size_(size), space_(space) {
+Image::Image(PixelFormat format, Size size, MemorySpace space)
+    : format_(checked(format, size)), size_(size), space_(space) {
   std::shared_ptr<std::byte> memory = allocate_in(space, static_cast<std::size_t>(type().bytes()));
   std::byte* next = memory.get();
   for (int index = 0; index < format.planes(); ++index) {

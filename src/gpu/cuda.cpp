@@ -27,9 +27,9 @@ void check(CUresult status, const char* name) {
   if (status == CUDA_SUCCESS) return;
   const char* text = nullptr;
   CU(cuGetErrorString)(status, &text);
-  fail("CUDA's {} failed: {} (error {}); {}", name, text ? text : "no reason given", static_cast<int>(status),
-       status == CUDA_ERROR_OUT_OF_MEMORY ? "use smaller pictures, or fewer threads"
-                                          : "check the card with nvidia-smi");
+  fail(
+      "CUDA's {} failed: {} (error {}); {}", name, text ? text : "no reason given", static_cast<int>(status),
+      status == CUDA_ERROR_OUT_OF_MEMORY ? "use smaller pictures, or fewer threads" : "check the card with nvidia-smi");
 }
 
 CUdeviceptr on_card(const std::byte* address) { return std::bit_cast<CUdeviceptr>(address); }
@@ -61,7 +61,8 @@ class CudaStream final : public Stream {
 
   void copy(const RowCopy& rows) override {
     const CurrentContext current(context_);
-    if (rows.packed()) return CALL(cuMemcpyAsync, on_card(rows.to.address), on_card(rows.from.address), rows.bytes(), stream_);
+    if (rows.packed())
+      return CALL(cuMemcpyAsync, on_card(rows.to.address), on_card(rows.from.address), rows.bytes(), stream_);
     const CUDA_MEMCPY2D copy{.srcMemoryType = rows.from.on_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST,
                              .srcHost = rows.from.address,
                              .srcDevice = on_card(rows.from.address),

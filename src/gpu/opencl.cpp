@@ -191,7 +191,8 @@ class OpenClModule final : public Module {
     for (const cl_mem& buffer : buffers)
       check(CL(clSetKernelArg)(kernel, index++, sizeof(cl_mem), static_cast<const void*>(&buffer)), "pass an argument");
     check(CL(clSetKernelArg)(kernel, index, std::max(first.shared_bytes, 1U), nullptr), "pass an argument");
-    check(CL(clEnqueueNDRangeKernel)(stream.handle(), kernel, 3, nullptr, all.data(), threads.data(), 0, nullptr, nullptr),
+    check(CL(clEnqueueNDRangeKernel)(stream.handle(), kernel, 3, nullptr, all.data(), threads.data(), 0, nullptr,
+                                     nullptr),
           "start a kernel");
   }
 
@@ -229,7 +230,8 @@ class OpenClDriver final : public Driver {
   void synchronize() override {}
 
   std::unique_ptr<Module> load(const std::string& code) override {
-    const std::string fitted = batched_opencl(number_of(device_, CL_DEVICE_DOUBLE_FP_CONFIG) == 0 ? without_f64(code) : code);
+    const std::string fitted =
+        batched_opencl(number_of(device_, CL_DEVICE_DOUBLE_FP_CONFIG) == 0 ? without_f64(code) : code);
     const char* text = fitted.c_str();
     Held<cl_program> program(create("read a program", CL(clCreateProgramWithSource), context_.get(), 1, &text, nullptr),
                              CL(clReleaseProgram));

@@ -37,7 +37,8 @@ std::vector<const Engine*> engines_to_ask(ModelFormat format, const ModelOptions
     if (std::ranges::count(engine.formats, format) > 0) readers.push_back(&engine);
   }
   if (wanted.empty() && readers.empty())
-    fail("it is {}, and its engine was left out of this build; build Skerry with SKERRY_OPENVINO on", to_string(format));
+    fail("it is {}, and its engine was left out of this build; build Skerry with SKERRY_OPENVINO on",
+         to_string(format));
   if (wanted.empty()) return readers;
   if (std::ranges::count(names, wanted) == 0) refuse("there is no engine '{}'; {}", wanted, suggestion(wanted, names));
   std::erase_if(readers, [&](const Engine* engine) { return engine->name != wanted; });

@@ -16,6 +16,10 @@ bool stackable(const Item& a, const Item& b) {
 
 /// Whether the items' tensors for an input follow one another in one buffer, as a device leaves a frame's regions.
 bool lie_stacked(const std::vector<Item>& items, std::size_t input) {
+  // Engines expect of a device's memory the alignment that its driver gives.
+  constexpr std::uintptr_t alignment = 256;
+  const Tensor& first = items[0].inputs[input];
+  if (first.space().is_device() && reinterpret_cast<std::uintptr_t>(first.address()) % alignment != 0) return false;
   const auto has_gap = [&](const Item& earlier, const Item& later) {
     const Tensor& a = earlier.inputs[input];
     const Tensor& b = later.inputs[input];
@@ -25,10 +29,15 @@ bool lie_stacked(const std::vector<Item>& items, std::size_t input) {
 }
 
 std::vector<Tensor> stacked(const std::vector<Item>& items) {
-  if (items.size() == 1) return items[0].inputs;
   std::vector<Tensor> inputs;
   for (std::size_t input = 0; input < items[0].inputs.size(); ++input) {
     const Tensor& first = items[0].inputs[input];
+    if (items.size() == 1) {
+      const bool usable = lie_stacked(items, input);
+      inputs.push_back(usable ? first : Tensor(first.dtype(), first.shape(), first.space()));
+      if (!usable) first.copy_to(inputs.back());
+      continue;
+    }
     Shape shape = first.shape();
     const std::int64_t rows = shape[0];
     shape[0] *= std::ssize(items);

@@ -87,10 +87,7 @@ std::size_t bytes_in(const Data& data) {
 }
 
 Workspace::Workspace(const Plan& plan)
-    : plan_(plan),
-      slots_(plan.slots.size()),
-      unread_(plan.slots.size()),
-      scratch_(plan.islands.size()) {
+    : plan_(plan), slots_(plan.slots.size()), unread_(plan.slots.size()), scratch_(plan.islands.size()) {
   for (std::size_t index = 0; index < scratch_.size(); ++index)
     if (const PlannedIsland& island = plan.islands[index]; !island.model) {
       const Backend& backend = find_backend(island.backend);

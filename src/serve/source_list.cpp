@@ -37,7 +37,8 @@ constexpr std::size_t longest_json = std::size_t{64} << 10;
 auto reading_of(const SourceSpec& spec) {
   const OpenOptions& o = spec.options;
   return std::tie(spec.url, spec.source, o.upright, o.frames, o.timeout, o.reconnect, o.ffmpeg, o.start, o.end, o.rate,
-                  o.keyframes, o.shrink_jpegs, o.depth, o.alpha, o.tone_map, o.deinterlace, o.realtime, o.remote_only, o.decoder);
+                  o.keyframes, o.shrink_jpegs, o.depth, o.alpha, o.tone_map, o.deinterlace, o.realtime, o.remote_only,
+                  o.decoder);
 }
 
 auto readings_of(const FeedSpec& feed) {

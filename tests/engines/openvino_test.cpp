@@ -46,7 +46,8 @@ TEST(OpenVino, HeteroComputesInF32AndTakesItsDevicesKeys) {
   const Tensor fine = row({1.0001, 2.0002, 3.0003, 4.0004});
   EXPECT_EQ(run_once(model, fine), run_once(load_model(model_path("twice")), fine));
   EXPECT_EQ(openvino::Device(model->options).properties(1).at("INFERENCE_PRECISION_HINT").as<std::string>(), "f32");
-  const ModelOptions with_key{.engine = "openvino", .device = "HETERO:CPU", .config = {{"INFERENCE_PRECISION_HINT", "f32"}}};
+  const ModelOptions with_key{
+      .engine = "openvino", .device = "HETERO:CPU", .config = {{"INFERENCE_PRECISION_HINT", "f32"}}};
   EXPECT_EQ(run_once(load_model(model_path("twice"), with_key), row({1, 2, 3, 4})), row({2, 4, 6, 8}));
 }
 

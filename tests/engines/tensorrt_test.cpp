@@ -15,8 +15,9 @@ std::map<std::string, std::string> config_for(const std::string& model, int batc
 }
 
 TEST(TensorRt, IsToldTheRangeOfBatches) {
-  EXPECT_THAT(config_for("twice", 16), testing::IsSupersetOf({testing::Pair("provider.trt_profile_min_shapes", "pictures:1x3x8x8"),
-                                                              testing::Pair("provider.trt_profile_max_shapes", "pictures:16x3x8x8")}));
+  EXPECT_THAT(config_for("twice", 16),
+              testing::IsSupersetOf({testing::Pair("provider.trt_profile_min_shapes", "pictures:1x3x8x8"),
+                                     testing::Pair("provider.trt_profile_max_shapes", "pictures:16x3x8x8")}));
   EXPECT_THAT(config_for("twice", 1), testing::IsEmpty());
 }
 

@@ -34,10 +34,13 @@ std::string bytes_of(const Reading& reading) {
 
 TEST_F(ReadVideo, ADecoderThatTheMachineLacksIsAnErrorAtOnce) {
   const std::string path = clip("a.mp4", 2);
-  const auto error_with = [&](const std::string& decoder) { return error_of([&] { open(path, {.decoder = decoder}); }); };
+  const auto error_with = [&](const std::string& decoder) {
+    return error_of([&] { open(path, {.decoder = decoder}); });
+  };
   EXPECT_THAT(error_with("cudda"), AllOf(HasSubstr("there is no decoder 'cudda'"), HasSubstr("'cuda'")));
   for (const std::string decoder : {"cuda:99", "vaapi:/nonexistent"})
-    EXPECT_THAT(error_with(decoder), AllOf(HasSubstr("the decoder " + decoder + " is not available"), HasSubstr("in software")));
+    EXPECT_THAT(error_with(decoder),
+                AllOf(HasSubstr("the decoder " + decoder + " is not available"), HasSubstr("in software")));
 }
 
 TEST_F(ReadVideo, GivesFfmpegsOwnPlanesOnAnyNumberOfThreads) {

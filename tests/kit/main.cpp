@@ -56,15 +56,19 @@ bool sanitize(const fs::path& program, const Target& target, Report& report) {
   constexpr int not_found = 127;
   const test::ScratchFolder folder;
   const std::string log = folder / "log";
-  const std::vector<std::string> command{"compute-sanitizer", "--tool=memcheck", "--error-exitcode=9", "--print-limit=10",
-                                         "--log-file=" + log, program, target.name(), "--check-only"};
+  const std::vector<std::string> command{"compute-sanitizer",   "--tool=memcheck",
+                                         "--error-exitcode=9",  "--print-limit=10",
+                                         "--show-backtrace=no", "--destroy-on-device-error=kernel",
+                                         "--log-file=" + log,   program,
+                                         target.name(),         "--check-only"};
   const int status = run_program(command);
   const std::string said = fs::exists(log) ? read_bytes(log) : "";
   if (status == not_found || said.find("not supported") != std::string::npos) {
     report.add("compute-sanitizer was not run: " + (status == not_found ? "it is not on the PATH." : "\n" + said));
     return true;
   }
-  report.add(status == 0 ? "compute-sanitizer found nothing in all cases." : "FAILED under compute-sanitizer:\n" + said);
+  report.add(status == 0 ? "compute-sanitizer found nothing in all cases."
+                         : "FAILED under compute-sanitizer:\n" + said);
   return status == 0;
 }
 
@@ -75,7 +79,8 @@ bool run(const Target& target, bool quick, bool check_only) {
   const fs::path kit = program.parent_path();
   Report report(!check_only);
   const std::vector<DeviceInfo> all = devices();
-  report.add(fmt::format("Skerry on {}: {}\n", target.name(), std::ranges::find(all, target.name(), &DeviceInfo::target)->name));
+  report.add(fmt::format("Skerry on {}: {}\n", target.name(),
+                         std::ranges::find(all, target.name(), &DeviceInfo::target)->name));
 
   const std::vector<fs::path> chains = files_in(kit / "chains", quick ? 3 : SIZE_MAX);
   std::vector<fs::path> cases = files_in(kit / "cases", quick ? 12 : SIZE_MAX);

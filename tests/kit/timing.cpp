@@ -38,7 +38,7 @@ Image picture_of(const PixelFormat& format, Size size, unsigned seed) {
     const float swing = plane == 0 ? 50 : 6;
     std::vector<float> along(static_cast<std::size_t>(columns) * channels);
     for (std::size_t i = 0; i < along.size(); ++i)
-      along[i] = swing * std::sin(static_cast<float>((i / channels) * (seed + (i % channels))) / 90);
+      along[i] = swing * std::sin(static_cast<float>(i * (seed + (i % channels))) / static_cast<float>(90 * channels));
     for (int y = 0; y < rows; ++y) {
       const float across = 122 + (swing * std::cos(static_cast<float>(y) / 47));
       for (std::size_t i = 0; i < along.size(); ++i) {
@@ -161,7 +161,8 @@ Row time_chain(const std::filesystem::path& file, const TimingOptions& options, 
     inputs.push_back(like.is_list() ? Data(regions_in(options.size))
                                     : Data(picture_of(like.image().format(), options.size, inputs.size() + 1)));
   const double rotated_bytes = rotated_bytes_a_pixel * std::min(options.size.width * options.size.height, 1920 * 1080);
-  std::vector<std::vector<Data>> sets(static_cast<std::size_t>(rotated_bytes / static_cast<double>(bytes_in_all(inputs))) + frames_in_flight);
+  std::vector<std::vector<Data>> sets(
+      static_cast<std::size_t>(rotated_bytes / static_cast<double>(bytes_in_all(inputs))) + frames_in_flight);
   for (std::vector<Data>& set : sets) set = Data(inputs).to(options.target).list();
 
   std::vector<Data> outputs(1);
@@ -182,7 +183,8 @@ Row time_chain(const std::filesystem::path& file, const TimingOptions& options, 
 
   const Shape moved{(bytes_in_all(inputs) + bytes_in_all(outputs)) / 2};
   const Tensor filled(DType::u8, moved);
-  std::ranges::generate(filled.values<std::uint8_t>(), std::minstd_rand());  // NOLINT(*-random-generator-seed, cert-msc*)
+  std::ranges::generate(filled.values<std::uint8_t>(),
+                        std::minstd_rand());  // NOLINT(*-random-generator-seed, cert-msc*)
   std::vector<Tensor> sources(sets.size() * 2);
   for (Tensor& source : sources) source = filled.to(options.target);
   row.copy = time_both_ways(options.seconds, [&](std::size_t number) {
@@ -227,21 +229,24 @@ std::string time_chains(std::span<const std::filesystem::path> files, const Timi
   const Json peer = time_peer(rows, options, folder);
 
   std::string text = fmt::format(
-      "{}x{}, in microseconds for each frame: one at a time / {} in flight. PyTorch's calls are queued without a wait.\n\n"
-      "| Chain | Skerry | Copy | Skerry over copy | PyTorch | PyTorch over Skerry | Elements that differ | Other blocks |\n"
+      "{}x{}, in microseconds for each frame: one at a time / {} in flight. PyTorch's calls are queued without a "
+      "wait.\n\n"
+      "| Chain | Skerry | Copy | Skerry over copy | PyTorch | PyTorch over Skerry | Elements that differ | Other "
+      "blocks |\n"
       "|---|---|---|---|---|---|---|---|\n",
       options.size.width, options.size.height, frames_in_flight);
   Times logarithms;
   for (const auto& [name, skerry, copy, blocks, job] : rows) {
-    text += fmt::format("| {} | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:.2f} / {:.2f} |", name, skerry.alone, skerry.overlapped,
-                        copy.alone, copy.overlapped, skerry.alone / copy.alone, skerry.overlapped / copy.overlapped);
+    text += fmt::format("| {} | {:.1f} / {:.1f} | {:.1f} / {:.1f} | {:.2f} / {:.2f} |", name, skerry.alone,
+                        skerry.overlapped, copy.alone, copy.overlapped, skerry.alone / copy.alone,
+                        skerry.overlapped / copy.overlapped);
     if (peer.is_string()) {
       text += fmt::format(" | | |{} |\n", blocks);
       continue;
     }
     const double time = peer.at(name).at("microseconds");
-    text += fmt::format(" {:.1f} | {:.2f} / {:.2f} | {:.3f}% |{} |\n", time, time / skerry.alone, time / skerry.overlapped,
-                        100 * peer.at(name).at("differing").get<double>(), blocks);
+    text += fmt::format(" {:.1f} | {:.2f} / {:.2f} | {:.3f}% |{} |\n", time, time / skerry.alone,
+                        time / skerry.overlapped, 100 * peer.at(name).at("differing").get<double>(), blocks);
     logarithms.alone += std::log(time / skerry.alone);
     logarithms.overlapped += std::log(time / skerry.overlapped);
   }

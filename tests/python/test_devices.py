@@ -1,9 +1,10 @@
-"""Arrays that stay on a device. PoCL stands in for one, but DLPack needs a CUDA card and PyTorch."""
+"""Arrays that stay on a device. PoCL stands in for one, but DLPack and hardware decoding need a CUDA card."""
 
 import pickle
 
 import numpy as np
 import pytest
+from conftest import CLIP
 
 import skerry as sk
 
@@ -55,8 +56,18 @@ def test_pytorchs_tensors_come_and_go_without_a_copy():
     pipeline = inverting(target="cuda", device_outputs=True)
     for view in given, given[3:30, 5:41], given.transpose(0, 1), given[..., 1], given[..., 1:2]:
         assert torch.equal(torch.from_dlpack(pipeline(view)["out"]), ~view.squeeze())
-    frame = sk.input("frame")
-    same = sk.compile(frame, {"out": frame}, target="cuda", device_outputs=True)
-    assert np.array_equal(same(given)["out"], PICTURE)
     result = pipeline(given)["out"]
     assert torch.from_dlpack(result).data_ptr() == torch.from_dlpack(result).data_ptr()
+
+
+@pytest.mark.parametrize("target", ["cuda", "cpu"])
+def test_a_card_decodes_what_the_processor_does(target):
+    frame = sk.input("frame")
+    # It holds more frames than the decoder has surfaces to lend.
+    graph = frame, {"out": sk.convert_color(sk.upcoming(frame, frames=20), to="bgr")}
+    try:
+        stream = sk.compile(*graph, target=target).stream(sk.Source(CLIP, decoder="cuda"))
+    except sk.UsageError as error:
+        pytest.skip(str(error))
+    for ours, wanted in zip(stream, sk.compile(*graph).stream(CLIP), strict=True):
+        assert np.array_equal(ours["out"], wanted["out"])

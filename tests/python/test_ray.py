@@ -67,9 +67,12 @@ def pictures(folder, levels):
     return paths
 
 
-@pytest.mark.parametrize(("cards", "workers", "share"), [(0, 4, 0), (1, 1, 1), (4, 2, 1), (1, 3, 0.3333), (2, 5, 0.3333)])
-def test_workers_share_the_cards(cards, workers, share):
-    assert skerry.ray._gpu_share(cards, workers) == share
+@pytest.mark.parametrize(
+    ("machines", "workers", "share"),
+    [([(8, 1)], 1, 1), ([(8, 4)], 2, 1), ([(8, 1)], 3, 0.3333), ([(8, 2)], 99, 0.25), ([(16, 1), (2, 1)], 18, 0.0625)],
+)
+def test_workers_share_the_cards(machines, workers, share):
+    assert skerry.ray._gpu_share(machines, workers) == share
 
 
 def test_a_killed_worker_a_broken_file_and_a_second_run(x, tmp_path):

@@ -60,7 +60,8 @@ TEST_P(FusedResize, EqualsTheReferenceAtAnySizes) {
   std::mt19937 random(one.channels);
   for (int round = 0; round < 40; ++round) {
     const auto [from, to] = round == 39 ? std::pair{Size{1280, 720}, Size{500, 281}} : draw_sizes(random);
-    comparison.check({fenced(noise(format, from, round), round % 2 == 0), flat(format, to, std::vector(4, 0.0))}, {one.bound});
+    comparison.check({fenced(noise(format, from, round), round % 2 == 0), flat(format, to, std::vector(4, 0.0))},
+                     {one.bound});
   }
 }
 

@@ -16,8 +16,8 @@
 namespace skerry::test {
 namespace {
 
-/// Larger samples, but for a case's first, are left out of the kit, which must stay small.
-constexpr std::size_t most_sample_bytes = 150'000;
+/// The kit must stay small, so a case takes no sample, but for its first, that would bring it beyond this.
+constexpr std::size_t most_sample_bytes = 350'000;
 
 void skip(const std::string& reason) { GTEST_SKIP() << reason; }
 
@@ -34,7 +34,9 @@ std::string new_case_file(const std::filesystem::path& folder) {
 }  // namespace
 
 Comparison::Comparison(const Graph& graph, std::vector<std::string> blocks)
-    : fused_(compile(graph, only_on("halide"))), reference_(compile(graph, only_on("opencv"))), blocks_(std::move(blocks)) {}
+    : fused_(compile(graph, only_on("halide"))),
+      reference_(compile(graph, only_on("opencv"))),
+      blocks_(std::move(blocks)) {}
 
 Comparison::~Comparison() {
   if (kit_folder_ == nullptr) return;
@@ -44,7 +46,8 @@ Comparison::~Comparison() {
 void Comparison::build_for_kit(const std::vector<Type>& inputs) {
   const auto build = [&](const std::string& api, const std::string& block) {
     setenv("SKERRY_DEVICE_BLOCK", block.c_str(), 1);
-    Plan plan = lay_out(fused_.graph(), fused_.impl().runtime.plan_types(inputs), {.backends = {"halide"}, .target = api});
+    Plan plan =
+        lay_out(fused_.graph(), fused_.impl().runtime.plan_types(inputs), {.backends = {"halide"}, .target = api});
     // The baseline of this kind of processor.
     const auto own = std::ranges::find(machines().rbegin(), machines().rend(), true, &Machine::runs_here);
     for (PlannedIsland& island : plan.islands) island.code = code_of(island, &*own);
@@ -78,8 +81,10 @@ void Comparison::check(const std::vector<Data>& inputs, const std::vector<double
   std::vector<Data> wanted(bounds.size());
   reference_.run(inputs, wanted);
   if (kit_folder_ != nullptr) {
-    if (kit_case_.samples.empty() || bytes_in(inputs) + bytes_in(wanted) <= most_sample_bytes)
-      kit_case_.samples.push_back({inputs, wanted, bounds});
+    const std::size_t bytes = sample_bytes_ + bytes_in(inputs) + bytes_in(wanted);
+    if (sample_bytes_ > 0 && bytes > most_sample_bytes) return;
+    sample_bytes_ = bytes;
+    kit_case_.samples.push_back({inputs, wanted, bounds});
     return;
   }
   outputs.resize(bounds.size());

@@ -11,7 +11,8 @@ namespace skerry::test {
 /// Compares a graph's fused kernels with the backend `opencv`, on the target that `only_on` gives.
 ///
 /// For `cuda` it also expects NVIDIA's assembler to take the kernels. Without a card that is all, and the test counts
-/// as skipped. If SKERRY_KIT names a folder, nothing is compared: the kernels and the samples go there, for the GPU kit.
+/// as skipped. If SKERRY_KIT names a folder, nothing is compared: the kernels and the samples go there, for the GPU
+/// kit.
 class Comparison {
  public:
   /// `blocks` are the shapes of block that the kit gets besides the usual one.
@@ -34,6 +35,7 @@ class Comparison {
   std::vector<std::string> blocks_;
   const char* kit_folder_ = std::getenv("SKERRY_KIT");
   KitCase kit_case_;
+  std::size_t sample_bytes_ = 0;
   std::optional<bool> runs_;
 };
 

@@ -1,6 +1,6 @@
 #include "support/kit_case.hpp"
 
-#include <fstream>
+#include <zlib.h>
 
 #include "store/codec.hpp"
 
@@ -10,6 +10,18 @@ namespace {
 using store::Json;
 
 const std::string kind = "kit case";
+
+using File = std::unique_ptr<gzFile_s, int (*)(gzFile)>;
+
+/// The archive's checksums find whatever is missing.
+std::string unzipped(const std::string& path) {
+  const File file(gzopen(path.c_str(), "rb"), gzclose);
+  std::string bytes;
+  std::array<char, 1 << 16> piece{};
+  while (const std::size_t count = file ? gzfread(piece.data(), 1, piece.size(), file.get()) : 0)
+    bytes.append(piece.data(), count);
+  return bytes;
+}
 
 }  // namespace
 
@@ -26,17 +38,20 @@ void save(const KitCase& kit_case, const std::string& path) {
                 {"code", store::encode_each(build.plan.islands, encode_code)}};
   };
   const auto encode_sample = [&](const Sample& sample) {
-    return Json{{"inputs", encode_all(sample.inputs)}, {"wanted", encode_all(sample.wanted)}, {"bounds", sample.bounds}};
+    return Json{
+        {"inputs", encode_all(sample.inputs)}, {"wanted", encode_all(sample.wanted)}, {"bounds", sample.bounds}};
   };
   Json content{{"builds", store::encode_each(kit_case.builds, encode_build)},
                {"samples", store::encode_each(kit_case.samples, encode_sample)}};
-  std::ofstream file(path, std::ios::binary);
-  encoder.archive.write(kind, std::move(content), [&](std::string_view piece) { file << piece; });
-  if (!file.flush()) fail("{}: cannot write it", path);
+  std::string bytes;
+  encoder.archive.write(kind, std::move(content), [&](std::string_view piece) { bytes += piece; });
+  const File file(gzopen(path.c_str(), "wb"), gzclose);
+  if (!file || gzfwrite(bytes.data(), bytes.size(), 1, file.get()) != 1 || gzflush(file.get(), Z_FINISH) != Z_OK)
+    fail("{}: cannot write it", path);
 }
 
 KitCase load_kit_case(const std::string& path) {
-  const store::Decoder decoder{store::Archive(store::Storage::open(path), kind)};
+  const store::Decoder decoder{store::Archive(store::Storage::of(unzipped(path)), kind)};
   const auto decode_all = [&](const Json& all) {
     return store::decode_each(all, [&](const Json& data) { return decoder.data(data); });
   };

@@ -81,7 +81,8 @@ double max_difference(const Data& a, const Data& b) {
   double largest = 0;
   if (a.is_list()) {
     if (a.list().size() != b.list().size()) return std::numeric_limits<double>::infinity();
-    for (std::size_t i = 0; i < a.list().size(); ++i) largest = std::fmax(largest, max_difference(a.list()[i], b.list()[i]));
+    for (std::size_t i = 0; i < a.list().size(); ++i)
+      largest = std::fmax(largest, max_difference(a.list()[i], b.list()[i]));
     return largest;
   }
   if (a.empty()) return 0;

@@ -53,11 +53,12 @@ INSTANTIATE_TEST_SUITE_P(, Chains, testing::ValuesIn(all_chains()), testing::Pri
 TEST_P(Chains, Agree) {
   const Chain& chain = GetParam();
   std::vector<Data> inputs;
+  inputs.reserve(chain.images.size() + 1);
   for (const PixelFormat& format : chain.images) inputs.emplace_back(picture_of(format, inputs.size() + 1));
   if (chain.takes_regions) inputs.emplace_back(std::vector{Region::of({3, 5, 70, 60}), Region::of({90, 20, 140, 80})});
   const std::vector values{input("a"), input("b"), input("c")};
   const Value result = bench::chains().at(chain.name)({values[0], values[1], values[2]});
-  Comparison({{values.begin(), values.begin() + std::ssize(inputs)}, {result}}, {"32x4", "64x4", "128x1", "128x4"})
+  Comparison({{values.begin(), values.begin() + std::ssize(inputs)}, {result}}, {"32x4", "64x4", "128x2", "64x8"})
       .check(inputs, {chain.bound});
 }
 

@@ -63,6 +63,8 @@ TEST(Devices, OpsOnIntegersNeedNoF64) {
   const Value frame = input("frame");
   const Type deep = Type::image(PixelFormat::of(Color::gray, DType::u16));
   const std::vector<std::pair<Value, Type>> cases{{frame * frame, deep},
+                                                  {frame * 0.3, deep},
+                                                  {frame * 1.5, deep},
                                                   {histogram(frame), picture.type()},
                                                   {equalize_hist(frame), picture.type()}};
   for (const auto& [value, type] : cases) {

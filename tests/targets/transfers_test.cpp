@@ -122,11 +122,22 @@ TEST(Transfers, RegionsOfAnySizeShareEachLaunch) {
   const std::vector boxes{Region::of({0, 0, 10, 50}), Region::of({9, 9, 9, 9}), one[0], Region::of({7, 7, 8, 8})};
   const Graph graph{{frame, regions}, {last, reduce_max(last)}};
   checked_run(graph, {picture, boxes});
-  const Graph crops{{frame, regions}, {to_tensor(frame, regions, {.size = Size{9, 7}, .color = Color::rgb, .interpolation = "area", .dtype = DType::u8})}};
+  const Graph crops{
+      {frame, regions},
+      {to_tensor(frame, regions,
+                 {.size = Size{9, 7}, .color = Color::rgb, .interpolation = "area", .dtype = DType::u8})}};
   const auto launches = [&](const std::vector<Region>& given) {
     return traffic_of([&] { compile(crops, {.target = target()})({picture, given}); }).launches;
   };
   EXPECT_EQ(launches(boxes), launches(one));
+}
+
+// A thread takes several rows of it, which the op cases are too small for.
+TEST(Transfers, ALargePictureIsComputedWhole) {
+  const Value frame = input("frame");
+  const Graph graph{{frame}, {erode(gaussian_blur(frame, {5})), (~frame).in_island("alone")}};
+  for (const Size size : {Size{1283, 997}, {4000, 3203}})
+    checked_run(graph, {noise(PixelFormat::of(Color::gray), size)});
 }
 
 TEST(Transfers, ASteadyPipelineAllocatesNothing) {
@@ -140,7 +151,8 @@ TEST(Transfers, GatesAndMemoriesHandDeviceDataOn) {
   const Value frame = input("frame");
   const Value half = (frame / 2).in_island("a");
   const Value held = hold(every(half, 3) + 1) ^ hold(~every(frame, 2));
-  const Traffic traffic = checked_stream({{frame}, {(half ^ previous(half) ^ previous(frame) ^ held).in_island("b")}}, frames);
+  const Traffic traffic =
+      checked_stream({{frame}, {(half ^ previous(half) ^ previous(frame) ^ held).in_island("b")}}, frames);
   EXPECT_EQ(traffic.bytes_up, frames * picture_bytes);
   EXPECT_EQ(traffic.bytes_down, frames * picture_bytes);
 }
@@ -160,6 +172,19 @@ TEST(Transfers, ACycleStaysOnTheDevice) {
   EXPECT_EQ(traffic.bytes_down, 6 * picture_bytes);
 }
 
+TEST(Transfers, WhatIsRememberedUnderOneFormatServesUnderAnother) {
+  const Value frame = input("frame");
+  const Graph graph{{frame}, {~previous(convert_color(frame, Color::gray))}};
+  const Image gray = noise(PixelFormat::of(Color::gray), picture.size());
+  const auto results_on = [&](const std::string& where) {
+    std::vector<Data> results;
+    for (const Result& result : compile(graph, {.target = where}).stream(source_of({gray, picture, gray})))
+      results.push_back(result.outputs()[0]);
+    return results;
+  };
+  EXPECT_EQ(results_on(target()), results_on("cpu"));
+}
+
 TEST(Transfers, QueuesThatAreOpenAtOnceHaveStreamsOfTheirOwn) {
   gpu::Device& opened = gpu::Device::open(device());
   const std::int64_t before = opened.traffic().streams;
@@ -174,7 +199,8 @@ TEST(Transfers, DeviceInputsAndOutputsAreNotCopied) {
   const Graph graph = three_islands();
   const Data given = picture.to(device());
   Data got;
-  const Traffic traffic = traffic_of([&] { got = compile(graph, {.target = target(), .device_outputs = true})({given}).outputs()[0]; });
+  const Traffic traffic =
+      traffic_of([&] { got = compile(graph, {.target = target(), .device_outputs = true})({given}).outputs()[0]; });
   EXPECT_EQ(traffic.bytes_up + traffic.bytes_down, 0);
   EXPECT_EQ(got.image().space(), device());
   EXPECT_EQ(got.to({}), compile(graph)({given}).outputs()[0]);
@@ -183,13 +209,15 @@ TEST(Transfers, DeviceInputsAndOutputsAreNotCopied) {
 
 TEST(Transfers, AnInputOnTheDeviceComesDownOnceForStepsOnTheHost) {
   const Value frame = input("frame");
-  const Traffic traffic = checked_run({{frame}, {flip(frame).on("opencv"), (~frame).on("opencv").in_island("a"), frame}}, {picture.to(device())});
+  const Traffic traffic = checked_run(
+      {{frame}, {flip(frame).on("opencv"), (~frame).on("opencv").in_island("a"), frame}}, {picture.to(device())});
   EXPECT_EQ(traffic.bytes_down, picture_bytes);
 }
 
 TEST(Transfers, ABundleGetsItsCopiesWhenItIsLoaded) {
   const ScratchFolder folder;
-  save_bundle(compile(three_islands(), {.target = target()}), std::vector<std::vector<Type>>{{picture.type()}}, folder / "a");
+  save_bundle(compile(three_islands(), {.target = target()}), std::vector<std::vector<Type>>{{picture.type()}},
+              folder / "a");
   EXPECT_EQ(load(folder / "a")({picture}).outputs()[0].image().space(), MemorySpace());
   EXPECT_EQ(load(folder / "a", {.device_outputs = true})({picture}).outputs()[0].image().space(), device());
 }
@@ -215,8 +243,10 @@ TEST(DeviceMemory, TakesAnyStrides) {
 struct TwoModels {
   static constexpr int regions = 20;
 
-  explicit TwoModels(MemorySpace space) {
-    const auto input_of = [](std::int64_t side) { return ModelPort{"picture", Type::tensor(DType::f32, {1, 3, side, side})}; };
+  explicit TwoModels(MemorySpace space, int crop = 8, bool batchable = true) {
+    const auto input_of = [](std::int64_t side) {
+      return ModelPort{"picture", Type::tensor(DType::f32, {1, 3, side, side})};
+    };
     const auto detect = [this](std::span<const Tensor> inputs) {
       given.push_back(inputs[0]);
       std::vector<double> rows;
@@ -227,11 +257,16 @@ struct TwoModels {
       given.push_back(inputs[0]);
       return std::vector{Tensor::of(DType::f32, {inputs[0].shape()[0], 2}, {1})};
     };
-    const Model detector = stub_model({{input_of(32)}, {{"boxes", Type::tensor(DType::f32, {regions, 4})}}, detect, false, {}, space}, {.name = "detector"});
-    const Model second = stub_model({{input_of(8)}, {{"scores", Type::tensor(DType::f32, {1, 2})}}, classify, true, {}, space}, {.name = "second"});
+    const Model detector =
+        stub_model({{input_of(32)}, {{"boxes", Type::tensor(DType::f32, {regions, 4})}}, detect, false, {}, space},
+                   {.name = "detector"});
+    const Model second =
+        stub_model({{input_of(crop)}, {{"scores", Type::tensor(DType::f32, {1, 2})}}, classify, batchable, {}, space},
+                   {.name = "second"});
     const Value frame = input("frame");
-    const Value boxes = step("to_regions", {infer(detector, to_tensor(frame, {.size = Size{32, 32}, .color = Color::rgb}))});
-    graph = {{frame}, {infer(second, to_tensor(frame, boxes, {.size = Size{8, 8}, .color = Color::rgb}))}};
+    const Value boxes =
+        step("to_regions", {infer(detector, to_tensor(frame, {.size = Size{32, 32}, .color = Color::rgb}))});
+    graph = {{frame}, {infer(second, to_tensor(frame, boxes, {.size = Size{crop, crop}, .color = Color::rgb}))}};
   }
 
   Graph graph;
@@ -258,6 +293,13 @@ TEST(Models, TakeTheirInputsWhereTheKernelsLeftThem) {
   ASSERT_EQ(plain.given.size(), 1U + TwoModels::regions);
   for (int region = 0; region < TwoModels::regions; ++region)
     EXPECT_LE(max_difference(batch.slice(region, 1).to({}), plain.given[1 + region]), 0.05) << region;
+}
+
+TEST(Models, GetAlignedMemoryOneItemAtATime) {
+  TwoModels models(device(), 7, false);
+  compile(models.graph, {.threads = 1, .target = target()})({picture});
+  EXPECT_EQ(models.given.size(), 1U + TwoModels::regions);
+  for (const Tensor& tensor : models.given) EXPECT_EQ(reinterpret_cast<std::uintptr_t>(tensor.address()) % 256, 0U);
 }
 
 TEST(Models, OnTheProcessorGetTheirInputsDownloaded) {

@@ -98,7 +98,8 @@ class OnnxModel : public EngineModel {
     if (!use.channels_last.empty())
       refuse("its plan was made for OpenVINO; build the bundle again, with `engine: onnxruntime`");
     if (session_) return requests_for(session_, info_, false);
-    const ModelOptions options = provider_of(options_) == "tensorrt" ? for_tensorrt(options_, source_, info_, use) : options_;
+    const ModelOptions options =
+        provider_of(options_) == "tensorrt" ? for_tensorrt(options_, source_, info_, use) : options_;
     const int threads = runs_async(options_) ? use.streams : 0;
     return guarded([&] { return requests_for(open(source_, session_options(options, threads)), info_, threads > 0); });
   }
@@ -111,7 +112,8 @@ class OnnxModel : public EngineModel {
       const bool portable = provider_of(options_) == "tensorrt";
       Ort::SessionOptions options = session_options(portable ? on_cpu(options_) : options_, 0);
       // The last level lays weights out for this processor, so it is left to the import.
-      options.SetGraphOptimizationLevel(portable ? ORT_ENABLE_BASIC : ORT_ENABLE_EXTENDED).SetOptimizedModelFilePath(file.c_str());
+      options.SetGraphOptimizationLevel(portable ? ORT_ENABLE_BASIC : ORT_ENABLE_EXTENDED)
+          .SetOptimizedModelFilePath(file.c_str());
       open(source_, options);
     } catch (const Ort::Exception& error) {
       // ONNX Runtime has no code of its own for a failed write.
@@ -145,7 +147,9 @@ namespace skerry::onnxruntime {
 namespace {
 
 std::shared_ptr<const EngineModel> read(const ModelSource& /*source*/, const ModelOptions& /*options*/) {
-  fail("it was left out of this build; build Skerry with SKERRY_ONNXRUNTIME on, and with its headers, which ./dev installs through micromamba");
+  fail(
+      "it was left out of this build; build Skerry with SKERRY_ONNXRUNTIME on, and with its headers, which ./dev "
+      "installs through micromamba");
 }
 
 }  // namespace

@@ -56,9 +56,12 @@ class OnnxNetwork : public CompiledNetwork {
 
   Ort::Value view_of(const Tensor& tensor) const {
     const MemorySpace space = tensor.space();
-    const Ort::MemoryInfo card = space.is_device() ? Ort::MemoryInfo("Cuda", OrtDeviceAllocator, space.device, OrtMemTypeDefault) : Ort::MemoryInfo(nullptr);
-    return Ort::Value::CreateTensor(space.is_device() ? card : memory_, tensor.address(), tensor.bytes(), tensor.shape().begin(),
-                                    tensor.shape().size(), element_types.at(static_cast<std::size_t>(tensor.dtype())));
+    const Ort::MemoryInfo card = space.is_device()
+                                     ? Ort::MemoryInfo("Cuda", OrtDeviceAllocator, space.device, OrtMemTypeDefault)
+                                     : Ort::MemoryInfo(nullptr);
+    return Ort::Value::CreateTensor(space.is_device() ? card : memory_, tensor.address(), tensor.bytes(),
+                                    tensor.shape().begin(), tensor.shape().size(),
+                                    element_types.at(static_cast<std::size_t>(tensor.dtype())));
   }
 
   std::shared_ptr<Ort::Session> session;

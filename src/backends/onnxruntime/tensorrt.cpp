@@ -17,7 +17,8 @@ std::string profile_of(const ModelInfo& info, const NetworkUse& use, int items) 
     if (info.inputs[input].type.shape().known()) continue;
     profile += fmt::format("{}{}:", profile.empty() ? "" : ",", info.inputs[input].name);
     for (std::size_t axis = 0; axis < use.inputs[input].size(); ++axis)
-      profile += axis == 0 ? fmt::format("{}", use.inputs[input][0] * items) : fmt::format("x{}", use.inputs[input][axis]);
+      profile +=
+          axis == 0 ? fmt::format("{}", use.inputs[input][0] * items) : fmt::format("x{}", use.inputs[input][axis]);
   }
   return profile;
 }

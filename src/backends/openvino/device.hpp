@@ -23,12 +23,13 @@ class Device {
   bool has_cache() const;
   Device without_cache() const;
 
+  /// What OpenVINO is told.
+  ov::AnyMap properties(int streams) const;
   ov::CompiledModel compile(const std::shared_ptr<const ov::Model>& model, int streams) const;
   ov::CompiledModel import(const ov::Tensor& blob, int streams) const;
 
  private:
   std::vector<std::string> settable_keys() const;
-  ov::AnyMap properties(int streams) const;
 
   mutable ov::Core core_;
   std::optional<ov::RemoteContext> remote_;

@@ -26,10 +26,14 @@ std::vector<std::string> kinds_of_device() {
   return kinds;
 }
 
-/// A frame with the tags of another, and no pixels.
-FramePtr frame_like(const AVFrame& other) {
+constexpr const char* taking = "cannot take a frame from the decoder";
+
+FramePtr downloaded(const AVFrame& surface) {
   FramePtr frame(allocated(av_frame_alloc()));
-  check(av_frame_copy_props(frame.get(), &other), "cannot take a frame from the decoder");
+  // This replaces all of the frame, so the tags come after it.
+  check(av_hwframe_transfer_data(frame.get(), &surface, 0), taking);
+  check(av_frame_copy_props(frame.get(), &surface), taking);
+  check(av_frame_apply_cropping(frame.get(), AV_FRAME_CROP_UNALIGNED), taking);
   return frame;
 }
 
@@ -74,7 +78,8 @@ const AVCodec& HardwareDecoder::codec_for(AVCodecID id) {
       return *codec;
     }
   }
-  refuse("FFmpeg cannot decode {} with the decoder {}; leave it out to decode in software", avcodec_get_name(id), name_);
+  refuse("FFmpeg cannot decode {} with the decoder {}; leave it out to decode in software", avcodec_get_name(id),
+         name_);
 }
 
 void HardwareDecoder::attach(AVCodecContext& codec) {
@@ -125,15 +130,17 @@ Image HardwareDecoder::image_on_card(FramePtr surface, DType dtype) {
 FramePtr HardwareDecoder::take(FramePtr surface, bool may_stay) {
   if (surface->hw_frames_ctx == nullptr) return surface;
   const AVPixelFormat layout = reinterpret_cast<AVHWFramesContext*>(surface->hw_frames_ctx->data)->sw_format;
-  FramePtr frame = frame_like(*surface);
-  if (!may_stay || !card_.is_device() || (layout != AV_PIX_FMT_NV12 && layout != AV_PIX_FMT_P010)) {
-    check(av_hwframe_transfer_data(frame.get(), surface.get(), 0), "cannot take a frame from the decoder");
-    return frame;
-  }
+  // FFmpeg crops a surface only at its right and its bottom.
+  const bool whole = surface->crop_left == 0 && surface->crop_top == 0;
+  if (!may_stay || !whole || !card_.is_device() || (layout != AV_PIX_FMT_NV12 && layout != AV_PIX_FMT_P010))
+    return downloaded(*surface);
+  FramePtr frame(allocated(av_frame_alloc()));
+  check(av_frame_copy_props(frame.get(), surface.get()), taking);
   frame->format = AV_PIX_FMT_CUDA;
   frame->width = surface->width;
   frame->height = surface->height;
-  auto image = std::make_unique<Image>(image_on_card(std::move(surface), layout == AV_PIX_FMT_NV12 ? DType::u8 : DType::u16));
+  auto image =
+      std::make_unique<Image>(image_on_card(std::move(surface), layout == AV_PIX_FMT_NV12 ? DType::u8 : DType::u16));
   const auto destroy = [](void* held, std::uint8_t* /*data*/) { delete static_cast<Image*>(held); };
   frame->buf[0] = allocated(av_buffer_create(nullptr, 0, destroy, image.get(), 0));
   std::ignore = image.release();

@@ -22,13 +22,16 @@ Expr element_in(const Expr& word, Halide::Type type, int shift) {
   return Halide::reinterpret<int>((word >> shift) & ((1 << type.bits()) - 1));
 }
 
-Gathered loaded_directly(const Squares& squares, const Func& located) {
+Gathered loaded_directly(const Squares& squares, const Func& located, bool padded) {
   return [=](const Expr& column, const Expr& row, int run, int index) {
     const Halide::ImageParam& plane = squares.plane;
     const Expr stride = plane.dim(1).stride();
     const Expr start = located(column, row, squares.first_layer + (run / squares.side)) +
                        (Halide::min(run % squares.side, plane.height() - 1) * stride);
-    const Expr element = plane(Halide::unsafe_promise_clamped(start, 0, stride * plane.height()) + index, 0);
+    // Only the processor pads a picture that is narrower than a square. Elsewhere its last column stands for the rest.
+    const Expr last = plane.width() - squares.channels + (index % squares.channels);
+    const Expr within = padded || index < squares.channels ? Expr(index) : Halide::min(index, last);
+    const Expr element = plane(Halide::unsafe_promise_clamped(start, 0, stride * plane.height()) + within, 0);
     return plane.type().bits() == 32 ? element : Halide::cast<int>(element);
   };
 }
@@ -58,7 +61,7 @@ Gathered GatherLoops::gather(const Squares& squares) {
   const Halide::Type type = squares.plane.type();
   const int words = ((squares.side * squares.channels * type.bytes()) + 3) / 4;
   work_ += 16 * squares.layers * squares.side * words;
-  if (!has_avx2(stages_->target())) return loaded_directly(squares, located_);
+  if (!has_avx2(stages_->target())) return loaded_directly(squares, located_, !stages_->on_device());
 
   Func moved =
       routine_stage("skerry_gather_avx2",

@@ -12,7 +12,9 @@ namespace {
 class FusedIsland final : public Executable {
  public:
   FusedIsland(SweepSequence sweeps, CallKernel kernels) : sweeps_(std::move(sweeps)), kernels_(std::move(kernels)) {}
-  void run(Call& call) const override { sweeps_.run(call, kernels_, [](const Type& type) { return allocate_output(type); }); }
+  void run(Call& call) const override {
+    sweeps_.run(call, kernels_, [](const Type& type) { return allocate_output(type); });
+  }
 
  private:
   SweepSequence sweeps_;

@@ -53,6 +53,7 @@ Size size_of_picture(const Type& type, Layout layout) {
   return {static_cast<int>(last[0]), static_cast<int>(last[-1])};
 }
 
+/// `Image::plane` is for the processor, and quicker than a tensor.
 Plane plane_of(const Image& image, int index) {
   if (!image.space().is_device()) return image.plane(index);
   const Tensor plane = image.tensor(index);

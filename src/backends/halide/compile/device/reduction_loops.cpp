@@ -7,7 +7,9 @@ namespace {
 
 /// The host merges f64, which some OpenCL devices lack. A count fits its fraction, so integers can make those bits.
 Expr bits_as_f64(const Expr& count) {
-  const Expr highest = 31 - Halide::count_leading_zeros(Halide::cast<std::uint32_t>(count));
+  // Halide cannot count leading zeros in OpenCL C.
+  Expr highest = 0;
+  for (int bit = 1; bit < 31; ++bit) highest += Halide::cast<int>(count >= (1 << bit));
   // The leading 1 carries into the exponent, whose bias is 1023.
   const Expr bits = (Halide::cast<std::uint64_t>(highest + 1022) << 52) +
                     (Halide::cast<std::uint64_t>(count) << Halide::cast<std::uint64_t>(52 - highest));
@@ -34,7 +36,7 @@ Func fold_on_device(const Pixels& stored, Merge merge, bool per_channel, const s
       merged(merge, vertical(i, y), Halide::select(at < stored.height, own, identity_of(merge, own.type())));
   Func pieces;
   pieces(i, y) = vertical(i, y);
-  spread_over_threads(pieces.compute_root(), i, y);
+  spread_over_threads(pieces.compute_root(), i, y, 0);
 
   const int results = per_channel ? stored.channels : 1;
   const Expr count = stored.width * (stored.channels / results);
@@ -69,7 +71,7 @@ Func count_levels_on_device(const Pixels& stored) {
   counts(level, table) = 0;
   const RDom r(0, stored.width * stored.channels, 0, stored.height);
   counts(Halide::cast<int>(stored.element(r.x, r.y)) + (256 * (r.x % stored.channels)), r.x % tables) += 1;
-  spread_over_threads(counts.compute_root(), level, table);
+  spread_over_threads(counts.compute_root(), level, table, 0);
   const Halide::RVar block("block");
   const Halide::RVar thread("thread");
   counts.update().atomic().split(r.x, block, thread, threads).reorder(thread, r.y, block);

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "backends/halide/compile/device/pointwise.hpp"
 #include "core/fail.hpp"
 
 namespace skerry::halide {
@@ -26,7 +27,8 @@ Pixels make_stage(const Pixels& like, bool in_memory, const Formula& formula) {
   const Var c("c");
   Func stage;
   stage(c, x, y) = formula(x, y, c);
-  if (in_memory) spread_over_threads(stage.compute_root().bound(c, 0, like.channels).unroll(c), x, y);
+  if (in_memory)
+    spread_over_threads(stage.compute_root().bound(c, 0, like.channels).unroll(c), x, y, like.width * like.height);
   Pixels pixels{.width = like.width, .height = like.height, .channels = like.channels};
   pixels.pixel(x, y, c) = stage(c, x, y);
   pixels.element(x, y) = stage(x % like.channels, x / like.channels, y);
@@ -55,7 +57,7 @@ Func write_together(std::span<const Stages::Output> outputs) {
   }
   // The other buffers take their bounds from the first.
   for (int d = 0; d < func.dimensions(); ++d) func.output_buffers().front().dim(d).set_min(0);
-  spread_over_threads(func.bound(y, 0, first.height).unroll(c), x, y);
+  spread_over_threads(func.bound(y, 0, first.height).unroll(c), x, y, first.width * first.height);
   return func;
 }
 
@@ -74,11 +76,23 @@ Size block_shape() {
   return shape;
 }
 
-void spread_over_threads(Halide::Stage stage, const Var& x, const Var& y) {
+// A card starts blocks more slowly than a light kernel ends them, so it gets no more threads than keep it full.
+void spread_over_threads(Halide::Stage stage, const Var& x, const Var& y, const Expr& points) {
+  constexpr int enough_threads = 400'000;
+  constexpr int most_rows = 8;
   const auto [block_columns, block_rows] = block_shape();
-  stage
-      .gpu_tile(x, y, Var("block_x"), Var("block_y"), Var("thread_x"), Var("thread_y"), block_columns, block_rows,
-                Halide::TailStrategy::GuardWithIf)
+  const Var row("row");
+  const Var block_x("block_x");
+  const Var thread_x("thread_x");
+  const Var thread_y("thread_y");
+  const Var block_y("block_y");
+  const Expr rows = ir::simplify(Halide::clamp(points / enough_threads, 1, most_rows));
+  stage.split(x, block_x, thread_x, block_columns, Halide::TailStrategy::GuardWithIf)
+      .split(y, y, row, rows, Halide::TailStrategy::GuardWithIf)
+      .split(y, block_y, thread_y, block_rows, Halide::TailStrategy::GuardWithIf)
+      .reorder(row, thread_x, thread_y, block_x, block_y)
+      .gpu_blocks(block_x, block_y)
+      .gpu_threads(thread_x, thread_y)
       .never_partition_all();
 }
 
@@ -115,7 +129,10 @@ std::vector<Func> DeviceStages::write(const std::vector<Output>& outputs) {
   std::vector<Func> kernels;
   for (auto first = outputs.begin(); first != outputs.end();) {
     const auto last = std::find_if(first, outputs.end(), [&](const Output& it) { return !first->has_shape_of(it); });
-    kernels.push_back(write_together({first, last}));
+    // Halide fails on vectors of strict comparisons in OpenCL C.
+    const bool may_have_vectors = last == first + 1 && target().has_feature(Halide::Target::CUDA);
+    const std::optional<Func> pointwise = may_have_vectors ? write_pointwise(*first) : std::nullopt;
+    kernels.push_back(pointwise ? *pointwise : write_together({first, last}));
     first = last;
   }
   return kernels;

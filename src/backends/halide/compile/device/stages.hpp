@@ -4,7 +4,7 @@
 
 namespace skerry::halide {
 
-/// The kernels of one sweep on a device. A thread computes one pixel, and the strip is the whole picture.
+/// The kernels of one sweep on a device. A thread computes a pixel or a few, and the strip is the whole picture.
 class DeviceStages final : public Stages {
  public:
   using Stages::Stages;
@@ -23,7 +23,7 @@ class DeviceStages final : public Stages {
 /// The threads of a block. SKERRY_DEVICE_BLOCK sets another shape, for tuning.
 Size block_shape();
 
-/// Makes a kernel of a function, with a thread for each x and y.
-void spread_over_threads(Halide::Stage stage, const Var& x, const Var& y);
+/// Makes a kernel of a function, with a thread for each x and y. If there are many `points`, each takes several rows.
+void spread_over_threads(Halide::Stage stage, const Var& x, const Var& y, const Expr& points);
 
 }  // namespace skerry::halide

@@ -87,7 +87,25 @@ std::optional<Expr> in_f32(const Operation& operation, const Expr& pixel, const 
   return std::nullopt;
 }
 
-Expr multiply(const Operation& operation, In in) {
+/// The same for 16 bits, in fixed point, for a device that may lack f64. A product that lies within 2^-20 of a half
+/// counts as that half, as it nearly always does in f64.
+std::optional<Expr> in_integers(const Operation& operation, const Expr& pixel, double number) {
+  constexpr int places = 20;
+  const Halide::Type result = result_type(operation);
+  if (pixel.type() != Halide::UInt(16) || result != pixel.type() || !(number >= 0 && number < 64)) return std::nullopt;
+  const std::int64_t factor = std::llround(std::ldexp(number, 2 * places));
+  const auto product = [](const auto& value, const auto& times) {
+    constexpr int half = 1 << (places - 1);
+    const auto fine = ((value * times) + half) >> places;
+    return (fine + (half - 1) + ((fine >> places) & 1)) >> places;
+  };
+  for (std::int64_t value = 0; value <= UINT16_MAX; ++value)
+    if (static_cast<double>(product(value, factor)) != std::rint(static_cast<double>(value) * number))
+      return std::nullopt;
+  return product(cast<std::int64_t>(pixel), Expr(factor));
+}
+
+Expr multiply(const Operation& operation, In in, bool on_device) {
   const double scale = operation.params.number("scale");
   const Halide::Type result = result_type(operation);
   const Expr a = narrowed(in[0], result);
@@ -97,6 +115,7 @@ Expr multiply(const Operation& operation, In in) {
     const auto number = as_const_float(in[k]);
     if (!number || scale != 1) continue;
     if (const auto quick = in_f32(operation, in[1 - k], [&](double value) { return value * *number; })) return *quick;
+    if (const auto exact = on_device ? in_integers(operation, in[1 - k], *number) : std::nullopt) return *exact;
   }
   const Halide::Type work = type_of(working_dtype(operation));
   const Expr first = saturate(work, in[0]);
@@ -277,7 +296,14 @@ const bool added = [] {
   add_elementwise("add", add);
   add_elementwise("subtract", subtract);
   add_elementwise("abs_diff", abs_diff);
-  add_elementwise("multiply", multiply);
+  add_emitter({.op = "multiply",
+               .define =
+                   [](const NodeBuilder& node) {
+                     emit_elementwise(node, [&](const Operation& operation, In in) {
+                       return multiply(operation, in, node.stages().on_device());
+                     });
+                   },
+               .supports = gives_image});
   add_elementwise("divide", divide, 6);
   add_elementwise("min", extreme<lesser>);
   add_elementwise("max", extreme<greater>);

@@ -48,6 +48,8 @@ class DeviceIsland final : public DeviceExecutable {
       return temporary;
     };
     for (Call& call : calls) {
+      // A kernel that met the host's address would end all work on the card, that of other libraries too.
+      for (const Data& input : call.inputs) invariant(input.kind() != Kind::image || input.image().space() == target_);
       launcher.begin_call();
       sweeps_.run(call, record, allocate_temporary);
     }

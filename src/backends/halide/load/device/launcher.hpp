@@ -28,7 +28,9 @@ class Launcher {
 
   /// These two are about the next sweep. The first says that a buffer's `host` is an address on the device, and the
   /// second that kernels write it and the host needs it at once. Any other that the host has is uploaded.
-  void bind(const halide_buffer_t* buffer) { places_[buffer] = {Place::given, std::bit_cast<std::uint64_t>(buffer->host)}; }
+  void bind(const halide_buffer_t* buffer) {
+    places_[buffer] = {Place::given, std::bit_cast<std::uint64_t>(buffer->host)};
+  }
   void bind_result(const halide_buffer_t* buffer);
   /// Runs a sweep's host code.
   void record(const Kernels& kernels, std::size_t sweep, gpu::Module& module, std::span<void* const> arguments);
