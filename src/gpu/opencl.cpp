@@ -108,40 +108,58 @@ class OpenClStream final : public Stream {
   cl_command_queue handle() const { return queue_.get(); }
   void finish() override { check(CL(clFinish)(handle()), "run its kernels"); }
 
-  void copy(const RowCopy& given) override {
-    const RowCopy rows = given.packed() ? as_one_row(given) : given;
-    const Corner region{rows.row_bytes, rows.rows, 1};
-    const auto [from, from_corner] = locate(rows.from);
-    const auto [to, to_corner] = locate(rows.to);
-    if (from != nullptr && to != nullptr) {
-      check(CL(clEnqueueCopyBufferRect)(handle(), from, to, from_corner.data(), to_corner.data(), region.data(),
-                                        rows.from.pitch, 0, rows.to.pitch, 0, 0, nullptr, nullptr),
-            "copy");
-    } else if (to != nullptr) {
-      check(CL(clEnqueueWriteBufferRect)(handle(), to, CL_TRUE, to_corner.data(), from_corner.data(), region.data(),
-                                         rows.to.pitch, 0, rows.from.pitch, 0, rows.from.address, 0, nullptr, nullptr),
-            "upload");
-    } else {
-      check(CL(clEnqueueReadBufferRect)(handle(), from, CL_TRUE, from_corner.data(), to_corner.data(), region.data(),
-                                        rows.from.pitch, 0, rows.to.pitch, 0, rows.to.address, 0, nullptr, nullptr),
-            "download");
-    }
+  void copy(const RowCopy& rows) override {
+    if (rows.packed()) return copy_run(rows.from, rows.to, rows.bytes());
+    // NVIDIA's driver wants a buffer to have the padding after the last row too, so that row goes alone.
+    const std::size_t before = rows.rows - 1;
+    copy_rows(rows.from, rows.to, {rows.row_bytes, before, 1});
+    const auto last = [&](RowCopy::Side side) {
+      side.address += before * side.pitch;
+      return side;
+    };
+    copy_run(last(rows.from), last(rows.to), rows.row_bytes);
   }
 
  private:
   using Corner = std::array<std::size_t, 3>;
 
-  static RowCopy as_one_row(RowCopy rows) {
-    rows.row_bytes *= std::exchange(rows.rows, 1);
-    rows.from.pitch = 0;
-    rows.to.pitch = 0;
-    return rows;
+  AddressSpace::Place locate(const RowCopy::Side& side) const {
+    return side.on_device ? addresses_.find(side.address) : AddressSpace::Place{};
   }
 
-  std::pair<cl_mem, Corner> locate(const RowCopy::Side& side) const {
-    if (!side.on_device) return {};
-    const auto [buffer, offset] = addresses_.find(side.address);
-    return {buffer, {offset, 0, 0}};
+  void copy_run(const RowCopy::Side& from, const RowCopy::Side& to, std::size_t bytes) const {
+    const auto [source, from_offset] = locate(from);
+    const auto [target, to_offset] = locate(to);
+    if (!from.on_device) {
+      check(CL(clEnqueueWriteBuffer)(handle(), target, CL_TRUE, to_offset, bytes, from.address, 0, nullptr, nullptr),
+            "upload");
+    } else if (!to.on_device) {
+      check(CL(clEnqueueReadBuffer)(handle(), source, CL_TRUE, from_offset, bytes, to.address, 0, nullptr, nullptr),
+            "download");
+    } else {
+      check(CL(clEnqueueCopyBuffer)(handle(), source, target, from_offset, to_offset, bytes, 0, nullptr, nullptr),
+            "copy");
+    }
+  }
+
+  void copy_rows(const RowCopy::Side& from, const RowCopy::Side& to, const Corner& region) const {
+    const auto [source, from_offset] = locate(from);
+    const auto [target, to_offset] = locate(to);
+    const Corner from_corner{from_offset % from.pitch, from_offset / from.pitch, 0};
+    const Corner to_corner{to_offset % to.pitch, to_offset / to.pitch, 0};
+    if (!from.on_device) {
+      check(CL(clEnqueueWriteBufferRect)(handle(), target, CL_TRUE, to_corner.data(), from_corner.data(), region.data(),
+                                         to.pitch, 0, from.pitch, 0, from.address, 0, nullptr, nullptr),
+            "upload rows");
+    } else if (!to.on_device) {
+      check(CL(clEnqueueReadBufferRect)(handle(), source, CL_TRUE, from_corner.data(), to_corner.data(), region.data(),
+                                        from.pitch, 0, to.pitch, 0, to.address, 0, nullptr, nullptr),
+            "download rows");
+    } else {
+      check(CL(clEnqueueCopyBufferRect)(handle(), source, target, from_corner.data(), to_corner.data(), region.data(),
+                                        from.pitch, 0, to.pitch, 0, 0, nullptr, nullptr),
+            "copy rows");
+    }
   }
 
   Held<cl_command_queue> queue_;

@@ -54,8 +54,10 @@ def test_pytorchs_tensors_come_and_go_without_a_copy():
         pytest.skip("there is no CUDA card")
     given = torch.from_numpy(PICTURE).cuda()
     pipeline = inverting(target="cuda", device_outputs=True)
-    for view in given, given[3:30, 5:41], given.transpose(0, 1), given[..., 1], given[..., 1:2]:
-        assert torch.equal(torch.from_dlpack(pipeline(view)["out"]), ~view.squeeze())
+    for view in given, given[3:30, 5:41], given.transpose(0, 1), given[..., 1]:
+        assert torch.equal(torch.from_dlpack(pipeline(view)["out"]), ~view)
+    assert torch.equal(torch.from_dlpack(pipeline(sk.Image(given[..., 1:2]))["out"]), ~given[..., 1])
+    assert np.array_equal(inverting()(given)["out"], ~PICTURE)
     result = pipeline(given)["out"]
     assert torch.from_dlpack(result).data_ptr() == torch.from_dlpack(result).data_ptr()
 

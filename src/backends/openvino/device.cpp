@@ -33,14 +33,13 @@ std::string device_name(const ModelOptions& options) {
   return name;
 }
 
-/// The devices that HETERO:GPU,CPU hands its parts to, or else the device itself.
+/// The devices that HETERO:GPU,CPU or BATCH:GPU(8) hands its work to, or else the device itself.
 std::vector<std::string> devices_behind(const std::string& name) {
-  constexpr std::string_view hetero = "HETERO:";
-  if (!name.starts_with(hetero)) return {name};
+  if (!name.starts_with("HETERO:") && !name.starts_with("BATCH:")) return {name};
   std::vector<std::string> devices;
-  std::istringstream list(name.substr(hetero.size()));
-  for (std::string device; std::getline(list, device, ',');) devices.push_back(device);
-  return devices;
+  std::istringstream list(name.substr(name.find(':') + 1));
+  for (std::string device; std::getline(list, device, ',');) devices.push_back(device.substr(0, device.find('(')));
+  return devices.empty() ? std::vector{name} : devices;
 }
 
 }  // namespace
@@ -102,7 +101,7 @@ std::vector<std::string> Device::settable_keys() const {
 std::string Device::faster_precision() const {
   const auto asked = config_.find(ov::hint::inference_precision.name());
   if (asked == config_.end() || !asked->second.is<ov::element::Type>()) return {};
-  const ov::element::Type native = core_.get_property(devices_behind(name_)[0], ov::hint::inference_precision);
+  const ov::element::Type native = core_.get_property(devices_behind(name_).back(), ov::hint::inference_precision);
   return native == ov::element::bf16 || native == ov::element::f16 ? native.get_type_name() : "";
 }
 
