@@ -99,7 +99,7 @@ def failed_commands(page, folder):
         if text.startswith("skerry ") and page != FIRST:
             yield from failure(f"{page}:{line}", text, folder)
     usage = (ROOT / "dev").read_text()
-    for task, name in re.findall(r"\./dev (\w+)(?: ([a-z]+))?", page.read_text()):
+    for task, name in re.findall(r"\./dev ([\w-]+)(?: ([a-z]+))?", page.read_text()):
         if not re.search(rf"^  {task}[ )]", usage, re.MULTILINE) or (
             task == "bench" and not (ROOT / task / name).exists()
         ):
