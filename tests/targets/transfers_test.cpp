@@ -114,6 +114,26 @@ TEST(Transfers, AConstantPictureGoesUpOnce) {
   EXPECT_EQ(checked_stream({{frame}, {frame ^ backdrop}}, 3).bytes_up, 4 * picture_bytes);
 }
 
+TEST(Transfers, AFrameGoesUpOnceForAllItsRegions) {
+  const Value frame = input("frame");
+  const Value regions = input("regions");
+  const Value crops = to_tensor(frame, regions, {.size = Size{4, 4}, .color = Color::rgb, .interpolation = "nearest"});
+  const std::vector boxes{Region::of({0, 0, 4, 4}), Region::of({9, 9, 9, 9}), Region::of({50, 20, 54, 24})};
+  const Traffic traffic = checked_run({{frame, regions}, {crops}}, {picture, boxes});
+  EXPECT_EQ(traffic.bytes_up, picture_bytes);
+  EXPECT_EQ(traffic.bytes_down, 2 * 4 * 4 * 3 * 4);
+}
+
+TEST(Transfers, EachEntryOfAListKeepsItsOwnCopy) {
+  const Value frame = input("frame");
+  const Value regions = input("regions");
+  const Value last = ((~crop_each(frame, regions)).in_island("a") / 2).in_island("b");
+  const std::vector boxes{Region::of({0, 0, 10, 10}), Region::of({9, 9, 9, 9}), Region::of({50, 20, 70, 25})};
+  const Traffic traffic = checked_run({{frame, regions}, {last}}, {picture, boxes});
+  EXPECT_EQ(traffic.bytes_up, 600);
+  EXPECT_EQ(traffic.bytes_down, 600);
+}
+
 TEST(Transfers, RegionsOfAnySizeShareEachLaunch) {
   const Value frame = input("frame");
   const Value regions = input("regions");
