@@ -74,6 +74,11 @@ void copy_with_device(const Tensor& from, const Tensor& to) {
   from.to({}).copy_to(to);
 }
 
+void fail_unreadable(const Type& type, MemorySpace space) {
+  fail("{} lies on {}, where the processor cannot read it; copy it with to({{}}), or compile without device_outputs",
+       to_string(type), space.name());
+}
+
 bool lies_in(const Data& data, const std::function<bool(MemorySpace)>& test) {
   if (data.kind() == Kind::image) return test(data.image().space());
   if (data.kind() == Kind::tensor) return test(data.tensor().space());

@@ -46,6 +46,9 @@ std::shared_ptr<std::byte> allocate_in(MemorySpace space, std::size_t bytes);
 /// `Tensor::copy_to`, for two tensors of one type of which one or both lie on a device.
 void copy_with_device(const Tensor& from, const Tensor& to);
 
+/// For the processor's attempt to read a value that lies on a device.
+[[noreturn]] void fail_unreadable(const Type& type, MemorySpace space);
+
 /// Whether this holds for the memory space of any image or tensor in the data.
 bool lies_in(const Data& data, const std::function<bool(MemorySpace)>& test);
 

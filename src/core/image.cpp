@@ -85,10 +85,7 @@ Tensor Image::tensor(int plane_index) const {
   return Tensor::view(format_.dtype, shape, planes_[plane_index].data, strides, owner_, space_);
 }
 
-void Image::fail_on_device() const {
-  fail("{} lies on {}, where the processor cannot read it; copy it with to({{}}), or compile without device_outputs",
-       to_string(type()), space_.name());
-}
+void Image::fail_on_device() const { fail_unreadable(type(), space_); }
 
 Image Image::to(MemorySpace space) const {
   if (space == space_) return *this;

@@ -121,10 +121,7 @@ void Tensor::check_values(std::size_t element_size) const {
   if (!is_packed()) fail("a strided tensor has no flat list of values; use packed()");
 }
 
-void Tensor::fail_on_device() const {
-  fail("{} lies on {}, where the processor cannot read it; copy it with to({{}}), or compile without device_outputs",
-       to_string(type()), space_.name());
-}
+void Tensor::fail_on_device() const { fail_unreadable(type(), space_); }
 
 std::vector<double> Tensor::numbers() const {
   const Tensor dense = packed();

@@ -32,22 +32,18 @@ std::vector<Tensor> stacked(const std::vector<Item>& items) {
   std::vector<Tensor> inputs;
   for (std::size_t input = 0; input < items[0].inputs.size(); ++input) {
     const Tensor& first = items[0].inputs[input];
-    if (items.size() == 1) {
-      const bool usable = lie_stacked(items, input);
-      inputs.push_back(usable ? first : Tensor(first.dtype(), first.shape(), first.space()));
-      if (!usable) first.copy_to(inputs.back());
-      continue;
-    }
     Shape shape = first.shape();
-    const std::int64_t rows = shape[0];
-    shape[0] *= std::ssize(items);
+    // A lone item need have no axis.
+    if (items.size() > 1) shape[0] *= std::ssize(items);
     if (lie_stacked(items, input)) {
       inputs.push_back(Tensor::view(first.dtype(), shape, first.address(), {}, first.owner(), first.space()));
       continue;
     }
     const Tensor& whole = inputs.emplace_back(first.dtype(), shape, first.space());
-    for (std::int64_t item = 0; item < std::ssize(items); ++item)
-      items[item].inputs[input].copy_to(whole.slice(item * rows, rows));
+    for (std::byte* next = whole.address(); const Item& item : items) {
+      item.inputs[input].copy_to(Tensor::view(first.dtype(), first.shape(), next, {}, {}, first.space()));
+      next += first.bytes();
+    }
   }
   return inputs;
 }
