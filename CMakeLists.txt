@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(skerry VERSION 0.1.0 LANGUAGES C CXX)
+project(skerry VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SKERRY_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SKERRY_INSTALL "Have rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})

@@ -12,8 +12,7 @@ namespace skerry::io {
 
 const AVInputFormat* v4l2_format() {
   static const AVInputFormat* const format = [] {
-    static const SharedLibrary library("libavdevice.so." AV_STRINGIFY(LIBAVDEVICE_VERSION_MAJOR),
-                                       "cameras need FFmpeg's libavdevice, so install it");
+    static const SharedLibrary library(SKERRY_LIBAVDEVICE, "cameras need FFmpeg's libavdevice, so install it");
     SKERRY_FUNCTION_IN(library, avdevice_register_all)();
     return av_find_input_format("video4linux2");
   }();

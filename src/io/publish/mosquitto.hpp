@@ -7,7 +7,7 @@
 namespace skerry::io::publish {
 
 inline const SharedLibrary& libmosquitto() {
-  static const SharedLibrary library("libmosquitto.so.1", "MQTT needs it, so install the package libmosquitto1");
+  static const SharedLibrary library(SKERRY_LIBMOSQUITTO, "MQTT needs it, so install the package libmosquitto1");
   return library;
 }
 

@@ -15,8 +15,7 @@ namespace {
 constexpr std::string_view failure = "cannot deinterlace it";
 
 const SharedLibrary& avfilter() {
-  static const SharedLibrary library("libavfilter.so." AV_STRINGIFY(LIBAVFILTER_VERSION_MAJOR),
-                                     "deinterlacing needs FFmpeg's libavfilter, so install it");
+  static const SharedLibrary library(SKERRY_LIBAVFILTER, "deinterlacing needs FFmpeg's libavfilter, so install it");
   return library;
 }
 

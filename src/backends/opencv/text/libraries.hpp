@@ -16,10 +16,10 @@ struct TextLibraries {
     return libraries;
   }
 
-  SharedLibrary fontconfig{"libfontconfig.so.1", "install libfontconfig1"};
-  SharedLibrary freetype{"libfreetype.so.6", "install libfreetype6"};
-  SharedLibrary harfbuzz{"libharfbuzz.so.0", "install libharfbuzz0b"};
-  SharedLibrary fribidi{"libfribidi.so.0", "install libfribidi0"};
+  SharedLibrary fontconfig{SKERRY_LIBFONTCONFIG, "install libfontconfig1"};
+  SharedLibrary freetype{SKERRY_LIBFREETYPE, "install libfreetype6"};
+  SharedLibrary harfbuzz{SKERRY_LIBHARFBUZZ, "install libharfbuzz0b"};
+  SharedLibrary fribidi{SKERRY_LIBFRIBIDI, "install libfribidi0"};
 };
 
 }
