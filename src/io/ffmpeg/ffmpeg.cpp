@@ -7,6 +7,7 @@
 #include "core/cpu_quota.hpp"
 #include "core/fail.hpp"
 #include "core/sole_user.hpp"
+#include "io/ffmpeg/versions.hpp"
 
 extern "C" {
 #include <libavutil/cpu.h>
@@ -55,11 +56,10 @@ void free_byte_stream(AVIOContext** stream) {
   avio_context_free(stream);
 }
 
-ByteStreamPtr byte_stream(void* owner, int (*read)(void*, std::uint8_t*, int), int (*write)(void*, std::uint8_t*, int),
-                          std::int64_t (*seek)(void*, std::int64_t, int)) {
+ByteStreamPtr byte_stream(void* owner, ReadCallback read, WriteCallback write, SeekCallback seek) {
   constexpr int size = 64 * 1024;
   auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(size)));
-  return ByteStreamPtr(allocated(avio_alloc_context(buffer, size, write != nullptr, owner, read, write, seek)));
+  return ByteStreamPtr(allocated(allocate_byte_stream({buffer, size}, owner, read, write, seek)));
 }
 
 void clear_log() {

@@ -33,9 +33,12 @@ using CodecPtr = std::unique_ptr<AVCodecContext, Releaser<avcodec_free_context>>
 void free_byte_stream(AVIOContext** stream);
 using ByteStreamPtr = std::unique_ptr<AVIOContext, Releaser<free_byte_stream>>;
 
+using ReadCallback = int (*)(void*, std::uint8_t*, int);
+using WriteCallback = int (*)(void*, const std::uint8_t*, int);
+using SeekCallback = std::int64_t (*)(void*, std::int64_t, int);
+
 /// FFmpeg's way to read or write through `owner`'s own functions. Those that do not apply are null.
-ByteStreamPtr byte_stream(void* owner, int (*read)(void*, std::uint8_t*, int), int (*write)(void*, std::uint8_t*, int),
-                          std::int64_t (*seek)(void*, std::int64_t, int));
+ByteStreamPtr byte_stream(void* owner, ReadCallback read, WriteCallback write, SeekCallback seek);
 
 /// For what FFmpeg's allocators return.
 template <class T>

@@ -1,6 +1,7 @@
 #include "io/live/connection.hpp"
 
 #include "core/fail.hpp"
+#include "io/ffmpeg/versions.hpp"
 #include "io/live/certificates.hpp"
 #include "io/live/dash.hpp"
 #include "io/live/mjpeg.hpp"
@@ -171,8 +172,7 @@ int Connection::read(AVPacket& packet) {
 }
 
 std::int64_t Connection::received(const AVFrame& frame) {
-  return undecodable_.received(frame.pts,
-                               frame.interlaced_frame != 0 && selected_->codecpar->codec_id == AV_CODEC_ID_H264);
+  return undecodable_.received(frame.pts, is_interlaced(frame) && selected_->codecpar->codec_id == AV_CODEC_ID_H264);
 }
 
 std::vector<std::string> Connection::take_failures() {

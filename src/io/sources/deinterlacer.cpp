@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/shared_library.hpp"
+#include "io/ffmpeg/versions.hpp"
 
 extern "C" {
 #include <libavfilter/buffersink.h>
@@ -41,7 +42,7 @@ std::optional<DecodedFrame> Deinterlacer::next(const std::function<std::optional
 void Deinterlacer::push(DecodedFrame frame) {
   AVFrame& pixels = *frame.pixels;
   if (graph_ && (size_ != Size{pixels.width, pixels.height} || layout_ != pixels.format)) flush();
-  if (graph_ || which_ == Deinterlace::always || pixels.interlaced_frame != 0) {
+  if (graph_ || which_ == Deinterlace::always || is_interlaced(pixels)) {
     clear_log();
     if (!graph_) open(pixels);
     pixels.pts = pushed_++;

@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/pixel_aspect.hpp"
+#include "io/ffmpeg/versions.hpp"
 #include "io/sources/hardware_decoder.hpp"
 #include "io/sources/orientation_tags.hpp"
 #include "io/sources/tone_map.hpp"
@@ -96,7 +97,7 @@ FrameTags tags_of(const AVFrame& frame) {
                  .stored_size = {frame.width, frame.height}};
   // Few decoders say so themselves.
   if (has(layout_of(frame), AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) tags.matrix = AVCOL_SPC_RGB;
-  if (frame.interlaced_frame != 0) tags.fields = frame.top_field_first != 0 ? AV_FIELD_TT : AV_FIELD_BB;
+  tags.fields = field_order(frame);
   return tags;
 }
 

@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "io/ffmpeg/versions.hpp"
+
 namespace skerry::io {
 namespace {
 
@@ -20,17 +22,15 @@ std::optional<Orientation> orientation_of(const AVFrame& frame) {
 }
 
 std::optional<Orientation> orientation_of(const AVStream& track) {
-  std::size_t size = 0;
-  const std::uint8_t* matrix = av_stream_get_side_data(&track, AV_PKT_DATA_DISPLAYMATRIX, &size);
-  if (matrix == nullptr || size < matrix_bytes) return std::nullopt;
-  return Orientation::of_matrix(reinterpret_cast<const std::int32_t*>(matrix));
+  const std::span matrix = side_data(track, AV_PKT_DATA_DISPLAYMATRIX);
+  if (matrix.size() < matrix_bytes) return std::nullopt;
+  return Orientation::of_matrix(reinterpret_cast<const std::int32_t*>(matrix.data()));
 }
 
 void set_orientation(AVStream& track, Orientation orientation) {
   if (orientation == Orientation{}) return;
   const std::array<std::int32_t, 9> matrix = orientation.matrix();
-  std::memcpy(allocated(av_stream_new_side_data(&track, AV_PKT_DATA_DISPLAYMATRIX, matrix_bytes)), matrix.data(),
-              matrix_bytes);
+  std::memcpy(new_side_data(track, AV_PKT_DATA_DISPLAYMATRIX, matrix_bytes), matrix.data(), matrix_bytes);
 }
 
 }

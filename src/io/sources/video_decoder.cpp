@@ -1,11 +1,11 @@
 #include "io/sources/video_decoder.hpp"
 
-#include <bit>
 #include <cmath>
 #include <utility>
 
 #include "core/fail.hpp"
 #include "io/clips/packet_tap.hpp"
+#include "io/ffmpeg/versions.hpp"
 #include "io/limits.hpp"
 
 extern "C" {
@@ -26,17 +26,6 @@ std::int64_t count_frames(const AVFormatContext& context, const AVStream& track,
   if (context.duration <= 0 || context.duration_estimation_method == AVFMT_DURATION_FROM_BITRATE) return 0;
   return std::llround(static_cast<double>(context.duration) / AV_TIME_BASE * rate);
 }
-
-// The codec carries a packet's number to its frame.
-#if LIBAVCODEC_VERSION_MAJOR < 60
-void carry_number(AVCodecContext& codec, const AVPacket& packet) {
-  codec.reordered_opaque = std::bit_cast<std::intptr_t>(packet.opaque);
-}
-std::int64_t packet_of(const AVFrame& frame) { return std::max<std::int64_t>(frame.reordered_opaque, 0) - 1; }
-#else
-void carry_number(AVCodecContext& codec, const AVPacket& /*packet*/) { codec.flags |= AV_CODEC_FLAG_COPY_OPAQUE; }
-std::int64_t packet_of(const AVFrame& frame) { return std::bit_cast<std::intptr_t>(frame.opaque) - 1; }
-#endif
 
 }
 
@@ -130,9 +119,9 @@ std::optional<DecodedFrame> VideoDecoder::decode_as_stored() {
   if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0)
     note_damage(fmt::format("frame {} has errors", frames_));
   last_time_ = time_of(frames_, frame->best_effort_timestamp);
-  const bool key = frame->key_frame != 0;
+  const bool key = is_key_frame(*frame);
   const std::int64_t undecodable = connection() != nullptr ? connection()->received(*frame) : 0;
-  const std::int64_t packet = packet_of(*frame);
+  const std::int64_t packet = opaque_of(*frame) - 1;
   if (hardware_) {
     const bool may_stay = !deinterlacer_ && importer_.keeps_pixels(*frame);
     frame = hardware_->take(std::move(frame), may_stay);
@@ -169,7 +158,7 @@ void VideoDecoder::send_packet() {
   // An empty packet repeats a frame in some containers, and would tell the decoder to end.
   if (packet_->size == 0) return;
   if (packets_++ == 0) starts_mid_group_ = (packet_->flags & AV_PKT_FLAG_KEY) == 0;
-  carry_number(*codec_, *packet_);
+  carry_opaque(*codec_, *packet_);
   clear_log();
   const int status = avcodec_send_packet(codec_.get(), packet_.get());
   if (status >= 0) return;

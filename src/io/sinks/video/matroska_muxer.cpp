@@ -1,6 +1,7 @@
 // Matroska and WebM grow by whole clusters, and play without their index. Finishing appends that, and fills in the
 // length at the front.
 #include "core/fail.hpp"
+#include "io/ffmpeg/versions.hpp"
 #include "io/sinks/video/muxer.hpp"
 
 namespace skerry::io {
@@ -35,8 +36,7 @@ class MatroskaMuxer : public Muxer {
                                    : 0;
     // There is no edit list to hide sound from before the start, and FFmpeg would make room by moving every frame.
     if (packet.pts + delay < 0) return;
-    // Later versions add it themselves.
-    if (LIBAVFORMAT_VERSION_MAJOR < 60 && codec.codec_type == AVMEDIA_TYPE_AUDIO) packet.dts = packet.pts += delay;
+    if (!matroska_adds_codec_delay && codec.codec_type == AVMEDIA_TYPE_AUDIO) packet.dts = packet.pts += delay;
     // FFmpeg would write a second header of AAC over what follows the first.
     av_packet_shrink_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, 0);
     main_.write_interleaved(packet);

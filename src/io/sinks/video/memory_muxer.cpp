@@ -11,8 +11,9 @@ constexpr const char* cannot_write = "cannot write it";
 }
 
 MemoryMuxer::MemoryMuxer(const char* format) {
-  const auto write = [](void* self, std::uint8_t* bytes, int size) {
-    return static_cast<MemoryMuxer*>(self)->on_write({reinterpret_cast<char*>(bytes), static_cast<std::size_t>(size)});
+  const auto write = [](void* self, const std::uint8_t* bytes, int size) {
+    return static_cast<MemoryMuxer*>(self)->on_write(
+        {reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)});
   };
   const auto seek = [](void* self, std::int64_t offset, int whence) -> std::int64_t {
     if (whence != SEEK_SET) return AVERROR(EINVAL);

@@ -1,5 +1,6 @@
 #include "io/sinks/video/video_encoder.hpp"
 
+#include "io/ffmpeg/versions.hpp"
 #include "io/sinks/video/encoder_setup.hpp"
 #include "io/sources/orientation_tags.hpp"
 
@@ -47,8 +48,7 @@ void VideoEncoder::describe(AVStream& track) const {
 
 void VideoEncoder::send(AVFrame& frame, std::int64_t pts) {
   frame.pts = pts;
-  frame.interlaced_frame = static_cast<int>(look_.fields != AV_FIELD_PROGRESSIVE);
-  frame.top_field_first = static_cast<int>(look_.fields == AV_FIELD_TT);
+  set_field_order(frame, look_.fields);
   check(avcodec_send_frame(codec_.get(), &frame), cannot_encode);
 }
 
