@@ -4,18 +4,24 @@ usage: manual.py cpp FILE     writes their C++ snippets into one source
        manual.py check BIN    checks their links, pipelines and options, and runs their commands with the program in BIN
 """
 
+import csv
+import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
+import urllib.request
 from pathlib import Path
 
 import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+START = ROOT / "docs/getting-started.md"
 FIRST = ROOT / "docs/first-pipeline.md"
 BLOCK = re.compile(r"^```([\w+]*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -86,17 +92,61 @@ def wrong_pipelines(page, folder):
             yield from failure(f"{page}:{line}", "skerry explain p.yaml given=clip.mp4", folder)
 
 
-def failed_first_steps(checkout):
+def script_of(page):
+    """A tutorial's commands, and the files that it names in a first line's comment. It installs and serves nothing."""
     script = ""
-    for _, language, text in blocks(FIRST, "yaml", "sh"):
-        script += f"cat >{text.split()[1]} <<'END'\n{text}END\n" if language == "yaml" else text
-    return failure(FIRST, script, checkout)
+    for _, language, text in blocks(page, "yaml", "sh"):
+        if language == "yaml" and text.startswith("# "):
+            script += f"cat >{text.split()[1]} <<'END'\n{text}END\n"
+        elif language == "sh" and not text.startswith(("python3 -m venv", "curl ", "skerry serve ")):
+            script += text
+    return script
+
+
+def failed_serving(command, folder):
+    """Runs the command on a free port, until it has reported a crossing and given its page and a picture."""
+    words = [*shlex.split(command), "--port", "0"]
+    with subprocess.Popen(words, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            said = server.stderr.readline()
+            if "serving on" not in said:
+                return [f"{START}: {said}"]
+
+            def get(route):
+                without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+                return without_proxy.open(said.split()[-1] + route, timeout=30).read()
+
+            deadline = time.monotonic() + 60
+            while not json.loads(get("v1/status"))["events"]:
+                if time.monotonic() > deadline:
+                    return [f"{START}: the server reports no crossing"]
+                time.sleep(0.1)
+            if b"Draw a line" not in get("") or not get("v1/sources/video.mp4/snapshot.jpg").startswith(b"\xff\xd8"):
+                return [f"{START}: the server gives no page, or no picture"]
+            return []
+        finally:
+            server.terminate()
+
+
+def failed_start(folder):
+    """The detector is a download and the video is the reader's own, so both have stand-ins."""
+    folder.mkdir()
+    stand_ins = shlex.join([sys.executable, str(ROOT / "tests/docs/stand_ins.py")])
+    if faults := failure(START, f"{stand_ins}\n{script_of(START)}", folder):
+        return faults
+    shown = list(csv.DictReader(blocks(START, "text")[0][2].splitlines()))
+    expected = [row | {"count": "1", "frames": "28"} for row in shown]
+    totals = list(csv.DictReader((folder / "totals.csv").read_text().splitlines()))
+    if totals != expected or not (folder / "counted.mp4").exists():
+        return [f"{START}: the totals are {totals}, or no video was saved"]
+    [command] = [text for _, _, text in blocks(START, "sh") if text.startswith("skerry serve ")]
+    return failed_serving(command, folder)
 
 
 def failed_commands(page, folder):
     """Those that install are the work of tests/install, and those of ./dev take too long."""
     for line, _, text in blocks(page, "sh"):
-        if text.startswith("skerry ") and page != FIRST:
+        if text.startswith("skerry ") and page not in (START, FIRST):
             yield from failure(f"{page}:{line}", text, folder)
     usage = (ROOT / "dev").read_text()
     for task, name in re.findall(r"\./dev ([\w-]+)(?: ([a-z]+))?", page.read_text()):
@@ -116,20 +166,19 @@ def wrong_options():
 
 def check(programs):
     with tempfile.TemporaryDirectory() as name:
-        checkout, folder = Path(name), Path(name, "out/first")
-        os.environ["SKERRY_CACHE"] = str(checkout / "cache")
-        (checkout / ".deps").symlink_to(ROOT / ".deps")
-        (checkout / "build").mkdir()
-        (checkout / "build/bin").symlink_to(programs)
-        if faults := failed_first_steps(checkout):
+        home, folder = Path(name), Path(name, "first")
+        cache = home / ".cache/skerry"
+        os.environ.update(HOME=name, SKERRY_CACHE=str(cache), PATH=programs + os.pathsep + os.environ["PATH"])
+        cache.mkdir(parents=True)
+        (cache / "demo").symlink_to(ROOT / ".deps/demo")
+        if faults := failure(FIRST, script_of(FIRST), home):
             sys.exit(faults[0])
         # The other pages go on from there.
-        os.environ["PATH"] = programs + os.pathsep + os.environ["PATH"]
         shutil.copy(ROOT / "docs/face_mesh.jpg", folder / "photo.jpg")
         shutil.copy(folder / "clip.mp4", folder / "other.mp4")
         for copy in "face_landmark.tflite", "net.onnx":
             shutil.copy(ROOT / ".deps/demo/face_landmark.tflite", folder / copy)
-        faults = wrong_options()
+        faults = [*wrong_options(), *failed_start(home / "start")]
         for page in PAGES:
             faults += [*broken_links(page), *wrong_pipelines(page, folder), *failed_commands(page, folder)]
     sys.exit("\n".join(faults) or None)
