@@ -20,6 +20,12 @@ install_debian() {
   done
 }
 
+install_debian_list() {
+  local packages
+  mapfile -t packages <"$1"
+  install_debian "${packages[@]}"
+}
+
 # install_python ENVIRONMENT REQUIREMENTS [PIP_ARG...]: a copy of the requirements marks them as installed.
 install_python() {
   local environment=$deps/$1 stamp=$deps/$1/${2##*/}
@@ -56,8 +62,7 @@ install_opencv5() {
 }
 
 configure() {
-  mapfile -t packages <scripts/debian-packages.txt
-  install_debian "${packages[@]}"
+  install_debian_list scripts/debian-packages.txt
   install_python python scripts/requirements.txt
   local site
   site=$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
