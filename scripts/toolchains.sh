@@ -1,0 +1,55 @@
+# ./dev toolchains [VERSION...] [-- CTEST_ARG...]: builds with Clang against each of conda-forge's versions of FFmpeg,
+# and runs the tests that read and save. Their files are still made and checked by the system's `ffmpeg`.
+
+preset=clang
+tree=build/clang
+targets=(test_io test_pictures test_host test_job skerry_cli skerry_python)
+tests='io|pictures|host|host_linked|job|clips|recording|serve'
+versions=()
+while (($#)) && [[ $1 != -- ]]; do versions+=("$1") && shift; done
+shift || true
+((${#versions[@]})) || versions=(6 7 8 9)
+
+install_ffmpeg() {
+  [[ -f $deps/ffmpeg-$1/bin/ffmpeg ]] && return
+  command -v micromamba >/dev/null ||
+    { echo "FFmpeg $1 comes from conda-forge; put micromamba on the PATH." >&2 && exit 1; }
+  echo "Installing FFmpeg $1" >&2
+  micromamba create --quiet --yes --prefix "$deps/ffmpeg-$1" --override-channels --channel conda-forge \
+    "ffmpeg=$1.*=gpl*" >&2
+}
+
+# Each version takes the same place, so the flags stay the same and only the files that include FFmpeg compile again.
+# Its headers are copied, which makes them new to Ninja and leaves out those of its dependencies.
+ffmpeg=$PWD/$tree/ffmpeg
+select_ffmpeg() {
+  local from=$deps/ffmpeg-$1
+  [[ $(readlink "$ffmpeg/lib") == "$from/lib" ]] && return
+  rm -rf "$ffmpeg"
+  mkdir -p "$ffmpeg/include" "$ffmpeg/pkgconfig"
+  for library in avcodec avdevice avfilter avformat avutil swresample swscale; do
+    cp -r "$from/include/lib$library" "$ffmpeg/include"
+    sed -E "s|^(prefix=).*|\1$ffmpeg|; s|^(libdir=).*|\1$ffmpeg/lib|; s|^(includedir=).*|\1$ffmpeg/include|; /\.private:/d" \
+      "$from/lib/pkgconfig/lib$library.pc" >"$ffmpeg/pkgconfig/lib$library.pc"
+  done
+  ln -s "$from/lib" "$ffmpeg/lib"
+  rm -f "$tree/build.ninja"
+}
+
+install_debian clang-22
+install_debian_list scripts/debian-packages.txt
+install_debian_list scripts/debian-packages-test.txt
+install_python python scripts/requirements-test.txt
+export PKG_CONFIG_PATH=$ffmpeg/pkgconfig
+failed=()
+for version in "${versions[@]}"; do
+  install_ffmpeg "$version"
+  select_ffmpeg "$version"
+  build "${targets[@]}"
+  fetch_demo_data
+  echo "Testing with FFmpeg $version" >&2
+  # These libraries need a newer libstdc++ than the one that Python would load first.
+  LD_PRELOAD=$ffmpeg/lib/libstdc++.so.6 \
+    ctest --preset "$preset" --parallel "$(nproc)" --tests-regex "^($tests)$" "$@" || failed+=("$version")
+done
+((${#failed[@]} == 0)) || { echo "Tests failed with FFmpeg ${failed[*]}." >&2 && exit 1; }
