@@ -20,15 +20,16 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+include(cmake/dependencies.cmake)
+include(cmake/compilers.cmake)
 include(cmake/embed.cmake)
 include(cmake/first_use.cmake)
 include(cmake/layers.cmake)
 include(cmake/wheels.cmake)
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(TBB REQUIRED)
+skerry_find_package(fmt 9.1)
+skerry_find_package(nlohmann_json 3.11)
+skerry_find_package(TBB 2021.8)
 
 # The cache of compiled code tells builds apart by this hash.
 add_link_options(LINKER:--build-id)

@@ -1,4 +1,4 @@
-find_package(CLI11 REQUIRED)
+skerry_find_package(CLI11 2.1)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(skerry_commands OBJECT ${sources})

@@ -1,11 +1,11 @@
-# skerry_first_use(PACKAGES package... LIBRARIES name... SOURCES file...)
+# skerry_first_use(PACKAGES package>=least... LIBRARIES name... SOURCES file...)
 #
 # For libraries that are loaded on first use and not linked. The sources get the headers of those packages of
 # pkg-config, and for each library a definition of SKERRY_LIBNAME, which holds the name to load it by.
 function(skerry_first_use)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "PACKAGES;LIBRARIES;SOURCES")
   list(GET arg_LIBRARIES 0 first)
-  pkg_check_modules(FirstUse_${first} REQUIRED ${arg_PACKAGES})
+  skerry_find_modules(FirstUse_${first} ${arg_PACKAGES})
   set(flags ${FirstUse_${first}_INCLUDE_DIRS})
   list(REMOVE_ITEM flags ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
   list(TRANSFORM flags PREPEND -isystem)

@@ -1,5 +1,8 @@
 # Halide, OpenVINO with its oneTBB, and CUDA's header come as Python wheels. Those of the Python in use are searched
 # after any prefix that the user gave.
+set(SKERRY_CURE_Halide "Run `pip install halide==21.0.0`, or add it to CMAKE_PREFIX_PATH.")
+set(SKERRY_CURE_OpenVINO "Run `pip install openvino==2026.5.1`, or add it to CMAKE_PREFIX_PATH.")
+set(SKERRY_CURE_TBB "It comes with `pip install openvino==2026.5.1`, or add it to CMAKE_PREFIX_PATH.")
 find_package(Python COMPONENTS Interpreter)
 if(Python_FOUND)
   foreach(config halide/lib64/cmake openvino/cmake)

@@ -36,14 +36,17 @@ install_python() {
   cp "$2" "$stamp"
 }
 
-# Only conda-forge has ONNX Runtime's headers, but its library needs a newer libstdc++ than Debian's. So the library
+# Only conda-forge has a recent ONNX Runtime's headers, but its library needs a newer libstdc++ than Debian's. So the library
 # comes from the makers' wheel. Without micromamba, the build leaves this engine out.
 onnxruntime_version=1.24.2
 onnxruntime=$deps/onnxruntime-$onnxruntime_version
 onnxruntime_library=$onnxruntime/wheel/onnxruntime/capi/libonnxruntime.so.$onnxruntime_version
 install_onnxruntime() {
   [[ -f $onnxruntime_library ]] && return
-  command -v micromamba >/dev/null || return
+  command -v micromamba >/dev/null || {
+    echo "Leaving out ONNX Runtime and its tests; with micromamba on the PATH, ./dev installs it." >&2
+    return 1
+  }
   echo "Installing ONNX Runtime" >&2
   micromamba create --quiet --yes --no-deps --prefix "$onnxruntime" --override-channels --channel conda-forge \
     "onnxruntime-cpp=$onnxruntime_version=*cpu" >&2 &&

@@ -1,5 +1,5 @@
-pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
-find_path(FLATBUFFERS_HEADERS flatbuffers/flexbuffers.h REQUIRED)
+skerry_find_modules(Zip libzip>=1.7)
+skerry_find_header(FLATBUFFERS_HEADERS flatbuffers/base.h FlatBuffers 2 MACROS FLATBUFFERS_VERSION_MAJOR)
 skerry_layer(tflite USES core LIBRARIES PkgConfig::Zip)
 target_include_directories(skerry_tflite SYSTEM PRIVATE ${FLATBUFFERS_HEADERS})
 # Without its own locale, FlatBuffers needs no library.

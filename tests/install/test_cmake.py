@@ -1,7 +1,9 @@
 """Skerry as a C++ user gets it: from CPack's archive, unpacked somewhere else, and through FetchContent."""
 
 import json
+import os
 import re
+import subprocess
 
 import pytest
 from commands import BUILD, CLIP, DEMO, HAS_ONNXRUNTIME, ROOT, libraries_started, run, write_minus_pipeline
@@ -93,3 +95,51 @@ def test_fetch_content_adds_the_libraries_and_no_tests(tmp_path):
     assert "gmock" not in commands and "nanobind" not in commands
     [users] = [line for line in commands.splitlines() if line.endswith("face_mesh.cpp")]
     assert re.findall(r" -(?:I|isystem |W|O|fvisibility)\S*", users) == [f" -I{ROOT / 'include'}"]
+
+
+def configure_skerry(folder, *options, **environment):
+    """Gives CMake's status, and its messages as one line."""
+    command = [*CONFIGURE, "-B", folder / "build", f"-DFETCHCONTENT_SOURCE_DIR_SKERRY={ROOT}", *options]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    return done.returncode, " ".join(done.stderr.split())
+
+
+def test_an_old_ffmpeg_is_refused_until_it_is_replaced(tmp_path):
+    (tmp_path / "libavformat.pc").write_text("Name: libavformat\nDescription: FFmpeg 4.4\nVersion: 58.76.100\n")
+    status, said = configure_skerry(tmp_path, PKG_CONFIG_PATH=str(tmp_path))
+    assert status != 0
+    assert "needs libavformat 59.27 or later, and found 58.76.100. Install FFmpeg 5.1" in said
+    assert "wheel" in said
+    status, said = configure_skerry(tmp_path)
+    assert status == 0, said
+
+
+@pytest.mark.parametrize(
+    ("option", "file", "text", "expected"),
+    [
+        (
+            "OPENCV_INCLUDE_DIR",
+            "opencv2/core/version.hpp",
+            "#define CV_VERSION_MAJOR    4\n#define CV_VERSION_MINOR    5\n",
+            "needs OpenCV 4.6 or later, and found 4.5.",
+        ),
+        ("PROTOZERO_INCLUDE_DIR", "unrelated.hpp", "", "needs protozero 1.7 or later, and found none."),
+        ("fmt_DIR", "fmt-config.cmake", "set(fmt_VERSION 8.1.1)", "needs fmt 9.1 or later, and found 8.1.1."),
+    ],
+)
+def test_an_old_or_missing_library_is_named(tmp_path, option, file, text, expected):
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / file).write_text(text)
+    status, said = configure_skerry(tmp_path, f"-D{option}={tmp_path}")
+    assert status != 0
+    assert expected in said
+
+
+def test_old_headers_of_onnx_runtime_leave_it_out_with_a_cure_for_pip(tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/onnxruntime_cxx_api.h").touch()
+    (tmp_path / "include/onnxruntime_c_api.h").write_text("#define ORT_API_VERSION 21\n")
+    status, said = configure_skerry(tmp_path, CMAKE_PREFIX_PATH=str(tmp_path))
+    assert status == 0, said
+    assert "no headers of ONNX Runtime 1.24 or later" in said
+    assert "pip install" in said and "./dev" not in said

@@ -147,9 +147,7 @@ namespace skerry::onnxruntime {
 namespace {
 
 std::shared_ptr<const EngineModel> read(const ModelSource& /*source*/, const ModelOptions& /*options*/) {
-  fail(
-      "it was left out of this build; build Skerry with SKERRY_ONNXRUNTIME on, and with its headers, which ./dev "
-      "installs through micromamba");
+  fail("it was left out of this build. {}", SKERRY_WHY_LEFT_OUT);
 }
 
 }  // namespace

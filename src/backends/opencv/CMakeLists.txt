@@ -1,5 +1,6 @@
 # Debian's packages for single modules bring no CMake config.
-find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
+skerry_find_header(OPENCV_INCLUDE_DIR opencv2/core/version.hpp OpenCV 4.6 MACROS CV_VERSION_MAJOR CV_VERSION_MINOR
+                   PATH_SUFFIXES opencv4)
 add_library(skerry_opencv_sdk INTERFACE)
 target_include_directories(skerry_opencv_sdk SYSTEM INTERFACE ${OPENCV_INCLUDE_DIR})
 # In the order that static libraries need.
@@ -20,5 +21,6 @@ if(NOT SKERRY_OPENCV_VIDEO)
   set_source_files_properties(motion.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
-skerry_first_use(PACKAGES fontconfig freetype2 harfbuzz fribidi LIBRARIES fontconfig freetype harfbuzz fribidi
-                 SOURCES text/fonts.cpp text/typeset.cpp)
+# FreeType 2.12 calls itself 24.3 here.
+skerry_first_use(PACKAGES fontconfig>=2.14 freetype2>=24.3 harfbuzz>=6 fribidi>=1
+                 LIBRARIES fontconfig freetype harfbuzz fribidi SOURCES text/fonts.cpp text/typeset.cpp)

@@ -1,7 +1,7 @@
 if(NOT SKERRY_OPENVINO)
   return()
 endif()
-find_package(OpenVINO REQUIRED COMPONENTS Runtime)
+skerry_find_package(OpenVINO 2026.5 COMPONENTS Runtime)
 skerry_layer(openvino USES core tflite LIBRARIES openvino::runtime)
 target_compile_options(skerry_openvino PRIVATE -O1)
 target_precompile_headers(skerry_openvino PRIVATE <openvino/runtime/core.hpp>)
