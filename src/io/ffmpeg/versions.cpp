@@ -7,6 +7,7 @@
 #define SINCE_FFMPEG_6_0 (LIBAVCODEC_VERSION_MAJOR >= 60)
 #define SINCE_FFMPEG_6_1 (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100))
 #define SINCE_FFMPEG_7_0 (LIBAVCODEC_VERSION_MAJOR >= 61)
+#define SINCE_FFMPEG_8_0 (LIBAVCODEC_VERSION_MAJOR >= 62)
 
 namespace skerry::io {
 
@@ -90,5 +91,10 @@ void carry_opaque(AVCodecContext& decoder, const AVPacket& packet) {
 std::intptr_t opaque_of(const AVFrame& frame) { return std::max<std::int64_t>(frame.reordered_opaque, 0); }
 
 #endif
+
+bool ffmpeg_checks_host_names() {
+  const std::string_view build = avformat_configuration();
+  return SINCE_FFMPEG_8_0 || build.find("--enable-openssl") == std::string_view::npos;
+}
 
 }

@@ -29,6 +29,9 @@ std::uint8_t* new_side_data(AVStream& track, AVPacketSideDataType type, std::siz
 void carry_opaque(AVCodecContext& decoder, const AVPacket& packet);
 std::intptr_t opaque_of(const AVFrame& frame);
 
+/// Whether verifying a certificate includes its host's name. Before FFmpeg 8, it does not with OpenSSL.
+bool ffmpeg_checks_host_names();
+
 /// Whether Matroska's muxer adds a codec's delay to the times of its packets.
 inline constexpr bool matroska_adds_codec_delay = LIBAVFORMAT_VERSION_MAJOR >= 60;
 

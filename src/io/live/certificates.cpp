@@ -6,17 +6,11 @@
 #include <cstring>
 
 #include "core/fail.hpp"
-#include "io/ffmpeg/ffmpeg.hpp"
+#include "io/ffmpeg/versions.hpp"
 #include "io/sources/url.hpp"
 
 namespace skerry::io {
 namespace {
-
-bool ffmpeg_checks_host_names() {
-  constexpr unsigned ffmpeg_8 = AV_VERSION_INT(62, 0, 0);
-  const std::string_view build = avformat_configuration();
-  return build.find("--enable-openssl") == std::string_view::npos || avformat_version() >= ffmpeg_8;
-}
 
 bool has_login(std::string_view url) {
   url.remove_prefix(url.find("://") + 3);
