@@ -21,8 +21,8 @@ function(skerry_layer name)
   add_library(skerry_${name} OBJECT ${sources})
   # A project that fetches Skerry and names no build type would get it unoptimised.
   target_compile_options(skerry_${name} PRIVATE $<$<CONFIG:>:-O2>)
-  # The sanitizers' builds are not optimised, so most of their time would go to the standard library's headers.
-  if(CMAKE_CXX_FLAGS_RELEASE MATCHES fsanitize)
+  # A build that is not optimised, such as a sanitizer's, would spend most of its time on the standard headers.
+  if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O0)
     target_precompile_headers(skerry_${name} PRIVATE
                               <algorithm> <filesystem> <fmt/core.h> <functional> <map> <memory> <variant>)
   endif()

@@ -45,6 +45,8 @@ failed=()
 for version in "${versions[@]}"; do
   install_ffmpeg "$version"
   select_ffmpeg "$version"
+  # CMake warns for each target that conda-forge's libraries hide the system's, which is what is wanted here.
+  configure 2>"$tree/configure.log" || { cat "$tree/configure.log" >&2 && exit 1; }
   build "${targets[@]}"
   fetch_demo_data
   echo "Testing with FFmpeg $version" >&2
