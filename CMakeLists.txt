@@ -52,8 +52,8 @@ foreach(library skerry skerry_runtime_only)
                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endforeach()
 
-foreach(layer core ops compiler runtime gpu onnx tflite backends/native backends/opencv backends/halide backends/openvino
-              backends/onnxruntime io store models api job serve compare quantize)
+foreach(layer platform core ops compiler runtime gpu onnx tflite backends/native backends/opencv backends/halide
+              backends/openvino backends/onnxruntime io store models api job serve compare quantize)
   add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(cli)

@@ -5,6 +5,7 @@
 #include "console.hpp"
 #include "interrupt.hpp"
 #include "loaded_pipeline.hpp"
+#include "platform/own_program.hpp"
 
 namespace skerry::cli {
 namespace {
@@ -38,7 +39,7 @@ auto watched(Options options, const Work& work) -> std::optional<decltype(work(o
 std::string python_of_checkout() {
   namespace fs = std::filesystem;
   std::error_code missing;
-  const fs::path root = fs::read_symlink("/proc/self/exe", missing).parent_path().parent_path().parent_path();
+  const fs::path root = own_program().parent_path().parent_path().parent_path();
   const fs::path python = root / ".deps/python/bin/python";
   const bool found = fs::exists(root / "src/quantize/convert.py", missing) && fs::exists(python, missing);
   return found && std::getenv("SKERRY_PYTHON") == nullptr ? python : "";

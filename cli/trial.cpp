@@ -1,14 +1,13 @@
 #include "trial.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <filesystem>
 
+#include "platform/memory_file.hpp"
 #include "skerry/files.hpp"
 #include "skerry/notes.hpp"
 #include "skerry/pipeline.hpp"
@@ -16,8 +15,6 @@
 
 namespace skerry::cli {
 namespace {
-
-constexpr std::string_view own_files = "/proc/self/fd/";
 
 /// Nothing is compiled to machine code for one run.
 Pipeline compile_quickly(Graph graph) { return compile(std::move(graph), {.backends = {"opencv"}}); }
@@ -41,15 +38,6 @@ Image drawing() {
   return picture;
 }
 
-/// A pipeline file that lies in memory, so that nothing need be writable.
-PipelineFile load_text(const std::string& text) {
-  const int file = memfd_create("guess", MFD_CLOEXEC);
-  if (file < 0) throw Error("cannot make a file in memory to try a guess in");
-  const std::shared_ptr<void> closer(nullptr, [file](void*) { close(file); });
-  if (write(file, text.data(), text.size()) != std::ssize(text)) throw Error("cannot write a guess to memory");
-  return load_pipeline_file(fmt::format("{}{}", own_files, file));
-}
-
 }
 
 Image trial_picture(const std::string& path) {
@@ -69,8 +57,10 @@ std::string try_guess(const Guess& guess, const std::string& model_path, const I
   std::string note;
   const NoteHandler before = set_note_handler([&](const std::string& heard) { note = note.empty() ? heard : note; });
   const std::shared_ptr<void> restorer(nullptr, [&](void*) { set_note_handler(before); });
+  const std::string text = pipeline_text(guess, path, true);
+  const MemoryFile file("a guess", std::as_bytes(std::span(text)));
   try {
-    const Result result = compile_quickly(load_text(pipeline_text(guess, path, true)).graph)({picture});
+    const Result result = compile_quickly(load_pipeline_file(file.path()).graph)({picture});
     std::string objection = guess.objection ? guess.objection(result["raw"].tensor(), picture) : "";
     if (!objection.empty() || !guess.finds_boxes) return objection;
     // A note names its step, then the fault, and then the cure.
@@ -79,7 +69,7 @@ std::string try_guess(const Guess& guess, const std::string& model_path, const I
   } catch (const Error& error) {
     // Its place is in a file that the user never sees.
     const std::string message = error.what();
-    return message.starts_with(own_files) ? message.substr(message.find(": ") + 2) : message;
+    return message.starts_with(file.path()) ? message.substr(message.find(": ") + 2) : message;
   }
 }
 

@@ -4,19 +4,20 @@
 # libskerry_runtime. Ops, kernels and backends register themselves in static initialisers, which a static library
 # would drop.
 #
-# src/ is on no include path. Each layer gets a folder that holds only a link to itself, so "core/node.hpp" is found by
-# the layers that use core, and any other include fails the build.
+# src/ is on no include path. Each layer gets a folder that holds only links to itself and to platform/, so
+# "core/node.hpp" is found by the layers that use core, and any other include fails the build.
 function(skerry_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "ONLY_IN" "USES;LIBRARIES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  # Programs that run during the build have targets of their own.
-  list(FILTER sources EXCLUDE REGEX "/tools/[^/]*$")
+  # Programs that run during the build, and the routines that kernels call, have targets of their own.
+  list(FILTER sources EXCLUDE REGEX "/(tools|platform/x86)/[^/]*$")
 
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
   set(root ${PROJECT_BINARY_DIR}/layers/${name})
   cmake_path(GET folder PARENT_PATH parent)
   file(MAKE_DIRECTORY ${root}/${parent})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/platform ${root}/platform SYMBOLIC)
 
   add_library(skerry_${name} OBJECT ${sources})
   # A project that fetches Skerry and names no build type would get it unoptimised.

@@ -16,6 +16,13 @@ ROOT = Path(__file__).resolve().parent.parent
 PASSED = ROOT / ".deps" / "tidy-passed"
 TIDY = "clang-tidy-22"
 
+# What only Linux, glibc or one kind of processor has.
+NOT_PORTABLE = re.compile(
+    r'"/(proc|sys)/|<(linux/|link\.h|sys/(eventfd|epoll|inotify|prctl|syscall|auxv)\.h|\w*intrin\.h|arm_neon\.h)'
+    r"|\b(__x86_64__|__aarch64__|_Float16|__builtin_cpu_\w+|gnu::target|memfd_create|posix_spawnp?|gettid|renameat2"
+    r"|sched_[gs]etaffinity|pthread_\w+_np|F_OFD_\w+)\b"
+)
+
 
 def run(*command: str) -> bool:
     return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
@@ -24,6 +31,16 @@ def run(*command: str) -> bool:
 def project_files() -> list[str]:
     listing = subprocess.check_output(["git", "ls-files", "-zco", "--exclude-standard"], cwd=ROOT, text=True)
     return [name for name in listing.split("\0") if (ROOT / name).is_file()]
+
+
+def is_portable(source: str) -> bool:
+    """Whether the library or the program leaves all that is particular to a system to src/platform."""
+    if not source.startswith(("src/", "cli/", "include/", "python/")) or source.startswith("src/platform/"):
+        return True
+    found = NOT_PORTABLE.search((ROOT / source).read_text())
+    if found:
+        print(f"{source}: {found.group()} is particular to Linux or to a processor; use it in src/platform")
+    return not found
 
 
 def compile_flags() -> dict[str, list[str]]:
@@ -84,6 +101,7 @@ def main() -> int:
         not python or run("ruff", "format", "--check", "--quiet", *python),
         not python or run("ruff", "check", "--quiet", *python),
         not typed or run("mypy", "--no-error-summary", *typed),
+        *map(is_portable, cpp),
     ]
     PASSED.mkdir(exist_ok=True)
     flags = compile_flags()

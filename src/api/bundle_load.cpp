@@ -13,6 +13,7 @@
 #include "core/node.hpp"
 #include "core/notes.hpp"
 #include "io/ffmpeg/pixels.hpp"
+#include "platform/processor.hpp"
 #include "skerry/bundle.hpp"
 
 namespace skerry {

@@ -9,6 +9,7 @@
 #include "compiler/compile.hpp"
 #include "core/backends.hpp"
 #include "io/sinks/output_file.hpp"
+#include "platform/processor.hpp"
 #include "skerry/bundle.hpp"
 
 namespace skerry {

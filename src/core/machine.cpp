@@ -1,100 +1,17 @@
 #include "core/machine.hpp"
 
-#include <link.h>
-
-#include <algorithm>
 #include <array>
-#include <cstring>
-#include <fstream>
-#include <sstream>
 
-#include "core/fail.hpp"
+#include "platform/processor.hpp"
 
 namespace skerry {
-namespace {
-
-std::string find_build_id(const dl_phdr_info& module, const ElfW(Phdr) & notes) {
-  const auto padded = [&](std::size_t size) { return (size + notes.p_align - 1) & ~(notes.p_align - 1); };
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-  const auto* start = reinterpret_cast<const unsigned char*>(module.dlpi_addr + notes.p_vaddr);
-  for (std::size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= notes.p_memsz;) {
-    ElfW(Nhdr) note{};
-    std::memcpy(&note, start + offset, sizeof note);
-    const unsigned char* name = start + offset + sizeof note;
-    const std::size_t contents = padded(offset + sizeof note + note.n_namesz);
-    offset = padded(contents + note.n_descsz);
-    if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 || std::memcmp(name, "GNU", 4) != 0) continue;
-    std::string id;
-    for (const unsigned char byte : std::span(start + contents, note.n_descsz)) id += fmt::format("{:02x}", byte);
-    return id;
-  }
-  return {};
-}
-
-std::string read_features() {
-  std::ifstream info("/proc/cpuinfo");
-  std::string line;
-  while (std::getline(info, line) && !line.starts_with("flags") && !line.starts_with("Features")) {
-  }
-  // The other flags change with the kernel and the hypervisor.
-  constexpr std::array families{"sse", "avx", "amx", "fma", "f16c", "asimd", "sve", "sme", "bf16", "i8mm"};
-  std::istringstream words(line);
-  std::string features(own_arch());
-  for (std::string word; words >> word;)
-    if (std::ranges::any_of(families, [&](const char* family) { return word.starts_with(family); }))
-      features += " " + word;
-  return features;
-}
-
-}  // namespace
 
 std::span<const Machine> machines() {
-#ifdef __x86_64__
-  static const bool avx512 = __builtin_cpu_supports("x86-64-v4") != 0;
-  static const bool avx2 = __builtin_cpu_supports("x86-64-v3") != 0;
-#else
-  constexpr bool avx512 = false;
-  constexpr bool avx2 = false;
-#endif
-  static const std::array<Machine, 4> all{{{"x86-64", "x86-64-v4", avx512},
-                                           {"x86-64", "x86-64-v3", avx2},
-                                           {"x86-64", "x86-64", own_arch() == "x86-64"},
+  static const std::array<Machine, 4> all{{{"x86-64", "x86-64-v4", own_x86_level() >= 4},
+                                           {"x86-64", "x86-64-v3", own_x86_level() >= 3},
+                                           {"x86-64", "x86-64", own_x86_level() >= 1},
                                            {"arm64", "arm64", own_arch() == "arm64"}}};
   return all;
-}
-
-std::string_view own_arch() {
-#ifdef __x86_64__
-  return "x86-64";
-#else
-  return "arm64";
-#endif
-}
-
-const std::string& own_features() {
-  static const std::string features = read_features();
-  return features;
-}
-
-std::string build_id(const void* address) {
-  struct Search {
-    ElfW(Addr) address;
-    std::string id;
-  } search{reinterpret_cast<ElfW(Addr)>(address), {}};
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void* state) {
-        Search& wanted = *static_cast<Search*>(state);
-        const std::span segments(module->dlpi_phdr, module->dlpi_phnum);
-        const auto holds = [&](const ElfW(Phdr) & segment) {
-          return segment.p_type == PT_LOAD && wanted.address - module->dlpi_addr - segment.p_vaddr < segment.p_memsz;
-        };
-        if (std::ranges::none_of(segments, holds)) return 0;
-        for (const ElfW(Phdr) & segment : segments)
-          if (segment.p_type == PT_NOTE && wanted.id.empty()) wanted.id = find_build_id(*module, segment);
-        return 1;
-      },
-      &search);
-  return search.id;
 }
 
 }  // namespace skerry

@@ -19,13 +19,6 @@ struct Machine {
 
 /// The best first.
 std::span<const Machine> machines();
-/// "x86-64" or "arm64".
-std::string_view own_arch();
-/// This processor's vector instructions, by name.
-const std::string& own_features();
-
-/// The linker's hash of the program or library that holds this address. Empty if it has none.
-std::string build_id(const void* address);
 
 /// The version of all that stored plans rely on: how kernels are called, the tables and arguments that they are given,
 /// the symbols of Halide's runtime that they use, and what lowered ops mean. Raise it when any of these is added to, so

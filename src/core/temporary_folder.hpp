@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/write_signals.hpp"
+#include "platform/write_signals.hpp"
 
 namespace skerry {
 

@@ -7,6 +7,7 @@
 
 #include "core/device_memory.hpp"
 #include "core/fail.hpp"
+#include "platform/half.hpp"
 
 namespace skerry {
 namespace {
@@ -42,7 +43,7 @@ void with_element(DType dtype, const Action& action) {
     case DType::i64:
       return action(std::int64_t{});
     case DType::f16:
-      return action(_Float16{});
+      return action(Half{});
     case DType::f32:
       return action(float{});
     case DType::f64:

@@ -4,10 +4,10 @@
 #include <map>
 
 #include "core/fail.hpp"
-#include "core/write_signals.hpp"
 #include "io/publish/taker.hpp"
 #include "io/sinks/file_names.hpp"
 #include "job/text_output.hpp"
+#include "platform/write_signals.hpp"
 
 namespace skerry::job {
 namespace {

@@ -8,6 +8,7 @@
 #include "models/metadata.hpp"
 #include "models/read.hpp"
 #include "models/shapes.hpp"
+#include "platform/processor.hpp"
 #include "store/cache.hpp"
 #include "store/codec.hpp"
 

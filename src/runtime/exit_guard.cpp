@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "platform/threads.hpp"
+
 namespace skerry {
 namespace {
 
@@ -33,7 +35,7 @@ struct Guard {
   ~Guard() {
     // A child of `fork` has none of their threads, and the library may have been loaded by another than the
     // main one.
-    if (gettid() != process) return;
+    if (this_thread_id() != process) return;
     std::unique_lock lock(registry().mutex);
     const std::vector<Entry> open = std::move(registry().all);
     lock.unlock();

@@ -1,13 +1,13 @@
 #include "runtime/workers.hpp"
 
 #include <oneapi/tbb/info.h>
-#include <pthread.h>
 
 #include <algorithm>
 #include <system_error>
 
-#include "core/cpu_quota.hpp"
 #include "core/fail.hpp"
+#include "platform/cpu_quota.hpp"
+#include "platform/threads.hpp"
 
 namespace skerry {
 namespace {
@@ -22,7 +22,7 @@ int available_threads() { return within_cpu_quota(tbb::info::default_concurrency
 std::thread start_thread(const char* name, std::function<void()> work) {
   try {
     return std::thread([name, work = std::move(work)] {
-      pthread_setname_np(pthread_self(), name);
+      name_this_thread(name);
       work();
     });
   } catch (const std::system_error& error) {

@@ -12,6 +12,7 @@
 #include "core/machine.hpp"
 #include "io/hub.hpp"
 #include "io/sinks/output_file.hpp"
+#include "platform/build_id.hpp"
 #include "store/archive.hpp"
 
 namespace skerry::store::cache {

@@ -1,6 +1,7 @@
 // One wide pipeline, as code for each machine, against the reference backend.
 #include "core/machine.hpp"
 #include "helpers.hpp"
+#include "platform/processor.hpp"
 
 namespace skerry::test {
 namespace {

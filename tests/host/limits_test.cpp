@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <map>
 
-#include "core/cpu_quota.hpp"
 #include "core/pool.hpp"
+#include "platform/cpu_quota.hpp"
 #include "support/support.hpp"
 
 namespace skerry::test {

@@ -2,7 +2,7 @@
 # FFmpeg. Of those layers, the cache writes files through `io`, and the product of matrices calls OpenCV.
 add_executable(kit_run check.cpp main.cpp runner.cpp timing.cpp ../support/kit_case.cpp
                ../support/support.cpp)
-foreach(layer core ops runtime gpu store native halide_load halide_absent)
+foreach(layer platform core ops runtime gpu store native halide_load halide_absent)
   target_sources(kit_run PRIVATE "$<FILTER:$<TARGET_OBJECTS:skerry_${layer}>,EXCLUDE,/cache[.]cpp|/matmul[.]cpp>")
   target_include_directories(kit_run PRIVATE ${PROJECT_BINARY_DIR}/layers/${layer})
 endforeach()

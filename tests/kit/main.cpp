@@ -7,6 +7,8 @@
 #include "core/read_bytes.hpp"
 #include "kit/check.hpp"
 #include "kit/timing.hpp"
+#include "platform/child_process.hpp"
+#include "platform/own_program.hpp"
 #include "skerry/devices.hpp"
 #include "support/support.hpp"
 
@@ -53,7 +55,6 @@ std::vector<fs::path> files_in(const fs::path& folder, std::size_t most) {
 
 /// Returns false if it found a fault.
 bool sanitize(const fs::path& program, const Target& target, Report& report) {
-  constexpr int not_found = 127;
   const test::ScratchFolder folder;
   const std::string log = folder / "log";
   const std::vector<std::string> command{"compute-sanitizer",   "--tool=memcheck",
@@ -61,21 +62,22 @@ bool sanitize(const fs::path& program, const Target& target, Report& report) {
                                          "--show-backtrace=no", "--destroy-on-device-error=kernel",
                                          "--log-file=" + log,   program,
                                          target.name(),         "--check-only"};
-  const int status = run_program(command);
+  const ChildOutcome outcome = run_child(command);
+  const bool not_found = outcome.start_error != 0;
   const std::string said = fs::exists(log) ? read_bytes(log) : "";
-  if (status == not_found || said.find("not supported") != std::string::npos) {
-    report.add("compute-sanitizer was not run: " + (status == not_found ? "it is not on the PATH." : "\n" + said));
+  if (not_found || said.find("not supported") != std::string::npos) {
+    report.add("compute-sanitizer was not run: " + (not_found ? "it is not on the PATH." : "\n" + said));
     return true;
   }
-  report.add(status == 0 ? "compute-sanitizer found nothing in all cases."
-                         : "FAILED under compute-sanitizer:\n" + said);
-  return status == 0;
+  report.add(outcome.succeeded() ? "compute-sanitizer found nothing in all cases."
+                                 : "FAILED under compute-sanitizer:\n" + said);
+  return outcome.succeeded();
 }
 
 bool run(const Target& target, bool quick, bool check_only) {
   if (!target.is_device()) refuse("the kit is for a device; give cuda or opencl");
   check_target(target.name());
-  const fs::path program = fs::read_symlink("/proc/self/exe");
+  const fs::path program = own_program();
   const fs::path kit = program.parent_path();
   Report report(!check_only);
   const std::vector<DeviceInfo> all = devices();

@@ -2,10 +2,6 @@
 // inputs than the last few, so that they come from memory and not from the card's cache.
 #include "kit/timing.hpp"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <barrier>
 #include <cmath>
@@ -16,6 +12,7 @@
 
 #include "core/fail.hpp"
 #include "kit/runner.hpp"
+#include "platform/child_process.hpp"
 #include "support/support.hpp"
 
 namespace skerry::kit {
@@ -205,22 +202,11 @@ Json time_peer(const std::vector<Row>& rows, const TimingOptions& options, const
   const Json request{{"device", options.target.name()}, {"seconds", options.seconds}, {"chains", jobs}};
   const std::string answer = folder / "answer.json";
   const std::vector<std::string> command{"python3", options.peer, folder.write("request.json", request.dump()), answer};
-  if (run_program(command) != 0) return "python3 has no PyTorch for this card, or that failed";
+  if (!run_child(command).succeeded()) return "python3 has no PyTorch for this card, or that failed";
   return Json::parse(std::ifstream(answer));
 }
 
 }  // namespace
-
-int run_program(std::span<const std::string> arguments) {
-  constexpr int not_found = 127;
-  std::vector<char*> pointers;
-  for (const std::string& argument : arguments) pointers.push_back(const_cast<char*>(argument.c_str()));
-  pointers.push_back(nullptr);
-  pid_t child = 0;
-  int status = 0;
-  if (posix_spawnp(&child, pointers[0], nullptr, nullptr, pointers.data(), environ) != 0) return not_found;
-  return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-}
 
 std::string time_chains(std::span<const std::filesystem::path> files, const TimingOptions& options) {
   const test::ScratchFolder folder;

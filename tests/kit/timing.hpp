@@ -21,7 +21,4 @@ struct TimingOptions {
 /// Times each chain beside a copy and PyTorch, and gives the report's table.
 std::string time_chains(std::span<const std::filesystem::path> files, const TimingOptions& options);
 
-/// Runs a program with these arguments, and gives its exit status: 127 if there is none of this name.
-int run_program(std::span<const std::string> arguments);
-
 }  // namespace skerry::kit

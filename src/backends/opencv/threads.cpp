@@ -10,7 +10,7 @@
 #include <opencv2/core/parallel/parallel_backend.hpp>
 #include <opencv2/core/utility.hpp>
 
-#include "core/sole_user.hpp"
+#include "platform/sole_user.hpp"
 
 namespace skerry::opencv {
 namespace {

@@ -4,10 +4,10 @@
 #include <array>
 #include <cstdio>
 
-#include "core/cpu_quota.hpp"
 #include "core/fail.hpp"
-#include "core/sole_user.hpp"
 #include "io/ffmpeg/versions.hpp"
+#include "platform/cpu_quota.hpp"
+#include "platform/sole_user.hpp"
 
 extern "C" {
 #include <libavutil/cpu.h>

@@ -14,10 +14,10 @@
 
 #include "core/fail.hpp"
 #include "core/notes.hpp"
-#include "core/write_signals.hpp"
 #include "io/http_request.hpp"
 #include "io/hub/contents.hpp"
 #include "io/hub/environment.hpp"
+#include "platform/write_signals.hpp"
 
 namespace skerry::io::hub {
 namespace {

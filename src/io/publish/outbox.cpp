@@ -1,12 +1,9 @@
 #include "io/publish/outbox.hpp"
 
 #include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -42,11 +39,7 @@ std::size_t weight_of(const Message& message) {
 }
 
 Outbox::Outbox(std::string name, std::function<void(const std::string&)> note)
-    : name_(std::move(name)), note_(std::move(note)), wakeup_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  if (wakeup_ < 0) fail("{}: {}; raise the limit on open files", name_, std::strerror(errno));
-}
-
-Outbox::~Outbox() { ::close(wakeup_); }
+    : name_(std::move(name)), note_(std::move(note)) {}
 
 void Outbox::add(std::shared_ptr<const Message> message, bool live, const std::atomic<bool>& stopping) {
   const std::size_t weight = weight_of(*message);
@@ -63,7 +56,7 @@ void Outbox::add(std::shared_ptr<const Message> message, bool live, const std::a
     file_bytes_ += weight;
   }
   lock.unlock();
-  wake();
+  wakeup_.raise();
   if (overflowed) note_once("its queue is full, so the oldest lines are dropped, and counted");
 }
 
@@ -141,7 +134,7 @@ void Outbox::close() {
       problem_.empty() ? "it had not answered for them by the end; check that it works, and keeps up" : problem_;
   while (!entries_.empty()) drop(entries_.begin(), cause);
   changed_.notify_all();
-  wake();
+  wakeup_.raise();
 }
 
 DeliveryStats Outbox::stats() const {
@@ -167,12 +160,10 @@ std::optional<Line> Outbox::next() {
   return entries_[sent_++].line;
 }
 
-void Outbox::wake() const { eventfd_write(wakeup_, 1); }
-
 short Outbox::wait(std::chrono::milliseconds longest, int socket, short events) const {
-  std::array<pollfd, 2> watched{{{socket, events, 0}, {wakeup_, POLLIN, 0}}};
+  std::array<pollfd, 2> watched{{{socket, events, 0}, {wakeup_.descriptor(), POLLIN, 0}}};
   poll(watched.data(), watched.size(), static_cast<int>(longest.count()));
-  if (eventfd_t count = 0; watched[1].revents != 0) eventfd_read(wakeup_, &count);
+  if (watched[1].revents != 0) wakeup_.clear();
   return watched[0].revents;
 }
 

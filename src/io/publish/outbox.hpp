@@ -21,6 +21,7 @@
 #include <set>
 #include <string>
 
+#include "platform/wakeup.hpp"
 #include "skerry/job.hpp"
 
 namespace skerry::io::publish {
@@ -61,7 +62,6 @@ class Outbox {
   Outbox(std::string name, std::function<void(const std::string&)> note);
   Outbox(const Outbox&) = delete;
   Outbox& operator=(const Outbox&) = delete;
-  ~Outbox();
 
   // For the job, on any thread.
 
@@ -118,12 +118,11 @@ class Outbox {
   bool start_probe();
   void withdraw_probe();
   void recover(Lock lock);
-  void wake() const;
 
   const std::string name_;
   const std::function<void(const std::string&)> note_;
-  /// An eventfd, so that the taker can wait for its socket too.
-  const int wakeup_;
+  /// No condition variable, so that the taker can wait for its socket too.
+  const Wakeup wakeup_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

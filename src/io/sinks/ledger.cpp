@@ -15,11 +15,11 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "core/write_signals.hpp"
 #include "io/ffmpeg/hash.hpp"
 #include "io/ffmpeg/interrupt.hpp"
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/output_file.hpp"
+#include "platform/write_signals.hpp"
 
 namespace skerry::io {
 namespace {

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
-#include "core/write_signals.hpp"
+#include "platform/write_signals.hpp"
 
 namespace skerry::io {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/pixel_conventions.hpp"
-#include "core/widest_vectors.hpp"
+#include "platform/widest_vectors.hpp"
 
 namespace skerry::io {
 namespace {

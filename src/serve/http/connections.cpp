@@ -4,11 +4,11 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <sys/eventfd.h>
 
-#include <cstring>
+#include <cerrno>
 
 #include "core/fail.hpp"
+#include "platform/threads.hpp"
 
 namespace skerry::serve::http {
 namespace {
@@ -40,17 +40,14 @@ bool discard_input(int socket) {
 
 Connections::Connections(Descriptor listener, const ServerOptions& options, Traffic& traffic)
     : listener_(std::move(listener)),
-      wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       limit_(options.max_connections),
       idle_(std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(options.idle_timeout))),
-      traffic_(traffic) {
-  if (wake_.get() < 0) fail("cannot start the server: {}", std::strerror(errno));
-}
+      traffic_(traffic) {}
 
 void Connections::start(Taker taker) {
   taker_ = std::move(taker);
   thread_ = std::thread([this] {
-    pthread_setname_np(pthread_self(), "skerry-accept");
+    name_this_thread("skerry-accept");
     while (!stopping_) {
       try {
         run();
@@ -63,14 +60,14 @@ void Connections::start(Taker taker) {
 
 void Connections::stop() {
   stopping_ = true;
-  eventfd_write(wake_.get(), 1);
+  wakeup_.raise();
   if (thread_.joinable()) thread_.join();
 }
 
 void Connections::run() {
   std::vector<pollfd> watched;
   while (!stopping_) {
-    watched = {{.fd = wake_.get(), .events = POLLIN}, {.fd = listener_.get(), .events = POLLIN}};
+    watched = {{.fd = wakeup_.descriptor(), .events = POLLIN}, {.fd = listener_.get(), .events = POLLIN}};
     std::unique_lock lock(mutex_);
     Clock::time_point due = cut_late_ones();
     for (const Lingering& one : lingering_) {
@@ -81,7 +78,7 @@ void Connections::run() {
 
     const auto patience = std::chrono::ceil<std::chrono::milliseconds>(std::max(due - Clock::now(), {}));
     poll(watched.data(), watched.size(), static_cast<int>(patience.count()));
-    if (eventfd_t count = 0; watched[0].revents != 0) eventfd_read(wake_.get(), &count);
+    if (watched[0].revents != 0) wakeup_.clear();
     if (watched[1].revents != 0) accept_one();
 
     lock.lock();
@@ -132,7 +129,7 @@ void Connections::linger(Descriptor socket) {
   if (socket.get() < 0 || lingering_.size() >= most_lingering) return;
   shutdown(socket.get(), SHUT_WR);
   lingering_.push_back({std::move(socket), Clock::now() + linger_time});
-  eventfd_write(wake_.get(), 1);
+  wakeup_.raise();
 }
 
 Connections::Clock::time_point Connections::cut_late_ones() {

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <thread>
 
+#include "platform/wakeup.hpp"
 #include "serve/http/socket.hpp"
 #include "serve/http/traffic.hpp"
 #include "skerry/server.hpp"
@@ -63,7 +64,7 @@ class Connections {
   void set_deadline(int socket, Clock::time_point deadline);
 
   Descriptor listener_;
-  Descriptor wake_;
+  Wakeup wakeup_;
   std::size_t limit_;
   Clock::duration idle_;
   Traffic& traffic_;

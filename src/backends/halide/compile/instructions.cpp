@@ -129,7 +129,7 @@ class InstructionSelector : public ir::IRMutator {
     return Halide::reinterpret(call.type, ir::Shuffle::make({sum}, restored));
   }
 
-  /// Halide cannot shuffle by a variable, so the vector goes through the stack to `runtime/lookups.cpp`.
+  /// Halide cannot shuffle by a variable, so the vector goes through the stack to `platform/x86/lookups.cpp`.
   Expr look_up(const ir::Call& call) const {
     const bool wide = has_vbmi(target_);
     const int lanes = call.type.lanes();

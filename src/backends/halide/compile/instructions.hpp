@@ -31,8 +31,8 @@ Expr halves(const Expr& low, const Expr& high);
 /// The sum of the products of the low halves, and of the high halves, of two i32, and `addend`. Each half is an i16.
 Expr dot_of_halves(const Halide::Target& target, const Expr& a, const Expr& b, const Expr& addend);
 
-/// A stage that a routine in runtime/ computes, which needs AVX2. `reads` is never evaluated: it shows Halide what the
-/// routine reads for one element.
+/// A stage that a routine in platform/x86/ computes, which needs AVX2. `reads` is never evaluated: it shows Halide what
+/// the routine reads for one element.
 Func routine_stage(const std::string& name, const std::vector<Halide::ExternFuncArgument>& arguments, Halide::Type type,
                    const std::vector<Var>& variables, const Expr& reads);
 

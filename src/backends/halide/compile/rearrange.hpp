@@ -1,5 +1,6 @@
 // Stages that only move pixels: along a row, or from rows to columns. Halide has no shuffle by a variable, and makes
-// slow code of a transpose. So with AVX2 these stages call the routines in runtime/, and elsewhere they are formulas.
+// slow code of a transpose. So with AVX2 these stages call the routines in platform/x86/, and elsewhere they are
+// formulas.
 
 #pragma once
 

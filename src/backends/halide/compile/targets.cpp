@@ -3,6 +3,8 @@
 #include "backends/halide/compile/device/stages.hpp"
 #include "backends/halide/compile/emitter.hpp"
 #include "core/fail.hpp"
+#include "platform/build_id.hpp"
+#include "platform/processor.hpp"
 
 static_assert(HALIDE_VERSION_MAJOR == 21,
               "Stored kernels call Halide's runtime. If an older bundle no longer runs, raise oldest_plan_version.");

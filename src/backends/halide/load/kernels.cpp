@@ -2,17 +2,12 @@
 
 #include <HalideRuntime.h>
 #include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include <atomic>
-#include <cerrno>
-#include <cstring>
 #include <mutex>
 
 #include "backends/halide/load/scratch.hpp"
 #include "core/fail.hpp"
-#include "core/write_signals.hpp"
+#include "platform/memory_file.hpp"
 
 namespace skerry::halide {
 namespace {
@@ -28,27 +23,12 @@ void start_runtime() {
   halide_set_error_handler([](void*, const char* message) { last_error = message; });
 }
 
-/// dlopen takes a path that it has seen before for the same library, and descriptors are reused. So each load spells
-/// its path in a new way.
-std::string unique_path(int descriptor) {
-  static std::atomic<std::uint64_t> loads = 0;
-  std::string path = "/proc/self/fd";
-  for (std::uint64_t bits = ++loads; bits != 0; bits /= 2) path += bits % 2 == 0 ? "//" : "/.";
-  return fmt::format("{}/{}", path, descriptor);
-}
-
 void* open_library(const Bytes& code) {
   static std::once_flag started;
   std::call_once(started, start_runtime);
 
-  const WriteSignalsHeld signals_held;
-  const int file = memfd_create("skerry-kernels", MFD_CLOEXEC);
-  if (file < 0) fail("cannot load compiled kernels: {}; use the backend opencv instead", std::strerror(errno));
-  const bool written = write(file, code.data(), code.size()) == std::ssize(code);
-  void* library = written ? dlopen(unique_path(file).c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
-  close(file);
-  if (!written)
-    fail("cannot load compiled kernels: they exceed the free memory, or the limit on file size (ulimit -f)");
+  const MemoryFile file("compiled kernels", code);
+  void* library = dlopen(file.path().c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!library) fail("cannot load compiled kernels: {}; use the backend opencv instead", dlerror());
   return library;
 }

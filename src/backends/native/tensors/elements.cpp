@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "core/fail.hpp"
+#include "platform/half.hpp"
 
 namespace skerry::tensors {
 namespace {
@@ -21,7 +22,7 @@ void with_element(DType dtype, const Action& action) {
     case DType::i16:
       return action(std::int16_t{});
     case DType::f16:
-      return action(_Float16{});
+      return action(Half{});
     default:
       return with_working_type(dtype, action);
   }

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "core/widest_vectors.hpp"
+#include "platform/widest_vectors.hpp"
 #include "skerry/tensor.hpp"
 
 namespace skerry::tensors {

@@ -1,9 +1,10 @@
-// Writes Halide's runtime as an object file, for the baseline of the machine's architecture.
+// make_runtime OBJECT [TARGET]: writes Halide's runtime, by default for the baseline of this machine's architecture.
 #include <Halide.h>
 
 int main(int argc, char** argv) {
-  if (argc != 2) return 2;
+  if (argc != 2 && argc != 3) return 2;
   const Halide::Target host = Halide::get_host_target();
-  Halide::compile_standalone_runtime(argv[1], Halide::Target(host.os, host.arch, host.bits));
+  const Halide::Target baseline(host.os, host.arch, host.bits);
+  Halide::compile_standalone_runtime(argv[1], argc == 3 ? Halide::Target(argv[2]) : baseline);
   return 0;
 }

@@ -4,7 +4,7 @@
 //   host, libskerry, libavformat, ...     the same, unless `host` names it among its own dependencies (DT_NEEDED)
 //   python, libavformat, ..., libskerry   something else loaded it first
 
-#include "core/sole_user.hpp"
+#include "platform/sole_user.hpp"
 
 #include <dlfcn.h>
 #include <link.h>

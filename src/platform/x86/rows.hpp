@@ -1,4 +1,5 @@
-// How the routines in this folder see the buffers that a kernel hands them.
+// The routines in this folder are for fused kernels, and go into libskerry_halide_runtime.so. This is how they see the
+// buffers that a kernel hands them.
 
 #pragma once
 
