@@ -182,7 +182,7 @@ void Runtime::try_to_load(Format& format) {
     format.settled = true;
   } catch (...) {
     format.error = std::current_exception();
-    // A cause that stays, such as a missing linker, must not cost a compile for each frame.
+    // A cause that stays, such as a lack of memory, must not cost a compile for each frame.
     if (++format.failures >= quick_tries) format.next_try = Clock::now() + 10 * (Clock::now() - start);
   }
   const std::scoped_lock lock(mutex_);

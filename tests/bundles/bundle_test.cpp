@@ -53,8 +53,7 @@ TEST_F(Bundle, TakesItsFormatsAtAnySizeAndRefusesOthers) {
   EXPECT_EQ(loaded.threads(), 3);
   for (const Image& picture : {noise(gray, {1, 1}), noise(gray, {333, 70}), noise(bgr, {65, 2})}) {
     const Result wanted = plain({picture});
-    const Variable no_linker = without_linker();
-    EXPECT_EQ(loaded({picture}).outputs(), wanted.outputs());
+    EXPECT_FALSE(generates_code([&] { EXPECT_EQ(loaded({picture}).outputs(), wanted.outputs()); }));
   }
   EXPECT_THAT(error_of([&] { loaded({noise(PixelFormat::of(Color::rgb), {4, 4})}); }),
               testing::ContainsRegex("built for the formats .*gray.*bgr.*given .*rgb.*build it again"));

@@ -29,8 +29,7 @@ class Cache : public testing::Test {
     return image;
   }
   static bool is_cached(double number) {
-    const Variable no_linker = without_linker();
-    return error_of([&] { sum(number); }) == "no error";
+    return !generates_code([&] { sum(number); });
   }
 
   std::string copied(const std::string& name) const { return folder.write(name, read_bytes(model_path(name))); }

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "backends/halide/compile/link/link.hpp"
 #include "skerry/pipeline_file.hpp"
 
 namespace skerry::test {
@@ -31,6 +32,12 @@ Variable::Variable(const char* name, const std::string& value) : name_(name) {
 }
 
 Variable::~Variable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
+
+bool generates_code(const std::function<void()>& action) {
+  const std::int64_t before = halide::shared_objects_linked();
+  action();
+  return halide::shared_objects_linked() != before;
+}
 
 Pipeline adding(double number) {
   const Value frame = input("frame");

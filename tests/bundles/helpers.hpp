@@ -29,8 +29,7 @@ class Variable {
   std::optional<std::string> before_;
 };
 
-/// While this lives, generating code fails.
-inline Variable without_linker() { return {"PATH", "/nowhere"}; }
+bool generates_code(const std::function<void()>& action);
 
 /// The frame plus a number, in one fused kernel.
 Pipeline adding(double number);

@@ -23,7 +23,6 @@ TEST(Machines, EachLevelOfX86HasCodeOfItsOwnAndTheBestIsChosen) {
     EXPECT_EQ((std::set<int>{code.at("x86-64-v4"), code.at("x86-64-v3"), code.at("x86-64")}.size()), 3U);
   });
 
-  const Variable no_linker = without_linker();
   std::vector<std::string> better;
   for (const Machine& machine : machines()) {
     if (!machine.runs_here) continue;
@@ -34,7 +33,7 @@ TEST(Machines, EachLevelOfX86HasCodeOfItsOwnAndTheBestIsChosen) {
     better.emplace_back(machine.name);
     EXPECT_THAT(pipeline.explain(std::array{Type::image(photo, {64, 48})}),
                 HasSubstr("code for " + better.back() + "\n"));
-    expect_right_at_any_size(pipeline);
+    EXPECT_FALSE(generates_code([&] { expect_right_at_any_size(pipeline); }));
   }
   EXPECT_FALSE(better.empty());
 }

@@ -27,7 +27,7 @@ outputs: [sum]
   }
 };
 
-TEST_F(Bundles, GiveTheSameResultsWithoutModelsPipelineFileOrLinker) {
+TEST_F(Bundles, GiveTheSameResultsWithoutModelsOrPipelineFile) {
   copy_demo();
   const std::string options = " --frames 10 --results - --save picture=o.npy && /usr/bin/cksum o.npy";
   const std::string cached = "export SKERRY_CACHE=cache SKERRY_CACHE_MB=100; ";

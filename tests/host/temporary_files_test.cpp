@@ -1,6 +1,5 @@
 #include <sys/resource.h>
 
-#include <csignal>
 #include <filesystem>
 #include <optional>
 
@@ -66,7 +65,6 @@ const Image& picture() {
   return image;
 }
 
-void compile_a_kernel() { fused_pipeline()({picture()}); }
 void read_tflite() { load_model(model_path("relu.tflite")); }
 void export_onnx() {
   const Model model = load_model(model_path("weighted"), {.engine = "onnxruntime"});
@@ -75,8 +73,8 @@ void export_onnx() {
 
 /// All that makes a temporary file.
 std::vector<std::function<void()>> uses() {
-  if (HAS_ONNXRUNTIME) return {compile_a_kernel, read_tflite, export_onnx};
-  return {compile_a_kernel, read_tflite};
+  if (HAS_ONNXRUNTIME) return {read_tflite, export_onnx};
+  return {read_tflite};
 }
 
 TEST(TemporaryFiles, AnEmptyTmpdirCountsAsUnset) {
@@ -96,48 +94,24 @@ TEST(TemporaryFiles, AFullFolderIsAnErrorAndIsLeftEmpty) {
   const ScopedVariable tmpdir("TMPDIR", folder / "");
   for (const auto& use : uses())
     for (const rlim_t bytes : {0, 16}) EXPECT_THAT(error_with_files_up_to(bytes, use), HasSubstr("TMPDIR"));
-  // The object file fits, and the linked library does not.
-  EXPECT_THAT(error_with_files_up_to(8000, compile_a_kernel), AllOf(HasSubstr("linker"), HasSubstr("TMPDIR")));
   EXPECT_TRUE(fs::is_empty(folder / ""));
 }
 
-/// Puts an `ld` first on the PATH that fails once, and then leaves the work to the real one.
-class LinkerThatFailsOnce : public testing::Test {
- protected:
-  LinkerThatFailsOnce() {
-    fs::permissions(folder_.write("ld", "#!/bin/sh\nrm \"$0\"; echo no luck >&2; exit 1\n"), fs::perms::owner_all);
-  }
-
- private:
-  ScratchFolder folder_;
-  ScopedVariable path_{"PATH", folder_ / "" + ":" + std::getenv("PATH")};
-};
-
-TEST_F(LinkerThatFailsOnce, GivesItsReasonInTheErrorAndPrintsNothing) {
-  testing::internal::CaptureStderr();
-  EXPECT_THAT(transient_error_of(compile_a_kernel), HasSubstr("the linker 'ld' failed on a compiled kernel (no luck)"));
-  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
-}
-
-TEST_F(LinkerThatFailsOnce, FailsOneFrameOfAStream) {
-  Stream stream = fused_pipeline().stream(source_of({picture(), picture(), picture()}), {.in_flight = 1});
-  std::vector<std::string> errors;
-  for (const Result& result : stream) errors.push_back(error_of([&] { result.outputs(); }));
-  EXPECT_THAT(errors, testing::ElementsAre(HasSubstr("no luck"), "no error", "no error"));
-}
-
-TEST_F(LinkerThatFailsOnce, FailsOneCall) {
-  const Pipeline pipeline = fused_pipeline();
-  EXPECT_THAT(transient_error_of([&] { pipeline({picture()}); }), HasSubstr("no luck"));
+void expect_inverted(const Pipeline& pipeline) {
   const Result result = pipeline({picture()});
   EXPECT_EQ(result.outputs()[0].image().row<std::uint8_t>(0)[0], 255 - picture().row<std::uint8_t>(0)[0]);
 }
 
-TEST_F(LinkerThatFailsOnce, IsNoticedByAHostThatIgnoresItsChildren) {
-  std::signal(SIGCHLD, SIG_IGN);
-  EXPECT_THAT(transient_error_of(compile_a_kernel), HasSubstr("was not written"));
-  EXPECT_EQ(error_of(compile_a_kernel), "no error");
-  std::signal(SIGCHLD, SIG_DFL);
+TEST(CompilingAKernel, NeedsNoProgramAndNoTemporaryFolder) {
+  const ScopedVariable path("PATH", "/nowhere");
+  const ScopedVariable tmpdir("TMPDIR", "/nowhere");
+  expect_inverted(fused_pipeline());
+}
+
+TEST(CompilingAKernel, WithoutRoomForItFailsOneCall) {
+  const Pipeline pipeline = fused_pipeline();
+  EXPECT_THAT(error_with_files_up_to(16, [&] { pipeline({picture()}); }), HasSubstr("no room for compiled kernels"));
+  expect_inverted(pipeline);
 }
 
 }  // namespace

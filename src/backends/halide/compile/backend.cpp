@@ -2,7 +2,7 @@
 //
 //   island_layout  divides the island into sweeps
 //   sweep_builder  asks each op's emitter for its formula, and `stages` for the loops around them
-//   link           turns the sweeps' object files into one shared object
+//   link/          turns the sweeps' object files into one shared object
 //
 // The folder `load` runs the result, and needs no libHalide.
 
@@ -13,7 +13,7 @@
 
 #include "backends/halide/compile/device/host_code.hpp"
 #include "backends/halide/compile/emitter.hpp"
-#include "backends/halide/compile/link.hpp"
+#include "backends/halide/compile/link/link.hpp"
 #include "backends/halide/compile/sweep_builder.hpp"
 #include "backends/halide/compile/targets.hpp"
 #include "core/backends.hpp"
@@ -46,7 +46,10 @@ IslandCode compile_island(const Island& island, const Halide::Target& target) {
   };
   // Isolated, or a thread that waits here could take up another frame's step, and wait for this very plan.
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, compile_sweep); });
-  compiled.shared_object = link_shared_object(objects, target);
+  std::vector<std::span<const std::uint8_t>> files;
+  files.reserve(count);
+  for (const Halide::Buffer<std::uint8_t>& object : objects) files.emplace_back(object.data(), object.size_in_bytes());
+  compiled.shared_object = link_shared_object(files);
   return compiled;
 }
 

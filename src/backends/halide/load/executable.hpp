@@ -35,7 +35,7 @@ class SweepSequence {
   std::vector<const MakeTables*> table_makers_;
 };
 
-/// Loads what the backend `halide` compiled. This needs neither libHalide nor a linker.
+/// Loads what the backend `halide` compiled. This needs no libHalide.
 std::unique_ptr<Executable> load_island(const Island& island, const Bytes& code);
 
 /// The same with kernels that run elsewhere, as under an emulator.
