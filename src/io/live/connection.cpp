@@ -63,7 +63,8 @@ bool Connection::is_interrupted() const {
 void Connection::open(const Options& options) {
   Options all = with_defaults(options, location_.kind);
   if (location_.remote_only) confine(all, location_.address);
-  if (asks_to_verify(options)) all.try_emplace("tls_verify", "1");
+  // The default differs between versions of FFmpeg.
+  all.try_emplace("tls_verify", asks_to_verify(options) ? "1" : "0");
   const AVInputFormat* format = nullptr;
   std::string url = location_.address;
   if (location_.kind == Location::Kind::camera) {
