@@ -8,6 +8,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
   endif()
+  # Each version finds its own false faults in the standard library, and only these two are kept free of them.
+  if(NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^(12|14)\\.")
+    set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+  endif()
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   skerry_require(Clang ${CMAKE_CXX_COMPILER_VERSION} 16 ${cure})
   # Clang takes the standard library of the newest GCC that is installed.

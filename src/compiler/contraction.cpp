@@ -85,7 +85,8 @@ bool Contraction::contract(int from, int to) {
     std::ranges::sort(before, {}, by_rank);
     std::ranges::sort(after, {}, by_rank);
     std::vector<int> groups = std::move(before);
-    groups.insert(groups.end(), {early, late});
+    groups.push_back(early);
+    groups.push_back(late);
     groups.insert(groups.end(), after.begin(), after.end());
     std::vector<int> ranks(groups.size());
     std::ranges::transform(groups, ranks.begin(), by_rank);

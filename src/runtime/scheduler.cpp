@@ -192,7 +192,11 @@ std::optional<Result> Scheduler::pull(std::optional<Clock::time_point> deadline)
   feeds_.splice(feeds_.end(), feeds_, ready);
   std::optional<Result> result = std::move(feed.results.front().result);
   feed.results.pop_front();
-  if (feed.waiting && !feed.full()) launch(feed, *std::exchange(feed.waiting, {}));
+  if (feed.waiting && !feed.full()) {
+    Arrival arrival = std::move(*feed.waiting);
+    feed.waiting.reset();
+    launch(feed, std::move(arrival));
+  }
   if (!takes_turns(feed)) feed.room.notify_one();
   if (feed.exhausted()) changed_.notify_all();
   return result;

@@ -43,8 +43,10 @@ Picture read_png(std::string_view bytes, bool verify) {
   LIBPNG(png_set_user_limits)(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   // Tools that edit metadata often leave its checksum wrong.
   LIBPNG(png_set_crc_action)(png, verify ? PNG_CRC_ERROR_QUIT : PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
-  // The chunks' own checksums cover the same bytes.
+#ifdef PNG_IGNORE_ADLER32
+  // The chunks' own checksums cover the same bytes. Later builds of libpng lack this option.
   LIBPNG(png_set_option)(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
+#endif
   // Nothing reads the texts, and packed ones can fill gigabytes.
   LIBPNG(png_set_keep_unknown_chunks)(png, PNG_HANDLE_CHUNK_NEVER, reinterpret_cast<png_const_bytep>("zTXt\0iTXt"), 2);
   LIBPNG(png_read_info)(png, allocated(info));
