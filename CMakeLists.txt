@@ -30,6 +30,9 @@ find_package(Threads REQUIRED)
 skerry_find_package(fmt 9.1)
 skerry_find_package(nlohmann_json 3.11)
 skerry_find_package(TBB 2021.8)
+if(NOT SKERRY_HALIDE_RUNTIME)
+  skerry_find_package(Halide 21 COMPONENTS Halide)
+endif()
 
 # The cache of compiled code tells builds apart by this hash.
 add_link_options(LINKER:--build-id)
