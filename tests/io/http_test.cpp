@@ -1,5 +1,6 @@
 // Files, HLS and DASH from servers that fail, and the certificates of those servers.
 #include "core/fail.hpp"
+#include "io/ffmpeg/versions.hpp"
 #include "io/live/dash_manifest.hpp"
 #include "io/live/pacer.hpp"
 #include "peers.hpp"
@@ -222,6 +223,14 @@ TEST(Dash, TheBestVideoOfThePresentPeriodInheritsItsAddresses) {
 
 class Certificates : public MediaTest {
  protected:
+  void SetUp() override {
+    if (io::ffmpeg_checks_host_names()) return;
+    const Peer server(folder, web_server(good_certificate));
+    EXPECT_THAT(error_of([&] { open(url(server, "a.ts"), verifying)->read(); }), HasSubstr("built with OpenSSL"));
+    EXPECT_THAT(server.printed(), Not(HasSubstr("GET")));
+    GTEST_SKIP() << "this FFmpeg cannot verify certificates";
+  }
+
   /// Makes a certificate that signs itself, and gives the options of a server that has it.
   std::string certificate(const std::string& name, const std::string& host, bool trusted) const {
     shell(fmt::format(

@@ -7,7 +7,7 @@
 #define SINCE_FFMPEG_6_0 (LIBAVCODEC_VERSION_MAJOR >= 60)
 #define SINCE_FFMPEG_6_1 (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100))
 #define SINCE_FFMPEG_7_0 (LIBAVCODEC_VERSION_MAJOR >= 61)
-#define SINCE_FFMPEG_8_0 (LIBAVCODEC_VERSION_MAJOR >= 62)
+#define SINCE_FFMPEG_9_0 (LIBAVCODEC_VERSION_MAJOR >= 63)
 
 namespace skerry::io {
 
@@ -92,9 +92,15 @@ std::intptr_t opaque_of(const AVFrame& frame) { return std::max<std::int64_t>(fr
 
 #endif
 
+bool is_unexpected_offset(int status) {
+  // Earlier releases give a bare -1.
+  return status == -1 || (status == AVERROR(EIO) && logged_error().starts_with("Unexpected offset"));
+}
+
 bool ffmpeg_checks_host_names() {
+  // With OpenSSL, FFmpeg 7 checks no name. FFmpeg 8 checks none for an IP address, to which any redirect may lead.
   const std::string_view build = avformat_configuration();
-  return SINCE_FFMPEG_8_0 || build.find("--enable-openssl") == std::string_view::npos;
+  return SINCE_FFMPEG_9_0 || build.find("--enable-openssl") == std::string_view::npos;
 }
 
 }

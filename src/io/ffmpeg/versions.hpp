@@ -29,8 +29,11 @@ std::uint8_t* new_side_data(AVStream& track, AVPacketSideDataType type, std::siz
 void carry_opaque(AVCodecContext& decoder, const AVPacket& packet);
 std::intptr_t opaque_of(const AVFrame& frame);
 
-/// Whether verifying a certificate includes its host's name. Before FFmpeg 8, it does not with OpenSSL.
+/// Whether verifying a certificate always includes its host's name.
 bool ffmpeg_checks_host_names();
+
+/// Whether opening a URL failed with `status` because the reply begins at another byte than was asked for.
+bool is_unexpected_offset(int status);
 
 /// Whether Matroska's muxer adds a codec's delay to the times of its packets.
 inline constexpr bool matroska_adds_codec_delay = LIBAVFORMAT_VERSION_MAJOR >= 60;

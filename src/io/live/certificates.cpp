@@ -38,7 +38,8 @@ void check_can_verify(const Location& location, const std::map<std::string, std:
   if (scheme != "rtmps" && !scheme.starts_with("http")) refuse_since("it does not use TLS");
   if (scheme == "rtmps" && has_login(location.address))
     refuse_since("FFmpeg sends an RTMP login over a second connection that it does not check");
-  if (!ffmpeg_checks_host_names()) refuse_since("FFmpeg before 8 checks no host name when it is built with OpenSSL");
+  if (!ffmpeg_checks_host_names())
+    refuse_since("FFmpeg before 9 does not check each host's name when it is built with OpenSSL");
   for (const auto& [key, path] : options)
     if ((key == "ca_file" || key == "cafile") && access(path.c_str(), R_OK) != 0)
       refuse("cannot read its `{}`, {}: {}; give a PEM file of the certificates to trust", key, path,

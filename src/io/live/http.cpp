@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/fail.hpp"
+#include "io/ffmpeg/versions.hpp"
 #include "io/live/certificates.hpp"
 #include "io/live/remote_only.hpp"
 #include "io/paths.hpp"
@@ -207,8 +208,7 @@ int HttpSession::connect(const std::string& url, Options& options, HttpBody::Inn
   const int status = avio_open2(&opened, url.c_str(), AVIO_FLAG_READ, &interrupt, dictionary.get());
   connecting_with_ = nullptr;
   if (std::exchange(left_tls_, false) && status < 0) return not_tls;
-  // FFmpeg's bare -1 says that the reply begins at another byte.
-  if (status == -1 && number_in(options, "offset", 0) > 0) return no_ranges;
+  if (is_unexpected_offset(status) && number_in(options, "offset", 0) > 0) return no_ranges;
   if (status < 0) return status;
   inner.reset(opened);
   options = options_of(*dictionary.get());
