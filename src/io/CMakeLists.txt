@@ -12,6 +12,8 @@ skerry_layer(io USES core gpu LIBRARIES
   ${CMAKE_DL_LIBS}
   nlohmann_json::nlohmann_json
 )
+# Some of this layer's headers include FFmpeg's, which must be the same ones wherever they are used.
+target_link_libraries(skerry_io INTERFACE $<COMPILE_ONLY:PkgConfig::FFmpeg>)
 
 set_source_files_properties(sources/hardware_decoder.cpp PROPERTIES COMPILE_OPTIONS -idirafter${CUDA_INCLUDE_DIR})
 
