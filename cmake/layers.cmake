@@ -27,6 +27,11 @@ function(skerry_layer name)
     target_precompile_headers(skerry_${name} PRIVATE
                               <algorithm> <filesystem> <fmt/core.h> <functional> <map> <memory> <variant>)
   endif()
+  # Clang would hide each public function that is defined in a namespace without SKERRY_API. So its build exports all
+  # of the namespace skerry.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set_target_properties(skerry_${name} PROPERTIES CXX_VISIBILITY_PRESET default)
+  endif()
   list(TRANSFORM arg_USES PREPEND skerry_)
   target_include_directories(skerry_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${root})
   target_link_libraries(skerry_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LIBRARIES})

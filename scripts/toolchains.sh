@@ -1,5 +1,5 @@
 # ./dev toolchains [VERSION...] [-- CTEST_ARG...]: builds with Clang against each of conda-forge's versions of FFmpeg,
-# and runs the tests that read and save. Their files are still made and checked by the system's `ffmpeg`.
+# and runs the tests that read and save. The system's `ffmpeg` makes their files, and each version's `ffprobe` is the judge.
 
 preset=clang
 tree=build/clang
@@ -26,12 +26,13 @@ select_ffmpeg() {
   local from=$deps/ffmpeg-$1
   [[ $(readlink "$ffmpeg/lib") == "$from/lib" ]] && return
   rm -rf "$ffmpeg"
-  mkdir -p "$ffmpeg/include" "$ffmpeg/pkgconfig"
+  mkdir -p "$ffmpeg/bin" "$ffmpeg/include" "$ffmpeg/pkgconfig"
   for library in avcodec avdevice avfilter avformat avutil swresample swscale; do
     cp -r "$from/include/lib$library" "$ffmpeg/include"
     sed -E "s|^(prefix=).*|\1$ffmpeg|; s|^(libdir=).*|\1$ffmpeg/lib|; s|^(includedir=).*|\1$ffmpeg/include|; /\.private:/d" \
       "$from/lib/pkgconfig/lib$library.pc" >"$ffmpeg/pkgconfig/lib$library.pc"
   done
+  ln -s "$from/bin/ffprobe" "$ffmpeg/bin"
   ln -s "$from/lib" "$ffmpeg/lib"
   rm -f "$tree/build.ninja"
 }
@@ -40,7 +41,7 @@ install_debian clang-22
 install_debian_list scripts/debian-packages.txt
 install_debian_list scripts/debian-packages-test.txt
 install_python python scripts/requirements-test.txt
-export PKG_CONFIG_PATH=$ffmpeg/pkgconfig
+export PKG_CONFIG_PATH=$ffmpeg/pkgconfig PATH=$ffmpeg/bin:$PATH
 failed=()
 for version in "${versions[@]}"; do
   install_ffmpeg "$version"
