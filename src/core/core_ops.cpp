@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
 #include "core/node.hpp"
+#include "core/packed.hpp"
 #include "skerry/model.hpp"
 
 namespace skerry {
@@ -179,11 +180,7 @@ Value input(std::string name, Type type) {
 
 Value constant(Tensor tensor) {
   // The graph must not depend on memory that its caller may free.
-  if (!tensor.owner() || !tensor.is_packed() || tensor.space().is_device()) {
-    const Tensor copy(tensor.dtype(), tensor.shape());
-    tensor.copy_to(copy);
-    tensor = copy;
-  }
+  if (!tensor.owner() || !tensor.is_packed() || tensor.space().is_device()) tensor = packed_copy(tensor, {});
   auto node = std::make_shared<Node>();
   node->type = tensor.type();
   const std::vector<double> shape(tensor.shape().begin(), tensor.shape().end());

@@ -4,6 +4,7 @@
 
 #include "core/device_memory.hpp"
 #include "core/fail.hpp"
+#include "core/packed.hpp"
 
 namespace skerry {
 namespace {
@@ -11,6 +12,15 @@ namespace {
 std::ptrdiff_t row_bytes(const PixelFormat& format, Size size, int plane) {
   return static_cast<std::ptrdiff_t>(size_of(format.dtype)) * format.plane_channels(plane) *
          format.plane_size(plane, size).width;
+}
+
+std::array<Plane, 3> packed_planes(const PixelFormat& format, Size size, std::byte* memory) {
+  std::array<Plane, 3> planes;
+  for (int index = 0; index < format.planes(); ++index) {
+    planes[index] = {memory, row_bytes(format, size, index)};
+    memory += planes[index].stride * format.plane_size(index, size).height;
+  }
+  return planes;
 }
 
 /// The format as its type has it, if the two make an image.
@@ -31,11 +41,7 @@ PixelFormat checked(const PixelFormat& format, Size size) {
 Image::Image(PixelFormat format, Size size, MemorySpace space)
     : format_(checked(format, size)), size_(size), space_(space) {
   std::shared_ptr<std::byte> memory = allocate_in(space, static_cast<std::size_t>(type().bytes()));
-  std::byte* next = memory.get();
-  for (int index = 0; index < format.planes(); ++index) {
-    planes_[index] = {next, row_bytes(format, size, index)};
-    next += planes_[index].stride * format.plane_size(index, size).height;
-  }
+  planes_ = packed_planes(format, size, memory.get());
   owner_ = std::move(memory);
 }
 
@@ -87,12 +93,20 @@ Tensor Image::tensor(int plane_index) const {
 
 void Image::fail_on_device() const { fail_unreadable(type(), space_); }
 
-Image Image::to(MemorySpace space) const {
-  if (space == space_) return *this;
-  const Image copy(format_, size_, space);
-  copy_to(copy);
-  return copy.with_pixel_aspect(pixel_aspect_);
+Image packed_image(const Type& type, std::byte* memory, Owner owner, MemorySpace space) {
+  const std::array planes = packed_planes(type.format(), type.size(), memory);
+  return Image::view(type.format(), type.size(), std::span(planes).first(type.format().planes()), std::move(owner),
+                     space)
+      .with_pixel_aspect(type.pixel_aspect());
 }
+
+Image packed_copy(const Image& image, MemorySpace space) {
+  const Image copy(image.format(), image.size(), space);
+  image.copy_to(copy);
+  return copy.with_pixel_aspect(image.pixel_aspect());
+}
+
+Image Image::to(MemorySpace space) const { return space == space_ ? *this : packed_copy(*this, space); }
 
 void Image::copy_to(const Image& target) const {
   if (type() != target.type())

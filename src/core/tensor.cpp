@@ -7,7 +7,8 @@
 
 #include "core/device_memory.hpp"
 #include "core/fail.hpp"
-#include "platform/half.hpp"
+#include "core/packed.hpp"
+#include "core/with_element.hpp"
 
 namespace skerry {
 namespace {
@@ -23,32 +24,6 @@ Shape packed_strides(DType dtype, const Shape& shape) {
       refuse("a tensor of shape {} would not fit in memory", to_string(shape));
   }
   return strides;
-}
-
-/// Calls `action` with a zero of the C++ type that holds `dtype`.
-template <class Action>
-void with_element(DType dtype, const Action& action) {
-  switch (dtype) {
-    case DType::u8:
-    case DType::boolean:
-      return action(std::uint8_t{});
-    case DType::i8:
-      return action(std::int8_t{});
-    case DType::u16:
-      return action(std::uint16_t{});
-    case DType::i16:
-      return action(std::int16_t{});
-    case DType::i32:
-      return action(std::int32_t{});
-    case DType::i64:
-      return action(std::int64_t{});
-    case DType::f16:
-      return action(Half{});
-    case DType::f32:
-      return action(float{});
-    case DType::f64:
-      return action(double{});
-  }
 }
 
 template <class T>
@@ -140,19 +115,15 @@ bool Tensor::is_packed() const {
   return true;
 }
 
-Tensor Tensor::packed() const {
-  if (is_packed()) return *this;
-  Tensor copy(dtype_, shape_, space_);
-  copy_to(copy);
+Tensor packed_copy(const Tensor& tensor, MemorySpace space) {
+  Tensor copy(tensor.dtype(), tensor.shape(), space);
+  tensor.copy_to(copy);
   return copy;
 }
 
-Tensor Tensor::to(MemorySpace space) const {
-  if (space == space_) return *this;
-  Tensor copy(dtype_, shape_, space);
-  copy_to(copy);
-  return copy;
-}
+Tensor Tensor::packed() const { return is_packed() ? *this : packed_copy(*this, space_); }
+
+Tensor Tensor::to(MemorySpace space) const { return space == space_ ? *this : packed_copy(*this, space); }
 
 Tensor Tensor::reshaped(const Shape& shape) const {
   if (shape.elements() != shape_.elements())

@@ -4,24 +4,15 @@
 #include <mutex>
 #include <utility>
 
-#include "core/kernel_table.hpp"
-#include "core/pixel_aspect.hpp"
+#include "core/packed.hpp"
 #include "core/utc.hpp"
 
 namespace skerry {
 namespace {
 
 Data owned(Data data) {
-  if (data.kind() == Kind::image && !data.image().owner()) {
-    Data copy = allocate_output(run_time_type(data), data.image().space());
-    data.image().copy_to(copy.image());
-    return copy;
-  }
-  if (data.kind() == Kind::tensor && !data.tensor().owner()) {
-    Data copy = allocate_output(data.type(), data.tensor().space());
-    data.tensor().copy_to(copy.tensor());
-    return copy;
-  }
+  if (data.kind() == Kind::image && !data.image().owner()) return packed_copy(data.image(), data.image().space());
+  if (data.kind() == Kind::tensor && !data.tensor().owner()) return packed_copy(data.tensor(), data.tensor().space());
   return data;
 }
 

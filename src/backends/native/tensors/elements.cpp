@@ -3,30 +3,10 @@
 #include <type_traits>
 
 #include "core/fail.hpp"
-#include "platform/half.hpp"
+#include "core/with_element.hpp"
 
 namespace skerry::tensors {
 namespace {
-
-/// Booleans are read as bytes.
-template <class Action>
-void with_element(DType dtype, const Action& action) {
-  switch (dtype) {
-    case DType::u8:
-    case DType::boolean:
-      return action(std::uint8_t{});
-    case DType::i8:
-      return action(std::int8_t{});
-    case DType::u16:
-      return action(std::uint16_t{});
-    case DType::i16:
-      return action(std::int16_t{});
-    case DType::f16:
-      return action(Half{});
-    default:
-      return with_working_type(dtype, action);
-  }
-}
 
 template <class From, class To>
 void convert_all(const From* __restrict from, To* __restrict to, std::size_t count) {

@@ -4,6 +4,7 @@
 #include "backends/halide/load/executable.hpp"
 #include "core/fail.hpp"
 #include "core/kernel_table.hpp"
+#include "core/packed.hpp"
 
 namespace skerry::halide {
 namespace {
@@ -15,14 +16,7 @@ std::size_t room_for(const Type& type) { return type.kind() == Kind::image ? ali
 
 Data view_of(const Type& type, std::byte* memory, const Owner& owner, MemorySpace space) {
   if (type.kind() == Kind::tensor) return Tensor::view(type.dtype(), type.shape(), memory, {}, owner, space);
-  const PixelFormat& format = type.format();
-  std::vector<Plane> planes;
-  for (int plane = 0; plane < format.planes(); ++plane) {
-    const auto [columns, rows] = format.plane_size(plane, type.size());
-    const auto pitch = static_cast<std::ptrdiff_t>(size_of(format.dtype)) * format.plane_channels(plane) * columns;
-    planes.push_back({std::exchange(memory, memory + (pitch * rows)), pitch});
-  }
-  return Image::view(format, type.size(), planes, owner, space).with_pixel_aspect(type.pixel_aspect());
+  return packed_image(type, memory, owner, space);
 }
 
 /// A sweep's arguments are bound as on the processor, for one strip. Its pictures' addresses are the device's.
