@@ -274,5 +274,9 @@ def test_an_honest_encoder_is_still_read(pipeline, site, url, listening):
         try:
             with pipeline.stream(source, keep_all=True) as stream:
                 assert len(list(stream)) == 3
+        except sk.Error as error:
+            if "built without SRT" in str(error):
+                pytest.skip("this FFmpeg has no SRT")
+            raise
         finally:
             encoder.kill()

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "core/fail.hpp"
+#include "io/ffmpeg/ffmpeg.hpp"
 #include "peers.hpp"
 
 namespace skerry::test {
@@ -72,6 +73,10 @@ TEST_F(Protocols, AnSdpFileIsLiveWhetherLocalOrServed) {
 
 TEST_F(Protocols, SrtWithAPassphrase) {
   const std::string url = fmt::format("srt://127.0.0.1:{}?passphrase=0123456789ab", free_port());
+  if (avio_find_protocol_name(url.c_str()) == nullptr) {
+    EXPECT_THAT(read_all(url, patient).error, HasSubstr("built without SRT"));
+    GTEST_SKIP() << "this FFmpeg has no SRT";
+  }
   expect_quick_stop(url, patient);
   const Peer encoder(folder, sender("-f mpegts '" + url + "&mode=listener'"));
   EXPECT_TRUE(are_unbroken(read_all(url, patient), 20));

@@ -74,6 +74,8 @@ void Connection::open(const Options& options) {
     url = "file:" + url;
   } else if (scheme_of(url).starts_with("http")) {
     format = open_http(all);
+  } else if (scheme_of(url) == "srt" && avio_find_protocol_name(url.c_str()) == nullptr) {
+    refuse("this FFmpeg was built without SRT; use one that has it, as Skerry's wheel does");
   }
 
   Dictionary dictionary(all);
