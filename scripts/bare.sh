@@ -34,6 +34,8 @@ update_clone() {
   as_root chown -R "$EUID" "$root$clone"
   git init --quiet "$root$clone"
   git -C "$root$clone" fetch --quiet --depth 1 "$PWD" HEAD
+  # Otherwise each file would count as changed by its new owner, be written again, and be compiled again.
+  git -C "$root$clone" update-index -q --refresh || true
   git -C "$root$clone" checkout --quiet --force --detach FETCH_HEAD
   in_root "$root" chown -R "$user:" "$clone"
 }
