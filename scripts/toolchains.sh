@@ -52,7 +52,7 @@ for version in "${versions[@]}"; do
   fetch_demo_data
   echo "Testing with FFmpeg $version" >&2
   # These libraries need a newer libstdc++ than the one that Python would load first.
-  LD_PRELOAD=$ffmpeg/lib/libstdc++.so.6 \
+  LD_PRELOAD=$ffmpeg/lib/libstdc++.so.6 SKERRY_TEST_FFMPEG=$deps/ffmpeg-$version/bin/ffmpeg \
     ctest --preset "$preset" --parallel "$(nproc)" --tests-regex "^($tests)$" "$@" || failed+=("$version")
 done
 ((${#failed[@]} == 0)) || { echo "Tests failed with FFmpeg ${failed[*]}." >&2 && exit 1; }

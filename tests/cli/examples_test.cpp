@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "job_test.hpp"
+#include "support/turned_copy.hpp"
 
 namespace skerry::test {
 namespace {
@@ -111,7 +112,9 @@ TEST_F(Examples, BlurAFaceThatTheDetectorMissesForAWhile) {
       "ffmpeg -v error -f lavfi -i 'color=black:320x240:10[ground];color=red:40x40:10,drawgrid=t=2:w=4:h=40:"
       "c=black,hue=s=0:enable=lte(n\\,8)+between(n\\,22\\,24)[face];[ground][face]overlay=y=100:x=20+60*t' -f lavfi -i "
       "sine "
-      "-t 3 -qp 0 flat.mp4 && ffmpeg -v error -i flat.mp4 -c copy -metadata:s:v rotate=90 phone.mp4 && "
+      "-t 3 -qp 0 flat.mp4 && ffmpeg -v error " +
+      turned_copy("flat.mp4", 90) +
+      " phone.mp4 && "
       "skerry run blur_faces.yaml phone.mp4 --set steps.found.decoder= --set models.finder.input= --results - "
       "--set 'outputs=[found, check, frame, blurred]' --save blurred=private.mp4 --save blurred=after.npy "
       "--save frame=before.npy");

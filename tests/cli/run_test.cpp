@@ -1,4 +1,5 @@
 #include "program.hpp"
+#include "support/turned_copy.hpp"
 
 namespace skerry::test {
 namespace {
@@ -181,7 +182,7 @@ TEST_F(Running, GoesOnPastAHangUpUnderNohup) {
 
 TEST_F(Running, PassesItsOptionsToTheReaderAndTheWriter) {
   const std::string width = "run p.yaml turned.mp4 --frames 9 --frames 1 --results - ";
-  ASSERT_THAT(shell("ffmpeg -v error -i clip.mp4 -c copy -metadata:s:v rotate=90 turned.mp4"), Ends(0, ""));
+  ASSERT_THAT(shell("ffmpeg -v error " + turned_copy("clip.mp4", 90) + " turned.mp4"), Ends(0, ""));
   EXPECT_EQ(shell(width).lines().at(0)["outputs"]["size"], 144);
   EXPECT_EQ(shell(width + "--no-upright").lines().at(0)["outputs"]["size"], 176);
 

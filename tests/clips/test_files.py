@@ -99,7 +99,9 @@ def test_endless_events_give_clips_of_five_minutes(tmp_path):
 
 def test_a_copy_keeps_the_rotation(tmp_path):
     film(tmp_path / "a.mp4", [15], frames=30)
-    ffmpeg(f"-i {tmp_path}/a.mp4 -c copy -metadata:s:v rotate=90 {tmp_path}/turned.mp4")
+    # FFmpeg 5 knows only the metadata, and FFmpeg 7 only the option.
+    option = "-display_rotation 90" if b"-display_rotation" in ffmpeg("-h full") else ""
+    ffmpeg(f"{option} -i {tmp_path}/a.mp4 -c copy -metadata:s:v rotate=90 {tmp_path}/turned.mp4")
     also = "--clip", "flash=out/{frame}.mkv"
     said = run(tmp_path, "turned.mp4", "--no-upright", *around(0, 1), *also)
     assert span_of(tmp_path / "out/15.mp4", tmp_path / "turned.mp4") == (10, 25)

@@ -9,6 +9,7 @@
 #include "core/buffer_pool.hpp"
 #include "core/fail.hpp"
 #include "media.hpp"
+#include "support/turned_copy.hpp"
 
 namespace skerry::test {
 namespace {
@@ -85,7 +86,7 @@ TEST_F(ReadVideo, ConvertsBt709ByItsTag) {
 TEST_F(ReadVideo, TurnsAsFfmpegDoes) {
   const std::string plain = clip("a.mp4", 2);
   for (const int degrees : {90, 180, 270}) {
-    const std::string path = ffmpeg(fmt::format("-i a.mp4 -c copy -metadata:s:v rotate={}", degrees), "turned.mp4");
+    const std::string path = ffmpeg(turned_copy("a.mp4", degrees), "turned.mp4");
     EXPECT_EQ(first_image(path).size(), (degrees == 180 ? Size{64, 48} : Size{48, 64}));
     EXPECT_TRUE(bytes_of(read_all(path)) == contents_of(ffmpeg("-i turned.mp4 -f rawvideo", "a.raw"))) << degrees;
     EXPECT_TRUE(first_image(path, {.upright = false}) == first_image(plain));
@@ -185,7 +186,7 @@ TEST_F(ReadVideo, ANameIsNeverAProtocolAnOptionOrAPattern) {
 
 TEST_F(ReadVideo, ASteadyStreamTakesNoNewFrameBuffers) {
   clip("a.mp4", 100, "-s 128x96");
-  const std::shared_ptr<Source> turned = open(ffmpeg("-i a.mp4 -c copy -metadata:s:v rotate=90", "turned.mp4"));
+  const std::shared_ptr<Source> turned = open(ffmpeg(turned_copy("a.mp4", 90), "turned.mp4"));
   turned->read();
   const std::int64_t before = buffers_allocated();
   while (turned->read()) {

@@ -1,5 +1,6 @@
 #include "core/fail.hpp"
 #include "media.hpp"
+#include "support/turned_copy.hpp"
 
 namespace skerry::test {
 namespace {
@@ -85,7 +86,7 @@ TEST_F(SavedAppearance, UntaggedVideoIsTaggedOnlyWherePlayersWouldGuessOtherwise
 
 TEST_F(SavedAppearance, ATurnThatWouldChangeThePlayersGuessIsTagged) {
   clip("flat.mp4", 1, "-s 640x360 -preset ultrafast");
-  save_edited(ffmpeg("-i flat.mp4 -c copy -metadata:s:v rotate=90", "a.mp4"), "b.mp4", std::identity());
+  save_edited(ffmpeg(turned_copy("flat.mp4", 90), "a.mp4"), "b.mp4", std::identity());
   EXPECT_EQ(probe("b.mp4", "v", "stream=width,height,color_space"), "360,640,smpte170m");
 }
 
@@ -149,7 +150,7 @@ TEST_F(SavedAppearance, EachFieldKeepsItsOwnColour) {
 
 TEST_F(SavedAppearance, ATurnThatWasLeftIsShownAsInTheSource) {
   clip("flat.mp4", 2);
-  const std::string input = ffmpeg("-i flat.mp4 -c copy -metadata:s:v rotate=90", "a.mp4");
+  const std::string input = ffmpeg(turned_copy("flat.mp4", 90), "a.mp4");
   const Image upright = first_image(input);
   ASSERT_EQ(upright.size(), (Size{48, 64}));
   for (const std::string name : {"b.mp4", "b.mkv", "b.webm"}) {

@@ -2,6 +2,7 @@
 #include "core/fail.hpp"
 #include "io/frame_tags.hpp"
 #include "media.hpp"
+#include "support/turned_copy.hpp"
 
 namespace skerry::test {
 namespace {
@@ -86,7 +87,7 @@ TEST_F(VideoPixels, FramesKnowTheirPixelsShape) {
   EXPECT_EQ(first_image(wide).pixel_aspect(), 2);
   EXPECT_EQ(first_image(ffmpeg("-i a.mp4 -c copy", "a.ts")).pixel_aspect(), 2);
   EXPECT_EQ(first_image(ffmpeg("-i a.mp4 -c copy -aspect 2:3", "a.mkv")).pixel_aspect(), 0.5);
-  EXPECT_EQ(first_image(ffmpeg("-i a.mp4 -c copy -metadata:s:v rotate=90", "turned.mp4")).pixel_aspect(), 0.5);
+  EXPECT_EQ(first_image(ffmpeg(turned_copy("a.mp4", 90), "turned.mp4")).pixel_aspect(), 0.5);
   EXPECT_EQ(first_image(clip("b.mp4", 1, "-vf setsar=1280/1281:max=2000")).pixel_aspect(), 1);
 }
 
@@ -96,12 +97,17 @@ TEST_F(VideoPixels, FieldsAreJoinedAsFfmpegDoesOnRequest) {
     for (std::size_t i = 0; i < got.frames.size(); ++i)
       EXPECT_EQ(max_difference(got.frames[i].data, wanted.frames[i].data), 0) << i;
   };
+  // The filter's pixels differ between versions, so this must be the program of the libraries in use.
+  const auto joined_by_ffmpeg = [this](const std::string& name) {
+    shell("${SKERRY_TEST_FFMPEG:-ffmpeg} -v error -nostdin -y -i " + name + " -vf bwdif=send_frame -c:v ffv1 b.mkv");
+    return read_all(folder / "b.mkv");
+  };
   for (const auto& [order, tag] : {std::pair("tff", AV_FIELD_TT), {"bff", AV_FIELD_BB}}) {
     const std::string path =
         ffmpeg(fmt::format("-f lavfi -i testsrc2=s=64x48:r=50:d=0.4,interlace={}:off -flags +ilme+ildct -top {}", order,
                            int{tag == AV_FIELD_TT}),
                "a.mkv");
-    const Reading wanted = read_all(ffmpeg("-i a.mkv -vf bwdif=send_frame -c:v ffv1", "b.mkv"));
+    const Reading wanted = joined_by_ffmpeg("a.mkv");
     const Reading combed = read_all(path);
     EXPECT_EQ(combed.frames.at(4).tags->fields, tag);
     EXPECT_GT(max_difference(combed.frames.at(2).data, wanted.frames.at(2).data), 20);
@@ -113,8 +119,7 @@ TEST_F(VideoPixels, FieldsAreJoinedAsFfmpegDoesOnRequest) {
   }
   const std::string untagged = clip("c.mp4", 3);
   expect_same(read_all(untagged, {.deinterlace = Deinterlace::tagged}), read_all(untagged));
-  expect_same(read_all(untagged, {.deinterlace = Deinterlace::always}),
-              read_all(ffmpeg("-i c.mp4 -vf bwdif=send_frame -c:v ffv1", "d.mkv")));
+  expect_same(read_all(untagged, {.deinterlace = Deinterlace::always}), joined_by_ffmpeg("c.mp4"));
 }
 
 TEST_F(VideoPixels, DeinterlacingFollowsAChangeOfSize) {
