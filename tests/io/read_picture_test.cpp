@@ -61,7 +61,7 @@ TEST_F(ReadPicture, EachPngOfAStreamHasItsOwnOrientation) {
 
 TEST_F(ReadPicture, KindsThatOnlyFfmpegWritesAgreeWithIt) {
   const std::vector<std::pair<std::string, std::string>> kinds{
-      {"a.jp2", "-vf scale=out_range=pc,format=yuv444p -pred 1"},
+      {"a.jp2", "-vf scale=out_range=pc,format=yuv444p -color_range pc -pred 1"},
       {"a.tif", "-pix_fmt yuv444p -compression_algo raw"},
       {"a.dpx", "-pix_fmt gbrp10le"},
       {"a.exr", ""},

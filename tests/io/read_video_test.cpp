@@ -72,9 +72,9 @@ TEST_F(ReadVideo, KeepsOrApproachesEachLayout) {
 }
 
 TEST_F(ReadVideo, ConvertsBt709ByItsTag) {
-  const std::string path =
-      ffmpeg("-f lavfi -i nullsrc=s=32x32:d=0.04,format=yuv420p,geq=63:102:240 -qp 0 -colorspace bt709 -color_range tv",
-             "a.mp4");
+  const std::string path = ffmpeg(
+      "-f lavfi -i nullsrc=s=32x32:d=0.04,format=yuv420p,geq=63:102:240 -vf setparams=colorspace=bt709:range=tv -qp 0",
+      "a.mp4");
   EXPECT_EQ(to_string(first_image(path).format()), "i420 u8 bt709 limited");
   save_copy(path, folder / "red.png");
   const Image red = first_image(folder / "red.png");
@@ -102,7 +102,7 @@ TEST_F(ReadVideo, MirrorsByTheTracksMatrix) {
 }
 
 TEST_F(ReadVideo, TimeIsTheTimestampOrElseIndexOverRate) {
-  EXPECT_THAT(read_all(clip("uneven.mp4", 4, "-vf setpts=N*N -fps_mode passthrough")).times(),
+  EXPECT_THAT(read_all(clip("uneven.mkv", 4, "-vf setpts=N*N -fps_mode passthrough")).times(),
               ElementsAre(0, 0.04, 0.16, 0.36));
   EXPECT_THAT(read_all(clip("bare.264", 5)).times(), ElementsAre(0, 0.04, 0.08, 0.12, 0.16));
 }

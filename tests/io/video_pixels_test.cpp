@@ -11,16 +11,17 @@ using namespace testing;
 
 class VideoPixels : public MediaTest {
  protected:
-  /// A lossless file, of what this FFmpeg filter graph makes.
-  std::string made(const std::string& graph, const std::string& name, const std::string& tags = "") const {
-    return ffmpeg(fmt::format("-f lavfi -i \"{}\" -c:v ffv1 {}", graph, tags), name);
+  /// A lossless file, of what this FFmpeg filter graph makes. The tags are for the filter `setparams`, since FFmpeg 7
+  /// takes `-colorspace` and its kin for a request to convert.
+  std::string made(const std::string& graph, const std::string& name, const std::string& tags) const {
+    return ffmpeg(fmt::format("-f lavfi -i \"{}\" -vf setparams={} -c:v ffv1", graph, tags), name);
   }
 
   /// Ordinary colours, up to 70% of white, as HDR of these primaries and this layout.
   std::string hdr(const std::string& transfer, const std::string& primaries, const std::string& layout) const {
     return made(fmt::format("{},zscale=tin=709:pin=709:min=709:rin=tv:t={}:p={}:m=2020_ncl:r=tv:npl=203,format={}",
                             colours, transfer, primaries, layout),
-                "hdr.mkv", fmt::format("-color_trc {} -color_primaries {} -colorspace bt2020nc", transfer, primaries));
+                "hdr.mkv", fmt::format("color_trc={}:color_primaries={}:colorspace=bt2020nc", transfer, primaries));
   }
 
   /// Wider than a span, and smooth, so that subsampling changes little.
@@ -35,7 +36,7 @@ TEST_F(VideoPixels, HdrGivesOrdinaryColoursBack) {
         {"smpte2084", "smpte432", "yuv422p10le", "yuv422p"},
         {"arib-std-b67", "bt709", "yuv420p", "yuv420p"}}) {
     const Frame frame = read_all(hdr(transfer, primaries, layout)).frames.at(0);
-    const Image wanted = first_image(made(fmt::format("{},format={}", colours, plain), "sdr.mkv", "-colorspace bt709"));
+    const Image wanted = first_image(made(fmt::format("{},format={}", colours, plain), "sdr.mkv", "colorspace=bt709"));
     EXPECT_LE(max_difference(frame.data, wanted), 3) << transfer << primaries << layout;
     EXPECT_EQ(std::tuple(frame.tags->transfer, frame.tags->primaries), std::tuple(AVCOL_TRC_BT709, AVCOL_PRI_BT709));
   }
@@ -43,7 +44,7 @@ TEST_F(VideoPixels, HdrGivesOrdinaryColoursBack) {
 
 TEST_F(VideoPixels, HighlightsAreRolledOffAndNotClipped) {
   const Image ramp = first_image(
-      made("nullsrc=s=877x3:d=0.04,format=yuv420p10le,geq=lum=64+X:cb=512:cr=512", "a.mkv", "-color_trc smpte2084"));
+      made("nullsrc=s=877x3:d=0.04,format=yuv420p10le,geq=lum=64+X:cb=512:cr=512", "a.mkv", "color_trc=smpte2084"));
   const std::span levels(ramp.row(2), 877);
   EXPECT_TRUE(std::ranges::is_sorted(levels));
   EXPECT_EQ(std::tuple(levels.front(), levels.back()), std::tuple(16, 235));
@@ -56,7 +57,7 @@ TEST_F(VideoPixels, HighlightsAreRolledOffAndNotClipped) {
 TEST_F(VideoPixels, GrayHdrIsAsBrightAsColouredHdr) {
   const auto level = [&](const std::string& layout) {
     return first_image(made(fmt::format("nullsrc=s=16x16:d=0.04,format={},geq=lum=300:cb=512:cr=512", layout), "a.mkv",
-                            "-color_trc smpte2084 -color_range tv"))
+                            "color_trc=smpte2084:range=tv"))
         .row(0)[0];
   };
   EXPECT_EQ(level("gray10le"), level("yuv444p10le"));
@@ -71,14 +72,15 @@ TEST_F(VideoPixels, HdrStaysAsItIsOnRequest) {
 TEST_F(VideoPixels, GrayInLimitedRangeIsStretched) {
   for (const auto& [layout, scale] : {std::pair("gray", 1), {"gray10le", 4}}) {
     const std::string graph = fmt::format("nullsrc=s=3x2:d=0.04,format={},geq=lum=(16+X*219/2)*{}", layout, scale);
-    const Image limited = first_image(made(graph, "a.mkv", "-color_range tv"));
+    const Image limited = first_image(made(graph, "a.mkv", "range=tv"));
     EXPECT_THAT(limited.tensor().numbers(), Pointwise(DoubleNear(0.5), {0.0, 127.5, 255.0, 0.0, 127.5, 255.0}));
-    EXPECT_EQ(first_image(made(graph, "b.mkv", "-color_range pc")).row(0)[0], 16);
+    EXPECT_EQ(first_image(made(graph, "b.mkv", "range=pc")).row(0)[0], 16);
   }
 }
 
 TEST_F(VideoPixels, AMatrixThatKernelsLackIsRefused) {
-  EXPECT_THAT(read_all(clip("a.mkv", 1, "-colorspace ycgco")).error, AllOf(HasSubstr("ycgco"), HasSubstr("zscale")));
+  EXPECT_THAT(read_all(clip("a.mkv", 1, "-bsf:v h264_metadata=matrix_coefficients=8")).error,
+              AllOf(HasSubstr("ycgco"), HasSubstr("zscale")));
 }
 
 TEST_F(VideoPixels, FramesKnowTheirPixelsShape) {
