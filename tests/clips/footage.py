@@ -54,7 +54,7 @@ def film(path: Path, flashes: list[int], codec: str = H264, frames: int = 100, s
 
 def decoded(path: Path) -> list[tuple[float, str]]:
     """Each frame's time and checksum."""
-    lines = ffmpeg(f"-i {path} -an -vsync passthrough -enc_time_base 1/1000 -autoscale 0 -f framemd5 -").decode()
+    lines = ffmpeg(f"-i {path} -an -fps_mode passthrough -enc_time_base 1/1000 -noautoscale -f framemd5 -").decode()
     rows = [line.split(",") for line in lines.splitlines() if not line.startswith("#")]
     return [(int(row[2]) / 1000, row[5].strip()) for row in rows]
 
