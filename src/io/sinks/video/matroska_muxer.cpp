@@ -12,6 +12,10 @@ class MatroskaMuxer : public Muxer {
   MatroskaMuxer(const std::string& path, const char* format) : Muxer(path, format) {}
 
   void start() override {
+    // `write_packet` leaves out the sound before the start, so a stated delay would make readers skip as much again.
+    for (int index = 0; index < main_.track_count(); ++index)
+      if (AVCodecParameters& codec = *main_.track(index).codecpar; codec.codec_id != AV_CODEC_ID_OPUS)
+        codec.initial_padding = 0;
     main_.start({{"cluster_time_limit", fmt::format("{:.0f}", 1000 * flush_seconds)},
                  {"default_mode", "infer"},
                  {"live", seekable_ ? "0" : "1"}});

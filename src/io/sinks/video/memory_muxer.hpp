@@ -23,6 +23,7 @@ class MemoryMuxer {
 
   AVStream& add_track(AVRational time_base);
   AVStream& track(int index) const { return *context_->streams[index]; }
+  int track_count() const { return static_cast<int>(context_->nb_streams); }
   /// `options` are the format's own. It may change the tracks' time bases.
   void start(const std::map<std::string, std::string>& options);
   /// At once. Null ends a cluster, or with MP4's flag `frag_custom` a fragment.
