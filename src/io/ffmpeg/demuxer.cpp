@@ -8,6 +8,7 @@
 
 #include "core/fail.hpp"
 #include "io/ffmpeg/probe_name.hpp"
+#include "io/ffmpeg/versions.hpp"
 #include "io/limits.hpp"
 #include "io/live/certificates.hpp"
 #include "io/paths.hpp"
@@ -112,8 +113,9 @@ AVStream* Demuxer::best_track(AVMediaType kind) const {
 }
 
 double Demuxer::rate_of(AVStream& track) const {
-  const AVRational rate =
-      track.avg_frame_rate.num > 0 ? track.avg_frame_rate : av_guess_frame_rate(context_.get(), &track, nullptr);
+  const std::string_view name = context_->iformat->name;
+  const AVRational stated = name == "h264" || name == "hevc" ? raw_stream_rate(track) : track.avg_frame_rate;
+  const AVRational rate = stated.num > 0 ? stated : av_guess_frame_rate(context_.get(), &track, nullptr);
   // With nothing to go by, FFmpeg gives the rate of the clock.
   constexpr double implausible = 1000;
   return rate.num > 0 && rate.den > 0 && av_q2d(rate) < implausible ? av_q2d(rate) : 0;

@@ -38,6 +38,10 @@ void set_field_order(AVFrame& frame, AVFieldOrder order) {
   if (order == AV_FIELD_TT) frame.flags |= AV_FRAME_FLAG_TOP_FIELD_FIRST;
 }
 
+AVRational raw_stream_rate(const AVStream& track) {
+  return track.codecpar->framerate.num > 0 ? track.codecpar->framerate : track.avg_frame_rate;
+}
+
 std::span<const std::uint8_t> side_data(const AVStream& track, AVPacketSideDataType type) {
   const AVCodecParameters& codec = *track.codecpar;
   const AVPacketSideData* found = av_packet_side_data_get(codec.coded_side_data, codec.nb_coded_side_data, type);
@@ -63,6 +67,8 @@ void set_field_order(AVFrame& frame, AVFieldOrder order) {
   frame.interlaced_frame = static_cast<int>(order != AV_FIELD_PROGRESSIVE);
   frame.top_field_first = static_cast<int>(order == AV_FIELD_TT);
 }
+
+AVRational raw_stream_rate(const AVStream& track) { return track.avg_frame_rate; }
 
 std::span<const std::uint8_t> side_data(const AVStream& track, AVPacketSideDataType type) {
   std::size_t size = 0;

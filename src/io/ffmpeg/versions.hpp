@@ -20,6 +20,9 @@ AVFieldOrder field_order(const AVFrame& frame);
 void set_field_order(AVFrame& frame, AVFieldOrder order);
 inline bool is_interlaced(const AVFrame& frame) { return field_order(frame) != AV_FIELD_PROGRESSIVE; }
 
+/// The rate in the headers of a raw H.264 or HEVC stream, or else the one that its demuxer assumes.
+AVRational raw_stream_rate(const AVStream& track);
+
 /// Empty if the track has none of that type.
 std::span<const std::uint8_t> side_data(const AVStream& track, AVPacketSideDataType type);
 /// Returns `size` bytes for the caller to fill.
