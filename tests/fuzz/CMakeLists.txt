@@ -1,5 +1,5 @@
 # Halide and OpenVINO are left out, since the readers do not need them.
-set(fuzzed core ops compiler runtime gpu onnx tflite native opencv onnxruntime io store models api)
+set(fuzzed platform core ops compiler runtime gpu onnx tflite native opencv onnxruntime io store models api)
 list(TRANSFORM fuzzed PREPEND skerry_)
 set(targets pipeline_file expression npy tflite bundle decoders)
 list(TRANSFORM targets APPEND .cpp OUTPUT_VARIABLE sources)
