@@ -111,7 +111,8 @@ OutputChoice choose_yolov8(const OutputShapes& shapes) {
   const std::int64_t cells = shapes.input.known() ? pyramid_cells(shapes.input) : 0;
   const bool older_yolo = (rows == cells || rows == 3 * cells) && rows > shapes.columns(0);
   const bool end_to_end = rows == 300 && shapes.columns(0) == 6;
-  return rows >= 5 + shapes.extras.length && !older_yolo && !end_to_end ? OutputChoice{0} : OutputChoice{};
+  const bool ssd = shapes.outputs[0].shape.size() == 4 && shapes.columns(0) == 7;
+  return rows >= 5 + shapes.extras.length && !older_yolo && !end_to_end && !ssd ? OutputChoice{0} : OutputChoice{};
 }
 
 OutputChoice choose_yolox(const OutputShapes& shapes) {

@@ -141,6 +141,7 @@ TEST(Decoders, AMismatchNamesBothShapes) {
 TEST(Decoders, OneYoloIsNotReadAsAnother) {
   EXPECT_THAT(refusal("yolov8", {1, 252, 85}), HasSubstr("1 x (4 + classes) x candidates"));
   EXPECT_THAT(refusal("yolov8", {1, 300, 6}), HasSubstr("1x300x6"));
+  EXPECT_THAT(refusal("yolov8", {1, 1, 200, 7}), HasSubstr("1x1x200x7"));
   EXPECT_THAT(refusal("yolov5", {1, 7, 84}), HasSubstr("1x7x84"));
   EXPECT_THAT(refusal("yolox", {1, 252, 85}), HasSubstr("1x252x85"));
 }
