@@ -1,5 +1,5 @@
 # The package is put together in python/skerry under the build folder, where the tests import it.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -13,7 +13,8 @@ foreach(module ${modules})
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
-nanobind_add_module(skerry_python_core NB_SUPPRESS_WARNINGS NB_DOMAIN skerry NOMINSIZE PROTECT_STACK ${sources})
+nanobind_add_module(skerry_python_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN skerry NOMINSIZE PROTECT_STACK
+                    ${sources})
 set_target_properties(skerry_python_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(skerry_python_core PRIVATE skerry)
 target_compile_definitions(skerry_python_core PRIVATE SKERRY_VERSION="${PROJECT_VERSION}")
@@ -31,8 +32,9 @@ add_custom_target(skerry_python ALL DEPENDS ${package}/_op_functions.pyi)
 if(NOT SKBUILD)
   return()
 endif()
-# The wheel copies no dependency: it finds their libraries in the wheels beside it.
-set_target_properties(skerry PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../halide/lib64;$ORIGIN/../openvino/libs")
+# Halide and OpenVINO are in the wheels beside it. scripts/wheel puts the other libraries into skerry.libs.
+set_property(TARGET skerry PROPERTY INSTALL_RPATH
+             $ORIGIN $ORIGIN/../skerry.libs $ORIGIN/../halide/lib64 $ORIGIN/../openvino/libs)
 set_target_properties(skerry_python_core skerry_cli PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS skerry_python_core skerry skerry_halide_runtime skerry_cli
         LIBRARY DESTINATION skerry NAMELINK_SKIP

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 CURE = (
-    "Skerry needs the halide and openvino wheels in its own environment, and the system's packages that "
-    "docs/install.md lists"
+    "Skerry needs the halide and openvino wheels in its own site-packages. A build from source also needs the "
+    "system's packages that docs/install.md lists"
 )
 
 

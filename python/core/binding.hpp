@@ -7,6 +7,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include "classes.hpp"
 #include "gil.hpp"
 #include "skerry/data.hpp"
 #include "skerry/job.hpp"

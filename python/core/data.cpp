@@ -204,7 +204,7 @@ Data object_of(nb::handle object) {
 }
 
 void bind_type(nb::module_& module) {
-  nb::class_<Type>(module, "Type")
+  bind_class<Type>(module, "Type")
       .def(nb::init<>())
       .def_static("image",
                   [](const std::string& color, const std::string& dtype, int channels, int width, int height,
@@ -260,7 +260,7 @@ void bind_data(nb::module_& module) {
   using Ranking = std::vector<std::pair<std::pair<int, float>, std::string>>;
   bind_type(module);
   module.def("write_objects_with", [](nb::object function) { json_of_object = function.release(); });
-  nb::class_<Data> data_class(module, "Data");
+  auto data_class = bind_class<Data>(module, "Data");
   bind_device_arrays(data_class);
   data_class.def(nb::init<>())
       .def_static("of_array", &view)

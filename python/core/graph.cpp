@@ -161,10 +161,10 @@ nb::object exception_for(const std::exception_ptr& thrown) {
 }
 
 void bind_graph(nb::module_& module) {
-  nb::class_<LoadedModel>(module, "Model").def_prop_ro("name", [](const LoadedModel& loaded) {
+  bind_class<LoadedModel>(module, "Model").def_prop_ro("name", [](const LoadedModel& loaded) {
     return loaded.model->options.name;
   });
-  nb::class_<Value>(module, "Value")
+  bind_class<Value>(module, "Value")
       .def_prop_ro("type", [](const Value& value) { return value.type(); })
       .def_prop_ro("name", &Value::name)
       .def_prop_ro("identity", [](const Value& value) { return reinterpret_cast<std::uintptr_t>(&value.node()); })

@@ -9,7 +9,7 @@ namespace skerry::python {
 namespace {
 
 void bind_graphs(nb::module_& module) {
-  nb::class_<Graph>(module, "Graph")
+  bind_class<Graph>(module, "Graph")
       .def(nb::init<std::vector<Value>, std::vector<Value>>())
       .def_prop_ro("inputs", [](const Graph& graph) { return graph.inputs; })
       .def_prop_ro("outputs", [](const Graph& graph) { return graph.outputs; })
@@ -23,7 +23,7 @@ void bind_graphs(nb::module_& module) {
         return unlocked([&] { return graph_from_bytes(span); });
       });
 
-  nb::class_<PipelineFile>(module, "PipelineFile")
+  bind_class<PipelineFile>(module, "PipelineFile")
       .def_static("load",
                   [](const std::string& path, const std::vector<std::string>& settings, const std::string& precision) {
                     return unlocked([&] { return load_pipeline_file(path, {settings, precision}); });
@@ -38,7 +38,7 @@ void bind_pipeline(nb::module_& module) {
   using Types = std::vector<Type>;
   bind_graphs(module);
   module.def("is_bundle", &is_bundle);
-  nb::class_<Pipeline>(module, "Pipeline")
+  bind_class<Pipeline>(module, "Pipeline")
       .def_static("compile",
                   [](const Graph& graph, const std::vector<std::string>& backends, int threads,
                      const std::string& target, bool device_outputs) {

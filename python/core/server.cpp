@@ -59,7 +59,7 @@ class ServerHandle : public Running<Server> {
 }  // namespace
 
 void bind_server(nb::module_& module) {
-  nb::class_<ServerOptions>(module, "ServerOptions")
+  bind_class<ServerOptions>(module, "ServerOptions")
       .def(nb::init<>())
       .def_rw("host", &ServerOptions::host)
       .def_rw("port", &ServerOptions::port)
@@ -69,7 +69,7 @@ void bind_server(nb::module_& module) {
       .def_rw("max_pixels", &ServerOptions::max_pixels)
       .def_rw("max_connections", &ServerOptions::max_connections)
       .def_rw("idle_timeout", &ServerOptions::idle_timeout);
-  nb::class_<ServerHandle, AnyRunning>(module, "Server")
+  bind_class<ServerHandle, AnyRunning>(module, "Server")
       .def(nb::init<const Pipeline&, const NamedFeeds&, JobOptions, ServerOptions>())
       .def_ro("port", &ServerHandle::port)
       .def("wait", &ServerHandle::wait)

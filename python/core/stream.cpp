@@ -116,12 +116,10 @@ void finish_work() {
   wait_for_unlocked_threads();
 }
 
-/// For the child of a fork, which frees none of this module's objects from now on. Their destructors would wait for
-/// threads that it does not have, and remove the files that its parent is writing.
-void disown_all(nb::handle module) {
+/// For the child of a fork.
+void disown_all() {
   running_jobs().clear();
-  for (const nb::handle member : nb::cast<nb::dict>(module.attr("__dict__")).values())
-    if (PyType_Check(member.ptr())) reinterpret_cast<PyTypeObject*>(member.ptr())->tp_dealloc = [](PyObject*) {};
+  stop_freeing_objects();
 }
 
 SourceSpec file_source(const std::string& url, bool upright, std::int64_t frames, double timeout, int reconnect,
@@ -177,7 +175,7 @@ std::vector<FeedSpec> feeds_of(const std::vector<std::vector<SourceSpec>>& sourc
 }
 
 void bind_stream(nb::module_& module) {
-  nb::class_<SourceSpec>(module, "Source")
+  bind_class<SourceSpec>(module, "Source")
       .def(nb::init<>())
       .def_static("file", &file_source)
       .def("keep_remote", [](SourceSpec& spec) { spec.options.remote_only = true; })
@@ -195,7 +193,7 @@ void bind_stream(nb::module_& module) {
                       double time) { return unlocked([&] { return pushed(spec).push(data, time); }); })
       .def("end", [](const SourceSpec& spec, std::string failure) { pushed(spec).end(std::move(failure)); });
 
-  nb::class_<Result>(module, "Result")
+  bind_class<Result>(module, "Result")
       .def("info",
            [](const Result& r) {
              return nb::make_tuple(r.source, r.feed, r.frame, r.time, r.utc, r.gap, r.dropped, r.latency);
@@ -205,7 +203,7 @@ void bind_stream(nb::module_& module) {
         return unlocked([&] { return unshared(result.outputs().at(index)); });
       });
 
-  nb::class_<JobOptions>(module, "JobOptions")
+  bind_class<JobOptions>(module, "JobOptions")
       .def_static("of", &job_options)
       .def("add_clip",
            [](JobOptions& options, const std::string& events, const std::string& path, const std::string& picture,
@@ -219,19 +217,19 @@ void bind_stream(nb::module_& module) {
       .def_rw("max_disk", &JobOptions::max_disk)
       .def_rw("skip_empty", &JobOptions::skip_empty)
       .def_rw("summary", &JobOptions::summary);
-  nb::class_<AnyRunning>(module, "Running")
+  bind_class<AnyRunning>(module, "Running")
       .def("stats", &AnyRunning::stats)
       .def("take_sink_failures", &AnyRunning::take_sink_failures)
       .def("stop", &AnyRunning::stop)
       .def("wait_for_files", &AnyRunning::wait_for_files)
       .def("wait_for_steps", &AnyRunning::wait_for_steps);
-  nb::class_<JobHandle, AnyRunning>(module, "Job")
+  bind_class<JobHandle, AnyRunning>(module, "Job")
       .def(nb::init<const Pipeline&, const std::vector<std::vector<SourceSpec>>&, JobOptions>())
       .def("pull", &JobHandle::pull)
       .def("add", &JobHandle::add)
       .def("remove", &JobHandle::remove)
       .def("input_types", &JobHandle::input_types);
-  module.def("disown_all", [self = nb::handle(module)] { disown_all(self); });
+  module.def("disown_all", disown_all);
   set_note_handler(add_note);
   module.def("take_notes", [] { return notes.take(); });
   Py_AtExit(finish_work);

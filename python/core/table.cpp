@@ -37,7 +37,7 @@ nb::dict columns_of(Table& table) {
 }  // namespace
 
 void bind_table(nb::module_& module) {
-  nb::class_<Table>(module, "Table")
+  bind_class<Table>(module, "Table")
       .def(nb::init<>())
       .def("add", [](Table& table, const Result& result) { unlocked([&] { table.add(result); }); })
       .def("columns", &columns_of);
