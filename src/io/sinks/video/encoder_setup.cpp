@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/fail.hpp"
@@ -30,13 +31,18 @@ Options x264_low_latency(int quality, AVFieldOrder fields) {
   Options options = x264(quality, false, fields);
   options["tune"] = "zerolatency";
   options["forced-idr"] = "1";
-  std::string& params = options["x264-params"];
-  params += params.empty() ? "repeat-headers=1" : ":repeat-headers=1";
   return options;
 }
 
 /// It has no rate factor, so its quantiser is held at one value. It never holds a frame back.
-Options openh264(int quality) {
+Options openh264(int quality, Size size) {
+  constexpr std::int64_t most_blocks = 36'864;
+  const auto blocks = [](std::int64_t side) { return (side + 15) / 16; };
+  if (std::min(size.width, size.height) < 16 || blocks(size.width) * blocks(size.height) > most_blocks)
+    fail(
+        "OpenH264, this build's encoder, takes sides from 16 and up to 4096x2304 pixels in all, and not {}x{}; "
+        "resize it, or save .webm",
+        size.width, size.height);
   const std::string quantiser = std::to_string(std::lround(rate_factor(quality)) + 2);
   return {{"qmin", quantiser}, {"qmax", quantiser}, {"profile", "high"}, {"coder", "cabac"}, {"g", "250"}};
 }
@@ -60,11 +66,12 @@ const AVCodec* find_encoder(const char* name, const char* missing) {
 
 }  // namespace
 
-EncoderSetup encoder_setup(VideoCodec codec, int quality, bool live, AVFieldOrder fields) {
+EncoderSetup encoder_setup(VideoCodec codec, int quality, bool live, const Appearance& look) {
   if (codec == VideoCodec::vp9) return {find_encoder("libvpx-vp9", "libvpx-vp9"), vp9(quality)};
   if (const AVCodec* encoder = avcodec_find_encoder_by_name("libx264"))
-    return {encoder, codec == VideoCodec::h264 ? x264(quality, live, fields) : x264_low_latency(quality, fields)};
-  return {find_encoder("libopenh264", "libx264 or libopenh264"), openh264(quality)};
+    return {encoder,
+            codec == VideoCodec::h264 ? x264(quality, live, look.fields) : x264_low_latency(quality, look.fields)};
+  return {find_encoder("libopenh264", "libx264 or libopenh264"), openh264(quality, look.coded_size())};
 }
 
 }  // namespace skerry::io

@@ -14,6 +14,6 @@ struct EncoderSetup {
 };
 
 /// For H.264 that is x264, or OpenH264 in an FFmpeg that holds nothing under the GPL. `quality` is from 1 to 100.
-EncoderSetup encoder_setup(VideoCodec codec, int quality, bool live, AVFieldOrder fields);
+EncoderSetup encoder_setup(VideoCodec codec, int quality, bool live, const Appearance& look);
 
 }  // namespace skerry::io

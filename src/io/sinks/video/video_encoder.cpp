@@ -1,5 +1,7 @@
 #include "io/sinks/video/video_encoder.hpp"
 
+#include <cstring>
+
 #include "io/ffmpeg/versions.hpp"
 #include "io/sinks/video/encoder_setup.hpp"
 #include "io/sources/orientation_tags.hpp"
@@ -10,13 +12,21 @@ namespace {
 constexpr std::string_view cannot_encode = "cannot encode it";
 constexpr int default_quality = 75;
 
+void prepend_header(const AVCodecContext& codec, AVPacket& packet) {
+  const int size = packet.size;
+  check(av_packet_make_writable(&packet), cannot_encode);
+  check(av_grow_packet(&packet, codec.extradata_size), cannot_encode);
+  std::memmove(packet.data + codec.extradata_size, packet.data, size);
+  std::memcpy(packet.data, codec.extradata, codec.extradata_size);
+}
+
 }
 
 VideoEncoder::VideoEncoder(VideoCodec codec, const Appearance& look, AVRational time_base, double rate,
                            const SaveOptions& options)
-    : look_(look) {
+    : look_(look), repeats_header_(codec == VideoCodec::h264_low_latency) {
   const int quality = options.quality > 0 ? options.quality : default_quality;
-  const EncoderSetup setup = encoder_setup(codec, quality, options.source.live, look.fields);
+  const EncoderSetup setup = encoder_setup(codec, quality, options.source.live, look);
   codec_.reset(allocated(avcodec_alloc_context3(setup.encoder)));
   codec_->width = look.coded_size().width;
   codec_->height = look.coded_size().height;
@@ -58,6 +68,7 @@ AVPacket* VideoEncoder::receive() {
   const int status = avcodec_receive_packet(codec_.get(), packet_.get());
   if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return nullptr;
   check(status, cannot_encode);
+  if (repeats_header_ && (packet_->flags & AV_PKT_FLAG_KEY) != 0) prepend_header(*codec_, *packet_);
   return packet_.get();
 }
 

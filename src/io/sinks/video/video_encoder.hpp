@@ -22,6 +22,8 @@ class VideoEncoder {
 
  private:
   Appearance look_;
+  /// For a viewer who joins at a key frame, and has not seen the parameter sets.
+  bool repeats_header_;
   CodecPtr codec_;
   PacketPtr packet_{allocated(av_packet_alloc())};
 };
