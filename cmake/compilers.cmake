@@ -1,5 +1,6 @@
 # Older compilers and standard libraries lack parts of C++20 that Skerry uses.
 include(CheckCXXSourceCompiles)
+include(CheckCXXSymbolExists)
 
 set(cure "Install a newer compiler, name it in the variable CXX, and configure in an empty folder.")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -13,7 +14,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
   endif()
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  skerry_require(Clang ${CMAKE_CXX_COMPILER_VERSION} 16 ${cure})
+  skerry_require(Clang ${CMAKE_CXX_COMPILER_VERSION} 19 ${cure})
   # Clang takes the standard library of the newest GCC that is installed.
   check_cxx_source_compiles([[
     #include <cstddef>
@@ -25,4 +26,9 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   if(NOT SKERRY_HAS_STANDARD_LIBRARY)
     skerry_require(libstdc++ "" 12 "Install GCC 12 or later beside Clang, and configure in an empty folder.")
   endif()
+endif()
+
+check_cxx_symbol_exists(pthread_cond_clockwait pthread.h SKERRY_HAS_CLOCKWAIT)
+if(NOT SKERRY_HAS_CLOCKWAIT)
+  include_directories(SYSTEM ${PROJECT_SOURCE_DIR}/src/platform/old_glibc)
 endif()

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "core/fail.hpp"
+#include "platform/bundled.hpp"
 
 namespace skerry {
 
@@ -16,7 +17,7 @@ class SharedLibrary {
 
   template <class Function>
   Function* find(const char* name) const {
-    void* address = dlsym(handle_, name);
+    void* address = dlsym(handle_, fmt::format("{}{}", is_bundled(file_) ? bundled_symbol_prefix : "", name).c_str());
     if (!address) fail("{} has no {}; install a newer version of it", file_, name);
     return reinterpret_cast<Function*>(address);
   }

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "io/hub/environment.hpp"
+#include "platform/authorities.hpp"
 
 namespace skerry::io {
 
@@ -33,7 +34,8 @@ CurlRequest::CurlRequest(const std::string& url) : curl_(curl_easy_init(), curl_
   set(CURLOPT_ERRORBUFFER, cause_.data());
   const std::string file = hub::authorities_file();
   const std::string folder = hub::variable("SSL_CERT_DIR");
-  if (!file.empty()) set(CURLOPT_CAINFO, file.c_str());
+  if (const std::string trusted = file.empty() ? system_authorities_file() : file; !trusted.empty())
+    set(CURLOPT_CAINFO, trusted.c_str());
   if (!file.empty() || !folder.empty()) set(CURLOPT_CAPATH, folder.empty() ? nullptr : folder.c_str());
 }
 

@@ -12,6 +12,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "platform/bundled.hpp"
+
 namespace skerry {
 namespace {
 
@@ -34,7 +36,7 @@ std::vector<std::string_view> dependencies_of(const link_map& object) {
 }  // namespace
 
 bool is_sole_user_of(std::initializer_list<std::string_view> libraries) {
-  const auto is_one = [&](std::string_view path) {
+  const auto has_name = [&](std::string_view path) {
     const std::string_view file = path.substr(path.rfind('/') + 1);
     return std::ranges::any_of(libraries, [&](std::string_view start) { return file.starts_with(start); });
   };
@@ -42,6 +44,11 @@ bool is_sole_user_of(std::initializer_list<std::string_view> libraries) {
   link_map* own = nullptr;
   if (dladdr1(reinterpret_cast<void*>(&dependencies_of), &info, reinterpret_cast<void**>(&own), RTLD_DL_LINKMAP) == 0)
     return false;
+  // A copy that is bundled or linked in is not the system's, whoever uses that.
+  const std::vector<std::string_view> needed = dependencies_of(*own);
+  const auto first = std::ranges::find_if(needed, has_name);
+  if (first == needed.end()) return true;
+  const auto is_one = [&](std::string_view path) { return has_name(path) && is_bundled(path) == is_bundled(*first); };
   const auto uses_one = [&](const link_map& object) { return std::ranges::any_of(dependencies_of(object), is_one); };
 
   for (const link_map* earlier = own->l_prev; earlier != nullptr; earlier = earlier->l_prev)

@@ -9,6 +9,7 @@
 #include "io/live/v4l2.hpp"
 #include "io/sources/picture_stream.hpp"
 #include "io/sources/url.hpp"
+#include "platform/authorities.hpp"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -65,6 +66,8 @@ void Connection::open(const Options& options) {
   if (location_.remote_only) confine(all, location_.address);
   // The default differs between versions of FFmpeg.
   all.try_emplace("tls_verify", asks_to_verify(options) ? "1" : "0");
+  if (asks_to_verify(options) && !options.contains("cafile"))
+    if (const std::string file = system_authorities_file(); !file.empty()) all.try_emplace("ca_file", file);
   const AVInputFormat* format = nullptr;
   std::string url = location_.address;
   if (location_.kind == Location::Kind::camera) {

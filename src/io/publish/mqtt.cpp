@@ -16,6 +16,7 @@
 #include "io/publish/mosquitto.hpp"
 #include "io/publish/mqtt_address.hpp"
 #include "io/publish/taker.hpp"
+#include "platform/authorities.hpp"
 
 namespace skerry::io::publish {
 namespace {
@@ -104,9 +105,13 @@ class Connection {
   }
 
   int set_up_tls() {
-    const std::string file = hub::authorities_file();
+    std::string file = hub::authorities_file();
     const std::string folder = hub::variable("SSL_CERT_DIR");
-    if (file.empty() && folder.empty()) return MOSQUITTO(int_option)(client_.get(), MOSQ_OPT_TLS_USE_OS_CERTS, 1);
+    if (file.empty() && folder.empty()) {
+      const int code = MOSQUITTO(int_option)(client_.get(), MOSQ_OPT_TLS_USE_OS_CERTS, 1);
+      file = system_authorities_file();
+      if (file.empty()) return code;
+    }
     return MOSQUITTO(tls_set)(client_.get(), or_null(file), or_null(folder), nullptr, nullptr, nullptr);
   }
 
