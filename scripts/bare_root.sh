@@ -4,11 +4,11 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo --preserve-env=SSL_CERT_FILE "$@"; fi
 }
 
-# The one that this machine's apt uses.
+# debian_mirror [LABEL]: the one that this machine's apt uses.
 debian_mirror() {
   local mirror
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u | head -n 1)
-  [[ $mirror ]] || { echo "apt knows no mirror of Debian; run 'apt-get update' first." >&2 && return 1; }
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' "Label: ${1:-Debian}" | sort -u | head -n 1)
+  [[ $mirror ]] || { echo "apt knows no mirror of ${1:-Debian}; add one, and run 'apt-get update'." >&2 && return 1; }
   echo "$mirror"
 }
 

@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import importlib.util
 import subprocess
 import sys
 import tempfile
@@ -39,6 +40,8 @@ ONE_WHEEL = ("--no-deps", "--only-binary=:all:", "--platform=manylinux_2_28_x86_
 
 
 def fetch(package: Package, folder: Path) -> None:
+    if importlib.util.find_spec("pip") is None:
+        sys.exit(f"the demo fetches its files with pip, which {sys.executable} lacks; install pip beside Skerry")
     print(f"Fetching the demo's files from {package.requirement}", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         pip = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check"]

@@ -32,7 +32,7 @@ install_python() {
   cmp -s "$2" "$stamp" && return
   echo "Installing $2" >&2
   [[ -x $environment/bin/pip ]] || /usr/bin/python3 -m venv "$environment"
-  "$environment/bin/pip" install --quiet --disable-pip-version-check -r "$2" "${@:3}"
+  "$environment/bin/pip" install --quiet --disable-pip-version-check -r "$2" "${@:3}" || return
   cp "$2" "$stamp"
 }
 

@@ -1,6 +1,7 @@
 """The face mesh as a whole process: its time on one photo, and its peak memory on 1080p video, however it starts."""
 
 import argparse
+import json
 import os
 import shutil
 import statistics
@@ -11,6 +12,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from contest import CORES, PROGRAMS, print_head, print_row, verdict
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -40,7 +42,7 @@ def from_demo_clip(target: Path, frames: int) -> Path:
 @dataclass
 class Way:
     name: str
-    program: str
+    program: str | Path
     pipeline: Path
     cache: Path
     cold: bool = False
@@ -56,13 +58,36 @@ class Way:
         return results, time.perf_counter() - start, megabytes
 
 
-def loading_seconds(program: str, runs: int) -> float:
+def loading_seconds(program: str | Path, runs: int) -> float:
     times = []
     for _ in range(runs):
         start = time.perf_counter()
         measure([PROGRAMS / program, "--version"])
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def points_of(results: str) -> list[list[float]]:
+    meshes = (mesh for line in results.splitlines() for mesh in json.loads(line)["outputs"]["mesh"])
+    return [point[:2] for mesh in meshes for point in mesh["points"]]
+
+
+def compare_wheel(options: argparse.Namespace, photo: Path, clip: Path, scratch: Path) -> None:
+    """The wheel's command starts Python first."""
+    measure([sys.executable, "-m", "venv", scratch / "env"])
+    measure([scratch / "env/bin/pip", "install", options.wheel])
+    programs = {"this build": PROGRAMS / "skerry", "the wheel": scratch / "env/bin/skerry"}
+    cases = {"photo, first run": (photo, True), "photo, second run": (photo, False), "video": (clip, False)}
+    print_head(f"{options.wheel.name}, in seconds", ["Case", *programs, "Ratio", "Points apart, at most"])
+    for case, (source, cold) in cases.items():
+        ways = [Way(name, program, options.pipeline, scratch / name, cold) for name, program in programs.items()]
+        ours, theirs = (np.array(points_of(way.run(source)[0])) for way in ways)
+        if ours.size == 0 or ours.shape != theirs.shape:
+            sys.exit("The two find different faces, or none, so these figures do not compare.")
+        for way in ways * options.runs:
+            way.seconds.append(way.run(source)[1])
+        built, wheel = (statistics.median(way.seconds) for way in ways)
+        print_row([case, f"{built:.3f}", f"{wheel:.3f}", f"{wheel / built:.2f}", f"{abs(ours - theirs).max():.2f} px"])
 
 
 def bench(options: argparse.Namespace, scratch: Path) -> None:
@@ -100,6 +125,8 @@ def bench(options: argparse.Namespace, scratch: Path) -> None:
     print(f"\nThe bundle has {bundle.stat().st_size / 1e6:.1f} MB. All four give the same results, byte for byte.")
     print(f"Under {MOST_SECONDS} s as a bundle and on a second run: {verdict(quick)}")
     print(f"A bundle under {MOST_MEGABYTES} MB: {verdict(max(megabytes[2:]) < MOST_MEGABYTES)}")
+    if options.wheel:
+        compare_wheel(options, photo, clip, scratch)
 
 
 def main() -> None:
@@ -107,6 +134,7 @@ def main() -> None:
     parser.add_argument("--pipeline", type=Path, default=ROOT / "examples/face_mesh/face_mesh.yaml")
     parser.add_argument("--photo", type=Path, help="by default a frame of the demo's clip")
     parser.add_argument("--video", type=Path, help="by default the demo's clip at 1920x1080")
+    parser.add_argument("--wheel", type=Path, help="also compare this wheel with the build; the output must be `mesh`")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     if options.runs < 1:

@@ -150,7 +150,7 @@ def failed_commands(page, folder):
             yield from failure(f"{page}:{line}", text, folder)
     usage = (ROOT / "dev").read_text()
     for task, name in re.findall(r"\./dev ([\w-]+)(?: ([a-z]+))?", page.read_text()):
-        if not re.search(rf"^  {task}[ )]", usage, re.MULTILINE) or (
+        if not re.search(rf"^  (\S+ \| )*{task}[ )]", usage, re.MULTILINE) or (
             task == "bench" and not (ROOT / task / name).exists()
         ):
             yield f"{page}: there is no ./dev {task} {name}"

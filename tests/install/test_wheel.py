@@ -1,4 +1,7 @@
-"""Skerry as a Python user gets it: a wheel, in an environment of its own, away from the checkout."""
+"""Skerry as a Python user gets it: a wheel, in an environment of its own, away from the checkout.
+
+`./dev test` builds one on this system's libraries, and `./dev wheel --check` brings the portable one.
+"""
 
 import itertools
 import json
@@ -8,7 +11,18 @@ import sys
 import zipfile
 
 import pytest
-from commands import CLIP, DEMO, FACE_MESH, HAS_ONNXRUNTIME, ROOT, libraries_started, run, write_minus_pipeline
+from commands import (
+    CLIP,
+    DEMO,
+    FACE_MESH,
+    HAS_ONNXRUNTIME,
+    PORTABLE,
+    ROOT,
+    libraries_started,
+    portable,
+    run,
+    write_minus_pipeline,
+)
 from PIL import Image
 
 # Importing openvino would otherwise report to its makers.
@@ -17,8 +31,10 @@ QUIET = {"OPENVINO_TELEMETRY_OPTOUT": "1"}
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
+    if PORTABLE:
+        return portable("skerry-*manylinux*.whl")
     folder = tmp_path_factory.mktemp("dist")
-    run(ROOT / "dev", "wheel", folder)
+    run(ROOT / "dev", "wheel", "--local", folder)
     [wheel] = folder.iterdir()
     return wheel
 
@@ -27,7 +43,7 @@ def wheel(tmp_path_factory):
 def programs(wheel, tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
     run(sys.executable, "-m", "venv", folder)
-    others = "onnxruntime==1.24.2", "opencv-python-headless==5.1.0.95"
+    others = "onnxruntime==1.24.2", "opencv-python-headless==5.1.0.95", *(["av", "torch"] if PORTABLE else [])
     run(folder / "bin/pip", "install", "--no-compile", f"{wheel}[onnxruntime]", *others)
     yield folder / "bin"
     shutil.rmtree(folder)
@@ -39,10 +55,14 @@ def away_from_the_checkout(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
 
 
-def test_it_has_stubs_and_copies_no_dependency(wheel):
-    names = zipfile.ZipFile(wheel).namelist()
+def test_it_has_stubs_and_no_library_that_it_does_not_list(wheel):
+    archive = zipfile.ZipFile(wheel)
+    names = archive.namelist()
     assert {"skerry/py.typed", "skerry/_op_functions.pyi"} <= set(names)
-    assert all(name.startswith(("skerry/_core", "skerry/libskerry")) for name in names if ".so" in name)
+    listed = "".join(archive.read(name).decode() for name in names if name.endswith("/licenses/BUNDLED.md"))
+    for name in names:
+        if ".so" in name and not name.startswith(("skerry/_core", "skerry/libskerry")):
+            assert f"`{name.removeprefix('skerry.libs/')}`" in listed
 
 
 def test_the_demo(programs, tmp_path):
@@ -93,4 +113,22 @@ ENGINES = ["openvino", "onnxruntime"] if HAS_ONNXRUNTIME else ["openvino"]
 def test_it_lives_with_its_peers(programs, tmp_path, order):
     write_minus_pipeline(tmp_path)
     code = f"import {order}\nCLIP, ENGINES = '{CLIP}', {ENGINES}\n{USE_ALL}"
+    run(programs / "python", "-c", code, env={"PATH": os.defpath, "SKERRY_CACHE": str(programs / "cache"), **QUIET})
+
+
+USE_AV_AND_TORCH = """
+x = skerry.input("x")
+ours = next(skerry.compile(x, {"luma": skerry.convert_color(x, to="gray")}).stream(CLIP))["luma"]
+theirs = next(av.open(CLIP).decode(video=0)).to_ndarray(format="gray")
+assert np.abs(ours.astype(int) - theirs).mean() < 1
+assert (torch.from_numpy(np.array(ours)).float() @ torch.ones(176)).tolist() == ours.sum(axis=1).tolist()
+"""
+PEERS = "cv2, av, torch, openvino, onnxruntime"
+
+
+@pytest.mark.skipif(not PORTABLE, reason="PyTorch is too large for every run")
+@pytest.mark.parametrize("order", [f"skerry, {PEERS}", f"{PEERS}, skerry"])
+def test_it_lives_with_av_and_torch_too(programs, tmp_path, order):
+    write_minus_pipeline(tmp_path)
+    code = f"import {order}\nCLIP, ENGINES = '{CLIP}', {ENGINES}\n{USE_ALL}{USE_AV_AND_TORCH}"
     run(programs / "python", "-c", code, env={"PATH": os.defpath, "SKERRY_CACHE": str(programs / "cache"), **QUIET})
