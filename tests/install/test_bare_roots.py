@@ -99,7 +99,7 @@ def test_a_new_pipeline_is_fused(root):
     Image.fromarray(picture).save(root.job / "noise.png")
     steps = {
         "flipped": {"op": "flip", "in": "frame", "direction": "horizontal"},
-        "out": {"expr": "maximum(flipped, 90)"},
+        "out": {"expr": "max(flipped, 90)"},
     }
     (root.job / "new.yaml").write_text(
         json.dumps({"skerry": 1, "inputs": ["frame"], "steps": steps, "outputs": ["out"]})
