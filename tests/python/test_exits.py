@@ -122,6 +122,8 @@ def test_a_fork_is_refused_and_ends_without_touching_its_parents_work(use, tmp_p
         pipeline = sk.compile(x, x + 1)
         stream = pipeline.stream([[1]] * 50, results="out.jsonl")
         next(stream)
+        import warnings
+        warnings.filterwarnings("ignore", "This process .* is multi-threaded")  # From Python 3.12 on.
         if os.fork() == 0:
             signal.alarm(100)
             try:
