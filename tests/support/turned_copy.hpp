@@ -10,8 +10,8 @@ namespace skerry::test {
 /// metadata, and FFmpeg 7 only the option.
 inline std::string turned_copy(const std::string& input, int degrees) {
   return fmt::format(
-      "$(ffmpeg -v quiet -h full | grep -q ^-display_rotation && echo -display_rotation {1}) -i {0} -c copy "
-      "-metadata:s:v rotate={1}",
+      "$(ffmpeg -v quiet -h full | grep ^-display_rotation >/dev/null && echo -display_rotation {1}) -i {0} "
+      "-c copy -metadata:s:v rotate={1}",
       input, degrees);
 }
 
