@@ -166,19 +166,24 @@ class Connection {
     }
   }
 
+  bool wants_to_write() const { return MOSQUITTO(want_write)(client_.get()); }
+
   /// Waits for the socket or for a new line, and then reads and writes what it can.
   std::optional<Setback> exchange(std::chrono::milliseconds longest) {
     if (failure_ != MOSQ_ERR_SUCCESS) return setback_for(failure_);
     const int socket = MOSQUITTO(socket)(client_.get());
     if (socket < 0) return setback_for(MOSQ_ERR_CONN_LOST);
-    const int wanted = POLLIN | POLLRDHUP | (MOSQUITTO(want_write)(client_.get()) ? POLLOUT : 0);
+    // Within the handshake of TLS, the library wants to write while it waits to read. So until the login is answered it
+    // writes after each wait, and does not wait for room, which is always there.
+    const int wanted = POLLIN | POLLRDHUP | (reply_ && wants_to_write() ? POLLOUT : 0);
     const short events = outbox_.wait(longest, socket, static_cast<short>(wanted));
-    // Within the handshake of TLS, the library does not notice that the broker has hung up.
+    // Nor does it notice there that the broker has hung up.
     int unread = 0;
     const bool hung_up = (events & POLLRDHUP) != 0 && ioctl(socket, FIONREAD, &unread) == 0 && unread == 0;
     int code = MOSQ_ERR_SUCCESS;
     if ((events & ~POLLOUT) != 0) code = MOSQUITTO(loop_read)(client_.get(), 1);
-    if (code == MOSQ_ERR_SUCCESS && (events & POLLOUT) != 0) code = MOSQUITTO(loop_write)(client_.get(), 1);
+    const bool may_write = reply_ ? (events & POLLOUT) != 0 : wants_to_write();
+    if (code == MOSQ_ERR_SUCCESS && may_write) code = MOSQUITTO(loop_write)(client_.get(), 1);
     if (code == MOSQ_ERR_SUCCESS) code = hung_up ? MOSQ_ERR_CONN_LOST : MOSQUITTO(loop_misc)(client_.get());
     std::optional<Setback> setback;
     if (code != MOSQ_ERR_SUCCESS || reply_.value_or(0) != 0) setback = setback_for(code);
