@@ -84,7 +84,6 @@ check_face_mesh() {
 }
 
 configure
-site=$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
 install_debian g++-aarch64-linux-gnu qemu-user debian-archive-keyring
 build skerry_cli
 make_sysroot

@@ -1,9 +1,5 @@
 # For ./dev: minimal Debian systems in folders, which show what Skerry does on a machine that has nothing.
 
-as_root() {
-  if ((EUID == 0)); then "$@"; else sudo --preserve-env=SSL_CERT_FILE "$@"; fi
-}
-
 # debian_mirror [LABEL]: the one that this machine's apt uses.
 debian_mirror() {
   local mirror

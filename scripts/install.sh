@@ -1,22 +1,25 @@
 # For ./dev: installs what the build needs, and configures it.
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo --preserve-env=SSL_CERT_FILE "$@"; fi
+}
+
 install_debian() {
-  local missing=() as_root=()
+  local missing=()
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq
+  as_root apt-get update -qq
   # The tests want only the programs of some packages, whose services Debian would start, now and at each boot.
   # systemd can be told to start none. Under any other init system they are stopped again.
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 \
+  as_root env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
   for package in "${missing[@]}"; do
     [[ -f /etc/init.d/$package ]] || continue
-    "${as_root[@]}" update-rc.d "$package" disable >&2
-    "${as_root[@]}" invoke-rc.d --quiet "$package" stop >&2
+    as_root update-rc.d "$package" disable >&2
+    as_root invoke-rc.d --quiet "$package" stop >&2
   done
 }
 
@@ -64,10 +67,10 @@ install_opencv5() {
     libopencv=5.0.0 >&2 && touch "$opencv5/installed$*"
 }
 
+# Leaves the folder of the Python packages in `site`.
 configure() {
   install_debian_list scripts/debian-packages.txt
   install_python python scripts/requirements.txt
-  local site
   site=$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
   local prefixes="$site/halide/lib64/cmake;$site/openvino/cmake"
   install_onnxruntime && prefixes+=";$onnxruntime"
