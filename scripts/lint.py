@@ -19,7 +19,7 @@ TIDY = "clang-tidy-22"
 # What only Linux, glibc or one kind of processor has.
 NOT_PORTABLE = re.compile(
     r'"/(proc|sys)/|<(linux/|link\.h|sys/(eventfd|epoll|inotify|prctl|syscall|auxv)\.h|\w*intrin\.h|arm_neon\.h)'
-    r"|\b(__x86_64__|__aarch64__|_Float16|__builtin_cpu_\w+|gnu::target|memfd_create|posix_spawnp?|gettid|renameat2"
+    r"|\b(__x86_64__|__aarch64__|_Float16|__builtin_cpu_\w+|gnu::target|memfd_create|posix_spawnp?|gettid|renameat2|statx"
     r"|sched_[gs]etaffinity|pthread_\w+_np|F_OFD_\w+)\b"
 )
 

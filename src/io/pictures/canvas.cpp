@@ -35,12 +35,6 @@ Image part_of(const Image& image, int x, int y, Size size) {
                      image.owner());
 }
 
-Image copy_of(const Image& image) {
-  Image copy(image.format(), image.size());
-  image.copy_to(copy);
-  return copy;
-}
-
 void fill(const Image& image, const void* pixel) {
   const std::size_t bytes = pixel_bytes(image);
   for (int x = 0; x < image.width(); ++x) std::memcpy(image.row(0) + (x * bytes), pixel, bytes);

@@ -7,7 +7,6 @@ namespace skerry::io {
 
 /// A view of a part of a packed image, which must lie within it.
 Image part_of(const Image& image, int x, int y, Size size);
-Image copy_of(const Image& image);
 /// Sets each pixel to these bytes.
 void fill(const Image& image, const void* pixel);
 /// Lays a patch of `u8` or `u16`, with alpha last, over an image of the same type.

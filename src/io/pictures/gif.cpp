@@ -6,6 +6,7 @@
 #include <cstring>
 #include <vector>
 
+#include "core/packed.hpp"
 #include "io/pictures/canvas.hpp"
 #include "io/pictures/decoder.hpp"
 
@@ -135,13 +136,13 @@ class GifDecoder : public PictureDecoder {
       const Image ground = part_of(*canvas_, gif.Image.Left, gif.Image.Top, visible);
       const bool clears = disposal_ == DISPOSE_BACKGROUND;
       if (clears || (disposal_ > DISPOSE_BACKGROUND && (index > 0 || has_alpha_)))
-        restored_ = {copy_of(ground), ground};
+        restored_ = {packed_copy(ground, {}), ground};
       if (clears) fill(restored_->first, &palette[transparent >= 0 ? transparent : gif.SBackGroundColor]);
       for (int y = 0; y < visible.height; ++y)
         for (int x = 0; x < visible.width; ++x)
           if (const int color = indices.row(y)[x]; color != transparent) ground.row<Bgra>(y)[x] = palette[color];
     }
-    return {.pixels = copy_of(*canvas_), .duration = duration_of(*control)};
+    return {.pixels = packed_copy(*canvas_, {}), .duration = duration_of(*control)};
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/packed.hpp"
 #include "io/pictures/canvas.hpp"
 #include "io/pictures/png.hpp"
 
@@ -145,13 +146,13 @@ class PngDecoder : public PictureDecoder {
       fail_damaged("a frame lies outside the picture");
     const Image ground = part_of(*canvas_, static_cast<int>(patch.x), static_cast<int>(patch.y), patch.size);
     const std::optional<Image> covered =
-        patch.disposal == Patch::Disposal::undone ? std::optional(copy_of(ground)) : std::nullopt;
+        patch.disposal == Patch::Disposal::undone ? std::optional(packed_copy(ground, {})) : std::nullopt;
     if (patch.blends && !first && pixels.format().channels % 2 == 0) {
       lay_over(pixels, ground);
     } else {
       pixels.copy_to(ground);
     }
-    Image shown = copy_of(*canvas_);
+    Image shown = packed_copy(*canvas_, {});
     if (covered) covered->copy_to(ground);
     if (patch.disposal == Patch::Disposal::cleared) fill(ground, &clear);
     return shown;

@@ -1,7 +1,7 @@
 // WebP, still or animated, by libwebp.
 #include <webp/demux.h>
 
-#include "io/pictures/canvas.hpp"
+#include "core/packed.hpp"
 #include "io/pictures/decoder.hpp"
 #include "io/pictures/exif.hpp"
 
@@ -73,7 +73,7 @@ class WebpDecoder : public PictureDecoder {
     std::uint8_t* canvas = nullptr;
     if (int end = 0; LIBWEBP(WebPAnimDecoderGetNext)(animation_.get(), &canvas, &end) == 0)
       fail_damaged_or_out_of_memory("a frame cannot be decoded");
-    return copy_of(Image::view(PixelFormat::of(Color::bgra), size_, canvas));
+    return packed_copy(Image::view(PixelFormat::of(Color::bgra), size_, canvas), {});
   }
 
   WebPData data_;

@@ -19,6 +19,7 @@
 #include "io/ffmpeg/interrupt.hpp"
 #include "io/sinks/file_names.hpp"
 #include "io/sinks/output_file.hpp"
+#include "platform/file_status.hpp"
 #include "platform/write_signals.hpp"
 
 namespace skerry::io {
@@ -42,26 +43,6 @@ std::ptrdiff_t own_folders_of(std::string_view pattern) {
   pattern.remove_prefix(std::min({pattern.find(time_field), pattern.find(frame_field), pattern.size()}));
   const fs::path rest = fs::path(pattern).lexically_normal();
   return std::ranges::count(rest.native(), '/');
-}
-
-/// Times are in ns.
-struct FileStatus {
-  std::int64_t size = 0;
-  std::int64_t changed = 0;
-  /// Not every file system knows it.
-  std::optional<std::int64_t> created;
-};
-
-/// Nothing for a link, or anything else but a regular file.
-std::optional<FileStatus> status_of(const fs::path& path) {
-  struct statx status{};
-  if (statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 ||
-      !S_ISREG(status.stx_mode))
-    return std::nullopt;
-  const auto ns = [](statx_timestamp time) { return (std::int64_t{time.tv_sec} * 1'000'000'000) + time.tv_nsec; };
-  FileStatus file{static_cast<std::int64_t>(status.stx_size), ns(status.stx_mtime)};
-  if ((status.stx_mask & STATX_BTIME) != 0) file.created = ns(status.stx_btime);
-  return file;
 }
 
 /// Of its two ends, since reading all of a long video would hold up the next.
@@ -129,7 +110,7 @@ std::string Ledger::name_of(const std::string& path) const {
 
 std::optional<Entry> Ledger::entry_for(const std::string& name) const {
   const fs::path path = file_.parent_path() / name;
-  const std::optional<FileStatus> status = status_of(path);
+  const std::optional<FileStatus> status = file_status(path);
   if (!status) return std::nullopt;
   return Entry{status->size, status->changed, digest_of(path, status->size), name};
 }
@@ -140,7 +121,7 @@ bool Ledger::is_intact(const Entry& entry) const {
 
 /// The same without reading the file, which is enough to count it.
 bool Ledger::seems_intact(const Entry& entry) const {
-  const std::optional<FileStatus> now = status_of(path_of(entry));
+  const std::optional<FileStatus> now = file_status(path_of(entry));
   if (!now) return false;
   if (entry.digest == begun) return now->created == entry.changed;
   return now->size == entry.size && now->changed == entry.changed;
@@ -216,7 +197,7 @@ void Ledger::read_new_lines(const Lock& lock) {
 }
 
 void Ledger::begin(const std::string& path) {
-  const std::optional<std::int64_t> created = status_of(path).value_or(FileStatus()).created;
+  const std::optional<std::int64_t> created = file_status(path).value_or(FileStatus()).created;
   if (!created) return;
   const Lock lock(file_);
   read_new_lines(lock);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "core/packed.hpp"
 #include "gpu/cuda.hpp"
 #include "io/ffmpeg/pixels.hpp"
 
@@ -121,10 +122,7 @@ Image HardwareDecoder::image_on_card(FramePtr surface, DType dtype) {
   });
   Image image = Image::view(format, size, planes, owner, card_);
   if (dtype == DType::u16) return gpu::from_p010(image);
-  if (may_lend) return image;
-  Image copy(format, size, card_);
-  image.copy_to(copy);
-  return copy;
+  return may_lend ? image : packed_copy(image, card_);
 }
 
 FramePtr HardwareDecoder::take(FramePtr surface, bool may_stay) {
