@@ -13,6 +13,7 @@
 #include "core/node.hpp"
 #include "core/notes.hpp"
 #include "io/ffmpeg/pixels.hpp"
+#include "io/paths.hpp"
 #include "platform/processor.hpp"
 #include "skerry/bundle.hpp"
 
@@ -229,8 +230,7 @@ Pipeline load(const std::string& path, const LoadOptions& options) {
 
 bool is_bundle(const std::string& path) {
   // Even opening a pipe is felt by its writer.
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  if (!io::is_file(path)) return false;
   try {
     return store::Archive::starts_like(*store::Storage::open(path));
   } catch (const Error&) {

@@ -11,6 +11,7 @@
 #include "io/hub/contents.hpp"
 #include "io/hub/environment.hpp"
 #include "io/hub/repository.hpp"
+#include "io/paths.hpp"
 
 namespace skerry::io {
 namespace {
@@ -34,11 +35,6 @@ std::vector<fs::path> caches() {
   if (!hub::variable("SKERRY_CACHE").empty() && !hub::shared_cache_is_named()) std::swap(folders[0], folders[1]);
   std::erase(folders, fs::path());
   return folders;
-}
-
-bool is_file(const fs::path& path) {
-  std::error_code missing;
-  return fs::is_regular_file(path, missing);
 }
 
 /// A folder with some of a revision's files.

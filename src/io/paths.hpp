@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,12 @@ inline std::string lower_case(std::string_view text) {
 inline std::string extension_of(std::string_view path) {
   const std::size_t dot = path.find_last_of("./");
   return dot != std::string_view::npos && path[dot] == '.' ? lower_case(path.substr(dot)) : "";
+}
+
+/// A regular file or a link to one. What cannot be reached is none.
+inline bool is_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
 }
 
 /// Runs `action`, and puts the name of the file before the message of any `Error`.

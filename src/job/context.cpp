@@ -110,10 +110,7 @@ void check_source_names(const JobOptions& options, const std::vector<FeedSpec>& 
 /// The totals of a resumed live run start again, so they must not replace the earlier ones.
 void number_summary(JobOptions& options, io::FileGuard& guard) {
   const std::string wanted = options.summary;
-  const auto taken = [&](const std::string& path) {
-    std::error_code ignored;
-    return path != "-" && std::filesystem::is_regular_file(path, ignored);
-  };
+  const auto taken = [&](const std::string& path) { return path != "-" && io::is_file(path); };
   for (int number = 2; taken(options.summary); ++number) options.summary = io::numbered(wanted, number);
   if (options.summary != wanted) guard.claim(options.summary, "the summary");
 }

@@ -20,8 +20,7 @@ constexpr std::size_t trace_capacity = std::size_t{16} << 20;
 /// Whether a run in which no frame succeeded would replace an earlier file, which it never may.
 bool would_lose(const std::string& path, const JobStats& stats) {
   const bool fruitless = stats.frames == 0 && (stats.errors > 0 || stats.stopped);
-  std::error_code ignored;
-  return fruitless && path != "-" && std::filesystem::is_regular_file(path, ignored);
+  return fruitless && path != "-" && io::is_file(path);
 }
 
 }

@@ -1,9 +1,8 @@
 #include "models/cache.hpp"
 
-#include <cstdlib>
-
 #include "core/fixed_batch.hpp"
 #include "core/machine.hpp"
+#include "io/hub/environment.hpp"
 #include "models/exported.hpp"
 #include "models/metadata.hpp"
 #include "models/read.hpp"
@@ -17,11 +16,6 @@ namespace {
 
 /// Beyond these, a folder of photos that each have a size of their own would fill the cache.
 constexpr std::size_t max_entries_in_use = 32;
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
 
 /// The engine that is asked first, if its results for this model can be cached. Those for a device cannot, since they
 /// depend on its driver too.
@@ -39,7 +33,7 @@ std::string identity_of(ModelOptions options, const ModelFiles& files, const Eng
   options.labels.clear();
   store::Encoder encoder;
   return encoder.archive.digest({files.digest(), encoder.encode(options), engine.name, engine.version(), own_features(),
-                                 variable("ONEDNN_MAX_CPU_ISA"), SKERRY_VERSION});
+                                 io::hub::variable("ONEDNN_MAX_CPU_ISA"), SKERRY_VERSION});
 }
 
 /// Nothing for a model that its engine cannot export.

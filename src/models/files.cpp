@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/fail.hpp"
+#include "io/paths.hpp"
 #include "models/transformers.hpp"
 #include "onnx/edit.hpp"
 
@@ -19,11 +20,6 @@ constexpr std::uint64_t max_bytes_to_embed = std::uint64_t{1} << 30;
 std::set<std::string> external_names(const ModelFiles& files) {
   // ONNX begins with its field `ir_version`.
   return files.head().starts_with('\x08') ? onnx::weight_files(files.model.read()) : std::set<std::string>();
-}
-
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
 }
 
 std::vector<std::string> xml_files_in(const fs::path& folder) {
@@ -41,11 +37,11 @@ std::optional<fs::path> metadata_file(const fs::path& file, bool is_ir) {
   const fs::path folder = fs::canonical(fs::absolute(file).parent_path(), unreadable);
   if (unreadable) return std::nullopt;
   fs::path common = folder / "metadata.yaml";
-  if (is_file(common) && (is_ir || (file.extension() == ".tflite" && folder.string().ends_with("_saved_model"))))
+  if (io::is_file(common) && (is_ir || (file.extension() == ".tflite" && folder.string().ends_with("_saved_model"))))
     return common;
   // YOLOv5 names it after the model, as a user may name a pipeline or a data set.
   fs::path own = folder / file.filename().replace_extension(".yaml");
-  if (is_ir && is_file(own) && folder.string().ends_with("_openvino_model")) return own;
+  if (is_ir && io::is_file(own) && folder.string().ends_with("_openvino_model")) return own;
   return std::nullopt;
 }
 
@@ -69,7 +65,7 @@ ModelFiles ModelFiles::open(const std::string& file, const std::optional<std::se
   files.model = blob_at(file);
   const fs::path weights = fs::path(file).replace_extension(".bin");
   const bool is_ir = files.head().find("<net") != std::string::npos;
-  if (is_ir && is_file(weights)) files.weights = blob_at(weights);
+  if (is_ir && io::is_file(weights)) files.weights = blob_at(weights);
   if (const std::optional<fs::path> beside = metadata_file(file, is_ir)) {
     files.metadata = blob_at(*beside);
     files.shares_metadata = is_ir && xml_files_in(beside->parent_path()).size() > 1 && beside->stem() == "metadata";
@@ -84,7 +80,7 @@ ModelFiles ModelFiles::open(const std::string& file, const std::optional<std::se
     // A model must not have any other file of the user's put into a bundle.
     if (!inside.is_relative() || std::ranges::count(inside, "..") > 0)
       fail("its weights are in '{}', outside its folder; export it again with them beside it", name);
-    if (!is_file(path)) fail("its weights are in '{}', which is missing; put that file beside it", name);
+    if (!io::is_file(path)) fail("its weights are in '{}', which is missing; put that file beside it", name);
     files.external.emplace(name, blob_at(path));
   }
   return files;

@@ -133,8 +133,8 @@ bool could_shrink(const Pipeline& pipeline, const FeedSpec& feed, const JobOptio
   for (const SourceSpec& source : feed.sources) {
     types.push_back(source.constant.empty() ? Type() : source.constant.type());
     if (source.url.empty()) continue;
-    const bool pictures = io::is_picture_set(source.url) ||
-                          (io::has_picture_extension(source.url) && std::filesystem::is_regular_file(source.url));
+    const bool pictures =
+        io::is_picture_set(source.url) || (io::has_picture_extension(source.url) && io::is_file(source.url));
     if (input || source.options.shrink_jpegs || !pictures) return false;
     const std::optional<Frame> first = open(source.url, {.threads = 1, .shrink_jpegs = true})->read();
     if (!first || !first->shrinkable) return false;

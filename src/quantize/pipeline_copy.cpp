@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "core/fail.hpp"
+#include "io/paths.hpp"
 #include "io/pipeline_file/library.hpp"
 #include "io/pipeline_file/read.hpp"
 #include "io/pipeline_file/values.hpp"
@@ -60,9 +61,8 @@ void write_yaml(const fs::path& path, Item root) {
 }
 
 bool PipelineCopy::has_written(const fs::path& file) {
-  std::error_code ignored;
   std::string line;
-  return fs::is_regular_file(file, ignored) && std::getline(std::ifstream(file), line) && line == heading;
+  return io::is_file(file) && std::getline(std::ifstream(file), line) && line == heading;
 }
 
 PipelineCopy::PipelineCopy(const std::string& path, const PipelineFileOptions& options, const PipelineFile& loaded)
@@ -103,8 +103,7 @@ void PipelineCopy::relocate(Item& root, const fs::path& folder) {
 void PipelineCopy::relocate_arrays(Item& item, const fs::path& folder) const {
   for (Item& inner : item.items) relocate_arrays(inner, folder);
   const auto is_array = [&](const std::string& text) {
-    std::error_code ignored;
-    return text.ends_with(".npy") ? fs::is_regular_file(folder / text, ignored)
+    return text.ends_with(".npy") ? io::is_file(folder / text)
                                   : std::ranges::count(files_read_, (folder / text).string()) > 0;
   };
   std::string& text = item.text;

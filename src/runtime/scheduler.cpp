@@ -58,7 +58,6 @@ void run_on(Workers& workers, const Work& work) {
 /// A frame that has been read, with its plan unless it has an error.
 struct Scheduler::Arrival {
   Reading reading;
-  std::int64_t index = 0;
   Clock::time_point time;
   bool droppable = false;
   std::shared_ptr<const LoadedPlan> plan;
@@ -293,11 +292,10 @@ std::optional<Scheduler::Arrival> Scheduler::next_arrival(OpenFeed& feed, bool h
   feed.reading = false;
   lock.unlock();
   if (!reading || feed.cancelled) return std::nullopt;
-  const std::int64_t index = reading->index;
   if (options_.observer)
-    options_.observer({.feed = feed.number, .frame = index, .start = start, .length = end - start});
+    options_.observer({.feed = feed.number, .frame = reading->index, .start = start, .length = end - start});
   const bool droppable = reading->live && !options_.keep_all;
-  return Arrival{std::move(*reading), index, end, droppable};
+  return Arrival{std::move(*reading), end, droppable};
 }
 
 void Scheduler::find_plan(OpenFeed& feed, Arrival& arrival) {
@@ -369,7 +367,7 @@ void Scheduler::launch(OpenFeed& feed, Arrival arrival) {
   pending.clock = feed.state->clock();
   pending.info = {.source = std::move(reading.source),
                   .feed = feed.number,
-                  .frame = arrival.index,
+                  .frame = reading.index,
                   .time = reading.frame.time,
                   .utc = reading.frame.utc,
                   .gap = std::exchange(feed.gap, 0),
@@ -388,14 +386,14 @@ void Scheduler::launch(OpenFeed& feed, Arrival arrival) {
 /// If it throws, no run has started.
 void Scheduler::start_run(OpenFeed& feed, const Arrival& arrival, Pending& pending) {
   const Reading& reading = arrival.reading;
-  FrameOptions options{.stamp = {arrival.index, reading.frame.time},
+  FrameOptions options{.stamp = {reading.index, reading.frame.time},
                        .urgent = reading.live || reading.single,
                        .only = reading.single,
                        .looks_ahead = !reading.live && !reading.single,
                        .decoder_busy = feed.reader.reads_files() && !feed.full(),
                        .cancelled = &feed.cancelled};
   if (options_.observer)
-    options.observer = [this, number = feed.number, frame = arrival.index](const PlannedIsland& island, auto start,
+    options.observer = [this, number = feed.number, frame = reading.index](const PlannedIsland& island, auto start,
                                                                            auto length) {
       options_.observer({island.name, island.backend, number, frame, start, length});
     };

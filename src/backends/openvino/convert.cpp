@@ -21,8 +21,6 @@ void cut(std::string& line, std::string_view open, std::string_view close) {
   }
 }
 
-}  // namespace
-
 DType dtype_of(ov::element::Type type) {
   const auto* found = std::ranges::find(element_types, type);
   if (found == element_types.end())
@@ -30,6 +28,8 @@ DType dtype_of(ov::element::Type type) {
          type.get_type_name());
   return static_cast<DType>(found - element_types.begin());
 }
+
+}  // namespace
 
 Type type_of(const ov::Output<const ov::Node>& port) {
   if (port.get_partial_shape().rank().is_dynamic() || port.get_element_type().is_dynamic()) return {};

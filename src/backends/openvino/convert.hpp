@@ -11,7 +11,6 @@
 
 namespace skerry::openvino {
 
-DType dtype_of(ov::element::Type type);
 /// Unknown if the rank is.
 Type type_of(const ov::Output<const ov::Node>& port);
 ov::PartialShape partial_shape(const Shape& shape);

@@ -2,17 +2,14 @@
 
 #include <algorithm>
 
+#include "io/ffmpeg/packet_inspector.hpp"
+
 namespace skerry {
 namespace {
 
 /// Twice what `PacketSkipper` may read ahead.
 constexpr std::size_t most_waiting_bytes = std::size_t{128} << 20;
 constexpr std::size_t most_waiting = 100'000;
-
-bool is_intra_only(const io::CodedTrack& track) {
-  const AVCodecDescriptor* codec = avcodec_descriptor_get(track.codec().codec_id);
-  return codec != nullptr && (codec->props & AV_CODEC_PROP_INTRA_ONLY) != 0;
-}
 
 }
 
@@ -101,7 +98,7 @@ void PacketTap::pass_on_first() {
 
   if (packet.is_key())
     if (auto changed = track_->changed_by(*first.data, first.size)) track_ = std::move(changed);
-  if (!first.position && is_intra_only(*track_)) return;
+  if (!first.position && io::is_intra_only(track_->codec().codec_id)) return;
   // A live playlist that is opened again repeats its last seconds.
   if (!previous_ && (!packet.is_key() || packet.position <= highest_)) return;
   packet.track = track_;

@@ -92,12 +92,12 @@ std::optional<PacketRole> vp9(std::string_view bytes) {
   return role;
 }
 
+}
+
 bool is_intra_only(AVCodecID codec) {
   const AVCodecDescriptor* described = avcodec_descriptor_get(codec);
   // FFV1's frames may share the state of its entropy coder.
   return described != nullptr && (described->props & AV_CODEC_PROP_INTRA_ONLY) != 0 && codec != AV_CODEC_ID_FFV1;
-}
-
 }
 
 std::size_t nal_length_bytes(const AVCodecParameters& track) {

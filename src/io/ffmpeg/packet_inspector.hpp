@@ -10,6 +10,9 @@
 
 namespace skerry::io {
 
+/// Whether each frame can be decoded without any other.
+bool is_intra_only(AVCodecID codec);
+
 /// What one packet, which holds one frame, means to the decoder.
 struct PacketRole {
   /// The decoder gives a frame for it, and would call that a key frame.

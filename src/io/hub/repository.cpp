@@ -15,6 +15,7 @@
 #include "core/notes.hpp"
 #include "io/hub/contents.hpp"
 #include "io/hub/environment.hpp"
+#include "io/paths.hpp"
 
 namespace skerry::io::hub {
 namespace {
@@ -64,9 +65,8 @@ std::vector<std::string> Repository::commits_of(const std::string& revision) con
 
 std::optional<std::string> Repository::commit_with(const std::string& revision, const fs::path& file) const {
   std::optional<std::string> newest;
-  std::error_code missing;
   for (const std::string& commit : commits_of(revision))
-    if (fs::is_regular_file(snapshot(commit) / file, missing)) newest = commit;
+    if (is_file(snapshot(commit) / file)) newest = commit;
   return newest;
 }
 

@@ -77,14 +77,14 @@ std::int64_t number_in(const Options& options, const std::string& key, std::int6
 
 HttpBody* body_of(const AVIOContext& stream) { return static_cast<HttpBody*>(static_cast<ByteSource*>(stream.opaque)); }
 
-}
-
 Options options_of(const AVDictionary* dictionary) {
   Options options;
   const AVDictionaryEntry* entry = nullptr;
   while ((entry = av_dict_get(dictionary, "", entry, AV_DICT_IGNORE_SUFFIX)) != nullptr)
     options[entry->key] = entry->value;
   return options;
+}
+
 }
 
 std::string option_of(void* object, const char* name) {

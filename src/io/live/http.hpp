@@ -14,7 +14,6 @@ namespace skerry::io {
 
 using Options = std::map<std::string, std::string>;
 
-Options options_of(const AVDictionary* dictionary);
 /// The value of an option of one of FFmpeg's objects or of those beneath it, or nothing.
 std::string option_of(void* object, const char* name);
 

@@ -9,6 +9,7 @@
 #include "core/fail.hpp"
 #include "core/utc.hpp"
 #include "io/frame_tags.hpp"
+#include "io/paths.hpp"
 #include "io/sinks/video/source_file.hpp"
 
 namespace skerry::io {
@@ -42,9 +43,7 @@ Moment FrameClock::at(const FrameInfo& frame) {
   if (frame.utc > 0) return {frame.utc, true};
   if (source_.live || !std::isfinite(frame.time)) return latest();
   if (!jumps_) {
-    std::error_code ignored;
-    jumps_.emplace(frame.tags && frame.tags->clock_may_jump,
-                   std::filesystem::is_regular_file(source_.path, ignored) ? source_.path : "", period_);
+    jumps_.emplace(frame.tags && frame.tags->clock_may_jump, is_file(source_.path) ? source_.path : "", period_);
     origin_ = frame.time - first_place(frame);
   } else if (frame.time < last_time_ - seam_seconds || jumps_->is_jump(last_time_, frame.time)) {
     origin_ = frame.time - (place_ + period_);

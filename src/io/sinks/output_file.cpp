@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "io/paths.hpp"
 #include "platform/write_signals.hpp"
 
 namespace skerry::io {
@@ -67,7 +68,7 @@ std::vector<std::string> files_for(const std::string& path) {
   std::vector<std::string> files;
   for (int attempt = 0; attempt <= most_attempts; ++attempt) {
     std::string name = attempt == 0 ? target : partial_name(target, attempt);
-    if (std::error_code missing; std::filesystem::is_regular_file(name, missing)) files.push_back(std::move(name));
+    if (is_file(name)) files.push_back(std::move(name));
   }
   return files;
 }

@@ -11,8 +11,7 @@ namespace {
 class FileSource : public Source {
  public:
   FileSource(const std::string& path, OpenOptions options) : path_(path), options_(std::move(options)) {
-    std::error_code ignored;
-    const bool regular = path != "-" && std::filesystem::is_regular_file(path, ignored);
+    const bool regular = path != "-" && is_file(path);
     if (regular) {
       info_ = naming(path, [&] { return reader().info(); });
       info_.path = path;

@@ -91,8 +91,7 @@ Frame read_picture(const fs::path& folder, const std::string& name, const OpenOp
   Frame frame{.origin = name};
   try {
     // A pipe in a list would keep all the pictures after it waiting.
-    if (std::error_code ignored; !fs::is_regular_file(folder / name, ignored))
-      fail("{}: there is no such file", (folder / name).native());
+    if (!is_file(folder / name)) fail("{}: there is no such file", (folder / name).native());
     std::shared_ptr<Source> source = picture_source(folder / name, options, true);
     if (!source) source = file_source(folder / name, options);
     source->set_demand(demand);
@@ -176,8 +175,7 @@ bool has_picture_extension(const std::string& path) {
 
 bool is_list_file(const std::string& path) {
   const std::string extension = extension_of(path);
-  std::error_code ignored;
-  return (extension == ".txt" || extension == ".list") && fs::is_regular_file(path, ignored);
+  return (extension == ".txt" || extension == ".list") && is_file(path);
 }
 
 bool is_picture_set(const std::string& path) {
@@ -190,8 +188,7 @@ std::vector<std::string> listed_pictures(const std::string& path) {
   std::vector<std::string> names = naming(path, [&] { return read_lines(path, most_bytes, "a list of pictures"); });
   std::erase_if(names, [](const std::string& name) { return name.find_first_not_of(" \t") == std::string::npos; });
   const auto exists = [folder = fs::path(path).parent_path()](const std::string& name) {
-    std::error_code ignored;
-    return fs::is_regular_file(folder / name, ignored);
+    return is_file(folder / name);
   };
   if (std::ranges::none_of(names, exists))
     fail("{}: it is text, but no line of it names a file; list one picture on each line, relative to the list's folder",

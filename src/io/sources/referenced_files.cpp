@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 
+#include "io/paths.hpp"
 #include "io/sources/sources.hpp"
 #include "skerry/error.hpp"
 
@@ -113,11 +114,11 @@ Names in_playlist(const fs::path& file, const fs::path& folder) {
 /// A playlist may name others, and itself.
 void add_entries(const fs::path& playlist, const fs::path& folder, std::set<std::string>& seen, Names& files) {
   std::error_code ignored;
-  if (!fs::is_regular_file(playlist, ignored) || !seen.insert(fs::canonical(playlist, ignored)).second) return;
+  if (!is_file(playlist) || !seen.insert(fs::canonical(playlist, ignored)).second) return;
   for (std::string name : in_playlist(playlist, folder)) {
     if (name.starts_with("file:")) name.erase(0, std::string_view("file:").size());
     const fs::path entry = folder / name;
-    if (!fs::is_regular_file(entry, ignored)) continue;
+    if (!is_file(entry)) continue;
     files.push_back(entry);
     add_entries(entry, entry.parent_path(), seen, files);
   }

@@ -45,9 +45,7 @@ bool belong_together(const AVFormatContext& context, int a, int b) {
 }
 
 std::unique_ptr<SourceFile> SourceFile::open(const SourceInfo& source, double pause_limit) {
-  std::error_code ignored;
-  if (source.single || is_list_file(source.path) || !std::filesystem::is_regular_file(source.path, ignored))
-    return nullptr;
+  if (source.single || is_list_file(source.path) || !is_file(source.path)) return nullptr;
   if (naming(source.path, [&] { return is_picture_file(source.path); })) return nullptr;
   auto file = naming(source.path, [&] { return std::make_unique<SourceFile>(source.path, pause_limit); });
   if (file->video_ == nullptr) return nullptr;
