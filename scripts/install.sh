@@ -23,9 +23,10 @@ install_debian() {
   done
 }
 
+# A line is a package, and then the one release of Debian that needs it, if not all do.
 install_debian_list() {
   local packages
-  mapfile -t packages <"$1"
+  mapfile -t packages < <(source /etc/os-release && awk -v here="$VERSION_CODENAME" 'NF == 1 || $2 == here {print $1}' "$1")
   install_debian "${packages[@]}"
 }
 
