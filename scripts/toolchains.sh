@@ -3,12 +3,13 @@
 
 preset=clang
 tree=build/clang
-targets=(test_io test_pictures test_host test_job skerry_cli skerry_python)
+targets=(test_io test_pictures test_host test_job skerry_cli skerry_runtime_cli skerry_python)
 tests='io|pictures|host|host_linked|job|clips|recording|serve'
 versions=()
 while (($#)) && [[ $1 != -- ]]; do versions+=("$1") && shift; done
 shift || true
-((${#versions[@]})) || versions=(6 7 8 9)
+# conda-forge's later builds of 6 bring an OpenVINO of 2024, which crashes at exit beside a newer one.
+((${#versions[@]})) || versions=(6.1.0 7 8 9)
 
 install_ffmpeg() {
   [[ -f $deps/ffmpeg-$1/bin/ffmpeg ]] && return

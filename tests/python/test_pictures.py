@@ -284,7 +284,9 @@ def test_hdr_looks_as_it_does_in_a_video(tmp_path, transfer, number):
     picture = in_mode("RGB").resize((64, 64))
     picture.save("a.png")
     tags = ["-colorspace", "bt2020nc", "-color_primaries", "bt2020", "-color_trc", transfer]
-    tags += ["-vf", "scale=out_color_matrix=bt2020", "-pix_fmt", "yuv444p10"]
+    # From version 7 on, ffmpeg writes the frames' tags.
+    filters = f"scale=out_color_matrix=bt2020,setparams=color_primaries=bt2020:color_trc={transfer}"
+    tags += ["-vf", filters, "-pix_fmt", "yuv444p10"]
     tool("ffmpeg", "-i", "a.png", *tags, "-c:v", "ffv1", "a.mkv")
     tool("ffmpeg", "-i", "a.png", *tags, "-crf", "0", "-cpu-used", "8", "deep.avif")
     colors = b"nclx" + struct.pack(">3HB", 9, number, 6, 0x80)
