@@ -18,6 +18,8 @@ install_ffmpeg() {
   echo "Installing FFmpeg $1" >&2
   micromamba create --quiet --yes --prefix "$deps/ffmpeg-$1" --override-channels --channel conda-forge \
     "ffmpeg=$1.*=gpl*" >&2
+  # The system's curl loads parts of the system's GnuTLS, and the two do not mix.
+  rm -f "$deps/ffmpeg-$1"/lib/lib{gnutls,hogweed,nettle}.so*
 }
 
 # Each version takes the same place, so the flags stay the same and only the files that include FFmpeg compile again.
