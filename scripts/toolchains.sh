@@ -8,16 +8,17 @@ tests='io|pictures|host|host_linked|job|clips|recording|serve'
 versions=()
 while (($#)) && [[ $1 != -- ]]; do versions+=("$1") && shift; done
 shift || true
-# conda-forge's later builds of 6 bring an OpenVINO of 2024, which crashes at exit beside a newer one.
-((${#versions[@]})) || versions=(6.1.0 7 8 9)
+((${#versions[@]})) || versions=(6 7 8 9)
 
 install_ffmpeg() {
   [[ -f $deps/ffmpeg-$1/bin/ffmpeg ]] && return
   command -v micromamba >/dev/null ||
     { echo "FFmpeg $1 comes from conda-forge; put micromamba on the PATH." >&2 && exit 1; }
   echo "Installing FFmpeg $1" >&2
-  micromamba create --quiet --yes --prefix "$deps/ffmpeg-$1" --override-channels --channel conda-forge \
-    "ffmpeg=$1.*=gpl*" >&2
+  local build="$1.*=gpl*"
+  # Later builds of 6 bring an OpenVINO of 2024, which crashes at exit beside a newer one.
+  [[ $1 != 6 ]] || build='6.1.1=gpl*_100'
+  micromamba create --quiet --yes --prefix "$deps/ffmpeg-$1" --override-channels --channel conda-forge "ffmpeg=$build" >&2
   # The system's curl loads parts of the system's GnuTLS, and the two do not mix.
   rm -f "$deps/ffmpeg-$1"/lib/lib{gnutls,hogweed,nettle}.so*
 }
