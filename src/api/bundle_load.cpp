@@ -92,13 +92,6 @@ std::optional<int> cost_of_converting(const StoredPlan& stored, std::span<const 
   return cost;
 }
 
-Image converted(const Image& frame, const PixelFormat& format) {
-  // The scaler does not go from one YUV matrix to another.
-  const Image packed =
-      frame.format().planar() ? io::Scaler().convert(frame, PixelFormat::of(Color::bgr), frame.size()) : frame;
-  return io::Scaler().convert(packed, format, frame.size()).with_pixel_aspect(frame.pixel_aspect());
-}
-
 /// The part of a stored plan that computes the graph's outputs, if it has them all.
 std::optional<Plan> part_for(const StoredPlan& stored, const Graph& graph, std::span<const Type> inputs) {
   Plan plan = stored.plan;
@@ -213,7 +206,7 @@ Pipeline read_bundle(store::Decoder& decoder, const std::string& path, const Loa
   Planner planner{[bundle](const Graph& part, std::span<const Type> inputs, const CompileOptions& settled) {
                     return bundle->plan(part, inputs, settled);
                   },
-                  [](Plan&) {}, graph.outputs, converts ? converted : nullptr};
+                  [](Plan&) {}, graph.outputs, converts};
   return Pipeline(std::make_shared<Pipeline::Impl>(std::move(graph), std::move(options), std::move(planner)));
 }
 

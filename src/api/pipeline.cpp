@@ -11,6 +11,7 @@
 #include "core/backends.hpp"
 #include "core/device_backend.hpp"
 #include "core/fail.hpp"
+#include "io/ffmpeg/pixels.hpp"
 #include "skerry/devices.hpp"
 
 namespace skerry {
@@ -46,6 +47,13 @@ decltype(auto) locating(const Runtime& runtime, const Action& action) {
   } catch (const Error&) {
     std::rethrow_exception(runtime.located(std::current_exception()));
   }
+}
+
+Image converted(const Image& frame, const PixelFormat& format) {
+  // The scaler does not go from one YUV matrix to another.
+  const Image packed =
+      frame.format().planar() ? io::Scaler().convert(frame, PixelFormat::of(Color::bgr), frame.size()) : frame;
+  return io::Scaler().convert(packed, format, frame.size()).with_pixel_aspect(frame.pixel_aspect());
 }
 
 Graph with_more_outputs(Graph graph, const std::vector<Value>& more) {
@@ -86,7 +94,7 @@ Pipeline::Impl::Impl(Graph source, CompileOptions given, Planner plans)
                  check_target(options.target);
                  planner.generate(plan);
                },
-               planner.convert}) {
+               converted, planner.gives_other_formats}) {
   if (graph.outputs.empty()) refuse("the graph has no outputs, so there is nothing to compute; list at least one");
 }
 

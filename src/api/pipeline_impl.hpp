@@ -15,7 +15,7 @@ struct Planner {
   /// What the plans may compute besides the graph's outputs, since a stored island cannot be split.
   std::vector<Value> also_computed;
   /// See `PlanSource`.
-  ConvertFrame convert = nullptr;
+  bool gives_other_formats = false;
 };
 
 class Pipeline::Impl {

@@ -68,8 +68,13 @@ void FeedReader::set_plan(std::shared_ptr<const LoadedPlan> plan) {
   plan_ = std::move(plan);
 }
 
+void FeedReader::choose_plan(Reading& reading) {
+  runtime_->convert_to_declared(reading.inputs);
+  set_plan(runtime_->plan_for(reading.inputs));
+}
+
 std::shared_ptr<const LoadedPlan> FeedReader::plan_for(Reading& reading) {
-  if (!reading.unread) set_plan(runtime_->plan_for(reading.inputs));
+  if (!reading.unread) choose_plan(reading);
   if (told_ && reading.frame.shrinkable) settle_size(reading);
   if (plan_) plan_->convert(reading.inputs);
   return plan_;
@@ -83,7 +88,7 @@ void FeedReader::settle_size(Reading& reading) {
     if (!frame.shrinkable) fail("it was replaced while it was read; run it again");
     picture = std::move(frame.shrinkable);
     input = std::move(frame.data);
-    set_plan(runtime_->plan_for(reading.inputs));
+    choose_plan(reading);
   };
   if (picture->factor != demand_.shrink_factor(picture->full)) decode_again(demand_);
   // Turned upright at another size, it may have another format, and so another plan.

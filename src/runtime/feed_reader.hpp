@@ -50,6 +50,7 @@ class FeedReader {
  private:
   void find_leader();
   void set_plan(std::shared_ptr<const LoadedPlan> plan);
+  void choose_plan(Reading& reading);
   void settle_size(Reading& reading);
   bool read_into(Reading& reading);
   std::optional<Frame> read_source(std::size_t index, const Reading& reading);

@@ -103,6 +103,16 @@ std::vector<Type> Runtime::checked(std::span<const Type> given) const {
   return types;
 }
 
+void Runtime::convert_to_declared(std::span<Data> inputs) const {
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    const auto& [name, declared, used] = inputs_[index];
+    Data& input = inputs[index];
+    if (used && declared.kind() == Kind::image && declared.format().planar() && input.kind() == Kind::image &&
+        input.image().format() == PixelFormat::of(Color::bgr))
+      input = source_.convert(input.image().to({}), declared.format());
+  }
+}
+
 std::vector<Type> Runtime::plan_types(std::span<const Type> given) const {
   std::vector<Type> types = checked(given);
   for (std::size_t index = 0; index < types.size(); ++index)
@@ -215,7 +225,8 @@ std::shared_ptr<const LoadedPlan> Runtime::load(std::span<const Type> types) {
   std::future<void> models = std::async(overlap ? std::launch::async : std::launch::deferred, open_pools);
   source_.generate(plan);
   models.get();
-  return std::make_shared<LoadedPlan>(std::move(plan), std::move(pools), *signature_, source_.convert);
+  return std::make_shared<LoadedPlan>(std::move(plan), std::move(pools), *signature_,
+                                      source_.gives_other_formats ? source_.convert : nullptr);
 }
 
 }

@@ -22,8 +22,9 @@ struct PlanSource {
   std::function<Plan(std::span<const Type> inputs)> plan;
   /// Fills in the islands' code. The models compile meanwhile.
   std::function<void(Plan&)> generate;
-  /// Needed only if `plan` may give one that was made for another pixel format.
   ConvertFrame convert = nullptr;
+  /// Whether `plan` may give one that was made for another pixel format.
+  bool gives_other_formats = false;
 };
 
 /// An input of a pipeline.
@@ -57,6 +58,8 @@ class Runtime {
 
   /// Checks the given types against the declared ones, which stand in for those that are `unknown`.
   std::vector<Type> checked(std::span<const Type> given) const;
+  /// Converts BGR for inputs that are declared as YUV, as some kinds of picture came from Skerry 0.1's readers.
+  void convert_to_declared(std::span<Data> inputs) const;
   /// The types that a plan for such inputs is made for: as declared, or else as given but with image sizes open.
   std::vector<Type> plan_types(std::span<const Type> given) const;
 

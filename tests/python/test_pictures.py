@@ -303,6 +303,14 @@ def test_hdr_looks_as_it_does_in_a_video(tmp_path, transfer, number):
     assert distance(frames_of("clear.avif", alpha="keep")[0][..., 3], alpha) <= 1
 
 
+@pytest.mark.parametrize("extension", ["webp", "avif"])
+def test_an_input_that_is_declared_as_yuv_takes_what_once_came_so(extension):
+    in_mode("RGB").save(name := f"a.{extension}", quality=95)
+    frame = sk.input("frame", sk.Type.image("i420"))
+    [result] = sk.compile(frame, {"rgb": sk.convert_color(frame, to="rgb")}).stream(name, save={"rgb": "b.png"})
+    assert np.abs(np.asarray(result["rgb"]).astype(int) - frames_of(name)[0]).mean() < 3
+
+
 @pytest.mark.parametrize("extension", ["jpg", "png", "tif", "webp", "avif"])
 def test_each_orientation(extension):
     for orientation in range(1, 9):
