@@ -81,7 +81,7 @@ TEST(Linker, PlacesDataAndImportsFunctions) {
       optional: mov absent@GOTPCREL(%rip), %rax; ret
       .section .rodata; .byte 1
       .section .rodata.wide,"a"; .balign 1024; aligned: .quad 11, 12
-      .section .data.rel.ro,"aw"; pointers: .quad aligned + 8, labs, labs + 3
+      .section .data.rel.ro,"aw"; .balign 8; pointers: .quad aligned + 8, labs, labs + 3
       .bss; .zero 100000; counter: .zero 8)")});
   EXPECT_EQ(library.call("count"), 1);
   EXPECT_EQ(library.call("count"), 2);
