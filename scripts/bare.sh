@@ -28,6 +28,13 @@ add_plain_user() {
     echo "plain ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/plain'
 }
 
+# Debian's installer and its container images list these, but debootstrap does not. Debian 12 has Clang 22 only there.
+add_security_updates() {
+  local mirror
+  mirror=$(debian_mirror Debian-Security)
+  echo "deb $mirror $suite-security main" | as_root tee "$root/etc/apt/sources.list.d/security.list" >/dev/null
+}
+
 # The root has no git, and this machine's works only in folders that the caller owns.
 update_clone() {
   as_root mkdir -p "$root$clone"
@@ -42,6 +49,7 @@ update_clone() {
 
 install_debian git
 [[ $reuse == true && -d $root$clone ]] || make_bare_root "$suite" "$root"
+add_security_updates
 [[ $user == root || -f $root/etc/sudoers.d/plain ]] || add_plain_user
 update_clone
 
