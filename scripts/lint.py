@@ -48,7 +48,8 @@ def compile_flags() -> dict[str, list[str]]:
     flags = {}
     for entry in json.loads((ROOT / "build" / "compile_commands.json").read_text()):
         command = re.sub(r"-Winvalid-pch|-fpch-\S+|-include \S+cmake_pch\S+| -o \S+ -c .*", "", entry["command"])
-        flags[os.path.relpath(entry["file"], ROOT)] = shlex.split(command)[1:]
+        # Unlike a shell, shlex would keep the backslash.
+        flags[os.path.relpath(entry["file"], ROOT)] = shlex.split(command.replace("\\`", "`"))[1:]
     return flags
 
 
